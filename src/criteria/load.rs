@@ -1,0 +1,123 @@
+//! Bytes to `Criteria`, with a project's file merged over the shared one.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use serde_json::Value;
+
+use super::strict::{Document, join, schema_of};
+use super::{Criteria, validate};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+
+static SCHEMA: LazyLock<Value> = LazyLock::new(schema_of::<Criteria>);
+
+pub struct Source {
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Valid criteria, and where they came from.
+pub struct Loaded {
+    pub criteria: Arc<Criteria>,
+    /// Of the file's bytes; for a project, of the merged JSON.
+    pub sha256: Digest,
+    pub path: String,
+    merged: Value,
+    /// The project's file comes first, as its values win.
+    documents: Vec<Document>,
+}
+
+impl Loaded {
+    /// The `file:line` that gives a dotted key its value.
+    pub fn origin(&self, key: &str) -> Option<String> {
+        self.documents.iter().find_map(|document| Some(format!("{}:{}", document.path, document.line(key)?)))
+    }
+
+    pub fn stated_values(&self) -> BTreeMap<String, Value> {
+        leaves(&self.merged)
+    }
+
+    /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
+    pub fn require_gate(&self) -> Result<()> {
+        let stated = super::catalog::stated(&self.criteria);
+        if stated.iter().any(|(id, _)| self.criteria.effect(id) != super::Effect::Off) {
+            return Ok(());
+        }
+        Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", self.path))
+            .next(r#"State at least one, such as "tests": { "minPassRate": 100 }."#))
+    }
+}
+
+pub fn load(shared: &Source, project: Option<&Source>) -> Result<Loaded> {
+    let mut documents = vec![Document::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
+    let mut merged = documents[0].value.clone();
+    let mut sha256 = Digest::of(&shared.bytes);
+    if let Some(project) = project {
+        let mut overlay = Document::parse(&project.path, &project.bytes, &SCHEMA, true)?;
+        let tags = |file: &Value| file["release"]["tags"].as_str().unwrap_or(super::DEFAULT_TAGS).to_owned();
+        let shared_tags = tags(&merged);
+        merge(&mut merged, &overlay.value);
+        if tags(&merged) == shared_tags {
+            overlay.reject(
+                "release",
+                r#"a project needs a tag pattern of its own, such as "release": { "tags": "app-v[0-9]*" }"#.into(),
+            );
+        }
+        sha256 = Digest::of(merged.to_string());
+        documents.insert(0, overlay);
+    }
+    let criteria = serde_json::from_value::<Criteria>(merged.clone());
+    let wrong = match &criteria {
+        Ok(criteria) => validate::mistakes(criteria),
+        Err(error) => vec![(String::new(), error.to_string())],
+    };
+    for (key, cause) in wrong {
+        let holder = documents.iter().position(|document| document.line(&key).is_some());
+        documents[holder.unwrap_or(0)].reject(&key, cause);
+    }
+    let mistakes: Vec<_> = documents.iter().flat_map(Document::mistakes).collect();
+    match criteria {
+        Ok(criteria) if mistakes.is_empty() => {
+            Ok(Loaded { criteria: Arc::new(criteria), sha256, path: documents[0].path.clone(), merged, documents })
+        }
+        _ => {
+            Err(Error::several(mistakes)
+                .next("Correct the criteria; `release-gate schema criteria` describes every key."))
+        }
+    }
+}
+
+/// JSON Merge Patch: objects merge, `null` removes, and anything else replaces.
+fn merge(target: &mut Value, patch: &Value) {
+    let Value::Object(changes) = patch else {
+        *target = patch.clone();
+        return;
+    };
+    let mut map = target.as_object_mut().map(std::mem::take).unwrap_or_default();
+    for (key, change) in changes {
+        if change.is_null() {
+            map.shift_remove(key);
+        } else {
+            merge(map.entry(key).or_insert(Value::Null), change);
+        }
+    }
+    *target = map.into();
+}
+
+/// Every value that says something, by dotted key. A list is one value.
+pub fn leaves(value: &Value) -> BTreeMap<String, Value> {
+    let mut found = BTreeMap::new();
+    let mut pending = vec![(String::new(), value)];
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::Object(map) => pending.extend(
+                map.iter().filter(|(name, _)| !name.starts_with('$')).map(|(name, child)| (join(&key, name), child)),
+            ),
+            Value::Null | Value::Bool(false) => {}
+            Value::Array(items) if items.is_empty() => {}
+            _ => drop(found.insert(key, value.clone())),
+        }
+    }
+    found
+}

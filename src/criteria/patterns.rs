@@ -1,0 +1,136 @@
+//! Patterns for paths, and for the names of tests and tags.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+/// Path patterns. `*` stays within a folder and `**` crosses folders.
+pub struct PathPatterns<'a> {
+    patterns: &'a [String],
+    set: GlobSet,
+}
+
+/// A pattern as people type it, with `/` throughout and no `./` or final `/`.
+pub fn tidy(pattern: &str) -> String {
+    pattern.replace('\\', "/").trim_start_matches("./").trim_end_matches('/').to_owned()
+}
+
+pub fn glob(pattern: &str) -> Result<globset::Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).build()
+}
+
+impl<'a> PathPatterns<'a> {
+    /// As in `.gitignore`, a folder stands for all that it holds, and a pattern with no `/`
+    /// matches at any depth.
+    pub fn new(patterns: &'a [String]) -> Self {
+        let mut builder = GlobSetBuilder::new();
+        for pattern in patterns {
+            let anywhere = if pattern.trim_end_matches('/').contains(['/', '\\']) { "" } else { "**/" };
+            let tidied = tidy(pattern);
+            // Loading the criteria refuses any pattern that does not parse.
+            if let Ok(glob) = glob(&format!("{anywhere}{}", tidied.trim_start_matches('/'))) {
+                builder.add(glob);
+            }
+        }
+        Self { patterns, set: builder.build().unwrap_or_default() }
+    }
+
+    /// The first pattern that matches the path or a folder on the way to it.
+    pub fn find(&self, path: &str) -> Option<&'a str> {
+        if self.patterns.is_empty() {
+            return None;
+        }
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let index = folders.chain([path]).flat_map(|part| self.set.matches(part)).min()?;
+        self.patterns.get(index).map(String::as_str)
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.find(path).is_some()
+    }
+}
+
+/// Matches a test's name. Only `*` is special, because names are full of brackets.
+pub fn name_matches(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(mut rest) = name.strip_prefix(parts.next().unwrap_or_default()) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    for part in parts {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    rest.ends_with(last)
+}
+
+/// The names of a project's release tags.
+#[derive(Debug, Clone)]
+pub struct TagPattern {
+    pub text: String,
+    matcher: Option<globset::GlobMatcher>,
+}
+
+impl TagPattern {
+    pub fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), matcher: globset::Glob::new(text).ok().map(|glob| glob.compile_matcher()) }
+    }
+
+    pub fn matches(&self, tag: &str) -> bool {
+        self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
+    }
+
+    pub fn is_release(&self, tag: &str) -> bool {
+        let fixed = self.text.split(['*', '?', '[', '{']).next().unwrap_or_default();
+        let fixed = fixed.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        self.matches(tag) && !is_pre_release(tag.strip_prefix(fixed).unwrap_or(tag))
+    }
+}
+
+/// `2.4.0-rc1` and `2.4rc1` are; `2024-01-15` and `2.4.0+build-7` are not.
+fn is_pre_release(name: &str) -> bool {
+    let name = name.trim_start_matches(|c: char| !c.is_ascii_digit());
+    let suffix = name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let is_dotted = name[..name.len() - suffix.len()].contains('.');
+    let word = suffix.trim_start_matches(['-', '_']).to_ascii_lowercase();
+    (is_dotted && suffix.starts_with('-'))
+        || ["rc", "alpha", "beta", "dev", "pre"].iter().any(|mark| word.starts_with(mark))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn path_patterns_follow_gitignore_habits() {
+        let matches = |pattern: &str, path| PathPatterns::new(&[pattern.to_owned()]).matches(path);
+        assert!(matches("*.md", "a/b/c.md"));
+        assert!(matches("docs/", "docs/a/b.txt"));
+        assert!(matches("./src\\**", "src/a/b.rs"));
+        assert!(matches("/src", "src/a.rs"));
+        assert!(!matches("/src", "lib/src/a.rs"));
+        assert!(!matches("src/*.rs", "src/a/b.rs"));
+    }
+
+    #[test]
+    fn only_a_star_is_special_in_names() {
+        assert!(name_matches("a.B > t[1]", "a.B > t[1]"));
+        assert!(name_matches("a.* > *x", "a.B > tx"));
+        assert!(!name_matches("a.B", "a.Bc"));
+        assert!(!name_matches("ab*ba", "aba"));
+    }
+
+    #[test]
+    fn pre_releases_are_not_releases() {
+        let pattern = TagPattern::new("v[0-9]*");
+        for tag in ["v2.4", "v2024-01-15", "v2.4.0+build-7"] {
+            assert!(pattern.is_release(tag), "{tag}");
+        }
+        for tag in ["v2.4.0-rc1", "v2.4rc1", "v2-beta", "v1.0.0-0.3", "nightly"] {
+            assert!(!pattern.is_release(tag), "{tag}");
+        }
+        assert!(TagPattern::new("py3.11-v*").is_release("py3.11-v1.0"));
+    }
+}

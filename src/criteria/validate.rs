@@ -1,0 +1,142 @@
+//! Mistakes in the criteria that their schema cannot express.
+
+use std::collections::HashSet;
+
+use super::{Criteria, Input, catalog, fold, patterns};
+use crate::words::{list, nearest};
+
+/// Each with its dotted key.
+#[derive(Default)]
+struct Mistakes(Vec<(String, String)>);
+
+impl Mistakes {
+    fn add_if(&mut self, is_wrong: bool, key: impl ToString, cause: impl std::fmt::Display) {
+        if is_wrong {
+            self.0.push((key.to_string(), format!("`{}` {cause}", key.to_string())));
+        }
+    }
+
+    fn check_patterns(&mut self, key: &str, list: &[String]) {
+        for (index, pattern) in list.iter().enumerate() {
+            let key = format!("{key}.{index}");
+            self.add_if(pattern.trim().is_empty(), &key, "is empty");
+            self.add_if(pattern.starts_with('!'), &key, "starts with `!`, but patterns cannot be negated");
+            if pattern.len() > 1000 {
+                self.add_if(true, &key, "is longer than the limit of 1,000 characters");
+            } else if let Err(error) = patterns::glob(&patterns::tidy(pattern)) {
+                self.add_if(true, &key, format_args!("is not a valid pattern: {}", error.kind()));
+            }
+        }
+    }
+}
+
+pub fn mistakes(criteria: &Criteria) -> Vec<(String, String)> {
+    let mut found = Mistakes::default();
+    check_paths(criteria, &mut found);
+    check_defects(criteria, &mut found);
+    check_names(criteria, &mut found);
+    for (index, accepted) in criteria.tests.accepted.iter().enumerate() {
+        for (name, text) in [("test", &accepted.test), ("ticket", &accepted.ticket), ("reason", &accepted.reason)] {
+            found.add_if(text.trim().is_empty(), format!("tests.accepted.{index}.{name}"), "is empty");
+        }
+        let is_unreadable = accepted.until.is_some() && accepted.last_day().is_none();
+        found.add_if(
+            is_unreadable,
+            format!("tests.accepted.{index}.until"),
+            "must be a date with the year first, such as 2027-03-01",
+        );
+    }
+    let mut ids = HashSet::new();
+    for (index, risk) in criteria.risks.iter().enumerate() {
+        let key = format!("risks.{index}");
+        found.add_if(
+            risk.id.trim().is_empty() || !ids.insert(fold(&risk.id)),
+            format!("{key}.id"),
+            "must be a name that no other risk has",
+        );
+        found.add_if(
+            risk.paths.is_empty() && !risk.always,
+            &key,
+            r#"can never apply; give it `paths` or "always": true"#,
+        );
+        found.check_patterns(&format!("{key}.paths"), &risk.paths);
+    }
+    found.0
+}
+
+fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
+    let (files, lines) = (&criteria.coverage.changed_files, &criteria.coverage.changed_lines);
+    for input in Input::REPORTS {
+        found.check_patterns(&format!("inputs.{}", input.name()), criteria.patterns(input));
+    }
+    for (key, list) in [
+        ("paths", &criteria.paths),
+        ("coverage.exclude", &criteria.coverage.exclude),
+        ("coverage.changedFiles.include", &files.include),
+        ("coverage.changedFiles.ignore", &files.ignore),
+        ("coverage.changedLines.include", &lines.include),
+        ("coverage.changedLines.ignore", &lines.ignore),
+    ] {
+        found.check_patterns(key, list);
+    }
+    for (kind, list) in &criteria.evidence.triggers {
+        found.check_patterns(&format!("evidence.triggers.{kind}"), list);
+    }
+    for (index, path) in criteria.evidence.required.iter().enumerate() {
+        let path = patterns::tidy(path);
+        let escapes =
+            path.is_empty() || path.starts_with('/') || path.contains(":/") || path.split('/').any(|part| part == "..");
+        found.add_if(
+            escapes,
+            format!("evidence.required.{index}"),
+            "must be a path inside the evidence root, without `..`",
+        );
+    }
+    let tags = criteria.tags();
+    found.add_if(
+        tags.is_empty() || tags.len() > 200 || globset::Glob::new(tags).is_err(),
+        "release.tags",
+        "must be a pattern such as v[0-9]*",
+    );
+}
+
+fn check_defects(criteria: &Criteria, found: &mut Mistakes) {
+    let defects = &criteria.defects;
+    let is_bad_delimiter =
+        defects.delimiter.as_ref().is_some_and(|text| text.len() != 1 || text.contains(['"', '\n', '\r']));
+    found.add_if(is_bad_delimiter, "defects.delimiter", r#"must be one character, such as ";" or "\t""#);
+    let is_bad_encoding = defects
+        .encoding
+        .as_ref()
+        .is_some_and(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none());
+    found.add_if(is_bad_encoding, "defects.encoding", "must name an encoding, such as utf-8, utf-16 or windows-1252");
+    let mut severities = HashSet::new();
+    for severity in defects.max_open.keys() {
+        let key = format!("defects.maxOpen.{severity}");
+        found.add_if(fold(severity) == "total", &key, "is not a severity; use `defects.maxOpenTotal`");
+        found.add_if(!severities.insert(fold(severity)), &key, "is given twice, as letter case does not matter");
+    }
+}
+
+fn check_names(criteria: &Criteria, found: &mut Mistakes) {
+    let kinds = || catalog::KINDS.into_iter().chain(catalog::RULE_REPORTS);
+    let always =
+        criteria.evidence.kinds.iter().enumerate().map(|(index, kind)| (format!("evidence.kinds.{index}"), kind));
+    let triggered = criteria.evidence.triggers.keys().map(|kind| (format!("evidence.triggers.{kind}"), kind));
+    for (key, kind) in always.chain(triggered) {
+        found.add_if(
+            !kinds().any(|known| known == kind),
+            key,
+            format_args!("is not a kind of evidence; the kinds are {}", list(kinds())),
+        );
+    }
+    let stated = catalog::stated(criteria);
+    let known = || catalog::ENTRIES.iter().map(|entry| entry.id).chain(stated.iter().map(|(id, _)| id.as_str()));
+    let folded: HashSet<_> = known().map(fold).collect();
+    // A project may drop a gate whose effect the shared file sets, so any member of a family will do.
+    let is_member = |id: &str| ["open-defects", "findings", "risk", "evidence-required"].contains(&catalog::family(id));
+    for id in criteria.effects.keys().filter(|id| !folded.contains(&fold(id)) && !is_member(id)).take(100) {
+        let guess = nearest(id, known()).unwrap_or_default();
+        found.add_if(true, format!("effects.{id}"), format_args!("names no gate; the nearest is `{guess}`"));
+    }
+}

@@ -1,0 +1,29 @@
+//! How far the current long job has come, for whoever wants to draw it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static DONE: AtomicU64 = AtomicU64::new(0);
+static TOTAL: AtomicU64 = AtomicU64::new(0);
+
+pub fn start(total: u64) {
+    DONE.store(0, Relaxed);
+    TOTAL.store(total, Relaxed);
+}
+
+pub fn advance(amount: u64) {
+    DONE.fetch_add(amount, Relaxed);
+}
+
+/// Done, then total.
+pub fn position() -> (u64, u64) {
+    (DONE.load(Relaxed), TOTAL.load(Relaxed))
+}
+
+/// Advances by the bytes that are read.
+pub struct Counting<R>(pub R);
+
+impl<R: std::io::Read> std::io::Read for Counting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| advance(count as u64))
+    }
+}

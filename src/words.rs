@@ -1,0 +1,62 @@
+//! Small helpers for the sentences that users read.
+
+use std::fmt::Display;
+
+/// "1 test", "2 tests".
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    let ending = if number == "1" { "" } else { "s" };
+    format!("{number} {noun}{ending}")
+}
+
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The first few of a list, and how many are left out.
+pub fn some_of<T: Display>(items: &[T]) -> String {
+    const SHOWN: usize = 5;
+    match items.len().saturating_sub(SHOWN) {
+        0 => list(items),
+        more => format!("{} and {more} more", list(&items[..SHOWN])),
+    }
+}
+
+/// The start of a commit id.
+pub fn short(id: impl Display) -> String {
+    id.to_string().chars().take(10).collect()
+}
+
+/// A moment, to the second, in UTC.
+pub fn moment(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// The known word that is closest to a mistyped one.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed: String = typed.to_lowercase().chars().take(100).collect();
+    let likeness = |word: &str| strsim::jaro_winkler(&typed, &word.to_lowercase());
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Control codes, and the characters that reorder or break the text around them.
+pub fn is_active(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text on one line that no terminal and no CI runner will act on.
+pub fn inert(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if is_active(letter) {
+            safe.extend(letter.escape_default());
+        } else {
+            safe.push(letter);
+        }
+    }
+    if safe.trim_start().starts_with("::") {
+        safe.insert(0, '\\');
+    }
+    // GitHub's and Azure's runners look for these anywhere in a line.
+    safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+}
