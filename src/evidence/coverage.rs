@@ -1,0 +1,64 @@
+//! Merges coverage reports by file and line.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::collect::Tree;
+use super::facts::FileCoverage;
+use super::lines::LineData;
+use super::paths::{Mapper, Target};
+use super::report::Report;
+use crate::words::{count, some_of};
+
+struct Merged {
+    target: Target,
+    origin: (usize, u64),
+    data: LineData,
+    is_settled: bool,
+}
+
+/// Each report comes with its index and its path.
+pub fn merge(
+    reports: Vec<(usize, String, Report)>,
+    tree: &Tree,
+    rewrites: &BTreeMap<String, String>,
+    notes: &mut Vec<String>,
+) -> Vec<FileCoverage> {
+    let mapper = Mapper::new(tree, rewrites);
+    let mut files = Vec::<Merged>::new();
+    let mut positions = HashMap::<Target, usize>::default();
+    for (index, path, report) in reports {
+        let targets = mapper.map(&path, &report);
+        let ambiguous: Vec<_> = targets.iter().filter_map(|target| mapper.ambiguity(target)).collect();
+        if !ambiguous.is_empty() {
+            let paths = count(ambiguous.len(), "ambiguous path");
+            notes.push(format!(
+                "{path}: {paths} gave coverage to no file; rewrite the prefix in `coverage.paths`: {}",
+                some_of(&ambiguous)
+            ));
+        }
+        for (target, file) in targets.into_iter().zip(report.covered) {
+            let position = *positions.entry(target.clone()).or_insert(files.len());
+            match files.get_mut(position) {
+                Some(merged) => {
+                    merged.data.absorb(file.data);
+                    merged.is_settled = false;
+                }
+                None => files.push(Merged { target, origin: (index, file.line), data: file.data, is_settled: true }),
+            }
+        }
+    }
+    let summarise = |Merged { target, origin, mut data, is_settled }| {
+        if !is_settled {
+            data.settle();
+        }
+        let (path, unmapped) = (mapper.stored_path(&target), !matches!(target, Target::File(_)));
+        let added = tree.added.get(path.as_str()).filter(|_| !unmapped).copied().unwrap_or_default();
+        FileCoverage { path, unmapped, origin: Some(origin), ..data.summarise(added) }
+    };
+    let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
+    summaries.sort_by(|a, b| a.path.cmp(&b.path));
+    summaries
+}

@@ -1,0 +1,28 @@
+//! The one-line report `covered=80 total=100`.
+
+use crate::criteria::Input;
+use crate::evidence::facts::{Problem, Tally};
+use crate::evidence::lines::LineData;
+use crate::evidence::report::Report;
+use crate::evidence::stream::Stream;
+
+pub fn read(mut stream: Stream, report: &mut Report) -> Result<(), Problem> {
+    report.recognised("totals", Input::Coverage);
+    stream.each_line(|line, text| {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let totals = parse(text).filter(|_| report.covered.is_empty());
+        let mut data = LineData::default();
+        data.totals = totals.ok_or_else(|| {
+            Problem::at(line, "expected one line such as `covered=80 total=100`, with covered at most total")
+        })?;
+        report.add_covered("", line, data)
+    })
+}
+
+fn parse(text: &[u8]) -> Option<Tally> {
+    let (covered, total) = str::from_utf8(text).ok()?.strip_prefix("covered=")?.split_once("total=")?;
+    let number = |text: &str| text.trim_matches([' ', '\t', ',', ';']).parse::<u32>().ok().map(u64::from);
+    Some(Tally(number(covered)?, number(total)?)).filter(|tally| tally.0 <= tally.1)
+}

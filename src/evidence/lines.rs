@@ -1,0 +1,148 @@
+//! Coverage of one source file, line by line, and how it merges.
+
+use super::facts::{FileCoverage, LineRange, Tally};
+
+#[derive(Default)]
+pub struct LineData {
+    /// The line number shifted left, with 1 added if it ran. Millions are held at once.
+    lines: Vec<u32>,
+    /// Branches that the report tells apart: line, identity, taken.
+    branches: Vec<(u32, u32, bool)>,
+    /// Branches that it only counts: line, taken, total.
+    branch_counts: Vec<(u32, u32, u32)>,
+    blocks: Vec<Block>,
+    /// From a report that gives nothing else.
+    pub totals: Tally,
+}
+
+/// A Go block: its start and end as line and column.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Block {
+    pub span: [u32; 4],
+    pub statements: u32,
+    pub ran: bool,
+}
+
+/// Sorts, then folds neighbours that have the same key.
+fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, &T)) {
+    items.sort_unstable();
+    items.dedup_by(|next, kept| {
+        let is_same = key(next) == key(kept);
+        if is_same {
+            fold(kept, next);
+        }
+        is_same
+    });
+}
+
+impl LineData {
+    /// Room for as much as `like` holds, as neighbouring files tend to be of a size.
+    pub fn sized_like(like: &Self) -> Self {
+        Self { lines: Vec::with_capacity(like.lines.len().min(1024)), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn add_line(&mut self, number: u32, ran: bool) {
+        self.lines.push(number.min(u32::MAX >> 1) << 1 | u32::from(ran));
+    }
+
+    #[inline]
+    pub fn add_branch(&mut self, line: u32, identity: u32, taken: bool) {
+        self.branches.push((line, identity, taken));
+    }
+
+    pub fn add_branch_count(&mut self, line: u32, taken: u32, total: u32) {
+        if total > 0 {
+            self.branch_counts.push((line, taken.min(total), total));
+        }
+    }
+
+    pub fn add_block(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    /// Call `settle` after the last one.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.lines.append(&mut other.lines);
+        self.branches.append(&mut other.branches);
+        self.branch_counts.append(&mut other.branch_counts);
+        self.blocks.append(&mut other.blocks);
+        self.totals += other.totals;
+    }
+
+    /// Unites repeats: what ran anywhere, ran.
+    pub fn settle(&mut self) {
+        unite(&mut self.lines, |line| line >> 1, |kept, next| *kept |= next);
+        unite(&mut self.branches, |branch| (branch.0, branch.1), |kept, next| kept.2 |= next.2);
+        // Counts do not say which branches were taken, so the larger is all that is certain.
+        unite(
+            &mut self.branch_counts,
+            |count| count.0,
+            |kept, next| *kept = (kept.0, kept.1.max(next.1), kept.2.max(next.2)),
+        );
+        unite(&mut self.blocks, |block| block.span, |kept, next| kept.ran |= next.ran);
+    }
+
+    pub fn line_tally(&self) -> Tally {
+        let mut tally = self.totals;
+        if self.blocks.is_empty() {
+            tally += Tally(self.lines.iter().map(|line| u64::from(line & 1)).sum(), self.lines.len() as u64);
+        }
+        tally += self.blocks.iter().map(|block| weighted(block.statements, block.ran)).sum();
+        tally
+    }
+
+    pub fn branch_tally(&self) -> Tally {
+        let mut tally: Tally = self.branch_counts.iter().map(|count| Tally(count.1.into(), count.2.into())).sum();
+        for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
+            let told_apart: Tally = line.iter().map(|branch| Tally::one(branch.2)).sum();
+            let counted = self.branch_counts.binary_search_by_key(&line[0].0, |count| count.0);
+            let (_, taken, total) = counted.map_or((0, 0, 0), |index| self.branch_counts[index]);
+            tally += Tally(told_apart.0.saturating_sub(taken.into()), told_apart.1.saturating_sub(total.into()));
+        }
+        tally
+    }
+
+    /// `added` is sorted.
+    pub fn summarise(&self, added: &[LineRange]) -> FileCoverage {
+        let mut file = FileCoverage { lines: self.line_tally(), branches: self.branch_tally(), ..Default::default() };
+        if added.is_empty() {
+            return file;
+        }
+        let mut count = |(first, last): LineRange, statements: u32, ran: bool| {
+            let from = added.partition_point(|range| range.1 < first);
+            let touched = added[from..].iter().take_while(|range| range.0 <= last);
+            let overlaps = touched.map(|range| (range.0.max(first), range.1.min(last))).filter(|(from, to)| from <= to);
+            let lines: u32 = overlaps.clone().map(|(from, to)| to - from + 1).sum();
+            // An edit inside a long block counts as its lines, not as the whole block.
+            file.changed +=
+                weighted(if lines > last.saturating_sub(first) { statements } else { statements.min(lines) }, ran);
+            if !ran && statements > 0 {
+                file.uncovered_changes.extend(overlaps);
+            }
+        };
+        if self.blocks.is_empty() {
+            self.lines.iter().for_each(|line| count((line >> 1, line >> 1), 1, line & 1 == 1));
+        }
+        for block in &self.blocks {
+            // A block opens at the end of the line that holds its `if`, which is another block's.
+            let [first, column, last, _] = block.span;
+            let is_after_brace = first < last
+                && self.blocks.binary_search_by(|other| (other.span[2], other.span[3]).cmp(&(first, column))).is_ok();
+            count((first + u32::from(is_after_brace), last), block.statements, block.ran);
+        }
+        file.uncovered_changes.sort_unstable();
+        file.uncovered_changes.dedup_by(|next, kept| {
+            let adjoins = next.0 <= kept.1.saturating_add(1);
+            if adjoins {
+                kept.1 = kept.1.max(next.1);
+            }
+            adjoins
+        });
+        file
+    }
+}
+
+fn weighted(statements: u32, ran: bool) -> Tally {
+    Tally(if ran { statements.into() } else { 0 }, statements.into())
+}

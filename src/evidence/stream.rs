@@ -1,0 +1,149 @@
+//! A buffer that counts lines, can look ahead, and bounds what one token may take.
+
+use std::io::{self, BufRead, Read};
+
+use super::facts::Problem;
+use super::limits;
+
+const CAPACITY: usize = 64 << 10;
+
+pub struct Stream<'a> {
+    source: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    /// Line breaks are counted on demand, up to this offset.
+    counted: usize,
+    line: u64,
+    token_bytes: usize,
+}
+
+impl<'a> Stream<'a> {
+    /// Bytes that are not in the encoding become U+FFFD, since they mostly lie in captured output.
+    pub fn decoding(source: impl Read + 'a, encoding: &'static encoding_rs::Encoding) -> Self {
+        let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding))
+            .bom_override(true)
+            .strip_bom(true)
+            .build(source);
+        Self {
+            source: Box::new(decoder),
+            buffer: vec![0; CAPACITY],
+            start: 0,
+            end: 0,
+            counted: 0,
+            line: 1,
+            token_bytes: 0,
+        }
+    }
+
+    /// The line of the next byte.
+    pub fn line(&mut self) -> u64 {
+        self.line += memchr::memchr_iter(b'\n', &self.buffer[self.counted..self.start]).count() as u64;
+        self.counted = self.start;
+        self.line
+    }
+
+    /// At least `wanted` bytes, unless the input ends first.
+    #[inline]
+    pub fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
+        if self.end - self.start < wanted {
+            self.refill(wanted)?;
+        }
+        Ok(&self.buffer[self.start..self.end])
+    }
+
+    fn refill(&mut self, wanted: usize) -> io::Result<()> {
+        self.line();
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.counted, self.end) = (0, 0, self.end - self.start);
+        self.buffer.resize(self.buffer.len().max(wanted), 0);
+        while self.end < wanted {
+            match self.source.read(&mut self.buffer[self.end..])? {
+                0 => break,
+                count => self.end += count,
+            }
+        }
+        Ok(())
+    }
+
+    /// Discards input up to `mark` without keeping it. False if the input ends first.
+    #[inline]
+    pub fn skip_to(&mut self, mark: &[u8]) -> io::Result<bool> {
+        self.token_bytes = 0;
+        loop {
+            let bytes = self.peek(mark.len())?;
+            let length = bytes.len();
+            if length < mark.len() {
+                return Ok(false);
+            }
+            if let Some(at) = memchr::memchr_iter(mark[0], bytes).find(|&at| bytes[at..].starts_with(mark)) {
+                self.start += at;
+                return Ok(true);
+            }
+            self.start += length + 1 - mark.len();
+        }
+    }
+
+    /// Calls `visit` with each line's number and its text, trimmed.
+    pub fn each_line(&mut self, mut visit: impl FnMut(u64, &[u8]) -> Result<(), Problem>) -> Result<(), Problem> {
+        let (mut number, mut wanted) = (0, CAPACITY);
+        loop {
+            let bytes = self.peek(wanted).map_err(unreadable)?;
+            let mut used = 0;
+            for end in memchr::memchr_iter(b'\n', bytes) {
+                number += 1;
+                visit(number, bytes[used..end].trim_ascii())?;
+                used = end + 1;
+            }
+            if bytes.len() < wanted {
+                return visit(number + 1, bytes[used..].trim_ascii());
+            }
+            if used == 0 && wanted >= limits::TOKEN_BYTES {
+                return Err(Problem::at(number + 1, too_long("line")));
+            }
+            wanted *= if used == 0 { 2 } else { 1 };
+            self.start += used;
+            self.counted = self.start;
+        }
+    }
+
+    pub fn is_token_too_long(&self) -> bool {
+        self.token_bytes > limits::TOKEN_BYTES
+    }
+}
+
+pub fn too_long(token: &str) -> String {
+    format!(
+        "one {token} is longer than the limit of {} MiB; shorten it where the report is written",
+        limits::TOKEN_BYTES >> 20
+    )
+}
+
+pub fn unreadable(error: io::Error) -> Problem {
+    Problem::new(format!("cannot be read: {}; check its permissions and its disk", error.kind()))
+}
+
+impl Read for Stream<'_> {
+    fn read(&mut self, target: &mut [u8]) -> io::Result<usize> {
+        let count = self.peek(1)?.read(target)?;
+        self.start += count;
+        Ok(count)
+    }
+}
+
+impl BufRead for Stream<'_> {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.is_token_too_long() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.peek(1)
+    }
+
+    #[inline]
+    fn consume(&mut self, count: usize) {
+        self.start += count;
+        self.token_bytes += count;
+    }
+}

@@ -1,0 +1,151 @@
+//! XML as a stream of elements, with the checks that quick-xml leaves out.
+
+use std::borrow::Cow;
+use std::io::{BufRead, Read};
+
+use quick_xml::events::{BytesStart, Event};
+
+use super::facts::Problem;
+use super::limits;
+use super::stream::{Stream, too_long, unreadable};
+
+pub struct Element<'a> {
+    tag: BytesStart<'a>,
+    pub line: u64,
+    /// The root's is 0.
+    pub depth: usize,
+}
+
+impl Element<'_> {
+    pub fn name(&self) -> &str {
+        self.tag.local_name().into_inner()
+    }
+
+    /// The values of these attributes, in one pass. An absent one is empty.
+    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Problem> {
+        let mut values = [const { Cow::Borrowed("") }; N];
+        let malformed = |cause: &dyn ToString| malformed(self.line).quoting(cause.to_string());
+        for attribute in self.tag.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|error| malformed(&error))?;
+            let Some(index) = names.iter().position(|name| *name == attribute.key.into_inner()) else {
+                continue;
+            };
+            if !values[index].is_empty() {
+                return Err(malformed(&format_args!("`{}` is given twice", names[index])));
+            }
+            values[index] = match attribute.value.bytes().any(|byte| byte == b'&') {
+                true => unescape(&attribute.value).into(),
+                false => attribute.value,
+            };
+        }
+        Ok(values)
+    }
+
+    /// A count that the format requires.
+    pub fn number<T: std::str::FromStr>(&self, name: &str, value: &str) -> Result<T, Problem> {
+        let invalid =
+            |_| Problem::at(self.line, format!("`{name}` is missing or is not a whole number; write the report again"));
+        value.trim().parse().map_err(invalid)
+    }
+}
+
+/// A custom entity never expands: text that holds one stays as it was written.
+fn unescape(text: &str) -> String {
+    quick_xml::escape::unescape(text).unwrap_or(text.into()).into_owned()
+}
+
+fn malformed(line: u64) -> Problem {
+    Problem::at(line, "not well-formed XML, or cut short; write the report again")
+}
+
+/// Receives a document's elements in order.
+pub trait Visitor {
+    fn open(&mut self, element: &Element) -> Result<(), Problem>;
+
+    fn close(&mut self, _name: &str) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Whether `text` should be called for the element that was just opened.
+    fn wants_text(&self) -> bool {
+        false
+    }
+
+    fn text(&mut self, _text: &str) {}
+}
+
+pub fn visit(stream: Stream, visitor: &mut impl Visitor) -> Result<(), Problem> {
+    let mut reader = quick_xml::Reader::from_reader(stream);
+    let mut buffer = Vec::new();
+    let (mut depth, mut has_root) = (0, false);
+    while skip_to_tag(reader.get_mut())? {
+        let line = reader.get_mut().line();
+        buffer.clear();
+        let (tag, is_empty) = match reader.read_event_into(&mut buffer) {
+            Ok(Event::Start(tag)) => (tag, false),
+            Ok(Event::Empty(tag)) => (tag, true),
+            Ok(Event::End(tag)) => {
+                depth -= 1;
+                visitor.close(tag.local_name().into_inner())?;
+                continue;
+            }
+            Ok(Event::Eof) => break,
+            Ok(_) => continue,
+            Err(_) if reader.get_mut().is_token_too_long() => return Err(Problem::at(line, too_long("tag"))),
+            Err(error) => return Err(malformed(line).quoting(error)),
+        };
+        let element = Element { tag, line, depth };
+        if depth == 0 && std::mem::replace(&mut has_root, true) {
+            return Err(Problem::at(
+                line,
+                "a second XML document follows the first; write each report to its own file",
+            ));
+        }
+        if depth >= limits::XML_DEPTH || element.name().len() > limits::NAME_BYTES {
+            return Err(Problem::at(
+                line,
+                format!(
+                    "an element is nested deeper than the limit of {}, or has an overlong name; flatten the report",
+                    limits::XML_DEPTH
+                ),
+            ));
+        }
+        visitor.open(&element)?;
+        if is_empty {
+            visitor.close(element.name())?;
+            continue;
+        }
+        depth += 1;
+        if visitor.wants_text() {
+            let ahead = reader.get_mut().peek(4096).map_err(unreadable)?;
+            let mut text = Vec::new();
+            ahead.take(4096).read_until(b'<', &mut text).map_err(unreadable)?;
+            visitor.text(&unescape(String::from_utf8_lossy(&text).trim_end_matches('<')));
+        }
+    }
+    if depth > 0 || !has_root {
+        return Err(Problem::at(
+            reader.get_mut().line(),
+            "cut short: the file ends before its root element closes; let the run finish, then check again",
+        ));
+    }
+    Ok(())
+}
+
+/// Passes over text, CDATA and comments, which quick-xml would hold in memory whole.
+#[inline]
+fn skip_to_tag(stream: &mut Stream) -> Result<bool, Problem> {
+    while stream.skip_to(b"<").map_err(unreadable)? {
+        let ahead = stream.peek(9).map_err(unreadable)?;
+        let (opening, closing): (usize, &[u8]) = match ahead {
+            [_, b'!', b'-', b'-', ..] => (4, b"-->"),
+            [_, b'!', ..] if ahead.starts_with(b"<![CDATA[") => (9, b"]]>"),
+            _ => return Ok(true),
+        };
+        stream.consume(opening);
+        if !stream.skip_to(closing).map_err(unreadable)? {
+            return Err(malformed(stream.line()));
+        }
+    }
+    Ok(false)
+}
