@@ -1,0 +1,163 @@
+//! `Inputs` to a `Decision`. Pure: no I/O, no clock, no git.
+
+mod baseline;
+mod coverage;
+mod defects;
+mod evidence;
+mod findings;
+mod inputs;
+mod outcome;
+mod plan;
+mod run;
+mod summary;
+mod tests;
+mod trust;
+
+pub use baseline::RECENT_RUNS;
+pub use inputs::*;
+pub use outcome::*;
+pub use plan::{Need, Plan, Reason};
+pub use run::troubles;
+pub use summary::Summary;
+pub use trust::differences;
+
+use crate::criteria::{Criteria, Effect, Input, catalog};
+use crate::evidence::facts::{Absent, Facts};
+use run::Run;
+
+/// Raise this whenever stored inputs could give another status, effect or verdict than before.
+pub const RULES_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decision {
+    pub verdict: Verdict,
+    pub gates: Vec<Gate>,
+    pub summary: Summary,
+    pub plan: Plan,
+    pub notes: Vec<String>,
+}
+
+pub fn decide(inputs: &Inputs) -> Decision {
+    let scope = Scope::new(inputs, &inputs.criteria, &inputs.facts.absent);
+    let mut notes = inputs.facts.notes.clone();
+    let mut gates = scope.gates();
+    let trust_gates = trust::gates(inputs, &gates, &mut notes);
+    gates.extend(trust_gates);
+    keep_blocking(&mut gates, &inputs.history);
+    notes.extend(scope.plan.notes());
+    notes.extend(tests::notes(&scope));
+    notes.extend(baseline::notes(&scope));
+    let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
+    Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
+}
+
+/// The figures alone, for evidence that is not being judged.
+pub fn summarise(inputs: &Inputs) -> Summary {
+    Summary::of(&Scope::new(inputs, &inputs.criteria, &[]))
+}
+
+/// Leaving evidence out must not turn a no-go into something milder.
+fn keep_blocking(gates: &mut Vec<Gate>, history: &History) {
+    for (id, &extent) in &history.blocked {
+        let position = gates.iter().position(|gate| gate.figures.id == *id).unwrap_or(gates.len());
+        if position == gates.len() {
+            gates.push(Gate::new(id, "met, as it blocked this commit before").not_checked("no evidence for it", ""));
+        }
+        let gate = &mut gates[position];
+        if gate.figures.status == Status::NotChecked || gate.extent < extent {
+            gate.why = "This gate blocked an earlier check of this commit, and it now has less evidence than it had then. Give it the whole run, commit a fix, or override.".into();
+            gate.figures.status = Status::NotMet;
+        }
+        gate.figures.effect = Effect::Block;
+        gate.extent = gate.extent.max(extent);
+    }
+}
+
+/// The inputs, seen under one set of criteria: the commit's own or its anchor's.
+struct Scope<'a> {
+    inputs: &'a Inputs,
+    criteria: &'a Criteria,
+    facts: &'a Facts,
+    absent: &'a [Absent],
+    run: Run<'a>,
+    plan: Plan,
+}
+
+impl<'a> Scope<'a> {
+    fn new(inputs: &'a Inputs, criteria: &'a Criteria, absent: &'a [Absent]) -> Self {
+        let facts = &*inputs.facts;
+        let plan = Plan::new(criteria, &inputs.changes, Some(facts));
+        Self { inputs, criteria, facts, absent, run: Run::of(facts, criteria, inputs.now), plan }
+    }
+
+    fn gates(&self) -> Vec<Gate> {
+        let mut gates = [tests::gates, coverage::gates, defects::gates, findings::gates, baseline::gates]
+            .iter()
+            .flat_map(|family| family(self))
+            .collect::<Vec<_>>();
+        gates.retain(|gate| self.criteria.effect(&gate.figures.id) != Effect::Off);
+        gates.extend(evidence::gates(self, &gates));
+        for gate in &mut gates {
+            gate.figures.effect = self.criteria.effect(&gate.figures.id);
+        }
+        gates.retain(|gate| gate.figures.effect != Effect::Off);
+        gates
+    }
+
+    /// Runs `measure` if there is evidence of this kind, and never lets part of it pass for all.
+    fn measure(&self, gate: Gate, kind: &str, measure: impl FnOnce(Gate) -> Gate) -> Gate {
+        let input = plan::input_of(kind);
+        let files = plan::files_of_kind(self.facts, kind).count() as u64;
+        let gate = Gate {
+            input: Some(input),
+            extent: if input == Input::Junit { self.run.executed() } else { files },
+            ..gate
+        };
+        let is_partial = self.is_partial(input);
+        if files == 0 && !is_partial && self.plan.excuses(kind) {
+            return gate.nothing_to_measure(format!("Not tested: no changed path calls for {kind} evidence."));
+        }
+        if files == 0 {
+            let name = input.name();
+            return gate.not_checked(
+                format!("no readable {kind} evidence"),
+                format!("Write the report, and name it in `inputs.{name}` or with --{name}."),
+            );
+        }
+        match measure(gate) {
+            gate if gate.is_met() && is_partial => {
+                let found = format!("{}, in the part that could be read", gate.figures.found);
+                gate.not_checked(
+                    found,
+                    format!("Some {} evidence is missing or broken; see evidence-complete.", input.name()),
+                )
+            }
+            gate => gate,
+        }
+    }
+
+    fn is_partial(&self, input: Input) -> bool {
+        !self.unmatched(input).is_empty()
+            || self
+                .facts
+                .files_of(input)
+                .any(|file| file.problem.is_some() && file.read_as.is_none_or(|read_as| read_as == input))
+    }
+
+    /// The patterns that match nothing, less those for kinds that this change does not call for.
+    fn unmatched(&self, input: Input) -> Vec<&'a Absent> {
+        let mut unmatched: Vec<_> = self.absent.iter().filter(|absent| absent.input == input).collect();
+        if self.plan.excuses(input.name()) {
+            return Vec::new();
+        }
+        if input == Input::Findings {
+            // No file says what such a pattern was for, so each excused kind accounts for one.
+            let is_sarif = |absent: &Absent| absent.pattern.to_lowercase().contains("sarif");
+            let excused = catalog::RULE_REPORTS.iter().filter(|kind| self.plan.excuses(kind)).count()
+                + usize::from(self.plan.excuses("sarif"));
+            let are_others_excused = unmatched.iter().filter(|absent| !is_sarif(absent)).count() <= excused;
+            unmatched.retain(|absent| !if is_sarif(absent) { self.plan.excuses("sarif") } else { are_others_excused });
+        }
+        unmatched
+    }
+}

@@ -1,0 +1,152 @@
+//! One test run, as the test gates see it.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::{Item, Troubles};
+use crate::criteria::patterns::name_matches;
+use crate::criteria::{Accepted, Criteria, Input};
+use crate::evidence::facts::{Case, Facts, Outcome, TestGroup};
+
+#[derive(Clone, Copy)]
+pub struct Test<'a> {
+    pub group: &'a TestGroup,
+    pub name: &'a str,
+    pub outcome: Outcome,
+    /// `None` for a plain pass.
+    pub case: Option<&'a Case>,
+}
+
+impl<'a> Test<'a> {
+    pub fn key(&self) -> (&'a str, &'a str) {
+        (&self.group.class, self.name)
+    }
+
+    pub fn id(&self) -> String {
+        if self.group.class.is_empty() { self.name.to_owned() } else { format!("{} > {}", self.group.class, self.name) }
+    }
+
+    /// Whether the pattern names its class or a suite around it.
+    pub fn is_in(&self, pattern: &str) -> bool {
+        name_matches(pattern, &self.group.class) || self.group.suites.iter().any(|suite| name_matches(pattern, suite))
+    }
+
+    pub fn matches(&self, pattern: &str) -> bool {
+        // Most tests fail on the start of the class, which spares building the id.
+        let start = pattern.split('*').next().unwrap_or_default();
+        let may_match = self.group.class.starts_with(start) || start.starts_with(&self.group.class);
+        self.is_in(pattern) || (may_match && name_matches(pattern, &self.id()))
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.outcome != Outcome::Skipped
+    }
+
+    pub fn item(&self, facts: &Facts) -> Item {
+        let source = self.case.and_then(|case| case.source.clone());
+        let subject = source.map(|(path, line)| (path, line.map(|line| (line, line))));
+        Item { subject, ..Item::at(self.id(), facts.path_of(self.group.file), self.case.map(|case| case.line)) }
+    }
+}
+
+pub struct Run<'a> {
+    /// Without the accepted failures.
+    pub tests: Vec<Test<'a>>,
+    pub accepted: Vec<Test<'a>>,
+    pub unlisted_skips: u64,
+    counts: [u64; 4],
+}
+
+pub fn is_expired(accepted: &Accepted, now: Timestamp) -> bool {
+    accepted.last_day().is_some_and(|last_day| jiff::tz::Offset::UTC.to_datetime(now).date() > last_day)
+}
+
+impl<'a> Run<'a> {
+    pub fn of(facts: &'a Facts, criteria: &Criteria, now: Timestamp) -> Self {
+        let unlisted_skips =
+            facts.reports_of(Input::Junit).fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
+        Self { unlisted_skips, ..Self::new(&facts.tests, criteria, now) }
+    }
+
+    pub fn new(groups: &'a [TestGroup], criteria: &Criteria, now: Timestamp) -> Self {
+        let mut tests = list(groups, criteria);
+        let live: Vec<_> = criteria.tests.accepted.iter().filter(|accepted| !is_expired(accepted, now)).collect();
+        let is_accepted = |test: &mut Test| {
+            test.outcome == Outcome::Failed && live.iter().any(|accepted| test.matches(&accepted.test))
+        };
+        let accepted = tests.extract_if(.., is_accepted).collect();
+        let mut counts = [0; 4];
+        tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
+        Self { tests, accepted, unlisted_skips: 0, counts }
+    }
+
+    pub fn count(&self, outcome: Outcome) -> u64 {
+        self.counts[outcome as usize].saturating_add(if outcome == Outcome::Skipped { self.unlisted_skips } else { 0 })
+    }
+
+    pub fn passed(&self) -> u64 {
+        self.count(Outcome::Passed) + self.count(Outcome::Flaky)
+    }
+
+    pub fn executed(&self) -> u64 {
+        self.passed() + self.count(Outcome::Failed)
+    }
+
+    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Test<'a>> {
+        self.tests.iter().filter(move |test| test.outcome == outcome)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Test<'a>> {
+        self.tests.iter().chain(&self.accepted)
+    }
+
+    /// How many executed tests bear each of these ids.
+    pub fn executed_among<'i>(&self, ids: impl Iterator<Item = &'i str>) -> HashMap<&'i str, u64> {
+        let mut counts: HashMap<_, _> = ids.map(|id| (id, 0)).collect();
+        let mut id = String::new();
+        for test in self.all().filter(|test| test.has_run()).take(if counts.is_empty() { 0 } else { usize::MAX }) {
+            id.clear();
+            id.extend([test.group.class.as_str(), if test.group.class.is_empty() { "" } else { " > " }, test.name]);
+            counts.get_mut(id.as_str()).into_iter().for_each(|count| *count += 1);
+        }
+        counts
+    }
+}
+
+fn list<'a>(groups: &'a [TestGroup], criteria: &Criteria) -> Vec<Test<'a>> {
+    let mut tests = Vec::with_capacity(groups.iter().map(|group| group.passed.len() + group.others.len()).sum());
+    for group in groups {
+        tests.extend(group.passed.iter().map(|name| Test { group, name, outcome: Outcome::Passed, case: None }));
+        tests.extend(group.others.iter().map(|case| Test {
+            group,
+            name: &case.name,
+            outcome: case.outcome,
+            case: Some(case),
+        }));
+    }
+    if !criteria.tests.repeats_are_retries {
+        return tests;
+    }
+    // With the worst attempt first, a pass after it makes the test flaky.
+    tests.sort_by_key(|test| (test.key(), std::cmp::Reverse(test.outcome)));
+    tests.dedup_by(|attempt, worst| {
+        let is_same = attempt.key() == worst.key();
+        if is_same && worst.outcome == Outcome::Failed && matches!(attempt.outcome, Outcome::Passed | Outcome::Flaky) {
+            worst.outcome = Outcome::Flaky;
+        }
+        is_same
+    });
+    tests
+}
+
+/// What later decisions need to know of this run. Accepted failures are failures here.
+pub fn troubles(inputs: &super::Inputs) -> Troubles {
+    let scope = super::Scope::new(inputs, &inputs.criteria, &inputs.facts.absent);
+    let ids = |outcome| scope.run.all().filter(move |test| test.outcome == outcome).map(Test::id);
+    let failed: Vec<_> = ids(Outcome::Failed).collect();
+    let counts = scope.run.executed_among(failed.iter().map(String::as_str));
+    let failed = counts.into_iter().map(|(id, count)| (id.to_owned(), count)).collect::<BTreeMap<_, _>>();
+    Troubles { failed, flaky: ids(Outcome::Flaky).collect(), partial: scope.is_partial(Input::Junit) }
+}
