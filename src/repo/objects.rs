@@ -1,0 +1,134 @@
+//! Reading and writing commits, trees and blobs.
+
+use gix::objs::tree::EntryKind;
+use gix::objs::{FindExt, TreeRef};
+use jiff::Timestamp;
+
+use super::{Id, Repo};
+use crate::error::{Context, Error, Result};
+
+/// A few small trees can name each other often enough to fill any memory.
+const MAX_TREE_BYTES: usize = 512 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TreeFile {
+    pub path: String,
+    pub id: Id,
+    pub is_submodule: bool,
+}
+
+pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
+    move |error| {
+        Error::new(format!("cannot read git object {id}: {error}"))
+            .next("If this is a partial clone, run `git fetch --refetch --no-filter`, or clone without --filter. Otherwise run `git fsck`.")
+    }
+}
+
+impl Repo {
+    /// The bytes of any object; for a commit, as `git cat-file commit` prints them.
+    pub fn object(&self, id: Id) -> Result<Vec<u8>> {
+        Ok(self.git.find_object(id).map_err(missing(id))?.detach().data)
+    }
+
+    /// `None` if it is larger than `limit`, which is found out without loading it.
+    pub fn blob_within(&self, id: Id, limit: u64) -> Result<Option<Vec<u8>>> {
+        let size = self.git.find_header(id).map_err(missing(id))?.size();
+        (size <= limit).then(|| self.object(id)).transpose()
+    }
+
+    pub fn has_object(&self, id: Id) -> bool {
+        self.git.has_object(id)
+    }
+
+    pub fn has_commit(&self, id: Id) -> bool {
+        self.git.find_header(id).is_ok_and(|header| header.kind().is_commit())
+    }
+
+    pub fn tree_of(&self, commit: Id) -> Result<Id> {
+        self.git.find_commit(commit).and_then(|found| Ok(found.tree_id()?.detach())).map_err(missing(commit))
+    }
+
+    pub fn commit_time(&self, commit: Id) -> Result<Timestamp> {
+        let time = self.git.find_commit(commit).and_then(|found| found.time()).map_err(missing(commit))?;
+        Ok(Timestamp::from_second(time.seconds).unwrap_or_default())
+    }
+
+    /// The parents and the message.
+    pub fn commit_parts(&self, commit: Id) -> Result<(Vec<Id>, String)> {
+        let found = self.git.find_commit(commit).map_err(missing(commit))?;
+        Ok((found.parent_ids().map(|id| id.detach()).collect(), found.message_raw_sloppy().to_string()))
+    }
+
+    /// The id at `path` in a tree, and whether it is a tree itself.
+    pub fn entry(&self, tree: Id, path: &str) -> Result<Option<(Id, bool)>> {
+        let entry =
+            self.git.find_tree(tree).and_then(|found| found.lookup_entry(path.split('/'))).map_err(missing(tree))?;
+        Ok(entry.map(|entry| (entry.object_id(), entry.mode().is_tree())))
+    }
+
+    /// Every file in a tree, sorted by path.
+    pub fn files(&self, tree: Id) -> Result<Vec<TreeFile>> {
+        self.files_where(tree, |_, _| true)
+    }
+
+    /// As `files`, but only inside the folders that `enter` accepts by path and id.
+    pub fn files_where(&self, tree: Id, mut enter: impl FnMut(&str, Id) -> bool) -> Result<Vec<TreeFile>> {
+        let (mut files, mut buffer, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut folders = vec![(String::new(), tree)];
+        while let Some((folder, id)) = folders.pop() {
+            let entries = match id.is_empty_tree() {
+                true => TreeRef::empty(),
+                false => self.git.objects.find_tree(&id, &mut buffer).map_err(missing(id))?,
+            };
+            for entry in entries.entries {
+                let name = String::from_utf8_lossy(entry.filename);
+                let path = [folder.as_str(), &name, if entry.mode.is_tree() { "/" } else { "" }].concat();
+                bytes += path.len() + 96;
+                if !entry.mode.is_tree() {
+                    files.push(TreeFile { path, id: entry.oid.into(), is_submodule: entry.mode.is_commit() });
+                } else if enter(&path, entry.oid.into()) {
+                    folders.push((path, entry.oid.into()));
+                }
+            }
+            if bytes > MAX_TREE_BYTES {
+                return Err(Error::new(format!("tree {tree} lists more than the limit of 512 MiB of paths"))
+                    .next("Check the repository with `git fsck`."));
+            }
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<Id> {
+        writing(self.git.write_blob(bytes)).map(|id| id.detach())
+    }
+
+    /// The tree of `commit`, or an empty one, with blobs put at paths or taken away.
+    pub fn edit_tree(&self, commit: Option<Id>, edits: &[(String, Option<Id>)]) -> Result<Id> {
+        let base = commit.map_or(Ok(Id::empty_tree(self.git.object_hash())), |commit| self.tree_of(commit))?;
+        let mut editor = self.git.edit_tree(base).map_err(missing(base))?;
+        for (path, blob) in edits {
+            writing(match blob {
+                Some(blob) => editor.upsert(path.as_str(), EntryKind::Blob, *blob),
+                None => editor.remove(path.as_str()),
+            })?;
+        }
+        writing(editor.write()).map(|id| id.detach())
+    }
+
+    pub fn write_commit(&self, message: &str, tree: Id, parents: &[Id]) -> Result<Id> {
+        let who = self.committer()?;
+        writing(self.git.new_commit_as(who, who, message, tree, parents.iter().copied())).map(|commit| commit.id)
+    }
+
+    pub(super) fn committer(&self) -> Result<gix::actor::SignatureRef<'_>> {
+        let unknown = || Error::new("git does not know who you are").next("Set user.name and user.email.");
+        self.git.committer().ok_or_else(unknown)?.context("cannot read user.name and user.email")
+    }
+}
+
+pub(super) fn writing<T, E: std::error::Error>(result: Result<T, E>) -> Result<T> {
+    result
+        .context("cannot write to the repository")
+        .map_err(|error| error.next("Check its permissions and free space. `check --dry-run` writes nothing."))
+}
