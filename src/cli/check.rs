@@ -1,0 +1,138 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::options::{ChangeOptions, CriteriaOptions, EvidenceOptions, Output, SigningKey, Trust};
+use super::{Exit, terminal};
+use crate::error::{Context, Result};
+use crate::gates::Verdict;
+use crate::release::check::{Request, check};
+use crate::report::decision::DecisionReport;
+use crate::report::{Format, Report, github};
+
+/// GitHub drops a step's summary whole if it is larger than 1 MiB.
+const MAX_SUMMARY_BYTES: usize = 1_000_000;
+
+/// Decide whether this commit may ship, and record the signed decision
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  release-gate check                      Everything since the last release
+  release-gate check --since origin/main  Does this branch make things worse?
+  release-gate check --fail-on never      Record and recommend, but stop nothing")]
+pub struct Args {
+    #[command(flatten)]
+    changes: ChangeOptions,
+    #[command(flatten)]
+    criteria: CriteriaOptions,
+    /// Treat a gate that could not be checked as a no-go
+    #[arg(long)]
+    strict: bool,
+    /// The mildest verdict that gives a non-zero exit code; the record is the same either way
+    #[arg(long, value_enum, value_name = "VERDICT", default_value = "needs-person")]
+    fail_on: FailOn,
+    /// List every item with its file and line, and each gate's rule
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    output: Output,
+    /// Also write release-decision.md and release-decision.json to this folder
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+    /// Record nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    key: SigningKey,
+    /// Store this text with the decision, such as a build number
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Bind this built file to the decision; may repeat
+    #[arg(long, value_name = "FILE")]
+    artifact: Vec<PathBuf>,
+    /// Store the evidence files themselves in git, with any secrets that they hold
+    #[arg(long)]
+    keep_evidence: bool,
+    #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
+    evidence: EvidenceOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    NoGo,
+    NeedsPerson,
+    Conditions,
+    Never,
+}
+
+impl FailOn {
+    fn exit(self, verdict: Verdict) -> Exit {
+        match (verdict, self) {
+            (_, Self::Never) => Exit::Yes,
+            (Verdict::NoGo, _) | (Verdict::GoWithConditions, Self::Conditions) => Exit::No,
+            (Verdict::NeedsPerson, Self::NeedsPerson | Self::Conditions) => Exit::NeedsPerson,
+            _ => Exit::Yes,
+        }
+    }
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Exit> {
+        let request = Request {
+            choice: self.criteria.into(),
+            sources: self.evidence.into(),
+            since: self.changes.since,
+            changed: self.changes.changed,
+            trust: self.trust.trust,
+            strict: self.strict,
+            label: self.label,
+            dry_run: self.dry_run,
+            key: self.key.key,
+            artifacts: self.artifact,
+            keep_evidence: self.keep_evidence,
+        };
+        let checked = terminal::with_progress(|| check(&request))?;
+        let report = DecisionReport { checked: &checked, explain: self.explain };
+        let is_on_github = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
+        let folder =
+            self.output_dir.or_else(|| Some(variable("RUNNER_TEMP").filter(|_| is_on_github)?.join("release-gate")));
+        let markdown = folder.map(|folder| write_reports(&report, &folder)).transpose()?;
+        if is_on_github {
+            tell_github(&report, markdown.as_deref())?;
+        }
+        self.output.print(&report)?;
+        let exit = self.fail_on.exit(checked.decision.verdict);
+        // Freeing a million names one by one takes longer than ending the process.
+        std::mem::forget(checked);
+        Ok(exit)
+    }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// Returns the path of the Markdown report.
+fn write_reports(report: &DecisionReport, folder: &Path) -> Result<PathBuf> {
+    let write = || {
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(folder.join("release-decision.json"), report.render(Format::Json))?;
+        let markdown = std::path::absolute(folder.join("release-decision.md"))?;
+        std::fs::write(&markdown, report.render(Format::Markdown)).map(|()| markdown)
+    };
+    write().context(format_args!("cannot write the reports to {}", folder.display()))
+}
+
+/// The runner reads commands from both streams, so standard output stays in the format asked for.
+fn tell_github(report: &DecisionReport, markdown: Option<&Path>) -> Result<()> {
+    terminal::print_aside(&github::annotations(report.checked));
+    let mut summary = DecisionReport { explain: false, ..*report }.render(Format::Markdown);
+    summary.truncate(summary.floor_char_boundary(MAX_SUMMARY_BYTES));
+    let outputs = github::outputs(report.checked, &markdown.unwrap_or(Path::new("")).to_string_lossy());
+    for (name, text) in [("GITHUB_STEP_SUMMARY", summary), ("GITHUB_OUTPUT", outputs)] {
+        let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());
+        variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use super::{Exit, terminal};
+use crate::error::Result;
+use crate::repo::Repo;
+use crate::setup::init::{write_criteria, write_signers};
+
+/// Write starter criteria and make a key; overwrite nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  release-gate init --key ~/.ssh/id_ed25519.pub")]
+pub struct Args {
+    /// Use this OpenSSH Ed25519 key in place of a new one
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Exit> {
+        let repo = Repo::open()?;
+        terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
+        terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
+        terminal::print_lines([
+            "Next: review the limits, commit .release-gate, write the reports, and run `release-gate check`."
+                .to_owned(),
+        ])
+    }
+}

@@ -1,0 +1,142 @@
+//! The command line: a file for each command, which parses, calls and prints.
+
+mod check;
+mod completions;
+mod demo;
+mod evidence;
+mod gates;
+mod hooks;
+mod init;
+mod log;
+mod options;
+mod plan;
+mod run;
+mod schema;
+mod sign_off;
+mod signers;
+mod status;
+mod sync;
+mod tag;
+mod terminal;
+mod verify;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Context, Result};
+use crate::record::signers::Role;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Exit {
+    Yes = 0,
+    No = 1,
+    CouldNotTell = 2,
+    NeedsPerson = 3,
+}
+
+impl Exit {
+    fn yes_if(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+/// Decide whether a commit may ship, sign the decision into git, and prove it later
+#[derive(Parser)]
+#[command(
+    name = "release-gate",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  release-gate demo          See a whole release played out
+  release-gate init          Set this repository up
+  release-gate check         Decide, and record the decision
+  release-gate tag v1.2.0    Tag, if the decision allows it
+  release-gate verify --all  Audit every release
+
+Exit codes: 0 yes, 1 no, 2 bad usage or could not tell, 3 needs a person."
+)]
+pub struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    folder: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Args),
+    Init(init::Args),
+    Check(Box<check::Args>),
+    Status(status::Args),
+    /// Sign off a decision that needs a person
+    #[command(
+        after_help = "Example:\n  release-gate approve --reason \"The lower limit was agreed for generated code.\""
+    )]
+    Approve(sign_off::Args),
+    /// Allow a release despite a no-go, with a signed reason
+    #[command(
+        after_help = "Example:\n  release-gate override --reason \"The outage is worse than the failing export test.\""
+    )]
+    Override(sign_off::Args),
+    Tag(tag::Args),
+    Verify(verify::Args),
+    Log(log::Args),
+    Sync(sync::Args),
+    Hooks(hooks::Args),
+    Signers(signers::Args),
+    Evidence(evidence::Args),
+    Plan(plan::Args),
+    Gates(gates::Args),
+    Run(run::Args),
+    /// Serve previews to an assistant over MCP, on standard input and output
+    #[command(after_help = "Example:\n  release-gate -C path/to/repository mcp")]
+    Mcp,
+    Schema(schema::Args),
+    Completions(completions::Args),
+    /// Print the man page
+    #[command(after_help = "Example:\n  release-gate man > release-gate.1")]
+    Man,
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    if let Some(folder) = &cli.folder {
+        std::env::set_current_dir(folder)
+            .context(format_args!("-C {}", folder.display()))
+            .map_err(|error| error.next("Name a folder that exists."))?;
+    }
+    match cli.command {
+        Command::Demo(args) => args.run(),
+        Command::Init(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Status(args) => args.run(),
+        Command::Approve(args) => args.run(Role::Approve),
+        Command::Override(args) => args.run(Role::Override),
+        Command::Tag(args) => args.run(),
+        Command::Verify(args) => args.run(),
+        Command::Log(args) => args.run(),
+        Command::Sync(args) => args.run(),
+        Command::Hooks(args) => args.run(),
+        Command::Signers(args) => args.run(),
+        Command::Evidence(args) => args.run(),
+        Command::Plan(args) => args.run(),
+        Command::Gates(args) => args.run(),
+        Command::Run(args) => args.run(),
+        Command::Mcp => crate::mcp::serve().map(|()| Exit::Yes),
+        Command::Schema(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Man => completions::man_page(),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+        terminal::print_error(&error);
+        if error.is_refusal { Exit::No } else { Exit::CouldNotTell }
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,109 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+
+use crate::criteria::Input;
+use crate::error::Result;
+use crate::release::workspace::{Choice, Sources};
+use crate::report::{Format, Report};
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// How to print the report
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+impl Output {
+    pub fn print(&self, report: &impl Report) -> Result<()> {
+        super::terminal::print(&report.render(self.format))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Project {
+    /// Use the project .release-gate/projects/NAME.json
+    #[arg(long, value_name = "NAME")]
+    pub project: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Trust {
+    /// Start trust at this commit [default: git config releaseGate.trust]
+    #[arg(long, value_name = "REV")]
+    pub trust: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct SigningKey {
+    /// Sign with this OpenSSH Ed25519 key; a public key asks the ssh-agent [default: the text in
+    /// RELEASE_GATE_KEY, else git config releaseGate.key]
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct CriteriaOptions {
+    /// Use these criteria in place of .release-gate/criteria.json
+    #[arg(long, value_name = "FILE")]
+    criteria: Option<PathBuf>,
+    #[command(flatten)]
+    project: Project,
+}
+
+impl From<CriteriaOptions> for Choice {
+    fn from(options: CriteriaOptions) -> Self {
+        Self { criteria: options.criteria, project: options.project.project }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ChangeOptions {
+    /// Measure the changes from this tag or commit [default: the last release]
+    #[arg(long, value_name = "REV")]
+    pub since: Option<String>,
+    /// Take the changed files from this list, as `git diff --name-status` prints it
+    #[arg(long, value_name = "FILE")]
+    pub changed: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Evidence (each may repeat, and replaces that kind's `inputs`)")]
+pub struct EvidenceOptions {
+    /// Test results: a file, a folder or a pattern
+    #[arg(long, value_name = "PATH")]
+    junit: Vec<PathBuf>,
+    /// The test results of one earlier run
+    #[arg(long, value_name = "PATH")]
+    history: Vec<PathBuf>,
+    /// A coverage report
+    #[arg(long, value_name = "FILE")]
+    coverage: Vec<PathBuf>,
+    /// A CSV export of defects
+    #[arg(long, value_name = "FILE")]
+    defects: Vec<PathBuf>,
+    /// A SARIF or K11 report
+    #[arg(long, value_name = "FILE")]
+    findings: Vec<PathBuf>,
+    /// Look for `inputs` and `evidence.required` here [default: the top of the repository]
+    #[arg(long, value_name = "DIR", help_heading = None)]
+    evidence_root: Option<PathBuf>,
+}
+
+impl From<EvidenceOptions> for Sources {
+    fn from(options: EvidenceOptions) -> Self {
+        let EvidenceOptions { junit, history, coverage, defects, findings, evidence_root } = options;
+        let flags = [
+            (Input::Junit, junit),
+            (Input::History, history),
+            (Input::Coverage, coverage),
+            (Input::Defects, defects),
+            (Input::Findings, findings),
+        ];
+        Self {
+            flags: flags.into_iter().filter(|(_, paths)| !paths.is_empty()).collect(),
+            root: evidence_root,
+            fence: None,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Exit, terminal};
+use crate::error::{Context, Result};
+use crate::evidence::facts::Outcome;
+use crate::run::{self, Limits, Test};
+use crate::words::inert;
+
+/// Run a command or a folder of scripts, and write the results as JUnit
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  release-gate run --name audit --output reports/audit.xml -- npm audit
+  release-gate run smoke-tests --attempts 2 --timeout 60 --output reports/smoke.xml")]
+pub struct Args {
+    /// Run each *.sh in this folder with bash, except those named in its quarantine.txt
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    dir: Option<PathBuf>,
+    /// Name the suite, and the command's test [default: the folder's or the program's name]
+    #[arg(long)]
+    name: Option<String>,
+    /// Write the JUnit report here
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Run a failing test at most this often; a pass on a retry is flaky
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    attempts: u32,
+    /// End an attempt and its children after this long: seconds, or a time such as 5m
+    #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
+    timeout: Option<Duration>,
+    /// The command and its arguments
+    #[arg(last = true)]
+    command: Vec<OsString>,
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .filter(|timeout| !timeout.is_zero())
+        .ok_or("expected a time such as 30, 0.5 or 5m")
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Exit> {
+        let subject = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
+        let suite = self.name.unwrap_or_else(|| subject.map_or("scripts".into(), |name| name.to_string_lossy().into()));
+        let write = |path: &PathBuf, text: &str| {
+            path.parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(path, text))
+                .context(path.display())
+        };
+        // A run that is killed must not leave the last run's report to stand for it.
+        self.output.iter().try_for_each(|path| write(path, ""))?;
+        let (tests, stale) = match &self.dir {
+            Some(folder) => run::scripts(folder)?,
+            None => (vec![Test { name: suite.clone(), command: self.command, is_quarantined: false }], Vec::new()),
+        };
+        stale.iter().for_each(|name| {
+            terminal::print_aside(&format!("quarantine.txt names {}, which is not there\n", inert(name)))
+        });
+        if self.timeout.is_some() {
+            run::end_tests_on_signal()?;
+        }
+        let limits = Limits { attempts: self.attempts, timeout: self.timeout, is_script: self.dir.is_some() };
+        let announce = |test: &run::Finished| {
+            let detail = test
+                .failures
+                .last()
+                .filter(|_| test.outcome == Outcome::Failed)
+                .map(|failure| format!(" ({failure})"))
+                .unwrap_or_default();
+            terminal::print_aside(&format!(
+                "{}: {}{detail}\n",
+                ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize],
+                inert(&test.name)
+            ));
+        };
+        let finished: Vec<_> = tests.into_iter().map(|test| test.run(limits)).inspect(announce).collect();
+        self.output.iter().try_for_each(|path| write(path, &run::junit(&suite, &finished)))?;
+        let [passed, failed, skipped] = run::counts(&finished);
+        // A command's standard output is its own.
+        if limits.is_script {
+            terminal::print(&format!("passed={passed} failed={failed} skipped={skipped}\n"))?;
+        }
+        Ok(Exit::yes_if(failed == 0))
+    }
+}

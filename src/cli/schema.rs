@@ -1,0 +1,33 @@
+use super::{Exit, terminal};
+use crate::criteria::Criteria;
+use crate::criteria::strict::schema_of;
+use crate::error::Result;
+use crate::record::signers::SignersFile;
+use crate::report::decision::DecisionJson;
+
+/// Print a JSON Schema
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  release-gate schema criteria > .release-gate/criteria.schema.json")]
+pub struct Args {
+    /// What to describe; `report` is what `check --format json` prints
+    #[arg(value_enum, default_value = "criteria")]
+    of: Subject,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    Criteria,
+    Signers,
+    Report,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Exit> {
+        let schema = match self.of {
+            Subject::Criteria => schema_of::<Criteria>(),
+            Subject::Signers => schema_of::<SignersFile>(),
+            Subject::Report => schema_of::<DecisionJson>(),
+        };
+        terminal::print(&format!("{schema:#}\n")).map(|()| Exit::Yes)
+    }
+}

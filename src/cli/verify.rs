@@ -1,0 +1,57 @@
+use std::path::PathBuf;
+
+use super::options::{Output, Project, Trust};
+use super::{Exit, terminal};
+use crate::error::Result;
+use crate::release::audit::{self, Request};
+use crate::repo::Repo;
+use crate::report::audit::VerifyReport;
+
+/// Audit a release: check its signatures and compute its verdict again; exit 0 if all holds
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  release-gate verify v2.4.0 --evidence archive/v2.4.0
+  release-gate verify --all --trust 1a2b3c4d
+  release-gate verify --artifact dist/shop.tar.gz")]
+pub struct Args {
+    /// A release tag or a commit [default: HEAD]
+    rev: Option<String>,
+    /// Audit every release tag
+    #[arg(long, conflicts_with_all = ["rev", "artifact", "write_evidence"])]
+    all: bool,
+    /// Ask whether this file is a build that a releasable decision names
+    #[arg(long, value_name = "FILE")]
+    artifact: Option<PathBuf>,
+    /// Find the original evidence in this folder by hash, and read it again
+    #[arg(long, value_name = "DIR")]
+    evidence: Option<PathBuf>,
+    /// Write the files kept by `check --keep-evidence` to this folder
+    #[arg(long, value_name = "DIR")]
+    write_evidence: Option<PathBuf>,
+    #[command(flatten)]
+    project: Project,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl Args {
+    pub(super) fn run(self) -> Result<Exit> {
+        let repo = Repo::open()?;
+        let request = Request {
+            project: self.project.project,
+            trust: self.trust.trust,
+            evidence: self.evidence,
+            write_evidence: self.write_evidence,
+        };
+        let audits = terminal::with_progress(|| match &self.artifact {
+            Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request),
+            None if self.all => audit::all(&repo, &request),
+            None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request),
+        })?;
+        let report = VerifyReport { audits, is_all: self.all };
+        self.output.print(&report).map(|()| Exit::yes_if(report.holds()))
+    }
+}

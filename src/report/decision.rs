@@ -1,0 +1,183 @@
+//! The report of `check`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::figures::{self, EvidenceJson};
+use super::{Block, Entry, Page, Report, Tone, first_of};
+use crate::criteria::catalog;
+use crate::digest::Digest;
+use crate::gates::{Figures, Gate, Item, Plan, Status, Summary, Verdict};
+use crate::record::statement::{HashedPath, NamedCommit};
+use crate::release::Recorded;
+use crate::release::check::Checked;
+use crate::words::short;
+
+const ITEMS_OF_OPEN_GATE: usize = 10;
+const ITEMS_OF_MET_GATE: usize = 3;
+
+pub struct DecisionReport<'a> {
+    pub checked: &'a Checked,
+    pub explain: bool,
+}
+
+/// What `check --format json` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct DecisionJson {
+    verdict: Verdict,
+    commit: Option<String>,
+    since: Option<NamedCommit>,
+    /// The id of the signed decision; null for a preview.
+    record: Option<Digest>,
+    /// Why nothing was recorded.
+    preview: Option<String>,
+    criteria: HashedPath,
+    evidence: Vec<EvidenceJson>,
+    summary: Summary,
+    baseline: Option<BaselineJson>,
+    plan: Plan,
+    gates: Vec<GateJson>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct BaselineJson {
+    name: String,
+    summary: Summary,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct GateJson {
+    #[serde(flatten)]
+    figures: Figures,
+    why: String,
+    items: Vec<String>,
+    facts: Vec<FactJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FactJson {
+    path: String,
+    line: Option<u64>,
+    text: String,
+}
+
+fn with_origin(item: &Item) -> String {
+    match &item.origin {
+        Some((path, line)) if !item.text.starts_with(path.as_str()) => {
+            format!("{} [{path}{}]", item.text, line.map(|line| format!(":{line}")).unwrap_or_default())
+        }
+        _ => item.text.clone(),
+    }
+}
+
+pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
+    let Figures { id, status, requirement, found, .. } = &gate.figures;
+    let (tone, summary, mut fields) = match status {
+        Status::Met if found == "nothing to measure" || found == "not tested" => {
+            (Tone::Good, gate.why.clone(), Vec::new())
+        }
+        Status::Met => (Tone::Good, format!("{found}; required: {requirement}"), Vec::new()),
+        _ => {
+            let tone = Some(gate.figures.verdict(strict))
+                .filter(|&verdict| verdict != Verdict::Go)
+                .map_or(Tone::Plain, Tone::from);
+            (
+                tone,
+                status.words().to_owned(),
+                vec![("Required", requirement.clone()), ("Found", found.clone()), ("Why", gate.why.clone())],
+            )
+        }
+    };
+    fields.extend(catalog::find(id).filter(|_| explain).map(|entry| ("Rule", entry.rule.to_owned())));
+    let items = match explain {
+        true => gate.items.iter().map(with_origin).collect(),
+        false => first_of(
+            gate.items.iter().map(|item| item.text.clone()),
+            if gate.is_met() { ITEMS_OF_MET_GATE } else { ITEMS_OF_OPEN_GATE },
+            "; --explain lists all",
+        ),
+    };
+    Block::Entry(Entry { tone, name: id.clone(), summary, fields, items })
+}
+
+impl DecisionReport<'_> {
+    fn title(&self) -> String {
+        let checked = self.checked;
+        let name = checked.inputs.criteria.name.as_ref().or(checked.project.as_ref()).cloned();
+        let commit = checked.commit.map(|commit| format!("commit {}", short(commit)));
+        let since = checked.since.as_ref().map(|since| format!("since {}", since.name));
+        let parts: Vec<_> = [name, checked.label.clone(), commit, since].into_iter().flatten().collect();
+        format!(
+            "{}{}{}",
+            checked.decision.verdict.name().to_uppercase(),
+            if parts.is_empty() { "" } else { ": " },
+            parts.join(", ")
+        )
+    }
+}
+
+impl Report for DecisionReport<'_> {
+    fn page(&self) -> Page {
+        let Checked { decision, inputs, recorded, next_step, .. } = self.checked;
+        let mut page = Page::default();
+        page.add(Block::Title(decision.verdict.into(), self.title()));
+        let entries = |wanted: &dyn Fn(&Gate) -> bool| {
+            decision
+                .gates
+                .iter()
+                .filter(|gate| wanted(gate))
+                .map(|gate| gate_entry(gate, inputs.strict, self.explain))
+                .collect::<Vec<_>>()
+        };
+        for (heading, verdict) in [
+            ("Stops the release", Verdict::NoGo),
+            ("Needs a person", Verdict::NeedsPerson),
+            ("Conditions", Verdict::GoWithConditions),
+            ("For information", Verdict::Go),
+        ] {
+            page.section(heading, entries(&|gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict));
+        }
+        page.section("Met", entries(&Gate::is_met));
+        let figures = figures::beside(&decision.summary, Summary::of_baseline(inputs).as_ref());
+        page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
+        page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
+        page.section("Notes", [Block::List(decision.notes.clone())]);
+        let next_step = next_step.clone().unwrap_or_default();
+        page.add(Block::Text(match recorded {
+            Recorded::New { id, signer } => format!("Recorded as {}, signed by {signer}. {next_step}", id.short()),
+            Recorded::Reused { id } => {
+                format!("Already recorded as {}, with the same evidence and results. {next_step}", id.short())
+            }
+            Recorded::Preview(reason) => format!("Preview, not recorded: {reason}. {next_step}").trim_end().to_owned(),
+        }));
+        page
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let Checked { decision, inputs, recorded, .. } = self.checked;
+        let gate = |gate: &Gate| {
+            let fact =
+                |item: &Item| item.origin.clone().map(|(path, line)| FactJson { path, line, text: item.text.clone() });
+            let (items, facts) = (
+                gate.items.iter().map(|item| item.text.clone()).collect(),
+                gate.items.iter().filter_map(fact).collect(),
+            );
+            GateJson { figures: gate.figures.clone(), why: gate.why.clone(), items, facts }
+        };
+        serde_json::json!(DecisionJson {
+            verdict: decision.verdict,
+            commit: self.checked.commit.map(|commit| commit.to_string()),
+            since: self.checked.since.clone(),
+            record: recorded.id(),
+            preview: if let Recorded::Preview(reason) = recorded { Some(reason.clone()) } else { None },
+            criteria: self.checked.criteria.clone(),
+            evidence: figures::evidence_json(&inputs.facts),
+            summary: decision.summary.clone(),
+            baseline: Summary::of_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
+            plan: decision.plan.clone(),
+            gates: decision.gates.iter().map(gate).collect(),
+            notes: decision.notes.clone(),
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! The headline figures in words, and the evidence as JSON.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Fields;
+use crate::criteria::Share;
+use crate::digest::Digest;
+use crate::evidence::facts::Facts;
+use crate::gates::Summary;
+use crate::words::{count, list};
+
+fn portion(covered: u64, total: u64, unit: &str) -> String {
+    match Share::of(covered, total) {
+        Some(share) => format!("{share}% of {unit} ({covered} of {total})"),
+        None => format!("no {unit}"),
+    }
+}
+
+/// Only what was measured.
+pub fn in_words(summary: &Summary) -> Fields {
+    let tests = summary.tests.as_ref().map(|tests| {
+        format!("{} passed, {} failed, {} skipped, {} flaky", tests.passed, tests.failed, tests.skipped, tests.flaky)
+    });
+    let coverage = summary.coverage.as_ref().map(|coverage| {
+        let branches = coverage
+            .branches_covered
+            .zip(coverage.branches_total)
+            .map(|(covered, total)| portion(covered, total, "branches"));
+        list([portion(coverage.lines_covered, coverage.lines_total, "lines")].into_iter().chain(branches))
+    });
+    let changed = summary.changed.as_ref().map(|changed| {
+        let lines = changed
+            .lines_covered
+            .zip(changed.lines_total)
+            .map(|(covered, total)| format!("{covered} of {} covered", count(total, "changed executable line")));
+        list([count(changed.files, "file")].into_iter().chain(lines))
+    });
+    let defects = summary.defects.as_ref().map(|defects| {
+        let by_severity = defects.open.iter().map(|(severity, open)| {
+            format!("{open} {}", if severity.is_empty() { "with no severity" } else { severity })
+        });
+        format!(
+            "{} open{}{}",
+            defects.open_total,
+            if defects.open.is_empty() { "" } else { ": " },
+            crate::words::some_of(&by_severity.collect::<Vec<_>>())
+        )
+    });
+    let findings = summary.findings.as_ref().map(|findings| {
+        list([count(findings.error, "error"), count(findings.warning, "warning"), count(findings.note, "note")])
+    });
+    let all =
+        [("Tests", tests), ("Coverage", coverage), ("Changed", changed), ("Defects", defects), ("Findings", findings)];
+    all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}
+
+/// Each figure, with the baseline's after it.
+pub fn beside(summary: &Summary, baseline: Option<&(String, Summary)>) -> Fields {
+    let mut fields = in_words(summary);
+    let Some((name, earlier)) = baseline else { return fields };
+    for (label, then) in in_words(earlier) {
+        fields.iter_mut().filter(|field| field.0 == label).for_each(|field| field.1 += &format!("; in {name}, {then}"));
+    }
+    fields
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct EvidenceJson {
+    path: String,
+    /// The format, recognised by content.
+    kind: String,
+    sha256: Digest,
+    bytes: u64,
+    /// Why the file cannot be relied on.
+    problem: Option<String>,
+}
+
+pub fn evidence_json(facts: &Facts) -> Vec<EvidenceJson> {
+    let entries = facts.files.iter().map(|file| EvidenceJson {
+        path: file.shown_path().to_owned(),
+        kind: file.kind.clone(),
+        sha256: file.sha256,
+        bytes: file.bytes,
+        problem: file.problem.as_ref().map(|problem| {
+            format!("{}{problem}", problem.line.map(|line| format!("line {line}: ")).unwrap_or_default())
+        }),
+    });
+    entries.collect()
+}

@@ -1,0 +1,91 @@
+//! What GitHub Actions reads: workflow commands and step outputs.
+
+use crate::criteria::Share;
+use crate::gates::{Gate, Item, Summary, Verdict};
+use crate::release::check::Checked;
+use crate::words::{count, inert, list};
+
+/// GitHub shows ten annotations of each level for a step, and drops the rest.
+const SHOWN: usize = 10;
+
+fn data(text: &str) -> String {
+    inert(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+fn annotation(level: &str, gate: &Gate, item: Option<&Item>) -> String {
+    let mut properties = vec![format!("title={}", property(&format!("release-gate: {}", gate.figures.id)))];
+    if let Some((path, lines)) = item.and_then(|item| item.subject.as_ref()) {
+        properties.push(format!("file={}", property(path)));
+        properties.extend(lines.map(|(first, last)| format!("line={},endLine={}", first.max(1), last.max(1))));
+    }
+    let message = item.map_or_else(
+        || format!("Required: {}. Found: {}.", gate.figures.requirement, gate.figures.found),
+        |item| item.text.clone(),
+    );
+    format!("::{level} {}::{}\n", properties.join(","), data(&message))
+}
+
+/// Failing tests and uncovered changed lines are shown even when their gate is met.
+pub fn annotations(checked: &Checked) -> String {
+    let mut seen = std::collections::BTreeSet::new();
+    let mut text = String::new();
+    for (level, verdicts) in [
+        ("error", &[Verdict::NoGo][..]),
+        ("warning", &[Verdict::NeedsPerson, Verdict::GoWithConditions]),
+        ("notice", &[Verdict::Go]),
+    ] {
+        let gates = checked
+            .decision
+            .gates
+            .iter()
+            .filter(|gate| verdicts.contains(&gate.figures.verdict(checked.inputs.strict)));
+        let gates: Vec<_> = gates
+            .filter(|gate| !gate.is_met() || ["pass-rate", "diff-coverage"].contains(&gate.figures.id.as_str()))
+            .collect();
+        // Gates take turns, so that a long list does not crowd out a short one.
+        let turns = (0..SHOWN).flat_map(|turn| gates.iter().map(move |gate| (turn, *gate, gate.items.get(turn))));
+        let shown = turns
+            .filter(|(turn, gate, item)| item.map_or(*turn == 0 && !gate.is_met(), |item| seen.insert(&item.text)));
+        text.extend(shown.take(SHOWN).map(|(_, gate, item)| annotation(level, gate, item)));
+    }
+    text
+}
+
+/// One line for a commit status, with no text from the reports.
+fn description(checked: &Checked, blockers: usize) -> String {
+    let share = |summary: &Summary| {
+        summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total))
+    };
+    let then = Summary::of_baseline(&checked.inputs).and_then(|(_, summary)| share(&summary));
+    let coverage = share(&checked.decision.summary).map(|now| {
+        let change = then.map(|then| format!(" ({:+.2} points)", now.as_percent() - then.as_percent()));
+        format!("coverage {now}%{}", change.unwrap_or_default())
+    });
+    list(
+        [checked.decision.verdict.name().to_owned()]
+            .into_iter()
+            .chain((blockers > 0).then(|| count(blockers, "blocker")))
+            .chain(coverage),
+    )
+}
+
+/// `report` is the path of the Markdown report.
+pub fn outputs(checked: &Checked, report: &str) -> String {
+    let with = |verdict| {
+        checked.decision.gates.iter().filter(|gate| gate.figures.verdict(checked.inputs.strict) == verdict).count()
+    };
+    let outputs = [
+        ("verdict", checked.decision.verdict.name().to_owned()),
+        ("blockers", with(Verdict::NoGo).to_string()),
+        ("needs-person", with(Verdict::NeedsPerson).to_string()),
+        ("conditions", with(Verdict::GoWithConditions).to_string()),
+        ("record", checked.recorded.id().map(|id| id.to_string()).unwrap_or_default()),
+        ("report", report.to_owned()),
+        ("description", description(checked, with(Verdict::NoGo))),
+    ];
+    outputs.iter().map(|(name, value)| format!("{name}={}\n", inert(value))).collect()
+}

@@ -1,0 +1,280 @@
+//! The reports of `evidence`, `plan`, `gates`, `log` and `signers list`.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::audit::sign_off_json;
+use super::{Block, Entry, Page, Report, Tone, figures};
+use crate::criteria::{Criteria, Loaded, catalog};
+use crate::gates::{self, Inputs, Need, Plan};
+use crate::record::signers::{Role, Signers};
+use crate::release::log::Log;
+use crate::release::standing::Standing;
+use crate::words::{count, list, moment, short};
+
+fn age(time: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(time).as_secs() / 60 {
+        ..0 => "in the future".into(),
+        minutes @ 0..120 => count(minutes, "minute"),
+        minutes @ 120..2880 => count(minutes / 60, "hour"),
+        minutes => count(minutes / 1440, "day"),
+    }
+}
+
+pub fn evidence_table(inputs: &Inputs) -> Block {
+    let files = inputs.facts.files.iter();
+    let rows = files.map(|file| {
+        vec![
+            file.shown_path().into(),
+            file.kind.clone(),
+            age(file.oldest_time(), inputs.now),
+            file.bytes.to_string(),
+            file.sha256.to_string(),
+        ]
+    });
+    Block::Table(&["File", "Kind", "Age", "Bytes", "SHA-256"], rows.collect())
+}
+
+pub struct EvidenceReport(pub Inputs);
+
+impl EvidenceReport {
+    pub fn problems(&self) -> Vec<String> {
+        let facts = &self.0.facts;
+        facts
+            .absent
+            .iter()
+            .map(ToString::to_string)
+            .chain(facts.files.iter().filter_map(|file| file.problem_in_words()))
+            .collect()
+    }
+}
+
+impl Report for EvidenceReport {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let problems = self.problems();
+        let title =
+            format!("{}, {}", count(self.0.facts.files.len(), "evidence file"), count(problems.len(), "problem"));
+        page.add(Block::Title(if problems.is_empty() { Tone::Good } else { Tone::Bad }, title));
+        page.section("Problems", [Block::List(problems)]);
+        page.section("Files", [evidence_table(&self.0)]);
+        let figures = figures::in_words(&gates::summarise(&self.0));
+        page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
+        page.section("Notes", [Block::List(self.0.facts.notes.clone())]);
+        page
+    }
+
+    fn json(&self) -> Value {
+        let facts = &self.0.facts;
+        let notes: Vec<_> = facts.absent.iter().map(ToString::to_string).chain(facts.notes.iter().cloned()).collect();
+        json!({ "evidence": figures::evidence_json(facts), "summary": gates::summarise(&self.0), "notes": notes })
+    }
+}
+
+pub struct PlanReport {
+    pub plan: Plan,
+    pub since: Option<String>,
+}
+
+impl Report for PlanReport {
+    fn page(&self) -> Page {
+        let entry = |need: &Need| {
+            let (tone, summary) = match need.needed {
+                Some(true) if need.always => (Tone::Caution, "always needed"),
+                Some(true) => (Tone::Caution, "needed"),
+                Some(false) => (Tone::Plain, "not needed, as none of its paths changed"),
+                None => (Tone::Caution, "may be needed; run inside git or pass --changed"),
+            };
+            Block::Entry(Entry {
+                tone,
+                name: need.name.clone(),
+                summary: summary.into(),
+                fields: Vec::new(),
+                items: need.why(),
+            })
+        };
+        let mut page = Page::default();
+        page.add(Block::Title(
+            Tone::Plain,
+            self.since
+                .as_ref()
+                .map_or("What this release needs".into(), |since| format!("What the changes since {since} need")),
+        ));
+        page.section("Evidence", self.plan.evidence.iter().map(entry));
+        page.section("Risks", self.plan.risks.iter().map(entry));
+        page
+    }
+
+    fn json(&self) -> Value {
+        json!({ "since": self.since, "evidence": self.plan.evidence, "risks": self.plan.risks })
+    }
+}
+
+/// `None` lists the gates with their default effects.
+pub struct GatesReport(pub Option<std::sync::Arc<Loaded>>);
+
+struct GateRow {
+    id: String,
+    /// When it runs under these criteria.
+    runs: String,
+    effect: &'static str,
+    rule: &'static str,
+    origin: Option<String>,
+}
+
+impl GatesReport {
+    fn rows(&self) -> Vec<GateRow> {
+        let none = Criteria::default();
+        let criteria = self.0.as_ref().map_or(&none, |loaded| &loaded.criteria);
+        let stated = catalog::stated(criteria);
+        let mut rows = Vec::new();
+        for entry in catalog::ENTRIES {
+            let row = |id: &str, runs: String, key: Option<&str>| {
+                let origin = key.and_then(|key| self.0.as_ref()?.origin(key));
+                GateRow { id: id.to_owned(), runs, effect: criteria.effect(id).name(), rule: entry.rule, origin }
+            };
+            let own: Vec<_> = stated
+                .iter()
+                .filter(|(id, _)| catalog::family(id) == entry.id)
+                .map(|(id, key)| row(id, "yes".into(), Some(key)))
+                .collect();
+            let otherwise = match entry.report {
+                Some(kind) => format!("with {kind}"),
+                None => if catalog::ALWAYS_ON.contains(&entry.id) { "always" } else { "no" }.into(),
+            };
+            rows.extend(own.is_empty().then(|| row(entry.id, otherwise, None)).into_iter().chain(own));
+        }
+        rows
+    }
+
+    /// Each key, its value, and the file and line that give it.
+    fn values(&self) -> Vec<(String, Value, Option<String>)> {
+        self.0
+            .iter()
+            .flat_map(|loaded| {
+                loaded.stated_values().into_iter().map(|(key, value)| (key.clone(), value, loaded.origin(&key)))
+            })
+            .collect()
+    }
+}
+
+impl Report for GatesReport {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let rows = self.rows().into_iter().map(|row| vec![row.id, row.runs, row.effect.into(), row.rule.into()]);
+        page.section("Gates and rules", [Block::Table(&["Id", "Runs", "Effect", "Rule"], rows.collect())]);
+        let values = self
+            .values()
+            .into_iter()
+            .map(|(key, value, origin)| vec![key, origin.unwrap_or_default(), value.to_string()]);
+        page.section("Criteria", [Block::Table(&["Key", "From", "Value"], values.collect())]);
+        page
+    }
+
+    fn json(&self) -> Value {
+        let gates = self.rows().into_iter().map(
+            |row| json!({ "id": row.id, "runs": row.runs, "effect": row.effect, "rule": row.rule, "from": row.origin }),
+        );
+        let values =
+            self.values().into_iter().map(|(key, value, origin)| json!({ "key": key, "value": value, "from": origin }));
+        json!({ "gates": gates.collect::<Vec<_>>(), "values": values.collect::<Vec<_>>() })
+    }
+}
+
+pub const LOG_COLUMNS: &[&str] = &["Time", "Commit", "Record", "Signer", "What"];
+
+/// Each record as a row and as JSON, newest first.
+fn log_entries<'a>(commits: impl Iterator<Item = &'a (Standing, Vec<String>)>) -> Vec<(Vec<String>, Value)> {
+    let mut entries = Vec::new();
+    for (standing, tags) in commits {
+        let commit = list([short(standing.commit)].iter().chain(&standing.project).chain(tags));
+        let mut add = |time: Timestamp, id: crate::digest::Digest, signer: &str, what: String, mut json: Value| {
+            json["commit"] = standing.commit.to_string().into();
+            json["project"] = json!(standing.project);
+            json["tags"] = json!(tags);
+            entries.push((time, vec![moment(time), commit.clone(), id.short(), signer.to_owned(), what], json));
+        };
+        let ruling = standing.ruling().map(|decided| decided.record.id);
+        for decided in &standing.decisions {
+            let (record, decision) = (&decided.record, &decided.record.body);
+            let verdict = if ruling == Some(record.id) {
+                standing.verdict_in_words()
+            } else {
+                format!(
+                    "{}, {}",
+                    decision.verdict.name(),
+                    if decided.is_pending { "by a key that is not yet approved" } else { "superseded" }
+                )
+            };
+            let open: Vec<_> = decision.open_gates().map(|gate| &gate.id).collect();
+            let what = [verdict]
+                .into_iter()
+                .chain((!open.is_empty()).then(|| format!("({})", list(&open))))
+                .chain(decision.label.clone())
+                .collect::<Vec<_>>()
+                .join(" ");
+            let json = json!({ "type": "decision", "record": record.id, "signer": record.signer, "key": record.key, "time": decision.time, "verdict": decision.verdict,
+                "ruling": ruling == Some(record.id), "label": decision.label, "openGates": open, "summary": decision.summary });
+            add(decision.time, record.id, &record.signer, what, json);
+            for entry @ (role, signed) in standing.sign_offs_of(record.id) {
+                let what = format!(
+                    "{} of {}: {}",
+                    if *role == Role::Approve { "approval" } else { "override" },
+                    record.id.short(),
+                    signed.body.reason
+                );
+                add(signed.body.time, signed.id, &signed.signer, what, sign_off_json(entry));
+            }
+        }
+    }
+    entries.sort_by_key(|entry| entry.0);
+    entries.into_iter().rev().map(|(_, row, json)| (row, json)).collect()
+}
+
+pub fn log_rows<'a>(commits: impl Iterator<Item = &'a (Standing, Vec<String>)>) -> Vec<Vec<String>> {
+    log_entries(commits).into_iter().map(|(row, _)| row).collect()
+}
+
+fn log_notes(log: &Log) -> Vec<String> {
+    let ignored = log.commits.iter().flat_map(|(standing, _)| {
+        standing.ignored().map(|lines| format!("Ignored on {}: {lines}.", short(standing.commit)))
+    });
+    let mut notes: Vec<_> = ignored.collect();
+    notes.dedup();
+    notes.extend(
+        (log.unreachable > 0)
+            .then(|| format!("Not shown: {} on commits that this clone lacks.", count(log.unreachable, "note"))),
+    );
+    notes
+}
+
+impl Report for Log {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.add(match log_rows(self.commits.iter()) {
+            rows if rows.is_empty() => Block::Text("There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with `release-gate check`.".into()),
+            rows => Block::Table(LOG_COLUMNS, rows),
+        });
+        page.section("Notes", [Block::List(log_notes(self))]);
+        page
+    }
+
+    fn json(&self) -> Value {
+        json!({ "records": log_entries(self.commits.iter()).into_iter().map(|(_, json)| json).collect::<Vec<_>>(), "notes": log_notes(self) })
+    }
+}
+
+impl Report for Signers {
+    fn page(&self) -> Page {
+        let rows = self
+            .list
+            .iter()
+            .map(|signer| vec![signer.name.clone(), list(&signer.roles), signer.key.fingerprint.clone()]);
+        Page { blocks: vec![Block::Table(&["Name", "Roles", "Key"], rows.collect())] }
+    }
+
+    fn json(&self) -> Value {
+        let signers = self.list.iter().map(|signer| json!({ "name": signer.name, "roles": signer.roles, "key": signer.key.to_string(), "fingerprint": signer.key.fingerprint }));
+        json!({ "signers": signers.collect::<Vec<_>>() })
+    }
+}

@@ -1,0 +1,67 @@
+//! A page as GitHub-flavoured Markdown.
+
+use super::{Block, Entry, Page, spans};
+use crate::words::inert;
+
+fn escape(text: &str) -> String {
+    let text = inert(text);
+    let mut safe = String::new();
+    for (is_code, part) in spans(&text) {
+        if is_code {
+            safe += &format!("`{part}`");
+            continue;
+        }
+        for (at, letter) in part.char_indices() {
+            let starts_block = "-+=.)".contains(letter)
+                && safe.bytes().all(|byte| byte.is_ascii_digit() || byte == b' ')
+                && !part[at + 1..].starts_with(char::is_alphanumeric);
+            let starts_link = (letter == ':' && part[at..].starts_with("://"))
+                || (letter == '.' && ["www", "WWW"].iter().any(|start| safe.ends_with(start)));
+            match letter {
+                '<' => safe += "&lt;",
+                '>' => safe += "&gt;",
+                '&' => safe += "&amp;",
+                // A forge finds mentions and links after it has resolved the escapes, so these are broken up.
+                _ if letter == '@' || starts_link => safe += &format!("{letter}&#8203;"),
+                _ if starts_block || "\\`*_[]|#~$".contains(letter) => safe += &format!("\\{letter}"),
+                _ => safe.push(letter),
+            }
+        }
+    }
+    safe
+}
+
+fn row<T: AsRef<str>>(cells: &[T]) -> String {
+    format!("| {} |\n", cells.iter().map(|cell| escape(cell.as_ref())).collect::<Vec<_>>().join(" | "))
+}
+
+pub fn render(page: &Page) -> String {
+    let mut text = String::new();
+    let mut was_entry = false;
+    for block in &page.blocks {
+        let is_entry = matches!(block, Block::Entry(_));
+        if !(text.is_empty() || (is_entry && was_entry)) {
+            text.push('\n');
+        }
+        was_entry = is_entry;
+        match block {
+            Block::Title(tone, title) => text += &format!("## {} {}\n", tone.mark(), escape(title)),
+            Block::Heading(heading) => text += &format!("### {}\n", escape(heading)),
+            Block::Text(paragraph) => text += &format!("{}\n", escape(paragraph)),
+            Block::Fields(fields) => {
+                text.extend(fields.iter().map(|(label, value)| format!("- **{label}:** {}\n", escape(value))))
+            }
+            Block::List(items) => text.extend(items.iter().map(|item| format!("- {}\n", escape(item)))),
+            Block::Table(header, rows) => {
+                text += &format!("{}{}|\n", row(header), "|---".repeat(header.len()));
+                text.extend(rows.iter().map(|cells| row(cells)));
+            }
+            Block::Entry(Entry { tone, name, summary, fields, items }) => {
+                text += &format!("- {} **{}**: {}\n", tone.mark(), escape(name.trim()), escape(summary));
+                text.extend(fields.iter().map(|(label, value)| format!("  - *{label}:* {}\n", escape(value))));
+                text.extend(items.iter().map(|item| format!("  - {}\n", escape(item))));
+            }
+        }
+    }
+    text
+}

@@ -1,0 +1,8 @@
+//! Getting started: `init`, editing the signers, and the demo.
+
+pub mod demo;
+mod ecosystems;
+pub mod init;
+pub mod signers;
+mod starter;
+mod triggers;
