@@ -109,25 +109,34 @@ impl Chain<'_> {
             )
         });
         by_removed_key
-            .or_else(|| {
-                self.outdated_since(
-                    &standing,
-                    decided.record.body.since.as_ref().and_then(|since| parse_id(&since.commit)),
-                )
-            })
+            .or_else(|| self.outdated_since(&standing))
             .or_else(|| replay(self.repo, &standing, decided).err())
             .or(obstacle)
     }
 
-    /// A check in a clone that lacked the last release's tag saw too little of the change.
-    fn outdated_since(&self, standing: &Standing, since: Option<Id>) -> Option<Obstacle> {
+    /// A check in a clone that lacked the last release's tag saw too little of the change. Starting
+    /// from a later commit is fine if that one is releasable, as when its tag is not pushed yet.
+    fn outdated_since(&self, standing: &Standing) -> Option<Obstacle> {
         let last = self.last_release(standing.commit, &standing.project, &standing.terms.tags)?;
-        (!since.is_some_and(|since| self.covers_changes(standing.commit, since, last.commit))).then(|| {
-            Obstacle::new(
-                format!("its decision did not measure the changes since {}", last.name),
-                "Run `release-gate check` on it again, in a clone that has the tags.",
-            )
-        })
+        let since_of = |standing: &Standing| {
+            parse_id(&standing.ruling().or(standing.latest())?.record.body.since.as_ref()?.commit)
+        };
+        let mut step = (standing.commit, since_of(standing));
+        while let (commit, Some(since)) = step {
+            if self.covers_changes(commit, since, last.commit) {
+                return None;
+            }
+            let earlier =
+                (since != commit && self.graph.reaches(commit, since)).then(|| self.standing(since, &standing.project));
+            step = (
+                since,
+                earlier.and_then(|earlier| since_of(&earlier.ok()?.filter(|earlier| earlier.obstacle().is_none())?)),
+            );
+        }
+        Some(Obstacle::new(
+            format!("its decision did not measure the changes since {}", last.name),
+            "Run `release-gate check` on it again, in a clone that has the tags.",
+        ))
     }
 
     /// Whether the changes since `since` take in all those since `last`.

@@ -30,7 +30,7 @@ pub fn sync(repo: &Repo, remote: &str, push: bool, raw: bool) -> Result<Synced> 
     let (mut synced, mut theirs, mut attempt) = (Synced::default(), list()?, 0);
     loop {
         let updates = take_in(repo, remote, &references, &theirs, &mut synced)?;
-        let Some(Err(error)) = (push && !updates.is_empty()).then(|| program::push(remote, &updates)) else {
+        let Some(Err(error)) = (push && !updates.is_empty()).then(|| push_all(remote, &updates, &theirs)) else {
             synced.pushed = push && !updates.is_empty();
             synced.has_records = repo.tip(NOTES)?.is_some();
             return Ok(synced);
@@ -46,6 +46,17 @@ pub fn sync(repo: &Repo, remote: &str, push: bool, raw: bool) -> Result<Synced> 
             )));
         }
     }
+}
+
+/// Even in an atomic push, git takes the other refs when it hides one. So the notes wait until
+/// the remote has shown that it takes the facts.
+fn push_all(remote: &str, updates: &[(&str, Id)], theirs: &BTreeMap<String, Id>) -> Result<()> {
+    let untried: Vec<_> =
+        updates.iter().copied().filter(|(name, _)| *name == FACTS && !theirs.contains_key(FACTS)).collect();
+    if !untried.is_empty() {
+        program::push(remote, &untried)?;
+    }
+    program::push(remote, updates)
 }
 
 /// Unites the remote's refs with ours, and returns those that the remote is behind on.

@@ -43,6 +43,8 @@ struct Suite {
     line: u64,
     claimed: Counts,
     shown_before: Counts,
+    /// Tests that the headers inside it count and no case shows.
+    missing: u64,
     repeats: Option<Repeats>,
     /// Cases that may yet be repeated, in order, with their classes.
     held: Vec<(String, Case)>,
@@ -87,6 +89,7 @@ impl<'a> Reader<'a> {
                 skipped: claimed(&skipped) + claimed(&disabled),
             },
             shown_before: self.shown,
+            missing: 0,
             repeats: (name == "pytest").then_some(Repeats::Pytest),
             held: Vec::new(),
             held_at: HashMap::default(),
@@ -96,7 +99,7 @@ impl<'a> Reader<'a> {
     }
 
     fn close_suite(&mut self) -> Result<(), Problem> {
-        let Some(Suite { line, claimed, shown_before, repeats, held, .. }) = self.suites.pop() else {
+        let Some(Suite { line, claimed, shown_before, mut missing, repeats, held, .. }) = self.suites.pop() else {
             return Ok(());
         };
         for (class, case) in held {
@@ -108,23 +111,21 @@ impl<'a> Reader<'a> {
         let unlisted_skips = claimed.skipped.saturating_sub(self.shown.skipped - shown_before.skipped).min(unlisted);
         self.report.unlisted_skips += unlisted_skips;
         self.shown.skipped += unlisted_skips;
-        self.shown.tests += unlisted;
-        if self.shown.failures > shown_before.failures {
-            // Headers count attempts, phases or blocked tests too, and the failure speaks for itself.
-            return Ok(());
+        self.shown.tests += unlisted_skips;
+        if repeats == Some(Repeats::Pytest) {
+            // Its header also counts subtests, which get no case.
+            self.shown.tests += unlisted - unlisted_skips;
+        } else if self.shown.failures == shown_before.failures {
+            // Beside a failure, headers count attempts, phases or blocked tests too.
+            missing = missing.max(unlisted);
         }
-        if claimed.failures > 0 {
+        if claimed.failures > 0 && self.shown.failures == shown_before.failures {
             self.report.claims_failure(line);
-        } else if unlisted > unlisted_skips && repeats != Some(Repeats::Pytest) {
-            // pytest's header also counts subtests, which get no case.
-            let missing = unlisted - unlisted_skips;
-            self.report.broken(
-                line,
-                format!(
-                    "its header counts {} tests, and {missing} of them have no test case; run the tests again",
-                    claimed.tests
-                ),
-            );
+        }
+        match (self.suites.last_mut(), missing.saturating_sub(unlisted_skips)) {
+            (Some(outer), missing) => outer.missing += missing,
+            (None, 0) => {}
+            (None, missing) => self.report.broken(line, format!("its headers count more tests than it lists: {missing} of them have no test case; run the tests again")),
         }
         Ok(())
     }

@@ -1,0 +1,105 @@
+//! Bad input gets its cause and its cure, and never a go.
+
+use serde_json::json;
+
+use crate::readers::assert_problem;
+use crate::support::*;
+
+#[test]
+fn broken_reports_never_give_a_go_or_harm_the_note() {
+    let scratch = Scratch::adopted();
+    let whole = junit("a b");
+    for (report, words) in [
+        ("", "the file is empty"),
+        (&whole[..whole.len() - 14], "junit.xml:4: cut short"),
+        ("<testsuites/>", "holds no test"),
+        ("PASS", "not a report"),
+    ] {
+        scratch.write("reports/junit.xml", report);
+        scratch.run("check").exits(3).says(words);
+        scratch.run("status").exits(3);
+    }
+    scratch.tests("a b");
+    scratch.release("v1");
+    scratch.run("verify v1").ok();
+    assert_eq!(scratch.note("HEAD").len(), 5);
+}
+
+#[test]
+fn an_unclosed_quote_does_not_swallow_a_blocker() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&json!({ "defects": { "maxOpen": { "blocker": 0 } } }));
+    scratch.write(
+        "a.csv",
+        "id,severity,status,title\r\n1,low,open,fine\r\n2,low,open,\"oops\r\n3,blocker,open,hidden\r\n",
+    );
+    scratch.run("check --defects a.csv").exits(3).says("a.csv:3: a quote in this row is never closed");
+}
+
+#[test]
+fn a_report_under_the_wrong_pattern_is_named_unless_another_pattern_takes_it() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&basic_criteria());
+    scratch.tests("a");
+    scratch
+        .write("reports/coverage.xml", "<coverage><class filename='a'><line number='1' hits='1'/></class></coverage>");
+    scratch.run("check").exits(3).says("coverage.xml: this is a cobertura report").says("inputs.coverage");
+    scratch.set("inputs.coverage", json!(["reports/coverage.xml"]));
+    scratch.run("check").ok();
+}
+
+#[test]
+fn links_pipes_and_devices_are_named_and_not_read() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&json!({ "inputs": { "junit": ["reports/**/*.xml"] }, "tests": { "minPassRate": 100 } }));
+    scratch.tests("a");
+    scratch.write("elsewhere/b.xml", junit("!b"));
+    scratch.sh("ln -s .. reports/loop; ln -s ../elsewhere reports/out").ok();
+    scratch.run("check").ok();
+    scratch.sh("ln -s ../elsewhere/b.xml reports/link.xml; mkfifo reports/pipe.xml").ok();
+    scratch
+        .run("check")
+        .exits(3)
+        .says("link.xml: is a link")
+        .says("pipe.xml: is a link, a pipe or a device")
+        .lacks("C > b");
+    scratch.run("check --junit /dev/zero").exits(3).says("a device");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    assert_problem(format!("<testsuites>{}", "<testsuite>".repeat(300)), "deeper than the limit of 256");
+    assert_problem(junit(&"x".repeat(70_000)), "limit of 64 KiB");
+    assert_problem(
+        format!("{{\"runs\":[{{\"results\":[{{\"rule\":{}", "{\"toolComponent\":".repeat(1000)),
+        "not a valid JSON report",
+    );
+    assert_problem(format!("id,severity,status\n{}\n", ",".repeat(200_000)), "limit of 100,000 cells");
+    let scratch = Scratch::folder();
+    std::fs::File::create(scratch.dir.join("huge.xml")).unwrap().set_len(5 << 30).unwrap();
+    scratch.run("evidence huge.xml").exits(1).says("limit of 4 GiB");
+}
+
+#[test]
+fn a_shallow_clone_names_its_cure() {
+    let scratch = Scratch::released();
+    let server = scratch.server();
+    let shallow = scratch.beside("shallow");
+    shallow.git(&format!("clone --depth 1 file://{} .", server.dir.display()));
+    shallow.tests("a");
+    for command in ["check", "verify --all", "status", "tag v2", "plan"] {
+        shallow.run(command).exits(2).says("shallow clone").says("git fetch --unshallow");
+    }
+    shallow.git("fetch --unshallow");
+    shallow.run("check").ok();
+}
+
+#[test]
+fn an_unknown_since_and_a_reftable_name_their_cures() {
+    let scratch = Scratch::adopted();
+    scratch.run("check --since v9").exits(2).says("`v9` names no commit").says("git fetch --tags");
+    scratch.git("config core.repositoryFormatVersion 1");
+    scratch.git("config extensions.refStorage reftable");
+    scratch.run("check").exits(2).says("reftable").says("git refs migrate");
+    Scratch::folder().run("verify").exits(2).says("not in a git repository");
+}

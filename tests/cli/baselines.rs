@@ -1,0 +1,206 @@
+//! The gates that know the history and the change.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+use crate::sync::synced_clone;
+
+fn under(section: &str, value: Value) -> Scratch {
+    let mut criteria =
+        json!({ "inputs": { "junit": ["reports/*.xml"], "coverage": ["reports/*.info"] }, "tests": { "minCount": 1 } });
+    criteria[section] = value;
+    Scratch::repository().adopt(&criteria)
+}
+
+fn next(scratch: &Scratch, tests: &str) {
+    scratch.advance();
+    scratch.tests(tests);
+}
+
+#[test]
+fn a_drop_of_exactly_the_margin_passes_and_the_next_step_does_not() {
+    let scratch = under("baseline", json!({ "maxCoverageDrop": 1 }));
+    scratch.write("reports/a.info", "covered=801 total=1000");
+    scratch.release("v1");
+    scratch.advance();
+    for (report, code, words) in [
+        ("1582 total=2000", 0, "down 1 point from 80.1% in v1"),
+        ("1581 total=2000", 1, "down 1.05 points"),
+        ("9 total=10", 0, "up 9.9 points"),
+    ] {
+        scratch.write("reports/a.info", format!("covered={report}"));
+        scratch.run("check --dry-run").exits(code).says(words).says("in v1, 80.1% of lines");
+    }
+}
+
+#[test]
+fn new_failures_and_missing_tests() {
+    let scratch = under("baseline", json!({ "maxNewFailures": 0, "maxMissingShare": 25 }));
+    scratch.tests("a b b !c -d");
+    scratch.release("v1");
+    for (tests, id, status) in [
+        ("a b b !c", "new-failures", "met"),
+        ("!a b b c", "new-failures", "not-met"),
+        ("a b b !c !c", "new-failures", "not-met"),
+        ("a b b c !new", "new-failures", "not-met"),
+        ("a b c", "missing-tests", "met"),
+        ("a b -c x y", "missing-tests", "not-met"),
+    ] {
+        next(&scratch, tests);
+        assert_gate(&scratch.decision("--dry-run"), id, status);
+    }
+    scratch.run("check").exits(1).says("2 of the 4 tests in v1 did not run").says("C > c");
+}
+
+#[test]
+fn deleting_or_skipping_the_failing_test_does_not_give_a_go() {
+    let scratch = under("baseline", json!({ "noVanishedFailures": true }));
+    scratch.tests("a !old");
+    scratch.release("v1");
+    next(&scratch, "a !b b");
+    scratch.run("check").ok();
+    for _ in 0..11 {
+        next(&scratch, "a b b");
+        scratch.run("check").ok();
+    }
+    for tests in ["a", "a -b -b", "a b"] {
+        next(&scratch, tests);
+        scratch.run("check").exits(1).says("C > b, which failed in");
+    }
+    scratch.set("tests.accepted", json!([{ "test": "C > b", "ticket": "T-1", "reason": "The feature is gone" }]));
+    next(&scratch, "a");
+    scratch.release_approved("v2");
+}
+
+#[test]
+fn a_branch_compares_with_the_latest_trusted_decision_on_main() {
+    let scratch = under("baseline", json!({ "maxNewFailures": 0 }));
+    scratch.release("v1");
+    next(&scratch, "a !b");
+    scratch.run("check").exits(1);
+    scratch.advance();
+    scratch.git("checkout -b topic");
+    next(&scratch, "a !b");
+    scratch.run("check --since main").ok().says("(before main)");
+    scratch.run("check --dry-run").exits(1);
+    scratch.set_note("main~1", &[scratch.forge(&scratch.note("main~1")[0], "eve", |_| ())]);
+    scratch.run("check --since main").exits(1);
+}
+
+#[test]
+fn a_baseline_that_should_exist_is_not_checked_and_an_earlier_since_cannot_dodge_it() {
+    let scratch = Scratch::repository();
+    let start = scratch.commit();
+    let scratch = scratch.adopt(&json!({ "inputs": { "junit": ["reports"] }, "baseline": { "maxNewFailures": 0 } }));
+    scratch.git("tag v1");
+    scratch.advance();
+    assert_gate(&scratch.decision("--dry-run"), "new-failures", "not-checked");
+    scratch.release_approved("v2");
+    next(&scratch, "!a b");
+    scratch.run(&format!("check --since {start}")).exits(1).says("Recorded");
+}
+
+#[test]
+fn a_decision_replays_after_the_branch_of_its_baseline_is_collected() {
+    let scratch = under("baseline", json!({ "maxMissingShare": 0 }));
+    scratch.run("check").ok();
+    scratch.git("checkout -b side");
+    let side = scratch.advance();
+    scratch.release("v1");
+    scratch.git("checkout main");
+    scratch.advance();
+    scratch.run("check").ok().says("2 tests in v1");
+    scratch.run("tag v2").ok();
+    scratch.sh("git tag -d v1; git branch -D side; git reflog expire --expire=now --all; git gc -q --prune=now").ok();
+    scratch.server();
+    scratch.publish();
+    let clone = synced_clone(&scratch, "clone");
+    clone.try_git(&format!("cat-file -e {side}")).fails();
+    clone.run("verify v2").ok().says("the same verdict");
+}
+
+#[test]
+fn earlier_runs_come_from_recorded_decisions() {
+    let scratch = under("tests", json!({ "noUnexplainedFailures": { "lastRuns": 3, "explained": ["Known"] } }));
+    for (tests, code) in [("a", 3), ("a !b", 1), ("a b", 1), ("a ~b !Known:x", 1), ("a ~b", 0), ("a b", 0)] {
+        next(&scratch, tests);
+        scratch.run("check").exits(code);
+        // Checking again is not another run.
+        scratch.run("check").exits(code).says("Already recorded");
+    }
+    scratch.run("verify").ok();
+    scratch.run("check").says("keep needing a retry: C > b (2 of the last 6 runs)");
+    scratch.advance();
+    scratch.write("reports/cut.xml", "<testsuite>");
+    scratch.run("check").exits(3);
+    scratch.remove("reports/cut.xml");
+    scratch.advance();
+    scratch.run("check").exits(3).says("only 2 of 3 whole runs");
+}
+
+#[test]
+fn a_risk_needs_its_tests_when_its_paths_change() {
+    let scratch = under(
+        "risks",
+        json!([{ "id": "pricing", "paths": ["src/*.py"], "tests": ["Price*", "C > a"] }, { "id": "login", "always": true, "tests": ["C"] }]),
+    );
+    scratch.release("v1");
+    scratch.advance();
+    scratch.run("check --dry-run").ok();
+    scratch.tests("Other:x");
+    assert_gate(&scratch.decision("--dry-run"), "risk:login", "not-met");
+    scratch.git("mv src/a.py moved.py");
+    scratch.commit();
+    for (tests, code) in
+        [("a PriceTest:x", 0), ("a", 1), ("a -PriceTest:x", 1), ("a PriceTest:x !PriceTest:y", 1), ("b PriceTest:x", 1)]
+    {
+        scratch.tests(tests);
+        scratch.run("check --dry-run").exits(code).says("src/a.py changed, which matches src/*.py");
+    }
+    scratch.remove("reports/junit.xml");
+    assert_gate(&scratch.decision("--dry-run"), "risk:pricing", "not-checked");
+}
+
+#[test]
+fn a_css_change_needs_no_contract_report_and_an_api_change_does() {
+    let scratch = under("evidence", json!({ "triggers": { "contract": ["api/**"] } }));
+    scratch.set("inputs.findings", json!(["reports/contract.json"]));
+    scratch.advance();
+    scratch.release("v1");
+    scratch.write("web/site.css", "a {}");
+    scratch.advance();
+    scratch.run("plan").ok().says("contract: not needed").says("junit: always needed");
+    scratch.run("check").ok().says("Not tested: contract");
+    scratch.write("api/größe.yaml", "paths: {}");
+    scratch.advance();
+    let reason = json!([{ "path": "api/größe.yaml", "pattern": "api/**" }]);
+    assert_eq!(scratch.run("plan --format json").ok().json()["evidence"][0]["reasons"], reason);
+    scratch.run("check").exits(1).says("evidence-required:contract");
+    assert_eq!(statement(&scratch.note("HEAD")[0])["predicate"]["plan"]["evidence"][0]["reasons"], reason);
+    scratch.write("reports/contract.json", json!({ "changes": [], "impact": { "needs_human": false } }).to_string());
+    scratch.release("v2");
+}
+
+#[test]
+fn an_untriggered_kind_excuses_only_its_own_absence() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&json!({
+        "inputs": { "junit": ["reports/*.xml"], "findings": ["contract.json"] },
+        "tests": { "minPassRate": 100 },
+        "evidence": { "triggers": { "junit": ["src/**"], "contract": ["api/**"] }, "maxAgeHours": 1 },
+    }));
+    scratch.write("docs-only", "README.md\n");
+    scratch.write("code", "src/a.py\n");
+    scratch.run("check --changed docs-only").ok();
+    scratch.run("check --changed code").exits(1);
+    scratch.run("check").exits(3);
+    for patterns in [json!(["contract.json", "scan.sarif"]), json!(["contract.json", "perf.json"])] {
+        scratch.set("inputs.findings", patterns);
+        scratch.run("check --changed docs-only").exits(3).says("matches no file");
+    }
+    scratch.set("inputs.findings", json!([]));
+    for (report, code) in [(junit("!a"), 1), (String::new(), 3)] {
+        scratch.write("reports/a.xml", report);
+        scratch.run("check --changed docs-only").exits(code);
+    }
+}

@@ -1,0 +1,78 @@
+use serde_json::json;
+
+use crate::support::*;
+
+fn tests_in(scratch: &Scratch) -> serde_json::Value {
+    scratch.run("evidence --format json out/run.xml").json()["summary"]["tests"].clone()
+}
+
+#[test]
+fn a_folder_of_scripts() {
+    let scratch = Scratch::folder();
+    for (name, script) in [
+        ("a fails", "printf partial; exit 3"),
+        ("b", "[[ -n $BASH_VERSION ]]"),
+        ("c", "true"),
+        ("d", "touch ran"),
+        ("e", "touch ran"),
+    ] {
+        scratch.write(&format!("smoke/{name}.sh"), script);
+    }
+    scratch.write("smoke/quarantine.txt", "\u{feff}# Known\r\nd.sh\r\n\r\n e # T-1\r\ngone.sh\r\n");
+    let output = scratch.run("run smoke --output out/run.xml").exits(1).says("gone.sh, which is not there");
+    assert_eq!(output.stdout, "passed=2 failed=1 skipped=2\n");
+    assert_eq!(tests_in(&scratch), json!({ "total": 5, "passed": 2, "failed": 1, "skipped": 2, "flaky": 0 }));
+    assert_eq!(scratch.sh("ls smoke | wc -l; ls").stdout.split_whitespace().collect::<Vec<_>>(), ["6", "out", "smoke"]);
+}
+
+#[test]
+fn an_empty_folder_exits_0_and_cannot_give_a_go() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&basic_criteria());
+    scratch.sh("mkdir empty").ok();
+    assert_eq!(scratch.run("run empty --output reports/run.xml").ok().stdout, "passed=0 failed=0 skipped=0\n");
+    scratch.run("check").exits(3).says("holds no test");
+    scratch.run("run missing").exits(2).says("missing");
+}
+
+#[test]
+fn a_command_s_exit_status_catches_a_clean_report_of_a_failed_run() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&basic_criteria());
+    scratch.tests("a");
+    for (command, code) in [("true", 0), ("false", 1), ("no-such-program", 1)] {
+        scratch.run(&format!("run --name audit --output reports/run.xml -- {command}")).exits(code);
+        scratch.run("check").exits(code);
+    }
+    assert_eq!(scratch.run("run -- echo own output").ok().stdout, "own output\n");
+}
+
+#[test]
+fn attempts_are_a_hard_bound_and_a_late_pass_is_flaky() {
+    let scratch = Scratch::folder();
+    scratch.write("smoke/third.sh", "echo >> tries; [ $(wc -l < tries) -ge 3 ]");
+    scratch.run("run smoke --attempts 2 --output out/run.xml").exits(1);
+    assert_eq!((scratch.read("tries").len(), &tests_in(&scratch)["failed"]), (2, &json!(1)));
+    scratch.remove("tries");
+    scratch.run("run smoke --attempts 9 --output out/run.xml").ok().says("passed=1 failed=0");
+    assert_eq!((scratch.read("tries").len(), &tests_in(&scratch)["flaky"]), (3, &json!(1)));
+    scratch.run("run smoke --attempts 0").exits(2);
+}
+
+#[test]
+fn a_timeout_ends_a_test_with_its_children() {
+    let scratch = Scratch::folder();
+    // A child that lived on would hold our pipe open, and this test would not end.
+    scratch.write("smoke/hang.sh", "trap '' TERM; sleep 100000 & sleep 100000");
+    scratch.run("run smoke --timeout 0.3").exits(1).says("FAILED: hang.sh (timed out)");
+    scratch.run("run --timeout 5m -- true").ok();
+}
+
+#[test]
+fn the_signing_key_is_not_passed_on() {
+    let scratch = Scratch::folder();
+    Output::of(scratch.gate("run -- env").env("RELEASE_GATE_KEY", "hunter2").env("OTHER", "kept"))
+        .ok()
+        .says("kept")
+        .lacks("hunter2");
+}
