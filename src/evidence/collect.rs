@@ -58,7 +58,7 @@ impl Collected {
     pub fn into_facts(self, root: &Path, tree: &Tree, criteria: &Criteria) -> (Facts, Vec<PathBuf>) {
         let mut files: Vec<_> = self
             .files
-            .into_iter()
+            .into_par_iter()
             .map(|(path, picked, read)| describe(path, picked, read, root, tree.checkout))
             .collect();
         files.sort_by(|a, b| (&a.entry.path, a.entry.sha256).cmp(&(&b.entry.path, b.entry.sha256)));
@@ -70,9 +70,7 @@ impl Collected {
         for (index, Described { mut entry, mut report, location, history_run }) in files.into_iter().enumerate() {
             entry.problem = entry.problem.take().or_else(|| emptiness(&entry, &report, has_any_test));
             facts.notes.extend(report.notes.drain(..).map(|note| format!("{}: {note}", entry.shown_path())));
-            let tests = std::mem::take(&mut report.tests)
-                .into_iter()
-                .map(|group| without_machine_paths(TestGroup { file: index, ..group }, tree.checkout));
+            let tests = std::mem::take(&mut report.tests).into_iter().map(|group| TestGroup { file: index, ..group });
             match (entry.read_as, history_run) {
                 (Some(Input::Junit), _) => facts.tests.extend(tests),
                 (Some(Input::History), Some(run)) => runs
@@ -111,6 +109,7 @@ struct Described {
 fn describe(location: PathBuf, picked: Picked, read: ReadFile, root: &Path, checkout: Option<&Path>) -> Described {
     let ReadFile { sha256, bytes, modified, mut report } = read;
     let path = stored_name(&location, &[root, checkout.unwrap_or(root)]);
+    report.tests.iter_mut().for_each(|group| drop_machine_paths(group, checkout));
     let serves = report.format.map(|(_, input)| input);
     let inputs: Vec<_> =
         if picked.inputs.is_empty() { serves.into_iter().collect() } else { picked.inputs.into_iter().collect() };
@@ -159,7 +158,7 @@ fn emptiness(file: &EvidenceFile, report: &Report, has_any_test: bool) -> Option
 }
 
 /// Runners name a file that did not load by its absolute path, which may not be stored.
-fn without_machine_paths(mut group: TestGroup, checkout: Option<&Path>) -> TestGroup {
+fn drop_machine_paths(group: &mut TestGroup, checkout: Option<&Path>) {
     let shorten = |name: &mut String| {
         if !(name.starts_with('/') || name.get(1..3) == Some(":\\")) {
             return;
@@ -180,5 +179,4 @@ fn without_machine_paths(mut group: TestGroup, checkout: Option<&Path>) -> TestG
         shorten(&mut case.name);
         case.source.iter_mut().for_each(|(path, _)| shorten(path));
     }
-    group
 }

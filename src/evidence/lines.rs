@@ -33,12 +33,13 @@ fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: 
         }
         is_same
     });
+    items.shrink_to_fit();
 }
 
 impl LineData {
-    /// Room for as much as `like` holds, as neighbouring files tend to be of a size.
-    pub fn sized_like(like: &Self) -> Self {
-        Self { lines: Vec::with_capacity(like.lines.len().min(1024)), ..Self::default() }
+    /// With room for a file of the usual size, which spares growing step by step.
+    pub fn roomy() -> Self {
+        Self { lines: Vec::with_capacity(256), branches: Vec::with_capacity(64), ..Self::default() }
     }
 
     #[inline]

@@ -45,19 +45,10 @@ impl Report {
     }
 
     /// Counts memory against the limit before it is taken.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, bytes: usize, line: u64) -> Result<(), Problem> {
         self.kept_bytes += bytes;
-        if self.kept_bytes <= limits::KEPT_BYTES {
-            return Ok(());
-        }
-        Err(Problem::at(
-            line,
-            format!(
-                "holds more than the limit of {} MiB of names and figures; split it into several files",
-                limits::KEPT_BYTES >> 20
-            ),
-        ))
+        if self.kept_bytes <= limits::KEPT_BYTES { Ok(()) } else { Err(too_much(line)) }
     }
 
     pub fn keep_name(&mut self, name: &str, line: u64) -> Result<(), Problem> {
@@ -171,6 +162,15 @@ impl Report {
     pub fn has_no_test(&self) -> bool {
         self.tests.is_empty() && self.unlisted_skips == 0
     }
+}
+
+#[cold]
+fn too_much(line: u64) -> Problem {
+    let limit = limits::KEPT_BYTES >> 20;
+    Problem::at(
+        line,
+        format!("holds more than the limit of {limit} MiB of names and figures; split it into several files"),
+    )
 }
 
 impl Case {

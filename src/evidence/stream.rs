@@ -38,10 +38,20 @@ impl<'a> Stream<'a> {
     }
 
     /// The line of the next byte.
+    #[inline]
     pub fn line(&mut self) -> u64 {
-        self.line += memchr::memchr_iter(b'\n', &self.buffer[self.counted..self.start]).count() as u64;
+        let passed = &self.buffer[self.counted..self.start];
+        self.line += u64::from(passed.iter().fold(0u32, |breaks, &byte| breaks + u32::from(byte == b'\n')));
         self.counted = self.start;
         self.line
+    }
+
+    /// The quick way to the next tag, which nearly always follows a little white space.
+    #[inline]
+    pub fn skip_indent(&mut self) -> bool {
+        let rest = self.buffer[self.start..self.end].trim_ascii_start();
+        (self.start, self.token_bytes) = (self.end - rest.len(), 0);
+        rest.first() == Some(&b'<')
     }
 
     /// At least `wanted` bytes, unless the input ends first.

@@ -10,7 +10,8 @@ use super::limits;
 use super::stream::{Stream, too_long, unreadable};
 
 pub struct Element<'a> {
-    tag: BytesStart<'a>,
+    tag: &'a BytesStart<'a>,
+    name: &'a str,
     pub line: u64,
     /// The root's is 0.
     pub depth: usize,
@@ -18,10 +19,11 @@ pub struct Element<'a> {
 
 impl Element<'_> {
     pub fn name(&self) -> &str {
-        self.tag.local_name().into_inner()
+        self.name
     }
 
     /// The values of these attributes, in one pass. An absent one is empty.
+    #[inline]
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Problem> {
         let mut values = [const { Cow::Borrowed("") }; N];
         let malformed = |cause: &dyn ToString| malformed(self.line).quoting(cause.to_string());
@@ -47,6 +49,12 @@ impl Element<'_> {
             |_| Problem::at(self.line, format!("`{name}` is missing or is not a whole number; write the report again"));
         value.trim().parse().map_err(invalid)
     }
+}
+
+/// Names are short, so a plain loop beats the search that quick-xml sets up.
+#[inline]
+fn without_prefix(name: &str) -> &str {
+    name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
 /// A custom entity never expands: text that holds one stays as it was written.
@@ -86,7 +94,7 @@ pub fn visit(stream: Stream, visitor: &mut impl Visitor) -> Result<(), Problem> 
             Ok(Event::Empty(tag)) => (tag, true),
             Ok(Event::End(tag)) => {
                 depth -= 1;
-                visitor.close(tag.local_name().into_inner())?;
+                visitor.close(without_prefix(tag.name().into_inner()))?;
                 continue;
             }
             Ok(Event::Eof) => break,
@@ -94,7 +102,7 @@ pub fn visit(stream: Stream, visitor: &mut impl Visitor) -> Result<(), Problem> 
             Err(_) if reader.get_mut().is_token_too_long() => return Err(Problem::at(line, too_long("tag"))),
             Err(error) => return Err(malformed(line).quoting(error)),
         };
-        let element = Element { tag, line, depth };
+        let element = Element { tag: &tag, name: without_prefix(tag.name().into_inner()), line, depth };
         if depth == 0 && std::mem::replace(&mut has_root, true) {
             return Err(Problem::at(
                 line,
@@ -135,7 +143,7 @@ pub fn visit(stream: Stream, visitor: &mut impl Visitor) -> Result<(), Problem> 
 /// Passes over text, CDATA and comments, which quick-xml would hold in memory whole.
 #[inline]
 fn skip_to_tag(stream: &mut Stream) -> Result<bool, Problem> {
-    while stream.skip_to(b"<").map_err(unreadable)? {
+    while stream.skip_indent() || stream.skip_to(b"<").map_err(unreadable)? {
         let ahead = stream.peek(9).map_err(unreadable)?;
         let (opening, closing): (usize, &[u8]) = match ahead {
             [_, b'!', b'-', b'-', ..] => (4, b"-->"),

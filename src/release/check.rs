@@ -242,11 +242,11 @@ fn check_commit(
     } else {
         Baseline::NoneExpected
     };
-    let (commit, base, listed, handle) = (position.commit, position.base()?, listed_changes(request)?, repo.clone());
-    let baseline_slot = &mut baseline;
-    let from_git = move || {
-        measure(&handle, commit, base, listed)
-            .and_then(|measured| history::load_baseline(&handle, baseline_slot).map(|()| measured))
+    let (commit, base, listed) = (position.commit, position.base()?, listed_changes(request)?);
+    // A handle of its own lets go of the packs that it maps as soon as it is done.
+    let from_git = || -> Result<_> {
+        let measured = measure(&Repo::open()?, commit, base, listed)?;
+        history::load_baseline(&Repo::open()?, &mut baseline).map(|()| measured)
     };
     let (measured, collected) = rayon::join(from_git, || Collected::read(selection, &criteria));
     let checkout;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
 
+use gix::odb::pack::Find as _;
+
 use super::{Checkout, Id, Repo, TreeFile, renames};
 use crate::error::{Error, Result};
 use crate::evidence::facts::LineRange;
@@ -13,8 +15,50 @@ use crate::gates::Change;
 const MAX_DIFF_BYTES: u64 = 16 << 20;
 const WHOLE_FILE: LineRange = (1, u32::MAX >> 1);
 
-/// `None` for what has no lines to compare: a binary file, a huge one or a submodule.
-type Text<'a> = Option<Cow<'a, [u8]>>;
+/// How much content is loaded ahead. The rest is read when it is needed.
+const PRELOAD_BYTES: u64 = 32 << 20;
+
+/// The content of changed files, by id.
+struct Texts<'a>(foldhash::HashMap<Id, Cow<'a, [u8]>>);
+
+impl<'a> Texts<'a> {
+    /// A pack stores a file as a chain of deltas on those before it. Reading in the pack's order,
+    /// through one handle, finds most of each chain in that handle's cache.
+    fn preload(repo: &Repo, checkout: &'a Checkout, mut files: Vec<&TreeFile>) -> Self {
+        let edited = checkout
+            .files
+            .iter()
+            .filter_map(|file| Some((file.id, Cow::from(checkout.edits.get(&file.path)?.as_deref()?))));
+        let (mut texts, mut room) = (edited.collect::<foldhash::HashMap<_, _>>(), PRELOAD_BYTES);
+        let (mut objects, mut buffer) = (repo.git.objects.clone().into_inner(), Vec::new());
+        objects.prevent_pack_unload();
+        let mut place =
+            |id: Id| objects.location_by_oid(&id, &mut buffer).ok().flatten().map(|at| (at.pack_id, at.pack_offset));
+        // Finding an object's place unpacks it, which a huge one is not worth.
+        files.sort_by_cached_key(|file| {
+            repo.is_within(file.id, MAX_DIFF_BYTES).unwrap_or(false).then(|| place(file.id))
+        });
+        for file in files.into_iter().filter(|file| !file.is_submodule) {
+            // Whatever cannot be read here is reported when it is needed.
+            if let Some(Ok(Some(bytes))) = (!texts.contains_key(&file.id)).then(|| repo.blob_within(file.id, room)) {
+                room -= bytes.len() as u64;
+                // gix hands over the buffer in which it resolved the whole chain.
+                texts.insert(file.id, bytes.as_slice().to_vec().into());
+            }
+        }
+        Self(texts)
+    }
+
+    /// `None` for what has no lines to compare: a binary file, a huge one or a submodule.
+    fn get(&self, repo: &Repo, file: &TreeFile) -> Result<Option<Cow<'_, [u8]>>> {
+        let content = match self.0.get(&file.id) {
+            _ if file.is_submodule => None,
+            Some(bytes) => Some(Cow::from(&**bytes)),
+            None => repo.blob_within(file.id, MAX_DIFF_BYTES)?.map(Cow::from),
+        };
+        Ok(content.filter(|bytes| bytes.len() as u64 <= MAX_DIFF_BYTES && !bytes[..bytes.len().min(8000)].contains(&0)))
+    }
+}
 
 impl Repo {
     /// Sorted by path, with renames followed. A change of mode alone is no change.
@@ -31,7 +75,9 @@ impl Repo {
             }
         }
         deleted.extend(old_files);
-        let sources = self.find_renames(&deleted, &added, checkout)?;
+        let edited: Vec<_> = pairs.iter().flat_map(|&(old, new)| old.into_iter().chain([new])).collect();
+        let texts = Texts::preload(self, checkout, [edited, deleted.clone(), added.clone()].concat());
+        let sources = self.find_renames(&deleted, &added, &texts)?;
         pairs.extend(added.iter().zip(&sources).map(|(new, source)| (source.map(|index| deleted[index]), *new)));
         let describe = |repo: &Repo, &(old, new): &(Option<&TreeFile>, &TreeFile)| {
             let renamed_from = old.map(|old| old.path.clone()).filter(|path| *path != new.path);
@@ -39,7 +85,7 @@ impl Repo {
                 path: new.path.clone(),
                 renamed_from,
                 deleted: false,
-                added: repo.added_lines(old, new, checkout)?,
+                added: repo.added_lines(old, new, &texts)?,
             })
         };
         let mut changes = self.map_parallel(&pairs, describe).into_iter().collect::<Result<Vec<_>>>()?;
@@ -51,40 +97,25 @@ impl Repo {
     }
 
     /// For each added file, the index of the deleted file that it came from.
-    fn find_renames(
-        &self,
-        deleted: &[&TreeFile],
-        added: &[&TreeFile],
-        checkout: &Checkout,
-    ) -> Result<Vec<Option<usize>>> {
+    fn find_renames(&self, deleted: &[&TreeFile], added: &[&TreeFile], texts: &Texts) -> Result<Vec<Option<usize>>> {
         if deleted.is_empty() || added.is_empty() {
             return Ok(vec![None; added.len()]);
         }
-        let sketch = |files: &[&TreeFile], checkout: Option<&Checkout>| {
-            let sketches = self.map_parallel(files, |repo, file| {
-                Ok(renames::Sketch::new(file, repo.text(file, checkout)?.as_deref()))
-            });
+        let sketch = |files: &[&TreeFile]| {
+            let sketches = self
+                .map_parallel(files, |repo, file| Ok(renames::Sketch::new(file, texts.get(repo, file)?.as_deref())));
             sketches.into_iter().collect::<Result<Vec<_>>>()
         };
-        Ok(renames::pair(&sketch(deleted, None)?, &sketch(added, Some(checkout))?))
+        Ok(renames::pair(&sketch(deleted)?, &sketch(added)?))
     }
 
-    fn text<'a>(&self, file: &TreeFile, checkout: Option<&'a Checkout>) -> Result<Text<'a>> {
-        let content = match checkout.and_then(|checkout| checkout.edits.get(&file.path)) {
-            _ if file.is_submodule => None,
-            Some(edited) => edited.as_deref().map(Cow::from),
-            None => self.blob_within(file.id, MAX_DIFF_BYTES)?.map(Cow::from),
-        };
-        Ok(content.filter(|bytes| bytes.len() as u64 <= MAX_DIFF_BYTES && !bytes[..bytes.len().min(8000)].contains(&0)))
-    }
-
-    fn added_lines(&self, old: Option<&TreeFile>, new: &TreeFile, checkout: &Checkout) -> Result<Vec<LineRange>> {
+    fn added_lines(&self, old: Option<&TreeFile>, new: &TreeFile, texts: &Texts) -> Result<Vec<LineRange>> {
         let old = match old {
             Some(old) if old.id == new.id => return Ok(Vec::new()),
-            Some(old) => self.text(old, None)?.unwrap_or_default(),
+            Some(old) => texts.get(self, old)?.unwrap_or_default(),
             None => Cow::default(),
         };
-        let Some(new) = self.text(new, Some(checkout))? else {
+        let Some(new) = texts.get(self, new)? else {
             return Ok(vec![WHOLE_FILE]);
         };
         let diff = diff_with_slider_heuristics(Algorithm::Myers, &InternedInput::new(&*old, &*new));

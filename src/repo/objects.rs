@@ -32,8 +32,11 @@ impl Repo {
 
     /// `None` if it is larger than `limit`, which is found out without loading it.
     pub fn blob_within(&self, id: Id, limit: u64) -> Result<Option<Vec<u8>>> {
-        let size = self.git.find_header(id).map_err(missing(id))?.size();
-        (size <= limit).then(|| self.object(id)).transpose()
+        self.is_within(id, limit)?.then(|| self.object(id)).transpose()
+    }
+
+    pub(super) fn is_within(&self, id: Id, limit: u64) -> Result<bool> {
+        Ok(self.git.find_header(id).map_err(missing(id))?.size() <= limit)
     }
 
     pub fn has_object(&self, id: Id) -> bool {

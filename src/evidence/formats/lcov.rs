@@ -54,7 +54,7 @@ pub fn read(mut stream: Stream, report: &mut Report) -> Result<(), Problem> {
                 report.keep(24, line)?;
             }
             ([b'S', b'F', b':', path @ ..], None) => {
-                let data = report.covered.last().map(|file| LineData::sized_like(&file.data)).unwrap_or_default();
+                let data = LineData::roomy();
                 open = Some(Record {
                     path: String::from_utf8_lossy(path).into(),
                     line,
@@ -125,7 +125,7 @@ fn leading_number(fields: &[u8]) -> Option<(u32, &[u8])> {
     None
 }
 
-#[inline]
+#[inline(always)]
 fn hits(count: &[u8]) -> Option<bool> {
     match count {
         [b'0'] => Some(false),

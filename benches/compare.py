@@ -1,0 +1,308 @@
+"""Run release-gate and its peers side by side, and check its answers on the way.
+
+Usage: python3 benches/compare.py WORK_DIR [check] [history] [size]
+
+Needs a release build, git, openssl, xmllint, ssh-keygen and GNU time. diff-cover
+is measured if it is on the PATH. WORK_DIR keeps the workloads for the next run.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+GATE = str(HERE.parent / "target" / "release" / "release-gate")
+REFS = ("refs/notes/release-gate", "refs/release-gate/evidence")
+ROUNDS = 7
+RELEASES = 1_000
+COMMITS_PER_RELEASE = 100
+DECISIONS = 100
+CRITERIA: dict[str, Any] = {
+    "inputs": {
+        "junit": ["reports/junit/*.xml"],
+        "coverage": ["reports/lcov.info"],
+        "defects": ["reports/defects.csv"],
+    },
+    "tests": {"minPassRate": 90, "maxSkippedShare": 5, "maxFlaky": 5000},
+    "coverage": {
+        "minLine": 50,
+        "minBranch": 50,
+        "changedFiles": {"minLine": 50, "include": ["src/**"]},
+        "changedLines": {"minLine": 50, "include": ["src/**"]},
+    },
+    "defects": {"maxOpen": {"blocker": 5000, "critical": 5000, "major": 50000}},
+    "baseline": {"maxCoverageDrop": 5, "maxNewFailures": 5000, "maxMissingShare": 5},
+}
+
+
+def sh(folder: Path, script: str, stdin: str | None = None) -> str:
+    done = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script],
+        cwd=folder,
+        input=stdin,
+        text=True,
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return done.stdout
+
+
+@dataclass
+class Case:
+    folder: Path
+    command: str
+    # Runs before each round, untimed.
+    reset: str = ":"
+    check: Callable[[str], None] = lambda _output: None
+
+
+def measure(cases: dict[str, Case], rounds: int = ROUNDS) -> dict[str, float]:
+    """Return median seconds. The cases take turns, so that noise falls on all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, case in cases.items():
+            sh(case.folder, case.reset)
+            started = time.perf_counter()
+            output = sh(case.folder, case.command)
+            seconds[name].append(time.perf_counter() - started)
+            case.check(output)
+    medians = {name: statistics.median(times) for name, times in seconds.items()}
+    for name, median in medians.items():
+        print(f"  {name}: {median:.3f} s")
+    return medians
+
+
+def peak_megabytes(case: Case) -> int:
+    sh(case.folder, case.reset)
+    timed = f"env time -f %M {case.command} 2>&1 >/dev/null | tail -1"
+    return round(int(sh(case.folder, timed)) * 1024 / 1e6)
+
+
+def adopt(folder: Path, criteria: dict[str, Any]) -> None:
+    (folder / ".release-gate").mkdir()
+    (folder / ".release-gate" / "criteria.json").write_text(json.dumps(criteria))
+    sh(folder, f"{GATE} init; git add .release-gate; git commit -qm adopt")
+
+
+def workload(work: Path, name: str, scale: int) -> Path:
+    folder = work / name
+    if not folder.exists():
+        make = [sys.executable, str(HERE / "make_workload.py"), str(folder)]
+        subprocess.run([*make, "--scale", str(scale)], check=True)
+        adopt(folder, CRITERIA)
+        sh(folder, "find reports -type f -exec touch {} +")
+    return folder
+
+
+def recorded_check(folder: Path, coverage: str) -> Case:
+    """Return the first recorded check of the commit, held against truth.json."""
+    truth = json.loads((folder / "reports" / "truth.json").read_text())
+
+    def check(output: str) -> None:
+        decision = json.loads(output)
+        if not decision["record"]:
+            raise SystemExit(f"not recorded: {decision['preview']}")
+        for section, figures in truth.items():
+            for name, value in figures.items():
+                key = re.sub(r"_(.)", lambda letter: letter[1].upper(), name)
+                if decision["summary"][section][key] != value:
+                    raise SystemExit(f"wrong answer for {section}.{name} in {folder}")
+
+    forget = "; ".join(f"git update-ref -d {ref}" for ref in REFS)
+    flags = f"--coverage reports/{coverage} --fail-on never --format json"
+    return Case(folder, f"{GATE} check {flags}", f"{forget}; git prune", check)
+
+
+def floor(folder: Path) -> Case:
+    evidence = "reports/junit/* reports/lcov.info reports/defects.csv"
+    both = f"openssl dgst -sha256 {evidence}; git diff -U0 v1.0.0 HEAD"
+    return Case(folder, f"{{ {both}; }} >/dev/null")
+
+
+def bench_check(work: Path) -> None:
+    small, large = workload(work, "scale-1", 1), workload(work, "scale-10", 10)
+    cases = {
+        "floor": floor(large),
+        "lcov": recorded_check(large, "lcov.info"),
+        "cobertura": recorded_check(large, "cobertura.xml"),
+        "xmllint": Case(large, "xmllint --stream --noout reports/cobertura.xml"),
+        "lcov, scale 1": recorded_check(small, "lcov.info"),
+        "cobertura, scale 1": recorded_check(small, "cobertura.xml"),
+    }
+    took = measure(cases)
+    print(f"lcov: {took['lcov'] / took['floor']:.2f} x the floor")
+    print(f"cobertura: {took['cobertura'] / took['xmllint']:.2f} x xmllint")
+    print(f"scale 10: {took['lcov'] / took['lcov, scale 1']:.1f} x scale 1")
+    for name in ("lcov", "cobertura"):
+        print(f"{name}: {peak_megabytes(cases[name])} MB")
+    bench_baseline(large)
+    if shutil.which("diff-cover"):
+        peer = Case(large, "diff-cover -q reports/lcov.info --compare-branch v1.0.0")
+        slower = measure({"diff-cover": peer}, 1)["diff-cover"] / took["floor"]
+        print(f"diff-cover: {slower:.1f} x the floor, {peak_megabytes(peer)} MB")
+
+
+def bench_baseline(folder: Path) -> None:
+    """Measure the next release too, which loads the last one's facts."""
+    start = sh(folder, "git rev-parse HEAD").strip()
+    sh(folder, f"{GATE} check; {GATE} tag v2; git commit -q --allow-empty -m next")
+    tips = {ref: sh(folder, f"git rev-parse {ref}").strip() for ref in REFS}
+    rewind = "; ".join(f"git update-ref {ref} {tip}" for ref, tip in tips.items())
+    case = Case(folder, f"{GATE} check --since v1.0.0", rewind)
+    took = measure({"floor": floor(folder), "with a baseline": case})
+    ratio = took["with a baseline"] / took["floor"]
+    print(f"with a baseline: {ratio:.2f} x the floor, {peak_megabytes(case)} MB")
+    sh(folder, f"git tag -d v2; git reset -q --hard {start}")
+
+
+def long_history(start: str) -> Iterator[str]:
+    for number in range((RELEASES + 1) * COMMITS_PER_RELEASE):
+        who = f"Bench <bench@example.com> {1_700_000_000 + number} +0000"
+        yield f"commit refs/heads/long\ncommitter {who}\ndata 1\nm\n"
+        yield f"from {start}\n" if number == 0 else ""
+        yield f"M 644 inline counter\ndata <<E\n{number}\nE\n"
+
+
+def build_history(folder: Path) -> None:
+    (folder / "reports").mkdir(parents=True)
+    sh(folder, "git init -q; git config gc.auto 0")
+    tests = {"minPassRate": 100}
+    baseline = {"maxNewFailures": 0, "maxMissingShare": 0, "noVanishedFailures": True}
+    adopt(
+        folder, {"inputs": {"junit": ["reports"]}, "tests": tests, "baseline": baseline}
+    )
+    start = sh(folder, "git rev-parse HEAD").strip()
+    sh(folder, "git fast-import --quiet", "".join(long_history(start)))
+    commits = sh(folder, f"git rev-list --reverse {start}..long").split()
+    cases = "".join(f'<testcase classname="C" name="t{n}"/>' for n in range(200))
+    for number, commit in enumerate(
+        commits[COMMITS_PER_RELEASE - 1 :: COMMITS_PER_RELEASE]
+    ):
+        report = f'<testsuite time="{number}">{cases}</testsuite>'
+        (folder / "reports" / "junit.xml").write_text(report)
+        sh(folder, f"git checkout -q {commit}")
+        if number % 100 == 0:
+            sh(folder, "git gc -q")
+        if number < RELEASES:
+            sh(folder, f"{GATE} check; {GATE} tag v{number + 1}")
+
+
+def build_signed_tags(folder: Path) -> None:
+    folder.mkdir()
+    sh(
+        folder,
+        f"""git init -q; git commit -q --allow-empty -m m
+        ssh-keygen -q -t ed25519 -N '' -f key
+        echo "bench@example.com $(cat key.pub)" > allowed
+        git config gpg.format ssh; git config user.signingKey "$PWD/key"
+        git config gpg.ssh.allowedSignersFile "$PWD/allowed"
+        for n in $(seq {RELEASES}); do git tag -s -m m "v$n"; done; git gc -q""",
+    )
+
+
+def bench_history(work: Path) -> None:
+    folder, signed, tenth = work / "history", work / "signed", work / "tenth"
+    if not folder.exists():
+        build_history(folder)
+        build_signed_tags(signed)
+        sh(work, f"cp -a {folder} {tenth}")
+        later = f"$(seq -f v%g {RELEASES // 10 + 1} {RELEASES})"
+        sh(tenth, f"git tag -d {later}; git checkout -q v{RELEASES // 10}; git gc -q")
+        sh(folder, f"{GATE} hooks install")
+    audit = f"{GATE} verify --all >/dev/null"
+    took = measure(
+        {
+            "verify --all": Case(folder, audit),
+            "a tenth of them": Case(tenth, audit),
+            "git verify-tag": Case(signed, "git verify-tag $(git tag) 2>/dev/null"),
+        },
+        3,
+    )
+    faster = took["git verify-tag"] / took["verify --all"]
+    growth = took["verify --all"] / took["a tenth of them"]
+    print(f"verify --all: {faster:.1f} x faster, {growth:.1f} x a tenth of them")
+    tips = {ref: sh(folder, f"git rev-parse {ref}").strip() for ref in REFS}
+    rewind = "; ".join(f"git update-ref {ref} {tip}" for ref, tip in tips.items())
+    untag = "git update-ref -d refs/tags/v9999"
+    for graph in ("true", "false"):
+        sh(folder, f"git config core.commitGraph {graph}")
+        took = measure(
+            {
+                "git": Case(folder, "git describe --tags; git rev-list --count HEAD"),
+                "check": Case(folder, f"{GATE} check | grep 'Recorded as'", rewind),
+                "tag": Case(folder, f"{GATE} tag v9999"),
+                "hook": Case(folder, "git tag v9999", untag),
+                "cleanup": Case(folder, untag),
+            }
+        )
+        for name in ("check", "tag", "hook"):
+            print(f"{name}, commit-graph {graph}: {took[name] / took['git']:.1f} x git")
+    sh(folder, f"{rewind}; git config --unset core.commitGraph")
+
+
+def change_one_percent(reports: Path, rng: random.Random) -> None:
+    """Rename 1% of the tests, and change 1% of the files' counts and of the defects."""
+
+    def edit(path: Path, pattern: str, change: Callable[[str], str]) -> None:
+        def sometimes(match: re.Match[str]) -> str:
+            return change(match[0]) if rng.random() < 0.01 else match[0]
+
+        path.write_text(re.sub(pattern, sometimes, path.read_text()))
+
+    for path in (reports / "junit").iterdir():
+        edit(path, '<testcase name="', lambda text: f"{text}n{rng.randrange(1000)}")
+    edit(
+        reports / "lcov.info",
+        "SF:.*",
+        lambda text: f"{text}\nDA:{rng.randint(300, 9999)},1",
+    )
+    edit(
+        reports / "defects.csv",
+        ",(open|closed),",
+        lambda text: ",open," if "closed" in text else ",closed,",
+    )
+
+
+def bench_size(work: Path) -> None:
+    shutil.rmtree(work / "size", ignore_errors=True)
+    folder, rng = workload(work, "size", 1), random.Random(1)
+    for _ in range(DECISIONS):
+        sh(folder, "git commit -q --allow-empty -m next")
+        change_one_percent(folder / "reports", rng)
+        sh(folder, f"{GATE} check --fail-on never | grep 'Recorded as'")
+    pack = "git pack-objects --quiet --revs --stdout | wc -c"
+    size = int(sh(folder, pack, "\n".join(REFS) + "\n"))
+    print(f"packed: {size / DECISIONS / 1000:.1f} kB a decision")
+
+
+def main() -> None:
+    parts = {"check": bench_check, "history": bench_history, "size": bench_size}
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= parts.keys():
+        raise SystemExit(__doc__)
+    work = Path(sys.argv[1]).resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    config = work / "gitconfig"
+    config.write_text("[user]\nname = Bench\nemail = bench@example.com\n")
+    os.environ.update(
+        GIT_CONFIG_GLOBAL=str(config),
+        GIT_CONFIG_NOSYSTEM="1",
+        XDG_CONFIG_HOME=str(work),
+    )
+    for name in sys.argv[2:] or parts:
+        parts[name](work)
+
+
+if __name__ == "__main__":
+    main()
