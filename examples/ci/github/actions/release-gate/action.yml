@@ -1,0 +1,69 @@
+# Copy this file to .github/actions/release-gate/action.yml.
+# It needs release-gate on the PATH, and the reports in place.
+name: release-gate
+description: Decide whether this commit may ship. With a key, record the decision and push the record.
+
+inputs:
+  key:
+    description: The text of a private key that has the role `decide`. Without it, the check is a preview.
+    default: ""
+  since:
+    description: The tag or commit to compare with. The default is the last release.
+    default: ""
+  project:
+    description: A name under .release-gate/projects.
+    default: ""
+  fail-on:
+    description: The mildest verdict that fails the step (no-go, needs-person, conditions or never).
+    default: needs-person
+
+outputs:
+  verdict:
+    description: go, go-with-conditions, needs-person or no-go.
+    value: ${{ steps.check.outputs.verdict }}
+  blockers:
+    description: How many gates stop the release.
+    value: ${{ steps.check.outputs.blockers }}
+  needs-person:
+    description: How many gates need a person.
+    value: ${{ steps.check.outputs.needs-person }}
+  conditions:
+    description: How many conditions come with the release.
+    value: ${{ steps.check.outputs.conditions }}
+  record:
+    description: The id of the signed decision. It is empty for a preview.
+    value: ${{ steps.check.outputs.record }}
+  report:
+    description: The path of the Markdown report.
+    value: ${{ steps.check.outputs.report }}
+  description:
+    description: One line with the verdict and the change in coverage.
+    value: ${{ steps.check.outputs.description }}
+
+runs:
+  using: composite
+  steps:
+    - name: Fetch the history, the tags and the records
+      shell: bash
+      run: |
+        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+          git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'
+        fi
+        release-gate sync --fetch
+
+    - name: Check
+      id: check
+      shell: bash
+      env:
+        RELEASE_GATE_KEY: ${{ inputs.key }}
+        SINCE: ${{ inputs.since }}
+        PROJECT: ${{ inputs.project }}
+        FAIL_ON: ${{ inputs.fail-on }}
+      run: |
+        status=0
+        release-gate check --fail-on "$FAIL_ON" ${SINCE:+--since "$SINCE"} ${PROJECT:+--project "$PROJECT"} || status=$?
+        # A no-go is a record too.
+        if [ -n "$RELEASE_GATE_KEY" ]; then
+          release-gate sync
+        fi
+        exit "$status"
