@@ -20,7 +20,7 @@ impl Args {
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
         terminal::print_lines([
-            "Next: review the limits, commit .release-gate, write the reports, and run `release-gate check`."
+            "Next: review the limits, write the reports, commit .release-gate (and not the reports), and run `release-gate check`."
                 .to_owned(),
         ])
     }

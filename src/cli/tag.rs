@@ -24,7 +24,7 @@ impl Args {
             (&self.name, create(&Repo::open()?, &self.name, &self.rev, self.trust.trust.as_deref())?);
         terminal::print_lines([
             format!("Tagged {} as {name}: {verdict}.", short(commit)),
-            "To publish it, run `release-gate sync`, then push the tag.".into(),
+            format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."),
         ])
     }
 }

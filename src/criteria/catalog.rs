@@ -92,6 +92,17 @@ pub const ENTRIES: &[Entry] = &[
     rule("ui_heal", "ui.suggested", Condition, "no suggested locator is waiting"),
 ];
 
+/// The kind of findings that a pattern is for, if its words say.
+pub fn kind_named_in(pattern: &str) -> Option<&'static str> {
+    let pattern = fold(pattern).replace('-', "_");
+    let nicknames = [("sarif", "sarif"), ("heal", "ui_heal"), ("api_test", "api_tests")];
+    nicknames
+        .into_iter()
+        .chain(RULE_REPORTS.map(|kind| (kind, kind)))
+        .find(|(word, _)| pattern.contains(word))
+        .map(|(_, kind)| kind)
+}
+
 pub fn family(id: &str) -> &str {
     id.split(':').next().unwrap_or(id)
 }

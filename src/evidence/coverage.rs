@@ -17,6 +17,7 @@ struct Merged {
     origin: (usize, u64),
     data: LineData,
     is_settled: bool,
+    lines_only: bool,
 }
 
 /// Each report comes with its index and its path.
@@ -39,24 +40,32 @@ pub fn merge(
                 some_of(&ambiguous)
             ));
         }
+        let lines_only = report.covered.iter().all(|file| file.data.branch_tally().1 == 0);
         for (target, file) in targets.into_iter().zip(report.covered) {
             let position = *positions.entry(target.clone()).or_insert(files.len());
             match files.get_mut(position) {
                 Some(merged) => {
                     merged.data.absorb(file.data);
                     merged.is_settled = false;
+                    merged.lines_only &= lines_only;
                 }
-                None => files.push(Merged { target, origin: (index, file.line), data: file.data, is_settled: true }),
+                None => files.push(Merged {
+                    target,
+                    origin: (index, file.line),
+                    data: file.data,
+                    is_settled: true,
+                    lines_only,
+                }),
             }
         }
     }
-    let summarise = |Merged { target, origin, mut data, is_settled }| {
+    let summarise = |Merged { target, origin, mut data, is_settled, lines_only }| {
         if !is_settled {
             data.settle();
         }
         let (path, unmapped) = (mapper.stored_path(&target), !matches!(target, Target::File(_)));
         let added = tree.added.get(path.as_str()).filter(|_| !unmapped).copied().unwrap_or_default();
-        FileCoverage { path, unmapped, origin: Some(origin), ..data.summarise(added) }
+        FileCoverage { path, unmapped, lines_only, origin: Some(origin), ..data.summarise(added) }
     };
     let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
     summaries.sort_by(|a, b| a.path.cmp(&b.path));

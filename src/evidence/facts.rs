@@ -162,11 +162,15 @@ pub struct TestGroup {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Case {
     pub name: String,
     pub outcome: Outcome,
     /// In the report.
     pub line: u64,
+    /// It stands for a file or a set-up that failed, and goes away once that is mended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_stand_in: bool,
     /// The test's own file and line, where the report gives them.
     #[serde(skip)]
     pub source: Option<(String, Option<u64>)>,
@@ -224,6 +228,9 @@ pub struct FileCoverage {
     pub lines: Tally,
     #[serde(default, skip_serializing_if = "is_default")]
     pub branches: Tally,
+    /// No report that covers it measures branches.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lines_only: bool,
     /// Over the lines that were added or edited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed: Tally,

@@ -175,6 +175,6 @@ fn too_much(line: u64) -> Problem {
 
 impl Case {
     pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
-        Self { name: name.to_owned(), outcome, line, source: None }
+        Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None }
     }
 }

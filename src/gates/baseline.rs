@@ -57,6 +57,8 @@ fn coverage_drop(scope: &Scope, limit: Percent) -> Gate {
             let (fall, rise) = (then.above(now), now.above(then));
             let change = if rise.as_percent() > 0.0 {
                 format!("up {}", count(rise, "point"))
+            } else if fall.as_percent() == 0.0 {
+                "unchanged".into()
             } else {
                 format!("down {}", count(fall.beside(limit), "point"))
             };
@@ -140,8 +142,9 @@ fn vanished_failures(scope: &Scope) -> Gate {
         |gate| {
             let mut failed = BTreeMap::new();
             for run in scope.inputs.history.runs.iter().filter(|run| run.since_last_release) {
-                for (id, &namesakes) in run.troubles.failed.iter().filter(|(id, _)| !scope.is_accepted(id)) {
-                    failed.entry(id.as_str()).or_insert((namesakes, &run.name));
+                for (id, failure) in run.troubles.failed.iter().filter(|(id, failure)| !scope.is_accepted(id, failure))
+                {
+                    failed.entry(id.as_str()).or_insert((failure.namesakes, &run.name));
                 }
             }
             let executed = scope.run.executed_among(failed.keys().copied());

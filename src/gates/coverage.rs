@@ -144,9 +144,9 @@ fn changed(scope: &Scope, id: &str, unit: Unit, limit: Percent, changes: Vec<&Ch
         if scope.facts.coverage.iter().all(|file| file.path.is_empty()) {
             return gate.not_checked("no coverage by file", "Use a report that lists files and lines, such as lcov.");
         }
-        let records = changes.iter().filter_map(|change| record_of(scope.facts, &change.path)).collect();
-        let is_measured = |tally_of: fn(&FileCoverage) -> Tally| is_diff || scope.facts.coverage.iter().any(|file| tally_of(file).1 > 0);
-        let mut gate = judge(scope, gate, unit, limit, records).unwrap_or_else(|gate| match is_measured(unit.1) {
+        let records: Vec<_> = changes.iter().filter_map(|change| record_of(scope.facts, &change.path)).collect();
+        let is_measured = unit.0 != BRANCHES.0 || records.iter().all(|file| !file.lines_only);
+        let mut gate = judge(scope, gate, unit, limit, records).unwrap_or_else(|gate| match is_measured {
             true => gate.nothing_to_measure(format!("The changes hold no executable {}.", unit.0.trim_start_matches("changed "))),
             false => unmeasured(*gate, unit),
         });

@@ -108,11 +108,19 @@ pub struct EarlierRun {
 /// The tests that went wrong in one run. It is stored apart, so that history is cheap to read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Troubles {
-    /// Each with how many executed tests bore its name.
-    pub failed: BTreeMap<String, u64>,
+    /// By id.
+    pub failed: BTreeMap<String, Failure>,
     pub flaky: Vec<String>,
-    /// Some of the run's reports were missing or unreadable.
+    /// Some of the run's reports were missing or unreadable, or no test was executed.
     pub partial: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// How many executed tests bore its name; none, if it stood in for a file that did not load.
+    pub namesakes: u64,
+    /// Its class and the suites around it.
+    pub within: Vec<String>,
 }
 
 /// The yardstick that a commit cannot choose for itself.

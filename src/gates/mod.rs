@@ -43,7 +43,7 @@ pub fn decide(inputs: &Inputs) -> Decision {
     let mut gates = scope.gates();
     let trust_gates = trust::gates(inputs, &gates, &mut notes);
     gates.extend(trust_gates);
-    keep_blocking(&mut gates, &inputs.history);
+    keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
     notes.extend(tests::notes(&scope));
     notes.extend(baseline::notes(&scope));
@@ -57,15 +57,15 @@ pub fn summarise(inputs: &Inputs) -> Summary {
 }
 
 /// Leaving evidence out must not turn a no-go into something milder.
-fn keep_blocking(gates: &mut Vec<Gate>, history: &History) {
-    for (id, &extent) in &history.blocked {
+fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
+    for (id, &extent) in &inputs.history.blocked {
         let position = gates.iter().position(|gate| gate.figures.id == *id).unwrap_or(gates.len());
         if position == gates.len() {
             gates.push(Gate::new(id, "met, as it blocked this commit before").not_checked("no evidence for it", ""));
         }
         let gate = &mut gates[position];
-        if gate.figures.status == Status::NotChecked || gate.extent < extent {
-            gate.why = "This gate blocked an earlier check of this commit, and it now has less evidence than it had then. Give it the whole run, commit a fix, or override.".into();
+        if (gate.figures.status == Status::NotChecked && !inputs.strict) || gate.extent < extent {
+            gate.why = "This gate blocked an earlier check of this commit, and keeps blocking until it is met on the whole evidence. Supply that, commit a fix, or override.".into();
             gate.figures.status = Status::NotMet;
         }
         gate.figures.effect = Effect::Block;
@@ -108,11 +108,8 @@ impl<'a> Scope<'a> {
     fn measure(&self, gate: Gate, kind: &str, measure: impl FnOnce(Gate) -> Gate) -> Gate {
         let input = plan::input_of(kind);
         let files = plan::files_of_kind(self.facts, kind).count() as u64;
-        let gate = Gate {
-            input: Some(input),
-            extent: if input == Input::Junit { self.run.executed() } else { files },
-            ..gate
-        };
+        let gate =
+            Gate { input: Some(input), extent: if input == Input::Junit { self.run.extent } else { files }, ..gate };
         let is_partial = self.is_partial(input);
         if files == 0 && !is_partial && self.plan.excuses(kind) {
             return gate.nothing_to_measure(format!("Not tested: no changed path calls for {kind} evidence."));
@@ -121,7 +118,9 @@ impl<'a> Scope<'a> {
             let name = input.name();
             return gate.not_checked(
                 format!("no readable {kind} evidence"),
-                format!("Write the report, and name it in `inputs.{name}` or with --{name}."),
+                format!(
+                    "Run the step that writes the report. It is looked for where `inputs.{name}` or --{name} says."
+                ),
             );
         }
         match measure(gate) {
@@ -151,12 +150,16 @@ impl<'a> Scope<'a> {
             return Vec::new();
         }
         if input == Input::Findings {
-            // No file says what such a pattern was for, so each excused kind accounts for one.
-            let is_sarif = |absent: &Absent| absent.pattern.to_lowercase().contains("sarif");
-            let excused = catalog::RULE_REPORTS.iter().filter(|kind| self.plan.excuses(kind)).count()
-                + usize::from(self.plan.excuses("sarif"));
-            let are_others_excused = unmatched.iter().filter(|absent| !is_sarif(absent)).count() <= excused;
-            unmatched.retain(|absent| !if is_sarif(absent) { self.plan.excuses("sarif") } else { are_others_excused });
+            // No file says what such a pattern was for. Its words may; if they do not, each excused
+            // kind accounts for one pattern, unless that pattern could be a scanner's.
+            let excused = catalog::RULE_REPORTS.iter().filter(|kind| self.plan.excuses(kind)).count();
+            let may_be_scan = self.criteria.findings.max != Default::default() && !self.plan.excuses("sarif");
+            let others =
+                unmatched.iter().filter(|absent| catalog::kind_named_in(&absent.pattern) != Some("sarif")).count();
+            let are_unnamed_excused = !may_be_scan && others <= excused + usize::from(self.plan.excuses("sarif"));
+            unmatched.retain(|absent| {
+                !catalog::kind_named_in(&absent.pattern).map_or(are_unnamed_excused, |kind| self.plan.excuses(kind))
+            });
         }
         unmatched
     }

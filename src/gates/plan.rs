@@ -135,7 +135,7 @@ impl Plan {
     }
 
     /// Whether the kind has triggers, is not triggered, and is absent.
-    pub(super) fn excuses(&self, kind: &str) -> bool {
+    pub fn excuses(&self, kind: &str) -> bool {
         let need = |name: &str| self.evidence.iter().find(|need| need.name == name);
         need(kind).or_else(|| need(input_of(kind).name())).is_some_and(Need::is_excused)
     }

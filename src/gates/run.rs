@@ -1,11 +1,9 @@
 //! One test run, as the test gates see it.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Item, Troubles};
+use super::{Failure, Item, Troubles};
 use crate::criteria::patterns::name_matches;
 use crate::criteria::{Accepted, Criteria, Input};
 use crate::evidence::facts::{Case, Facts, Outcome, TestGroup};
@@ -40,6 +38,10 @@ impl<'a> Test<'a> {
         self.is_in(pattern) || (may_match && name_matches(pattern, &self.id()))
     }
 
+    fn is_stand_in(&self) -> bool {
+        self.case.is_some_and(|case| case.is_stand_in)
+    }
+
     pub fn has_run(&self) -> bool {
         self.outcome != Outcome::Skipped
     }
@@ -57,6 +59,8 @@ pub struct Run<'a> {
     pub accepted: Vec<Test<'a>>,
     pub unlisted_skips: u64,
     counts: [u64; 4],
+    /// How many real tests ran, accepted failures included.
+    pub extent: u64,
 }
 
 pub fn is_expired(accepted: &Accepted, now: Timestamp) -> bool {
@@ -76,10 +80,11 @@ impl<'a> Run<'a> {
         let is_accepted = |test: &mut Test| {
             test.outcome == Outcome::Failed && live.iter().any(|accepted| test.matches(&accepted.test))
         };
+        let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
         let accepted = tests.extract_if(.., is_accepted).collect();
         let mut counts = [0; 4];
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
-        Self { tests, accepted, unlisted_skips: 0, counts }
+        Self { tests, accepted, unlisted_skips: 0, counts, extent }
     }
 
     pub fn count(&self, outcome: Outcome) -> u64 {
@@ -144,9 +149,24 @@ fn list<'a>(groups: &'a [TestGroup], criteria: &Criteria) -> Vec<Test<'a>> {
 /// What later decisions need to know of this run. Accepted failures are failures here.
 pub fn troubles(inputs: &super::Inputs) -> Troubles {
     let scope = super::Scope::new(inputs, &inputs.criteria, &inputs.facts.absent);
-    let ids = |outcome| scope.run.all().filter(move |test| test.outcome == outcome).map(Test::id);
-    let failed: Vec<_> = ids(Outcome::Failed).collect();
-    let counts = scope.run.executed_among(failed.iter().map(String::as_str));
-    let failed = counts.into_iter().map(|(id, count)| (id.to_owned(), count)).collect::<BTreeMap<_, _>>();
-    Troubles { failed, flaky: ids(Outcome::Flaky).collect(), partial: scope.is_partial(Input::Junit) }
+    let failed: Vec<_> =
+        scope.run.all().filter(|test| test.outcome == Outcome::Failed).map(|test| (test.id(), test)).collect();
+    let executed =
+        scope.run.executed_among(failed.iter().filter(|(_, test)| !test.is_stand_in()).map(|(id, _)| id.as_str()));
+    let failure = |(id, test): &(String, &Test)| {
+        let within = test.group.suites.iter().chain([&test.group.class]).cloned().collect();
+        (id.clone(), Failure { namesakes: executed.get(id.as_str()).copied().unwrap_or(0), within })
+    };
+    Troubles {
+        failed: failed.iter().map(failure).collect(),
+        flaky: scope.run.with(Outcome::Flaky).map(Test::id).collect(),
+        partial: scope.is_partial(Input::Junit) || scope.run.executed() == 0,
+    }
+}
+
+impl Failure {
+    /// As `Test::matches`.
+    pub(super) fn matches(&self, id: &str, pattern: &str) -> bool {
+        self.within.iter().map(String::as_str).chain([id]).any(|name| name_matches(pattern, name))
+    }
 }

@@ -1,8 +1,7 @@
 //! The gates on test results.
 
 use super::run::{Run, Test, is_expired};
-use super::{Gate, Item, Need, Scope};
-use crate::criteria::patterns::name_matches;
+use super::{Failure, Gate, Item, Need, Scope};
 use crate::criteria::{CriticalSuites, Input, NoUnexplainedFailures, Percent, Risk, Share};
 use crate::evidence::facts::Outcome;
 use crate::words::{count, list, some_of};
@@ -84,7 +83,7 @@ fn flaky_count(scope: &Scope, limit: u64) -> Gate {
 
 fn test_count(scope: &Scope, limit: u64) -> Gate {
     scope.measure_run(Gate::new("test-count", format!("at least {}", count(limit, "executed test"))), |gate| {
-        let executed = scope.run.executed();
+        let executed = scope.run.extent;
         gate.judge(
             executed >= limit,
             count(executed, "executed test"),
@@ -100,8 +99,7 @@ fn exercise<'p>(
     selects: impl Fn(&Test, &str) -> bool,
 ) -> (Vec<Item>, Vec<&'p String>) {
     let failing = scope.run.with(Outcome::Failed).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
-    let idle =
-        patterns.iter().filter(|pattern| !scope.run.tests.iter().any(|test| test.has_run() && selects(test, pattern)));
+    let idle = patterns.iter().filter(|pattern| !scope.run.all().any(|test| test.has_run() && selects(test, pattern)));
     (failing.map(|test| test.item(scope.facts)).collect(), idle.collect())
 }
 
@@ -173,19 +171,17 @@ fn unexplained_failures(scope: &Scope, rule: &NoUnexplainedFailures) -> Gate {
         };
         if scope.facts.files_of(Input::History).next().is_some() || !scope.unmatched(Input::History).is_empty() {
             for run in scope.facts.history.iter().take(wanted) {
-                add_run(
-                    &run.name,
-                    failures(&Run::new(&run.tests, scope.criteria, scope.inputs.now)),
-                    !scope.is_partial(Input::History),
-                );
+                let tests = Run::new(&run.tests, scope.criteria, scope.inputs.now);
+                add_run(&run.name, failures(&tests), !scope.is_partial(Input::History) && tests.executed() > 0);
             }
         } else {
-            let is_unexplained =
-                |id: &&String| !scope.is_accepted(id) && !rule.explained.iter().any(|pattern| id_matches(pattern, id));
+            let is_unexplained = |(id, failure): &(&String, &Failure)| {
+                !scope.is_accepted(id, failure) && !rule.explained.iter().any(|pattern| failure.matches(id, pattern))
+            };
             for run in scope.inputs.history.runs.iter().take(wanted) {
                 add_run(
                     &run.name,
-                    run.troubles.failed.keys().filter(is_unexplained).map(|id| id.clone().into()).collect(),
+                    run.troubles.failed.iter().filter(is_unexplained).map(|(id, _)| id.clone().into()).collect(),
                     !run.troubles.partial,
                 );
             }
@@ -200,18 +196,13 @@ fn unexplained_failures(scope: &Scope, rule: &NoUnexplainedFailures) -> Gate {
     })
 }
 
-/// As `Test::matches`, where only the id is left.
-fn id_matches(pattern: &str, id: &str) -> bool {
-    name_matches(pattern, id) || id.match_indices(" > ").any(|(end, _)| name_matches(pattern, &id[..end]))
-}
-
 impl Scope<'_> {
-    pub(super) fn is_accepted(&self, id: &str) -> bool {
+    pub(super) fn is_accepted(&self, id: &str, failure: &Failure) -> bool {
         self.criteria
             .tests
             .accepted
             .iter()
-            .any(|accepted| !is_expired(accepted, self.inputs.now) && id_matches(&accepted.test, id))
+            .any(|accepted| !is_expired(accepted, self.inputs.now) && failure.matches(id, &accepted.test))
     }
 }
 

@@ -106,8 +106,10 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
             "",
         );
     }
-    gate.forbid(items, "difference", "The criteria come first. Undo this, or have an approver sign it off.")
-        .items(edits.into_values())
+    let found = format!("{} that a person must see", count(items.len(), "difference"));
+    gate.judge(false, found, "The criteria come first. Undo this, or have an approver sign it off.")
+        .items(items)
+        .items(edits.into_values().map(|edit| format!("Edit: {edit}")))
 }
 
 /// The gates that come out worse for the same evidence under the anchor's criteria.
@@ -118,17 +120,11 @@ fn worse_gates(inputs: &Inputs, anchor: &Anchor, earlier: &Criteria, own: &[Gate
         let verdict_now = now.map_or(super::Verdict::Go, |now| now.verdict(inputs.strict));
         let verdict_then = then.verdict(inputs.strict);
         (verdict_then > verdict_now).then(|| {
-            let now =
-                now.map_or("the gate is gone".into(), |now| format!("{} ({})", verdict_now.name(), now.requirement));
-            let then = format!(
-                "{}: found {}. Under {}: {} ({})",
-                then.id,
-                then.found,
-                anchor.name,
-                verdict_then.name(),
-                then.requirement
-            );
-            format!("{then}. Now: {now}.")
+            let now = now.map_or("the gate is gone".into(), |now| {
+                format!("{} (required: {})", verdict_now.name(), now.requirement)
+            });
+            let detail = format!("required: {}; found: {}", then.requirement, then.found);
+            format!("{}. Under {}: {} ({detail}). Now: {now}.", then.id, anchor.name, verdict_then.name())
         })
     });
     worse.map(Item::from).collect()

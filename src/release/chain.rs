@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::last_release::version;
 use super::root::Root;
 use super::settings::{ProjectName, Settings};
 use super::standing::{Obstacle, Standing};
@@ -65,6 +66,10 @@ pub struct Release {
 }
 
 impl Release {
+    fn stands_on(&self, root: Id) -> bool {
+        self.verified().is_some_and(|standing| standing.terms.root == root)
+    }
+
     pub fn verified(&self) -> Option<&Arc<Standing>> {
         self.standing.as_ref().filter(|_| self.fault.is_none())
     }
@@ -171,7 +176,14 @@ impl<'r> Chain<'r> {
                     absent_pins.push(pin);
                 }
             }
-            let fault = standing.as_ref().and_then(|standing| standing.tag_fault(tag, &absent_pins));
+            // `tag` has vouched for a pinned tag's since commit. Nobody has for one that was made by hand.
+            let is_pinned = pins(&tag.message).next().is_some();
+            let unmeasured = |standing: &Standing| {
+                self.outdated_since(standing, self.last_ancestor_release(commit, &project, &standing.terms.tags)?)
+            };
+            let fault = standing.as_ref().and_then(|standing| {
+                standing.tag_fault(tag, &absent_pins).or_else(|| (!is_pinned).then(|| unmeasured(standing))?)
+            });
             releases.push(Release { tag: tag.clone(), project, standing: standing.map(Arc::new), absent_pins, fault });
         }
         Ok(releases)
@@ -219,23 +231,33 @@ impl<'r> Chain<'r> {
         self.graph.marks_before(commit).flat_map(|commit| self.releases_at(commit))
     }
 
-    fn verified_before(&self, commit: Id, root: Id) -> impl Iterator<Item = &Release> {
-        self.releases_before(commit)
-            .filter(move |release| release.verified().is_some_and(|standing| standing.terms.root == root))
+    /// The verified releases that `wanted` takes and that no other such release follows.
+    fn latest_verified(&self, commit: Id, root: Id, wanted: impl Fn(&Release) -> bool) -> Vec<&Release> {
+        let on = |mark| self.releases_at(mark).iter().filter(|release| release.stands_on(root) && wanted(release));
+        self.graph.latest_marks(commit, |mark| on(mark).next().is_some()).into_iter().flat_map(on).collect()
     }
 
+    /// When a hotfix is merged, the line whose signers are newer stays in charge.
     fn anchor(&self, commit: Id, root: Id) -> Id {
-        self.verified_before(commit, root).next().map_or(root, |release| release.tag.commit)
+        let edits = |mark: Id| {
+            self.signer_edits.iter().filter(|&&edit| edit == mark || self.graph.is_mark_before(edit, mark)).count()
+        };
+        match &self.latest_verified(commit, root, |_| true)[..] {
+            [only] => only.tag.commit,
+            latest => latest
+                .iter()
+                .max_by_key(|release| (edits(release.tag.commit), version(&release.tag)))
+                .map_or(root, |release| release.tag.commit),
+        }
     }
 
     /// `None` for a project with no signers.
     pub fn terms(&self, commit: Id, project: &ProjectName) -> Result<Option<Terms>> {
         let Some(root) = self.root_for(commit) else { return Ok(None) };
         let anchor = self.anchor(commit, root);
-        let own_release = self
-            .verified_before(commit, root)
-            .find(|release| release.project == *project)
-            .map(|release| release.tag.commit);
+        let latest = self.latest_verified(commit, root, |release| release.project == *project);
+        let own_release =
+            latest.into_iter().map(|release| &release.tag).max_by_key(|tag| version(tag)).map(|tag| tag.commit);
         let yardstick_at = match own_release {
             Some(release) => release,
             None => self.first_to_describe(project, commit, root)?.unwrap_or(anchor),
@@ -256,8 +278,12 @@ impl<'r> Chain<'r> {
 
     /// The oldest, so that another project's release cannot carry in an edit to this one's criteria.
     fn first_to_describe(&self, project: &ProjectName, commit: Id, root: Id) -> Result<Option<Id>> {
-        let mut candidates: Vec<_> =
-            self.verified_before(commit, root).map(|release| release.tag.commit).chain([root]).collect();
+        let mut candidates: Vec<_> = self
+            .releases_before(commit)
+            .filter(|release| release.stands_on(root))
+            .map(|release| release.tag.commit)
+            .chain([root])
+            .collect();
         while let Some(candidate) = candidates.pop() {
             if self.settings(candidate)?.projects.contains_key(project) {
                 return Ok(Some(candidate));
@@ -270,7 +296,7 @@ impl<'r> Chain<'r> {
         match self.releases_at(anchor).first() {
             _ if anchor == commit => "this commit".into(),
             Some(release) => release.tag.name.clone(),
-            None => format!("the root {}", short(anchor)),
+            None => format!("the first gated commit ({})", short(anchor)),
         }
     }
 
@@ -299,30 +325,6 @@ impl<'r> Chain<'r> {
         let mut noted: Vec<_> = self.notes.commits().filter(|&noted| self.graph.contains(&reached, noted)).collect();
         noted.sort_by_cached_key(|&noted| std::cmp::Reverse(self.graph.rank(noted)));
         noted
-    }
-
-    /// The nearest release tag before the commit; failing that, the one with the nearest merge base.
-    pub fn last_release(&self, commit: Id, project: &ProjectName, tags: &TagPattern) -> Option<&Tag> {
-        let release_on = |mark: Id| {
-            let judged = |tag: &Tag| {
-                self.releases_at(mark)
-                    .iter()
-                    .find(|release| release.tag.name == tag.name)
-                    .filter(|release| release.standing.is_some())
-            };
-            self.tags[&mark].iter().rev().find(|tag| {
-                judged(tag).map_or_else(|| tags.is_release(&tag.name), |release| release.project == *project)
-            })
-        };
-        self.graph.marks_before(commit).find_map(release_on).or_else(|| {
-            let releases: Vec<_> = self.graph.marks().iter().filter_map(|&mark| release_on(mark)).collect();
-            let bases = self.graph.merge_bases(commit, &releases.iter().map(|tag| tag.commit).collect::<Vec<_>>());
-            let earlier = releases
-                .into_iter()
-                .zip(bases)
-                .filter_map(|(tag, base)| Some((tag, base.filter(|&base| base != commit)?)));
-            earlier.max_by_key(|&(tag, base)| (self.graph.rank(base), self.graph.rank(tag.commit))).map(|(tag, _)| tag)
-        })
     }
 }
 

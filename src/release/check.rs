@@ -243,12 +243,12 @@ fn check_commit(
         Baseline::NoneExpected
     };
     let (commit, base, listed) = (position.commit, position.base()?, listed_changes(request)?);
-    // A handle of its own lets go of the packs that it maps as soon as it is done.
-    let from_git = || -> Result<_> {
-        let measured = measure(&Repo::open()?, commit, base, listed)?;
-        history::load_baseline(&Repo::open()?, &mut baseline).map(|()| measured)
-    };
-    let (measured, collected) = rayon::join(from_git, || Collected::read(selection, &criteria));
+    // Handles of their own let go of the packs that they map as soon as they are done.
+    let (measured, (collected, loaded_baseline)) = rayon::join(
+        || measure(&Repo::open()?, commit, base, listed),
+        || rayon::join(|| Collected::read(selection, &criteria), || history::load_baseline(&mut baseline)),
+    );
+    loaded_baseline?;
     let checkout;
     (checkout, inputs.changes) = measured?;
     let (facts, locations) = into_facts(
@@ -304,7 +304,7 @@ fn code_time(committed: Timestamp, checkout: &Checkout, facts: &Facts) -> Option
     let is_code = |path: &str| {
         !criteria::is_own_file(path) && facts.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_err()
     };
-    checkout.newest_time(is_code).map(|newest| newest.min(committed))
+    checkout.newest_time(&is_code).map(|newest| newest.min(committed))
 }
 
 impl Checked {

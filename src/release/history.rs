@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::chain::Chain;
 use super::settings::ProjectName;
-use super::standing::Standing;
+use super::standing::{Decided, Standing};
 use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -13,11 +13,15 @@ use crate::record::store::read_facts;
 use crate::repo::{Id, Repo};
 use crate::words::short;
 
-/// The ruling decision on `since`, or on its nearest ancestor that has one. Its facts are not loaded.
+/// The ruling decision on `since`, or on its nearest ancestor that has one. A decision that needed
+/// no tests or coverage, such as a docs-only release, is passed over. Its facts are not loaded.
 pub fn find_baseline(chain: &Chain, project: &ProjectName, since: Option<(&str, Id)>) -> Result<Baseline> {
     let Some((name, since)) = since else { return Ok(Baseline::NoneExpected) };
+    let was_measured =
+        |decided: &&Decided| !["junit", "coverage"].iter().any(|kind| decided.record.body.plan.excuses(kind));
     for commit in chain.noted_up_to(since) {
-        if let Some(decided) = chain.standing(commit, project)?.as_ref().and_then(Standing::ruling) {
+        if let Some(decided) = chain.standing(commit, project)?.as_ref().and_then(Standing::ruling).filter(was_measured)
+        {
             let name = if commit == since { name.to_owned() } else { format!("{} (before {name})", short(commit)) };
             return Ok(Baseline::Found {
                 name,
@@ -32,9 +36,9 @@ pub fn find_baseline(chain: &Chain, project: &ProjectName, since: Option<(&str, 
     Ok(if is_before_project { Baseline::NoneExpected } else { Baseline::Missing })
 }
 
-pub fn load_baseline(repo: &Repo, baseline: &mut Baseline) -> Result<()> {
+pub fn load_baseline(baseline: &mut Baseline) -> Result<()> {
     if let Baseline::Found { inputs, facts, .. } = baseline {
-        *facts = read_facts::<Inputs>(repo, *inputs)?.facts;
+        *facts = read_facts::<Inputs>(&Repo::open()?, *inputs)?.facts;
     }
     Ok(())
 }

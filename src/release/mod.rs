@@ -6,6 +6,7 @@ pub mod check;
 pub mod guard;
 mod history;
 pub mod hooks;
+mod last_release;
 pub mod log;
 mod originals;
 mod recording;

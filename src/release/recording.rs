@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::check::{Checked, Position, Request};
 use super::standing::{Decided, Standing};
-use crate::criteria::{Effect, Input};
+use crate::criteria::Input;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::hash_file;
-use crate::gates::{self, Baseline, Figures, RULES_VERSION, Status, Verdict};
+use crate::gates::{self, Baseline, Figures, RULES_VERSION, Verdict};
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key, KeySource};
 use crate::record::signers::{self, Role};
 use crate::record::statement::{DecisionRecord, Digests, EvidenceHash, Predicate, Statement, Subject};
@@ -111,7 +111,7 @@ pub fn record(
             checked.recorded = Recorded::Preview(permit.err().unwrap_or_default());
             let needs_person = standing.as_ref().filter(|_| checked.decision.verdict == Verdict::NeedsPerson);
             checked.next_step =
-                needs_person.map(|standing| format!("Once it is recorded: {}", standing.who_can(Role::Approve, None)));
+                needs_person.map(|standing| format!("Record it. {}", standing.who_can(Role::Approve, None)));
             return Ok(());
         }
     };
@@ -191,10 +191,7 @@ fn store_facts(repo: &Repo, checked: &Checked, standing: &Standing) -> Result<De
         Baseline::Found { decision, .. } => Some(decision),
         _ => None,
     };
-    let blocking = decision
-        .gates
-        .iter()
-        .filter(|gate| (gate.figures.status, gate.figures.effect) == (Status::NotMet, Effect::Block));
+    let blocking = decision.gates.iter().filter(|gate| gate.figures.verdict(inputs.strict) == Verdict::NoGo);
     Ok(DecisionRecord {
         verdict: decision.verdict,
         project: checked.project.clone(),

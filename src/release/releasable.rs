@@ -6,7 +6,7 @@ use super::settings::ProjectName;
 use super::standing::{Obstacle, Standing};
 use crate::error::{Error, Result};
 use crate::record::signers::{self, Role};
-use crate::repo::{Id, parse_id};
+use crate::repo::Id;
 use crate::words::short;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,47 +109,21 @@ impl Chain<'_> {
             )
         });
         by_removed_key
-            .or_else(|| self.outdated_since(&standing))
+            .or_else(|| {
+                self.outdated_since(&standing, self.last_release(commit, &standing.project, &standing.terms.tags)?)
+            })
             .or_else(|| replay(self.repo, &standing, decided).err())
             .or(obstacle)
-    }
-
-    /// A check in a clone that lacked the last release's tag saw too little of the change. Starting
-    /// from a later commit is fine if that one is releasable, as when its tag is not pushed yet.
-    fn outdated_since(&self, standing: &Standing) -> Option<Obstacle> {
-        let last = self.last_release(standing.commit, &standing.project, &standing.terms.tags)?;
-        let since_of = |standing: &Standing| {
-            parse_id(&standing.ruling().or(standing.latest())?.record.body.since.as_ref()?.commit)
-        };
-        let mut step = (standing.commit, since_of(standing));
-        while let (commit, Some(since)) = step {
-            if self.covers_changes(commit, since, last.commit) {
-                return None;
-            }
-            let earlier =
-                (since != commit && self.graph.reaches(commit, since)).then(|| self.standing(since, &standing.project));
-            step = (
-                since,
-                earlier.and_then(|earlier| since_of(&earlier.ok()?.filter(|earlier| earlier.obstacle().is_none())?)),
-            );
-        }
-        Some(Obstacle::new(
-            format!("its decision did not measure the changes since {}", last.name),
-            "Run `release-gate check` on it again, in a clone that has the tags.",
-        ))
-    }
-
-    /// Whether the changes since `since` take in all those since `last`.
-    pub fn covers_changes(&self, commit: Id, since: Id, last: Id) -> bool {
-        since == last
-            || matches!(self.graph.merge_bases(commit, &[since, last])[..], [Some(from), Some(needed)] if self.graph.reaches(needed, from))
     }
 
     /// The release tags after the project's last verified one that do not verify.
     pub fn unverified_releases(&self, standing: &Standing) -> Vec<&Release> {
         let (commit, boundary) = (standing.commit, standing.terms.last_verified);
-        // A first release has no changes to hide.
-        let is_first = self.last_release(boundary, &standing.project, &standing.terms.tags).is_none();
+        // A first release has no changes to hide, though it may have a decision that was no go.
+        let is_undecided =
+            |release: &Release| release.standing.as_ref().is_none_or(|standing| standing.decisions.is_empty());
+        let is_first = self.releases_at(boundary).iter().all(is_undecided)
+            && self.last_release(boundary, &standing.project, &standing.terms.tags).is_none();
         let is_settled = |mark: Id| self.graph.is_mark_before(mark, boundary) || (mark == boundary && is_first);
         let last = self.last_release(commit, &standing.project, &standing.terms.tags).map(|tag| tag.commit);
         let elsewhere = last.filter(|&last| !self.graph.is_mark_before(last, commit));

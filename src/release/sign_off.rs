@@ -45,7 +45,7 @@ fn check_reason(reason: &str) -> Result<()> {
     let words = reason.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count();
     let unspaced = reason.chars().filter(|letter| matches!(*letter as u32, 0x0E00..=0x0EFF | 0x3040..=0x9FFF)).count();
     if (words < 2 && unspaced < 5) || reason.chars().count() > MAX_REASON_CHARS {
-        return Err(Error::new("a reason is a sentence, of at most 4,000 characters")
+        return Err(Error::new("a reason is a sentence: at least two words, and at most 4,000 characters")
             .next("Say why this may ship, for someone who reads it years from now."));
     }
     Ok(())

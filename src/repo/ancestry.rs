@@ -138,6 +138,21 @@ impl Ancestry {
         node.into_iter().flat_map(|node| node.marks_before.ones().rev()).map(|mark| self.marks[mark])
     }
 
+    /// The marked strict ancestors that `accept` takes, less those that another of them follows.
+    /// There are several only after a merge.
+    pub fn latest_marks(&self, id: Id, accept: impl Fn(Id) -> bool) -> Vec<Id> {
+        let before = |id: &Id| self.index.get(id).map(|&node| &*self.nodes[node].marks_before);
+        let (mut rest, mut latest) = (before(&id).cloned().unwrap_or_default(), Vec::new());
+        while let Some(position) = rest.maximum() {
+            rest.remove(position);
+            if let Some(earlier) = before(&self.marks[position]).filter(|_| accept(self.marks[position])) {
+                rest.difference_with(earlier);
+                latest.push(self.marks[position]);
+            }
+        }
+        latest
+    }
+
     /// Whether the marked commit is a strict ancestor of `later`.
     pub fn is_mark_before(&self, mark: Id, later: Id) -> bool {
         let position = self.marks.binary_search_by_key(&self.rank(mark), |&mark| self.rank(mark)).ok();

@@ -61,7 +61,7 @@ impl<'a> Texts<'a> {
 }
 
 impl Repo {
-    /// Sorted by path, with renames followed. A change of mode alone is no change.
+    /// Sorted by path, with renames followed.
     pub fn changes(&self, base: Id, checkout: &Checkout) -> Result<Vec<Change>> {
         let before = self.files(self.tree_of(base)?)?;
         let (mut deleted, mut added, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
@@ -69,7 +69,7 @@ impl Repo {
         for new in &checkout.files {
             deleted.extend(std::iter::from_fn(|| old_files.next_if(|old| old.path < new.path)));
             match old_files.next_if(|old| old.path == new.path) {
-                Some(old) if old.id == new.id => {}
+                Some(old) if old == new => {}
                 Some(old) => pairs.push((Some(old), new)),
                 None => added.push(new),
             }

@@ -15,6 +15,7 @@ pub struct TreeFile {
     pub path: String,
     pub id: Id,
     pub is_submodule: bool,
+    pub is_executable: bool,
 }
 
 pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
@@ -88,7 +89,12 @@ impl Repo {
                 let path = [folder.as_str(), &name, if entry.mode.is_tree() { "/" } else { "" }].concat();
                 bytes += path.len() + 96;
                 if !entry.mode.is_tree() {
-                    files.push(TreeFile { path, id: entry.oid.into(), is_submodule: entry.mode.is_commit() });
+                    files.push(TreeFile {
+                        path,
+                        id: entry.oid.into(),
+                        is_submodule: entry.mode.is_commit(),
+                        is_executable: entry.mode.is_executable(),
+                    });
                 } else if enter(&path, entry.oid.into()) {
                     folders.push((path, entry.oid.into()));
                 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use gix::index::entry::{Flags, Stat, stat};
+use gix::index::entry::{Flags, Mode, Stat, stat};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -24,11 +24,12 @@ pub struct Checkout {
 
 impl Checkout {
     /// The time of the newest tracked file that `counts`.
-    pub fn newest_time(&self, counts: impl Fn(&str) -> bool + Sync) -> Option<Timestamp> {
-        let files = self.files.par_iter().filter(|file| !file.is_submodule && counts(&file.path));
-        files
-            .filter_map(|file| self.top.join(&file.path).symlink_metadata().ok()?.modified().ok()?.try_into().ok())
-            .max()
+    pub fn newest_time(&self, counts: &(dyn Fn(&str) -> bool + Sync)) -> Option<Timestamp> {
+        let time = |file: &TreeFile| match self.top.join(&file.path) {
+            location if file.is_submodule => open_submodule(&location).ok()??.1.newest_time(&|_| true),
+            location => location.symlink_metadata().ok()?.modified().ok()?.try_into().ok(),
+        };
+        self.files.par_iter().filter(|file| counts(&file.path)).filter_map(time).max()
     }
 }
 
@@ -54,16 +55,28 @@ impl Repo {
                 path: path.into(),
                 id: Id::null(commit.kind()),
                 is_submodule: entry.mode.is_submodule(),
+                is_executable: false,
             })
             .collect();
         for file in doubtful.iter().chain(&staged) {
             let location = top.join(&file.path);
             let content = if file.is_submodule {
-                if file.id.is_null() || is_submodule_changed(&location, file.id)? { Some(Vec::new()) } else { continue }
+                let is_changed = |(commit, inner): (Id, Checkout)| commit != file.id || !inner.edits.is_empty();
+                if file.id.is_null() || open_submodule(&location)?.is_some_and(is_changed) {
+                    Some(Vec::new())
+                } else {
+                    continue;
+                }
             } else if let Ok(target) = location.read_link() {
                 Some(target.to_string_lossy().into_owned().into_bytes())
             } else if location.is_file() {
                 let raw = std::fs::read(&location).context(&file.path)?;
+                let is_executable =
+                    gix::index::fs::Metadata::from_path_no_follow(&location).context(&file.path)?.is_executable();
+                if is_executable != file.is_executable && self.config_flag("core.fileMode") {
+                    edits.insert(file.path.clone(), Some(raw));
+                    continue;
+                }
                 if self.blob_id(&raw)? == file.id {
                     continue;
                 }
@@ -114,8 +127,9 @@ fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &gix::index::State) -
         return true;
     }
     let options = stat::Options { use_nsec: true, ..Default::default() };
-    let entry =
-        index.entry_by_path(file.path.as_str().into()).filter(|entry| entry.id == file.id && !file.is_submodule);
+    let entry = index.entry_by_path(file.path.as_str().into()).filter(|entry| {
+        entry.id == file.id && !file.is_submodule && (entry.mode == Mode::FILE_EXECUTABLE) == file.is_executable
+    });
     let on_disk = || Stat::from_fs(&gix::index::fs::Metadata::from_path_no_follow(&top.join(&file.path)).ok()?).ok();
     entry.is_some_and(|entry| {
         !entry.stat.is_racy(index.timestamp(), options)
@@ -132,11 +146,13 @@ fn is_left_out(path: &str, index: &gix::index::State) -> bool {
         .any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
 }
 
-fn is_submodule_changed(location: &Path, expected: Id) -> Result<bool> {
+/// Its commit and its working tree, if it is checked out.
+fn open_submodule(location: &Path) -> Result<Option<(Id, Checkout)>> {
     if !location.join(".git").exists() {
-        return Ok(false);
+        return Ok(None);
     }
     let git = gix::open(location).context(format_args!("cannot open the submodule {}", location.display()))?;
     let submodule = Repo { git, proposed: BTreeMap::new() };
-    Ok(submodule.commit("HEAD")? != expected || !submodule.checkout(expected)?.edits.is_empty())
+    let commit = submodule.commit("HEAD")?;
+    Ok(Some((commit, submodule.checkout(commit)?)))
 }

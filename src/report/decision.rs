@@ -109,8 +109,9 @@ impl DecisionReport<'_> {
         let since = checked.since.as_ref().map(|since| format!("since {}", since.name));
         let parts: Vec<_> = [name, checked.label.clone(), commit, since].into_iter().flatten().collect();
         format!(
-            "{}{}{}",
+            "{}{}{}{}",
             checked.decision.verdict.name().to_uppercase(),
+            if checked.recorded.id().is_none() { " (preview)" } else { "" },
             if parts.is_empty() { "" } else { ": " },
             parts.join(", ")
         )
@@ -143,7 +144,15 @@ impl Report for DecisionReport<'_> {
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(decision.notes.clone())]);
-        let next_step = next_step.clone().unwrap_or_default();
+        let is_about_reports = |gate: &Gate| {
+            !gate.is_met() && ["evidence-complete", "evidence-current"].contains(&gate.figures.id.as_str())
+        };
+        let first_step = if decision.gates.iter().any(is_about_reports) {
+            "Write the reports again, and check again. Failing that: "
+        } else {
+            ""
+        };
+        let next_step = next_step.as_ref().map(|step| format!("{first_step}{step}")).unwrap_or_default();
         page.add(Block::Text(match recorded {
             Recorded::New { id, signer } => format!("Recorded as {}, signed by {signer}. {next_step}", id.short()),
             Recorded::Reused { id } => {

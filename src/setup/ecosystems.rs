@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-/// A report's path, and the command that writes it there.
+/// A report's path, and the command that writes it there. `{cov}` stands for pytest's sources.
 pub type Recipe = (&'static str, &'static str);
 
 pub struct Ecosystem {
@@ -15,10 +15,15 @@ pub struct Ecosystem {
 }
 
 const PYTEST: &str =
-    "pytest --junitxml=reports/junit.xml --cov --cov-branch --cov-report=lcov:reports/lcov.info (needs pytest-cov)";
-const VITEST: &str = "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage --coverage.reporter=lcovonly (needs @vitest/coverage-v8)";
+    "pytest --junitxml=reports/junit.xml {cov} --cov-branch --cov-report=lcov:reports/lcov.info (needs pytest-cov)";
+const VITEST: &str = "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage --coverage.reporter=lcovonly --coverage.reportOnFailure (needs @vitest/coverage-v8, in vitest's own version)";
 const JEST: &str = "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest --reporters=default --reporters=jest-junit --coverage (needs jest-junit)";
 const NODE: &str = "mkdir -p reports && node --test --experimental-test-coverage --test-reporter=junit --test-reporter-destination=reports/junit.xml --test-reporter=lcov --test-reporter-destination=reports/lcov.info";
+const NEXTEST: &str =
+    r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#;
+/// nextest has no flag that writes JUnit, so its command needs this file.
+pub const NEXTEST_CONFIG: (&str, &str) =
+    (".release-gate/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
 const GO: &str = "mkdir -p reports && gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...";
 const DOTNET: &str =
     r#"dotnet test --logger trx --collect:"XPlat Code Coverage" --results-directory reports (empty that folder first)"#;
@@ -42,7 +47,7 @@ const ALL: &[Ecosystem] = &[
         ("coverage/lcov.info", "npx c8 --reporter=lcovonly mocha")),
     ecosystem(&["package.json"], "", ("reports/junit.xml", NODE), ("reports/lcov.info", NODE)),
     ecosystem(&["Cargo.toml"], "",
-        ("target/nextest/default/junit.xml", r#"cargo nextest run --no-fail-fast (with `[profile.default.junit] path = "junit.xml"` in .config/nextest.toml)"#),
+        ("target/nextest/default/junit.xml", NEXTEST),
         ("target/lcov.info", "cargo llvm-cov --lcov --output-path target/lcov.info (needs cargo-llvm-cov)")),
     ecosystem(&["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "conftest.py"], "", ("reports/junit.xml", PYTEST), ("reports/lcov.info", PYTEST)),
     ecosystem(&["go.mod"], "", ("reports/junit.xml", GO), ("reports/cover.out", GO)),

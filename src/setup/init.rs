@@ -44,6 +44,10 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     let paths: Vec<_> = uncommitted.chain(files.iter().map(|file| file.path.clone())).collect();
     let starter = starter::propose(&top, &paths.iter().map(String::as_str).collect::<Vec<_>>());
     write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", schema_of::<Criteria>()))?;
+    let (path, text) = super::ecosystems::NEXTEST_CONFIG;
+    if starter.advice.iter().any(|line| line.contains(path)) {
+        write_new(&top, path, text)?;
+    }
     let written = write_new(&top, criteria::PATH, &format!("{:#}\n", starter.criteria))?;
     Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
 }

@@ -50,20 +50,9 @@ const NOT_SOURCES: [&str; 12] = [
     "node_modules",
     "dist",
 ];
-const NOT_COVERED: [&str; 12] = [
-    "**/{test,tests,__tests__}/**",
-    "*_test.*",
-    "test_*.py",
-    "*.{test,spec}.*",
-    "*.config.*",
-    "*.d.ts",
-    "conftest.py",
-    "setup.py",
-    "build.rs",
-    "*.md",
-    "docs/**",
-    ".*",
-];
+const TEST_FILES: [&str; 5] =
+    ["**/{test,tests,__tests__}/**", "*_test.*", "test_*.py", "conftest.py", "*.{test,spec}.*"];
+const NOT_CODE: [&str; 6] = ["*.config.*", "*.d.ts", "setup.py", "build.rs", "*.md", "docs/**"];
 
 pub struct Starter {
     pub criteria: Value,
@@ -141,6 +130,17 @@ fn source_patterns(paths: &[&str]) -> Vec<String> {
     endings.into_iter().map(pattern).collect()
 }
 
+/// Without these, coverage.py counts the tests and misses the modules that are never imported.
+fn python_sources(paths: &[&str]) -> String {
+    let sources = paths.iter().filter(|path| ending(path) == "py" && !path.starts_with('.'));
+    let folders = sources.filter_map(|path| Some(path.split_once('/')?.0)).filter(|top| !NOT_SOURCES.contains(top));
+    let flags: BTreeSet<_> = folders
+        .filter(|top| top.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)))
+        .map(|top| format!("--cov={top}"))
+        .collect();
+    if flags.is_empty() { "--cov=.".into() } else { flags.into_iter().collect::<Vec<_>>().join(" ") }
+}
+
 /// The paths that the ecosystems' own commands write to.
 fn recipes(ecosystems: &[&Ecosystem], recipe: fn(&Ecosystem) -> Recipe, otherwise: Recipe) -> Vec<Recipe> {
     if ecosystems.is_empty() { vec![otherwise] } else { ecosystems.iter().map(|ecosystem| recipe(ecosystem)).collect() }
@@ -179,15 +179,20 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
                 None => commands.push((command, vec![path])),
             }
         }
-        // Someone who already runs the tests without coverage is not stopped for lacking it.
-        if !has_run_tests {
+        // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
+        let comes_with_tests = !has_run_tests
+            && ecosystems.iter().all(|ecosystem| ecosystem.tests.1 == ecosystem.coverage.1)
+            && !ecosystems.is_empty();
+        if input == Input::Junit || comes_with_tests {
             inputs.insert(
                 input,
                 missing.iter().map(|recipe| recipe.0.to_owned()).collect::<BTreeSet<_>>().into_iter().collect(),
             );
         }
     }
-    advice.extend(commands.iter().map(|(command, written)| format!("To write {}: {command}", written.join(" and "))));
+    advice.extend(commands.iter().map(|(command, written)| {
+        format!("To write {}: {}", written.join(" and "), command.replace("{cov}", &python_sources(paths)))
+    }));
     advice.extend((!inputs.contains_key(&Input::Coverage)).then(|| {
         "No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".to_owned()
     }));
@@ -216,7 +221,7 @@ fn criteria(
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
-        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "changedLines": { "minLine": 80, "include": include, "ignore": NOT_COVERED } });
+        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": TEST_FILES, "changedLines": { "minLine": 80, "include": include, "ignore": NOT_CODE } });
         baseline["maxCoverageDrop"] = 1.into();
     }
     if summary.defects.is_some() {

@@ -204,3 +204,71 @@ fn an_untriggered_kind_excuses_only_its_own_absence() {
         scratch.run("check --changed docs-only").exits(code);
     }
 }
+
+#[test]
+fn a_file_that_did_not_load_is_no_vanished_test() {
+    let scratch = under("baseline", json!({ "noVanishedFailures": true }));
+    for report in [
+        "<testsuite name='pytest'><testcase name='tests.test_a'><error/></testcase></testsuite>".to_owned(),
+        junit("!a.test.js !C:initializationError !shop.DbTest:shop.DbTest"),
+    ] {
+        scratch.advance();
+        scratch.write("reports/junit.xml", report);
+        scratch.run("check").exits(1);
+    }
+    scratch.advance();
+    scratch.release("v1");
+}
+
+#[test]
+fn earlier_runs_are_explained_by_suite_and_one_that_ran_nothing_is_not_clean() {
+    let scratch = under("tests", json!({ "noUnexplainedFailures": { "lastRuns": 2, "explained": ["suite"] } }));
+    for (tests, code) in [("a !b", 3), ("a", 0), ("-a", 3), ("a", 3)] {
+        next(&scratch, tests);
+        scratch.run("check").exits(code);
+    }
+}
+
+#[test]
+fn a_release_that_needed_no_tests_is_no_baseline() {
+    let scratch = under("evidence", json!({ "triggers": { "junit": ["src/**"] } }));
+    scratch.set("baseline.maxMissingShare", json!(0));
+    scratch.advance();
+    scratch.release("v1");
+    scratch.advance();
+    scratch.remove("reports/junit.xml");
+    scratch.release("v2");
+    for (tests, code) in [("a b", 0), ("a", 1)] {
+        next(&scratch, tests);
+        scratch.run("check").exits(code).says("(before v2)");
+    }
+}
+
+#[test]
+fn a_change_of_mode_is_a_change() {
+    let scratch = under("risks", json!([{ "id": "code", "paths": ["src/**"], "tests": ["Absent"] }]));
+    scratch.release("v1");
+    scratch.advance();
+    scratch.sh("chmod +x src/a.py").ok();
+    scratch.check_as("ci").exits(2).says("modified: src/a.py");
+    scratch.advance();
+    scratch.run("check").exits(1).says("src/a.py changed");
+}
+
+#[test]
+fn a_pattern_that_could_be_a_scanner_s_is_not_excused_by_another_kind() {
+    let scratch = Scratch::folder();
+    scratch.criteria(
+        &json!({ "findings": { "max": { "error": 0 } }, "evidence": { "triggers": { "contract": ["api/**"] } } }),
+    );
+    scratch.write("a.sarif", r#"{ "runs": [{ "results": [] }] }"#);
+    scratch.write("list", "site.css");
+    for (pattern, code) in [("contract.json", 0), ("semgrep.json", 3)] {
+        scratch.set("inputs.findings", json!(["a.sarif", pattern]));
+        scratch.run("check --changed list").exits(code);
+    }
+    scratch.set("findings", json!({}));
+    scratch.run("check --changed list").ok();
+    scratch.set("inputs.findings", json!(["one.json", "other.json"]));
+    scratch.run("check --changed list").exits(3);
+}

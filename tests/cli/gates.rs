@@ -50,6 +50,8 @@ fn skipped_flaky_and_count() {
         &[("a ~b", "met"), ("~a ~b", "not-met"), ("-a", "not-checked")],
     );
     assert_tests(json!({ "minCount": 3 }), "test-count", &[("a ~b !c", "met"), ("a b -c", "not-met")]);
+    let accepted = json!({ "minCount": 2, "accepted": [{ "test": "C > b", "ticket": "T-1", "reason": "Known" }] });
+    assert_tests(accepted, "test-count", &[("a !b", "met"), ("a -b", "not-met")]);
 }
 
 #[test]

@@ -87,6 +87,9 @@ fn branches_of_changed_files() {
         scratch.write("reports/lcov.info", format!("SF:lib/b.py\nDA:1,1\n{branches}end_of_record\n"));
         scratch.run("check --dry-run").exits(code);
     }
+    scratch.write("reports/lines.info", lcov("lib/b.py", "1"));
+    scratch.write("reports/lcov.info", "SF:src/a.py\nDA:1,1\nBRDA:1,0,0,1\nend_of_record\n");
+    assert_gate(&scratch.decision("--dry-run --coverage reports"), "changed-branch-coverage", "not-checked");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn namesakes_are_attempts_only_for_producers_that_write_them_so() {
 
 #[test]
 fn junit_dialects() {
-    assert_tests(suite("tests='5' failures='3'", "<t><flakyError/></t><t><failure/><rerunFailure/></t>"), [1, 1, 0, 1]);
+    assert_tests(suite("tests='4' failures='3'", "<t><flakyError/></t><t><failure/><rerunFailure/></t>"), [1, 1, 0, 1]);
     assert_tests(suite("", "<t><skipped/><error/></t><t><failure/><skipped/></t><t status='disabled'/>"), [0, 2, 1, 0]);
     assert_tests(suite("", "<t status='notrun'><skipped message='Unable to find executable'/></t>"), [0, 1, 0, 0]);
     assert_tests(
@@ -71,6 +71,8 @@ fn junit_dialects() {
 #[test]
 fn broken_runs_are_problems() {
     assert_problem(suite("failures='1'", "<t/>"), "a failure that no test case shows");
+    assert_problem(suite("failures='2'", "<t><failure/></t>"), "a failure that no test case shows");
+    assert_problem(suite("tests='3'", "<t><flakyFailure/></t>"), "1 of them have no test case");
     assert_problem(suite("tests='40'", "<t/>"), "39 of them have no test case");
     assert_problem(suite("", "<t/><error/>"), "outside any test case");
     assert_problem("<testsuite>\n<testcase name='a'/>\n<testcase/></testsuite>", "line 3: a test case has no name");

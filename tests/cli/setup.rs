@@ -50,7 +50,7 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
 #[test]
 fn init_prints_the_command_for_each_missing_report() {
     for (marker, content, command) in [
-        ("pyproject.toml", "", "pytest --junitxml"),
+        ("shop/cart.py", "", "pytest --junitxml=reports/junit.xml --cov=shop "),
         ("package.json", "{\"devDependencies\": {\"vitest\": \"3\"}}", "npx vitest run"),
         ("Cargo.toml", "", "cargo nextest run"),
         ("go.mod", "", "gotestsum"),

@@ -311,6 +311,7 @@ fn a_check_in_a_clone_without_the_tags_does_not_release() {
     scratch.run("check").ok();
     scratch.git(&format!("tag v1 {v1}"));
     scratch.run("tag v2").exits(1).says("did not measure the changes since v1");
+    scratch.cannot_release("v2");
     scratch.release("v2");
 }
 
@@ -577,4 +578,61 @@ fn a_project_with_no_signers_previews_and_compares_with_its_last_release() {
     edit(&scratch, "tests.minPassRate", json!(0), "!a");
     scratch.check_as("ci").exits(3).says("criteria-unchanged").says("no .release-gate/signers.json is committed");
     scratch.run("tag v2").exits(1).says("release-gate init");
+}
+
+#[test]
+fn merging_a_longer_hotfix_branch_leaves_the_newer_release_in_charge() {
+    let scratch = rotated();
+    edit(&scratch, "tests.minCount", json!(2), "a b");
+    scratch.release("v3");
+    let later = scratch.git("rev-parse v2 v3");
+    scratch
+        .sh("git tag -d v2 v3; git checkout -b hotfix v1; for n in 1 2 3 4 5; do git commit --allow-empty -m $n; done")
+        .ok();
+    scratch.tests("a");
+    scratch.check_as("ci").ok();
+    scratch.run("tag v1.1").ok();
+    ["v2", "v3"].iter().zip(later.lines()).for_each(|(name, tag)| drop(scratch.git(&format!("tag {name} {tag}"))));
+    scratch.git("merge -m merge main");
+    scratch.tests("a b");
+    scratch.run("check").ok().says("since v3");
+    edit(&scratch, "tests.minCount", json!(1), "a");
+    scratch.run("check").exits(3).says("Under v3: no-go").says("Ask qa2");
+}
+
+#[test]
+fn a_tag_on_a_merged_branch_from_before_adoption_hides_nothing() {
+    let scratch = Scratch::repository();
+    let old = scratch.commit();
+    let scratch = scratch.adopt(&basic_criteria());
+    scratch.release("v1");
+    scratch
+        .sh(&format!("git checkout -b old {old}; for n in 1 2 3; do echo > $n; git add $n; git commit -m $n; done"))
+        .ok();
+    scratch.sh("git tag v1.1; git checkout main; git merge -m merge old").ok();
+    scratch.tests("a");
+    scratch.run("check").ok().says("since v1\n").says("3 files");
+}
+
+#[test]
+fn a_hand_made_tag_on_a_root_that_was_a_no_go_is_questioned() {
+    let scratch = Scratch::adopted();
+    scratch.tests("!a");
+    scratch.run("check").exits(1);
+    scratch.git("tag v1");
+    scratch.advance();
+    scratch.run("check").exits(3).says("releases-verified");
+}
+
+#[test]
+fn a_strict_no_go_keeps_blocking_and_a_mended_set_up_does_not() {
+    let scratch = Scratch::released();
+    scratch.remove("reports/junit.xml");
+    scratch.run("check --strict").exits(1);
+    scratch.run("check --strict").exits(1).says("Already recorded");
+    scratch.run("check").exits(1);
+    scratch.tests("a b !executionError");
+    scratch.run("check").exits(1);
+    scratch.tests("a b");
+    scratch.release("v2");
 }

@@ -31,11 +31,26 @@ impl Repeats {
     }
 }
 
+const JEST_LOAD_ERROR: &str = "Test suite failed to run";
+
+/// Whether a failed case is a runner's way to report a file that did not load, or a set-up that failed.
+fn is_stand_in(class: &str, name: &str) -> bool {
+    let is_script =
+        name.rsplit_once('.').is_some_and(|(_, ending)| ["js", "mjs", "cjs", "jsx", "ts", "tsx"].contains(&ending));
+    ["pytest", JEST_LOAD_ERROR].contains(&class)
+        || ["", "TestMain", "initializationError", "executionError", "classMethod", "setUpClass"].contains(&name)
+        || (name == class && name.contains('.'))
+        || (is_script && !name.contains(' '))
+        || name.contains("\" hook")
+}
+
 /// What a suite's header claims, or what its cases show.
 #[derive(Clone, Copy, Default)]
 struct Counts {
     tests: u64,
+    /// Failed attempts and phases, each on its own.
     failures: u64,
+    failed_cases: u64,
     skipped: u64,
 }
 
@@ -58,6 +73,8 @@ pub struct Reader<'a> {
     shown: Counts,
     class: String,
     case: Option<Case>,
+    /// The failure elements in the open case.
+    faults: u64,
     source_file: String,
     source_line: Option<u64>,
 }
@@ -71,6 +88,7 @@ impl<'a> Reader<'a> {
             shown: Counts::default(),
             class: String::new(),
             case: None,
+            faults: 0,
             source_file: String::new(),
             source_line: None,
         }
@@ -87,6 +105,7 @@ impl<'a> Reader<'a> {
                 tests: claimed(&tests),
                 failures: claimed(&failures) + claimed(&errors),
                 skipped: claimed(&skipped) + claimed(&disabled),
+                ..Default::default()
             },
             shown_before: self.shown,
             missing: 0,
@@ -112,14 +131,15 @@ impl<'a> Reader<'a> {
         self.report.unlisted_skips += unlisted_skips;
         self.shown.skipped += unlisted_skips;
         self.shown.tests += unlisted_skips;
+        let failures = self.shown.failures - shown_before.failures;
         if repeats == Some(Repeats::Pytest) {
             // Its header also counts subtests, which get no case.
             self.shown.tests += unlisted - unlisted_skips;
-        } else if self.shown.failures == shown_before.failures {
-            // Beside a failure, headers count attempts, phases or blocked tests too.
-            missing = missing.max(unlisted);
+        } else if self.shown.failed_cases == shown_before.failed_cases {
+            // Headers count retries too, and beside a failed hook also the tests that it blocked.
+            missing = missing.max(unlisted.saturating_sub(failures));
         }
-        if claimed.failures > 0 && self.shown.failures == shown_before.failures {
+        if claimed.failures > failures {
             self.report.claims_failure(line);
         }
         match (self.suites.last_mut(), missing.saturating_sub(unlisted_skips)) {
@@ -169,12 +189,14 @@ impl<'a> Reader<'a> {
         };
         self.shown.tests += 1;
         self.shown.skipped += u64::from(case.outcome == Outcome::Skipped);
-        self.shown.failures += u64::from(case.outcome >= Outcome::Flaky);
+        self.shown.failed_cases += u64::from(case.outcome == Outcome::Failed);
+        self.shown.failures += std::mem::take(&mut self.faults).max((case.outcome == Outcome::Failed).into());
+        case.is_stand_in = case.outcome == Outcome::Failed && is_stand_in(&self.class, &case.name);
         if case.outcome == Outcome::Failed && !self.source_file.is_empty() {
             self.report.keep_name(&self.source_file, case.line)?;
             case.source = Some((self.source_file.clone(), self.source_line));
         }
-        let is_load_error = self.class == "Test suite failed to run";
+        let is_load_error = self.class == JEST_LOAD_ERROR;
         let Some(repeats) = suite.repeats.or(is_load_error.then_some(Repeats::JestLoadError)) else {
             return self.report.add_test(TestName { suites: &self.suite_names, class: &self.class }, case);
         };
@@ -193,8 +215,12 @@ impl Visitor for Reader<'_> {
         match (element.name(), &mut self.case) {
             ("testsuites" | "testsuite", _) => return self.open_suite(element),
             ("testcase", _) => return self.open_case(element),
-            ("failure" | "error" | "rerunFailure" | "rerunError", Some(case)) => case.outcome = Outcome::Failed,
-            ("flakyFailure" | "flakyError", Some(case)) => case.outcome = case.outcome.max(Outcome::Flaky),
+            ("failure" | "error" | "rerunFailure" | "rerunError", Some(case)) => {
+                (case.outcome, self.faults) = (Outcome::Failed, self.faults + 1)
+            }
+            ("flakyFailure" | "flakyError", Some(case)) => {
+                (case.outcome, self.faults) = (case.outcome.max(Outcome::Flaky), self.faults + 1)
+            }
             ("skipped", Some(case)) if case.outcome != Outcome::Failed => {
                 // CTest fails a test that it could not start, yet writes it as skipped.
                 let [message] = element.attributes(["message"])?;
