@@ -1,1 +1,79 @@
+//! The docs say what the program does.
 
+use clap::CommandFactory;
+
+use crate::support::*;
+
+fn page(path: &str) -> String {
+    std::fs::read_to_string(project_file(path)).unwrap()
+}
+
+fn code_blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
+    text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+#[test]
+fn the_command_reference_is_the_program_s_help() {
+    let mut expected =
+        "# Commands\n\nThis page is the program's `--help`. To write it again, run `UPDATE_DOCS=1 cargo test docs`.\n"
+            .to_owned();
+    let (scratch, mut pending) = (Scratch::folder(), vec![(String::new(), release_gate::cli::Cli::command())]);
+    while let Some((words, command)) = pending.pop() {
+        let help = scratch.run(&format!("{words} --help")).ok().stdout;
+        assert!(help.contains("\nExample") || words.matches(' ').count() > 1, "{words} has no example");
+        expected += &format!(
+            "\n## release-gate{words}\n\n```text\n{}\n```\n",
+            help.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+        );
+        let nested: Vec<_> = command
+            .get_subcommands()
+            .filter(|nested| !nested.is_hide_set())
+            .map(|nested| (format!("{words} {}", nested.get_name()), nested.clone()))
+            .collect();
+        pending.extend(nested.into_iter().rev());
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(project_file("docs/commands.md"), &expected).unwrap();
+    }
+    assert!(page("docs/commands.md") == expected, "run `UPDATE_DOCS=1 cargo test docs`");
+}
+
+#[test]
+fn the_readme_s_release_flow_works_as_written() {
+    let readme = page("README.md");
+    let scratch = Scratch::repository();
+    scratch.write("src/a.py", "code\n");
+    scratch.commit();
+    scratch.server();
+    scratch.tests("a b");
+    let flow = code_blocks(&readme, "sh").into_iter().filter(|block| !block.contains("cargo ")).collect::<String>();
+    scratch.sh(&flow).ok().says("Pushed records").says("1 release verified");
+}
+
+#[test]
+fn the_readme_s_report_is_the_demo_s() {
+    let (readme, demo) = (page("README.md"), Scratch::folder().run("demo").ok().stdout);
+    let shown = code_blocks(&readme, "text")[0];
+    let steady = shown
+        .lines()
+        .filter(|line| !line.starts_with("NO-GO") && !line.starts_with("Recorded") && line.trim() != "...");
+    assert!(steady.clone().count() > 10);
+    steady.for_each(|line| assert!(demo.contains(line), "the demo does not print {line:?}"));
+}
+
+#[test]
+fn the_documented_criteria_are_valid_and_every_gate_and_key_is_documented() {
+    let (scratch, criteria, gates) = (Scratch::folder(), page("docs/criteria.md"), page("docs/gates.md"));
+    scratch.write(CRITERIA, code_blocks(&criteria, "json")[0]);
+    for gate in scratch.run("gates --format json").ok().json()["gates"].as_array().unwrap() {
+        let family = gate["id"].as_str().unwrap().split(':').next().unwrap();
+        assert!(gates.contains(&format!("`{family}")), "{family} is not in docs/gates.md");
+    }
+    let mut pending = vec![scratch.run("schema criteria").json()];
+    while let Some(schema) = pending.pop() {
+        for (key, child) in schema["properties"].as_object().into_iter().flatten() {
+            assert!(criteria.contains(key.as_str()), "{key} is not in docs/criteria.md");
+            pending.extend([child.clone(), child["items"].clone()]);
+        }
+    }
+}
