@@ -92,7 +92,7 @@ impl Document {
             Node::StringLit(text) if allows("string") => Some(Value::from(&*text.value))
                 .filter(|text| schema["enum"].as_array().is_none_or(|choices| choices.contains(text))),
             Node::NumberLit(number) if allows("integer") => {
-                number.value.parse::<u64>().ok().map(Value::from).filter(|number| is_in_range(number, schema))
+                whole_number(number.value).map(Value::from).filter(|number| is_in_range(number, schema))
             }
             Node::NumberLit(number) if allows("number") => {
                 number.value.parse().ok().map(Value::Number).filter(|number| is_in_range(number, schema))
@@ -154,6 +154,11 @@ impl Document {
 
 pub fn join(parent: &str, key: &str) -> String {
     if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
+}
+
+/// Some programs write every number with a point.
+pub fn whole_number(text: &str) -> Option<u64> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 fn is_in_range(number: &Value, schema: &Value) -> bool {

@@ -12,3 +12,5 @@ pub const KEPT_BYTES: usize = 384 << 20;
 pub const CSV_BYTES: u64 = 256 << 20;
 pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;
+/// Any list in SARIF but the results, which are counted as they pass.
+pub const SARIF_LIST: usize = 200_000;

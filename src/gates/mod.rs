@@ -51,6 +51,15 @@ pub fn decide(inputs: &Inputs) -> Decision {
     Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
 }
 
+/// The accepted failures, as `decide` lists them among its notes.
+pub fn accepted_failures(inputs: &Inputs) -> Vec<String> {
+    if inputs.criteria.tests.accepted.is_empty() {
+        Vec::new()
+    } else {
+        tests::notes(&Scope::new(inputs, &inputs.criteria, &[]))
+    }
+}
+
 /// The figures alone, for evidence that is not being judged.
 pub fn summarise(inputs: &Inputs) -> Summary {
     Summary::of(&Scope::new(inputs, &inputs.criteria, &[]))

@@ -11,7 +11,7 @@ use super::tag::pins;
 use super::{Purpose, originals};
 use crate::error::{Error, Result};
 use crate::evidence::hash_file;
-use crate::gates::differences;
+use crate::gates::{accepted_failures, differences};
 use crate::progress;
 use crate::record::signers::Role;
 use crate::repo::{Id, Repo};
@@ -107,7 +107,8 @@ impl Audit {
         audit
     }
 
-    fn replay(&mut self, repo: &Repo, request: &Request) -> Result<()> {
+    /// With a request, the original files are read again too.
+    fn replay(&mut self, repo: &Repo, request: Option<&Request>) -> Result<()> {
         let Some(standing) = self.standing.clone() else { return Ok(()) };
         let Some(decided) =
             standing.ruling().or(standing.latest()).filter(|decided| standing.unsound(decided).is_none())
@@ -118,7 +119,10 @@ impl Audit {
             Ok(replayed) => {
                 self.replayed_from = Some("the stored facts");
                 self.remarks.extend(replayed.drift);
-                originals::replay(repo, self, &decided.record.body, replayed.inputs, request)?;
+                self.remarks.extend(accepted_failures(&replayed.inputs));
+                request.map_or(Ok(()), |request| {
+                    originals::replay(repo, self, &decided.record.body, replayed.inputs, request)
+                })?;
             }
             Err(obstacle) if self.problems.contains(&obstacle) => {}
             Err(obstacle) => self.problems.push(obstacle),
@@ -165,7 +169,7 @@ fn complete(chain: &Chain, mut audits: Vec<Audit>, request: &Request) -> Result<
     let slots: Vec<_> = audits.iter_mut().map(std::sync::Mutex::new).collect();
     let replayed = chain.repo.map_parallel(&slots, |repo, slot| {
         progress::advance(1);
-        slot.lock().map_or(Ok(()), |mut audit| audit.replay(repo, request))
+        slot.lock().map_or(Ok(()), |mut audit| audit.replay(repo, Some(request)))
     });
     drop(slots);
     replayed.into_iter().collect::<Result<()>>().map(|()| audits)
@@ -184,7 +188,7 @@ pub fn status(repo: &Repo, revision: &str, request: &Request) -> Result<Audit> {
     let project = chain.project_for(revision, commit, request.project.clone());
     let standing = chain.require_standing(commit, &project)?;
     let obstacle = match chain.is_released(commit, &project) {
-        true => standing.ruling().and_then(|decided| replay(repo, &standing, decided).err()),
+        true => None,
         false => chain
             .require_pinned_records(&standing)
             .err()
@@ -196,7 +200,8 @@ pub fn status(repo: &Repo, revision: &str, request: &Request) -> Result<Audit> {
         .iter()
         .find(|release| release.project == project)
         .map(|release| release.tag.name.clone());
-    Ok(Audit { tag, ..Audit::new(&chain, commit, Some(Arc::new(standing)), obstacle) })
+    let mut audit = Audit { tag, ..Audit::new(&chain, commit, Some(Arc::new(standing)), obstacle) };
+    audit.replay(repo, None).map(|()| audit)
 }
 
 /// Oldest first.

@@ -48,12 +48,13 @@ pub fn permit(request: &Request, position: &Position, checkout: &Checkout, are_c
         return preview(format!("no {} is committed. Run `release-gate init`, then commit that folder", signers::PATH));
     };
     let foreign_criteria = "the criteria are not the commit's own. Commit them";
+    let released = format!("this commit is already a verified release ({})", standing.verdict_in_words());
     let reasons = [
         (request.dry_run, "it is a dry run"),
         (request.changed.is_some(), "the changes come from --changed, and not from git"),
         (!position.covers_last_release(), "--since leaves out changes made since the last release"),
         (!are_criteria_own && (request.choice.criteria.is_some() || checkout.edits.is_empty()), foreign_criteria),
-        (position.chain.is_released(position.commit, &standing.project), "this commit is already a verified release"),
+        (position.chain.is_released(position.commit, &standing.project), &released),
     ];
     if let Some((_, reason)) = reasons.iter().find(|(applies, _)| *applies) {
         return preview(reason.to_string());
@@ -141,7 +142,7 @@ pub fn record(
     checked.next_step = Some(match standing.latest().and_then(|decided| standing.unsigned(decided)) {
         Some(obstacle) => obstacle.next_step,
         None if checked.decision.verdict >= Verdict::NeedsPerson => {
-            "It is already signed off. Tag it with `release-gate tag NAME`.".into()
+            format!("It is already signed off: {}. Tag it with `release-gate tag NAME`.", standing.verdict_in_words())
         }
         None => "Tag it with `release-gate tag NAME`.".into(),
     });

@@ -75,6 +75,8 @@ fn input_past_a_limit_is_refused() {
         "not a valid JSON report",
     );
     assert_problem(format!("id,severity,status\n{}\n", ",".repeat(200_000)), "limit of 100,000 cells");
+    assert_problem(format!("{{\"runs\":[{}{{}}]}}", "{},".repeat(200_000)), "limit of 200000 entries");
+    assert_problem(format!("{{\"tool\":\"heal-ci\",\"items\":[{}0]}}", "{},".repeat(600_000)), "limit of 384 MiB");
     let scratch = Scratch::folder();
     std::fs::File::create(scratch.dir.join("huge.xml")).unwrap().set_len(5 << 30).unwrap();
     scratch.run("evidence huge.xml").exits(1).says("limit of 4 GiB");

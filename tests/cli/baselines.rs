@@ -70,6 +70,9 @@ fn deleting_or_skipping_the_failing_test_does_not_give_a_go() {
     scratch.set("tests.accepted", json!([{ "test": "C > b", "ticket": "T-1", "reason": "The feature is gone" }]));
     next(&scratch, "a");
     scratch.release_approved("v2");
+    for command in ["status", "verify v2", "log --format html"] {
+        scratch.run(command).ok().says("Accepted failure C");
+    }
 }
 
 #[test]

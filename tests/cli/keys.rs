@@ -14,6 +14,7 @@ fn the_flag_beats_the_variable_which_beats_git_config() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH"]
 fn a_real_agent_signs_for_a_public_key_or_a_locked_one() {
     let scratch = Scratch::released();
     let (key, socket) = (scratch.key("ci"), scratch.home.join("agent"));
@@ -38,6 +39,7 @@ fn a_real_agent_signs_for_a_public_key_or_a_locked_one() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH"]
 fn signers_are_added_listed_and_removed() {
     let scratch = Scratch::adopted();
     scratch.sh("ssh-keygen -q -t ed25519 -N '' -f ../new; ssh-keygen -q -t ecdsa -N '' -f ../other").ok();

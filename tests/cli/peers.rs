@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 #[test]
+#[ignore = "needs OpenSSL"]
 fn openssl_verifies_a_record() {
     let scratch = Scratch::released();
     let envelope: Value = serde_json::from_str(&scratch.note("v1^{commit}")[0]).unwrap();

@@ -8,7 +8,7 @@ use crate::support::*;
 fn verify_lists_the_evidence_and_replays_the_verdict() {
     let scratch = Scratch::released();
     let decision = scratch.decision("--since v1 --label build-7");
-    let sha256 = scratch.sh("openssl dgst -sha256 -r reports/junit.xml").ok().stdout[..64].to_owned();
+    let sha256 = sha256(&junit("a b"));
     assert_eq!(decision["evidence"][0]["sha256"], sha256);
     scratch.remove("reports/junit.xml");
     scratch

@@ -101,7 +101,16 @@ fn an_overridden_no_go_stays_a_no_go() {
     );
     scratch.cannot_release("v2");
     scratch.set_note("HEAD", &[decision, overriding]);
-    for command in ["tag v2", "status", "verify v2", "verify --all", "log", "log --format html"] {
+    for command in [
+        "check --fail-on never",
+        "tag v2",
+        "check --fail-on never",
+        "status",
+        "verify v2",
+        "verify --all",
+        "log",
+        "log --format html",
+    ] {
         scratch.run(command).ok().says("no-go, released by override");
     }
 }
@@ -119,6 +128,7 @@ fn a_go_needs_no_sign_off_and_a_tag_is_never_moved() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH"]
 fn tag_honours_gpg_sign() {
     let scratch = Scratch::released();
     scratch.run("check").ok();

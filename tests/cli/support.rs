@@ -331,6 +331,10 @@ impl Scratch {
     }
 }
 
+pub fn sha256(text: &str) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(text))
+}
+
 pub fn decode(text: &Value) -> Vec<u8> {
     BASE64.decode(text.as_str().unwrap()).unwrap()
 }

@@ -427,9 +427,9 @@ fn a_tag_may_not_pin_an_untrusted_record() {
     scratch.run("check").ok();
     let go = scratch.note("HEAD").remove(0);
     let other = scratch.forge(&go, "eve", |record| record["predicate"]["label"] = json!("other"));
-    scratch.write("../payload", statement(&other).to_string());
+    let id = sha256(&statement(&other).to_string());
     scratch.set_note("HEAD", &[go, other]);
-    scratch.sh("git tag -m v2 -m \"Release-Gate-Decision: $(openssl dgst -sha256 -r ../payload | cut -c-64)\" v2").ok();
+    scratch.sh(&format!("git tag -m v2 -m 'Release-Gate-Decision: {id}' v2")).ok();
     scratch.run("verify v2").exits(1).says("which no trusted key signed");
     scratch.run("tag v3").ok();
 }

@@ -10,7 +10,7 @@ use crate::evidence::facts::{Defect, Problem};
 use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::{Stream, unreadable};
-use crate::words::list;
+use crate::words::{count, list};
 
 /// How far down the header may be.
 const TITLE_LINES: usize = 50;
@@ -79,8 +79,8 @@ fn add_row(row: &StringRecord, line: u64, header: &Header, report: &mut Report) 
     let is_short = header.columns.iter().flatten().any(|&column| column >= row.len());
     if is_short || row.iter().skip(header.width).any(|cell| !cell.trim().is_empty()) {
         let cause = format!(
-            "this row has {} cells and the header has {}; quote cells that hold the separator, or export again",
-            row.len(),
+            "this row has {} and the header has {}; quote cells that hold the separator, or export again",
+            count(row.len(), "cell"),
             header.width
         );
         return Err(Problem::at(line, cause));

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::criteria::strict::whole_number;
 use crate::criteria::{Input, fold};
 use crate::evidence::facts::Problem;
 use crate::evidence::report::Report;
@@ -21,6 +22,11 @@ const KINDS: [(&str, Option<&str>, &[&str], Rules); 7] = [
 ];
 
 pub fn read(bytes: &[u8], report: &mut Report) -> Result<(), Problem> {
+    // A parsed value takes far more room than its text.
+    report.keep(
+        memchr::memchr2_iter(b'{', b'[', bytes).count() * 600 + memchr::memchr_iter(b',', bytes).count() * 200,
+        1,
+    )?;
     let json: Value = serde_json::from_slice(bytes).map_err(|error| super::sarif::invalid(&error))?;
     let (kind, .., rules) = KINDS
         .into_iter()
@@ -71,7 +77,7 @@ fn counted(json: &Value, pointers: &[&str]) -> Result<u64, Problem> {
     let counter = |pointer: &&str| {
         json.pointer(pointer)
             .filter(|value| !value.is_null())
-            .map_or(Some(0), Value::as_u64)
+            .map_or(Some(0), |value| whole_number(&value.to_string()))
             .ok_or_else(|| lacks(pointer))
     };
     pointers.iter().try_fold(0u64, |sum, pointer| Ok(sum.saturating_add(counter(pointer)?)))

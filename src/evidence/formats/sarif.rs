@@ -25,19 +25,19 @@ macro_rules! objects {
 }
 
 objects! {
-    struct Log { version: Option<String>, runs: Option<Vec<Run>> }
-    struct Run { tool: Tool, invocations: Option<Vec<Invocation>>, results: Option<Results> }
-    struct Tool { driver: Component, extensions: Option<Vec<Component>> }
-    struct Component { rules: Option<Vec<Rule>> }
+    struct Log { version: Option<String>, runs: Option<List<Run>> }
+    struct Run { tool: Tool, invocations: List<Invocation>, results: Option<Results> }
+    struct Tool { driver: Component, extensions: List<Component> }
+    struct Component { rules: List<Rule> }
     struct Rule { id: String, default_configuration: Option<Leveled> }
     struct Leveled { level: Option<Level> }
     struct Invocation {
         execution_successful: Option<bool>,
         start_time_utc: Option<String>,
         end_time_utc: Option<String>,
-        tool_execution_notifications: Option<Vec<Leveled>>,
-        tool_configuration_notifications: Option<Vec<Leveled>>,
-        rule_configuration_overrides: Option<Vec<Override>>,
+        tool_execution_notifications: List<Leveled>,
+        tool_configuration_notifications: List<Leveled>,
+        rule_configuration_overrides: List<Override>,
     }
     struct Override { descriptor: Reference, configuration: Leveled }
     #[derive(PartialEq, Eq, Hash)]
@@ -49,14 +49,51 @@ objects! {
         rule_id: Option<String>,
         rule_index: Option<i64>,
         rule: Option<Reference>,
-        suppressions: Option<Vec<Suppression>>,
-        locations: Option<Vec<Location>>,
+        suppressions: List<Suppression>,
+        locations: List<Location>,
     }
     struct Suppression { status: Option<String> }
     struct Location { physical_location: Physical }
     struct Physical { artifact_location: Artifact, region: Region }
     struct Artifact { uri: String }
     struct Region { start_line: Option<i64> }
+}
+
+/// A list of bounded length. `null` is an empty one.
+struct List<T>(Vec<T>);
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "a list within the limit of {} entries", limits::SARIF_LIST)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(entry) = entries.next_element()? {
+            self.0.push(entry);
+            if self.0.len() > limits::SARIF_LIST {
+                return Err(serde::de::Error::invalid_length(self.0.len(), &self));
+            }
+        }
+        Ok(self)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
@@ -94,7 +131,7 @@ impl<'de> Visitor<'de> for Results {
             let mut rule = entry.rule.unwrap_or_default();
             (rule.id, rule.index) = (entry.rule_id.or(rule.id), entry.rule_index.or(rule.index));
             seen += 1;
-            let detail = (seen <= DESCRIBED).then(|| describe(&rule, entry.locations.iter().flatten().next()));
+            let detail = (seen <= DESCRIBED).then(|| describe(&rule, entry.locations.0.first()));
             let (count, details) = self.0.entry((rule, entry.level)).or_default();
             *count += 1;
             details.extend(detail);
@@ -113,7 +150,7 @@ fn describe(rule: &Reference, location: Option<&Location>) -> String {
 
 impl Entry {
     fn is_live(&self) -> bool {
-        let suppressions = self.suppressions.as_deref().unwrap_or_default();
+        let suppressions = &self.suppressions.0;
         let is_suppressed = !suppressions.is_empty()
             && suppressions.iter().all(|entry| matches!(entry.status.as_deref(), None | Some("accepted")));
         // A result that is not a failure has the level `none` unless it says otherwise.
@@ -123,17 +160,12 @@ impl Entry {
 }
 
 impl Run {
-    fn invocations(&self) -> &[Invocation] {
-        self.invocations.as_deref().unwrap_or_default()
-    }
-
     /// The level that each rule has in this run, by id.
     fn levels(&self) -> HashMap<&str, Level> {
-        let components = self.tool.extensions.iter().flatten().chain([&self.tool.driver]);
-        let rules = components.flat_map(|component| component.rules.iter().flatten());
+        let components = self.tool.extensions.0.iter().chain([&self.tool.driver]);
+        let rules = components.flat_map(|component| &component.rules.0);
         let defaults = rules.filter_map(|rule| Some((rule.id.as_str(), rule.default_configuration.as_ref()?.level?)));
-        let overrides =
-            self.invocations().iter().flat_map(|invocation| invocation.rule_configuration_overrides.iter().flatten());
+        let overrides = self.invocations.0.iter().flat_map(|invocation| &invocation.rule_configuration_overrides.0);
         defaults
             .chain(overrides.filter_map(|entry| Some((self.rule_id(&entry.descriptor)?, entry.configuration.level?))))
             .collect()
@@ -143,10 +175,10 @@ impl Run {
         let at = |index: Option<i64>| usize::try_from(index?).ok();
         let indexed = || {
             let component = match &reference.tool_component {
-                Some(component) => self.tool.extensions.as_ref()?.get(at(component.index)?)?,
+                Some(component) => self.tool.extensions.0.get(at(component.index)?)?,
                 None => &self.tool.driver,
             };
-            component.rules.as_ref()?.get(at(reference.index)?)
+            component.rules.0.get(at(reference.index)?)
         };
         indexed().map(|rule| rule.id.as_str()).or(reference.id.as_deref())
     }
@@ -155,7 +187,7 @@ impl Run {
 impl Invocation {
     fn is_broken(&self) -> bool {
         let mut notifications =
-            self.tool_execution_notifications.iter().chain(&self.tool_configuration_notifications).flatten();
+            self.tool_execution_notifications.0.iter().chain(&self.tool_configuration_notifications.0);
         self.execution_successful == Some(false)
             || notifications.any(|notification| notification.level == Some(Level::Error))
     }
@@ -172,7 +204,7 @@ pub fn read_json(mut stream: Stream, report: &mut Report) -> Result<(), Problem>
     };
     match log {
         Ok(Log { version, runs: Some(runs) }) if version.as_ref().is_none_or(|version| version.starts_with("2.1")) => {
-            read(&runs, report)
+            read(&runs.0, report)
         }
         Ok(Log { runs: Some(_), .. }) => Err(Problem::new("only SARIF 2.1 is read; ask the scanner for that version")),
         Ok(_) if is_whole => k11::read(&head, report),
@@ -187,12 +219,11 @@ pub fn read_json(mut stream: Stream, report: &mut Report) -> Result<(), Problem>
 }
 
 pub fn invalid(error: &serde_json::Error) -> Problem {
-    let limit = limits::SARIF_BYTES >> 20;
-    Problem::at(
-        error.line() as u64,
-        format!("not a valid JSON report, cut short, or larger than the limit of {limit} MiB; write the report again"),
-    )
-    .quoting(error)
+    let cause = match error.is_eof() {
+        true => format!("cut short, or larger than the limit of {} GiB", limits::SARIF_BYTES >> 30),
+        false => "not a valid JSON report".into(),
+    };
+    Problem::at(error.line() as u64, format!("{cause}; write the report again")).quoting(error)
 }
 
 fn read(runs: &[Run], report: &mut Report) -> Result<(), Problem> {
@@ -200,7 +231,7 @@ fn read(runs: &[Run], report: &mut Report) -> Result<(), Problem> {
     let mut found = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")]
         .map(|(level, name)| (level, name, 0, Vec::new()));
     for run in runs {
-        for invocation in run.invocations() {
+        for invocation in &run.invocations.0 {
             invocation.start_time_utc.iter().chain(&invocation.end_time_utc).for_each(|time| report.saw_time(time));
         }
         let levels = run.levels();
@@ -212,7 +243,7 @@ fn read(runs: &[Run], report: &mut Report) -> Result<(), Problem> {
             }
         }
     }
-    if runs.iter().flat_map(Run::invocations).any(Invocation::is_broken) {
+    if runs.iter().flat_map(|run| &run.invocations.0).any(Invocation::is_broken) {
         report.problem = Some(Problem::new(
             "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan again",
         ));
