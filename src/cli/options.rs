@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::criteria::Input;
 use crate::error::Result;
+use crate::release::audit;
 use crate::release::workspace::{Choice, Sources};
 use crate::report::{Format, Report};
 
@@ -32,6 +33,23 @@ pub struct Trust {
     /// Start trust at this commit [default: git config releaseGate.trust]
     #[arg(long, value_name = "REV")]
     pub trust: Option<String>,
+}
+
+// What the commands that read records share.
+#[derive(clap::Args)]
+pub struct AuditOptions {
+    #[command(flatten)]
+    project: Project,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl AuditOptions {
+    pub fn request(&self) -> audit::Request {
+        audit::Request { project: self.project.project.clone(), trust: self.trust.trust.clone(), ..Default::default() }
+    }
 }
 
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 use super::Exit;
-use super::options::{Output, Project, Trust};
+use super::options::AuditOptions;
 use crate::error::Result;
 use crate::record::signers::Role;
-use crate::release::audit::{Request, status};
+use crate::release::audit::status;
 use crate::repo::Repo;
 use crate::report::audit::StatusReport;
 
@@ -14,21 +14,13 @@ pub struct Args {
     #[arg(default_value = "HEAD")]
     rev: String,
     #[command(flatten)]
-    project: Project,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    trust: Trust,
+    options: AuditOptions,
 }
 
 impl Args {
     pub(super) fn run(self) -> Result<Exit> {
-        let report = StatusReport(status(
-            &Repo::open()?,
-            &self.rev,
-            &Request { project: self.project.project, trust: self.trust.trust, ..Default::default() },
-        )?);
-        self.output.print(&report)?;
+        let report = StatusReport(status(&Repo::open()?, &self.rev, &self.options.request())?);
+        self.options.output.print(&report)?;
         let awaits_approval = report.0.problems.iter().any(|problem| problem.needs == Some(Role::Approve));
         Ok(if awaits_approval { Exit::NeedsPerson } else { Exit::yes_if(report.0.is_verified()) })
     }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::options::{Output, Project, Trust};
+use super::options::AuditOptions;
 use super::{Exit, terminal};
 use crate::error::Result;
 use crate::release::audit::{self, Request};
@@ -30,28 +30,20 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     write_evidence: Option<PathBuf>,
     #[command(flatten)]
-    project: Project,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    trust: Trust,
+    options: AuditOptions,
 }
 
 impl Args {
     pub(super) fn run(self) -> Result<Exit> {
         let repo = Repo::open()?;
-        let request = Request {
-            project: self.project.project,
-            trust: self.trust.trust,
-            evidence: self.evidence,
-            write_evidence: self.write_evidence,
-        };
+        let request =
+            Request { evidence: self.evidence, write_evidence: self.write_evidence, ..self.options.request() };
         let audits = terminal::with_progress(|| match &self.artifact {
             Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request),
             None if self.all => audit::all(&repo, &request),
             None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request),
         })?;
         let report = VerifyReport { audits, is_all: self.all };
-        self.output.print(&report).map(|()| Exit::yes_if(report.holds()))
+        self.options.output.print(&report).map(|()| Exit::yes_if(report.holds()))
     }
 }

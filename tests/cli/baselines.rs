@@ -275,3 +275,37 @@ fn a_pattern_that_could_be_a_scanner_s_is_not_excused_by_another_kind() {
     scratch.set("inputs.findings", json!(["one.json", "other.json"]));
     scratch.run("check --changed list").exits(3);
 }
+
+#[test]
+fn a_run_that_executed_nothing_has_no_fewer_failures_than_the_baseline() {
+    let scratch = under("baseline", json!({ "maxNewFailures": 0 }));
+    scratch.release("v1");
+    next(&scratch, "-a -b");
+    assert_gate(&scratch.decision(""), "new-failures", "not-checked");
+}
+
+#[test]
+fn only_a_live_acceptance_of_that_test_excuses_an_earlier_failure() {
+    for (test, until, code) in [("C > b", "2999-01-01", 0), ("C > b", "2020-01-01", 1), ("C > other", "2999-01-01", 1)]
+    {
+        let scratch = under("baseline", json!({ "noVanishedFailures": true }));
+        scratch.set("tests.accepted", json!([{ "test": test, "ticket": "T-1", "reason": "Known", "until": until }]));
+        next(&scratch, "a !b");
+        scratch.run("check").ok();
+        next(&scratch, "a");
+        scratch.run("check").exits(code);
+    }
+}
+
+#[test]
+fn a_scanner_that_is_excused_accounts_for_one_unnamed_pattern() {
+    let scratch = Scratch::folder();
+    scratch.criteria(
+        &json!({ "findings": { "max": { "error": 0 } }, "evidence": { "triggers": { "sarif": ["src/**"] } } }),
+    );
+    scratch.write("list", "site.css");
+    for (patterns, code) in [(json!(["scan.json"]), 0), (json!(["scan.json", "other.json"]), 3)] {
+        scratch.set("inputs.findings", patterns);
+        scratch.run("check --changed list").exits(code);
+    }
+}

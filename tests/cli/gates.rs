@@ -311,3 +311,69 @@ fn only_a_needed_pattern_must_match() {
     scratch.set("inputs.junit", json!(["reports/*.xml", "shard-2/*.xml"]));
     scratch.run("check").exits(3).says("shard-2/*.xml (junit) matches no file");
 }
+
+#[test]
+fn a_kind_is_judged_on_what_is_there_even_when_nothing_calls_for_it() {
+    let criteria = json!({ "evidence": { "triggers": { "junit": ["src/**"] } } });
+    for (report, arguments, status) in
+        [(junit("a"), "", "met"), ("<testsuite>".into(), "--changed list", "not-checked")]
+    {
+        assert_gate(
+            &judged(criteria.clone(), &[("a.xml", &report), ("list", "docs/a.md")], arguments),
+            "evidence-required:junit",
+            status,
+        );
+    }
+}
+
+#[test]
+fn a_required_kind_makes_its_pattern_needed() {
+    let criteria = json!({ "evidence": { "kinds": ["junit"] }, "effects": { "evidence-required": "note" } });
+    assert_gate(&judged(criteria, &[], ""), "evidence-complete", "not-met");
+}
+
+#[test]
+fn a_risk_that_applies_is_not_excused_by_triggers_or_unknown_changes() {
+    let criteria = json!({ "risks": [{ "id": "r", "paths": ["lib/**"], "tests": ["C"] }], "evidence": { "triggers": { "junit": ["src/**"] } } });
+    assert_gate(&judged(criteria.clone(), &[("list", "lib/a.c")], "--changed list"), "risk:r", "not-checked");
+    for (tests, status) in [("a", "met"), ("!a", "not-checked")] {
+        assert_gate(&judged(criteria.clone(), &[("a.xml", &junit(tests))], ""), "risk:r", status);
+    }
+}
+
+#[test]
+fn of_two_rows_with_equal_limits_the_graver_counts() {
+    let criteria = json!({ "defects": { "maxOpen": { "major": 1, "critical": 1 } } });
+    for rows in ["1,major,open\n1,critical,open", "1,critical,open\n1,major,open"] {
+        let decision =
+            judged(criteria.clone(), &[("a.csv", &format!("id,severity,status\n{rows}\n2,critical,open\n"))], "");
+        assert_eq!(decision["summary"]["defects"]["open"], json!({ "critical": 2 }));
+    }
+}
+
+#[test]
+fn each_required_file_and_each_stale_file_is_named() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&json!({ "evidence": { "required": ["there", "gone"], "maxAgeHours": 1 } }));
+    scratch.write("there", "text");
+    scratch.set_age("there", 2);
+    scratch.write("old.xml", junit("a"));
+    scratch.set_age("old.xml", 9);
+    scratch
+        .run("check --history old.xml")
+        .exits(1)
+        .says("not met")
+        .says("1 of 2")
+        .says("- there: from")
+        .lacks("old.xml");
+}
+
+#[test]
+fn uncovered_files_are_listed_only_when_they_matter() {
+    let report = lcov("a.c", "10") + &lcov("b.c", "11") + &lcov("c.c", "00");
+    let items = |limit: u8| {
+        gate(&judged(json!({ "coverage": { "minLine": limit } }), &[("a.info", &report)], ""), "line-coverage")["items"]
+            .clone()
+    };
+    assert_eq!([items(51), items(50)], [json!(["c.c: 0 of 2 lines covered", "a.c: 1 of 2 lines covered"]), json!([])]);
+}

@@ -30,6 +30,8 @@ fn decisions_changes_and_baselines_never_mix() {
     scratch.tests("a");
     scratch.run("check --project api").ok().says("Recorded");
     scratch.run("tag api-v1").ok();
+    scratch.advance();
+    scratch.git("tag v1");
     scratch.write("web/page", "new");
     scratch.advance();
     scratch.tests("a");
@@ -42,7 +44,8 @@ fn decisions_changes_and_baselines_never_mix() {
     scratch.run("hooks install").ok();
     scratch.try_git("tag web-v2").fails().says("--project web");
     scratch.git("tag api-v2");
-    scratch.run("verify --all").ok().says("3 releases verified");
+    scratch.run("verify --all").exits(1).says("3 releases verified, 1 not verified");
+    scratch.run("verify --all --project api").ok();
     scratch.run("status api-v2").ok();
 }
 

@@ -63,19 +63,55 @@ fn any_changed_byte_in_a_record_fails() {
     scratch.run("verify").ok();
 }
 
+fn facts_path(hash: &str) -> String {
+    format!("{}/{}/release-gate-data", &hash[..2], &hash[2..])
+}
+
+fn stored_facts(scratch: &Scratch, hash: &str) -> String {
+    scratch.git(&format!("show {FACTS}:{}", facts_path(hash)))
+}
+
+fn file_facts(scratch: &Scratch, hash: &str, facts: &str) {
+    scratch.write("../facts", facts);
+    let path = facts_path(hash);
+    let add = format!("git update-index --add --cacheinfo 100644,$(git hash-object -w ../facts),{path}");
+    let commit = format!("git update-ref {FACTS} $(git commit-tree -m edit -p {FACTS} $(git write-tree))");
+    scratch.sh(&format!("export GIT_INDEX_FILE=../index; git read-tree {FACTS}; {add}; {commit}")).ok();
+}
+
+#[test]
+fn facts_that_give_a_go_only_under_other_criteria_fail() {
+    let scratch = Scratch::released();
+    scratch.set("tests.minPassRate", json!(0));
+    scratch.commit();
+    scratch.tests("!a");
+    scratch.run("check").exits(3);
+    let line = scratch.note("HEAD").remove(0);
+    let honest = stored_facts(&scratch, statement(&line)["predicate"]["facts"].as_str().unwrap());
+    for (pointer, value, what) in [
+        ("/anchor/criteria/tests/minPassRate", json!(0), "anchor"),
+        ("/anchor/alreadySo/criteria", json!(true), "anchor"),
+        ("/criteria/tests/minPassRate", json!(1), "criteria"),
+    ] {
+        let mut facts: serde_json::Value = serde_json::from_str(&honest).unwrap();
+        *facts["content"].pointer_mut(pointer).unwrap() = value;
+        let hash = sha256(&facts.to_string());
+        file_facts(&scratch, &hash, &facts.to_string());
+        let forged = scratch.forge(&line, "ci", |record| {
+            claim_go(record);
+            record["predicate"]["facts"] = json!(hash);
+        });
+        scratch.set_note("HEAD", &[forged]);
+        scratch.run("verify").exits(1).says(&format!("not about its own {what}"));
+    }
+}
+
 #[test]
 fn changed_or_missing_facts_fail() {
     let scratch = Scratch::released();
     scratch.release("v2");
     let hash = statement(&scratch.note("HEAD")[0])["predicate"]["facts"].as_str().unwrap().to_owned();
-    let path = format!("{}/{}/release-gate-data", &hash[..2], &hash[2..]);
-    scratch
-        .sh(&format!(
-            r#"export GIT_INDEX_FILE=../index; git read-tree {FACTS}
-            git update-index --cacheinfo 100644,$(git show {FACTS}:{path} | sed 's/"a"/"z"/' | git hash-object -w --stdin),{path}
-            git update-ref {FACTS} $(git commit-tree -m edit -p {FACTS} $(git write-tree))"#
-        ))
-        .ok();
+    file_facts(&scratch, &hash, &stored_facts(&scratch, &hash).replace("\"a\"", "\"z\""));
     scratch.run("verify v2").exits(1).says("were changed");
     scratch.run("status").exits(1);
     scratch.run("tag v3").exits(1);

@@ -230,8 +230,11 @@ fn a_removed_approver_does_not_count_until_the_key_is_given_back() {
     scratch.release_approved("v2");
     scratch.run("tag v1.1 hotfix").exits(1).says("lacks 1 approval");
     scratch.sign("approve hotfix", "qa").exits(1).says("was removed in v2");
+    scratch.add_signer("other", "decide");
     scratch.advance();
-    scratch.release("v3");
+    scratch.run("check").exits(3);
+    scratch.sign("approve", "qa2").ok();
+    scratch.run("tag v3").ok();
     scratch.run("tag v1.1 hotfix").exits(1);
     scratch.add_signer("qa", "approve");
     scratch.advance();
@@ -635,4 +638,92 @@ fn a_strict_no_go_keeps_blocking_and_a_mended_set_up_does_not() {
     scratch.run("check").exits(1);
     scratch.tests("a b");
     scratch.release("v2");
+}
+
+#[test]
+fn after_a_merge_the_newer_signers_and_the_higher_version_count() {
+    let scratch = rotated();
+    scratch.run("tag v9").ok();
+    let later = scratch.git("rev-parse v2 v9");
+    scratch.sh("git tag -d v2 v9; git checkout -b hotfix v1").ok();
+    scratch.commit();
+    scratch.check_as("ci").ok();
+    scratch.run("tag v10").ok();
+    ["v2", "v9"].iter().zip(later.lines()).for_each(|(name, tag)| drop(scratch.git(&format!("tag {name} {tag}"))));
+    scratch.git("merge -m merge main");
+    scratch.tests("a");
+    scratch.run("check").ok().says("since v10").says("the signers are those of v2");
+}
+
+#[test]
+fn a_tag_stops_later_work_only_if_a_record_that_it_names_is_absent() {
+    let scratch = Scratch::released();
+    edit(&scratch, "tests.minPassRate", json!(0), "!a");
+    scratch.release_approved("v2");
+    let [decision, approval] = scratch.note("HEAD").try_into().unwrap();
+    let junk = scratch.forge(&approval, "eve", |record| record["predicate"]["reason"] = json!("other"));
+    scratch.advance();
+    scratch.set_note("HEAD~1", &[decision.clone(), junk]);
+    scratch.run("check").exits(2).says("v2 names records");
+    scratch.set_note("HEAD~1", &[decision, scratch.forge(&approval, "eve", |_| ())]);
+    scratch.run("check").exits(3).says("releases-verified");
+}
+
+#[test]
+fn each_tag_on_a_commit_is_audited_by_its_own_name() {
+    let scratch = Scratch::released();
+    scratch.release("v2");
+    scratch.sh(&format!("git tag -m m -m 'Release-Gate-Decision: {}' v2.1", sha256("absent"))).ok();
+    for (name, code) in [("v2", 0), ("refs/tags/v2", 0), ("v2.1", 1), ("refs/tags/v2.1", 1), ("HEAD", 1)] {
+        scratch.run(&format!("verify {name}")).exits(code);
+    }
+}
+
+#[test]
+fn a_fresh_root_gives_back_the_keys_that_a_thief_removed() {
+    let scratch = rotated();
+    scratch.git("checkout v1 -- .release-gate");
+    let root = scratch.advance();
+    scratch.check_as("ci").exits(2).says("was removed in v2");
+    scratch.sh(&format!("git config releaseGate.trust {root}; git config releaseGate.key {}", scratch.key("ci"))).ok();
+    scratch.release("v3");
+    scratch.git("checkout -b hotfix v3");
+    scratch.advance();
+    scratch.run("check").ok();
+    scratch.git("checkout main");
+    scratch.add_signer("ci3", "decide");
+    scratch.run("signers remove ci").ok();
+    scratch.advance();
+    scratch.release_approved("v4");
+    scratch.run("tag v3.1 hotfix").exits(1).says("whose key v4 removed");
+}
+
+#[test]
+fn a_record_that_arrives_later_cannot_move_a_pinned_root() {
+    let scratch = Scratch::repository();
+    scratch.add_signer("eve", "decide");
+    let scratch = scratch.adopt(&basic_criteria());
+    let early = scratch.git("rev-parse HEAD");
+    scratch.run("signers remove eve").ok();
+    scratch.advance();
+    scratch.release("v1");
+    let (honest, root) = (scratch.note("HEAD").remove(0), scratch.git("rev-parse HEAD"));
+    let twin = scratch.forge(&honest, "ci", |record| record["predicate"]["root"] = json!(early));
+    scratch.set_note("HEAD", &[twin, honest]);
+    assert_eq!(scratch.run("verify v1 --format json").ok().json()["releases"][0]["root"], root);
+}
+
+#[test]
+fn a_root_on_the_default_branch_cannot_be_talked_into_deferring() {
+    let scratch = with_second_root();
+    let rival = scratch.git("rev-parse HEAD");
+    scratch.git("tag --delete v1");
+    scratch.check_as("eve").ok();
+    scratch.run("tag v0.9").ok();
+    scratch.git("tag v1 main");
+    scratch.set_note(
+        "main",
+        &[scratch.forge(&scratch.note("main")[0], "ci", |record| record["predicate"]["root"] = json!(rival))],
+    );
+    scratch.run("verify v0.9").exits(1).says("second root");
 }
