@@ -159,7 +159,8 @@ pub fn junit(suite: &str, tests: &[Finished]) -> String {
     let ([_, failed, skipped], suite, time) =
         (counts(tests), text(suite), jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ"));
     let mut xml = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{suite}\" tests=\"{}\" failures=\"{failed}\" skipped=\"{skipped}\" timestamp=\"{time}\">\n",
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{suite}\" tests=\"{}\" \
+         failures=\"{failed}\" skipped=\"{skipped}\" timestamp=\"{time}\">\n",
         tests.len()
     );
     for test in tests {

@@ -19,9 +19,7 @@ impl Args {
         let repo = Repo::open()?;
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
-        terminal::print_lines([
-            "Next: review the limits, write the reports, commit .release-gate (and not the reports), and run `release-gate check`."
-                .to_owned(),
-        ])
+        let next = "Next: review the limits, write the reports, commit .release-gate, and run `release-gate check`.";
+        terminal::print_lines([next.to_owned()])
     }
 }

@@ -142,7 +142,10 @@ impl Report {
     pub fn compare_totals(&mut self, what: &str, stated: Tally, counted: Tally) {
         if stated != counted && stated.1 > 0 {
             let (Tally(stated_covered, stated_total), Tally(covered, total)) = (stated, counted);
-            self.notes.push(format!("its totals say {stated_covered} of {stated_total} {what}, but its records give {covered} of {total}; the records count"));
+            self.notes.push(format!(
+                "its totals say {stated_covered} of {stated_total} {what}, but its records give {covered} of {total}; \
+                 the records count"
+            ));
         }
     }
 

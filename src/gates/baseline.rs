@@ -30,9 +30,15 @@ fn against(scope: &Scope, gate: Gate, kind: &str, compare: impl FnOnce(Gate, &st
     match &scope.inputs.history.baseline {
         Baseline::NoneExpected => gate.nothing_to_measure("No earlier release was gated, so there is no baseline yet."),
         Baseline::Missing => scope.measure(gate, kind, |gate| {
-            gate.not_checked("no baseline", "No trusted decision is on the since commit or before it. Fetch the records with `release-gate sync --fetch`.")
+            gate.not_checked(
+                "no baseline",
+                "No trusted decision is on the since commit or before it. Fetch the records with `release-gate sync \
+                 --fetch`.",
+            )
         }),
-        Baseline::Found { name, facts, .. } if kind == "junit" => scope.measure_run(gate, |gate| compare(gate, name, facts)),
+        Baseline::Found { name, facts, .. } if kind == "junit" => {
+            scope.measure_run(gate, |gate| compare(gate, name, facts))
+        }
         Baseline::Found { name, facts, .. } => scope.measure(gate, kind, |gate| compare(gate, name, facts)),
     }
 }
@@ -115,7 +121,14 @@ fn missing_tests(scope: &Scope, limit: Percent) -> Gate {
                 Some(share) => {
                     let detail =
                         format!("{} of the {} in {name} did not run", missing.len(), count(then.executed(), "test"));
-                    gate.at_most(share, limit, detail, "Check that every shard and suite ran. If they were renamed or removed on purpose, release with a signed reason.").items(missing)
+                    gate.at_most(
+                        share,
+                        limit,
+                        detail,
+                        "Check that every shard and suite ran. If they were renamed or removed on purpose, release \
+                         with a signed reason.",
+                    )
+                    .items(missing)
                 }
                 None => no_figure(gate, "tests", name),
             }

@@ -147,18 +147,37 @@ fn changed(scope: &Scope, id: &str, unit: Unit, limit: Percent, changes: Vec<&Ch
         let records: Vec<_> = changes.iter().filter_map(|change| record_of(scope.facts, &change.path)).collect();
         let is_measured = unit.0 != BRANCHES.0 || records.iter().all(|file| !file.lines_only);
         let mut gate = judge(scope, gate, unit, limit, records).unwrap_or_else(|gate| match is_measured {
-            true => gate.nothing_to_measure(format!("The changes hold no executable {}.", unit.0.trim_start_matches("changed "))),
+            true => gate.nothing_to_measure(format!(
+                "The changes hold no executable {}.",
+                unit.0.trim_start_matches("changed ")
+            )),
             false => unmeasured(*gate, unit),
         });
-        let unrecorded: Vec<_> = changes.iter().filter(|change| record_of(scope.facts, &change.path).is_none()).collect();
+        let unrecorded: Vec<_> =
+            changes.iter().filter(|change| record_of(scope.facts, &change.path).is_none()).collect();
         if unrecorded.is_empty() {
             return gate;
         }
-        let item = |change: &&&Change| Item { text: format!("{}: no coverage record", change.path), origin: None, subject: Some((change.path.clone(), None)) };
+        let item = |change: &&&Change| Item {
+            text: format!("{}: no coverage record", change.path),
+            origin: None,
+            subject: Some((change.path.clone(), None)),
+        };
         gate.items.splice(0..0, unrecorded.iter().map(item));
         let measured = (unrecorded.len() < changes.len()).then(|| gate.figures.found.clone());
-        let found = list([format!("{} with no coverage record", count(unrecorded.len(), "changed file"))].into_iter().chain(measured.map(|found| format!("and in the rest {found}"))));
+        let found = list(
+            [format!("{} with no coverage record", count(unrecorded.len(), "changed file"))]
+                .into_iter()
+                .chain(measured.map(|found| format!("and in the rest {found}"))),
+        );
         let section = if is_diff { "changedLines" } else { "changedFiles" };
-        gate.judge(false, found, &format!("Have the tests load these files, list those that hold no code in `coverage.{section}.ignore`, or map their paths in `coverage.paths`."))
+        gate.judge(
+            false,
+            found,
+            &format!(
+                "Have the tests load these files, list those that hold no code in `coverage.{section}.ignore`, or map \
+                 their paths in `coverage.paths`."
+            ),
+        )
     })
 }

@@ -74,7 +74,9 @@ fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
         }
         let gate = &mut gates[position];
         if (gate.figures.status == Status::NotChecked && !inputs.strict) || gate.extent < extent {
-            gate.why = "This gate blocked an earlier check of this commit, and keeps blocking until it is met on the whole evidence. Supply that, commit a fix, or override.".into();
+            gate.why = "This gate blocked an earlier check of this commit, and keeps blocking until it is met on the \
+                        whole evidence. Supply that, commit a fix, or override."
+                .into();
             gate.figures.status = Status::NotMet;
         }
         gate.figures.effect = Effect::Block;

@@ -100,8 +100,17 @@ impl Audit {
         }
         if let Some((old, new)) = chain.break_in_trust() {
             audit.remarks.push(match standing.terms.root == new {
-                true => format!("Break in trust: it stands on {}, which --trust names, and no chain leads there from the earlier root {}.", short(new), short(old)),
-                false => format!("It stands on the earlier root {}, from before the break in trust at {}.", short(old), short(new)),
+                true => format!(
+                    "Break in trust: it stands on {}, which --trust names, and no chain leads there from the earlier \
+                     root {}.",
+                    short(new),
+                    short(old)
+                ),
+                false => format!(
+                    "It stands on the earlier root {}, from before the break in trust at {}.",
+                    short(old),
+                    short(new)
+                ),
             });
         }
         audit
@@ -246,7 +255,10 @@ pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Requ
     let mut audits = complete(&chain, audits, request)?;
     if audits.is_empty() {
         return Err(Error::new(format!("no ruling decision names {} (SHA-256 {sha256})", file.display()))
-            .next("Do not deploy it. Fetch the records with `release-gate sync --fetch`; a build is bound with `check --artifact`.")
+            .next(
+                "Do not deploy it. Fetch the records with `release-gate sync --fetch`; a build is bound with `check \
+                 --artifact`.",
+            )
             .refusal());
     }
     if audits.iter().any(Audit::is_verified) {

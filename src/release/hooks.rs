@@ -114,7 +114,9 @@ pub fn install_local(repo: &Repo, trust: Option<&str>) -> Result<Vec<String>> {
     let folder = program::hooks_folder()?;
     let first = match super::guard::can_see_caller() {
         true => install_one(Hook::ReferenceTransaction, &folder)?,
-        false => "A plain `git tag` cannot be stopped on this system, which has no /proc to tell it from a fetch. The tag is checked when it is pushed.".into(),
+        false => "A plain `git tag` cannot be stopped on this system, which has no /proc to tell it from a fetch. The \
+                  tag is checked when it is pushed."
+            .into(),
     };
     Ok([first, install_one(Hook::PrePush, &folder)?].into_iter().chain(pinned).collect())
 }

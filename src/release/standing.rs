@@ -201,7 +201,8 @@ impl Standing {
             None => Some(Obstacle::new(
                 format!("no trusted decision is recorded on it: {}", list(self.ignored())),
                 format!(
-                    "The keys that count are those of {}. Have one with the role `decide` run `release-gate check` on it.",
+                    "The keys that count are those of {}. Have one with the role `decide` run `release-gate check` on \
+                     it.",
                     self.terms.anchor_name
                 ),
             )),
@@ -236,7 +237,8 @@ impl Standing {
                         short(&decision.root),
                         short(self.terms.root)
                     ),
-                    "If the maintainers started trust afresh there, name that commit with --trust. Otherwise fetch the tags and records, and check again.",
+                    "If the maintainers started trust afresh there, name that commit with --trust. Otherwise fetch \
+                     the tags and records, and check again.",
                 ),
             })
         } else {

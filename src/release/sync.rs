@@ -41,9 +41,11 @@ pub fn sync(repo: &Repo, remote: &str, push: bool, raw: bool) -> Result<Synced> 
         let was_overtaken = references.iter().any(|name| before.get(*name) != theirs.get(*name));
         let was_locked = attempt < 6 && error.causes.iter().any(|line| line.contains("cannot lock ref"));
         if attempt == ATTEMPTS || !(was_overtaken || was_locked) {
-            return Err(Error::several([vec![format!("{remote} did not take the records")], error.causes].concat()).next(format!(
-                "They are safe in this clone. Check that you may push {NOTES} and refs/release-gate/*, then run `release-gate sync` again; some servers must be told to allow these refs."
-            )));
+            return Err(Error::several([vec![format!("{remote} did not take the records")], error.causes].concat())
+                .next(format!(
+                    "They are safe in this clone. Check that you may push {NOTES} and refs/release-gate/*, then run \
+                     `release-gate sync` again; some servers must be told to allow these refs."
+                )));
         }
     }
 }

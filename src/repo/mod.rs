@@ -68,7 +68,10 @@ impl Repo {
     pub fn require_full_history(&self) -> Result<()> {
         match self.git.is_shallow().context("cannot read .git/shallow")? {
             true => Err(Error::new("this is a shallow clone, so the last release and the changes cannot be found")
-                .next("Run `git fetch --unshallow --tags`. In GitHub Actions set `fetch-depth: 0`; in GitLab CI, `GIT_DEPTH: 0`.")),
+                .next(
+                    "Run `git fetch --unshallow --tags`. In GitHub Actions set `fetch-depth: 0`; in GitLab CI, \
+                     `GIT_DEPTH: 0`.",
+                )),
             false => Ok(()),
         }
     }

@@ -20,8 +20,10 @@ pub struct TreeFile {
 
 pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
     move |error| {
-        Error::new(format!("cannot read git object {id}: {error}"))
-            .next("If this is a partial clone, run `git fetch --refetch --no-filter`, or clone without --filter. Otherwise run `git fsck`.")
+        Error::new(format!("cannot read git object {id}: {error}")).next(
+            "If this is a partial clone, run `git fetch --refetch --no-filter`, or clone without --filter. Otherwise \
+             run `git fsck`.",
+        )
     }
 }
 

@@ -120,7 +120,8 @@ pub fn add_details(page: &mut Page, audit: &Audit, evidence: usize) {
 pub fn sign_off_json((role, signed): &(Role, Signed<SignOff>)) -> Value {
     let SignOff { decision, time, reason, open_gates, .. } = &signed.body;
     let kind = if *role == Role::Approve { "approval" } else { "override" };
-    json!({ "type": kind, "record": signed.id, "decision": decision, "signer": signed.signer, "key": signed.key, "time": time, "reason": reason, "openGates": open_gates })
+    json!({ "type": kind, "record": signed.id, "decision": decision, "signer": signed.signer, "key": signed.key,
+        "time": time, "reason": reason, "openGates": open_gates })
 }
 
 fn audit_json(audit: &Audit) -> Value {
@@ -142,7 +143,8 @@ fn audit_json(audit: &Audit) -> Value {
         "anchor": audit.standing.as_ref().map(|standing| standing.terms.anchor.to_string()),
         "criteria": decision.map(|decision| &decision.criteria),
         "evidence": decision.map_or(&[][..], |decision| &decision.evidence),
-        "artifacts": list(both.map(|(_, decided)| decided.artifacts.iter().map(|file| json!({ "name": file.name, "sha256": file.digest.sha256 })).collect())),
+        "artifacts": list(both.map(|(_, decided)| decided.artifacts.iter().map(|file| json!({ "name": file.name,
+            "sha256": file.digest.sha256 })).collect())),
         "summary": decision.map(|decision| &decision.summary),
         "gates": decision.map_or(&[][..], |decision| &decision.gates),
         "signOffs": list(both.map(|(standing, decided)| standing.sign_offs_of(decided.record.id).map(sign_off_json).collect())),

@@ -50,7 +50,9 @@ pub fn chart(title: &str, unit: &str, slots: &[Option<Point>]) -> String {
     }
     let [from, to, then, now] = [&first.release, &last.release, &first.label, &last.label].map(|text| escape(text));
     format!(
-        r#"<figure><figcaption>{title} <span>{now} in {to}</span></figcaption><svg viewBox="0 0 {WIDTH} 120" role="img" aria-label="{title}: {then} in {from}, {now} in {to}">{shapes}<text x="{LEFT}" y="116">{from}</text><text x="{WIDTH}" y="116" text-anchor="end">{to}</text></svg></figure>
+        r#"<figure><figcaption>{title} <span>{now} in {to}</span></figcaption>
+<svg viewBox="0 0 {WIDTH} 120" role="img" aria-label="{title}: {then} in {from}, {now} in {to}">{shapes}
+<text x="{LEFT}" y="116">{from}</text><text x="{WIDTH}" y="116" text-anchor="end">{to}</text></svg></figure>
 "#
     )
 }

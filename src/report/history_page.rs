@@ -51,7 +51,8 @@ fn release(audit: &Audit, is_open: bool) -> String {
     let mut details = Page::default();
     audit::add_details(&mut details, audit, usize::MAX);
     format!(
-        "<details class=\"release\"{}><summary><strong>{}</strong><span>{date}</span><span>{}</span>{}</summary>\n{}</details>\n",
+        "<details class=\"release\"{}><summary><strong>{}</strong><span>{date}</span><span>{}</span>{}</summary>\n{}</\
+         details>\n",
         if is_open { " open" } else { "" },
         escape(&audit.name()),
         verdict.unwrap_or_default(),

@@ -213,8 +213,10 @@ fn log_entries<'a>(commits: impl Iterator<Item = &'a (Standing, Vec<String>)>) -
                 .chain(decision.label.clone())
                 .collect::<Vec<_>>()
                 .join(" ");
-            let json = json!({ "type": "decision", "record": record.id, "signer": record.signer, "key": record.key, "time": decision.time, "verdict": decision.verdict,
-                "ruling": ruling == Some(record.id), "label": decision.label, "openGates": open, "summary": decision.summary });
+            let json = json!({ "type": "decision", "record": record.id, "signer": record.signer, "key": record.key,
+                "time": decision.time, "verdict": decision.verdict,
+                "ruling": ruling == Some(record.id), "label": decision.label, "openGates": open,
+                "summary": decision.summary });
             add(decision.time, record.id, &record.signer, what, json);
             for entry @ (role, signed) in standing.sign_offs_of(record.id) {
                 let what = format!(
@@ -252,7 +254,11 @@ impl Report for Log {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.add(match log_rows(self.commits.iter()) {
-            rows if rows.is_empty() => Block::Text("There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with `release-gate check`.".into()),
+            rows if rows.is_empty() => Block::Text(
+                "There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with \
+                 `release-gate check`."
+                    .into(),
+            ),
             rows => Block::Table(LOG_COLUMNS, rows),
         });
         page.section("Notes", [Block::List(log_notes(self))]);
@@ -260,7 +266,8 @@ impl Report for Log {
     }
 
     fn json(&self) -> Value {
-        json!({ "records": log_entries(self.commits.iter()).into_iter().map(|(_, json)| json).collect::<Vec<_>>(), "notes": log_notes(self) })
+        json!({ "records": log_entries(self.commits.iter()).into_iter().map(|(_, json)| json).collect::<Vec<_>>(),
+            "notes": log_notes(self) })
     }
 }
 
@@ -274,7 +281,10 @@ impl Report for Signers {
     }
 
     fn json(&self) -> Value {
-        let signers = self.list.iter().map(|signer| json!({ "name": signer.name, "roles": signer.roles, "key": signer.key.to_string(), "fingerprint": signer.key.fingerprint }));
+        let signers = self.list.iter().map(|signer| {
+            json!({ "name": signer.name, "roles": signer.roles,
+            "key": signer.key.to_string(), "fingerprint": signer.key.fingerprint })
+        });
         json!({ "signers": signers.collect::<Vec<_>>() })
     }
 }

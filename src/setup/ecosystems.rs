@@ -16,9 +16,14 @@ pub struct Ecosystem {
 
 const PYTEST: &str =
     "pytest --junitxml=reports/junit.xml {cov} --cov-branch --cov-report=lcov:reports/lcov.info (needs pytest-cov)";
-const VITEST: &str = "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage --coverage.reporter=lcovonly --coverage.reportOnFailure (needs @vitest/coverage-v8, in vitest's own version)";
-const JEST: &str = "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest --reporters=default --reporters=jest-junit --coverage (needs jest-junit)";
-const NODE: &str = "mkdir -p reports && node --test --experimental-test-coverage --test-reporter=junit --test-reporter-destination=reports/junit.xml --test-reporter=lcov --test-reporter-destination=reports/lcov.info";
+const VITEST: &str = "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage \
+                      --coverage.reporter=lcovonly --coverage.reportOnFailure (needs @vitest/coverage-v8, in vitest's \
+                      own version)";
+const JEST: &str = "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest \
+                    --reporters=default --reporters=jest-junit --coverage (needs jest-junit)";
+const NODE: &str = "mkdir -p reports && node --test --experimental-test-coverage --test-reporter=junit \
+                    --test-reporter-destination=reports/junit.xml --test-reporter=lcov \
+                    --test-reporter-destination=reports/lcov.info";
 const NEXTEST: &str =
     r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#;
 /// nextest has no flag that writes JUnit, so its command needs this file.

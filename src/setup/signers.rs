@@ -25,7 +25,16 @@ fn write(top: &Path, signers: &Signers, done: String) -> Result<Vec<String>> {
     let warnings = unfilled.map(|role| {
         format!("Nobody has the role `{role}` now. Add such a key before you release, or later releases will be stuck.")
     });
-    Ok([done, format!("Commit {PATH}. Once trust has started, a change takes effect when a current approver approves a release that holds it.")].into_iter().chain(warnings).collect())
+    Ok([
+        done,
+        format!(
+            "Commit {PATH}. Once trust has started, a change takes effect when a current approver approves a release \
+             that holds it."
+        ),
+    ]
+    .into_iter()
+    .chain(warnings)
+    .collect())
 }
 
 /// `key` is a key file, or a public key's text.

@@ -221,12 +221,14 @@ fn criteria(
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
-        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": TEST_FILES, "changedLines": { "minLine": 80, "include": include, "ignore": NOT_CODE } });
+        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": TEST_FILES,
+            "changedLines": { "minLine": 80, "include": include, "ignore": NOT_CODE } });
         baseline["maxCoverageDrop"] = 1.into();
     }
     if summary.defects.is_some() {
         let others = ["high", "major", "medium", "normal", "minor", "trivial", "low", "lowest"];
-        criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0, "highest": 0 }, "otherSeverities": others });
+        criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0,
+            "highest": 0 }, "otherSeverities": others });
     }
     let has = |kind: &str| facts.reports_of(Input::Findings).any(|file| file.kind == kind);
     if has("sarif") {

@@ -145,7 +145,8 @@ fn earlier_runs_come_from_recorded_decisions() {
 fn a_risk_needs_its_tests_when_its_paths_change() {
     let scratch = under(
         "risks",
-        json!([{ "id": "pricing", "paths": ["src/*.py"], "tests": ["Price*", "C > a"] }, { "id": "login", "always": true, "tests": ["C"] }]),
+        json!([{ "id": "pricing", "paths": ["src/*.py"], "tests": ["Price*", "C > a"] }, { "id": "login",
+            "always": true, "tests": ["C"] }]),
     );
     scratch.release("v1");
     scratch.advance();
@@ -204,7 +205,7 @@ fn an_untriggered_kind_excuses_only_its_own_absence() {
     scratch.set("inputs.findings", json!([]));
     for (report, code) in [(junit("!a"), 1), (String::new(), 3)] {
         scratch.write("reports/a.xml", report);
-        scratch.run("check --changed docs-only").exits(code);
+        scratch.run("check --changed docs-only").exits(code).says("pass-rate: not");
     }
 }
 

@@ -58,7 +58,8 @@ fn every_case_gives_its_right_answer() {
 fn the_k11_candidates_get_their_verdicts() {
     let scratch = Scratch::folder();
     scratch.criteria(&json!({
-        "inputs": { "junit": ["test-results/**/*.xml"], "findings": [".qa-mcp/**/*.json", "llm-assure-report/assessment.json"] },
+        "inputs": { "junit": ["test-results/**/*.xml"],
+        "findings": [".qa-mcp/**/*.json", "llm-assure-report/assessment.json"] },
         "tests": { "minPassRate": 100 },
         "evidence": { "kinds": ["api_tests", "contract", "ui_heal", "llm"], "maxAgeHours": 876_000 },
     }));

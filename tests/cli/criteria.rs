@@ -56,7 +56,11 @@ fn criteria_that_decide_nothing_are_refused() {
 #[test]
 fn a_file_as_editors_save_it_is_read() {
     let scratch = Scratch::folder();
-    scratch.write(CRITERIA, "\u{feff}{\r\n  // Agreed in March.\r\n  \"inputs\": { \"junit\": [\".\\\\reports\\\\*.xml\"] },\r\n  \"tests\": { \"minPassRate\": 100.0, \"maxFlaky\": 0.0, },\r\n}\r\n");
+    scratch.write(
+        CRITERIA,
+        "\u{feff}{\r\n  // Agreed in March.\r\n  \"inputs\": { \"junit\": [\".\\\\reports\\\\*.xml\"] },\r\n  \
+         \"tests\": { \"minPassRate\": 100.0, \"maxFlaky\": 0.0, },\r\n}\r\n",
+    );
     scratch.tests("a");
     scratch.run("check").ok();
 }

@@ -14,9 +14,9 @@ fn code_blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
 
 #[test]
 fn the_command_reference_is_the_program_s_help() {
-    let mut expected =
-        "# Commands\n\nThis page is the program's `--help`. To write it again, run `UPDATE_DOCS=1 cargo test docs`.\n"
-            .to_owned();
+    let mut expected = "# Commands\n\nThis page is the program's `--help`. To write it again, run `UPDATE_DOCS=1 \
+                        cargo test docs`.\n"
+        .to_owned();
     let (scratch, mut pending) = (Scratch::folder(), vec![(String::new(), release_gate::cli::Cli::command())]);
     while let Some((words, command)) = pending.pop() {
         let help = scratch.run(&format!("{words} --help")).ok().stdout;

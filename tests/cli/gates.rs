@@ -153,7 +153,8 @@ fn branch_coverage_and_exclusions() {
 
 #[test]
 fn changed_files_from_a_list() {
-    let criteria = json!({ "coverage": { "changedFiles": { "minLine": 100, "minBranch": 0, "ignore": ["*.md"] }, "changedLines": { "minLine": 1 } } });
+    let criteria = json!({ "coverage": { "changedFiles": { "minLine": 100, "minBranch": 0, "ignore": ["*.md"] },
+        "changedLines": { "minLine": 1 } } });
     let report = lcov("/ci/src/größe.c", "11") + &lcov("/ci/src/b.c", "10");
     let with = |list: &str, arguments| judged(criteria.clone(), &[("a.info", &report), ("list", list)], arguments);
     for (list, status) in [
@@ -176,7 +177,8 @@ fn changed_files_from_a_list() {
 
 #[test]
 fn open_defects() {
-    let criteria = json!({ "defects": { "closedStatuses": ["Done"], "maxOpen": { "Blocker": 0, "major": 1 }, "maxOpenTotal": 2 } });
+    let criteria = json!({ "defects": { "closedStatuses": ["Done"], "maxOpen": { "Blocker": 0, "major": 1 },
+        "maxOpenTotal": 2 } });
     for (rows, id, status) in [
         ("1,blocker, DONE \n2,major,open", "open-defects:blocker", "met"),
         ("1, BLOCKER ,Resolved", "open-defects:blocker", "not-met"),
@@ -289,7 +291,8 @@ fn effects_strict_and_fail_on_give_the_exit_code() {
         ("note", "go", [0; 4]),
         ("off", "go", [0; 4]),
     ] {
-        scratch.criteria(&json!({ "inputs": { "junit": ["reports"] }, "tests": { "minPassRate": 100, "minCount": 1 }, "effects": { "pass-rate": effect } }));
+        scratch.criteria(&json!({ "inputs": { "junit": ["reports"] }, "tests": { "minPassRate": 100, "minCount": 1 },
+            "effects": { "pass-rate": effect } }));
         for (fail_on, code) in ["no-go", "needs-person", "conditions", "never"].into_iter().zip(codes) {
             assert_eq!(
                 scratch.run(&format!("check --format json --fail-on {fail_on}")).exits(code).json()["verdict"],
@@ -305,7 +308,8 @@ fn effects_strict_and_fail_on_give_the_exit_code() {
 #[test]
 fn only_a_needed_pattern_must_match() {
     let scratch = Scratch::folder();
-    scratch.criteria(&json!({ "inputs": { "junit": ["reports/*.xml"], "coverage": ["nothing.info"] }, "tests": { "minPassRate": 100 } }));
+    scratch.criteria(&json!({ "inputs": { "junit": ["reports/*.xml"], "coverage": ["nothing.info"] },
+        "tests": { "minPassRate": 100 } }));
     scratch.tests("a");
     scratch.run("check").ok();
     scratch.set("inputs.junit", json!(["reports/*.xml", "shard-2/*.xml"]));
@@ -334,7 +338,8 @@ fn a_required_kind_makes_its_pattern_needed() {
 
 #[test]
 fn a_risk_that_applies_is_not_excused_by_triggers_or_unknown_changes() {
-    let criteria = json!({ "risks": [{ "id": "r", "paths": ["lib/**"], "tests": ["C"] }], "evidence": { "triggers": { "junit": ["src/**"] } } });
+    let criteria = json!({ "risks": [{ "id": "r", "paths": ["lib/**"], "tests": ["C"] }],
+        "evidence": { "triggers": { "junit": ["src/**"] } } });
     assert_gate(&judged(criteria.clone(), &[("list", "lib/a.c")], "--changed list"), "risk:r", "not-checked");
     for (tests, status) in [("a", "met"), ("!a", "not-checked")] {
         assert_gate(&judged(criteria.clone(), &[("a.xml", &junit(tests))], ""), "risk:r", status);

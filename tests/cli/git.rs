@@ -7,7 +7,8 @@ use crate::support::*;
 fn with_coverage() -> Scratch {
     let mut criteria = basic_criteria();
     criteria["inputs"]["coverage"] = json!(["reports/lcov.info"]);
-    criteria["coverage"] = json!({ "changedLines": { "minLine": 100, "include": ["src/**"] }, "changedFiles": { "minBranch": 50, "include": ["lib/**"] } });
+    criteria["coverage"] = json!({ "changedLines": { "minLine": 100, "include": ["src/**"] },
+        "changedFiles": { "minBranch": 50, "include": ["lib/**"] } });
     let scratch = Scratch::repository().adopt(&criteria);
     scratch.write("src/long.py", (1..=20).map(|line| format!("line {line}\n")).collect::<String>());
     scratch.commit();

@@ -29,7 +29,8 @@ fn a_clean_report_of_each_kind_is_recognised_and_fires_nothing() {
     for (kind, report) in [
         (
             "security",
-            json!({ "api": { "findings": [] }, "scanners": { "findings": [{ "status": "accepted", "severity": "high" }] }, "summary": {} }),
+            json!({ "api": { "findings": [] }, "scanners": { "findings": [{ "status": "accepted",
+                "severity": "high" }] }, "summary": {} }),
         ),
         (
             "integration",
@@ -40,7 +41,8 @@ fn a_clean_report_of_each_kind_is_recognised_and_fires_nothing() {
         ("contract", json!({ "changes": [], "impact": { "needs_human": false } })),
         (
             "api_tests",
-            json!({ "flows": [{ "status": "passed", "steps": [{ "cleanup": true, "response": { "status": 500 } }] }], "summary": { "server_errors": 0 } }),
+            json!({ "flows": [{ "status": "passed", "steps": [{ "cleanup": true, "response": { "status": 500 } }] }],
+                "summary": { "server_errors": 0 } }),
         ),
         ("llm", json!({ "failures_by_severity": {}, "results": each("status", &["pass"]) })),
     ] {
@@ -56,15 +58,19 @@ fn every_rule_fires_with_its_default_effect_whatever_the_counters_say() {
         ("k11-performance-qa-mcp 1", "k11-api-security-qa-mcp 1", "k11-integration-qa-mcp 1");
     for (report, expected) in [
         (
-            json!({ "counts": { "applied": 0 }, "otherFailures": [{}], "items": each("outcome", &["not_found", "applied", "suggested"]) }),
+            json!({ "counts": { "applied": 0 }, "otherFailures": [{}],
+                "items": each("outcome", &["not_found", "applied", "suggested"]) }),
             "ui.real_failures=block ui.unresolved_locators=block ui.healed=condition ui.suggested=condition",
         ),
         (
-            json!({ "changes": [], "impact": { "consumers_broken": [{ "criticality": "High" }, {}], "needs_human": true, "breaking_without_known_consumers": [1] } }),
-            "contract.breaks_critical_consumer=block contract.breaks_consumer=needs-person contract.escalation=needs-person contract.breaking_unused=condition",
+            json!({ "changes": [], "impact": { "consumers_broken": [{ "criticality": "High" }, {}],
+                "needs_human": true, "breaking_without_known_consumers": [1] } }),
+            "contract.breaks_critical_consumer=block contract.breaks_consumer=needs-person \
+             contract.escalation=needs-person contract.breaking_unused=condition",
         ),
         (
-            json!({ "summary": { "server_errors": 0 }, "flows": [{ "status": "failed", "steps": [{ "response": { "status": 503 } }] }, { "status": "blocked" }] }),
+            json!({ "summary": { "server_errors": 0 }, "flows": [{ "status": "failed",
+                "steps": [{ "response": { "status": 503 } }] }, { "status": "blocked" }] }),
             "api.server_error=block api.flow_failed=block api.flow_not_run=needs-person",
         ),
         (
@@ -72,19 +78,24 @@ fn every_rule_fires_with_its_default_effect_whatever_the_counters_say() {
             "api.flow_failed=block",
         ),
         (
-            json!({ "failures_by_severity": {}, "results": [failed("critical"), failed("high"), failed("medium"), failed("low"), { "status": "error" }] }),
+            json!({ "failures_by_severity": {},
+                "results": [failed("critical"), failed("high"), failed("medium"), failed("low"), { "status": "error" }] }),
             "llm.critical=block llm.high=block llm.medium=condition llm.low=note llm.inconclusive=needs-person",
         ),
         (
-            json!({ "tool": perf, "status": "completed", "findings": each("type", &["server_errors", "slo_breach", "error_rate_regression", "insufficient_samples"]) }),
-            "perf.server_errors=block perf.slo_breached=block perf.regression=needs-person perf.no_baseline=note perf.insufficient_samples=note",
+            json!({ "tool": perf, "status": "completed",
+                "findings": each("type", &["server_errors", "slo_breach", "error_rate_regression", "insufficient_samples"]) }),
+            "perf.server_errors=block perf.slo_breached=block perf.regression=needs-person perf.no_baseline=note \
+             perf.insufficient_samples=note",
         ),
         (json!({ "tool": perf, "status": "blocked" }), "perf.not_run=needs-person"),
         (json!({ "tool": perf, "status": "aborted" }), "perf.aborted=block"),
         (
-            json!({ "tool": security, "api": { "findings": each("severity", &["critical", "medium", "low"]) }, "summary": { "api_tests": { "not_run": 1 } },
+            json!({ "tool": security, "api": { "findings": each("severity", &["critical", "medium", "low"]) },
+                "summary": { "api_tests": { "not_run": 1 } },
                 "scanners": { "findings": [{ "status": "acceptance_expired", "severity": "high" }] } }),
-            "security.critical=block security.high=block security.medium=condition security.acceptance_expired=needs-person security.inconclusive=note",
+            "security.critical=block security.high=block security.medium=condition \
+             security.acceptance_expired=needs-person security.inconclusive=note",
         ),
         (json!({ "tool": security, "status": "error" }), "security.not_run=needs-person"),
         (

@@ -64,7 +64,8 @@ fn chromium_shows_the_audit_page_with_hostile_text_as_text() {
         document.title = JSON.stringify([count("img, script, a, link"), count("details"), count("svg circle"), page.body.textContent.includes("<img src=x"), overflows]);
     }</script><iframe src="audit.html" width="420"></iframe>"#;
     scratch.write("../probe.html", probe);
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --allow-file-access-from-files";
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --allow-file-access-from-files";
     let as_root = r#"$([ "$(id -u)" = 0 ] && echo --no-sandbox)"#;
     scratch
         .sh(&format!("chromium {flags} {as_root} --user-data-dir=../profile --dump-dom file://$HOME/probe.html"))

@@ -165,11 +165,14 @@ fn a_replay_equals_the_original() {
 #[test]
 fn no_prefix_of_a_report_is_sound() {
     let reports = [
-        "<?xml version='1.0'?><!DOCTYPE t><!-- c --><testsuites><testsuite><testcase name='a'/><testcase name='b'><system-out><![CDATA[x]]></system-out></testcase></testsuite></testsuites>",
-        "<TestRun><Results><UnitTestResult testName='a' outcome='Passed'/></Results><ResultSummary outcome='Completed'/></TestRun>",
+        "<?xml version='1.0'?><!DOCTYPE t><!-- c --><testsuites><testsuite><testcase name='a'/><testcase \
+         name='b'><system-out><![CDATA[x]]></system-out></testcase></testsuite></testsuites>",
+        "<TestRun><Results><UnitTestResult testName='a' outcome='Passed'/></Results><ResultSummary \
+         outcome='Completed'/></TestRun>",
         "<test-run><test-suite><test-case name='a' result='Passed'/></test-suite></test-run>",
         "<assemblies><assembly><test name='a' result='Pass'/></assembly></assemblies>",
-        "<coverage><sources><source>/a</source></sources><class filename='a'><line number='1' hits='1'/></class></coverage>",
+        "<coverage><sources><source>/a</source></sources><class filename='a'><line number='1' \
+         hits='1'/></class></coverage>",
         "<coverage clover='1'><file name='a'><line num='1' count='1'/></file></coverage>",
         "<report><package name='p'><sourcefile name='A'><line nr='1' ci='1'/></sourcefile></package></report>",
         r#"{"version": "2.1.0", "runs": [{"results": []}, {"results": [{"level": "error"}]}]}"#,

@@ -93,8 +93,9 @@ fn broken_runs_are_problems() {
 
 fn trx(summary: &str, outcome: &str) -> String {
     format!(
-        "<TestRun xmlns='http://microsoft.com/schemas/VisualStudio/TeamTest/2010'><Results><UnitTestResult testId='1' testName='N.C.a' outcome='{outcome}'/>\
-         <UnitTestResult testName='b' outcome='NotExecuted'/></Results><ResultSummary outcome='{summary}'/></TestRun>"
+        "<TestRun xmlns='http://microsoft.com/schemas/VisualStudio/TeamTest/2010'><Results><UnitTestResult testId='1' \
+         testName='N.C.a' outcome='{outcome}'/><UnitTestResult testName='b' \
+         outcome='NotExecuted'/></Results><ResultSummary outcome='{summary}'/></TestRun>"
     )
 }
 
@@ -103,15 +104,18 @@ fn dotnet_formats() {
     assert_tests(trx("Completed", "Passed"), [1, 0, 1, 0]);
     assert_tests(trx("Failed", "Timeout"), [0, 1, 1, 0]);
     assert_tests(
-        "<test-results><test-case name='N.C.a' result='Success'/><test-case name='b' result='Error'/><test-case name='c' executed='False'/></test-results>",
+        "<test-results><test-case name='N.C.a' result='Success'/><test-case name='b' result='Error'/><test-case \
+         name='c' executed='False'/></test-results>",
         [1, 1, 1, 0],
     );
     assert_tests(
-        "<test-run><test-suite result='Failed'><test-case name='a' result='Failed'/><test-case name='b' result='Inconclusive'/></test-suite></test-run>",
+        "<test-run><test-suite result='Failed'><test-case name='a' result='Failed'/><test-case name='b' \
+         result='Inconclusive'/></test-suite></test-run>",
         [0, 1, 1, 0],
     );
     assert_tests(
-        "<assemblies><assembly failed='1'><test name='a' result='Fail'/><test name='b' result='Skip'/><test name='c' result='Pass'/></assembly></assemblies>",
+        "<assemblies><assembly failed='1'><test name='a' result='Fail'/><test name='b' result='Skip'/><test name='c' \
+         result='Pass'/></assembly></assemblies>",
         [1, 1, 1, 0],
     );
 }
@@ -131,7 +135,8 @@ fn an_empty_class_file_is_fine_only_beside_tests() {
 fn encodings_colour_codes_and_entities() {
     let scratch = Scratch::folder();
     scratch.criteria(&json!({ "tests": { "minPassRate": 100 } }));
-    let body = "<testsuite><testcase name='größe &amp; co'><failure message='\u{1b}[31m&#27;&#0;'>\u{1b}</failure></testcase></testsuite>";
+    let body = "<testsuite><testcase name='größe &amp; co'><failure \
+                message='\u{1b}[31m&#27;&#0;'>\u{1b}</failure></testcase></testsuite>";
     let utf16 = format!("\u{feff}<?xml version='1.0' encoding='UTF-16'?>{body}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -148,20 +153,31 @@ fn encodings_colour_codes_and_entities() {
         assert_eq!(gate(&scratch.decision("--junit a.xml"), "pass-rate")["items"], json!(["größe & co"]));
     }
     scratch.write("secret", "hunter2");
-    scratch.write("a.xml", "<!DOCTYPE t [<!ENTITY x SYSTEM 'secret'><!ENTITY y 'hunter2'>]><testsuite><testcase name='&x;&y;'><failure>&x;</failure></testcase></testsuite>");
+    scratch.write(
+        "a.xml",
+        "<!DOCTYPE t [<!ENTITY x SYSTEM 'secret'><!ENTITY y 'hunter2'>]><testsuite><testcase \
+         name='&x;&y;'><failure>&x;</failure></testcase></testsuite>",
+    );
     scratch.run("check --junit a.xml").exits(1).says("&x;&y;").lacks("hunter2");
 }
 
-const COBERTURA: &str = "<coverage lines-covered='9' lines-valid='9'><packages><package><classes>\
-    <class filename='a.c'><methods><method><lines><line number='9' hits='1'/></lines></method></methods>\
-    <lines><line number='1' hits='0'/><line number='2' hits='3' condition-coverage='50% (1/2)'/></lines></class>\
-    <class filename='a.c'><lines><line number='2' hits='0'/><line number='3' hits='0'/></lines></class></classes></package></packages></coverage>";
+const COBERTURA: &str = "<coverage lines-covered='9' lines-valid='9'><packages><package><classes><class \
+                         filename='a.c'><methods><method><lines><line number='9' \
+                         hits='1'/></lines></method></methods><lines><line number='1' hits='0'/><line number='2' \
+                         hits='3' condition-coverage='50% (1/2)'/></lines></class><class filename='a.c'><lines><line \
+                         number='2' hits='0'/><line number='3' \
+                         hits='0'/></lines></class></classes></package></packages></coverage>";
 
 #[test]
 fn coverage_formats() {
-    let jacoco = "<!DOCTYPE report PUBLIC 'x' 'report.dtd'[]><report><group><package name='p'><sourcefile name='A.java'><line nr='1' ci='2' mb='1' cb='3'/><line nr='2' mi='1' ci='0'/></sourcefile></package></group></report>";
-    let clover = "<coverage clover='3'><project><file path='a.js'><line num='1' type='method' count='1'/><line num='2' type='cond' count='1' truecount='1' falsecount='2'/><line num='3' type='stmt' count='0'/></file></project></coverage>";
-    let dialects = "TN:\r\nSF:a.c\r\nVER:1\r\nFNL:0,1\r\nDA:1,5000000000,LF:abc\r\nDA:2,0\r\nBRDA:1,0,jump to 4, or 5,1\r\nBRDA:1,e0,1,-\r\nend_of_record\r\nSF:a.c\r\nDA:2,1.0e3\r\nend_of_record\r\nEOF";
+    let jacoco = "<!DOCTYPE report PUBLIC 'x' 'report.dtd'[]><report><group><package name='p'><sourcefile \
+                  name='A.java'><line nr='1' ci='2' mb='1' cb='3'/><line nr='2' mi='1' \
+                  ci='0'/></sourcefile></package></group></report>";
+    let clover = "<coverage clover='3'><project><file path='a.js'><line num='1' type='method' count='1'/><line \
+                  num='2' type='cond' count='1' truecount='1' falsecount='2'/><line num='3' type='stmt' \
+                  count='0'/></file></project></coverage>";
+    let dialects = "TN:\r\nSF:a.c\r\nVER:1\r\nFNL:0,1\r\nDA:1,5000000000,LF:abc\r\nDA:2,0\r\nBRDA:1,0,jump to 4, or \
+                    5,1\r\nBRDA:1,e0,1,-\r\nend_of_record\r\nSF:a.c\r\nDA:2,1.0e3\r\nend_of_record\r\nEOF";
     for (report, expected) in [
         (COBERTURA, json!([1, 3, 1, 2])),
         (jacoco, json!([1, 2, 3, 4])),
@@ -190,13 +206,15 @@ fn coverage_merges_across_formats_and_records_win() {
 
 #[test]
 fn sarif_levels_suppressions_and_broken_scans() {
-    let rules = json!([{ "id": "E", "defaultConfiguration": { "level": "error" } }, { "id": "N", "defaultConfiguration": { "level": "note" } }]);
+    let rules = json!([{ "id": "E", "defaultConfiguration": { "level": "error" } }, { "id": "N",
+        "defaultConfiguration": { "level": "note" } }]);
     let results = json!([
         { "ruleId": "E" }, { "ruleIndex": 1 }, { "ruleId": "E", "level": "note" }, { "ruleId": "other" }, { "rule": { "index": 0, "toolComponent": { "index": 0 } } },
         { "ruleId": "E", "suppressions": [] }, { "ruleId": "E", "suppressions": [{ "status": "underReview" }] },
         { "ruleId": "E", "suppressions": [{ "kind": "inSource" }] }, { "ruleId": "E", "kind": "pass" }, { "ruleId": "E", "baselineState": "absent" },
     ]);
-    let tool = json!({ "driver": { "rules": rules }, "extensions": [{ "rules": [{ "id": "X", "defaultConfiguration": { "level": "error" } }] }] });
+    let tool = json!({ "driver": { "rules": rules }, "extensions": [{ "rules": [{ "id": "X",
+        "defaultConfiguration": { "level": "error" } }] }] });
     assert_eq!(
         sound(json!({ "runs": [{ "results": results, "tool": tool }] }).to_string())["findings"],
         json!({ "error": 4, "warning": 1, "note": 2 })

@@ -39,7 +39,7 @@ fn a_no_go_is_intact_but_does_not_verify_as_a_release() {
     let scratch = Scratch::released();
     scratch.tests("!a");
     scratch.run("check --fail-on never").ok().says("Recorded as");
-    scratch.run("verify").exits(1).says("the same verdict").says("is a no-go");
+    scratch.run("verify").exits(1).says("the same verdict").says("is a no-go").lacks("released by override");
     scratch.cannot_release("v2");
 }
 
@@ -224,17 +224,26 @@ fn an_artifact_verifies_only_while_its_decision_is_releasable() {
 
 #[test]
 fn no_secret_and_no_machine_path_reaches_git() {
-    let criteria = json!({ "tests": { "minPassRate": 0 }, "defects": { "maxOpenTotal": 9 }, "coverage": { "minLine": 0 }, "findings": { "max": { "error": 9 } } });
+    let criteria = json!({ "tests": { "minPassRate": 0 }, "defects": { "maxOpenTotal": 9 },
+        "coverage": { "minLine": 0 }, "findings": { "max": { "error": 9 } } });
     let scratch = Scratch::repository().adopt(&criteria);
     let (server, home) = (scratch.server(), scratch.home.display().to_string());
     let cases = format!(
-        "<testcase name='a' file='{home}/hunter2'><failure message='hunter2'>hunter2</failure></testcase><testcase name='{home}/work/a.test.js'/>"
+        "<testcase name='a' file='{home}/hunter2'><failure message='hunter2'>hunter2</failure></testcase><testcase \
+         name='{home}/work/a.test.js'/>"
     );
-    scratch.write("../in/a.xml", format!("<testsuite><properties><property name='token' value='hunter2'/></properties>{cases}<system-out>hunter2</system-out></testsuite>"));
+    scratch.write(
+        "../in/a.xml",
+        format!(
+            "<testsuite><properties><property name='token' \
+             value='hunter2'/></properties>{cases}<system-out>hunter2</system-out></testsuite>"
+        ),
+    );
     scratch.write("../in/a.csv", "id,severity,status,title\n1,low,open,hunter2\n");
     scratch.write("../in/bad.csv", "hunter2,hunter2\n");
     scratch.write("../in/a.info", lcov("/home/hunter2/generated.c", "1"));
-    let result = json!({ "level": "error", "message": { "text": "hunter2" }, "locations": [{ "physicalLocation": { "artifactLocation": { "uri": "hunter2" } } }] });
+    let result = json!({ "level": "error", "message": { "text": "hunter2" },
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": "hunter2" } } }] });
     scratch.write("../in/a.sarif", json!({ "runs": [{ "results": [result] }] }).to_string());
     scratch.write("../in/bad.json", r#"{ "runs": "hunter2" }"#);
     scratch

@@ -28,7 +28,8 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
     let criteria = written(&scratch);
     assert_eq!(
         criteria["inputs"],
-        json!({ "junit": ["reports/unit/*.xml"], "coverage": ["reports/lcov.info"], "findings": ["reports/contract.json"] })
+        json!({ "junit": ["reports/unit/*.xml"], "coverage": ["reports/lcov.info"],
+            "findings": ["reports/contract.json"] })
     );
     assert_eq!(
         (&criteria["coverage"]["minLine"], &criteria["coverage"]["changedLines"]["include"]),

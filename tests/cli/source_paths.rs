@@ -7,7 +7,8 @@ use crate::support::*;
 /// `path` has two lines at v1 and gains two. Its namesake `twin` does not change.
 fn diff_coverage(path: &str, twin: &str, report: &str, rewrites: Value) -> Value {
     let scratch = Scratch::repository();
-    scratch.criteria(&json!({ "inputs": { "coverage": ["reports/coverage"] }, "coverage": { "paths": rewrites, "changedLines": { "minLine": 100 } } }));
+    scratch.criteria(&json!({ "inputs": { "coverage": ["reports/coverage"] }, "coverage": { "paths": rewrites,
+        "changedLines": { "minLine": 100 } } }));
     scratch.write("svc/go.mod", "module example.com/shop\n");
     scratch.write(twin, "twin\n");
     scratch.write(path, "one\ntwo\n");

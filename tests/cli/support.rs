@@ -88,7 +88,11 @@ impl Scratch {
         let kept = tempfile::tempdir().unwrap();
         let home = dunce::canonicalize(kept.path()).unwrap();
         let scratch = Self { dir: home.clone(), home, _kept: Arc::new(kept) };
-        scratch.write(".gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = false\n");
+        scratch.write(
+            ".gitconfig",
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = \
+             false\n",
+        );
         scratch.beside("work")
     }
 
@@ -324,10 +328,11 @@ impl Scratch {
         let signing = ed25519_dalek::SigningKey::try_from(key.key_data().ed25519().unwrap()).unwrap();
         let signature =
             signing.sign(format!("DSSEv1 28 application/vnd.in-toto+json {} {payload}", payload.len()).as_bytes());
-        let signatures = [
-            json!({ "keyid": key.fingerprint(Default::default()).to_string(), "sig": BASE64.encode(signature.to_bytes()) }),
-        ];
-        json!({ "payloadType": "application/vnd.in-toto+json", "payload": BASE64.encode(payload), "signatures": signatures }).to_string()
+        let signatures = [json!({ "keyid": key.fingerprint(Default::default()).to_string(),
+                "sig": BASE64.encode(signature.to_bytes()) })];
+        json!({ "payloadType": "application/vnd.in-toto+json", "payload": BASE64.encode(payload),
+            "signatures": signatures })
+        .to_string()
     }
 }
 

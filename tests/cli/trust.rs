@@ -375,6 +375,8 @@ fn releases_on_branches_that_are_never_merged_share_one_root() {
         scratch.git("checkout main");
     }
     scratch.run("verify --all").ok().says("2 releases verified");
+    scratch.git("merge release-v2");
+    scratch.run("verify --all").ok().says("2 releases verified");
 }
 
 #[test]

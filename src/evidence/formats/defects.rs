@@ -104,7 +104,8 @@ fn add_row(row: &StringRecord, line: u64, header: &Header, report: &mut Report) 
 fn wrong_encoding(line: u64) -> Problem {
     Problem::at(
         line,
-        "this text is not in the stated encoding; set `defects.encoding`, for example to windows-1252, or save the file as UTF-8",
+        "this text is not in the stated encoding; set `defects.encoding`, for example to windows-1252, or save the \
+         file as UTF-8",
     )
 }
 

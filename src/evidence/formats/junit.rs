@@ -145,7 +145,13 @@ impl<'a> Reader<'a> {
         match (self.suites.last_mut(), missing.saturating_sub(unlisted_skips)) {
             (Some(outer), missing) => outer.missing += missing,
             (None, 0) => {}
-            (None, missing) => self.report.broken(line, format!("its headers count more tests than it lists: {missing} of them have no test case; run the tests again")),
+            (None, missing) => self.report.broken(
+                line,
+                format!(
+                    "its headers count more tests than it lists: {missing} of them have no test case; run the tests \
+                     again"
+                ),
+            ),
         }
         Ok(())
     }

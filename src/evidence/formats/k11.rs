@@ -59,7 +59,8 @@ fn is(value: &Value, words: &[&str]) -> bool {
 fn lacks(pointer: &str) -> Problem {
     let key = pointer[1..].replace('/', ".");
     Problem::new(format!(
-        "`{key}` is missing or is not what the format says, so the report does not show a whole run; run the tool again"
+        "`{key}` is missing or is not what the format says, so the report does not show a whole run; run the tool \
+         again"
     ))
 }
 

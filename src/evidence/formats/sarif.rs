@@ -245,7 +245,8 @@ fn read(runs: &[Run], report: &mut Report) -> Result<(), Problem> {
     }
     if runs.iter().flat_map(|run| &run.invocations.0).any(Invocation::is_broken) {
         report.problem = Some(Problem::new(
-            "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan again",
+            "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan \
+             again",
         ));
     } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
         report.problem =
