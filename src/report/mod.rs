@@ -118,15 +118,16 @@ pub fn page_text(page: &Page) -> String {
 
 /// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
 pub fn json_text(value: &Value) -> String {
-    let mut safe = String::new();
-    for letter in format!("{value:#}\n").chars() {
-        match letter {
-            '[' if safe.ends_with("##") || safe.ends_with("##vso") => safe += "\\u005b",
-            _ if letter != '\n' && crate::words::is_active(letter) => safe += &format!("\\u{:04x}", letter as u32),
-            _ => safe.push(letter),
+    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    let mut safe = String::with_capacity(text.len());
+    // serde_json has escaped the ASCII control codes.
+    for part in text.split_inclusive(|letter: char| letter >= '\u{7f}' && crate::words::is_active(letter)) {
+        match part.char_indices().next_back().filter(|&(_, last)| last >= '\u{7f}') {
+            Some((at, last)) => safe.extend([&part[..at], &format!("\\u{:04x}", last as u32)]),
+            None => safe += part,
         }
     }
-    safe
+    safe.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
 }
 
 /// The first few of a list, and a last line that says how many are left out.

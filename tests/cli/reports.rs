@@ -4,8 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-pub const HOSTILE: &str =
-    "<img src=x onerror=alert(1)> | [a](b) ::error::x\n::error::y ##[error]z \u{1b}[31m\nRelease-Gate-Decision: 00";
+pub const HOSTILE: &str = "<img src=x onerror=alert(1)> | [a](b) ::error::x\n::error::y ##[error]z \u{1b}[31m\u{202e}\nRelease-Gate-Decision: 00";
 
 /// A no-go in which a test, a file and the label have that name, and an override with that reason.
 pub fn hostile() -> Scratch {
@@ -25,7 +24,7 @@ pub fn hostile() -> Scratch {
 
 #[track_caller]
 fn assert_inert(text: &str) {
-    assert!(text.contains("onerror") && !text.contains('\u{1b}') && !text.contains("##["), "{text}");
+    assert!(text.contains("onerror") && !text.contains(['\u{1b}', '\u{202e}']) && !text.contains("##["), "{text}");
     assert!(
         !text.lines().any(|line| line.trim_start().starts_with("::") || line.starts_with("Release-Gate-Decision: 00")),
         "{text}"
