@@ -195,7 +195,7 @@ impl Report for VerifyReport {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         json!({ "verified": self.holds(), "releases": self.audits.iter().map(audit_json).collect::<Vec<_>>() })
     }
 }
@@ -212,7 +212,7 @@ impl Report for StatusReport {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         audit_json(&self.0)
     }
 }

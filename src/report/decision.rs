@@ -163,7 +163,7 @@ impl Report for DecisionReport<'_> {
         page
     }
 
-    fn json(&self) -> serde_json::Value {
+    fn json(&self) -> impl Serialize {
         let Checked { decision, inputs, recorded, .. } = self.checked;
         let gate = |gate: &Gate| {
             let fact =
@@ -174,7 +174,7 @@ impl Report for DecisionReport<'_> {
             );
             GateJson { figures: gate.figures.clone(), why: gate.why.clone(), items, facts }
         };
-        serde_json::json!(DecisionJson {
+        DecisionJson {
             verdict: decision.verdict,
             commit: self.checked.commit.map(|commit| commit.to_string()),
             since: self.checked.since.clone(),
@@ -187,6 +187,6 @@ impl Report for DecisionReport<'_> {
             plan: decision.plan.clone(),
             gates: decision.gates.iter().map(gate).collect(),
             notes: decision.notes.clone(),
-        })
+        }
     }
 }

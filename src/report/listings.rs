@@ -64,7 +64,7 @@ impl Report for EvidenceReport {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         let facts = &self.0.facts;
         let notes: Vec<_> = facts.absent.iter().map(ToString::to_string).chain(facts.notes.iter().cloned()).collect();
         json!({ "evidence": figures::evidence_json(facts), "summary": gates::summarise(&self.0), "notes": notes })
@@ -105,7 +105,7 @@ impl Report for PlanReport {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         json!({ "since": self.since, "evidence": self.plan.evidence, "risks": self.plan.risks })
     }
 }
@@ -171,7 +171,7 @@ impl Report for GatesReport {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         let gates = self.rows().into_iter().map(
             |row| json!({ "id": row.id, "runs": row.runs, "effect": row.effect, "rule": row.rule, "from": row.origin }),
         );
@@ -265,7 +265,7 @@ impl Report for Log {
         page
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         json!({ "records": log_entries(self.commits.iter()).into_iter().map(|(_, json)| json).collect::<Vec<_>>(),
             "notes": log_notes(self) })
     }
@@ -280,7 +280,7 @@ impl Report for Signers {
         Page { blocks: vec![Block::Table(&["Name", "Roles", "Key"], rows.collect())] }
     }
 
-    fn json(&self) -> Value {
+    fn json(&self) -> impl serde::Serialize {
         let signers = self.list.iter().map(|signer| {
             json!({ "name": signer.name, "roles": signer.roles,
             "key": signer.key.to_string(), "fingerprint": signer.key.fingerprint })

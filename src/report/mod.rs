@@ -13,7 +13,7 @@ pub mod listings;
 mod markdown;
 mod text;
 
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::gates::Verdict;
 
@@ -99,7 +99,7 @@ impl Page {
 pub trait Report {
     fn page(&self) -> Page;
 
-    fn json(&self) -> Value;
+    fn json(&self) -> impl Serialize;
 
     /// Text holds colour codes, which the output stream strips unless it is a terminal.
     fn render(&self, format: Format) -> String {
@@ -117,7 +117,7 @@ pub fn page_text(page: &Page) -> String {
 }
 
 /// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
-pub fn json_text(value: &Value) -> String {
+fn json_text(value: &impl Serialize) -> String {
     let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
     let mut safe = String::with_capacity(text.len());
     // serde_json has escaped the ASCII control codes.
