@@ -12,6 +12,8 @@ pub struct Error {
     pub next_step: Option<String>,
     /// The answer is "no" (exit 1), as opposed to "could not tell" (exit 2).
     pub is_refusal: bool,
+    /// It may be over by the next attempt.
+    pub may_pass: bool,
 }
 
 impl Error {
@@ -20,7 +22,7 @@ impl Error {
     }
 
     pub fn several(causes: Vec<String>) -> Self {
-        Self { causes, next_step: None, is_refusal: false }
+        Self { causes, next_step: None, is_refusal: false, may_pass: false }
     }
 
     pub fn next(mut self, step: impl Into<String>) -> Self {

@@ -178,7 +178,13 @@ pub fn plan(request: &Request) -> Result<(Plan, Option<String>)> {
     Ok((Plan::new(&criteria, &changes, None).with_implied(&criteria), since))
 }
 
+/// gix can miss an object while `git gc` moves it between packs, so that gets a fresh start.
 pub fn check(request: &Request) -> Result<Checked> {
+    let again = |error: Error| if error.may_pass { check_once(request) } else { Err(error) };
+    check_once(request).or_else(again).or_else(again)
+}
+
+fn check_once(request: &Request) -> Result<Checked> {
     let workspace = Workspace::open(&request.choice)?;
     let loaded = workspace.criteria()?;
     loaded.require_gate()?;

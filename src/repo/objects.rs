@@ -20,10 +20,11 @@ pub struct TreeFile {
 
 pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
     move |error| {
-        Error::new(format!("cannot read git object {id}: {error}")).next(
-            "If this is a partial clone, run `git fetch --refetch --no-filter`, or clone without --filter. Otherwise \
-             run `git fsck`.",
-        )
+        let error = Error::new(format!("cannot read git object {id}: {error}")).next(
+            "If this is a partial clone, run `git fetch --refetch --no-filter`. If `git gc` is running, try again. \
+             Otherwise run `git fsck`.",
+        );
+        Error { may_pass: true, ..error }
     }
 }
 
@@ -111,31 +112,42 @@ impl Repo {
     }
 
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Id> {
-        writing(self.git.write_blob(bytes)).map(|id| id.detach())
+        write_object(|| self.git.write_blob(bytes)).map(|id| id.detach())
     }
 
     /// The tree of `commit`, or an empty one, with blobs put at paths or taken away.
     pub fn edit_tree(&self, commit: Option<Id>, edits: &[(String, Option<Id>)]) -> Result<Id> {
         let base = commit.map_or(Ok(Id::empty_tree(self.git.object_hash())), |commit| self.tree_of(commit))?;
-        let mut editor = self.git.edit_tree(base).map_err(missing(base))?;
-        for (path, blob) in edits {
-            writing(match blob {
-                Some(blob) => editor.upsert(path.as_str(), EntryKind::Blob, *blob),
-                None => editor.remove(path.as_str()),
-            })?;
-        }
-        writing(editor.write()).map(|id| id.detach())
+        let tree = self.git.find_tree(base).map_err(missing(base))?;
+        let written = write_object(|| {
+            let mut editor = tree.edit()?;
+            for (path, blob) in edits {
+                match blob {
+                    Some(blob) => editor.upsert(path.as_str(), EntryKind::Blob, *blob)?,
+                    None => editor.remove(path.as_str())?,
+                };
+            }
+            editor.write()
+        });
+        written.map(|id| id.detach())
     }
 
     pub fn write_commit(&self, message: &str, tree: Id, parents: &[Id]) -> Result<Id> {
         let who = self.committer()?;
-        writing(self.git.new_commit_as(who, who, message, tree, parents.iter().copied())).map(|commit| commit.id)
+        write_object(|| self.git.new_commit_as(who, who, message, tree, parents.iter().copied()))
+            .map(|commit| commit.id)
     }
 
     pub(super) fn committer(&self) -> Result<gix::actor::SignatureRef<'_>> {
         let unknown = || Error::new("git does not know who you are").next("Set user.name and user.email.");
         self.git.committer().ok_or_else(unknown)?.context("cannot read user.name and user.email")
     }
+}
+
+/// `git gc` removes empty object folders, even the one that a write has just made, so try again.
+pub(super) fn write_object<T, E: std::error::Error>(mut write: impl FnMut() -> Result<T, E>) -> Result<T> {
+    const RETRIES: usize = 4;
+    writing((0..RETRIES).fold(write(), |result, _| result.or_else(|_| write())))
 }
 
 pub(super) fn writing<T, E: std::error::Error>(result: Result<T, E>) -> Result<T> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use gix::objs::Kind;
 use gix::refs::transaction::PreviousValue;
 
-use super::objects::{missing, writing};
+use super::objects::{missing, write_object, writing};
 use super::{Id, Repo};
 use crate::error::{Context, Error, Result};
 
@@ -135,7 +135,7 @@ impl Repo {
             message: message.into(),
             signature: None,
         };
-        let id = writing(self.git.write_object(&tag))?.detach();
+        let id = write_object(|| self.git.write_object(&tag))?.detach();
         self.update(&format!("refs/tags/{name}"), |tip| tip.map_or(Ok(Some(id)), |_| Err(tag_exists(name))))
     }
 }
