@@ -48,7 +48,7 @@ impl Audit {
     }
 
     pub fn decided(&self) -> Option<&Decided> {
-        self.standing.as_ref().and_then(|standing| standing.ruling().or(standing.latest()))
+        self.standing.as_ref().and_then(|standing| standing.in_question())
     }
 
     /// The edits to the criteria and the signers since the anchor.
@@ -119,9 +119,7 @@ impl Audit {
     /// With a request, the original files are read again too.
     fn replay(&mut self, repo: &Repo, request: Option<&Request>) -> Result<()> {
         let Some(standing) = self.standing.clone() else { return Ok(()) };
-        let Some(decided) =
-            standing.ruling().or(standing.latest()).filter(|decided| standing.unsound(decided).is_none())
-        else {
+        let Some(decided) = standing.in_question().filter(|decided| standing.unsound(decided).is_none()) else {
             return Ok(());
         };
         match replay(repo, &standing, decided) {

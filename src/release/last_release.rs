@@ -54,9 +54,7 @@ impl Chain<'_> {
     /// A check in a clone that lacked the last release's tag saw too little of the change. Starting
     /// from a later commit is fine if that one is releasable, as when its tag is not pushed yet.
     pub(super) fn outdated_since(&self, standing: &Standing, last: &Tag) -> Option<Obstacle> {
-        let since_of = |standing: &Standing| {
-            parse_id(&standing.ruling().or(standing.latest())?.record.body.since.as_ref()?.commit)
-        };
+        let since_of = |standing: &Standing| parse_id(&standing.in_question()?.record.body.since.as_ref()?.commit);
         let mut step = (standing.commit, since_of(standing));
         while let (commit, Some(since)) = step {
             if self.covers_changes(commit, since, last.commit) {

@@ -155,6 +155,11 @@ impl Standing {
         self.worst(self.decisions.iter())
     }
 
+    /// The ruling decision, or else one that awaits the approval of its key.
+    pub fn in_question(&self) -> Option<&Decided> {
+        self.ruling().or(self.latest())
+    }
+
     pub fn sign_offs_of(&self, decision: Digest) -> impl Iterator<Item = &(Role, Signed<SignOff>)> {
         self.sign_offs.iter().filter(move |(_, signed)| signed.body.decision == decision)
     }
@@ -176,7 +181,7 @@ impl Standing {
 
     /// An overridden no-go stays a no-go.
     pub fn verdict_in_words(&self) -> String {
-        let Some(Decided { record, .. }) = self.ruling().or(self.latest()) else { return "no decision".into() };
+        let Some(Decided { record, .. }) = self.in_question() else { return "no decision".into() };
         let how = match record.body.verdict {
             Verdict::NeedsPerson if self.lacking_approvals(record.id) == 0 => ", approved",
             Verdict::NeedsPerson | Verdict::NoGo if self.is_overridden(record.id) => ", released by override",
@@ -192,7 +197,7 @@ impl Standing {
 
     /// `None` if the signatures make the commit releasable. The replay is not judged here.
     pub fn obstacle(&self) -> Option<Obstacle> {
-        match self.ruling().or(self.latest()) {
+        match self.in_question() {
             Some(decided) => self.unsound(decided).or_else(|| self.unsigned(decided)),
             None if self.rejected.is_empty() => Some(Obstacle::new(
                 "no decision is recorded on it",
