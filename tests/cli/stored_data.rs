@@ -1,21 +1,69 @@
 //! What earlier versions stored. These bundles are never regenerated: every version must verify them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// A repository with every ref of `tests/data/NAME.bundle`. Its keys are those of `Scratch::key`.
+pub fn stored(name: &str, init_options: &str) -> Scratch {
+    let scratch = Scratch::repository_with(init_options);
+    let bundle = project_file(&format!("tests/data/{name}.bundle"));
+    Output::of(scratch.command("git").args(["fetch", "--update-head-ok"]).arg(bundle).arg("refs/*:refs/*")).ok();
+    scratch.git("reset --hard main");
+    scratch
+}
+
+/// `tests/data/NAME.json` is what version 0.1.0 said of each tag. What verified then verifies now,
+/// on the same records, and nothing else does.
+#[track_caller]
+fn assert_audit_is_unchanged(scratch: &Scratch, name: &str, options: &str) {
+    let expected = std::fs::read_to_string(project_file(&format!("tests/data/{name}.json"))).unwrap();
+    let expected: Vec<Value> = serde_json::from_str(&expected).unwrap();
+    let audit = scratch.run(&format!("verify --all --format json {options}")).json();
+    let releases = audit["releases"].as_array().unwrap();
+    assert_eq!(releases.len(), expected.len());
+    for then in expected {
+        let now = releases.iter().find(|release| release["tag"] == then["tag"]).unwrap();
+        if then["state"] == "not-verified" {
+            assert_eq!(now["releasable"], false, "{now:#}");
+            continue;
+        }
+        for field in ["state", "outcome", "record", "replayedFrom"] {
+            assert_eq!(now[field], then[field], "{now:#}");
+        }
+        let sign_offs: Vec<_> = now["signOffs"].as_array().unwrap().iter().map(|each| &each["record"]).collect();
+        assert_eq!(json!(sign_offs), then["signOffs"]);
+    }
+}
+
+/// Every criteria key and gate, K11 reports, `--history`, `--strict`, a wider `--since`, an
+/// artifact, broken evidence, and kept reports.
+#[test]
+fn format_1_with_every_gate() {
+    assert_audit_is_unchanged(&stored("format-1-gates", ""), "format-1-gates", "");
+}
+
+/// Tags from before adoption, made by hand, made late and deleted; hotfixes; a quorum; a rotation;
+/// lost records; twin decisions; and an edited tag pattern.
+#[test]
+fn format_1_with_several_lines_of_releases() {
+    assert_audit_is_unchanged(&stored("format-1-lines", ""), "format-1-lines", "");
+}
+
+/// SHA-256 ids, a project that is added later, and first releases whose triggers did not fire.
+#[test]
+fn format_1_with_several_projects() {
+    assert_audit_is_unchanged(&stored("format-1-projects", "--object-format=sha256"), "format-1-projects", "");
+}
+
+#[test]
+fn format_1_with_a_fresh_root() {
+    assert_audit_is_unchanged(&stored("format-1-lost-keys", ""), "format-1-lost-keys", "--trust fresh-root");
+}
+
 #[test]
 fn format_1_verifies_and_can_be_built_on() {
-    let scratch = Scratch::repository();
-    Output::of(
-        scratch
-            .command("git")
-            .args(["fetch", "--update-head-ok"])
-            .arg(project_file("tests/data/format-1.bundle"))
-            .arg("refs/*:refs/*"),
-    )
-    .ok();
-    scratch.git("reset --hard main");
+    let scratch = stored("format-1", "");
     let audit = scratch.run("verify --all --format json").ok().json();
     let releases: Vec<_> = audit["releases"]
         .as_array()
