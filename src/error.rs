@@ -10,10 +10,22 @@ pub struct Error {
     /// One line each; a file with several mistakes has several.
     pub causes: Vec<String>,
     pub next_step: Option<String>,
-    /// The answer is "no" (exit 1), as opposed to "could not tell" (exit 2).
-    pub is_refusal: bool,
-    /// It may be over by the next attempt.
-    pub may_pass: bool,
+    pub kind: ErrorKind,
+    /// The stable code of the obstacle behind it, if there is one.
+    pub code: Option<&'static str>,
+}
+
+/// What an error means to the caller.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ErrorKind {
+    /// There is no answer.
+    CouldNotTell,
+    /// There is no answer, but the next attempt may give one.
+    Passing,
+    /// The answer is "no".
+    Refusal,
+    /// Whoever read the output has left, so there is nobody to tell.
+    ClosedPipe,
 }
 
 impl Error {
@@ -22,7 +34,7 @@ impl Error {
     }
 
     pub fn several(causes: Vec<String>) -> Self {
-        Self { causes, next_step: None, is_refusal: false, may_pass: false }
+        Self { causes, next_step: None, kind: ErrorKind::CouldNotTell, code: None }
     }
 
     pub fn next(mut self, step: impl Into<String>) -> Self {
@@ -30,9 +42,13 @@ impl Error {
         self
     }
 
-    pub fn refusal(mut self) -> Self {
-        self.is_refusal = true;
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.kind = kind;
         self
+    }
+
+    pub fn refusal(self) -> Self {
+        self.of_kind(ErrorKind::Refusal)
     }
 }
 

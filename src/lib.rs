@@ -1,20 +1,36 @@
 //! Decides whether a commit may ship, signs the decision into git, and proves it later.
 //!
-//! This library is the inside of the `release-gate` program and has no stable API.
-//! `docs/architecture.md` shows how data moves through it.
+//! This library is the inside of the `release-gate` program and has no stable API. What is public
+//! is so for the tests. Each group below knows only those above it; `docs/architecture.md` says why.
+
+// Values.
+pub mod digest;
+pub mod error;
+pub mod patterns;
+mod percent;
+mod progress;
+mod words;
+
+// Git.
+pub mod repo;
+
+// What a release must show, what it does show, and the verdict.
+pub mod criteria;
+
+pub mod evidence;
+
+pub mod gates;
+
+// Signed records, and what they prove.
+pub mod record;
+
+pub mod trust;
+
+// The use cases, their wording, and the two ways in.
+mod actions;
+
+mod report;
+
+mod mcp;
 
 pub mod cli;
-pub mod criteria;
-mod digest;
-pub mod error;
-pub mod evidence;
-pub mod gates;
-mod mcp;
-mod progress;
-pub mod record;
-pub mod release;
-pub mod repo;
-mod report;
-mod run;
-mod setup;
-mod words;

@@ -8,13 +8,13 @@ use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::actions::environment::Environment;
+use crate::actions::workspace::{Choice, Sources, Workspace};
+use crate::actions::{audit, check};
 use crate::error::{Context, Error, Result};
-use crate::release::workspace::{Choice, Sources, Workspace};
-use crate::release::{audit, check};
-use crate::repo::Repo;
 use crate::report::audit::VerifyReport;
 use crate::report::decision::DecisionReport;
-use crate::report::listings::{EvidenceReport, GatesReport, PlanReport};
+use crate::report::listings::{EvidenceReport, GatesReport};
 use crate::report::{Format, Report};
 
 const INSTRUCTIONS: &str = "Previews release decisions for this repository. Report each verdict as it is given. Names \
@@ -54,8 +54,8 @@ struct VerifyArguments {
     revision: Option<String>,
 }
 
-fn confined() -> Result<Sources> {
-    Ok(Sources { fence: Some(Repo::open()?.top()?), ..Default::default() })
+fn confined(environment: &Environment) -> Result<Sources> {
+    Ok(Sources { fence: Some(environment.repo()?.top()?), ..Default::default() })
 }
 
 fn choice(project: Option<String>) -> Choice {
@@ -63,19 +63,19 @@ fn choice(project: Option<String>) -> Choice {
 }
 
 impl ChangeArguments {
-    fn preview(self) -> Result<check::Request> {
+    fn preview(self, environment: &Environment) -> Result<check::Request> {
         Ok(check::Request {
             choice: choice(self.project),
             since: self.since,
-            sources: confined()?,
+            sources: confined(environment)?,
             dry_run: true,
             ..Default::default()
         })
     }
 }
 
-fn answer(work: impl FnOnce() -> Result<String>) -> Result<String, String> {
-    work().map_err(|error| error.to_string())
+fn answer(work: impl FnOnce(&Environment) -> Result<String>) -> Result<String, String> {
+    Environment::without_key().and_then(|environment| work(&environment)).map_err(|error| error.to_string())
 }
 
 #[derive(Clone)]
@@ -89,8 +89,12 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn evaluate_release(&self, Parameters(arguments): Parameters<ChangeArguments>) -> Result<String, String> {
-        answer(|| {
-            Ok(DecisionReport { checked: &check::check(&arguments.preview()?)?, explain: false }.render(Format::Json))
+        answer(|environment| {
+            Ok(DecisionReport {
+                checked: &check::check(environment, &arguments.preview(environment)?)?,
+                explain: false,
+            }
+            .render(Format::Json))
         })
     }
 
@@ -100,9 +104,7 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn plan_checks(&self, Parameters(arguments): Parameters<ChangeArguments>) -> Result<String, String> {
-        answer(|| {
-            check::plan(&arguments.preview()?).map(|(plan, since)| PlanReport { plan, since }.render(Format::Json))
-        })
+        answer(|environment| Ok(check::plan(environment, &arguments.preview(environment)?)?.render(Format::Json)))
     }
 
     #[tool(
@@ -111,7 +113,7 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn collect_evidence(&self, Parameters(arguments): Parameters<EvidenceArguments>) -> Result<String, String> {
-        answer(|| {
+        answer(|environment| {
             let leaves = |path: &PathBuf| {
                 !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
             };
@@ -119,8 +121,11 @@ impl Server {
                 return Err(Error::new("this server reads nothing outside the repository")
                     .next("Give paths from its top, without `..`."));
             }
-            Ok(EvidenceReport(Workspace::open(&choice(arguments.project))?.survey(&arguments.files, &confined()?)?)
-                .render(Format::Json))
+            Ok(EvidenceReport(
+                Workspace::open(environment, &choice(arguments.project))?
+                    .survey(&arguments.files, &confined(environment)?)?,
+            )
+            .render(Format::Json))
         })
     }
 
@@ -129,7 +134,10 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn list_rules(&self, Parameters(arguments): Parameters<ProjectArguments>) -> Result<String, String> {
-        answer(|| Ok(GatesReport(Workspace::open(&choice(arguments.project))?.criteria_if_any()?).render(Format::Json)))
+        answer(|environment| {
+            Ok(GatesReport(Workspace::open(environment, &choice(arguments.project))?.criteria_if_any()?)
+                .render(Format::Json))
+        })
     }
 
     #[tool(
@@ -137,7 +145,7 @@ impl Server {
         annotations(destructive_hint = false, idempotent_hint = true)
     )]
     fn init_policy(&self) -> Result<String, String> {
-        answer(|| Ok(crate::setup::init::write_criteria(&Repo::open()?)?.join("\n")))
+        answer(|environment| Ok(crate::actions::setup::init::write_criteria(&environment.repo()?)?.join("\n")))
     }
 
     #[tool(
@@ -148,8 +156,8 @@ impl Server {
         &self,
         Parameters(VerifyArguments { revision }): Parameters<VerifyArguments>,
     ) -> Result<String, String> {
-        answer(|| {
-            let (repo, request) = (Repo::open()?, audit::Request::default());
+        answer(|environment| {
+            let (repo, request) = (environment.repo()?, audit::Request::default());
             let audits = revision
                 .as_ref()
                 .map_or_else(|| audit::all(&repo, &request), |revision| audit::one(&repo, revision, &request))?;
@@ -168,7 +176,7 @@ impl ServerHandler for Server {
 }
 
 pub fn serve() -> Result<()> {
-    std::env::set_current_dir(Repo::open()?.top()?).context("cannot enter the repository")?;
+    std::env::set_current_dir(Environment::without_key()?.repo()?.top()?).context("cannot enter the repository")?;
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().context("cannot start the server")?;
     runtime.block_on(async {

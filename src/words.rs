@@ -60,3 +60,39 @@ pub fn inert(text: &str) -> String {
     // GitHub's and Azure's runners look for these anywhere in a line.
     safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }
+
+/// Leaves the user, the password and the query out of every address in the text.
+pub fn without_secrets(text: &str) -> String {
+    text.split(' ').map(address_without_secrets).collect::<Vec<_>>().join(" ")
+}
+
+fn address_without_secrets(word: &str) -> String {
+    let Some((scheme, rest)) = word.split_once("://") else {
+        // As in `user:token@host:path`. A plain `git@host:path` holds no secret.
+        return match word.rsplit_once('@') {
+            Some((user, place)) if user.contains(':') => place.to_owned(),
+            _ => word.to_owned(),
+        };
+    };
+    // A password may hold any character, so the last `@` is the one that ends it.
+    let place = rest.rsplit_once('@').map_or(rest, |(_, place)| place);
+    let place = place.split_once('?').map_or(place, |(place, _)| place);
+    format!("{scheme}://{place}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_lose_their_secrets_and_nothing_else() {
+        for (text, shown) in [
+            ("to 'https://ci:p@ss/word@example.com/a.git'", "to 'https://example.com/a.git'"),
+            ("https://token@example.com/a.git?private_token=abc", "https://example.com/a.git"),
+            ("ci:token@example.com:a.git", "example.com:a.git"),
+            ("git@example.com:a.git and origin", "git@example.com:a.git and origin"),
+        ] {
+            assert_eq!(without_secrets(text), shown);
+        }
+    }
+}

@@ -1,11 +1,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, EvidenceOptions, Output, SigningKey, Trust};
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::check::{Request, check};
+use crate::actions::environment::Environment;
 use crate::error::{Context, Result};
 use crate::gates::Verdict;
-use crate::release::check::{Request, check};
 use crate::report::decision::DecisionReport;
 use crate::report::{Format, Report, github};
 
@@ -78,7 +80,7 @@ impl FailOn {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let request = Request {
             choice: self.criteria.into(),
             sources: self.evidence.into(),
@@ -92,7 +94,7 @@ impl Args {
             artifacts: self.artifact,
             keep_evidence: self.keep_evidence,
         };
-        let checked = terminal::with_progress(|| check(&request))?;
+        let checked = terminal::with_progress(|| check(environment, &request))?;
         let report = DecisionReport { checked: &checked, explain: self.explain };
         let is_on_github = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
         let folder =

@@ -1,6 +1,5 @@
-use clap::CommandFactory;
-
-use super::{Cli, Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 use crate::error::{Context, Result};
 
 /// Print the completion script for a shell
@@ -13,17 +12,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
+    pub(super) fn run(self, mut command: clap::Command) -> Result<Exit> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "release-gate", &mut script);
+        clap_complete::generate(self.shell, &mut command, "release-gate", &mut script);
         terminal::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Yes)
     }
 }
 
 /// One page, with a section for each command.
-pub(super) fn man_page() -> Result<Exit> {
+pub(super) fn man_page(command: clap::Command) -> Result<Exit> {
     let render = || {
-        let (mut page, mut command) = (Vec::new(), Cli::command().disable_help_subcommand(true));
+        let (mut page, mut command) = (Vec::new(), command.disable_help_subcommand(true));
         command.build();
         let man = clap_mangen::Man::new(command.clone());
         man.render_title(&mut page)?;

@@ -1,9 +1,11 @@
 use std::path::PathBuf;
 
+use super::exit::Exit;
 use super::options::{CriteriaOptions, EvidenceOptions, Output};
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::workspace::Workspace;
 use crate::error::Result;
-use crate::release::workspace::Workspace;
 use crate::report::listings::EvidenceReport;
 
 /// Show what the reports say, without judging them; exit 1 if one has a problem
@@ -22,8 +24,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let workspace = Workspace::open(&self.criteria.into())?;
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let workspace = Workspace::open(environment, &self.criteria.into())?;
         let report = EvidenceReport(terminal::with_progress(|| workspace.survey(&self.files, &self.evidence.into()))?);
         self.output.print(&report).map(|()| Exit::yes_if(report.problems().is_empty()))
     }

@@ -1,7 +1,8 @@
-use super::Exit;
+use super::exit::Exit;
 use super::options::{CriteriaOptions, Output};
+use crate::actions::environment::Environment;
+use crate::actions::workspace::Workspace;
 use crate::error::Result;
-use crate::release::workspace::Workspace;
 use crate::report::listings::GatesReport;
 
 /// List every gate and rule with its effect, and where each value comes from
@@ -15,7 +16,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        self.output.print(&GatesReport(Workspace::open(&self.criteria.into())?.criteria_if_any()?)).map(|()| Exit::Yes)
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        self.output
+            .print(&GatesReport(Workspace::open(environment, &self.criteria.into())?.criteria_if_any()?))
+            .map(|()| Exit::Yes)
     }
 }

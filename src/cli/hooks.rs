@@ -1,11 +1,11 @@
 use std::io::Read;
 
+use super::exit::Exit;
 use super::options::Trust;
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::hooks::{self, Hook};
 use crate::error::{Context, Result};
-use crate::release::guard;
-use crate::release::hooks::{self, Hook};
-use crate::repo::Repo;
 
 /// Guard release tags with git hooks
 #[derive(clap::Args)]
@@ -36,21 +36,29 @@ enum Action {
         hook: Hook,
         #[arg(long)]
         caller: u32,
+        #[arg(long)]
+        remote: Option<String>,
     },
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         terminal::print_lines(match self.action {
-            Action::Install { server: true, trust } => hooks::install_server(&Repo::open()?, trust.trust.as_deref())?,
-            Action::Install { server: false, trust } => hooks::install_local(&Repo::open()?, trust.trust.as_deref())?,
+            Action::Install { server: true, trust } => hooks::install_server(&environment.repo()?, &trust.trust)?,
+            Action::Install { server: false, trust } => hooks::install_local(&environment.repo()?, &trust.trust)?,
             Action::Uninstall => Some(hooks::uninstall()?)
                 .filter(|done| !done.is_empty())
                 .unwrap_or(vec!["No release-gate hook is installed here.".into()]),
-            Action::Run { hook, caller } => {
+            Action::Run { hook, caller, remote } => {
                 let mut input = Vec::new();
                 std::io::stdin().read_to_end(&mut input).context("cannot read what git sent")?;
-                return guard::judge(hook, &String::from_utf8_lossy(&input), caller).map(|()| Exit::Yes);
+                let input = String::from_utf8_lossy(&input);
+                match hook {
+                    Hook::ReferenceTransaction => hooks::before_tag(environment, &input, caller)?,
+                    Hook::PrePush => hooks::before_push(environment.repo()?, &input, remote.as_deref())?,
+                    Hook::PreReceive => hooks::before_receive(environment.repo()?, &input)?,
+                }
+                return Ok(Exit::Yes);
             }
         })
     }

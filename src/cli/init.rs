@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::setup::init::{write_criteria, write_signers};
 use crate::error::Result;
-use crate::repo::Repo;
-use crate::setup::init::{write_criteria, write_signers};
 
 /// Write starter criteria and make a key; overwrite nothing
 #[derive(clap::Args)]
@@ -15,8 +16,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let repo = Repo::open()?;
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let repo = environment.repo()?;
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
         let next = "Next: review the limits, write the reports, commit .release-gate, and run `release-gate check`.";

@@ -1,11 +1,12 @@
+use super::exit::Exit;
 use super::options::AuditOptions;
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::{audit, log};
 use crate::error::Result;
-use crate::release::{audit, log};
-use crate::repo::Repo;
 use crate::report::{Format, history_page};
 
-/// List every decision, approval and override
+/// List every decision, approval, override and withdrawal
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  release-gate log --format html > audit.html")]
 pub struct Args {
@@ -14,9 +15,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (repo, request) = (Repo::open()?, self.options.request());
-        let log = terminal::with_progress(|| log::read(&repo, &request.project, request.trust.as_deref()))?;
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let (repo, request) = (environment.repo()?, self.options.request());
+        let log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust))?;
         match self.options.output.format {
             Format::Html => {
                 terminal::print(&history_page::render(&terminal::with_progress(|| audit::all(&repo, &request))?, &log))?

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod demo;
 mod evidence;
+mod exit;
 mod gates;
 mod hooks;
 mod init;
@@ -19,28 +20,17 @@ mod sync;
 mod tag;
 mod terminal;
 mod verify;
+mod withdraw;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::{Context, Result};
+use self::exit::Exit;
+use crate::actions::environment::Environment;
+use crate::error::{Context, ErrorKind, Result};
 use crate::record::signers::Role;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Exit {
-    Yes = 0,
-    No = 1,
-    CouldNotTell = 2,
-    NeedsPerson = 3,
-}
-
-impl Exit {
-    fn yes_if(holds: bool) -> Self {
-        if holds { Self::Yes } else { Self::No }
-    }
-}
 
 /// Decide whether a commit may ship, sign the decision into git, and prove it later
 #[derive(Parser)]
@@ -78,12 +68,13 @@ enum Command {
         after_help = "Example:\n  release-gate approve --reason \"The lower limit was agreed for generated code.\""
     )]
     Approve(sign_off::Args),
-    /// Allow a release despite a no-go, with a signed reason
+    /// Allow a release despite a no-go or a withdrawal, with a signed reason
     #[command(
         after_help = "Example:\n  release-gate override --reason \"The outage is worse than the failing export test.\""
     )]
     Override(sign_off::Args),
     Tag(tag::Args),
+    Withdraw(withdraw::Args),
     Verify(verify::Args),
     Log(log::Args),
     Sync(sync::Args),
@@ -109,34 +100,38 @@ fn run(cli: Cli) -> Result<Exit> {
             .context(format_args!("-C {}", folder.display()))
             .map_err(|error| error.next("Name a folder that exists."))?;
     }
+    let environment = Environment::read()?;
     match cli.command {
         Command::Demo(args) => args.run(),
-        Command::Init(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Status(args) => args.run(),
-        Command::Approve(args) => args.run(Role::Approve),
-        Command::Override(args) => args.run(Role::Override),
-        Command::Tag(args) => args.run(),
-        Command::Verify(args) => args.run(),
-        Command::Log(args) => args.run(),
-        Command::Sync(args) => args.run(),
-        Command::Hooks(args) => args.run(),
-        Command::Signers(args) => args.run(),
-        Command::Evidence(args) => args.run(),
-        Command::Plan(args) => args.run(),
-        Command::Gates(args) => args.run(),
+        Command::Init(args) => args.run(&environment),
+        Command::Check(args) => args.run(&environment),
+        Command::Status(args) => args.run(&environment),
+        Command::Approve(args) => args.run(&environment, Role::Approve),
+        Command::Override(args) => args.run(&environment, Role::Override),
+        Command::Tag(args) => args.run(&environment),
+        Command::Withdraw(args) => args.run(&environment),
+        Command::Verify(args) => args.run(&environment),
+        Command::Log(args) => args.run(&environment),
+        Command::Sync(args) => args.run(&environment),
+        Command::Hooks(args) => args.run(&environment),
+        Command::Signers(args) => args.run(&environment),
+        Command::Evidence(args) => args.run(&environment),
+        Command::Plan(args) => args.run(&environment),
+        Command::Gates(args) => args.run(&environment),
         Command::Run(args) => args.run(),
         Command::Mcp => crate::mcp::serve().map(|()| Exit::Yes),
         Command::Schema(args) => args.run(),
-        Command::Completions(args) => args.run(),
-        Command::Man => completions::man_page(),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Man => completions::man_page(Cli::command()),
     }
 }
 
 pub fn main() -> ExitCode {
     let exit = run(Cli::parse()).unwrap_or_else(|error| {
-        terminal::print_error(&error);
-        if error.is_refusal { Exit::No } else { Exit::CouldNotTell }
+        if error.kind != ErrorKind::ClosedPipe {
+            terminal::print_error(&error);
+        }
+        if error.kind == ErrorKind::Refusal { Exit::No } else { Exit::CouldNotTell }
     });
     ExitCode::from(exit as u8)
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::actions::workspace::{Choice, Sources};
+use crate::actions::{audit, signing};
 use crate::criteria::Input;
 use crate::error::Result;
-use crate::release::audit;
-use crate::release::workspace::{Choice, Sources};
 use crate::report::{Format, Report};
 
 #[derive(clap::Args)]
@@ -30,9 +30,9 @@ pub struct Project {
 
 #[derive(clap::Args)]
 pub struct Trust {
-    /// Start trust at this commit [default: git config releaseGate.trust]
+    /// Start trust at this commit; may repeat [default: git config releaseGate.trust]
     #[arg(long, value_name = "REV")]
-    pub trust: Option<String>,
+    pub trust: Vec<String>,
 }
 
 // What the commands that read records share.
@@ -58,6 +58,27 @@ pub struct SigningKey {
     /// RELEASE_GATE_KEY, else git config releaseGate.key]
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
+}
+
+// What the commands that sign for a person share.
+#[derive(clap::Args)]
+pub struct SigningOptions {
+    /// Why, in a sentence; it is stored for good
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+    #[command(flatten)]
+    key: SigningKey,
+    #[command(flatten)]
+    project: Project,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl SigningOptions {
+    pub fn request(self, revision: String) -> signing::Request {
+        let Self { reason, key, project, trust } = self;
+        signing::Request { revision, project: project.project, reason, key: key.key, trust: trust.trust }
+    }
 }
 
 #[derive(clap::Args)]

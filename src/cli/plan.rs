@@ -1,8 +1,8 @@
-use super::Exit;
+use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, Output, Trust};
+use crate::actions::check::{Request, plan};
+use crate::actions::environment::Environment;
 use crate::error::Result;
-use crate::release::check::{Request, plan};
-use crate::report::listings::PlanReport;
 
 /// Show which evidence and which risks this change needs, and why
 #[derive(clap::Args)]
@@ -19,14 +19,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (plan, since) = plan(&Request {
-            choice: self.criteria.into(),
-            since: self.changes.since,
-            changed: self.changes.changed,
-            trust: self.trust.trust,
-            ..Default::default()
-        })?;
-        self.output.print(&PlanReport { plan, since }).map(|()| Exit::Yes)
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let planned = plan(
+            environment,
+            &Request {
+                choice: self.criteria.into(),
+                since: self.changes.since,
+                changed: self.changes.changed,
+                trust: self.trust.trust,
+                ..Default::default()
+            },
+        )?;
+        self.output.print(&planned).map(|()| Exit::Yes)
     }
 }

@@ -2,10 +2,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
+use crate::actions::run::{self, Limits, Test};
 use crate::error::{Context, Result};
 use crate::evidence::facts::Outcome;
-use crate::run::{self, Limits, Test};
 use crate::words::inert;
 
 /// Run a command or a folder of scripts, and write the results as JUnit

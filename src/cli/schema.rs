@@ -1,4 +1,5 @@
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 use crate::criteria::Criteria;
 use crate::criteria::strict::schema_of;
 use crate::error::Result;

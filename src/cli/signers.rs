@@ -1,9 +1,10 @@
+use super::exit::Exit;
 use super::options::Output;
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::setup::signers;
 use crate::error::Result;
 use crate::record::signers::Role;
-use crate::repo::Repo;
-use crate::setup::signers;
 
 /// Edit or list the keys that may sign
 #[derive(clap::Args)]
@@ -38,8 +39,8 @@ enum Action {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let top = Repo::open()?.top()?;
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let top = environment.repo()?.top()?;
         match self.action {
             Action::Add { name, key, role } => terminal::print_lines(signers::add(&top, &name, &key, &role)?),
             Action::Remove { name } => terminal::print_lines(signers::remove(&top, &name)?),

@@ -1,10 +1,10 @@
-use super::Exit;
+use super::exit::Exit;
 use super::options::AuditOptions;
+use crate::actions::audit::{Answer, status};
+use crate::actions::environment::Environment;
 use crate::error::Result;
-use crate::record::signers::Role;
-use crate::release::audit::status;
-use crate::repo::Repo;
 use crate::report::audit::StatusReport;
+use crate::trust::Obstacle;
 
 /// Show the recorded verdict and its sign-offs; exit 0 only if the commit is releasable
 #[derive(clap::Args)]
@@ -18,10 +18,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let report = StatusReport(status(&Repo::open()?, &self.rev, &self.options.request())?);
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let report = StatusReport(status(&environment.repo()?, &self.rev, &self.options.request())?);
         self.options.output.print(&report)?;
-        let awaits_approval = report.0.problems.iter().any(|problem| problem.needs == Some(Role::Approve));
-        Ok(if awaits_approval { Exit::NeedsPerson } else { Exit::yes_if(report.0.is_verified()) })
+        let obstacles = report.0.assessment.obstacles();
+        if !obstacles.is_empty() && obstacles.iter().all(Obstacle::awaits_approval) {
+            return Ok(Exit::NeedsPerson);
+        }
+        Ok(Answer::of_each([&report.0]).into())
     }
 }

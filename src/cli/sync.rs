@@ -1,8 +1,9 @@
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::sync::{Request, sync};
 use crate::error::Result;
-use crate::release::sync::sync;
-use crate::repo::Repo;
-use crate::words::some_of;
+use crate::report::done;
 
 /// Fetch records and release tags, unite them with this clone's, and push the records
 #[derive(clap::Args)]
@@ -20,27 +21,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (synced, remote) = (sync(&Repo::open()?, &self.remote, !self.fetch, self.raw)?, self.remote);
-        // An address may hold a password.
-        let remote = if remote.contains('@') { "the remote".into() } else { remote };
-        let lines = [
-            (synced.fetched, format!("Fetched records from {remote}.")),
-            (!synced.new_tags.is_empty(), format!("Fetched tags: {}.", some_of(&synced.new_tags))),
-            (synced.pushed, format!("Pushed records to {remote}.")),
-            (!synced.has_records, format!("Neither this clone nor {remote} has any record yet.")),
-            (
-                synced.has_records && !synced.fetched && !synced.pushed,
-                format!("This clone has every record that {remote} has."),
-            ),
-            (
-                !synced.differing_tags.is_empty(),
-                format!(
-                    "These tags are on another commit at {remote}, and were left alone: {}. Find out which is right.",
-                    some_of(&synced.differing_tags)
-                ),
-            ),
-        ];
-        terminal::print_lines(lines.into_iter().filter(|line| line.0).map(|line| line.1))
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let request = Request { remote: self.remote, push: !self.fetch, raw: self.raw };
+        let synced = sync(&environment.repo()?, &request)?;
+        terminal::print_lines(done::synced(&request.remote, &synced))
     }
 }

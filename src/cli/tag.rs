@@ -1,11 +1,12 @@
-use super::options::Trust;
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::options::{SigningKey, Trust};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::tag::{Request, create};
 use crate::error::Result;
-use crate::release::tag::create;
-use crate::repo::Repo;
-use crate::words::short;
+use crate::report::done;
 
-/// Make an annotated release tag, if and only if the commit is releasable
+/// Make an annotated release tag, if and only if the commit is releasable; with a key, sign for it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  release-gate tag v2.4.0")]
 pub struct Args {
@@ -15,16 +16,15 @@ pub struct Args {
     #[arg(default_value = "HEAD")]
     rev: String,
     #[command(flatten)]
+    key: SigningKey,
+    #[command(flatten)]
     trust: Trust,
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let (name, (commit, verdict)) =
-            (&self.name, create(&Repo::open()?, &self.name, &self.rev, self.trust.trust.as_deref())?);
-        terminal::print_lines([
-            format!("Tagged {} as {name}: {verdict}.", short(commit)),
-            format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."),
-        ])
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let request = Request { name: self.name, revision: self.rev, key: self.key.key, trust: self.trust.trust };
+        let tagged = create(environment, &request)?;
+        terminal::print_lines(done::tagged(&request.name, &tagged))
     }
 }

@@ -6,15 +6,18 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
-use super::Exit;
-use crate::error::{Context, Error, Result};
+use super::exit::Exit;
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::progress;
 use crate::words::inert;
 
 /// A closed pipe is an error, so that it can never pass for a go.
 pub fn print(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).context("cannot write the output")
+    let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    let is_closed = written.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
+    let kind = if is_closed { ErrorKind::ClosedPipe } else { ErrorKind::CouldNotTell };
+    written.context("cannot write the output").map_err(|error| error.of_kind(kind))
 }
 
 /// Prints what a command did.
@@ -29,8 +32,9 @@ pub fn print_aside(text: &str) {
 
 pub fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
-    let label = if error.is_refusal { "refused" } else { "error" };
-    let causes = error.causes.iter().map(|cause| format!("{red}{label}:{red:#} {}\n", inert(cause)));
+    let label = if error.kind == ErrorKind::Refusal { "refused" } else { "error" };
+    let code = error.code.map(|code| format!(" [{code}]")).unwrap_or_default();
+    let causes = error.causes.iter().map(|cause| format!("{red}{label}:{red:#} {}{code}\n", inert(cause)));
     print_aside(
         &causes
             .chain(error.next_step.iter().map(|step| format!("{bold}next:{bold:#} {}\n", inert(step))))

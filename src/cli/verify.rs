@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
+use super::exit::Exit;
 use super::options::AuditOptions;
-use super::{Exit, terminal};
+use super::terminal;
+use crate::actions::audit::{self, Request};
+use crate::actions::environment::Environment;
+use crate::actions::originals::Folders;
 use crate::error::Result;
-use crate::release::audit::{self, Request};
-use crate::repo::Repo;
 use crate::report::audit::VerifyReport;
 
 /// Audit a release: check its signatures and compute its verdict again; exit 0 if all holds
@@ -34,16 +36,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        let repo = Repo::open()?;
-        let request =
-            Request { evidence: self.evidence, write_evidence: self.write_evidence, ..self.options.request() };
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let repo = environment.repo()?;
+        let folders = Folders { evidence: self.evidence, write_evidence: self.write_evidence };
+        let request = Request { folders, ..self.options.request() };
         let audits = terminal::with_progress(|| match &self.artifact {
             Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request),
             None if self.all => audit::all(&repo, &request),
             None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request),
         })?;
         let report = VerifyReport { audits, is_all: self.all };
-        self.options.output.print(&report).map(|()| Exit::yes_if(report.holds()))
+        self.options.output.print(&report).map(|()| report.answer().into())
     }
 }

@@ -10,14 +10,16 @@ pub struct Entry {
     /// For a rule, the kind of report that it reads.
     pub report: Option<&'static str>,
     pub rule: &'static str,
+    /// Raise it whenever the same inputs could give this gate another status than before.
+    pub version: u32,
 }
 
 const fn gate(id: &'static str, effect: Effect, rule: &'static str) -> Entry {
-    Entry { id, effect, report: None, rule }
+    Entry { id, effect, report: None, rule, version: 1 }
 }
 
 const fn rule(report: &'static str, id: &'static str, effect: Effect, rule: &'static str) -> Entry {
-    Entry { id, effect, report: Some(report), rule }
+    Entry { id, effect, report: Some(report), rule, version: 1 }
 }
 
 pub const ALWAYS_ON: [&str; 5] =
@@ -109,6 +111,11 @@ pub fn family(id: &str) -> &str {
 
 pub fn find(id: &str) -> Option<&'static Entry> {
     ENTRIES.iter().find(|entry| entry.id == family(id))
+}
+
+/// The version of each gate's rule, where that is not 1.
+pub fn rule_versions() -> std::collections::BTreeMap<String, u32> {
+    ENTRIES.iter().filter(|entry| entry.version > 1).map(|entry| (entry.id.to_owned(), entry.version)).collect()
 }
 
 /// The gates that these criteria state, each with the key that states it.

@@ -6,9 +6,10 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use super::strict::{Document, join, schema_of};
-use super::{Criteria, validate};
+use super::{Criteria, catalog, fold, validate};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::words::nearest;
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(schema_of::<Criteria>);
 
@@ -40,12 +41,33 @@ impl Loaded {
 
     /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
     pub fn require_gate(&self) -> Result<()> {
-        let stated = super::catalog::stated(&self.criteria);
+        let stated = catalog::stated(&self.criteria);
         if stated.iter().any(|(id, _)| self.criteria.effect(id) != super::Effect::Off) {
             return Ok(());
         }
         Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", self.path))
             .next(r#"State at least one, such as "tests": { "minPassRate": 100 }."#))
+    }
+
+    /// Refuses an effect for a gate such as `risk:monye`, which none of `all` states. Criteria that
+    /// are already committed are not held to this, because releases were made under them.
+    pub fn require_gates_for_effects<'a>(&self, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
+        let stated: Vec<_> = all.flat_map(catalog::stated).map(|(id, _)| id).collect();
+        let mut causes = Vec::new();
+        for id in self.criteria.effects.keys().filter(|id| id.contains(':')) {
+            if stated.iter().any(|known| fold(known) == fold(id)) {
+                continue;
+            }
+            let key = format!("effects.{id}");
+            let origin = self.origin(&key).unwrap_or(self.path.clone());
+            let family = stated.iter().filter(|known| catalog::family(known) == catalog::family(id));
+            let guess = nearest(id, family.map(String::as_str)).map(|known| format!("; the nearest is `{known}`"));
+            causes.push(format!("{origin}: `{key}` names no gate of these criteria{}", guess.unwrap_or_default()));
+        }
+        if causes.is_empty() {
+            return Ok(());
+        }
+        Err(Error::several(causes).next("Correct the name, or remove the key."))
     }
 }
 

@@ -4,8 +4,6 @@
 
 pub mod catalog;
 mod load;
-pub mod patterns;
-mod percent;
 pub mod strict;
 mod validate;
 
@@ -15,7 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use load::{Loaded, Source, leaves, load};
-pub use percent::{Percent, Share};
+
+use crate::percent::Percent;
 
 pub const FOLDER: &str = ".release-gate";
 pub const PATH: &str = ".release-gate/criteria.json";
@@ -307,6 +306,17 @@ impl Criteria {
 
     pub fn approvals_required(&self) -> u64 {
         self.approvals.required.unwrap_or(1)
+    }
+
+    /// Whether any stated gate compares with the baseline.
+    pub fn needs_baseline(&self) -> bool {
+        let Baseline { max_coverage_drop, max_new_failures, max_missing_share, .. } = &self.baseline;
+        max_coverage_drop.is_some() || max_new_failures.is_some() || max_missing_share.is_some()
+    }
+
+    /// Whether what a release needs depends on which files changed.
+    pub fn has_triggers(&self) -> bool {
+        !self.evidence.triggers.is_empty() || self.risks.iter().any(|risk| !risk.always)
     }
 
     pub fn patterns(&self, input: Input) -> &[String] {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::{Criteria, Input, catalog, fold, patterns};
+use super::{Criteria, Input, catalog, fold};
+use crate::patterns;
 use crate::words::{list, nearest};
 
 /// Each with its dotted key.

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::facts::{Defect, EvidenceFile, Facts, Finding, HistoryRun, LineRange, Problem, TestGroup};
+use super::facts::{Defect, EvidenceFile, Facts, Finding, HistoryRun, Problem, TestGroup};
 use super::file::{self, ReadFile};
 use super::report::Report;
 use super::select::{Picked, Selection, outside_name, stored_name};
 use super::{coverage, formats};
 use crate::criteria::{Criteria, Input};
 use crate::progress;
+use crate::repo::LineRange;
 
 /// The commit that coverage is mapped to.
 #[derive(Default)]

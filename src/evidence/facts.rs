@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::criteria::Input;
 use crate::digest::Digest;
+use crate::repo::LineRange;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -191,8 +192,8 @@ impl Tally {
         Self(is_covered.into(), 1)
     }
 
-    pub fn share(self) -> Option<crate::criteria::Share> {
-        crate::criteria::Share::of(self.0, self.1)
+    pub fn share(self) -> Option<crate::percent::Share> {
+        crate::percent::Share::of(self.0, self.1)
     }
 
     pub fn missed(self) -> u64 {
@@ -213,9 +214,6 @@ impl std::iter::Sum for Tally {
         sum
     }
 }
-
-/// Inclusive line numbers.
-pub type LineRange = (u32, u32);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,6 +1,7 @@
 //! Coverage of one source file, line by line, and how it merges.
 
-use super::facts::{FileCoverage, LineRange, Tally};
+use super::facts::{FileCoverage, Tally};
+use crate::repo::LineRange;
 
 #[derive(Default)]
 pub struct LineData {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::facts::Absent;
 use super::limits;
-use crate::criteria::{Input, patterns};
+use crate::criteria::Input;
 use crate::error::{Context, Error, Result};
+use crate::patterns;
 
 /// Keyed by real path, so that a file that is matched twice is read once.
 #[derive(Default)]

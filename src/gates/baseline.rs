@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::coverage::counted;
 use super::run::{Run, Test};
 use super::{Baseline, Gate, Item, Scope};
-use crate::criteria::{Percent, Share};
 use crate::evidence::facts::{Facts, Outcome, Tally};
+use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
 /// How many earlier runs are searched for tests that keep needing a retry.
@@ -27,7 +27,7 @@ pub fn gates(scope: &Scope) -> Vec<Gate> {
 
 /// Runs `compare` with the baseline's name and facts, if there is a baseline.
 fn against(scope: &Scope, gate: Gate, kind: &str, compare: impl FnOnce(Gate, &str, &Facts) -> Gate) -> Gate {
-    match &scope.inputs.history.baseline {
+    match &scope.inputs.earlier.baseline {
         Baseline::NoneExpected => gate.nothing_to_measure("No earlier release was gated, so there is no baseline yet."),
         Baseline::Missing => scope.measure(gate, kind, |gate| {
             gate.not_checked(
@@ -154,7 +154,7 @@ fn vanished_failures(scope: &Scope) -> Gate {
         Gate::new("vanished-failures", "no test that failed since the last release is absent or skipped"),
         |gate| {
             let mut failed = BTreeMap::new();
-            for run in scope.inputs.history.runs.iter().filter(|run| run.since_last_release) {
+            for run in scope.inputs.earlier.runs.iter().filter(|run| run.since_last_release) {
                 for (id, failure) in run.troubles.failed.iter().filter(|(id, failure)| !scope.is_accepted(id, failure))
                 {
                     failed.entry(id.as_str()).or_insert((failure.namesakes, &run.name));
@@ -175,7 +175,7 @@ fn vanished_failures(scope: &Scope) -> Gate {
 /// Names the tests that needed a retry in more than one recent run.
 pub fn notes(scope: &Scope) -> Option<String> {
     let recent: Vec<HashSet<&String>> =
-        scope.inputs.history.runs.iter().take(RECENT_RUNS).map(|run| run.troubles.flaky.iter().collect()).collect();
+        scope.inputs.earlier.runs.iter().take(RECENT_RUNS).map(|run| run.troubles.flaky.iter().collect()).collect();
     let now: Vec<_> = scope.run.with(Outcome::Flaky).map(Test::id).collect();
     let mut retries = BTreeMap::<&String, usize>::new();
     for id in recent.iter().flatten().copied().chain(now.iter().collect::<HashSet<_>>()) {

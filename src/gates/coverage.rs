@@ -1,10 +1,12 @@
 //! The gates on coverage.
 
 use super::plan::own_changes;
-use super::{Change, Changes, Gate, Item, Scope};
-use crate::criteria::patterns::PathPatterns;
-use crate::criteria::{self, Criteria, Percent};
+use super::{Changes, Gate, Item, Scope};
+use crate::criteria::{self, Criteria};
 use crate::evidence::facts::{Facts, FileCoverage, Tally};
+use crate::patterns::PathPatterns;
+use crate::percent::Percent;
+use crate::repo::Change;
 use crate::words::{count, list};
 
 const ADD_TESTS: &str = "Add tests for what is not covered.";
@@ -128,7 +130,7 @@ fn changed(scope: &Scope, id: &str, unit: Unit, limit: Percent, changes: Vec<&Ch
     );
     match scope.inputs.changes {
         Changes::Unknown => return gate.not_checked("the changes are not known", "Run inside git, or pass --changed."),
-        Changes::FirstRelease => {
+        Changes::FirstRelease(_) => {
             return gate.nothing_to_measure("This is the first release, so there is nothing to compare it with.");
         }
         _ if changes.is_empty() => return gate.nothing_to_measure("No file that needs coverage changed."),

@@ -4,8 +4,9 @@ use jiff::SignedDuration;
 
 use super::plan::{files_of_kind, input_of};
 use super::{Gate, Item, Need, Scope};
-use crate::criteria::{Input, patterns};
+use crate::criteria::Input;
 use crate::evidence::facts::EvidenceFile;
+use crate::patterns;
 use crate::words::{count, moment};
 
 /// Some tools write local time and call it UTC, so this much of the future is forgiven.

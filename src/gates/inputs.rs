@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::evidence::facts::{Absent, Facts, LineRange};
+use crate::evidence::facts::{Absent, Facts};
+use crate::repo::{Change, LineRange};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inputs {
+    #[serde(serialize_with = "stated_only")]
     pub criteria: Arc<Criteria>,
     pub facts: Arc<Facts>,
     pub changes: Changes,
-    pub history: History,
+    pub earlier: Earlier,
     /// `None` outside git, and where nothing earlier exists to compare with.
     pub anchor: Option<Anchor>,
     /// Reports from before this moment are about other code. Only set if some report is.
@@ -31,7 +34,8 @@ pub enum Changes {
     /// Outside git, with no `--changed`.
     #[default]
     Unknown,
-    FirstRelease,
+    /// Every file of the commit. They set off triggers and risks, but there is no diff to cover.
+    FirstRelease(Vec<Change>),
     /// From `--changed`, which gives no lines.
     Listed(Vec<Change>),
     Measured(Vec<Change>),
@@ -45,32 +49,22 @@ impl Changes {
     pub fn files(&self) -> &[Change] {
         match self {
             Self::Listed(files) | Self::Measured(files) => files,
-            Self::Unknown | Self::FirstRelease => &[],
+            Self::Unknown | Self::FirstRelease(_) => &[],
         }
     }
-}
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Change {
-    pub path: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub renamed_from: Option<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub deleted: bool,
-    /// The lines that were added or edited.
-    pub added: Vec<LineRange>,
-}
-
-impl Change {
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.path.as_str()).chain(self.renamed_from.as_deref())
+    /// The files that count as changed for triggers and risks.
+    pub fn triggering(&self) -> &[Change] {
+        match self {
+            Self::FirstRelease(files) => files,
+            _ => self.files(),
+        }
     }
 }
 
 /// What trusted earlier decisions show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct History {
+pub struct Earlier {
     pub baseline: Baseline,
     /// Nearest first.
     pub runs: Vec<EarlierRun>,
@@ -123,7 +117,7 @@ pub struct Failure {
     pub within: Vec<String>,
 }
 
-/// The yardstick that a commit cannot choose for itself.
+/// What a commit is compared with, and cannot choose for itself.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Anchor {
@@ -133,16 +127,24 @@ pub struct Anchor {
     pub signers_name: String,
     /// The commit is the root, and so its own anchor.
     pub is_self: bool,
+    #[serde(serialize_with = "stated_only")]
     pub criteria: Option<Arc<Criteria>>,
     /// Files that its `inputs` match and that were not read.
     pub unread: Vec<String>,
     /// Its patterns and required paths that give no file.
     pub absent: Vec<Absent>,
     pub signer_changes: Vec<String>,
-    /// Release tags after it that do not verify, each with the reason.
-    pub unverified: Vec<String>,
+    pub ungated: Vec<UngatedTag>,
     /// Only in a preview: what was already so at the since commit.
     pub already_so: AlreadySo,
+}
+
+/// A release tag since the last verified release that does not verify.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct UngatedTag {
+    pub tag: String,
+    /// Only ever shown.
+    pub cause: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -150,4 +152,21 @@ pub struct AlreadySo {
     pub criteria: bool,
     pub signers: bool,
     pub releases: bool,
+}
+
+/// Leaves out the keys that have their default value. So a version can still read the facts of a
+/// later one whose new keys the project does not use.
+fn stated_only<S: Serializer>(criteria: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut stated = serde_json::to_value(criteria).map_err(serde::ser::Error::custom)?;
+    let defaults = serde_json::to_value(Criteria::default()).map_err(serde::ser::Error::custom)?;
+    remove_defaults(&mut stated, &defaults);
+    stated.serialize(serializer)
+}
+
+fn remove_defaults(value: &mut Value, defaults: &Value) {
+    let Value::Object(keys) = value else { return };
+    keys.retain(|key, child| defaults.get(key) != Some(child));
+    for (key, child) in keys {
+        remove_defaults(child, &defaults[key]);
+    }
 }

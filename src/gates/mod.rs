@@ -9,7 +9,7 @@ mod inputs;
 mod outcome;
 mod plan;
 mod run;
-mod summary;
+pub mod summary;
 mod tests;
 mod trust;
 
@@ -24,9 +24,6 @@ pub use trust::differences;
 use crate::criteria::{Criteria, Effect, Input, catalog};
 use crate::evidence::facts::{Absent, Facts};
 use run::Run;
-
-/// Raise this whenever stored inputs could give another status, effect or verdict than before.
-pub const RULES_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
@@ -67,7 +64,7 @@ pub fn summarise(inputs: &Inputs) -> Summary {
 
 /// Leaving evidence out must not turn a no-go into something milder.
 fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
-    for (id, &extent) in &inputs.history.blocked {
+    for (id, &extent) in &inputs.earlier.blocked {
         let position = gates.iter().position(|gate| gate.figures.id == *id).unwrap_or(gates.len());
         if position == gates.len() {
             gates.push(Gate::new(id, "met, as it blocked this commit before").not_checked("no evidence for it", ""));

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Changes};
-use crate::criteria::patterns::PathPatterns;
+use super::Changes;
 use crate::criteria::{self, Criteria, Input, catalog};
 use crate::evidence::facts::{EvidenceFile, Facts};
+use crate::patterns::PathPatterns;
+use crate::repo::Change;
 
 /// A change can touch thousands of paths, and the plan is stored in the record.
 const KEPT_REASONS: usize = 50;
@@ -44,7 +45,7 @@ pub struct Reason {
 pub fn own_changes<'a>(criteria: &Criteria, changes: &'a Changes) -> Vec<&'a Change> {
     let project = PathPatterns::new(&criteria.paths);
     let is_own = |path: &str| !criteria::is_own_file(path) && (criteria.paths.is_empty() || project.matches(path));
-    changes.files().iter().filter(|change| change.paths().any(is_own)).collect()
+    changes.triggering().iter().filter(|change| change.paths().any(is_own)).collect()
 }
 
 pub fn input_of(kind: &str) -> Input {
@@ -138,6 +139,11 @@ impl Plan {
     pub fn excuses(&self, kind: &str) -> bool {
         let need = |name: &str| self.evidence.iter().find(|need| need.name == name);
         need(kind).or_else(|| need(input_of(kind).name())).is_some_and(Need::is_excused)
+    }
+
+    /// False for a release that needed no tests or no coverage, such as one that only edits docs.
+    pub fn is_measured(&self) -> bool {
+        !self.excuses("junit") && !self.excuses("coverage")
     }
 
     pub(super) fn notes(&self) -> impl Iterator<Item = String> {

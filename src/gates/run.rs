@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{Failure, Item, Troubles};
-use crate::criteria::patterns::name_matches;
 use crate::criteria::{Accepted, Criteria, Input};
 use crate::evidence::facts::{Case, Facts, Outcome, TestGroup};
+use crate::patterns::name_matches;
 
 #[derive(Clone, Copy)]
 pub struct Test<'a> {

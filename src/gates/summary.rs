@@ -84,7 +84,7 @@ impl Summary {
 
     /// The baseline's name and its figures under today's criteria.
     pub fn of_baseline(inputs: &super::Inputs) -> Option<(String, Self)> {
-        let Baseline::Found { name, facts, .. } = &inputs.history.baseline else { return None };
+        let Baseline::Found { name, facts, .. } = &inputs.earlier.baseline else { return None };
         let earlier = super::Inputs {
             criteria: inputs.criteria.clone(),
             facts: facts.clone(),
@@ -116,7 +116,7 @@ fn overall_coverage(scope: &Scope) -> Coverage {
 
 fn changed(scope: &Scope) -> Option<Changed> {
     let has_lines = match scope.inputs.changes {
-        Changes::Unknown | Changes::FirstRelease => return None,
+        Changes::Unknown | Changes::FirstRelease(_) => return None,
         Changes::Listed(_) => false,
         Changes::Measured(_) => scope.facts.coverage.iter().any(|file| !file.path.is_empty()),
     };

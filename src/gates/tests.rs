@@ -2,8 +2,9 @@
 
 use super::run::{Run, Test, is_expired};
 use super::{Failure, Gate, Item, Need, Scope};
-use crate::criteria::{CriticalSuites, Input, NoUnexplainedFailures, Percent, Risk, Share};
+use crate::criteria::{CriticalSuites, Input, NoUnexplainedFailures, Risk};
 use crate::evidence::facts::Outcome;
+use crate::percent::{Percent, Share};
 use crate::words::{count, list, some_of};
 
 const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
@@ -178,7 +179,7 @@ fn unexplained_failures(scope: &Scope, rule: &NoUnexplainedFailures) -> Gate {
             let is_unexplained = |(id, failure): &(&String, &Failure)| {
                 !scope.is_accepted(id, failure) && !rule.explained.iter().any(|pattern| failure.matches(id, pattern))
             };
-            for run in scope.inputs.history.runs.iter().take(wanted) {
+            for run in scope.inputs.earlier.runs.iter().take(wanted) {
                 add_run(
                     &run.name,
                     run.troubles.failed.iter().filter(is_unexplained).map(|(id, _)| id.clone().into()).collect(),

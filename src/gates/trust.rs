@@ -35,9 +35,14 @@ pub fn gates(inputs: &Inputs, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate
         ),
         (
             releases.forbid(
-                items(&anchor.unverified),
+                anchor
+                    .ungated
+                    .iter()
+                    .map(|ungated| Item::from(format!("{}: {}", ungated.tag, ungated.cause)))
+                    .collect(),
                 "unverified tag",
-                "Such a tag can hide changes. Delete it, or have an approver review all that changed before it too.",
+                "Such a tag can hide changes. Fetch what is missing with `release-gate sync --fetch`; or delete or \
+                 withdraw the tag; or have an approver review all that changed before it too.",
             ),
             already_so.releases,
         ),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use super::key::PublicKey;
+use super::public_key::PublicKey;
 
 const SIGN_REQUEST: u8 = 13;
 const SIGN_RESPONSE: u8 = 14;

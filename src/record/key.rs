@@ -1,56 +1,20 @@
-//! OpenSSH Ed25519 keys: where the signing key comes from, and signing with it.
+//! Where the signing key comes from, and signing with it.
 
-use std::fmt::{self, Display};
 use std::io::{IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use ed25519_dalek::{Signature, Signer as _, SigningKey, VerifyingKey};
+use ed25519_dalek::{Signer as _, SigningKey};
 use ssh_key::private::Ed25519Keypair;
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
+use ssh_key::{LineEnding, PrivateKey};
 
 use super::agent;
+use super::public_key::PublicKey;
 use crate::error::{Context, Error, Result};
 use crate::repo::Repo;
 
 pub const KEY_VARIABLE: &str = "RELEASE_GATE_KEY";
 pub const KEY_CONFIG: &str = "releaseGate.key";
 const MAKE_ONE: &str = "Make a key with `ssh-keygen -t ed25519`.";
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PublicKey {
-    /// As `ssh-keygen -l` prints it.
-    pub fingerprint: String,
-    openssh: String,
-    verifier: VerifyingKey,
-}
-
-impl PublicKey {
-    pub fn parse(text: &str) -> Option<Self> {
-        Self::from_ssh(&ssh_key::PublicKey::from_openssh(text.trim()).ok()?)
-    }
-
-    fn from_ssh(key: &ssh_key::PublicKey) -> Option<Self> {
-        Some(Self {
-            fingerprint: key.fingerprint(HashAlg::Sha256).to_string(),
-            openssh: ssh_key::PublicKey::new(key.key_data().clone(), "").to_openssh().ok()?,
-            verifier: key.key_data().ed25519()?.try_into().ok()?,
-        })
-    }
-
-    pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
-        Signature::from_slice(signature).is_ok_and(|signature| self.verifier.verify_strict(message, &signature).is_ok())
-    }
-
-    pub(super) fn raw(&self) -> &[u8; 32] {
-        self.verifier.as_bytes()
-    }
-}
-
-impl Display for PublicKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.openssh.trim_end())
-    }
-}
 
 /// A key that can sign. A passphrase is asked for only when it does.
 pub struct Key {
@@ -68,13 +32,11 @@ pub enum KeySource {
 }
 
 impl KeySource {
-    pub fn find(flag: Option<&Path>, repo: &Repo) -> Result<Option<Self>> {
-        let variable = std::env::var_os(KEY_VARIABLE)
-            .map(|text| text.to_string_lossy().into_owned())
-            .filter(|text| !text.trim().is_empty());
+    /// `variable` is the text of `RELEASE_GATE_KEY`.
+    pub fn find(flag: Option<&Path>, variable: Option<&str>, repo: &Repo) -> Result<Option<Self>> {
         Ok(match (flag, variable) {
             (Some(path), _) => Some(Self::Flag(path.to_owned())),
-            (None, Some(text)) => Some(Self::Variable(text)),
+            (None, Some(text)) => Some(Self::Variable(text.to_owned())),
             (None, None) => repo.config_path(KEY_CONFIG)?.map(Self::Config),
         })
     }

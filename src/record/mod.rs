@@ -1,9 +1,16 @@
-//! Statements, envelopes, keys and signers, and their store in git.
+//! Signed records, the keys that sign them, their stored formats, and their store in git.
 
 mod agent;
+pub mod decode;
 pub mod envelope;
 pub mod facts;
+mod format1;
 pub mod key;
+pub mod layout;
+pub mod note;
+pub mod outgoing;
+pub mod peek;
+pub mod public_key;
 pub mod signers;
 pub mod statement;
 pub mod store;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::key::PublicKey;
+use super::public_key::{Fingerprint, PublicKey};
 use crate::criteria::strict::{Document, schema_of};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -116,11 +116,11 @@ impl Signers {
         Digest::of(serde_json::to_vec(&entries).unwrap_or_default())
     }
 
-    pub fn find(&self, fingerprint: &str) -> Option<&Signer> {
-        self.list.iter().find(|signer| signer.key.fingerprint == fingerprint)
+    pub fn find(&self, fingerprint: &Fingerprint) -> Option<&Signer> {
+        self.list.iter().find(|signer| signer.key.fingerprint == *fingerprint)
     }
 
-    pub fn allows(&self, fingerprint: &str, role: Role) -> bool {
+    pub fn allows(&self, fingerprint: &Fingerprint, role: Role) -> bool {
         self.find(fingerprint).is_some_and(|signer| signer.roles.contains(&role))
     }
 

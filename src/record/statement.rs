@@ -10,13 +10,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::gates::{Figures, Plan, Summary, Verdict};
+use crate::repo::{Id, hex_id};
 
-const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+pub(super) const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The format of the records and facts that this version writes.
+pub const FORMAT: u32 = 2;
+
+/// One record, less its signature.
+#[derive(Debug, Clone, Serialize)]
 pub struct Statement {
     #[serde(rename = "_type")]
-    statement_type: String,
+    statement_type: &'static str,
     /// The commit, then any artifacts.
     pub subject: Vec<Subject>,
     #[serde(flatten)]
@@ -24,16 +29,16 @@ pub struct Statement {
 }
 
 impl Statement {
-    pub fn new(subject: Vec<Subject>, predicate: Predicate) -> Self {
-        Self { statement_type: STATEMENT_TYPE.to_owned(), subject, predicate }
-    }
-
-    pub fn is_about(&self, commit: &Subject) -> bool {
-        self.statement_type == STATEMENT_TYPE
-            && self.subject.first().is_some_and(|subject| subject.digest == commit.digest)
+    pub fn new(commit: Subject, predicate: Predicate) -> Self {
+        let mut subject = vec![commit];
+        if let Predicate::Decision(decision) = &predicate {
+            subject.extend(decision.artifacts.iter().cloned());
+        }
+        Self { statement_type: STATEMENT_TYPE, subject, predicate }
     }
 }
 
+/// A commit or an artifact, by its hash.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     pub name: String,
@@ -48,36 +53,95 @@ pub struct Digests {
     pub sha256: Digest,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(tag = "predicateType", content = "predicate")]
-pub enum Predicate {
+/// The kinds of record, as in-toto's `predicateType` names them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RecordKind {
     #[serde(rename = "urn:release-gate:decision:v1")]
-    Decision(Box<DecisionRecord>),
+    Decision,
     #[serde(rename = "urn:release-gate:approval:v1")]
-    Approval(SignOff),
+    Approval,
     #[serde(rename = "urn:release-gate:override:v1")]
-    Override(SignOff),
+    Override,
+    #[serde(rename = "urn:release-gate:release:v1")]
+    Release,
+    #[serde(rename = "urn:release-gate:withdrawal:v1")]
+    Withdrawal,
+    #[serde(rename = "urn:release-gate:lift:v1")]
+    Lift,
 }
 
+impl RecordKind {
+    pub fn is_withdrawal_or_lift(self) -> bool {
+        matches!(self, Self::Withdrawal | Self::Lift)
+    }
+}
+
+/// What a record of each kind holds.
+#[derive(Debug, Clone)]
+pub enum Predicate {
+    Decision(Box<DecisionRecord>),
+    Approval(SignOff),
+    Override(SignOff),
+    Release(ReleaseRecord),
+    Withdrawal(Withdrawal),
+    Lift(Lift),
+}
+
+impl Serialize for Predicate {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Typed<T> {
+            predicate_type: RecordKind,
+            predicate: T,
+        }
+        fn typed<T>(predicate_type: RecordKind, predicate: T) -> Typed<T> {
+            Typed { predicate_type, predicate }
+        }
+        match self {
+            Self::Decision(body) => typed(RecordKind::Decision, body).serialize(serializer),
+            Self::Approval(body) => typed(RecordKind::Approval, body).serialize(serializer),
+            Self::Override(body) => typed(RecordKind::Override, body).serialize(serializer),
+            Self::Release(body) => typed(RecordKind::Release, body).serialize(serializer),
+            Self::Withdrawal(body) => typed(RecordKind::Withdrawal, body).serialize(serializer),
+            Self::Lift(body) => typed(RecordKind::Lift, body).serialize(serializer),
+        }
+    }
+}
+
+/// The verdict of one check, and all that it rests on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DecisionRecord {
+    /// The format that it was written in. Under this name, version 0.1.0 sees a newer no-go.
+    #[serde(rename = "rulesVersion")]
+    pub format: u32,
     pub verdict: Verdict,
     pub project: Option<String>,
     pub label: Option<String>,
     pub time: Timestamp,
     pub strict: bool,
     pub gates: Vec<Figures>,
+    /// The version of each gate's rule, where that is not 1.
+    pub rules: BTreeMap<String, u32>,
     pub summary: Summary,
     pub plan: Plan,
     pub criteria: HashedPath,
     pub evidence: Vec<EvidenceHash>,
     pub since: Option<NamedCommit>,
+    /// What `since` would have been without `--since`.
+    pub last_release: Option<NamedCommit>,
     pub anchor: AnchorRecord,
-    pub root: String,
+    #[serde(with = "hex_id")]
+    pub root: Id,
     pub supersedes: Vec<Digest>,
     /// The earlier decisions whose facts it used.
     pub read: Vec<Digest>,
+    pub saw: Seen,
+    /// The tags from before adoption that the root does not descend from. Only the decisions up
+    /// to the first release in format 2 list them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_adoption: Option<Vec<NamedCommit>>,
     /// Each gate that blocks, with how much evidence it saw.
     pub blocking: BTreeMap<String, u64>,
     /// The hash of the gates' inputs.
@@ -85,7 +149,9 @@ pub struct DecisionRecord {
     /// The hash of the list of failed and flaky tests, if tests were read.
     pub troubles: Option<Digest>,
     pub tool_version: String,
-    pub rules_version: u32,
+    /// Stored as the statement's further subjects.
+    #[serde(skip)]
+    pub artifacts: Vec<Subject>,
 }
 
 impl DecisionRecord {
@@ -93,8 +159,30 @@ impl DecisionRecord {
     pub fn open_gates(&self) -> impl Iterator<Item = &Figures> {
         self.gates.iter().filter(|gate| gate.verdict(self.strict) >= Verdict::NeedsPerson)
     }
+
+    pub fn open_gate_ids(&self) -> Vec<String> {
+        self.open_gates().map(|gate| gate.id.clone()).collect()
+    }
+
+    pub fn since_commit(&self) -> Option<Id> {
+        self.since.as_ref().map(|since| since.commit)
+    }
+
+    /// Whether the two came to the same results on the same evidence. Times and the counts of
+    /// earlier runs may differ between two checks that are the same.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let same_result = |(a, b): (&Figures, &Figures)| (&a.id, a.status, a.effect) == (&b.id, b.status, b.effect);
+        self.verdict == other.verdict
+            && self.strict == other.strict
+            && self.summary == other.summary
+            && self.evidence == other.evidence
+            && self.since_commit() == other.since_commit()
+            && self.gates.len() == other.gates.len()
+            && self.gates.iter().zip(&other.gates).all(same_result)
+    }
 }
 
+/// A file, by its path and its hash.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HashedPath {
     pub path: String,
@@ -108,27 +196,138 @@ pub struct EvidenceHash {
     pub sha256: Digest,
 }
 
+/// A commit, with the tag or revision that named it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NamedCommit {
     pub name: String,
-    pub commit: String,
+    #[serde(with = "hex_id")]
+    #[schemars(with = "String")]
+    pub commit: Id,
 }
 
 /// The anchor, and the hashes of what it gave.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AnchorRecord {
-    pub commit: String,
+    #[serde(with = "hex_id")]
+    pub commit: Id,
     pub signers: Digest,
+    /// Not the anchor itself, if that is a release of another project or line.
+    #[serde(with = "hex_id")]
+    pub criteria_from: Id,
     pub criteria: Option<Digest>,
+    /// The later release whose signers a hotfix copies, and is judged by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copies: Option<NamedCommit>,
 }
 
+/// What the clone knew when a record was signed. Order comes from this, and never from clocks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seen {
+    /// The releases before the commit that the record does not simply build on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<EarlierRelease>,
+    /// The decisions of the verified releases after the commit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub later: Vec<Digest>,
+    /// Where the signers change: every withdrawal and lift that counted until then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withdrawals: Vec<Digest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct EarlierRelease {
+    pub tag: String,
+    #[serde(with = "hex_id")]
+    pub commit: Id,
+    pub state: SeenAs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SeenAs {
+    Verified,
+    Ungated,
+    Withdrawn,
+    /// An approver was shown that the decision left this release out of account.
+    PassedOver,
+}
+
+/// An approval or an override of one decision.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SignOff {
+    pub format: u32,
     pub decision: Digest,
     /// The name that the signers file gave the key at the time.
     pub signer: String,
     pub time: Timestamp,
     pub reason: String,
     pub open_gates: Vec<String>,
+    pub saw: Seen,
+}
+
+/// What `tag` relied on.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReleaseRecord {
+    pub format: u32,
+    pub tag: String,
+    pub project: Option<String>,
+    pub decision: Digest,
+    pub sign_offs: Vec<Digest>,
+    /// Every trusted decision that was on the commit. Any other is a later check.
+    pub decisions_seen: Vec<Digest>,
+    pub saw: Seen,
+    pub time: Timestamp,
+}
+
+/// Takes a release, or a commit's right to be one, back.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Withdrawal {
+    pub format: u32,
+    pub scope: WithdrawalScope,
+    #[serde(flatten)]
+    pub by: Signatory,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WithdrawalScope {
+    EveryProject,
+    /// `None` is the project that `criteria.json` itself describes.
+    Project(Option<String>),
+}
+
+impl WithdrawalScope {
+    pub fn covers(&self, project: &Option<String>) -> bool {
+        match self {
+            Self::EveryProject => true,
+            Self::Project(own) => own == project,
+        }
+    }
+}
+
+/// The override that ends a withdrawal.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Lift {
+    pub format: u32,
+    pub withdrawal: Digest,
+    #[serde(flatten)]
+    pub by: Signatory,
+}
+
+/// Who withdrew or lifted, when and why.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Signatory {
+    pub signer: String,
+    /// The newest verified release, whose signers list the key.
+    #[serde(with = "hex_id")]
+    pub signers_of: Id,
+    pub time: Timestamp,
+    pub reason: String,
 }

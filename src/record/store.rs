@@ -1,160 +1,94 @@
-//! Where records live in git: lines in notes, and blobs named by their SHA-256.
+//! Reads and adds this clone's records and blobs.
+//!
+//! A forced fetch of `refs/notes/*`, which some release tools run, throws unsent records away. So
+//! each of our refs has a backup under a name that no such fetch matches.
 
-use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
-
-use super::envelope::{self, Record, Rejection};
-use super::signers::Signers;
+use super::facts::{self, FactsError, FactsFault, Storable};
+use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_path};
 use super::statement::{Digests, Subject};
+use super::union::unite;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
-use crate::repo::{Id, Repo, TreeFile, parse_id};
-use crate::words::short;
+use crate::error::{Context, Result};
+use crate::repo::{Id, Repo};
 
-pub const NOTES: &str = "refs/notes/release-gate";
-pub const FACTS: &str = "refs/release-gate/evidence";
-pub const RAW: &str = "refs/release-gate/raw";
-/// Starts the message of every commit that this tool makes on those refs.
-pub(super) const OWN_MESSAGE: &str = "release-gate: ";
-
-const MAX_NOTE_BYTES: u64 = 512 << 20;
-pub const MAX_BLOB_BYTES: u64 = 2 << 30;
-
-/// The files under one of our refs. No honest tree appears twice there, so a repeat is skipped.
-pub(super) fn files_at(repo: &Repo, tip: Option<Id>) -> Result<Vec<TreeFile>> {
-    let mut seen = HashSet::default();
-    let mut files =
-        tip.map_or(Ok(Vec::new()), |tip| repo.files_where(repo.tree_of(tip)?, |_, tree| seen.insert(tree)))?;
-    files.retain(|file| !file.is_submodule);
-    Ok(files)
+fn backup_of(reference: &str) -> String {
+    format!("refs/release-gate-backup/{}", reference.rsplit('/').next().unwrap_or(reference))
 }
 
-/// The notes at one tip of the notes ref.
-#[derive(Default)]
-pub struct Notes {
-    /// Git joins entries for one commit at different depths of fan-out, and so do we.
-    pub(super) by_commit: HashMap<Id, Vec<TreeFile>>,
+/// The backup's tip, if the ref has been moved off it. A ref that is only supposed has none.
+fn overwritten(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
+    let Some(backup) = repo.tip(&backup_of(reference))?.filter(|_| !repo.is_supposed(reference)) else {
+        return Ok(None);
+    };
+    match tip {
+        Some(tip) if repo.reaches(tip, backup)? => Ok(None),
+        _ => Ok(Some(backup)),
+    }
 }
 
-/// What the note on one commit holds.
-#[derive(Debug, Clone, Default)]
-pub struct Note {
-    pub records: Vec<Record>,
-    pub rejected: BTreeMap<Rejection, u64>,
+fn restored(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
+    match overwritten(repo, reference, tip)? {
+        Some(backup) => unite(repo, reference, Some(backup), tip),
+        None => Ok(tip),
+    }
 }
 
+/// Moves one of our refs to what `next` makes of all that it held, then moves its backup along.
+pub fn update(repo: &Repo, reference: &str, mut next: impl FnMut(Option<Id>) -> Result<Option<Id>>) -> Result<()> {
+    repo.update(reference, |tip| {
+        let whole = restored(repo, reference, tip)?;
+        Ok(next(whole)?.or(whole))
+    })?;
+    repo.update(&backup_of(reference), |_| restored(repo, reference, repo.tip(reference)?))
+}
+
+/// This clone's notes, with any that a fetch has overwritten.
+pub fn notes(repo: &Repo) -> Result<Notes> {
+    let tip = repo.tip(NOTES)?;
+    let mut notes = Notes::at(repo, tip)?;
+    notes.include(repo, overwritten(repo, NOTES, tip)?)?;
+    Ok(notes)
+}
+
+/// How a statement names a commit.
 pub fn subject(repo: &Repo, commit: Id) -> Result<Subject> {
-    Ok(Subject {
-        name: "commit".into(),
-        digest: Digests { git_commit: Some(commit.to_string()), sha256: Digest::of(repo.object(commit)?) },
-    })
-}
-
-pub(super) fn lines(note: &[u8]) -> impl Iterator<Item = &[u8]> {
-    note.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
-}
-
-impl Notes {
-    pub fn read(repo: &Repo) -> Result<Self> {
-        Self::at(repo, repo.tip(NOTES)?)
-    }
-
-    pub(super) fn at(repo: &Repo, tip: Option<Id>) -> Result<Self> {
-        let mut notes = Self::default();
-        for file in files_at(repo, tip)? {
-            if let Some(commit) = parse_id(&file.path.replace('/', "")) {
-                notes.by_commit.entry(commit).or_default().push(file);
-            }
-        }
-        Ok(notes)
-    }
-
-    pub fn commits(&self) -> impl Iterator<Item = Id> {
-        self.by_commit.keys().copied()
-    }
-
-    pub(super) fn entries(&self, commit: Id) -> &[TreeFile] {
-        self.by_commit.get(&commit).map_or(&[], Vec::as_slice)
-    }
-
-    pub(super) fn text(&self, repo: &Repo, commit: Id) -> Result<Vec<u8>> {
-        let mut text = Vec::new();
-        for entry in self.entries(commit) {
-            let too_large = || {
-                Error::new(format!("the note on {} is larger than the limit of 512 MiB", short(commit)))
-                    .next(format!("Find who wrote it with `git log {NOTES}`."))
-            };
-            let part =
-                repo.blob_within(entry.id, MAX_NOTE_BYTES.saturating_sub(text.len() as u64))?.ok_or_else(too_large)?;
-            text = if text.is_empty() { part } else { [text, part].join(&b'\n') };
-        }
-        Ok(text)
-    }
-
-    /// The records about this commit that any of these keys signed.
-    pub fn open(&self, repo: &Repo, commit: Id, signers: &[&Signers]) -> Result<Note> {
-        let mut note = Note::default();
-        if self.entries(commit).is_empty() {
-            return Ok(note);
-        }
-        let (text, subject) = (self.text(repo, commit)?, subject(repo, commit)?);
-        let key_for = |fingerprint: &str| signers.iter().find_map(|signers| Some(&signers.find(fingerprint)?.key));
-        let mut seen = HashSet::default();
-        for line in lines(&text) {
-            match envelope::open(line, key_for).and_then(|record| {
-                if record.statement.is_about(&subject) { Ok(record) } else { Err(Rejection::OtherCommit) }
-            }) {
-                Ok(record) if seen.insert((record.id, record.key.clone())) => note.records.push(record),
-                Ok(_) => {}
-                Err(rejection) => *note.rejected.entry(rejection).or_default() += 1,
-            }
-        }
-        Ok(note)
-    }
-
-    /// Whether the payload of any line, trusted or not, passes the test.
-    pub fn has_payload(&self, repo: &Repo, commit: Id, test: impl Fn(&[u8]) -> bool) -> Result<bool> {
-        Ok(lines(&self.text(repo, commit)?).filter_map(envelope::unverified_payload).any(|payload| test(&payload)))
-    }
-
-    /// The edits that make `text` the commit's one note.
-    pub(super) fn replace(&self, repo: &Repo, commit: Id, text: &[u8]) -> Result<Vec<(String, Option<Id>)>> {
-        let name = commit.to_string();
-        let removals = self.entries(commit).iter().map(|entry| (entry.path.clone(), None));
-        Ok(removals.chain([(format!("{}/{}", &name[..2], &name[2..]), Some(repo.write_blob(text)?))]).collect())
-    }
+    let digest = Digests { git_commit: Some(commit.to_string()), sha256: Digest::of(repo.object(commit)?) };
+    Ok(Subject { name: "commit".into(), digest })
 }
 
 /// Adds a line to a commit's note.
 pub fn append(repo: &Repo, commit: Id, line: &[u8]) -> Result<()> {
-    repo.update(NOTES, |tip| {
-        let notes = Notes::at(repo, tip)?;
-        let mut text = notes.text(repo, commit)?;
-        text.extend(text.last().filter(|&&last| last != b'\n').map(|_| b'\n'));
-        text.extend([line, b"\n"].concat());
-        let tree = repo.edit_tree(tip, &notes.replace(repo, commit, &text)?)?;
+    update(repo, NOTES, |tip| {
+        let edits = Notes::at(repo, tip)?.adding(repo, commit, &[line])?;
+        let tree = repo.edit_tree(tip, &edits)?;
         repo.write_commit(&format!("{OWN_MESSAGE}record on {commit}\n"), tree, tip.as_slice()).map(Some)
     })
 }
 
-/// The last part is the same for all, because git looks for deltas among files of one name.
-fn blob_path(digest: Digest) -> String {
-    let name = digest.to_string();
-    format!("{}/{}/release-gate-data", &name[..2], &name[2..])
+/// A blob that is written, and the hash to file it under.
+#[derive(Clone, Copy)]
+pub struct Blob {
+    pub digest: Digest,
+    id: Id,
 }
 
-pub(super) fn digest_at(path: &str) -> Option<Digest> {
-    path.rsplit_once('/')?.0.replace('/', "").parse().ok()
+impl Blob {
+    pub fn write(repo: &Repo, bytes: &[u8]) -> Result<Self> {
+        Ok(Self { digest: Digest::of(bytes), id: repo.write_blob(bytes)? })
+    }
 }
 
-/// Files blobs that are already written under `FACTS` or `RAW`.
-pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[(Digest, Id)]) -> Result<()> {
-    let edits: Vec<_> = blobs.iter().map(|&(digest, blob)| (blob_path(digest), Some(blob))).collect();
-    repo.update(reference, |tip| {
+/// Files blobs under `FACTS` or `RAW`.
+pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[Blob]) -> Result<()> {
+    let edits: Vec<_> = blobs.iter().map(|blob| (blob_path(blob.digest), Some(blob.id))).collect();
+    update(repo, reference, |tip| {
         let tree = repo.edit_tree(tip, &edits)?;
-        let is_new = tip.map(|tip| repo.tree_of(tip)).transpose()? != Some(tree);
-        is_new.then(|| repo.write_commit(&format!("{OWN_MESSAGE}store evidence\n"), tree, tip.as_slice())).transpose()
+        if tip.map(|tip| repo.tree_of(tip)).transpose()? == Some(tree) {
+            return Ok(tip);
+        }
+        repo.write_commit(&format!("{OWN_MESSAGE}store evidence\n"), tree, tip.as_slice()).map(Some)
     })
 }
 
@@ -173,12 +107,40 @@ pub fn read_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<
     Ok(repo.blob_within(blob, MAX_BLOB_BYTES)?.filter(|bytes| Digest::of(bytes) == digest))
 }
 
-/// Facts that a trusted decision names. Their absence is an error that names the cure.
-pub fn read_facts<T: serde::de::DeserializeOwned>(repo: &Repo, digest: Digest) -> Result<T> {
-    if let Some(bytes) = read_blob(repo, FACTS, digest)? {
-        return super::facts::decode(&bytes);
+/// Facts that a trusted decision names.
+pub fn read_facts<T: Storable>(repo: &Repo, digest: Digest) -> Result<T, FactsError> {
+    let faulty = |fault| FactsError::Faulty(digest, fault);
+    match read_blob(repo, FACTS, digest)? {
+        Some(bytes) => facts::decode(&bytes).ok_or(faulty(FactsFault::NotUnderstood)),
+        None if is_filed(repo, FACTS, digest) => Err(faulty(FactsFault::Changed)),
+        None => Err(faulty(FactsFault::Missing)),
     }
-    let fault = if is_filed(repo, FACTS, digest) { "were changed after they were signed" } else { "are missing" };
-    Err(Error::new(format!("the facts {} {fault}", digest.short()))
-        .next("Fetch them with `release-gate sync --fetch`."))
+}
+
+/// The release records that were signed in this clone and that no remote is known to have. Such a
+/// record counts for nothing once its tag is deleted, so that `git tag -d` undoes a slip.
+pub struct Unsent(PathBuf);
+
+impl Unsent {
+    pub fn of(repo: &Repo) -> Self {
+        Self(repo.state_folder().join("unsent"))
+    }
+
+    pub fn add(&self, record: Digest) -> Result<()> {
+        let write = || {
+            std::fs::create_dir_all(&self.0)?;
+            std::fs::write(self.0.join(record.to_string()), "")
+        };
+        write().context(self.0.display())
+    }
+
+    pub fn list(&self) -> Vec<Digest> {
+        let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    }
+
+    pub fn remove(&self, record: Digest) {
+        // Another sync may have been quicker.
+        std::fs::remove_file(self.0.join(record.to_string())).ok();
+    }
 }

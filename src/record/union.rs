@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::store::{self, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, digest_at, files_at};
+use super::layout::{Edits, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, digest_at, files_at};
+use super::note::lines;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::repo::{Ancestry, Id, Repo};
+use crate::repo::{Id, Repo};
 
-type Edits = Vec<(String, Option<Id>)>;
+/// Lines of notes, by commit, in the order in which they were written.
+pub(super) type Lines = BTreeMap<Id, Vec<Vec<u8>>>;
 
 /// A commit that holds all that either tip ever held, and that descends from `remote`.
 pub fn unite(repo: &Repo, reference: &str, local: Option<Id>, remote: Option<Id>) -> Result<Option<Id>> {
     let tips: Vec<_> = remote.into_iter().chain(local).collect();
     let Some(&first) = tips.first() else { return Ok(None) };
-    let graph = Ancestry::load(repo, &[], &tips)?;
+    let graph = repo.ancestry(&[], &tips)?;
     let base = local.filter(|&local| graph.reaches(local, first)).unwrap_or(first);
     let mut others = before_foreign_edits(repo, &tips)?;
     others.extend(tips.iter().filter(|&&tip| tip != base));
@@ -30,11 +32,15 @@ pub fn unite(repo: &Repo, reference: &str, local: Option<Id>, remote: Option<Id>
 
 /// Our own commits only add, so only the parents of other commits can hold something that is gone.
 fn before_foreign_edits(repo: &Repo, tips: &[Id]) -> Result<BTreeSet<Id>> {
-    let (mut found, mut seen, mut pending) = (BTreeSet::new(), HashSet::default(), tips.to_vec());
+    let mut found = BTreeSet::new();
+    let mut seen = HashSet::default();
+    let mut pending = tips.to_vec();
     while let Some(commit) = pending.pop() {
         if seen.insert(commit) {
             let (parents, message) = repo.commit_parts(commit)?;
-            found.extend(parents.iter().filter(|_| !message.starts_with(OWN_MESSAGE)));
+            if !message.starts_with(OWN_MESSAGE) {
+                found.extend(&parents);
+            }
             pending.extend(parents);
         }
     }
@@ -43,48 +49,48 @@ fn before_foreign_edits(repo: &Repo, tips: &[Id]) -> Result<BTreeSet<Id>> {
 
 fn missing_lines(repo: &Repo, base: Id, others: &BTreeSet<Id>) -> Result<Edits> {
     let notes = Notes::at(repo, Some(base))?;
-    let mut additions = BTreeMap::<Id, BTreeSet<Vec<u8>>>::new();
+    let mut additions = Lines::new();
     for &other in others {
         for (commit, lines) in lines_lacking(repo, &notes, &Notes::at(repo, Some(other))?)? {
             additions.entry(commit).or_default().extend(lines);
         }
     }
     let mut edits = Vec::new();
-    for (commit, mut lines) in additions {
-        lines.extend(store::lines(&notes.text(repo, commit)?).map(<[u8]>::to_vec));
-        let text: Vec<_> = lines.into_iter().flat_map(|line| line.into_iter().chain([b'\n'])).collect();
-        edits.extend(notes.replace(repo, commit, &text)?);
+    for (commit, lines) in &additions {
+        let mut seen = HashSet::default();
+        let distinct: Vec<_> = lines.iter().filter(|line| seen.insert(*line)).collect();
+        edits.extend(notes.adding(repo, *commit, &distinct)?);
     }
     Ok(edits)
 }
 
-/// The lines of `other` that `notes` lacks, by commit.
-fn lines_lacking(repo: &Repo, notes: &Notes, other: &Notes) -> Result<Vec<(Id, BTreeSet<Vec<u8>>)>> {
-    let blobs = |notes: &Notes, commit| notes.entries(commit).iter().map(|entry| entry.id).collect::<Vec<_>>();
-    let mut lacking = Vec::new();
-    for commit in other.commits().filter(|&commit| blobs(notes, commit) != blobs(other, commit)) {
-        let (own, theirs) = (notes.text(repo, commit)?, other.text(repo, commit)?);
-        let held: HashSet<_> = store::lines(&own).collect();
-        let lines: BTreeSet<_> =
-            store::lines(&theirs).filter(|line| !held.contains(line)).map(<[u8]>::to_vec).collect();
-        lacking.extend((!lines.is_empty()).then_some((commit, lines)));
+/// The lines of `other` that `notes` lacks.
+pub(super) fn lines_lacking(repo: &Repo, notes: &Notes, other: &Notes) -> Result<Lines> {
+    let mut lacking = Lines::new();
+    for commit in other.commits().filter(|&commit| !notes.agrees_with(other, commit)) {
+        let own = notes.text(repo, commit)?;
+        let theirs = other.text(repo, commit)?;
+        let mut held: HashSet<_> = lines(&own).collect();
+        let new: Vec<_> = lines(&theirs).filter(|line| held.insert(line)).map(<[u8]>::to_vec).collect();
+        if !new.is_empty() {
+            lacking.insert(commit, new);
+        }
     }
     Ok(lacking)
 }
 
-fn missing_blobs(repo: &Repo, base: Id, others: &BTreeSet<Id>) -> Result<Edits> {
-    let mut held: BTreeMap<_, _> = files_at(repo, Some(base))?.into_iter().map(|file| (file.path, file.id)).collect();
+/// The edits that give `base` the blobs that `others` have and it lacks.
+pub(super) fn missing_blobs(repo: &Repo, base: impl Into<Option<Id>>, others: &BTreeSet<Id>) -> Result<Edits> {
+    let mut held: BTreeMap<_, _> = files_at(repo, base.into())?.into_iter().map(|file| (file.path, file.id)).collect();
     let mut edits = Vec::new();
     for &other in others {
         for file in files_at(repo, Some(other))? {
             let Some(digest) = digest_at(&file.path) else { continue };
             let is_better = match held.get(&file.path) {
                 None => true,
+                Some(&blob) if blob == file.id => false,
                 // Of two blobs under one name, the one that has that hash is right.
-                Some(&blob) => {
-                    blob != file.id
-                        && repo.blob_within(file.id, MAX_BLOB_BYTES)?.is_some_and(|bytes| Digest::of(bytes) == digest)
-                }
+                Some(_) => repo.blob_within(file.id, MAX_BLOB_BYTES)?.is_some_and(|bytes| Digest::of(bytes) == digest),
             };
             if is_better {
                 held.insert(file.path.clone(), file.id);
@@ -97,12 +103,9 @@ fn missing_blobs(repo: &Repo, base: Id, others: &BTreeSet<Id>) -> Result<Edits> 
 
 /// How many records or blobs moving the ref from `old` to `new` would lose.
 pub fn dropped(repo: &Repo, reference: &str, old: Id, new: Option<Id>) -> Result<usize> {
-    match new {
-        _ if reference == NOTES => Ok(lines_lacking(repo, &Notes::at(repo, new)?, &Notes::at(repo, Some(old))?)?
-            .iter()
-            .map(|(_, lines)| lines.len())
-            .sum()),
-        Some(new) => Ok(missing_blobs(repo, new, &BTreeSet::from([old]))?.len()),
-        None => Ok(files_at(repo, Some(old))?.len()),
+    if reference != NOTES {
+        return Ok(missing_blobs(repo, new, &BTreeSet::from([old]))?.len());
     }
+    let lost = lines_lacking(repo, &Notes::at(repo, new)?, &Notes::at(repo, Some(old))?)?;
+    Ok(lost.values().map(Vec::len).sum())
 }

@@ -1,25 +1,27 @@
-//! The commit graph, read once, so that a thousand releases cost one walk.
+//! The commit graph as a value, read once, so that a thousand releases cost one walk.
 
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 use gix::hashtable::HashMap;
-use gix::objs::FindExt;
 
-use super::objects::missing;
-use super::{Id, Repo};
-use crate::error::{Context, Result};
+use super::id::Id;
+use crate::error::Result;
 
 struct Node {
     id: Id,
     parents: std::ops::Range<usize>,
     /// The length of the longest path to a first commit.
     depth: usize,
-    /// Which of `marks` are its strict ancestors. Most commits share their parent's.
+    /// Its place among the marks, if it is one.
+    mark: Option<usize>,
+    /// Which of the marks are its strict ancestors. Most commits share their parent's.
     marks_before: Rc<FixedBitSet>,
 }
 
 /// Everything that some tips reach. Marked commits, the tagged ones, are quick to look back to.
+#[derive(Default)]
 pub struct Ancestry {
     nodes: Vec<Node>,
     parents: Vec<usize>,
@@ -30,53 +32,48 @@ pub struct Ancestry {
     marks: Vec<Id>,
 }
 
+/// Some of the commits of one `Ancestry`.
 pub struct CommitSet(FixedBitSet);
 
 impl Ancestry {
-    pub fn load(repo: &Repo, marks: &[Id], tips: &[Id]) -> Result<Self> {
-        let mut graph = Self {
-            nodes: Vec::new(),
-            parents: Vec::new(),
-            index: HashMap::default(),
-            order: Vec::new(),
-            marks: marks.to_vec(),
-        };
-        let none = Rc::new(FixedBitSet::new());
+    /// `parents_of` adds a commit's parents to the list that it is given.
+    pub fn build(
+        marks: &[Id],
+        tips: &[Id],
+        mut parents_of: impl FnMut(Id, &mut Vec<Id>) -> Result<()>,
+    ) -> Result<Self> {
+        let mut graph = Self::default();
+        let no_marks = Rc::new(FixedBitSet::new());
         for &tip in marks.iter().chain(tips) {
-            graph.intern(tip, &none);
+            graph.intern(tip, &no_marks);
         }
-        let cache = repo.git.commit_graph_if_enabled().context("cannot read git's commit-graph file")?;
-        let (mut buffer, mut parents) = (Vec::new(), Vec::new());
+        let mut parents = Vec::new();
         let mut pending: Vec<_> = (0..graph.nodes.len()).collect();
-        while let Some(next) = pending.pop() {
-            let id = graph.nodes[next].id;
-            match cache.as_ref().and_then(|cache| Some((cache, cache.commit_by_id(id)?))) {
-                Some((cache, commit)) => {
-                    for position in commit.iter_parents() {
-                        parents.push(cache.id_at(position.map_err(missing(id))?).to_owned());
-                    }
-                }
-                None => parents
-                    .extend(repo.git.objects.find_commit_iter(&id, &mut buffer).map_err(missing(id))?.parent_ids()),
-            }
-            let (start, known) = (graph.parents.len(), graph.nodes.len());
+        while let Some(node) = pending.pop() {
+            parents_of(graph.nodes[node].id, &mut parents)?;
+            let start = graph.parents.len();
+            let known = graph.nodes.len();
             for parent in parents.drain(..) {
-                let parent = graph.intern(parent, &none);
+                let parent = graph.intern(parent, &no_marks);
                 graph.parents.push(parent);
             }
-            graph.nodes[next].parents = start..graph.parents.len();
+            graph.nodes[node].parents = start..graph.parents.len();
             pending.extend(known..graph.nodes.len());
         }
         graph.sort();
-        graph.spread_marks();
+        graph.spread_marks(marks.to_vec());
         Ok(graph)
     }
 
-    fn intern(&mut self, id: Id, none: &Rc<FixedBitSet>) -> usize {
+    fn intern(&mut self, id: Id, no_marks: &Rc<FixedBitSet>) -> usize {
         *self.index.entry(id).or_insert_with(|| {
-            self.nodes.push(Node { id, parents: 0..0, depth: 0, marks_before: none.clone() });
+            self.nodes.push(Node { id, parents: 0..0, depth: 0, mark: None, marks_before: no_marks.clone() });
             self.nodes.len() - 1
         })
+    }
+
+    fn node(&self, id: Id) -> Option<&Node> {
+        self.index.get(&id).map(|&node| &self.nodes[node])
     }
 
     fn parents_of(&self, node: usize) -> &[usize] {
@@ -88,8 +85,8 @@ impl Ancestry {
         let mut stack: Vec<_> = (0..self.nodes.len()).map(|node| (node, false)).collect();
         while let Some((node, are_parents_done)) = stack.pop() {
             if are_parents_done {
-                self.nodes[node].depth =
-                    self.parents_of(node).iter().map(|&parent| self.nodes[parent].depth + 1).max().unwrap_or(0);
+                let depths = self.parents_of(node).iter().map(|&parent| self.nodes[parent].depth + 1);
+                self.nodes[node].depth = depths.max().unwrap_or(0);
                 self.order.push(node);
             } else if !visited.put(node) {
                 stack.push((node, true));
@@ -98,12 +95,12 @@ impl Ancestry {
         }
     }
 
-    fn spread_marks(&mut self) {
-        let mut marks = std::mem::take(&mut self.marks);
+    fn spread_marks(&mut self, mut marks: Vec<Id>) {
         marks.sort_by_key(|&id| self.rank(id));
         marks.dedup();
-        let mut mark_at = vec![None; self.nodes.len()];
-        marks.iter().enumerate().for_each(|(mark, id)| mark_at[self.index[id]] = Some(mark));
+        for (mark, id) in marks.iter().enumerate() {
+            self.nodes[self.index[id]].mark = Some(mark);
+        }
         for position in 0..self.order.len() {
             let node = self.order[position];
             let Some(&first) = self.parents_of(node).first() else { continue };
@@ -113,7 +110,7 @@ impl Ancestry {
                 if !Rc::ptr_eq(inherited, &before) && !inherited.is_subset(&before) {
                     Rc::make_mut(&mut before).union_with(inherited);
                 }
-                if let Some(mark) = mark_at[parent].filter(|&mark| !before.contains(mark)) {
+                if let Some(mark) = self.nodes[parent].mark.filter(|&mark| !before.contains(mark)) {
                     Rc::make_mut(&mut before).grow_and_insert(mark);
                 }
             }
@@ -122,9 +119,13 @@ impl Ancestry {
         self.marks = marks;
     }
 
+    pub fn has(&self, id: Id) -> bool {
+        self.index.contains_key(&id)
+    }
+
     /// Orders commits so that every ancestor is less than its descendants. Dates play no part.
     pub fn rank(&self, id: Id) -> (usize, Id) {
-        (self.index.get(&id).map_or(0, |&node| self.nodes[node].depth), id)
+        (self.node(id).map_or(0, |node| node.depth), id)
     }
 
     /// Oldest first.
@@ -134,53 +135,98 @@ impl Ancestry {
 
     /// The marked commits that are strict ancestors, nearest first.
     pub fn marks_before(&self, id: Id) -> impl Iterator<Item = Id> {
-        let node = self.index.get(&id).map(|&node| &self.nodes[node]);
-        node.into_iter().flat_map(|node| node.marks_before.ones().rev()).map(|mark| self.marks[mark])
+        let positions = self.node(id).into_iter().flat_map(|node| node.marks_before.ones().rev());
+        positions.map(|mark| self.marks[mark])
+    }
+
+    /// As `marks_before`, less `base` and its ancestors.
+    pub fn marks_between(&self, base: Option<Id>, id: Id) -> Vec<Id> {
+        let Some(node) = self.node(id) else { return Vec::new() };
+        let mut between = FixedBitSet::clone(&node.marks_before);
+        if let Some(base) = base.and_then(|base| self.node(base)) {
+            between.difference_with(&base.marks_before);
+            if let Some(mark) = base.mark.filter(|&mark| mark < between.len()) {
+                between.remove(mark);
+            }
+        }
+        between.ones().rev().map(|mark| self.marks[mark]).collect()
+    }
+
+    /// The marked commits that are strict descendants, oldest first.
+    pub fn marks_after(&self, id: Id) -> Vec<Id> {
+        if self.node(id).is_some_and(|node| node.mark.is_some()) {
+            return self.marks.iter().copied().filter(|&mark| self.is_before(id, mark)).collect();
+        }
+        let onward = self.onward_from(id);
+        self.marks.iter().copied().filter(|&mark| mark != id && self.contains(&onward, mark)).collect()
     }
 
     /// The marked strict ancestors that `accept` takes, less those that another of them follows.
     /// There are several only after a merge.
-    pub fn latest_marks(&self, id: Id, accept: impl Fn(Id) -> bool) -> Vec<Id> {
-        let before = |id: &Id| self.index.get(id).map(|&node| &*self.nodes[node].marks_before);
-        let (mut rest, mut latest) = (before(&id).cloned().unwrap_or_default(), Vec::new());
+    pub fn latest_marks(&self, id: Id, mut accept: impl FnMut(Id) -> bool) -> Vec<Id> {
+        let Some(node) = self.node(id) else { return Vec::new() };
+        let mut rest = FixedBitSet::clone(&node.marks_before);
+        let mut latest = Vec::new();
         while let Some(position) = rest.maximum() {
             rest.remove(position);
-            if let Some(earlier) = before(&self.marks[position]).filter(|_| accept(self.marks[position])) {
-                rest.difference_with(earlier);
-                latest.push(self.marks[position]);
+            let mark = self.marks[position];
+            if accept(mark) {
+                rest.difference_with(&self.nodes[self.index[&mark]].marks_before);
+                latest.push(mark);
             }
         }
         latest
     }
 
-    /// Whether the marked commit is a strict ancestor of `later`.
-    pub fn is_mark_before(&self, mark: Id, later: Id) -> bool {
-        let position = self.marks.binary_search_by_key(&self.rank(mark), |&mark| self.rank(mark)).ok();
-        position
-            .zip(self.index.get(&later))
-            .is_some_and(|(position, &node)| self.nodes[node].marks_before.contains(position))
-    }
-
     /// The commit and all before it.
     pub fn up_to(&self, id: Id) -> CommitSet {
+        self.down_to_depth(id, 0)
+    }
+
+    fn down_to_depth(&self, id: Id, least: usize) -> CommitSet {
         let mut set = FixedBitSet::with_capacity(self.nodes.len());
         let mut pending: Vec<_> = self.index.get(&id).copied().into_iter().collect();
         while let Some(node) = pending.pop() {
-            if !set.put(node) {
+            if self.nodes[node].depth >= least && !set.put(node) {
                 pending.extend(self.parents_of(node));
             }
         }
         CommitSet(set)
     }
 
+    /// The strict ancestors of `id` that `base` does not reach, nearest first. It costs no more
+    /// than there are commits between the two.
+    pub fn between(&self, base: Option<Id>, id: Id) -> Vec<Id> {
+        let Some(&tip) = self.index.get(&id) else { return Vec::new() };
+        // Of two entries for one commit, the one that `base` reaches comes out first.
+        let entry = |node: usize, is_reached: bool| (self.nodes[node].depth, node, is_reached);
+        let mut queue: BinaryHeap<_> = self.parents_of(tip).iter().map(|&parent| entry(parent, false)).collect();
+        let mut unreached = queue.len();
+        queue.extend(base.and_then(|base| self.index.get(&base)).map(|&base| entry(base, true)));
+        let mut found = Vec::new();
+        let mut last = None;
+        while unreached > 0
+            && let Some((_, node, is_reached)) = queue.pop()
+        {
+            unreached -= usize::from(!is_reached);
+            if last.replace(node) == Some(node) {
+                continue;
+            }
+            queue.extend(self.parents_of(node).iter().map(|&parent| entry(parent, is_reached)));
+            if !is_reached {
+                unreached += self.parents_of(node).len();
+                found.push(self.nodes[node].id);
+            }
+        }
+        found
+    }
+
     /// The commit and all after it.
     pub fn onward_from(&self, id: Id) -> CommitSet {
         let mut set = FixedBitSet::with_capacity(self.nodes.len());
         for &node in &self.order {
-            set.set(
-                node,
-                self.nodes[node].id == id || self.parents_of(node).iter().any(|&parent| set.contains(parent)),
-            );
+            let follows = self.parents_of(node).iter().any(|&parent| set.contains(parent));
+            set.set(node, follows || self.nodes[node].id == id);
         }
         CommitSet(set)
     }
@@ -189,17 +235,27 @@ impl Ancestry {
         self.index.get(&id).is_some_and(|&node| set.0.contains(node))
     }
 
+    /// Whether `earlier` is a strict ancestor of `later`.
+    pub fn is_before(&self, earlier: Id, later: Id) -> bool {
+        let (Some(ancestor), Some(descendant)) = (self.node(earlier), self.node(later)) else { return false };
+        match ancestor.mark {
+            Some(mark) => descendant.marks_before.contains(mark),
+            None if ancestor.depth >= descendant.depth => false,
+            None => self.contains(&self.down_to_depth(later, ancestor.depth), earlier),
+        }
+    }
+
     /// Whether `earlier` is `later` or one of its ancestors.
     pub fn reaches(&self, later: Id, earlier: Id) -> bool {
-        later == earlier || (self.rank(earlier).0 < self.rank(later).0 && self.contains(&self.up_to(later), earlier))
+        later == earlier || self.is_before(earlier, later)
     }
 
     /// For each of `others`, its nearest common ancestor with `id`.
     pub fn merge_bases(&self, id: Id, others: &[Id]) -> Vec<Option<Id>> {
         let own = self.up_to(id);
+        let rank = |node: &usize| (self.nodes[*node].depth, self.nodes[*node].id);
         let mut nearest = vec![None; self.nodes.len()];
         for &node in &self.order {
-            let rank = |node: &usize| (self.nodes[*node].depth, self.nodes[*node].id);
             nearest[node] = if own.0.contains(node) {
                 Some(node)
             } else {
@@ -207,5 +263,62 @@ impl Ancestry {
             };
         }
         others.iter().map(|other| Some(self.nodes[nearest[*self.index.get(other)?]?].id)).collect()
+    }
+
+    pub fn merge_base(&self, id: Id, other: Id) -> Option<Id> {
+        if self.reaches(id, other) {
+            return Some(other);
+        }
+        self.merge_bases(id, &[other])[0]
+    }
+
+    /// Whether the changes from `since` to `id` take in all those from `needed`.
+    pub fn covers(&self, id: Id, since: Id, needed: Id) -> bool {
+        if since == needed {
+            return true;
+        }
+        match (self.merge_base(id, since), self.merge_base(id, needed)) {
+            (Some(start), Some(needed_start)) => self.reaches(needed_start, start),
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(number: usize) -> Id {
+        Id::from_bytes_or_panic(&[number as u8 + 1; 20])
+    }
+
+    #[test]
+    fn the_shortcuts_agree_with_a_plain_walk() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50 {
+            let parents: Vec<Vec<_>> =
+                (0..20).map(|node| (0..node.min(random.usize(1..3))).map(|_| random.usize(..node)).collect()).collect();
+            let all: Vec<_> = (0..20).map(id).collect();
+            let marks: Vec<_> = all.iter().copied().filter(|_| random.bool()).collect();
+            let graph = Ancestry::build(&marks, &all, |commit, found| {
+                found.extend(parents[commit.as_bytes()[0] as usize - 1].iter().copied().map(id));
+                Ok(())
+            });
+            let graph = graph.unwrap();
+            for (&base, &tip) in all.iter().flat_map(|base| all.iter().map(move |tip| (base, tip))) {
+                let (of_base, of_tip) = (graph.up_to(base), graph.up_to(tip));
+                assert_eq!(graph.reaches(tip, base), graph.contains(&of_tip, base));
+                let mut expected = all.clone();
+                expected
+                    .retain(|&each| each != tip && graph.contains(&of_tip, each) && !graph.contains(&of_base, each));
+                let sorted = |mut ids: Vec<Id>| {
+                    ids.sort();
+                    ids
+                };
+                assert_eq!(sorted(graph.between(Some(base), tip)), expected);
+                expected.retain(|each| marks.contains(each));
+                assert_eq!(sorted(graph.marks_between(Some(base), tip)), expected);
+            }
+        }
     }
 }

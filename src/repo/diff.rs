@@ -6,10 +6,13 @@ use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
 
 use gix::odb::pack::Find as _;
 
-use super::{Checkout, Id, Repo, TreeFile, renames};
+use super::change::{Change, LineRange};
+use super::handle::Repo;
+use super::id::Id;
+use super::objects::TreeFile;
+use super::renames;
+use super::worktree::Checkout;
 use crate::error::{Error, Result};
-use crate::evidence::facts::LineRange;
-use crate::gates::Change;
 
 /// A larger file is not compared: every line of it counts as changed.
 const MAX_DIFF_BYTES: u64 = 16 << 20;
@@ -132,7 +135,7 @@ pub fn parse_changed_list(name: &str, bytes: &[u8]) -> Result<Vec<Change>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let path = |field: &str| {
         let unquoted = gix::quote::ansi_c::undo(field.trim().into()).ok().map(|(path, _)| path.to_string());
-        crate::criteria::patterns::tidy(unquoted.as_deref().unwrap_or(field))
+        crate::patterns::tidy(unquoted.as_deref().unwrap_or(field))
     };
     let mut changes = Vec::new();
     for (line, entry) in (1..).zip(text.split(['\n', '\0'])).filter(|(_, entry)| !entry.trim().is_empty()) {

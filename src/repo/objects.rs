@@ -4,18 +4,42 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{FindExt, TreeRef};
 use jiff::Timestamp;
 
-use super::{Id, Repo};
-use crate::error::{Context, Error, Result};
+use super::handle::Repo;
+use super::id::Id;
+use crate::error::{Context, Error, ErrorKind, Result};
 
 /// A few small trees can name each other often enough to fill any memory.
 const MAX_TREE_BYTES: usize = 512 << 20;
 
+/// A file, a link or a submodule in a commit.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TreeFile {
+    /// With `\xNN` for each byte that is not UTF-8, so that two files never share a path.
     pub path: String,
+    /// The path as git has it, if that is not UTF-8.
+    pub(super) raw_path: Option<Box<[u8]>>,
     pub id: Id,
     pub is_submodule: bool,
     pub is_executable: bool,
+}
+
+impl TreeFile {
+    pub(super) fn new(path: Vec<u8>, id: Id) -> Self {
+        let (path, raw_path) = match String::from_utf8(path) {
+            Ok(path) => (path, None),
+            Err(error) => (escaped(error.as_bytes()), Some(error.into_bytes().into())),
+        };
+        Self { path, raw_path, id, is_submodule: false, is_executable: false }
+    }
+
+    /// The path as git has it.
+    pub(super) fn git_path(&self) -> &gix::bstr::BStr {
+        self.raw_path.as_deref().unwrap_or(self.path.as_bytes()).into()
+    }
+}
+
+fn escaped(path: &[u8]) -> String {
+    path.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
 }
 
 pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
@@ -24,7 +48,7 @@ pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
             "If this is a partial clone, run `git fetch --refetch --no-filter`. If `git gc` is running, try again. \
              Otherwise run `git fsck`.",
         );
-        Error { may_pass: true, ..error }
+        error.of_kind(ErrorKind::Passing)
     }
 }
 
@@ -81,24 +105,25 @@ impl Repo {
     /// As `files`, but only inside the folders that `enter` accepts by path and id.
     pub fn files_where(&self, tree: Id, mut enter: impl FnMut(&str, Id) -> bool) -> Result<Vec<TreeFile>> {
         let (mut files, mut buffer, mut bytes) = (Vec::new(), Vec::new(), 0);
-        let mut folders = vec![(String::new(), tree)];
+        let mut folders = vec![(Vec::new(), tree)];
         while let Some((folder, id)) = folders.pop() {
             let entries = match id.is_empty_tree() {
                 true => TreeRef::empty(),
                 false => self.git.objects.find_tree(&id, &mut buffer).map_err(missing(id))?,
             };
             for entry in entries.entries {
-                let name = String::from_utf8_lossy(entry.filename);
-                let path = [folder.as_str(), &name, if entry.mode.is_tree() { "/" } else { "" }].concat();
+                let mut path = [folder.as_slice(), entry.filename].concat();
                 bytes += path.len() + 96;
                 if !entry.mode.is_tree() {
                     files.push(TreeFile {
-                        path,
-                        id: entry.oid.into(),
                         is_submodule: entry.mode.is_commit(),
                         is_executable: entry.mode.is_executable(),
+                        ..TreeFile::new(path, entry.oid.into())
                     });
-                } else if enter(&path, entry.oid.into()) {
+                    continue;
+                }
+                path.push(b'/');
+                if enter(&String::from_utf8_lossy(&path), entry.oid.into()) {
                     folders.push((path, entry.oid.into()));
                 }
             }

@@ -5,8 +5,9 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Id, parse_id};
+use super::id::{Id, parse_id};
 use crate::error::{Context, Error, Result};
+use crate::words::without_secrets;
 
 /// Runs git in the current folder. An error holds what git said.
 fn git(arguments: &[&str], input: &str) -> Result<String> {
@@ -23,12 +24,20 @@ fn git(arguments: &[&str], input: &str) -> Result<String> {
     let said = String::from_utf8_lossy(&output.stderr);
     let lines = said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
     Err(Error::several(
-        [format!("git {} failed", arguments[0])].into_iter().chain(lines.map(|line| format!("git: {line}"))).collect(),
+        [format!("git {} failed", arguments[0])]
+            .into_iter()
+            .chain(lines.map(|line| format!("git: {}", without_secrets(line))))
+            .collect(),
     ))
 }
 
-pub fn set_config(key: &str, value: &str) -> Result<()> {
-    git(&["config", "--local", key, value], "").map(drop)
+/// Gives a key of this repository's config these values, and no others.
+pub fn set_config(key: &str, values: &[String]) -> Result<()> {
+    for (index, value) in values.iter().enumerate() {
+        let action = if index == 0 { "--replace-all" } else { "--add" };
+        git(&["config", "--local", action, key, value], "")?;
+    }
+    Ok(())
 }
 
 /// Follows `core.hooksPath` and linked worktrees.

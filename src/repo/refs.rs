@@ -1,18 +1,13 @@
-//! Reading refs and tags, and moving refs without losing another writer's work.
-
-use std::fs::File;
-use std::time::{Duration, Instant};
+//! Reads refs and tags, and makes tags.
 
 use gix::objs::Kind;
-use gix::refs::transaction::PreviousValue;
 
-use super::objects::{missing, write_object, writing};
-use super::{Id, Repo};
+use super::handle::Repo;
+use super::id::Id;
+use super::objects::{missing, write_object};
 use crate::error::{Context, Error, Result};
 
-/// How long a ref may stay locked by git before the lock counts as left by a killed process.
-const PATIENCE: Duration = Duration::from_secs(3);
-
+/// A tag that leads to a commit.
 #[derive(Debug, Clone)]
 pub struct Tag {
     pub name: String,
@@ -25,6 +20,28 @@ impl Repo {
     /// Answers from now on as if this ref had been moved.
     pub fn suppose(&mut self, name: &str, target: Option<Id>) {
         self.proposed.insert(name.to_owned(), target);
+    }
+
+    pub fn is_supposed(&self, name: &str) -> bool {
+        self.proposed.contains_key(name)
+    }
+
+    /// The name of the branch that is checked out; `None` if HEAD is detached.
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let name = self.git.head_name().context("cannot read HEAD")?;
+        Ok(name.map(|name| name.as_bstr().to_string()))
+    }
+
+    /// The tips of the refs whose names start like this.
+    pub fn tips_under(&self, prefix: &str) -> Result<Vec<Id>> {
+        let references = self.git.references().context("cannot list the refs")?;
+        let mut tips = Vec::new();
+        for reference in references.all().context("cannot list the refs")?.flatten() {
+            if reference.name().as_bstr().starts_with(prefix.as_bytes()) {
+                tips.extend(reference.try_id().map(|id| id.detach()));
+            }
+        }
+        Ok(tips)
     }
 
     pub fn tip(&self, name: &str) -> Result<Option<Id>> {
@@ -77,38 +94,6 @@ impl Repo {
                 _ => return Ok(None),
             }
         }
-    }
-
-    /// Moves a ref to what `next` makes of its tip. If the ref moves meanwhile, `next` runs again.
-    pub fn update(&self, name: &str, mut next: impl FnMut(Option<Id>) -> Result<Option<Id>>) -> Result<()> {
-        // Swapping alone loses updates while `git pack-refs` runs. The system frees this lock
-        // when its holder dies.
-        let lock =
-            writing(File::options().create(true).append(true).open(self.git.common_dir().join("release-gate.flock")))?;
-        writing(lock.lock())?;
-        let started = Instant::now();
-        loop {
-            if self.git.refs.packed_refs_path().exists() {
-                writing(self.git.refs.force_refresh_packed_buffer())?;
-            }
-            let tip = self.tip(name)?;
-            let Some(target) = next(tip)?.filter(|&target| Some(target) != tip) else {
-                return Ok(());
-            };
-            let expected = tip.map_or(PreviousValue::MustNotExist, |tip| PreviousValue::MustExistAndMatch(tip.into()));
-            match self.git.reference(name, target, expected, "release-gate") {
-                Ok(_) => return Ok(()),
-                Err(_) if self.clear_stale_lock(name) => {}
-                Err(error) if started.elapsed() > PATIENCE * 2 => return writing(Err(error)),
-                Err(_) => std::thread::sleep(Duration::from_millis(fastrand::u64(5..50))),
-            }
-        }
-    }
-
-    fn clear_stale_lock(&self, name: &str) -> bool {
-        let path = self.git.common_dir().join(format!("{name}.lock"));
-        let age = path.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
-        age > Some(PATIENCE) && std::fs::remove_file(path).is_ok()
     }
 
     pub fn check_new_tag_name(&self, name: &str) -> Result<()> {

@@ -7,7 +7,8 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 
-use super::{Id, TreeFile};
+use super::id::Id;
+use super::objects::TreeFile;
 
 /// A line in more deleted files than this says nothing of which one moved.
 const COMMON: usize = 64;

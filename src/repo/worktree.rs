@@ -7,13 +7,18 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use gix::bstr::ByteSlice;
+use gix::index::State as Index;
 use gix::index::entry::{Flags, Mode, Stat, stat};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Id, Repo, TreeFile};
+use super::handle::Repo;
+use super::id::Id;
+use super::objects::TreeFile;
 use crate::error::{Context, Result};
 
+/// A commit as it lies in the working tree.
 pub struct Checkout {
     pub top: PathBuf,
     /// The commit's files with the uncommitted edits laid over them, sorted by path.
@@ -25,12 +30,21 @@ pub struct Checkout {
 impl Checkout {
     /// The time of the newest tracked file that `counts`.
     pub fn newest_time(&self, counts: &(dyn Fn(&str) -> bool + Sync)) -> Option<Timestamp> {
-        let time = |file: &TreeFile| match self.top.join(&file.path) {
-            location if file.is_submodule => open_submodule(&location).ok()??.1.newest_time(&|_| true),
-            location => location.symlink_metadata().ok()?.modified().ok()?.try_into().ok(),
+        let time = |file: &TreeFile| {
+            let location = location_of(&self.top, file);
+            if file.is_submodule {
+                return open_submodule(&location).ok()??.checkout.newest_time(&|_| true);
+            }
+            location.symlink_metadata().ok()?.modified().ok()?.try_into().ok()
         };
         self.files.par_iter().filter(|file| counts(&file.path)).filter_map(time).max()
     }
+}
+
+enum OnDisk {
+    Unchanged,
+    Edited(Vec<u8>),
+    Gone,
 }
 
 impl Repo {
@@ -38,68 +52,17 @@ impl Repo {
         let top = self.top()?;
         let mut files = self.files(self.tree_of(commit)?)?;
         let index = self.git.index_or_empty().context("cannot read git's index")?;
-        let index: &gix::index::State = &index;
+        let index: &Index = &index;
+        let doubtful: Vec<_> = files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).collect();
+        let staged = newly_staged(&files, index);
+        let mut comparer = Comparer { repo: self, top: &top, index, filters: None };
         let mut edits = BTreeMap::new();
-        let mut filters = None;
-        let doubtful: Vec<_> =
-            files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).cloned().collect();
-        let is_committed = |path: &str| files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok();
-        let staged = index
-            .entries()
-            .iter()
-            .filter(|entry| !entry.mode.is_sparse())
-            .map(|entry| (String::from_utf8_lossy(entry.path(index)), entry));
-        let staged: Vec<_> = staged
-            .filter(|(path, _)| !is_committed(path))
-            .map(|(path, entry)| TreeFile {
-                path: path.into(),
-                id: Id::null(commit.kind()),
-                is_submodule: entry.mode.is_submodule(),
-                is_executable: false,
-            })
-            .collect();
-        for file in doubtful.iter().chain(&staged) {
-            let location = top.join(&file.path);
-            let content = if file.is_submodule {
-                let is_changed = |(commit, inner): (Id, Checkout)| commit != file.id || !inner.edits.is_empty();
-                if file.id.is_null() || open_submodule(&location)?.is_some_and(is_changed) {
-                    Some(Vec::new())
-                } else {
-                    continue;
-                }
-            } else if let Ok(target) = location.read_link() {
-                Some(target.to_string_lossy().into_owned().into_bytes())
-            } else if location.is_file() {
-                let raw = std::fs::read(&location).context(&file.path)?;
-                let is_executable =
-                    gix::index::fs::Metadata::from_path_no_follow(&location).context(&file.path)?.is_executable();
-                if is_executable != file.is_executable && self.config_flag("core.fileMode") {
-                    edits.insert(file.path.clone(), Some(raw));
-                    continue;
-                }
-                if self.blob_id(&raw)? == file.id {
-                    continue;
-                }
-                // Line endings and large-file pointers differ on disk without being edits.
-                let (pipeline, _) = match &mut filters {
-                    Some(filters) => filters,
-                    empty => empty.insert(self.git.filter_pipeline(None).context("cannot read git's attributes")?),
-                };
-                let mut stored = Vec::new();
-                pipeline
-                    .convert_to_git(raw.as_slice(), Path::new(&file.path), index)
-                    .context(&file.path)?
-                    .read_to_end(&mut stored)
-                    .context(&file.path)?;
-                Some(stored)
-            } else if is_left_out(&file.path, index) {
-                continue;
-            } else {
-                None
+        for file in doubtful.into_iter().chain(&staged) {
+            match comparer.compare(file)? {
+                OnDisk::Unchanged => None,
+                OnDisk::Edited(content) => edits.insert(file.path.clone(), Some(content)),
+                OnDisk::Gone => edits.insert(file.path.clone(), None),
             };
-            if content.as_ref().map(|content| self.blob_id(content)).transpose()? != Some(file.id) {
-                edits.insert(file.path.clone(), content);
-            }
         }
         if !edits.is_empty() {
             files.extend(staged);
@@ -120,39 +83,112 @@ impl Repo {
     }
 }
 
-/// True if the index holds the commit's version and the file has not been touched since.
-fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &gix::index::State) -> bool {
-    // A name that is not UTF-8 cannot be looked up again, and is rare enough to take on trust.
-    if file.path.contains(char::REPLACEMENT_CHARACTER) {
-        return true;
+/// Compares files by their content.
+struct Comparer<'a> {
+    repo: &'a Repo,
+    top: &'a Path,
+    index: &'a Index,
+    /// Loaded when the first file needs them.
+    filters: Option<gix::filter::Pipeline<'a>>,
+}
+
+impl Comparer<'_> {
+    fn compare(&mut self, file: &TreeFile) -> Result<OnDisk> {
+        let location = location_of(self.top, file);
+        if file.is_submodule {
+            let is_changed = |found: Submodule| found.commit != file.id || !found.checkout.edits.is_empty();
+            let is_edited = file.id.is_null() || open_submodule(&location)?.is_some_and(is_changed);
+            return Ok(if is_edited { OnDisk::Edited(Vec::new()) } else { OnDisk::Unchanged });
+        }
+        if let Ok(target) = location.read_link() {
+            return self.holding(file, target.into_os_string().into_encoded_bytes());
+        }
+        if !location.is_file() {
+            return Ok(if is_left_out(file, self.index) { OnDisk::Unchanged } else { OnDisk::Gone });
+        }
+        let raw = std::fs::read(&location).context(&file.path)?;
+        let metadata = gix::index::fs::Metadata::from_path_no_follow(&location).context(&file.path)?;
+        if metadata.is_executable() != file.is_executable && self.repo.config_flag("core.fileMode") {
+            return Ok(OnDisk::Edited(raw));
+        }
+        if self.repo.blob_id(&raw)? == file.id {
+            return Ok(OnDisk::Unchanged);
+        }
+        let stored = self.as_git_would_store(file, &raw)?;
+        self.holding(file, stored)
     }
+
+    fn holding(&self, file: &TreeFile, content: Vec<u8>) -> Result<OnDisk> {
+        let is_same = self.repo.blob_id(&content)? == file.id;
+        Ok(if is_same { OnDisk::Unchanged } else { OnDisk::Edited(content) })
+    }
+
+    /// Line endings and large-file pointers differ on disk without being edits.
+    fn as_git_would_store(&mut self, file: &TreeFile, raw: &[u8]) -> Result<Vec<u8>> {
+        let filters = match &mut self.filters {
+            Some(filters) => filters,
+            empty => empty.insert(self.repo.git.filter_pipeline(None).context("cannot read git's attributes")?.0),
+        };
+        let mut converted =
+            filters.convert_to_git(raw, &file.git_path().to_path_lossy(), self.index).context(&file.path)?;
+        let mut stored = Vec::new();
+        converted.read_to_end(&mut stored).context(&file.path)?;
+        Ok(stored)
+    }
+}
+
+fn location_of(top: &Path, file: &TreeFile) -> PathBuf {
+    top.join(file.git_path().to_path_lossy())
+}
+
+/// The files that the index has and the commit lacks. Their ids match no content.
+fn newly_staged(committed: &[TreeFile], index: &Index) -> Vec<TreeFile> {
+    let mut staged = Vec::new();
+    for entry in index.entries().iter().filter(|entry| !entry.mode.is_sparse()) {
+        let file = TreeFile::new(entry.path(index).to_vec(), Id::null(entry.id.kind()));
+        if committed.binary_search_by(|known| known.path.cmp(&file.path)).is_err() {
+            staged.push(TreeFile { is_submodule: entry.mode.is_submodule(), ..file });
+        }
+    }
+    staged
+}
+
+/// True if the index holds the commit's version and the file has not been touched since.
+fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &Index) -> bool {
+    let Some(entry) = index.entry_by_path(file.git_path()) else { return false };
+    let is_executable = entry.mode == Mode::FILE_EXECUTABLE;
     let options = stat::Options { use_nsec: true, ..Default::default() };
-    let entry = index.entry_by_path(file.path.as_str().into()).filter(|entry| {
-        entry.id == file.id && !file.is_submodule && (entry.mode == Mode::FILE_EXECUTABLE) == file.is_executable
-    });
-    let on_disk = || Stat::from_fs(&gix::index::fs::Metadata::from_path_no_follow(&top.join(&file.path)).ok()?).ok();
-    entry.is_some_and(|entry| {
-        !entry.stat.is_racy(index.timestamp(), options)
-            && on_disk().is_some_and(|stat| stat.matches(&entry.stat, options))
-    })
+    if entry.id != file.id
+        || file.is_submodule
+        || is_executable != file.is_executable
+        || entry.stat.is_racy(index.timestamp(), options)
+    {
+        return false;
+    }
+    let Ok(metadata) = gix::index::fs::Metadata::from_path_no_follow(&location_of(top, file)) else { return false };
+    Stat::from_fs(&metadata).is_ok_and(|stat| stat.matches(&entry.stat, options))
 }
 
 /// Whether a sparse checkout leaves the file, or a folder around it, out.
-fn is_left_out(path: &str, index: &gix::index::State) -> bool {
-    let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
-    folders
-        .chain([path])
-        .filter_map(|path| index.entry_by_path(path.into()))
-        .any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+fn is_left_out(file: &TreeFile, index: &Index) -> bool {
+    let path = file.git_path();
+    let folders = path.find_iter("/").map(|end| &path[..=end]);
+    let mut entries = folders.chain([path]).filter_map(|path| index.entry_by_path(path));
+    entries.any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
 }
 
-/// Its commit and its working tree, if it is checked out.
-fn open_submodule(location: &Path) -> Result<Option<(Id, Checkout)>> {
+struct Submodule {
+    commit: Id,
+    checkout: Checkout,
+}
+
+/// `None` if it is not checked out.
+fn open_submodule(location: &Path) -> Result<Option<Submodule>> {
     if !location.join(".git").exists() {
         return Ok(None);
     }
     let git = gix::open(location).context(format_args!("cannot open the submodule {}", location.display()))?;
     let submodule = Repo { git, proposed: BTreeMap::new() };
     let commit = submodule.commit("HEAD")?;
-    Ok(Some((commit, submodule.checkout(commit)?)))
+    Ok(Some(Submodule { commit, checkout: submodule.checkout(commit)? }))
 }

@@ -4,13 +4,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
-use super::{Block, Entry, Page, Report, Tone, first_of};
+use super::obstacles::{ask, wording};
+use super::page::{Block, Entry, Page, Tone, first_of};
+use super::render::Report;
+use crate::actions::check::{Checked, Preview, Recorded};
 use crate::criteria::catalog;
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::gates::{Figures, Gate, Item, Plan, Status, Summary, Verdict};
+use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
+use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
-use crate::release::Recorded;
-use crate::release::check::Checked;
+use crate::trust::Target;
 use crate::words::short;
 
 const ITEMS_OF_OPEN_GATE: usize = 10;
@@ -101,6 +106,44 @@ pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
     Block::Entry(Entry { tone, name: id.clone(), summary, fields, items })
 }
 
+fn reason(preview: &Preview) -> String {
+    match preview {
+        Preview::NoCommit => "there is no commit to record it on".into(),
+        Preview::NoSigners => {
+            format!("no {} is committed. Run `release-gate init`, then commit that folder", signers::PATH)
+        }
+        Preview::DryRun => "it is a dry run".into(),
+        Preview::ListedChanges => "the changes come from --changed, and not from git".into(),
+        Preview::NarrowSince => "--since leaves out changes made since the last release".into(),
+        Preview::ForeignCriteria => "the criteria are not the commit's own. Commit them".into(),
+        Preview::AlreadyReleased(outcome) => format!("this commit is already a verified release ({outcome})"),
+        Preview::NoKey => format!("there is no key. Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}"),
+        Preview::Failed(failure) => Error::from(failure).to_string().trim_end_matches('.').to_owned(),
+    }
+}
+
+/// What to do now, and who can do it.
+fn next_step(checked: &Checked) -> Option<String> {
+    const TAG_IT: &str = "Tag it with `release-gate tag NAME`.";
+    let verdict = checked.decision.verdict;
+    let assessment = match &checked.recorded {
+        Recorded::New { assessment, .. } | Recorded::Reused { assessment, .. } => assessment,
+        Recorded::Preview(_) => {
+            let approvers = checked.approvers.as_ref().filter(|_| verdict == Verdict::NeedsPerson)?;
+            let target = Target::commit(checked.commit?, checked.project.clone());
+            return Some(format!("Record it. {}", ask(approvers, Some(&target))));
+        }
+    };
+    Some(match (assessment.obstacles().first(), &assessment.decision) {
+        (Some(obstacle), _) if obstacle.follows_from_verdict() => wording(obstacle, Some(&assessment.target)).next_step,
+        (Some(obstacle), _) => format!("Not releasable: {}", wording(obstacle, Some(&assessment.target))),
+        (None, Some(decision)) if verdict >= Verdict::NeedsPerson => {
+            format!("It is already signed off: {}. {TAG_IT}", decision.outcome())
+        }
+        (None, _) => TAG_IT.into(),
+    })
+}
+
 impl DecisionReport<'_> {
     fn title(&self) -> String {
         let checked = self.checked;
@@ -120,7 +163,7 @@ impl DecisionReport<'_> {
 
 impl Report for DecisionReport<'_> {
     fn page(&self) -> Page {
-        let Checked { decision, inputs, recorded, next_step, .. } = self.checked;
+        let Checked { decision, inputs, recorded, .. } = self.checked;
         let mut page = Page::default();
         page.add(Block::Title(decision.verdict.into(), self.title()));
         let entries = |wanted: &dyn Fn(&Gate) -> bool| {
@@ -152,13 +195,15 @@ impl Report for DecisionReport<'_> {
         } else {
             ""
         };
-        let next_step = next_step.as_ref().map(|step| format!("{first_step}{step}")).unwrap_or_default();
+        let next_step = next_step(self.checked).map(|step| format!("{first_step}{step}")).unwrap_or_default();
         page.add(Block::Text(match recorded {
-            Recorded::New { id, signer } => format!("Recorded as {}, signed by {signer}. {next_step}", id.short()),
-            Recorded::Reused { id } => {
+            Recorded::New { id, signer, .. } => format!("Recorded as {}, signed by {signer}. {next_step}", id.short()),
+            Recorded::Reused { id, .. } => {
                 format!("Already recorded as {}, with the same evidence and results. {next_step}", id.short())
             }
-            Recorded::Preview(reason) => format!("Preview, not recorded: {reason}. {next_step}").trim_end().to_owned(),
+            Recorded::Preview(preview) => {
+                format!("Preview, not recorded: {}. {next_step}", reason(preview)).trim_end().to_owned()
+            }
         }));
         page
     }
@@ -179,7 +224,7 @@ impl Report for DecisionReport<'_> {
             commit: self.checked.commit.map(|commit| commit.to_string()),
             since: self.checked.since.clone(),
             record: recorded.id(),
-            preview: if let Recorded::Preview(reason) = recorded { Some(reason.clone()) } else { None },
+            preview: if let Recorded::Preview(preview) = recorded { Some(reason(preview)) } else { None },
             criteria: self.checked.criteria.clone(),
             evidence: figures::evidence_json(&inputs.facts),
             summary: decision.summary.clone(),

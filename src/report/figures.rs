@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Fields;
-use crate::criteria::Share;
+use super::page::Fields;
 use crate::digest::Digest;
 use crate::evidence::facts::Facts;
 use crate::gates::Summary;
+use crate::percent::Share;
 use crate::words::{count, list};
 
 fn portion(covered: u64, total: u64, unit: &str) -> String {

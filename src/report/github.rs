@@ -1,8 +1,8 @@
 //! What GitHub Actions reads: workflow commands and step outputs.
 
-use crate::criteria::Share;
+use crate::actions::check::Checked;
 use crate::gates::{Gate, Item, Summary, Verdict};
-use crate::release::check::Checked;
+use crate::percent::Share;
 use crate::words::{count, inert, list};
 
 /// GitHub shows ten annotations of each level for a step, and drops the rest.

@@ -1,19 +1,21 @@
 //! The audit report: every release on one HTML page.
 
+use super::audit::{self, Detail};
 use super::charts::{Point, chart};
 use super::html::{self, badge, escape};
-use super::{Block, Page, Tone, audit, listings};
-use crate::criteria::Share;
+use super::page::{Page, Tone};
+use super::{log, release};
+use crate::actions::audit::{Audit, State};
+use crate::actions::log::Log;
 use crate::gates::Summary;
-use crate::release::audit::Audit;
-use crate::release::log::Log;
+use crate::percent::Share;
 use crate::words::short;
 
 fn charts(audits: &[&Audit]) -> String {
     let percent = |share: Option<Share>| share.map(|share| (share.as_percent(), format!("{share}%")));
     let series = |figure: &dyn Fn(&Summary) -> Option<(f64, String)>| -> Vec<_> {
         let point = |audit: &&Audit| {
-            figure(&audit.decided()?.record.body.summary).map(|(value, label)| Point {
+            figure(&audit.assessment.decision.as_ref()?.body.summary).map(|(value, label)| Point {
                 release: audit.name(),
                 value,
                 label,
@@ -40,16 +42,15 @@ fn charts(audits: &[&Audit]) -> String {
     )
 }
 
-fn release(audit: &Audit, is_open: bool) -> String {
-    let record = audit.decided().map(|decided| &decided.record.body);
+fn details(audit: &Audit) -> String {
+    let record = audit.assessment.decision.as_ref().map(|decision| &decision.body);
     let date = record.map(|record| record.time.strftime("%Y-%m-%d").to_string()).unwrap_or_default();
-    let verdict = audit
-        .standing
-        .as_ref()
-        .map(|standing| badge(record.map_or(Tone::Bad, |record| record.verdict.into()), &standing.verdict_in_words()));
-    let (tone, state) = audit::state(audit);
+    let verdict_tone = record.map_or(Tone::Bad, |record| record.verdict.into());
+    let verdict = release::outcome(&audit.assessment).map(|outcome| badge(verdict_tone, &outcome));
+    let (tone, state) = (release::state_tone(audit.state()), release::state_name(audit.state()));
+    let is_open = ![State::Verified, State::BeforeAdoption].contains(&audit.state());
     let mut details = Page::default();
-    audit::add_details(&mut details, audit, usize::MAX);
+    audit::add_details(&mut details, audit, Detail::ALL);
     format!(
         "<details class=\"release\"{}><summary><strong>{}</strong><span>{date}</span><span>{}</span>{}</summary>\n{}</\
          details>\n",
@@ -63,35 +64,34 @@ fn release(audit: &Audit, is_open: bool) -> String {
 
 /// `audits` are oldest first.
 pub fn render(audits: &[Audit], log: &Log) -> String {
-    let standings = || audits.iter().filter_map(|audit| audit.standing.as_deref());
-    let name = standings().next_back().and_then(|standing| standing.own.valid_criteria(&None)?.criteria.name.clone());
+    let adopted: Vec<_> = audits.iter().filter(|audit| audit.assessment.terms.is_some()).collect();
+    let newest = adopted.last().map(|audit| &audit.assessment);
+    let name = newest.and_then(|newest| newest.entry.settings.valid_criteria(&None)?.criteria.name.clone());
     let title = name.map_or("Release audit".into(), |name| format!("{name}: release audit"));
     let (tone, tally) = audit::tally(audits);
-    let root = standings()
-        .next_back()
-        .map(|standing| format!(" Trust starts at commit <code>{}</code>.", short(standing.terms.root)))
+    let root = newest
+        .and_then(|newest| newest.terms.as_ref())
+        .map(|terms| format!(" Trust starts at commit <code>{}</code>.", short(terms.root)))
         .unwrap_or_default();
     let mut body = format!(
         "<h1>{}</h1>\n<p>{}.{root} To repeat this audit, run <code>release-gate verify --all</code> in a clone.</p>\n",
         escape(&title),
         badge(tone, &tally)
     );
-    let projects: std::collections::BTreeSet<_> = standings().map(|standing| &standing.project).collect();
+    let projects: std::collections::BTreeSet<_> =
+        adopted.iter().map(|audit| &audit.assessment.target.project).collect();
     for project in &projects {
         if projects.len() > 1 {
             body += &format!("<h2>{}</h2>\n", escape(project.as_deref().unwrap_or("The main project")));
         }
-        body += &charts(
-            &audits
-                .iter()
-                .filter(|audit| audit.standing.as_ref().is_some_and(|standing| standing.project == **project))
-                .collect::<Vec<_>>(),
-        );
+        let own: Vec<_> =
+            adopted.iter().copied().filter(|audit| audit.assessment.target.project == **project).collect();
+        body += &charts(&own);
     }
     body += "<h2>Releases, newest first</h2>\n";
-    body.extend(audits.iter().rev().map(|audit| release(audit, !audit.problems.is_empty())));
+    body.extend(audits.iter().rev().map(details));
     let mut unreleased = Page::default();
-    let rows = listings::log_rows(log.commits.iter().filter(|(_, tags)| tags.is_empty()));
-    unreleased.section("Records on commits that were not released", [Block::Table(listings::LOG_COLUMNS, rows)]);
+    let table = log::table(log.commits.iter().filter(|logged| logged.tags.is_empty()));
+    unreleased.section("Records on commits that were not released", [table]);
     html::document(&title, &(body + &html::render(&unreleased)))
 }

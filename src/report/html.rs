@@ -1,6 +1,6 @@
 //! A page as one HTML file that loads nothing and runs no script.
 
-use super::{Block, Entry, Fields, Page, Tone, spans};
+use super::page::{Block, Entry, Fields, Page, Tone, spans};
 use crate::words::inert;
 
 pub fn escape(text: &str) -> String {

@@ -1,16 +1,16 @@
-//! The reports of `evidence`, `plan`, `gates`, `log` and `signers list`.
+//! The reports of `evidence`, `plan`, `gates` and `signers list`.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::audit::sign_off_json;
-use super::{Block, Entry, Page, Report, Tone, figures};
+use super::figures;
+use super::page::{Block, Entry, Page, Tone};
+use super::render::Report;
+use crate::actions::check::Planned;
 use crate::criteria::{Criteria, Loaded, catalog};
-use crate::gates::{self, Inputs, Need, Plan};
-use crate::record::signers::{Role, Signers};
-use crate::release::log::Log;
-use crate::release::standing::Standing;
-use crate::words::{count, list, moment, short};
+use crate::gates::{self, Inputs, Need};
+use crate::record::signers::Signers;
+use crate::words::{count, list};
 
 fn age(time: Timestamp, now: Timestamp) -> String {
     match now.duration_since(time).as_secs() / 60 {
@@ -71,12 +71,7 @@ impl Report for EvidenceReport {
     }
 }
 
-pub struct PlanReport {
-    pub plan: Plan,
-    pub since: Option<String>,
-}
-
-impl Report for PlanReport {
+impl Report for Planned {
     fn page(&self) -> Page {
         let entry = |need: &Need| {
             let (tone, summary) = match need.needed {
@@ -181,102 +176,12 @@ impl Report for GatesReport {
     }
 }
 
-pub const LOG_COLUMNS: &[&str] = &["Time", "Commit", "Record", "Signer", "What"];
-
-/// Each record as a row and as JSON, newest first.
-fn log_entries<'a>(commits: impl Iterator<Item = &'a (Standing, Vec<String>)>) -> Vec<(Vec<String>, Value)> {
-    let mut entries = Vec::new();
-    for (standing, tags) in commits {
-        let commit = list([short(standing.commit)].iter().chain(&standing.project).chain(tags));
-        let mut add = |time: Timestamp, id: crate::digest::Digest, signer: &str, what: String, mut json: Value| {
-            json["commit"] = standing.commit.to_string().into();
-            json["project"] = json!(standing.project);
-            json["tags"] = json!(tags);
-            entries.push((time, vec![moment(time), commit.clone(), id.short(), signer.to_owned(), what], json));
-        };
-        let ruling = standing.ruling().map(|decided| decided.record.id);
-        for decided in &standing.decisions {
-            let (record, decision) = (&decided.record, &decided.record.body);
-            let verdict = if ruling == Some(record.id) {
-                standing.verdict_in_words()
-            } else {
-                format!(
-                    "{}, {}",
-                    decision.verdict.name(),
-                    if decided.is_pending { "by a key that is not yet approved" } else { "superseded" }
-                )
-            };
-            let open: Vec<_> = decision.open_gates().map(|gate| &gate.id).collect();
-            let what = [verdict]
-                .into_iter()
-                .chain((!open.is_empty()).then(|| format!("({})", list(&open))))
-                .chain(decision.label.clone())
-                .collect::<Vec<_>>()
-                .join(" ");
-            let json = json!({ "type": "decision", "record": record.id, "signer": record.signer, "key": record.key,
-                "time": decision.time, "verdict": decision.verdict,
-                "ruling": ruling == Some(record.id), "label": decision.label, "openGates": open,
-                "summary": decision.summary });
-            add(decision.time, record.id, &record.signer, what, json);
-            for entry @ (role, signed) in standing.sign_offs_of(record.id) {
-                let what = format!(
-                    "{} of {}: {}",
-                    if *role == Role::Approve { "approval" } else { "override" },
-                    record.id.short(),
-                    signed.body.reason
-                );
-                add(signed.body.time, signed.id, &signed.signer, what, sign_off_json(entry));
-            }
-        }
-    }
-    entries.sort_by_key(|entry| entry.0);
-    entries.into_iter().rev().map(|(_, row, json)| (row, json)).collect()
-}
-
-pub fn log_rows<'a>(commits: impl Iterator<Item = &'a (Standing, Vec<String>)>) -> Vec<Vec<String>> {
-    log_entries(commits).into_iter().map(|(row, _)| row).collect()
-}
-
-fn log_notes(log: &Log) -> Vec<String> {
-    let ignored = log.commits.iter().flat_map(|(standing, _)| {
-        standing.ignored().map(|lines| format!("Ignored on {}: {lines}.", short(standing.commit)))
-    });
-    let mut notes: Vec<_> = ignored.collect();
-    notes.dedup();
-    notes.extend(
-        (log.unreachable > 0)
-            .then(|| format!("Not shown: {} on commits that this clone lacks.", count(log.unreachable, "note"))),
-    );
-    notes
-}
-
-impl Report for Log {
-    fn page(&self) -> Page {
-        let mut page = Page::default();
-        page.add(match log_rows(self.commits.iter()) {
-            rows if rows.is_empty() => Block::Text(
-                "There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with \
-                 `release-gate check`."
-                    .into(),
-            ),
-            rows => Block::Table(LOG_COLUMNS, rows),
-        });
-        page.section("Notes", [Block::List(log_notes(self))]);
-        page
-    }
-
-    fn json(&self) -> impl serde::Serialize {
-        json!({ "records": log_entries(self.commits.iter()).into_iter().map(|(_, json)| json).collect::<Vec<_>>(),
-            "notes": log_notes(self) })
-    }
-}
-
 impl Report for Signers {
     fn page(&self) -> Page {
         let rows = self
             .list
             .iter()
-            .map(|signer| vec![signer.name.clone(), list(&signer.roles), signer.key.fingerprint.clone()]);
+            .map(|signer| vec![signer.name.clone(), list(&signer.roles), signer.key.fingerprint.to_string()]);
         Page { blocks: vec![Block::Table(&["Name", "Roles", "Key"], rows.collect())] }
     }
 

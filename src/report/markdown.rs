@@ -1,6 +1,6 @@
 //! A page as GitHub-flavoured Markdown.
 
-use super::{Block, Entry, Page, spans};
+use super::page::{Block, Entry, Page, spans};
 use crate::words::inert;
 
 fn escape(text: &str) -> String {

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Block, Entry, Fields, Page, Tone};
+use super::page::{Block, Entry, Fields, Page, Tone};
 use crate::words::inert;
 
 const BOLD: Style = Style::new().bold();

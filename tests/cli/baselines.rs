@@ -148,6 +148,7 @@ fn a_risk_needs_its_tests_when_its_paths_change() {
         json!([{ "id": "pricing", "paths": ["src/*.py"], "tests": ["Price*", "C > a"] }, { "id": "login",
             "always": true, "tests": ["C"] }]),
     );
+    scratch.tests("a PriceTest:x");
     scratch.release("v1");
     scratch.advance();
     scratch.run("check --dry-run").ok();
@@ -250,7 +251,8 @@ fn a_release_that_needed_no_tests_is_no_baseline() {
 
 #[test]
 fn a_change_of_mode_is_a_change() {
-    let scratch = under("risks", json!([{ "id": "code", "paths": ["src/**"], "tests": ["Absent"] }]));
+    let scratch = under("risks", json!([{ "id": "code", "paths": ["src/**"], "tests": ["Code"] }]));
+    scratch.tests("Code:a");
     scratch.release("v1");
     scratch.advance();
     scratch.sh("chmod +x src/a.py").ok();

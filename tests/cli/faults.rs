@@ -60,11 +60,29 @@ fn two_hundred_runs_killed_at_random_points() {
 }
 
 #[test]
-fn a_lock_left_by_a_dead_process_is_cleared() {
+fn a_lock_is_cleared_only_if_it_is_ours_and_dead() {
     let scratch = Scratch::released();
-    scratch.write(&format!(".git/{NOTES}.lock"), "");
-    scratch.set_age(&format!(".git/{NOTES}.lock"), 1);
+    let (lock, held) = (format!(".git/{NOTES}.lock"), scratch.git("rev-parse HEAD"));
+    scratch.write(&lock, &held);
+    scratch.set_age(&lock, 1);
+    scratch.run("check").exits(2).says("another program has locked").says(&lock);
+    assert_eq!(scratch.read(&lock), held);
+
+    // What a run leaves behind when it is killed while it moves the ref.
+    let claim = format!(".git/release-gate/moving-{}", &sha256(NOTES)[..12]);
+    scratch.write(&claim, &held);
+    scratch.set_age(&claim, 2);
     scratch.release("v2");
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_exit_2() {
+    let scratch = Scratch::released();
+    for arguments in ["check", "verify v1", "log"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Output::of(scratch.gate(arguments).stdout(writer)).exits(2).stderr, "");
+    }
 }
 
 #[test]

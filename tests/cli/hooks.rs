@@ -93,10 +93,31 @@ fn pre_push_stops_a_tag_that_got_past() {
     scratch.try_git("push origin v2").fails().says("refuses v2");
     scratch.try_git("push origin HEAD:refs/tags/v3").fails().says("refuses v3");
     scratch.run("check").ok();
+    scratch.run("sync").ok();
     scratch.git("push origin --tags");
 }
 
-fn guarded() -> (Scratch, Scratch) {
+#[test]
+fn pre_push_refuses_a_tag_whose_records_the_remote_lacks() {
+    let scratch = Scratch::released();
+    scratch.server();
+    scratch.publish();
+    scratch.run("hooks install").ok();
+    scratch.run("check").ok();
+    scratch.run("tag v2").ok();
+    scratch.try_git("push origin v2").refuses("records-not-sent").says("release-gate sync");
+    scratch.git(&format!("push origin v2 {NOTES} {FACTS}"));
+
+    scratch.advance();
+    scratch.run("check").ok();
+    scratch.run("sync").ok();
+    scratch.run("tag v3").ok();
+    scratch.try_git("push origin v3").refuses("records-not-sent");
+    scratch.run("sync").ok();
+    scratch.git("push origin v3");
+}
+
+pub fn guarded() -> (Scratch, Scratch) {
     let scratch = Scratch::released();
     let server = scratch.server();
     scratch.publish();

@@ -89,7 +89,9 @@ fn a_new_project_takes_a_person_and_shares_the_signers() {
     scratch.advance();
     scratch.run(&format!("check --project new --key {}", scratch.key("eve"))).exits(3).says("`release.tags` was");
     scratch.sign("approve --project new", "eve").exits(1);
-    scratch.cannot_release("new-v1");
+    scratch.run("status --project new").exits(3).refuses("lacks-approval");
+    scratch.run("tag new-v1").refuses("lacks-approval");
+    scratch.sh("git tag new-v1; release-gate verify new-v1 || git tag -d new-v1").says("[lacks-approval]");
     scratch.sign("approve --project new", "qa").ok();
     scratch.run("tag new-v1").ok();
     scratch.advance();

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use fastrand::Rng;
 use release_gate::criteria::{Criteria, Input};
 use release_gate::evidence::{Collected, Selection, Tree, is_sound_report};
-use release_gate::gates::{Baseline, Change, Changes, Inputs, Verdict, decide};
+use release_gate::gates::{Baseline, Changes, Inputs, Verdict, decide};
 use release_gate::record::facts;
+use release_gate::repo::Change;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -88,7 +89,7 @@ impl Case {
             inputs: Default::default(),
             facts: earlier.facts.clone(),
         };
-        inputs.history.baseline = baseline.map(found).unwrap_or_default();
+        inputs.earlier.baseline = baseline.map(found).unwrap_or_default();
         inputs
     }
 }
@@ -154,7 +155,7 @@ fn a_replay_equals_the_original() {
         let stored = |inputs: &Inputs| facts::decode::<Inputs>(&facts::encode(inputs).unwrap()).unwrap();
         let mut replayed = stored(&original);
         if let (Baseline::Found { facts, .. }, Baseline::Found { facts: earlier, .. }) =
-            (&mut replayed.history.baseline, &original.history.baseline)
+            (&mut replayed.earlier.baseline, &original.earlier.baseline)
         {
             *facts = stored(&Inputs { facts: earlier.clone(), ..Default::default() }).facts;
         }

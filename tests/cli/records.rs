@@ -40,7 +40,7 @@ fn a_no_go_is_intact_but_does_not_verify_as_a_release() {
     scratch.tests("!a");
     scratch.run("check --fail-on never").ok().says("Recorded as");
     scratch.run("verify").exits(1).says("the same verdict").says("is a no-go").lacks("released by override");
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "no-go");
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_note_copied_to_another_commit_fails() {
     scratch.commit();
     scratch.git(&format!("notes --ref {NOTES} copy HEAD~1 HEAD"));
     scratch.run("verify").exits(1).says("about another commit");
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "untrusted-decision");
 }
 
 #[test]
@@ -136,40 +136,31 @@ fn a_signed_record_that_does_not_replay_fails() {
     scratch.tests("!a b");
     scratch.run("check").exits(1);
     let line = scratch.note("HEAD").remove(0);
-    let fails_with = |words: &str, edit: &dyn Fn(&mut serde_json::Value)| {
+    let fails_with = |code: &str, words: &str, edit: &dyn Fn(&mut serde_json::Value)| {
         scratch.set_note("HEAD", &[scratch.forge(&line, "ci", edit)]);
         scratch.run("verify").exits(1).says(words);
-        scratch.cannot_release("v2");
+        scratch.cannot_release("v2", code);
     };
-    fails_with("a replay from its facts gives no-go", &claim_go);
-    fails_with("differs in the verdict", &|record| record["predicate"]["verdict"] = json!("go"));
-    fails_with("differs in pass-rate", &|record| record["predicate"]["gates"][0]["status"] = json!("met"));
-    fails_with("differs in the figures", &|record| record["predicate"]["summary"]["tests"]["failed"] = json!(0));
-    fails_with("not about its own evidence", &|record| {
+    fails_with("replay-differs", "a replay from its facts gives no-go", &claim_go);
+    fails_with("inconsistent-record", "does not follow from its own gates", &|record| {
+        record["predicate"]["verdict"] = json!("go")
+    });
+    fails_with("replay-differs", "differs in pass-rate", &claim_go);
+    fails_with("replay-differs", "differs in the figures", &|record| {
+        record["predicate"]["summary"]["tests"]["failed"] = json!(0)
+    });
+    fails_with("foreign-facts", "not about its own evidence", &|record| {
         claim_go(record);
         record["predicate"]["facts"] = honest_facts.clone();
     });
-    fails_with("criteria other than the commit's own", &|record| {
+    fails_with("foreign-criteria", "criteria other than the commit's own", &|record| {
         record["predicate"]["criteria"]["sha256"] = honest_facts.clone()
     });
     scratch.set_note(
         "HEAD",
-        &[scratch.forge(&line, "ci", |record| record["predicate"]["gates"][0]["status"] = json!("met"))],
+        &[scratch.forge(&line, "ci", |record| record["predicate"]["summary"]["tests"]["failed"] = json!(0))],
     );
     scratch.sign("override", "qa").exits(1).says("a replay");
-}
-
-#[test]
-fn under_other_rules_a_replay_that_differs_is_only_reported() {
-    let scratch = Scratch::released();
-    scratch.run("check").ok();
-    let older = scratch.forge(&scratch.note("HEAD")[0], "ci", |record| {
-        record["predicate"]["rulesVersion"] = json!(0);
-        record["predicate"]["gates"].as_array_mut().unwrap().remove(1);
-    });
-    scratch.set_note("HEAD", &[older]);
-    scratch.git("tag v2");
-    scratch.run("verify v2").ok().says("version 0 of the rules").says("unpinned");
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn approvals_come_from_distinct_keys() {
     let scratch = needing_a_person(2);
     scratch.sign("approve", "qa").ok().says("Ask lead to run");
     scratch.sign("approve", "qa").ok();
-    scratch.cannot_release("v1");
+    scratch.cannot_release("v1", "lacks-approval");
     scratch.sign("approve", "lead").ok();
     scratch.run("tag v1").ok();
 }
@@ -67,7 +67,7 @@ fn a_key_signs_only_in_its_role() {
         &[decision.clone(), scratch.forge(&approval, "ci", |_| ()), scratch.forge(&approval, "lead", as_override)],
     );
     scratch.run("status").exits(3).says("2 lines signed by a key that lacks the role");
-    scratch.cannot_release("v1");
+    scratch.cannot_release("v1", "lacks-approval");
     scratch.set_note("HEAD", &[decision, scratch.forge(&approval, "qa", as_override)]);
     scratch.run("tag v1").ok().says("released by override");
 }
@@ -79,7 +79,7 @@ fn an_approval_is_for_one_decision() {
     scratch.sign(&format!("approve --decision {}", &first[..12]), "qa").ok();
     scratch.tests("!a !b");
     scratch.run("check").exits(3);
-    scratch.cannot_release("v1");
+    scratch.cannot_release("v1", "lacks-approval");
     scratch.sign(&format!("approve --decision {first}"), "qa").exits(1).says("its decision is now");
 }
 
@@ -99,7 +99,7 @@ fn an_overridden_no_go_stays_a_no_go() {
             scratch.forge(&overriding, "qa", |record| record["predicateType"] = json!("urn:release-gate:approval:v1")),
         ],
     );
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "no-go");
     scratch.set_note("HEAD", &[decision, overriding]);
     for command in [
         "check --fail-on never",

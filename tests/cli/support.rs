@@ -56,6 +56,12 @@ impl Output {
         self
     }
 
+    /// Asserts a failure that names the obstacle with this code.
+    #[track_caller]
+    pub fn refuses(self, code: &str) -> Self {
+        self.fails().says(&format!("[{code}]"))
+    }
+
     #[track_caller]
     pub fn lacks(self, words: &str) -> Self {
         assert!(!self.text().contains(words), "did not expect {words:?} in:\n{}", self.text());
@@ -219,9 +225,7 @@ impl Scratch {
     pub fn key(&self, name: &str) -> String {
         let path = self.home.join(format!("{name}.key"));
         if !path.exists() {
-            let mut seed = [0; 32];
-            seed[..name.len()].copy_from_slice(name.as_bytes());
-            let key = ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&seed));
+            let key = private_key(name);
             key.write_openssh_file(&path, ssh_key::LineEnding::LF).unwrap();
             key.public_key().write_openssh_file(path.with_added_extension("pub")).unwrap();
         }
@@ -255,7 +259,7 @@ impl Scratch {
         self.run(&format!("check --key {}", self.key(signer)))
     }
 
-    /// `action` is `approve` or `override`, with any options.
+    /// `action` is `approve`, `override` or `withdraw`, with any options.
     pub fn sign(&self, action: &str, signer: &str) -> Output {
         Output::of(self.gate(&format!("{action} --key {}", self.key(signer))).args(["--reason", REASON]))
     }
@@ -264,6 +268,46 @@ impl Scratch {
     pub fn release(&self, tag: &str) {
         self.run("check").ok().says("ecorded as");
         self.run(&format!("tag {tag}")).ok();
+    }
+
+    /// `tag`, in a clone that has no key.
+    pub fn tag_without_key(&self, arguments: &str) -> Output {
+        let mut command = self.gate(&format!("tag {arguments}"));
+        Output::of(command.envs([
+            ("GIT_CONFIG_COUNT", "1"),
+            ("GIT_CONFIG_KEY_0", "releaseGate.key"),
+            ("GIT_CONFIG_VALUE_0", ""),
+        ]))
+    }
+
+    /// What `verify` says of one release.
+    #[track_caller]
+    pub fn audit(&self, tag: &str) -> Value {
+        self.run(&format!("verify {tag} --format json")).json()["releases"][0].take()
+    }
+
+    /// Runs `work` as if this clone had never heard of these tags.
+    pub fn without_tags<T>(&self, tags: &str, work: impl FnOnce() -> T) -> T {
+        let ids = self.git(&format!("rev-parse {tags}"));
+        self.git(&format!("tag --delete {tags}"));
+        let result = work();
+        for (tag, id) in tags.split(' ').zip(ids.lines()) {
+            self.git(&format!("-c core.hooksPath=/dev/null tag {tag} {id}"));
+        }
+        result
+    }
+
+    /// Replaces the signers `ci{old}` and `qa{old}` with `ci{new}` and `qa{new}`, and commits.
+    pub fn replace_keys(&self, old: &str, new: &str) -> String {
+        for (name, roles) in [("ci", "decide"), ("qa", "approve,override")] {
+            self.add_signer(&format!("{name}{new}"), roles);
+            self.run(&format!("signers remove {name}{old}")).ok();
+        }
+        self.advance()
+    }
+
+    pub fn use_key(&self, name: &str) {
+        self.git(&format!("config releaseGate.key {}", self.key(name)));
     }
 
     /// A release that needs, and gets, the approval of `qa`.
@@ -277,11 +321,18 @@ impl Scratch {
 
     /// Asserts that HEAD cannot become a verifying release, with the tool or behind its back.
     #[track_caller]
-    pub fn cannot_release(&self, tag: &str) {
-        self.run("status").fails();
-        self.run(&format!("tag {tag}")).fails();
+    pub fn cannot_release(&self, tag: &str, code: &str) {
+        self.cannot_release_for(tag, code, code);
+    }
+
+    /// As `cannot_release`, where an audit has another first reason than a new tag.
+    #[track_caller]
+    pub fn cannot_release_for(&self, tag: &str, code: &str, code_in_audit: &str) {
+        assert_eq!(self.run("status --format json").fails().json()["obstacles"][0]["code"], code);
+        self.run(&format!("tag {tag}")).refuses(code);
         self.git(&format!("tag {tag}"));
-        self.run(&format!("verify {tag}")).exits(1);
+        let audit = self.run(&format!("verify {tag} --format json")).fails().json();
+        assert_eq!(audit["releases"][0]["obstacles"][0]["code"], code_in_audit);
         self.git(&format!("tag --delete {tag}"));
     }
 
@@ -334,6 +385,13 @@ impl Scratch {
             "signatures": signatures })
         .to_string()
     }
+}
+
+/// The same name always gives the same key.
+pub fn private_key(name: &str) -> ssh_key::PrivateKey {
+    let mut seed = [0; 32];
+    seed[..name.len()].copy_from_slice(name.as_bytes());
+    ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&seed))
 }
 
 pub fn sha256(text: &str) -> String {

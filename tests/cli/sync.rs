@@ -1,6 +1,6 @@
 use crate::support::*;
 
-fn published() -> Scratch {
+pub fn published() -> Scratch {
     let scratch = Scratch::released();
     scratch.server();
     scratch.publish();
@@ -47,7 +47,7 @@ fn of_two_decisions_made_apart_the_worse_rules() {
     clone.run("status").exits(1);
     assert_eq!(clone.note("HEAD").len(), 1);
     scratch.run("sync").ok();
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "no-go");
     scratch.release("v2");
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn edit(scratch: &Scratch, key: &str, value: serde_json::Value, tests: &str) {
+pub fn edit(scratch: &Scratch, key: &str, value: serde_json::Value, tests: &str) {
     scratch.set(key, value);
     scratch.commit();
     scratch.tests(tests);
@@ -21,7 +21,7 @@ fn lowering_a_limit_to_pass_or_deleting_the_gate_takes_a_person() {
         let scratch = Scratch::released();
         edit(&scratch, key, value, "a !b");
         scratch.run("check").exits(3).says("criteria-unchanged").says("Under v1: no-go");
-        scratch.cannot_release("v2");
+        scratch.cannot_release("v2", "lacks-approval");
         scratch.release_approved("v2");
         scratch.advance();
         scratch.tests("a !b");
@@ -118,16 +118,16 @@ fn adding_one_s_own_key_needs_the_anchor_s_approvers() {
     scratch.advance();
     scratch.check_as("eve").exits(3).says("added: eve");
     scratch.sign("approve", "eve").exits(1);
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "lacks-approval");
     let honest = scratch.note("HEAD");
     for signer in ["eve", "ci"] {
         scratch.set_note("HEAD", &[scratch.forge(&honest[0], signer, claim_go)]);
         scratch.sh("git tag v9; release-gate verify v9 || git tag -d v9").says("it changes the signers");
-        scratch.cannot_release("v2");
+        scratch.cannot_release("v2", "replay-differs");
     }
     scratch.set_note("HEAD", &honest);
     scratch.sign("override", "qa").ok().says("no override covers");
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "signers-not-approved");
     scratch.sign("approve", "qa").ok();
     scratch.run("tag v2").ok();
     scratch.advance();
@@ -156,7 +156,7 @@ fn a_no_go_that_changes_the_signers_needs_both_signatures() {
     scratch.tests("!a");
     scratch.run("check").exits(1);
     scratch.sign("approve", "qa").ok();
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "no-go");
     scratch.sign("override", "qa").ok();
     scratch.run("tag v2").ok();
 }
@@ -168,19 +168,15 @@ fn deleting_the_signers_does_not_release_even_when_approved() {
     scratch.advance();
     scratch.run("check").exits(3);
     scratch.sign("approve", "qa").exits(1).says("no valid .release-gate/signers.json");
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "invalid-signers");
 }
 
 /// v2 replaces `ci` and `qa` with `ci2` and `qa2`.
-fn rotated() -> Scratch {
+pub fn rotated() -> Scratch {
     let scratch = Scratch::released();
-    for (name, roles) in [("ci", "decide"), ("qa", "approve,override")] {
-        scratch.add_signer(&format!("{name}2"), roles);
-        scratch.run(&format!("signers remove {name}")).ok();
-    }
-    scratch.advance();
+    scratch.replace_keys("", "2");
     scratch.release_approved("v2");
-    scratch.git(&format!("config releaseGate.key {}", scratch.key("ci2")));
+    scratch.use_key("ci2");
     scratch
 }
 
@@ -195,7 +191,7 @@ fn old_releases_verify_after_every_key_is_rotated() {
     scratch.advance();
     scratch.run("check").ok();
     scratch.set_note("HEAD", &[scratch.forge(&scratch.note("HEAD")[0], "ci", |_| ())]);
-    scratch.cannot_release("v4");
+    scratch.cannot_release("v4", "untrusted-decision");
 }
 
 #[test]
@@ -267,7 +263,7 @@ fn a_hand_made_tag_cannot_empty_the_diff() {
     scratch.advance();
     scratch.git("tag v1.5 HEAD~1");
     scratch.run("check").exits(3).says("releases-verified").says("v1.5: no decision");
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "lacks-approval");
     scratch.git("tag --delete v1.5");
     scratch.sign("approve", "qa").ok();
     scratch.run("tag v2").exits(1).says("did not measure the changes since v1");
@@ -282,7 +278,11 @@ fn an_unverified_tag_is_signed_off_once() {
     scratch.release_approved("v3");
     scratch.advance();
     scratch.release("v4");
-    scratch.run("verify --all").exits(1).says("3 releases verified, 1 not verified");
+    scratch.run("verify --all").ok().says("3 releases verified, 0 not verified, 1 ungated").says("sign-off of v3");
+    scratch.run("verify v2").exits(1).refuses("no-decision");
+    scratch.advance();
+    scratch.git("tag v5");
+    scratch.run("verify --all").exits(1).says("1 not verified, 1 ungated");
 }
 
 #[test]
@@ -302,7 +302,7 @@ fn a_hand_made_root_is_questioned_only_if_it_can_hide_changes() {
 fn since_head_records_nothing() {
     for scratch in [Scratch::released(), Scratch::adopted()] {
         scratch.run("check --since HEAD").ok().says("Preview");
-        scratch.cannot_release("v2");
+        scratch.cannot_release("v2", "no-decision");
     }
 }
 
@@ -314,7 +314,7 @@ fn a_check_in_a_clone_without_the_tags_does_not_release() {
     scratch.run("check").ok();
     scratch.git(&format!("tag v1 {v1}"));
     scratch.run("tag v2").exits(1).says("did not measure the changes since v1");
-    scratch.cannot_release("v2");
+    scratch.cannot_release_for("v2", "unmeasured", "passed-over");
     scratch.release("v2");
 }
 
@@ -323,7 +323,8 @@ fn an_edited_tag_pattern_does_not_start_a_new_history() {
     let scratch = Scratch::released();
     edit(&scratch, "release.tags", json!("rel-*"), "a");
     scratch.run("check").exits(3).says("since v1");
-    scratch.cannot_release("rel-1");
+    scratch.run("tag rel-1").refuses("name-mismatch");
+    scratch.cannot_release("v2", "lacks-approval");
     scratch.release_approved("v2");
     scratch.advance();
     scratch.run("check").ok().says("since v2");
@@ -350,7 +351,7 @@ fn with_second_root() -> Scratch {
 fn a_second_root_on_an_old_branch_does_not_verify() {
     let scratch = with_second_root();
     scratch.check_as("eve").exits(3).says("signers-unchanged");
-    scratch.cannot_release("v0.9");
+    scratch.cannot_release("v0.9", "lacks-approval");
     scratch.run(&format!("check --trust HEAD --key {}", scratch.key("eve"))).exits(3);
     scratch.sign("approve --trust HEAD", "eve").ok();
     scratch.run("tag v0.9 --trust HEAD").ok();
@@ -419,7 +420,7 @@ fn a_trailer_that_names_a_superseded_go_does_not_verify() {
     // Neither the order of the lines nor dropping the superseded one helps.
     let [go, no_go] = scratch.note("HEAD").try_into().unwrap();
     scratch.set_note("HEAD", &[no_go.clone(), go]);
-    scratch.cannot_release("v2");
+    scratch.cannot_release("v2", "no-go");
     scratch.tests("a b c");
     scratch.run("check").ok();
     scratch.set_note("HEAD", &scratch.note("HEAD").into_iter().filter(|line| *line != no_go).collect::<Vec<_>>());
@@ -449,7 +450,7 @@ fn leaving_the_failing_report_out_is_still_a_no_go() {
         scratch.run("check").exits(1).says("blocked an earlier check");
         scratch.run("check --strict").exits(1);
         scratch.sign("approve", "qa").exits(1);
-        scratch.cannot_release("v2");
+        scratch.cannot_release("v2", "no-go");
         scratch.tests("a b c");
         scratch.release("v2");
     }
@@ -503,8 +504,8 @@ fn a_decision_cannot_skip_a_release_that_had_other_criteria() {
     scratch.git("tag --delete v2");
     scratch.run("check").ok();
     scratch.git(&format!("tag v2 {v2}"));
-    scratch.run("status").exits(1).says("but v2 gives others");
-    scratch.cannot_release("v3");
+    scratch.run("status").exits(3).says("was not compared with the criteria of v2");
+    scratch.cannot_release("v3", "passed-over");
 }
 
 #[test]
@@ -662,7 +663,7 @@ fn a_tag_stops_later_work_only_if_a_record_that_it_names_is_absent() {
     let scratch = Scratch::released();
     edit(&scratch, "tests.minPassRate", json!(0), "!a");
     scratch.release_approved("v2");
-    let [decision, approval] = scratch.note("HEAD").try_into().unwrap();
+    let [decision, approval, _release] = scratch.note("HEAD").try_into().unwrap();
     let junk = scratch.forge(&approval, "eve", |record| record["predicate"]["reason"] = json!("other"));
     scratch.advance();
     scratch.set_note("HEAD~1", &[decision.clone(), junk]);

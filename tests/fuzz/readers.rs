@@ -7,8 +7,10 @@ use std::sync::LazyLock;
 use release_gate::criteria::{self, Source};
 use release_gate::gates::{self, Inputs};
 use release_gate::record::signers::Signers;
-use release_gate::record::statement::Statement;
-use release_gate::record::{envelope, facts, key::PublicKey};
+use release_gate::record::peek::Peek;
+use release_gate::record::public_key::PublicKey;
+use release_gate::record::statement::Subject;
+use release_gate::record::{decode, envelope, facts};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
 static KEY: LazyLock<Option<PublicKey>> = LazyLock::new(|| {
@@ -27,8 +29,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "signers" => _ = Signers::parse(bytes).map(|signers| signers.digest()),
         "envelope" => {
             _ = envelope::open(bytes, |_| KEY.as_ref());
+            _ = Peek::at(bytes);
             // No fuzzer gets past a signature, so the statement is also read on its own.
-            _ = serde_json::from_slice::<Statement>(bytes);
+            let statement = serde_json::from_slice::<serde_json::Value>(bytes).unwrap_or_default();
+            if let Ok(commit) = serde_json::from_value::<Subject>(statement["subject"][0].clone()) {
+                _ = decode::decode(bytes, &commit);
+            }
         }
         "facts" => _ = facts::decode(bytes).map(|inputs| gates::decide(&inputs)),
         other => panic!("there is no reader called {other}"),

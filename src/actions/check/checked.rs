@@ -1,0 +1,60 @@
+//! What comes of a check.
+
+use crate::actions::failure::Failure;
+use crate::digest::Digest;
+use crate::gates::{Decision, Inputs};
+use crate::record::statement::{HashedPath, NamedCommit};
+use crate::repo::Id;
+use crate::trust::{Approvers, Assessment, Outcome, ProjectName};
+
+pub struct Checked {
+    pub inputs: Inputs,
+    pub decision: Decision,
+    pub criteria: HashedPath,
+    pub project: ProjectName,
+    pub label: Option<String>,
+    /// `None` outside git.
+    pub commit: Option<Id>,
+    pub since: Option<NamedCommit>,
+    /// Who could approve it. `None` where there are no signers.
+    pub approvers: Option<Approvers>,
+    pub recorded: Recorded,
+}
+
+pub enum Recorded {
+    /// `assessment` is the commit's, with the new decision.
+    New {
+        id: Digest,
+        signer: String,
+        assessment: Assessment,
+    },
+    /// It repeats the ruling decision.
+    Reused {
+        id: Digest,
+        assessment: Assessment,
+    },
+    Preview(Preview),
+}
+
+impl Recorded {
+    pub fn id(&self) -> Option<Digest> {
+        match self {
+            Self::New { id, .. } | Self::Reused { id, .. } => Some(*id),
+            Self::Preview(_) => None,
+        }
+    }
+}
+
+/// Why a check is not recorded.
+pub enum Preview {
+    NoCommit,
+    NoSigners,
+    DryRun,
+    ListedChanges,
+    NarrowSince,
+    ForeignCriteria,
+    AlreadyReleased(Outcome),
+    NoKey,
+    /// With the key from git config. Had this run been given the key, it would have stopped.
+    Failed(Failure),
+}

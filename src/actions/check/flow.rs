@@ -1,0 +1,116 @@
+//! The steps of a check, in order.
+
+use super::checked::{Checked, Preview, Recorded};
+use super::locate::{Located, already_so, diff_base, usable_repo};
+use super::permit::{Permit, permit};
+use super::request::Request;
+use super::{read, record};
+use crate::actions::environment::Environment;
+use crate::actions::failure::{Outcome, retrying};
+use crate::actions::workspace::Workspace;
+use crate::criteria::Loaded;
+use crate::error::Result;
+use crate::gates::{self, Plan};
+use crate::record::signers::Role;
+use crate::record::statement::HashedPath;
+use crate::repo::Repo;
+use crate::trust::Findings;
+
+pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
+    retrying(|| {
+        let workspace = Workspace::open(environment, &request.choice)?;
+        let loaded = workspace.criteria()?;
+        loaded.require_gate()?;
+        match usable_repo(&workspace, request)? {
+            Some(repo) => check_commit(environment, repo, &workspace, request, &loaded),
+            None => Ok(check_folder(&workspace, request, &loaded)?),
+        }
+    })
+}
+
+fn hashed(loaded: &Loaded) -> HashedPath {
+    HashedPath { path: loaded.path.clone(), sha256: loaded.sha256 }
+}
+
+fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
+    let inputs = read::outside_git(workspace, request, &loaded.criteria)?;
+    Ok(Checked {
+        decision: gates::decide(&inputs),
+        inputs,
+        criteria: hashed(loaded),
+        project: workspace.project.clone(),
+        label: request.label.clone(),
+        commit: None,
+        since: None,
+        approvers: None,
+        recorded: Recorded::Preview(Preview::NoCommit),
+    })
+}
+
+fn check_commit(
+    environment: &Environment,
+    repo: &Repo,
+    workspace: &Workspace,
+    request: &Request,
+    loaded: &Loaded,
+) -> Outcome<Checked> {
+    let located = Located::open(repo, request)?;
+    let history = located.view.history()?;
+    let position = located.position(&history, request, &loaded.criteria)?;
+
+    let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position)?;
+    let artifacts = request.artifacts.iter().map(|path| record::artifact(path)).collect::<Result<_>>()?;
+    let permit = permit(environment, repo, request, &position, &reading)?;
+    if let (Some(anchor), Permit::Denied(_)) = (&mut reading.inputs.anchor, &permit) {
+        anchor.already_so = already_so(&position, workspace, &loaded.criteria, anchor)?;
+    }
+
+    let inputs = reading.inputs;
+    let decision = gates::decide(&inputs);
+
+    let criteria = hashed(reading.committed.as_deref().unwrap_or(loaded));
+    let label = request.label.clone();
+    let recorded = match permit.for_verdict(decision.verdict) {
+        Permit::Denied(preview) => Recorded::Preview(preview),
+        Permit::Granted(grant) => {
+            if request.keep_evidence {
+                record::keep_evidence(repo, &inputs.facts, &reading.locations)?;
+            }
+            let (criteria, label) = (criteria.clone(), label.clone());
+            let found = Findings { inputs: &inputs, decision: &decision, criteria, label, artifacts };
+            record::record(&located.view.records, &position, *grant, found)?
+        }
+    };
+    Ok(Checked {
+        inputs,
+        decision,
+        criteria,
+        project: workspace.project.clone(),
+        label,
+        commit: Some(position.commit()),
+        since: position.since.clone(),
+        approvers: position.terms.as_ref().map(|terms| position.approvers(terms, Role::Approve)),
+        recorded,
+    })
+}
+
+/// What a change needs, and the name of the commit that it is measured from.
+pub struct Planned {
+    pub plan: Plan,
+    pub since: Option<String>,
+}
+
+pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
+    let workspace = Workspace::open(environment, &request.choice)?;
+    let criteria = workspace.criteria()?.criteria.clone();
+    let listed = request.listed_changes()?;
+    let plan_for = |changes| Plan::new(&criteria, &changes, None).with_implied(&criteria);
+    let Some(repo) = usable_repo(&workspace, request)? else {
+        return Ok(Planned { plan: plan_for(listed.unwrap_or_default()), since: None });
+    };
+    let located = Located::open(repo, request)?;
+    let history = located.view.history()?;
+    let position = located.position(&history, request, &criteria)?;
+    let (_, changes) = read::measure(repo, position.commit(), diff_base(&position)?, listed)?;
+    Ok(Planned { plan: plan_for(changes), since: position.since.map(|since| since.name) })
+}

@@ -1,0 +1,71 @@
+//! Stores a decision, its facts, and the evidence files if they are to be kept.
+
+use std::path::{Path, PathBuf};
+
+use super::checked::Recorded;
+use super::permit::Grant;
+use crate::actions::records::Records;
+use crate::criteria::Input;
+use crate::digest::Digest;
+use crate::error::{Context, Error, Result};
+use crate::evidence::facts::Facts;
+use crate::evidence::hash_file;
+use crate::gates::{self, Inputs};
+use crate::record::facts;
+use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
+use crate::record::statement::{DecisionRecord, Digests, Predicate, Subject};
+use crate::record::store::{self, Blob};
+use crate::repo::Repo;
+use crate::trust::{Findings, Occasion, Position, Target, assess};
+
+pub fn record(records: &Records, position: &Position, grant: Grant, found: Findings) -> Result<Recorded> {
+    let (repo, commit, inputs) = (records.repo, position.commit(), found.inputs);
+    let assess_now = || assess(position.history, Target::commit(commit, position.project.clone()), Occasion::Check);
+    let mut draft = position.draft_decision(grant.terms, found)?;
+    if let Some(earlier) = position.repeated(&draft)
+        && matches!(store::read_blob(repo, FACTS, earlier.body.facts), Ok(Some(_)))
+    {
+        return Ok(Recorded::Reused { id: earlier.id, assessment: assess_now()? });
+    }
+    store_facts(repo, inputs, &mut draft)?;
+    let id = records.append(commit, Predicate::Decision(Box::new(draft)), &grant.key)?;
+    position.history.forget(commit);
+    Ok(Recorded::New { id, signer: grant.signer, assessment: assess_now()? })
+}
+
+pub fn artifact(path: &Path) -> Result<Subject> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+    Ok(Subject { name, digest: Digests { git_commit: None, sha256: hash_file(path)? } })
+}
+
+/// The facts go in before the note that names them, so a crash between the two harms nothing.
+fn store_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<()> {
+    let (one, other) = (repo.clone(), repo.clone());
+    let has_tests = inputs.facts.reports_of(Input::Junit).next().is_some();
+    let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
+    let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
+    let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());
+    let (stored, troubles) = (stored?, troubles?);
+    store::file_blobs(repo, FACTS, &[&[stored], troubles.as_slice()].concat())?;
+    draft.facts = stored.digest;
+    draft.troubles = troubles.map(|blob| blob.digest);
+    Ok(())
+}
+
+pub fn keep_evidence(repo: &Repo, facts: &Facts, locations: &[PathBuf]) -> Result<()> {
+    let mut blobs = Vec::new();
+    for (file, location) in facts.files.iter().zip(locations).filter(|(file, _)| file.sha256 != Digest::default()) {
+        let path = file.shown_path();
+        if file.bytes > MAX_BLOB_BYTES {
+            return Err(Error::new(format!("{path} is larger than the limit of 2 GiB for kept evidence"))
+                .next("Archive it elsewhere, and leave out --keep-evidence."));
+        }
+        let bytes = std::fs::read(location).context(path)?;
+        if Digest::of(&bytes) != file.sha256 {
+            return Err(Error::new(format!("{path} changed after it was read"))
+                .next("Let the step that writes it finish, then check again."));
+        }
+        blobs.push(Blob::write(repo, &bytes)?);
+    }
+    store::file_blobs(repo, RAW, &blobs)
+}

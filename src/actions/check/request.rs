@@ -1,0 +1,34 @@
+//! What a check is asked to do.
+
+use std::path::PathBuf;
+
+use crate::actions::workspace::{Choice, Sources};
+use crate::error::{Context, Result};
+use crate::gates::Changes;
+use crate::repo::parse_changed_list;
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub choice: Choice,
+    pub sources: Sources,
+    pub since: Option<String>,
+    pub changed: Option<PathBuf>,
+    pub trust: Vec<String>,
+    pub strict: bool,
+    pub label: Option<String>,
+    pub dry_run: bool,
+    pub key: Option<PathBuf>,
+    pub artifacts: Vec<PathBuf>,
+    pub keep_evidence: bool,
+}
+
+impl Request {
+    /// What `--changed` lists, if it was given.
+    pub(super) fn listed_changes(&self) -> Result<Option<Changes>> {
+        let Some(path) = &self.changed else { return Ok(None) };
+        let bytes = std::fs::read(path)
+            .context(format_args!("--changed {}", path.display()))
+            .map_err(|error| error.next("Write it with `git diff --name-status`."))?;
+        Ok(Some(Changes::Listed(parse_changed_list(&path.display().to_string(), &bytes)?)))
+    }
+}

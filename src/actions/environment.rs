@@ -1,0 +1,37 @@
+//! What the process was started with. It is read once, at the edge, and passed in.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use crate::error::{Context, Result};
+use crate::record::key::{KEY_VARIABLE, KeySource};
+use crate::repo::Repo;
+
+pub struct Environment {
+    pub folder: PathBuf,
+    pub now: Timestamp,
+    /// The text of `RELEASE_GATE_KEY`.
+    key_text: Option<String>,
+}
+
+impl Environment {
+    pub fn read() -> Result<Self> {
+        let key_text = std::env::var_os(KEY_VARIABLE).map(|text| text.to_string_lossy().into_owned());
+        Ok(Self { key_text: key_text.filter(|text| !text.trim().is_empty()), ..Self::without_key()? })
+    }
+
+    pub fn without_key() -> Result<Self> {
+        let folder = dunce::canonicalize(".").context("the current folder")?;
+        Ok(Self { folder, now: Timestamp::now(), key_text: None })
+    }
+
+    pub fn repo(&self) -> Result<Repo> {
+        Repo::open(&self.folder)
+    }
+
+    /// `flag` is the value of `--key`.
+    pub fn key_source(&self, flag: Option<&Path>, repo: &Repo) -> Result<Option<KeySource>> {
+        KeySource::find(flag, self.key_text.as_deref(), repo)
+    }
+}

@@ -1,0 +1,57 @@
+//! How a use case ends when it does not succeed. `report/` finds the words for a refusal.
+
+use crate::error::{Error, ErrorKind};
+use crate::record::signers::Role;
+use crate::trust::{Obstacle, Target};
+
+pub type Outcome<T> = Result<T, Failure>;
+
+pub enum Failure {
+    Error(Error),
+    Refused(Box<Refusal>),
+}
+
+/// Something that was asked for, and the obstacle to it.
+pub struct Refusal {
+    pub attempt: Attempt,
+    pub target: Option<Target>,
+    pub obstacle: Obstacle,
+}
+
+/// What was asked for.
+#[derive(Clone)]
+pub enum Attempt {
+    /// Only an answer, so the obstacle says it all.
+    Ask,
+    Record,
+    Tag(String),
+    SignOff(Role),
+    Withdraw(String),
+    /// To move this ref in a clone, or from one.
+    LocalUpdate(String),
+    ServerUpdate(String),
+}
+
+impl Attempt {
+    pub fn refused(&self, target: Option<&Target>, obstacle: Obstacle) -> Failure {
+        Failure::Refused(Box::new(Refusal { attempt: self.clone(), target: target.cloned(), obstacle }))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// gix can miss an object while `git gc` moves it between packs, so that gets a fresh start.
+pub fn retrying<T>(mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
+    const RETRIES: usize = 2;
+    for _ in 0..RETRIES {
+        match work() {
+            Err(Failure::Error(error)) if error.kind == ErrorKind::Passing => {}
+            outcome => return outcome,
+        }
+    }
+    work()
+}

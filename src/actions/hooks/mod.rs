@@ -1,0 +1,13 @@
+//! The git hooks: their scripts, and what they allow.
+
+mod caller;
+mod install;
+mod local;
+mod script;
+mod server;
+mod update;
+
+pub use install::{install_local, install_server, uninstall};
+pub use local::{before_push, before_tag};
+pub use script::Hook;
+pub use server::before_receive;

@@ -1,0 +1,75 @@
+//! The shell script that git runs for each hook.
+
+use std::path::Path;
+
+pub const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
+pub const SET_ASIDE: &str = "before-release-gate";
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Hook {
+    ReferenceTransaction,
+    PrePush,
+    PreReceive,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        ["reference-transaction", "pre-push", "pre-receive"][self as usize]
+    }
+
+    /// The shell pattern over `$1 $input` that says when the program is worth starting.
+    fn filter(self) -> &'static str {
+        match self {
+            Self::ReferenceTransaction => r#"prepared\ *" refs/tags/"*"#,
+            Self::PrePush => r#"*" refs/tags/"*"#,
+            Self::PreReceive => r#"*" refs/tags/"* | *" refs/notes/"* | *" refs/release-gate/"*"#,
+        }
+    }
+}
+
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// How to run the hook that was there before. A shell script is sourced under its old name,
+/// because hook managers look at `$0` to find out which hook they are.
+fn earlier_command(earlier: &Path) -> String {
+    let text = std::fs::read_to_string(earlier).unwrap_or_default();
+    let interpreter = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    match interpreter.split([' ', '/']).any(|word| ["sh", "bash", "dash"].contains(&word)) {
+        true => format!(
+            r#"{} -c '. "$0.{SET_ASIDE}"' "$0" "$@""#,
+            interpreter.split_whitespace().map(quoted).collect::<Vec<_>>().join(" ")
+        ),
+        false => format!(r#""$0.{SET_ASIDE}" "$@""#),
+    }
+}
+
+pub fn script(hook: Hook, program: &Path, earlier: &Path) -> String {
+    let (name, filter, program, earlier) =
+        (hook.name(), hook.filter(), quoted(&program.to_string_lossy()), earlier_command(earlier));
+    // This hook also sees every fetch, which a missing program must not break.
+    let if_missing = if hook == Hook::ReferenceTransaction { ":" } else { "exit 1" };
+    let options = if hook == Hook::PrePush { r#" --remote="$2""# } else { "" };
+    format!(
+        r#"#!/bin/sh
+{MARK}
+input=$(cat)
+feed() {{ [ -z "$input" ] || printf '%s\n' "$input"; }}
+case "$1 $input" in
+{filter})
+    program={program}
+    [ -x "$program" ] || program=$(command -v release-gate)
+    if [ -n "$program" ]; then
+        feed | "$program" hooks run {name} --caller "$PPID"{options} || exit 1
+    else
+        echo "release-gate is not installed, so release tags cannot be checked. Install it, or remove $0." >&2
+        {if_missing}
+    fi
+    ;;
+esac
+[ -x "$0.{SET_ASIDE}" ] || exit 0
+feed | {earlier}
+"#
+    )
+}

@@ -1,0 +1,47 @@
+//! The ref updates that git gives a hook.
+
+use crate::error::Result;
+use crate::repo::{Id, Repo, parse_id};
+use crate::trust::Tag;
+
+/// `None` stands for a ref that does not exist.
+pub struct Update<'a> {
+    pub name: &'a str,
+    pub old: Option<Id>,
+    pub new: Option<Id>,
+}
+
+impl<'a> Update<'a> {
+    /// Reads lines of `old new name`.
+    pub fn of_transaction(input: &'a str) -> Vec<Self> {
+        let parse = |line: &'a str| match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
+            [old, new, name] => Some(Self { name, old: parse_id(old), new: parse_id(new) }),
+            _ => None,
+        };
+        input.lines().filter_map(parse).collect()
+    }
+
+    /// Reads lines of `source new name old`. The source is as it was typed, and may hold spaces.
+    pub fn of_push(input: &'a str) -> Vec<Self> {
+        let parse = |line: &'a str| match line.rsplitn(4, ' ').collect::<Vec<_>>()[..] {
+            [old, name, new, _] => Some(Self { name, old: parse_id(old), new: parse_id(new) }),
+            _ => None,
+        };
+        input.lines().filter_map(parse).collect()
+    }
+
+    pub fn tag_name(&self) -> Option<&'a str> {
+        self.name.strip_prefix("refs/tags/")
+    }
+
+    /// As a user would call it.
+    pub fn short_name(&self) -> String {
+        self.tag_name().unwrap_or(self.name).to_owned()
+    }
+
+    /// The tag that this ref is when it points at `target`, if that leads to a commit.
+    pub fn tag_at(&self, repo: &Repo, target: Option<Id>) -> Result<Option<Tag>> {
+        let (Some(name), Some(target)) = (self.tag_name(), target) else { return Ok(None) };
+        Ok(repo.peel(name, target)?.map(|tag| Tag::new(name, tag.commit, &tag.message)))
+    }
+}

@@ -1,0 +1,65 @@
+//! Every trusted record in the repository.
+
+use std::sync::Arc;
+
+use super::failure::Outcome;
+use super::view::{Focus, View};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::record::store;
+use crate::repo::Repo;
+use crate::trust::{self, Entry, History, Occasion, ProjectName, Withdrawals, assess};
+
+pub struct Log {
+    /// Oldest first.
+    pub commits: Vec<Logged>,
+    /// Notes on commits that this clone does not have.
+    pub unreachable: usize,
+}
+
+/// One project's records on one commit.
+pub struct Logged {
+    pub entry: Arc<Entry>,
+    pub project: ProjectName,
+    pub tags: Vec<String>,
+    /// The decision that its release rests on, or else the ruling one.
+    pub ruling: Option<Digest>,
+    pub later_checks: Vec<Digest>,
+    pub withdrawals: Withdrawals,
+}
+
+pub fn read(repo: &Repo, only: &ProjectName, trust: &[String]) -> Outcome<Log> {
+    let (mut present, absent): (Vec<_>, Vec<_>) =
+        store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
+    let view = View::open(repo, &Focus { others: &present, ..Focus::from_head(repo, trust) })?;
+    view.records.load_notes(&present)?;
+    let history = view.history()?;
+    present.sort_by_key(|&commit| history.graph().rank(commit));
+    let mut commits = Vec::new();
+    for commit in present {
+        let entry = trust::settle(&history, commit)?;
+        let named = entry.settings.projects.keys().filter(|project| project.is_some());
+        for project in [&None].into_iter().chain(named).filter(|project| only.is_none() || *project == only) {
+            commits.push(logged(&history, &entry, project)?);
+        }
+    }
+    Ok(Log { commits, unreachable: absent.len() })
+}
+
+fn logged(history: &History, entry: &Arc<Entry>, project: &ProjectName) -> Result<Logged> {
+    let releases = entry.releases_of(project);
+    let mut logged = Logged {
+        entry: entry.clone(),
+        project: project.clone(),
+        tags: releases.iter().map(|release| release.tag.name.clone()).collect(),
+        ruling: entry.ruling(project).map(|ruling| ruling.id),
+        later_checks: Vec::new(),
+        withdrawals: trust::withdrawals_on(history, entry, project)?,
+    };
+    if let Some(&release) = releases.first() {
+        let assessment = assess(history, release.clone().into(), Occasion::Check)?;
+        logged.ruling = assessment.decision.filter(|decision| decision.is_trusted()).map(|decision| decision.id);
+        logged.later_checks = assessment.later_checks.iter().map(|later| later.id).collect();
+    }
+    Ok(logged)
+}

@@ -1,0 +1,146 @@
+//! Replays a decision from the evidence files themselves, found by hash.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::records::read_inputs;
+use crate::digest::Digest;
+use crate::error::{Context, Error, Result};
+use crate::evidence::facts::{EvidenceFile, Facts};
+use crate::evidence::{Collected, Picked, Selection, Tree, hash_file, walk};
+use crate::record::layout::RAW;
+use crate::record::store;
+use crate::repo::Repo;
+use crate::trust::{Comparison, Decision, Obstacle, ReplayedFrom, Results, compare};
+
+#[derive(Default)]
+pub struct Folders {
+    /// Where to find the original evidence by hash.
+    pub evidence: Option<PathBuf>,
+    /// Where to write the kept evidence.
+    pub write_evidence: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Replayed {
+    pub was_replayed: bool,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// Uses the folder that was named, or else the files kept in git, if they all are.
+pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Replayed> {
+    let mut replayed = Replayed::default();
+    if folders.evidence.is_none() && !is_kept(repo, decision) {
+        replayed.obstacles.extend(folders.write_evidence.as_ref().map(|_| Obstacle::EvidenceNotKept));
+        return Ok(replayed);
+    }
+    let mut inputs = read_inputs(repo, decision.body.facts)?;
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let root = dunce::canonicalize(scratch.path()).context("the temporary folder")?;
+    let selection = lay_out(repo, &inputs.facts, folders, &root, &mut replayed.obstacles)?;
+    if selection.files.len() < inputs.facts.files.len() {
+        return Ok(replayed);
+    }
+    let committed = repo.files(repo.tree_of(decision.commit)?)?;
+    let paths = committed.iter().map(|file| file.path.as_str()).collect();
+    let tree = Tree { checkout: None, paths, added: inputs.changes.added_lines() };
+    let (facts, _) = Collected::read(selection, &inputs.criteria).into_facts(&root, &tree, &inputs.criteria);
+    inputs.facts = Arc::new(facts);
+    if let Comparison::Differs(obstacle) = compare(&decision.body, &Results::of(&inputs), ReplayedFrom::OriginalFiles) {
+        replayed.obstacles.push(obstacle);
+    }
+    replayed.was_replayed = true;
+    Ok(replayed)
+}
+
+/// A link or a pipe was never read, so it has no hash to find it by.
+fn was_read(sha256: Digest) -> bool {
+    sha256 != Digest::default()
+}
+
+fn is_kept(repo: &Repo, decision: &Decision) -> bool {
+    let mut hashes =
+        decision.body.evidence.iter().map(|file| file.sha256).filter(|&sha256| was_read(sha256)).peekable();
+    hashes.peek().is_some() && hashes.all(|sha256| store::is_filed(repo, RAW, sha256))
+}
+
+/// Writes the files that can be found under `root`, and adds an obstacle for each that cannot.
+fn lay_out(
+    repo: &Repo,
+    stored: &Facts,
+    folders: &Folders,
+    root: &Path,
+    obstacles: &mut Vec<Obstacle>,
+) -> Result<Selection> {
+    let found = folders.evidence.as_deref().map(|folder| find_by_hash(folder, stored)).transpose()?;
+    let mut selection = Selection { absent: stored.absent.clone(), ..Default::default() };
+    for (index, file) in stored.files.iter().enumerate().filter(|(_, file)| was_read(file.sha256)) {
+        let bytes = match found.as_ref().map(|found| found.get(&file.sha256)) {
+            Some(Some(path)) => Some(std::fs::read(path).context(path.display())?),
+            Some(None) => None,
+            None => store::read_blob(repo, RAW, file.sha256)?,
+        };
+        let Some(bytes) = bytes.filter(|bytes| Digest::of(bytes) == file.sha256) else {
+            let (path, sha256) = (file.path.clone(), file.sha256);
+            obstacles.push(match folders.evidence.as_ref().is_none_or(|folder| is_named_in(folder, file)) {
+                true => Obstacle::EvidenceChanged { path, sha256 },
+                false => Obstacle::EvidenceMissing { path, sha256 },
+            });
+            continue;
+        };
+        for folder in folders.write_evidence.as_deref().into_iter().chain([root]) {
+            write_new(&folder.join(safe_path(index, file)), &bytes, file)?;
+        }
+        let history_run = stored.history.iter().position(|run| run.tests.iter().any(|group| group.file == index));
+        let picked = Picked { inputs: file.inputs.iter().copied().collect(), history_run };
+        selection.files.insert(root.join(safe_path(index, file)), picked);
+    }
+    Ok(selection)
+}
+
+fn regular_files(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+    walk(folder, usize::MAX).flatten().filter(|entry| entry.file_type().is_file())
+}
+
+fn find_by_hash(folder: &Path, facts: &Facts) -> Result<BTreeMap<Digest, PathBuf>> {
+    if !folder.is_dir() {
+        return Err(Error::new(format!("--evidence {}: no such folder", folder.display()))
+            .next("Name the folder that holds the archived reports."));
+    }
+    let sizes: BTreeSet<_> = facts.files.iter().map(|file| file.bytes).collect();
+    let candidates =
+        regular_files(folder).filter(|entry| entry.metadata().is_ok_and(|metadata| sizes.contains(&metadata.len())));
+    Ok(candidates.filter_map(|entry| Some((hash_file(entry.path()).ok()?, entry.into_path()))).collect())
+}
+
+/// Whether the folder has a file at the stored path, or at the end of it.
+fn is_named_in(folder: &Path, file: &EvidenceFile) -> bool {
+    let endings = file.path.match_indices('/').map(|(at, _)| &file.path[at + 1..]);
+    endings.chain([file.path.as_str()]).any(|ending| folder.join(ending).is_file())
+}
+
+/// A stored path is a signer's word, and must not lead out of the folder.
+fn safe_path(index: usize, file: &EvidenceFile) -> PathBuf {
+    let path = Path::new(&file.path);
+    let is_plain = |part: Component| matches!(part, Component::Normal(name) if name != "..." && !name.eq_ignore_ascii_case(".git"));
+    match path.components().all(is_plain) {
+        true => path.to_owned(),
+        false => Path::new(&format!("outside-{index}")).join(path.file_name().unwrap_or("file".as_ref())),
+    }
+}
+
+/// The file gets its old time back, because gates read it.
+fn write_new(path: &Path, bytes: &[u8], original: &EvidenceFile) -> Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let mut file = File::create_new(path)?;
+        file.write_all(bytes)?;
+        file.set_modified(std::time::UNIX_EPOCH + original.modified.as_duration().unsigned_abs())
+    };
+    write()
+        .context(format_args!("cannot write {}", path.display()))
+        .map_err(|error| error.next("Name a new or empty folder; nothing is overwritten."))
+}

@@ -1,0 +1,100 @@
+//! Sets a repository up. Nothing that exists is overwritten.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::starter;
+use crate::criteria::strict::schema_of;
+use crate::criteria::{self, Criteria, FOLDER};
+use crate::error::{Context, Error, Result};
+use crate::record::key::{KEY_CONFIG, Key};
+use crate::record::signers::{self, Role, Signer, Signers, SignersFile};
+use crate::repo::{Repo, program};
+
+fn exists(top: &Path, path: &str) -> bool {
+    top.join(path).symlink_metadata().is_ok()
+}
+
+fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
+    if top.join(FOLDER).is_symlink() {
+        return Err(Error::new(format!("{FOLDER} is a link, and git would not store what lies behind it"))
+            .next("Make it a folder."));
+    }
+    if exists(top, path) {
+        return Ok(format!("Kept {path}, which exists."));
+    }
+    let write = || {
+        std::fs::create_dir_all(top.join(FOLDER))
+            .and_then(|()| std::fs::File::create_new(top.join(path))?.write_all(text.as_bytes()))
+    };
+    write().context(format_args!("cannot write {path}")).map(|()| format!("Wrote {path}."))
+}
+
+/// Returns what was done, a line each.
+pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
+    let top = repo.top()?;
+    if exists(&top, criteria::PATH) {
+        return Ok(vec![write_new(&top, criteria::PATH, "")?]);
+    }
+    let files = repo.commit("HEAD").map_or(Ok(Vec::new()), |head| repo.files(repo.tree_of(head)?))?;
+    let uncommitted = crate::evidence::walk(&top, 3)
+        .flatten()
+        .filter(|_| files.is_empty())
+        .map(|entry| crate::evidence::stored_name(entry.path(), &[&top]));
+    let paths: Vec<_> = uncommitted.chain(files.iter().map(|file| file.path.clone())).collect();
+    let starter = starter::propose(&top, &paths.iter().map(String::as_str).collect::<Vec<_>>());
+    write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", schema_of::<Criteria>()))?;
+    let (path, text) = super::ecosystems::NEXTEST_CONFIG;
+    if starter.advice.iter().any(|line| line.contains(path)) {
+        write_new(&top, path, text)?;
+    }
+    let written = write_new(&top, criteria::PATH, &format!("{:#}\n", starter.criteria))?;
+    Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
+}
+
+fn new_key_path(top: &Path) -> Result<PathBuf> {
+    let config = std::env::var_os("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .or_else(|| Some(std::env::home_dir()?.join(".config")));
+    let is_outside = |folder: &PathBuf| {
+        folder.ancestors().find_map(|part| dunce::canonicalize(part).ok()).is_some_and(|real| !real.starts_with(top))
+    };
+    let nowhere = || {
+        Error::new("there is no home folder outside the repository to keep a key in")
+            .next("Make one with `ssh-keygen -t ed25519`, and pass it with --key.")
+    };
+    let name = format!("{}-{:08x}", top.file_name().unwrap_or_default().to_string_lossy(), fastrand::u32(..));
+    Ok(config.filter(is_outside).ok_or_else(nowhere)?.join("release-gate").join("keys").join(name))
+}
+
+/// Lists one key, with every role. `key` is an existing one to use.
+pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
+    let top = repo.top()?;
+    if exists(&top, signers::PATH) {
+        return Ok(vec![
+            write_new(&top, signers::PATH, "")? + " To add your key to it, run `release-gate signers add`.",
+        ]);
+    }
+    let configured = repo.config_path(KEY_CONFIG)?;
+    let mut done = Vec::new();
+    let (key, path) = match key.map(std::path::absolute).transpose().context("--key")?.or(configured.clone()) {
+        Some(path) => (Key::read(&path)?, path),
+        None => {
+            let path = new_key_path(&top)?;
+            done.push(format!("Made the key {}. Back it up: only it can approve the next key.", path.display()));
+            (Key::generate(&path)?, path)
+        }
+    };
+    if configured.is_none() {
+        program::set_config(KEY_CONFIG, &[path.to_string_lossy().into()])?;
+    }
+    let name = repo.config("user.name").unwrap_or("owner".into());
+    let signers = Signers {
+        list: vec![Signer { name: name.clone(), key: key.public, roles: Role::ALL.into() }],
+        schema: Some("./signers.schema.json".into()),
+    };
+    write_new(&top, &format!("{FOLDER}/signers.schema.json"), &format!("{:#}\n", schema_of::<SignersFile>()))?;
+    done.push(format!("{} It gives {name} every role.", write_new(&top, signers::PATH, &signers.to_json())?));
+    Ok(done)
+}

@@ -1,0 +1,43 @@
+//! What everything that a person signs has in common.
+
+use std::path::PathBuf;
+
+use super::environment::Environment;
+use crate::error::{Error, Result};
+use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key};
+use crate::repo::Repo;
+use crate::trust::ProjectName;
+
+const MAX_REASON_CHARS: usize = 4000;
+
+/// A person's request to sign something about a commit.
+pub struct Request {
+    pub revision: String,
+    pub project: ProjectName,
+    pub reason: String,
+    pub key: Option<PathBuf>,
+    pub trust: Vec<String>,
+}
+
+impl Request {
+    /// Checks the reason first, so that nobody types a passphrase in vain.
+    pub(super) fn load_key(&self, environment: &Environment, repo: &Repo) -> Result<Key> {
+        check_reason(&self.reason)?;
+        match environment.key_source(self.key.as_deref(), repo)? {
+            Some(source) => source.load(),
+            None => Err(Error::new("there is no key to sign with")
+                .next(format!("Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}."))),
+        }
+    }
+}
+
+/// Some scripts put no spaces between words, so a run of their letters counts as several.
+fn check_reason(reason: &str) -> Result<()> {
+    let words = reason.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count();
+    let unspaced = reason.chars().filter(|letter| matches!(*letter as u32, 0x0E00..=0x0EFF | 0x3040..=0x9FFF)).count();
+    if (words < 2 && unspaced < 5) || reason.chars().count() > MAX_REASON_CHARS {
+        return Err(Error::new("a reason is a sentence: at least two words, and at most 4,000 characters")
+            .next("Say why, for someone who reads it years from now."));
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! Fetches, unites, and pushes until the remote takes it.
+
+use std::time::Duration;
+
+use super::sendable::{HeldBack, hold_back};
+use super::tags::{self, ReleaseNames, RemoteRefs};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::record::layout::{FACTS, NOTES, RAW};
+use crate::record::outgoing::Outgoing;
+use crate::record::store::{self, Unsent};
+use crate::record::union::{dropped, unite};
+use crate::repo::{Id, Repo, program};
+use crate::words::without_secrets;
+
+const ATTEMPTS: u64 = 40;
+/// A lock that outlasts this many attempts is not another push's.
+const ATTEMPTS_ON_LOCK: u64 = 6;
+
+pub struct Request {
+    pub remote: String,
+    pub push: bool,
+    /// Also move the kept reports.
+    pub raw: bool,
+}
+
+#[derive(Default)]
+pub struct Synced {
+    pub fetched: bool,
+    pub pushed: bool,
+    pub has_records: bool,
+    pub held_back: HeldBack,
+    pub new_tags: Vec<String>,
+    /// Tags that point at another commit on the remote. Neither side is moved.
+    pub differing_tags: Vec<String>,
+}
+
+type Updates = Vec<(&'static str, Id)>;
+
+struct Exchange<'a> {
+    repo: &'a Repo,
+    remote: &'a str,
+    /// Facts come before the notes that name them, and notes before the tags that pin them.
+    references: Vec<&'static str>,
+    names: ReleaseNames,
+    synced: Synced,
+}
+
+pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
+    let references = request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect();
+    let names = ReleaseNames::read(repo)?;
+    let mut exchange = Exchange { repo, remote: &request.remote, references, names, synced: Synced::default() };
+    let theirs = exchange.list()?;
+    exchange.take_in(&theirs)?;
+    if request.push {
+        exchange.send(theirs)?;
+    }
+    Ok(Synced { has_records: repo.tip(NOTES)?.is_some(), ..exchange.synced })
+}
+
+impl Exchange<'_> {
+    fn list(&self) -> Result<RemoteRefs> {
+        program::remote_refs(self.remote, &[&self.references[..], &["refs/tags/*", "refs/heads/*"]].concat())
+    }
+
+    /// Unites the remote's refs with ours, and takes the release tags that we lack.
+    fn take_in(&mut self, theirs: &RemoteRefs) -> Result<()> {
+        let repo = self.repo;
+        let tags = tags::compare(repo, &self.names, theirs)?;
+        let mut wanted: Vec<_> = tags.missing.keys().map(String::as_str).collect();
+        for &name in &self.references {
+            if let Some(&tip) = theirs.get(name)
+                && (!repo.has_object(tip) || repo.tip(name)? != Some(tip))
+            {
+                wanted.push(name);
+            }
+        }
+        if !wanted.is_empty() {
+            program::fetch(self.remote, &wanted)?;
+        }
+        for &name in &self.references {
+            let their_tip = theirs.get(name).copied();
+            store::update(repo, name, |ours| {
+                if let Some(tip) = their_tip.filter(|_| their_tip != ours) {
+                    self.synced.fetched |= ours.is_none() || dropped(repo, name, tip, ours)? > 0;
+                }
+                unite(repo, name, ours, their_tip)
+            })?;
+        }
+        for (name, id) in tags.missing {
+            repo.update(&name, |tip| Ok(tip.or(Some(id))))?;
+            self.synced.new_tags.push(name.trim_start_matches("refs/tags/").to_owned());
+        }
+        self.synced.differing_tags = tags.differing;
+        Ok(())
+    }
+
+    fn send(&mut self, mut theirs: RemoteRefs) -> Result<()> {
+        let mut attempt = 0;
+        loop {
+            // Listed first, so that a tag which is made meanwhile stays unsent.
+            let unsent = Unsent::of(self.repo).list();
+            let mut outgoing = Outgoing::new(self.repo, theirs.get(NOTES).copied())?;
+            self.synced.held_back = hold_back(self.repo, self.remote, &theirs, &self.names, &mut outgoing)?;
+            let updates = self.updates(&outgoing, &theirs)?;
+            let Err(error) = push_all(self.remote, &updates, &theirs) else {
+                return self.finish(&updates, &unsent, &outgoing.held_back());
+            };
+            attempt += 1;
+            std::thread::sleep(Duration::from_millis(fastrand::u64(10..40 + 40 * attempt)));
+            let before = std::mem::replace(&mut theirs, self.list()?);
+            let was_overtaken = self.references.iter().any(|name| before.get(*name) != theirs.get(*name));
+            // Git has no exit code for this, and is run with untranslated messages.
+            let was_locked =
+                attempt < ATTEMPTS_ON_LOCK && error.causes.iter().any(|line| line.contains("cannot lock ref"));
+            if attempt == ATTEMPTS || !(was_overtaken || was_locked) {
+                return Err(not_taken(self.remote, error));
+            }
+            self.take_in(&theirs)?;
+        }
+    }
+
+    fn updates(&self, outgoing: &Outgoing, theirs: &RemoteRefs) -> Result<Updates> {
+        let mut updates = Updates::new();
+        for &name in &self.references {
+            let their_tip = theirs.get(name).copied();
+            let tip = match name {
+                NOTES => outgoing.notes_commit(self.repo)?,
+                _ => outgoing.blobs_commit(self.repo, name, their_tip)?,
+            };
+            updates.extend(tip.filter(|_| tip != their_tip).map(|tip| (name, tip)));
+        }
+        Ok(updates)
+    }
+
+    fn finish(&mut self, updates: &Updates, unsent: &[Digest], held_back: &[Digest]) -> Result<()> {
+        for &(name, pushed) in updates {
+            store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
+        }
+        for &record in unsent.iter().filter(|record| !held_back.contains(record)) {
+            Unsent::of(self.repo).remove(record);
+        }
+        self.synced.pushed = !updates.is_empty();
+        Ok(())
+    }
+}
+
+/// Even in an atomic push, git takes the other refs when it hides one. So the notes wait until
+/// the remote has shown that it takes the facts.
+fn push_all(remote: &str, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
+    if updates.is_empty() {
+        return Ok(());
+    }
+    if let Some(&untried) = updates.iter().find(|(name, _)| *name == FACTS && !theirs.contains_key(FACTS)) {
+        program::push(remote, &[untried])?;
+    }
+    program::push(remote, updates)
+}
+
+fn not_taken(remote: &str, mut error: Error) -> Error {
+    error.causes.insert(0, format!("{} did not take the records", without_secrets(remote)));
+    error.next(format!(
+        "They are safe in this clone. Check that you may push {NOTES} and refs/release-gate/*, then run \
+         `release-gate sync` again; some servers must be told to allow these refs."
+    ))
+}

@@ -1,0 +1,7 @@
+//! Exchanges records with a remote.
+
+mod exchange;
+mod sendable;
+mod tags;
+
+pub use exchange::{Request, Synced, sync};

@@ -1,0 +1,53 @@
+//! Which tags are releases, as far as can be told without a history.
+
+use std::collections::BTreeMap;
+
+use crate::actions::settings;
+use crate::error::Result;
+use crate::repo::{Id, Repo};
+use crate::trust::Settings;
+
+/// A remote's refs, by name. An annotated tag also appears peeled, as `name^{}`.
+pub type RemoteRefs = BTreeMap<String, Id>;
+
+/// The tag patterns of HEAD and of the default branch.
+pub struct ReleaseNames(Vec<Settings>);
+
+impl ReleaseNames {
+    pub fn read(repo: &Repo) -> Result<Self> {
+        let mut all = vec![Settings::default()];
+        for commit in repo.commit("HEAD").ok().into_iter().chain(repo.default_branch()) {
+            all.push(settings::of_commit(repo, commit)?);
+        }
+        Ok(Self(all))
+    }
+
+    pub fn takes(&self, tag: &str) -> bool {
+        self.0.iter().any(|settings| settings.takes_as_release(tag))
+    }
+}
+
+/// How a remote's release tags differ from this clone's.
+#[derive(Default)]
+pub struct TagDifferences {
+    /// By the full name of the ref.
+    pub missing: BTreeMap<String, Id>,
+    /// They point at another commit.
+    pub differing: Vec<String>,
+}
+
+pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result<TagDifferences> {
+    let mut differences = TagDifferences::default();
+    for (reference, &id) in theirs.iter().filter(|(reference, _)| !reference.ends_with("^{}")) {
+        let Some(name) = reference.strip_prefix("refs/tags/").filter(|name| names.takes(name)) else { continue };
+        let their_commit = theirs.get(&format!("{reference}^{{}}")).unwrap_or(&id);
+        let Some(ours) = repo.tip(reference)? else {
+            differences.missing.insert(reference.clone(), id);
+            continue;
+        };
+        if ours != id && repo.peel(name, ours)?.is_none_or(|tag| tag.commit != *their_commit) {
+            differences.differing.push(name.to_owned());
+        }
+    }
+    Ok(differences)
+}

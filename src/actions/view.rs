@@ -1,0 +1,110 @@
+//! Loads the history that one command looks at.
+
+use super::failure::{Attempt, Outcome};
+use super::records::Records;
+use crate::error::{Error, Result};
+use crate::record::signers;
+use crate::repo::{Id, Repo};
+use crate::trust::{self, History, Obstacle, ProjectName, Release, Snapshot, Source, Tag, Viewpoint};
+use crate::words::short;
+
+pub const TRUST_CONFIG: &str = "releaseGate.trust";
+
+/// What a command is about.
+#[derive(Default)]
+pub struct Focus<'a> {
+    /// Before any release, trust starts on this commit's line.
+    pub subject: Option<Id>,
+    /// Further commits that it will ask about.
+    pub others: &'a [Id],
+    /// The values of `--trust`.
+    pub trust: &'a [String],
+    /// The names of the tags that come with a push.
+    pub arriving: &'a [&'a str],
+    /// Tags that git is about to make. They are in no history yet.
+    pub pending: &'a [Tag],
+}
+
+impl<'a> Focus<'a> {
+    pub fn on(commit: Id, trust: &'a [String]) -> Self {
+        Self { subject: Some(commit), trust, ..Self::default() }
+    }
+
+    /// For a question about the whole repository.
+    pub fn from_head(repo: &Repo, trust: &'a [String]) -> Self {
+        Self { subject: repo.commit("HEAD").ok(), trust, ..Self::default() }
+    }
+}
+
+/// A repository's tags and records, from which its history is worked out.
+pub struct View<'r> {
+    pub records: Records<'r>,
+    tags: Vec<Tag>,
+    marks: Vec<Id>,
+    others: Vec<Id>,
+    viewpoint: Viewpoint,
+}
+
+impl<'r> View<'r> {
+    pub fn open(repo: &'r Repo, focus: &Focus) -> Result<Self> {
+        repo.require_full_history()?;
+        let mut tags = Vec::new();
+        for tag in repo.tags()? {
+            let is_arriving = focus.arriving.contains(&tag.name.as_str());
+            tags.push(Tag { is_arriving, ..Tag::new(&tag.name, tag.commit, &tag.message) });
+        }
+        let mut marks: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
+        marks.sort();
+        marks.dedup();
+        let trusted = trusted_commits(repo, focus.trust)?;
+        let with_keys = [&marks, &trusted, focus.subject.as_slice()].concat();
+        let records = Records::open(repo, &with_keys, tags.iter().chain(focus.pending))?;
+        for &root in &trusted {
+            require_signers(&records, root)?;
+        }
+        let viewpoint = Viewpoint { trusted, subject: focus.subject, default_branch: repo.default_branch() };
+        Ok(Self { records, tags, marks, others: focus.others.to_vec(), viewpoint })
+    }
+
+    pub fn history(&self) -> Outcome<History<'_>> {
+        let Viewpoint { trusted, subject, default_branch } = &self.viewpoint;
+        let tips = [&self.others, trusted, subject.as_slice(), default_branch.as_slice()].concat();
+        let graph = self.records.repo.ancestry(&self.marks, &tips)?;
+        self.records.load_notes(&self.marks)?;
+        let snapshot = Snapshot::new(&self.records, graph, self.tags.clone(), self.viewpoint.clone());
+        trust::load(snapshot)?.map_err(|rivals| Attempt::Ask.refused(None, Obstacle::RivalRoots(rivals)))
+    }
+
+    /// A signers file with mistakes says more than "there are no signers".
+    pub fn require_valid_signers(&self, commit: Id) -> Result<()> {
+        self.records.settings(commit)?.signers.clone().transpose().map(drop)
+    }
+}
+
+/// The roots that the flags name, or else git config.
+pub fn trusted_commits(repo: &Repo, flags: &[String]) -> Result<Vec<Id>> {
+    let named = if flags.is_empty() { repo.config_values(TRUST_CONFIG) } else { flags.to_vec() };
+    let unknown =
+        |error: Error| error.next(format!("Correct --trust or git config {TRUST_CONFIG}, or fetch that commit."));
+    named.iter().map(|revision| repo.commit(revision).map_err(unknown)).collect()
+}
+
+fn require_signers(records: &Records, root: Id) -> Result<()> {
+    match records.settings(root)?.signers.clone() {
+        Some(signers) => signers.map(drop),
+        None => Err(Error::new(format!("the trusted commit {} has no {}", short(root), signers::PATH))
+            .next("Name a commit that has one.")),
+    }
+}
+
+/// The release that the user named, if `revision` is its tag.
+pub fn release_named(history: &History, revision: &str, commit: Id) -> Option<Release> {
+    let name = revision.trim_start_matches("refs/").trim_start_matches("tags/");
+    let entry = history.entry(commit)?;
+    entry.releases.iter().find(|release| [name, revision].contains(&release.tag.name.as_str())).cloned()
+}
+
+/// The stated project, else that of the tag that `revision` names.
+pub fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> ProjectName {
+    stated.clone().or_else(|| release_named(history, revision, commit)?.project)
+}

@@ -1,0 +1,160 @@
+//! Where a command runs: the repository if there is one, the criteria, and the evidence.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::environment::Environment;
+use super::settings::{self, read_source};
+use crate::criteria::{self, Criteria, Input, Loaded};
+use crate::error::{Context, Error, Result};
+use crate::evidence::{Collected, Selection, Tree};
+use crate::gates::{Anchor, Inputs};
+use crate::repo::Repo;
+use crate::trust::{ProjectName, Settings};
+use crate::words::list;
+
+/// Which criteria to use.
+#[derive(Debug, Clone, Default)]
+pub struct Choice {
+    pub criteria: Option<PathBuf>,
+    pub project: ProjectName,
+}
+
+/// Which evidence to read.
+#[derive(Debug, Clone, Default)]
+pub struct Sources {
+    /// Each replaces that kind's `inputs`.
+    pub flags: BTreeMap<Input, Vec<PathBuf>>,
+    pub root: Option<PathBuf>,
+    /// Nothing outside this folder may be read or searched.
+    pub fence: Option<PathBuf>,
+}
+
+pub struct Workspace {
+    pub repo: Option<Repo>,
+    /// The top of the working tree, or else the current folder.
+    pub top: PathBuf,
+    pub settings: Settings,
+    pub project: ProjectName,
+    pub now: jiff::Timestamp,
+}
+
+impl Workspace {
+    pub fn open(environment: &Environment, choice: &Choice) -> Result<Self> {
+        let repo = Repo::discover(&environment.folder)?;
+        let top = repo.as_ref().map_or(Ok(environment.folder.clone()), Repo::top)?;
+        let named = |path: &PathBuf| {
+            read_source(path, &path.display().to_string())
+                .map_err(|error| error.next("Correct the path after --criteria."))
+        };
+        let settings = settings::on_disk(&top, choice.criteria.as_ref().map(named).transpose()?)?;
+        Ok(Self { repo, top, settings, project: choice.project.clone(), now: environment.now })
+    }
+
+    pub fn criteria(&self) -> Result<Arc<Loaded>> {
+        let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
+        let loaded = project.criteria.clone()?;
+        let all = self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name));
+        loaded.require_gates_for_effects(all.map(|each| &*each.criteria))?;
+        Ok(loaded)
+    }
+
+    fn no_criteria(&self) -> Error {
+        let Some(name) = self.project.as_ref().filter(|_| !self.settings.projects.is_empty()) else {
+            return Error::new(format!("{} does not exist", criteria::PATH))
+                .next("Run `release-gate init`, or pass --criteria FILE.");
+        };
+        let error = Error::new(format!("{} does not exist", criteria::project_path(name)));
+        match list(self.settings.projects.keys().flatten()) {
+            known if known.is_empty() => error.next("Write it, or leave out --project."),
+            known => error.next(format!("The projects are: {known}.")),
+        }
+    }
+
+    pub fn criteria_if_any(&self) -> Result<Option<Arc<Loaded>>> {
+        (!self.settings.projects.is_empty()).then(|| self.criteria()).transpose()
+    }
+
+    pub fn evidence_root(&self, sources: &Sources) -> Result<PathBuf> {
+        let named = |root: &PathBuf| {
+            dunce::canonicalize(root)
+                .context(format_args!("--evidence-root {}", root.display()))
+                .map_err(|error| error.next("Name a folder that exists."))
+        };
+        sources.root.as_ref().map_or(Ok(self.top.clone()), named)
+    }
+
+    pub fn select(&self, criteria: &Criteria, sources: &Sources) -> Result<Selection> {
+        let root = self.evidence_root(sources)?;
+        let mut selection = Selection::within(sources.fence.clone());
+        for (&input, paths) in &sources.flags {
+            for (index, path) in paths.iter().enumerate() {
+                selection.add_path(Some(input), path, (input == Input::History).then_some(index))?;
+            }
+        }
+        for input in Input::REPORTS.into_iter().filter(|input| !sources.flags.contains_key(input)) {
+            criteria.patterns(input).iter().try_for_each(|pattern| selection.add_pattern(&root, input, pattern))?;
+        }
+        criteria.evidence.required.iter().try_for_each(|path| selection.add_required(&root, path))?;
+        Ok(selection)
+    }
+
+    /// Finds out what the anchor's criteria would have read, and adds the files that they require.
+    pub fn select_for_anchor(
+        &self,
+        selection: &mut Selection,
+        anchor: &mut Anchor,
+        own: &Criteria,
+        sources: &Sources,
+    ) -> Result<()> {
+        let Some(criteria) = anchor.criteria.clone() else { return Ok(()) };
+        let root = self.evidence_root(sources)?;
+        let mut theirs = Selection::within(sources.fence.clone());
+        for input in Input::REPORTS {
+            let is_replaced = sources.flags.contains_key(&input);
+            let known = theirs.absent.len();
+            if is_replaced || criteria.patterns(input) != own.patterns(input) {
+                criteria.patterns(input).iter().try_for_each(|pattern| theirs.add_pattern(&root, input, pattern))?;
+            }
+            if is_replaced || criteria.patterns(input) == own.patterns(input) {
+                theirs.absent.truncate(known);
+                theirs.absent.extend(selection.absent.iter().filter(|absent| absent.input == input).cloned());
+            }
+        }
+        let is_read = |path: &PathBuf, inputs: &std::collections::BTreeSet<Input>| {
+            selection.files.get(path).is_some_and(|picked| !picked.inputs.is_disjoint(inputs))
+        };
+        let unread = theirs.files.iter().filter(|(path, picked)| !is_read(path, &picked.inputs));
+        anchor.unread = unread.map(|(path, _)| crate::evidence::stored_name(path, &[&root])).collect();
+        let mut required = Selection::within(sources.fence.clone());
+        criteria.evidence.required.iter().try_for_each(|path| required.add_required(&root, path))?;
+        for path in required.files.into_keys() {
+            selection.files.entry(path).or_default().inputs.insert(Input::Required);
+        }
+        anchor.absent = [theirs.absent, required.absent].concat();
+        Ok(())
+    }
+
+    /// Reads evidence without judging it: the given files, or else what the criteria name.
+    pub fn survey(&self, files: &[PathBuf], sources: &Sources) -> Result<Inputs> {
+        let has_no_criteria = self.settings.projects.is_empty() && !(files.is_empty() && sources.flags.is_empty());
+        let criteria = if has_no_criteria { Arc::default() } else { self.criteria()?.criteria.clone() };
+        let named_only = Criteria::default();
+        let mut selection = self.select(if files.is_empty() { &criteria } else { &named_only }, sources)?;
+        files.iter().try_for_each(|path| selection.add_path(None, path, None))?;
+        let head = self
+            .repo
+            .as_ref()
+            .and_then(|repo| repo.files(repo.tree_of(repo.commit("HEAD").ok()?).ok()?).ok())
+            .unwrap_or_default();
+        let tree = Tree {
+            checkout: Some(&self.top),
+            paths: head.iter().map(|file| file.path.as_str()).collect(),
+            ..Default::default()
+        };
+        let (facts, _) =
+            Collected::read(selection, &criteria).into_facts(&self.evidence_root(sources)?, &tree, &criteria);
+        Ok(Inputs { criteria, facts: Arc::new(facts), now: self.now, ..Default::default() })
+    }
+}

@@ -1,0 +1,27 @@
+//! The exit codes.
+
+use crate::actions::audit::Answer;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Yes = 0,
+    No = 1,
+    CouldNotTell = 2,
+    NeedsPerson = 3,
+}
+
+impl Exit {
+    pub fn yes_if(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}
+
+impl From<Answer> for Exit {
+    fn from(answer: Answer) -> Self {
+        match answer {
+            Answer::Yes => Self::Yes,
+            Answer::Unknown => Self::CouldNotTell,
+            Answer::No => Self::No,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+use super::exit::Exit;
+use super::options::SigningOptions;
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::withdraw::withdraw;
+use crate::error::Result;
+use crate::report::done;
+
+/// Take a release back, or stop a commit from becoming one; later releases stand
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  release-gate withdraw v2.4.0 --reason \"It corrupts saved carts; use v2.4.1.\"")]
+pub struct Args {
+    /// A release tag or a commit
+    rev: String,
+    #[command(flatten)]
+    signing: SigningOptions,
+}
+
+impl Args {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let withdrew = withdraw(environment, &self.signing.request(self.rev))?;
+        terminal::print_lines(done::withdrew(&withdrew))
+    }
+}

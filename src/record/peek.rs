@@ -1,0 +1,86 @@
+//! Looks into a line without checking its signature: good for finding things, never for believing them.
+
+use serde::Deserialize;
+
+use super::envelope::unverified_payload;
+use super::statement::{RecordKind, Subject};
+use crate::digest::Digest;
+use crate::repo::{Id, parse_id};
+
+/// What a line claims to be, and what it refers to.
+#[derive(Deserialize)]
+pub struct Peek {
+    #[serde(skip)]
+    pub id: Digest,
+    #[serde(rename = "predicateType")]
+    pub kind: RecordKind,
+    pub subject: Vec<Subject>,
+    predicate: References,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, rename_all = "camelCase")]
+struct References {
+    tag: Option<String>,
+    anchor: Option<Anchor>,
+    signers_of: Option<String>,
+    saw: Saw,
+    facts: Option<Digest>,
+    troubles: Option<Digest>,
+    evidence: Vec<Hashed>,
+    read: Vec<Digest>,
+}
+
+#[derive(Deserialize)]
+struct Anchor {
+    commit: String,
+    copies: Option<Commit>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Saw {
+    earlier: Vec<Commit>,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    commit: String,
+}
+
+#[derive(Deserialize)]
+struct Hashed {
+    sha256: Digest,
+}
+
+impl Peek {
+    pub fn at(line: &[u8]) -> Option<Self> {
+        let payload = unverified_payload(line)?;
+        let peek: Self = serde_json::from_slice(&payload).ok()?;
+        Some(Self { id: Digest::of(payload), ..peek })
+    }
+
+    /// The commits whose signers may list the key that signed it.
+    pub fn signers_commits(&self) -> impl Iterator<Item = Id> {
+        let References { anchor, signers_of, saw, .. } = &self.predicate;
+        let copied = anchor.iter().flat_map(|anchor| &anchor.copies);
+        let others = copied.chain(&saw.earlier).map(|named| &named.commit);
+        anchor.iter().map(|anchor| &anchor.commit).chain(signers_of).chain(others).filter_map(|text| parse_id(text))
+    }
+
+    /// The tag that a release record is about.
+    pub fn tag(&self) -> Option<&str> {
+        self.predicate.tag.as_deref()
+    }
+
+    /// The stored facts and kept reports that a decision names.
+    pub fn blobs(&self) -> impl Iterator<Item = Digest> {
+        let References { facts, troubles, evidence, .. } = &self.predicate;
+        facts.iter().chain(troubles).copied().chain(evidence.iter().map(|file| file.sha256))
+    }
+
+    /// The earlier decisions whose facts a decision used.
+    pub fn decisions_read(&self) -> &[Digest] {
+        &self.predicate.read
+    }
+}

@@ -1,0 +1,32 @@
+//! One changed file.
+
+use serde::{Deserialize, Serialize};
+
+/// Inclusive line numbers.
+pub type LineRange = (u32, u32);
+
+/// A file that was added, edited, renamed or deleted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    pub path: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
+    /// The lines that were added or edited.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<LineRange>,
+}
+
+impl Change {
+    /// A change of which only the path is known.
+    pub fn of_path(path: &str) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    /// Both sides of a rename.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.path.as_str()).chain(self.renamed_from.as_deref())
+    }
+}

@@ -1,0 +1,135 @@
+//! Opens a repository, and reads its config.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::id::Id;
+use crate::error::{Context, Error, Result};
+
+/// An open repository.
+#[derive(Clone)]
+pub struct Repo {
+    pub(super) git: gix::Repository,
+    /// The ref updates of a push or a transaction that is being judged; `None` deletes.
+    pub(super) proposed: BTreeMap<String, Option<Id>>,
+}
+
+impl Repo {
+    /// The repository around a folder, if there is one.
+    pub fn discover(here: &Path) -> Result<Option<Self>> {
+        let mut git = match gix::ThreadSafeRepository::discover_with_environment_overrides(here) {
+            Ok(shared) => shared.to_thread_local(),
+            Err(_)
+                if std::env::var_os("GIT_DIR").is_none()
+                    && !here.ancestors().any(|folder| folder.join(".git").exists()) =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(error).context("cannot open the git repository"),
+        };
+        // gix opens such a repository, finds no tags, and writes refs that git never sees.
+        if git.config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files") {
+            return Err(Error::new("this repository keeps its refs in a reftable, which cannot be read")
+                .next("Convert it with `git refs migrate --ref-format=files`, or clone with `--ref-format=files`."));
+        }
+        git.objects.ignore_replacements = true;
+        git.committer_or_set_generic_fallback().context("cannot work out who is committing")?;
+        Ok(Some(Self { git, proposed: BTreeMap::new() }))
+    }
+
+    pub fn open(here: &Path) -> Result<Self> {
+        Self::discover(here)?.ok_or_else(|| {
+            Error::new("this folder is not in a git repository").next("Run the command in one, or pass -C DIR.")
+        })
+    }
+
+    /// In a shallow clone, ancestry and diffs are silently wrong.
+    pub fn require_full_history(&self) -> Result<()> {
+        match self.git.is_shallow().context("cannot read .git/shallow")? {
+            true => Err(Error::new("this is a shallow clone, so the last release and the changes cannot be found")
+                .next(
+                    "Run `git fetch --unshallow --tags`. In GitHub Actions set `fetch-depth: 0`; in GitLab CI, \
+                     `GIT_DEPTH: 0`.",
+                )),
+            false => Ok(()),
+        }
+    }
+
+    /// The top of the working tree.
+    pub fn top(&self) -> Result<PathBuf> {
+        let top = self
+            .git
+            .workdir()
+            .ok_or_else(|| Error::new("this repository has no working tree").next("Run the command in a checkout."))?;
+        dunce::canonicalize(top).context(top.display())
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.git.workdir().is_none()
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.git.config_snapshot().string(key).map(|value| value.to_string()).filter(|value| !value.is_empty())
+    }
+
+    /// Every value of a key that may be given several times.
+    pub fn config_values(&self, key: &str) -> Vec<String> {
+        let values = self.git.config_snapshot().strings(key).unwrap_or_default();
+        values.iter().map(ToString::to_string).filter(|value| !value.is_empty()).collect()
+    }
+
+    /// Where this clone keeps what is its own business, and is never fetched or pushed.
+    pub fn state_folder(&self) -> PathBuf {
+        self.git.common_dir().join("release-gate")
+    }
+
+    pub fn config_flag(&self, key: &str) -> bool {
+        self.git.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// With `~` expanded. Another user's repository is not believed.
+    pub fn config_path(&self, key: &str) -> Result<Option<PathBuf>> {
+        if self.config(key).is_none() {
+            return Ok(None);
+        }
+        self.git.config_snapshot().trusted_path(key).context(format_args!("git config {key}"))
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<Id> {
+        let found = self.git.rev_parse_single(format!("{revision}^{{commit}}").as_str());
+        found.map(|id| id.detach()).map_err(|_| match revision {
+            "HEAD" => Error::new("this repository has no commit yet").next("Commit first."),
+            _ => Error::new(format!("`{revision}` names no commit in this repository"))
+                .next("Check its spelling, or fetch it with `git fetch --tags`."),
+        })
+    }
+
+    /// Lets a `pre-receive` hook see the pushed objects, which git keeps apart until it accepts them.
+    pub fn see_quarantine(&mut self, scratch: &Path) -> Result<()> {
+        let variables =
+            ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"].into_iter().filter_map(std::env::var_os);
+        let folders = variables
+            .flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>())
+            .chain([self.git.common_dir().join("objects")]);
+        let listed: Vec<_> =
+            folders.filter_map(|folder| Some(dunce::canonicalize(folder).ok()?.to_str()?.to_owned())).collect();
+        let open = || {
+            std::fs::create_dir(scratch.join("info"))?;
+            std::fs::write(scratch.join("info/alternates"), listed.join("\n"))?;
+            gix::odb::at(scratch, self.git.object_hash())
+        };
+        self.git.objects = open().context("cannot open the pushed objects")?.into();
+        self.git.objects.ignore_replacements = true;
+        Ok(())
+    }
+
+    /// Maps in parallel, giving each worker a handle of its own.
+    pub fn map_parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&Self, &T) -> R + Sync) -> Vec<R> {
+        let template = Mutex::new(self.clone());
+        let handle = || template.lock().unwrap_or_else(std::sync::PoisonError::into_inner).clone();
+        items.par_iter().with_min_len(8).map_init(handle, |repo, item| work(repo, item)).collect()
+    }
+}

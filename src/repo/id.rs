@@ -1,0 +1,25 @@
+//! The ids of git objects.
+
+/// The id of a commit, a tree, a blob or a tag.
+pub type Id = gix::ObjectId;
+
+/// `None` for anything but a whole id, and for the zeros with which git says "no object".
+pub fn parse_id(text: &str) -> Option<Id> {
+    Id::from_hex(text.as_bytes()).ok().filter(|id| !id.is_null())
+}
+
+/// Stores an id in hexadecimal, for `#[serde(with = "hex_id")]`.
+pub mod hex_id {
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    use super::{Id, parse_id};
+
+    pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(id)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        parse_id(&text).ok_or_else(|| de::Error::custom("not the id of a git object"))
+    }
+}

@@ -1,0 +1,79 @@
+//! The JSON of `verify` and `status`.
+
+use serde_json::{Value, json};
+
+use super::obstacles::wording;
+use super::{release, remarks};
+use crate::actions::audit::{Audit, State};
+use crate::record::signers::Role;
+use crate::trust::{Decision, SignedOff, Withdrawn};
+
+pub fn sign_off(SignedOff { role, signer, record }: &SignedOff) -> Value {
+    json!({
+        "type": if *role == Role::Approve { "approval" } else { "override" },
+        "record": record.id,
+        "decision": record.body.decision,
+        "signer": signer,
+        "key": record.key,
+        "time": record.body.time,
+        "reason": record.body.reason,
+        "openGates": record.body.open_gates,
+    })
+}
+
+pub fn withdrawal(Withdrawn { record, signer, time, reason }: &Withdrawn) -> Value {
+    json!({ "record": record, "signer": signer, "time": time, "reason": reason })
+}
+
+fn later_check(decision: &Decision) -> Value {
+    json!({
+        "record": decision.id,
+        "signer": decision.signer,
+        "time": decision.body.time,
+        "verdict": decision.body.verdict,
+        "openGates": decision.body.open_gate_ids(),
+    })
+}
+
+pub fn audit(audit: &Audit) -> Value {
+    let assessment = &audit.assessment;
+    let (decision, terms) = (assessment.decision.as_deref(), assessment.terms.as_deref());
+    let record = decision.map(|decision| &*decision.body);
+    let artifacts = assessment.artifacts.iter().map(|file| json!({ "name": file.name, "sha256": file.digest.sha256 }));
+    let (mut problems, mut obstacles) = (Vec::new(), Vec::new());
+    for obstacle in assessment.obstacles() {
+        let words = wording(obstacle, Some(&assessment.target));
+        problems.extend((audit.state() != State::BeforeAdoption).then(|| words.to_string()));
+        obstacles.push(json!({ "code": obstacle.code(), "cause": words.cause, "nextStep": words.next_step }));
+    }
+    json!({
+        "tag": audit.tag(),
+        "commit": assessment.target.commit.to_string(),
+        "project": assessment.target.project,
+        "state": release::state_name(audit.state()).replace(' ', "-"),
+        "releasable": assessment.is_releasable(),
+        "verdict": record.map(|record| record.verdict),
+        "outcome": release::outcome(assessment),
+        "record": decision.map(|decision| decision.id),
+        "releaseRecord": assessment.release_record,
+        "signer": decision.map(|decision| json!({ "name": decision.signer, "key": decision.key })),
+        "time": record.map(|record| record.time),
+        "root": terms.map(|terms| terms.root.to_string()),
+        "anchor": terms.map(|terms| terms.anchor.to_string()),
+        "criteria": record.map(|record| &record.criteria),
+        "evidence": record.map_or(&[][..], |record| &record.evidence),
+        "artifacts": artifacts.collect::<Value>(),
+        "summary": record.map(|record| &record.summary),
+        "gates": record.map_or(&[][..], |record| &record.gates),
+        "signOffs": decision.iter().flat_map(|decision| &decision.sign_offs).map(sign_off).collect::<Value>(),
+        "earlierNoGos": release::earlier_no_gos(assessment).iter().map(|other| json!(other.id)).collect::<Value>(),
+        "laterChecks": assessment.later_checks.iter().map(|later| later_check(later)).collect::<Value>(),
+        "withdrawals": assessment.withdrawals().map(withdrawal).collect::<Value>(),
+        "acknowledgedBy": audit.acknowledged_by,
+        "edits": release::edits(assessment),
+        "replayedFrom": release::replayed_from(audit),
+        "obstacles": obstacles,
+        "problems": problems,
+        "notes": remarks::notes(assessment),
+    })
+}

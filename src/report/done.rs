@@ -1,0 +1,80 @@
+//! What a command that changes something says that it did, a line each.
+
+use super::obstacles::wording;
+use crate::actions::sign_off::SignedOff;
+use crate::actions::sync::Synced;
+use crate::actions::tag::{ReleaseRecord, Tagged};
+use crate::actions::withdraw::Withdrew;
+use crate::words::{count, list, short, some_of, without_secrets};
+
+pub fn tagged(name: &str, Tagged { decision, release_record }: &Tagged) -> Vec<String> {
+    let mut lines = vec![format!("Tagged {} as {name}: {}.", short(decision.commit), decision.outcome())];
+    const UNSIGNED: &str = "No release record was signed, so a later no-go on this commit can count against it";
+    match release_record {
+        ReleaseRecord::Signed(id) => lines.push(format!("Signed the release record {}.", id.short())),
+        ReleaseRecord::PreRelease => {}
+        ReleaseRecord::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
+        ReleaseRecord::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
+    }
+    lines.push(format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."));
+    lines
+}
+
+pub fn signed_off(SignedOff { records, assessment }: &SignedOff) -> Vec<String> {
+    let next_step = match assessment.obstacles().first() {
+        Some(obstacle) => format!("Not yet releasable: {}", wording(obstacle, Some(&assessment.target))),
+        None if assessment.target.tag.is_some() => "Share the record with `release-gate sync`.".into(),
+        None => "Tag it with `release-gate tag NAME`, or share the record with `release-gate sync`.".into(),
+    };
+    vec![String::new(), format!("Signed, and recorded as {}. {next_step}", list(records.iter().map(|id| id.short())))]
+}
+
+pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<String> {
+    let what = match tags.as_slice() {
+        [] => format!("commit {}, which can no longer be released", short(commit)),
+        tags => format!("{}, on commit {}", list(tags), short(commit)),
+    };
+    vec![
+        format!("Withdrew {what}. Recorded as {}, signed by {signer}.", record.short()),
+        "Nobody else knows yet: run `release-gate sync`.".into(),
+    ]
+}
+
+pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
+    let remote = without_secrets(remote);
+    let mut lines = Vec::new();
+    if synced.fetched {
+        lines.push(format!("Fetched records from {remote}."));
+    }
+    if !synced.new_tags.is_empty() {
+        lines.push(format!("Fetched tags: {}.", some_of(&synced.new_tags)));
+    }
+    if synced.pushed {
+        lines.push(format!("Pushed records to {remote}."));
+    }
+    if !synced.has_records {
+        lines.push(format!("Neither this clone nor {remote} has any record yet."));
+    } else if !synced.fetched && !synced.pushed {
+        lines.push(format!("This clone has every record that {remote} has."));
+    }
+    if synced.held_back.unpublished > 0 {
+        lines.push(format!(
+            "Held back {} on commits that no release tag and no branch of {remote} reaches. Push the branch, then \
+             sync again.",
+            count(synced.held_back.unpublished, "record")
+        ));
+    }
+    for tag in &synced.held_back.harmful_tags {
+        lines.push(format!(
+            "Held back the release record of {tag}, which was made unaware of a release after it. Run `git tag -d \
+             {tag}`, and make it again with `release-gate tag`."
+        ));
+    }
+    if !synced.differing_tags.is_empty() {
+        lines.push(format!(
+            "These tags are on another commit at {remote}, and were left alone: {}. Find out which is right.",
+            some_of(&synced.differing_tags)
+        ));
+    }
+    lines
+}

@@ -1,0 +1,164 @@
+//! The report of `log`.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::obstacles::ignored_lines;
+use super::page::{Block, Page};
+use super::render::Report;
+use super::{audit_json, remarks};
+use crate::actions::log::{Log, Logged};
+use crate::digest::Digest;
+use crate::record::signers::Role;
+use crate::trust::{Decision, KeyTrust, Remark, SignedOff, Withdrawn};
+use crate::words::{count, list, moment, short};
+
+const COLUMNS: &[&str] = &["Time", "Commit", "Record", "Signer", "What"];
+
+/// One record.
+struct Line {
+    time: Timestamp,
+    id: Digest,
+    signer: String,
+    what: String,
+    json: Value,
+}
+
+fn decision_line(logged: &Logged, decision: &Decision) -> Line {
+    let record = &decision.body;
+    let is_ruling = logged.ruling == Some(decision.id);
+    let is_later = logged.later_checks.contains(&decision.id);
+    let verdict = record.verdict.name();
+    let mut what = match decision.key_trust {
+        _ if is_ruling => decision.outcome().to_string(),
+        KeyTrust::Pending => format!("{verdict}, by a key that is not yet approved"),
+        KeyTrust::RemovedBy(_) => format!("{verdict}, by a key that was removed"),
+        KeyTrust::Trusted if is_later => format!("{verdict}, a later check"),
+        KeyTrust::Trusted => format!("{verdict}, superseded"),
+    };
+    let open = record.open_gate_ids();
+    if !open.is_empty() {
+        what += &format!(" ({})", list(&open));
+    }
+    what.extend(record.label.iter().map(|label| format!(" {label}")));
+    let json = json!({
+        "type": "decision",
+        "record": decision.id,
+        "signer": decision.signer,
+        "key": decision.key,
+        "time": record.time,
+        "verdict": record.verdict,
+        "ruling": is_ruling,
+        "later": is_later,
+        "label": record.label,
+        "openGates": open,
+        "summary": record.summary,
+    });
+    Line { time: record.time, id: decision.id, signer: decision.signer.clone(), what, json }
+}
+
+fn sign_off_line(sign_off: &SignedOff) -> Line {
+    let body = &sign_off.record.body;
+    let kind = if sign_off.role == Role::Approve { "approval" } else { "override" };
+    let what = format!("{kind} of {}: {}", body.decision.short(), body.reason);
+    Line {
+        time: body.time,
+        id: sign_off.record.id,
+        signer: sign_off.signer.clone(),
+        what,
+        json: audit_json::sign_off(sign_off),
+    }
+}
+
+/// `kind` is `withdrawal` or `lift`.
+fn withdrawal_line(kind: &str, signed: &Withdrawn) -> Line {
+    let mut json = audit_json::withdrawal(signed);
+    json["type"] = kind.into();
+    Line {
+        time: signed.time,
+        id: signed.record,
+        signer: signed.signer.clone(),
+        what: format!("{kind}: {}", signed.reason),
+        json,
+    }
+}
+
+fn lines_of(logged: &Logged) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for decision in logged.entry.decisions_of(&logged.project) {
+        lines.push(decision_line(logged, decision));
+        lines.extend(decision.sign_offs.iter().map(sign_off_line));
+    }
+    lines.extend(logged.withdrawals.in_force.iter().map(|withdrawn| withdrawal_line("withdrawal", withdrawn)));
+    for remark in &logged.withdrawals.remarks {
+        if let Remark::Lifted { withdrawn, by } = remark {
+            lines.extend([withdrawal_line("withdrawal", withdrawn), withdrawal_line("lift", by)]);
+        }
+    }
+    lines
+}
+
+/// Newest first.
+fn lines<'a>(commits: impl Iterator<Item = &'a Logged>) -> Vec<(&'a Logged, Line)> {
+    let mut all = Vec::new();
+    for logged in commits {
+        all.extend(lines_of(logged).into_iter().map(|line| (logged, line)));
+    }
+    all.sort_by_key(|(_, line)| line.time);
+    all.reverse();
+    all
+}
+
+pub fn table<'a>(commits: impl Iterator<Item = &'a Logged>) -> Block {
+    let row = |(logged, line): (&Logged, Line)| {
+        let commit = list([short(logged.entry.commit)].iter().chain(&logged.project).chain(&logged.tags));
+        vec![moment(line.time), commit, line.id.short(), line.signer, line.what]
+    };
+    Block::Table(COLUMNS, lines(commits).into_iter().map(row).collect())
+}
+
+fn notes(log: &Log) -> Vec<String> {
+    let mut notes = Vec::new();
+    for Logged { entry, withdrawals, .. } in &log.commits {
+        let commit = short(entry.commit);
+        let ignored =
+            entry.ignored.iter().map(|(&why, &lines)| format!("Ignored on {commit}: {}.", ignored_lines(why, lines)));
+        let void = withdrawals.remarks.iter().filter(|remark| !matches!(remark, Remark::Lifted { .. }));
+        let own: Vec<_> =
+            ignored.chain(void.map(|remark| format!("On {commit}: {}", remarks::in_words(remark)))).collect();
+        // The projects of one commit share its note.
+        if !notes.ends_with(&own) {
+            notes.extend(own);
+        }
+    }
+    if log.unreachable > 0 {
+        notes.push(format!("Not shown: {} on commits that this clone lacks.", count(log.unreachable, "note")));
+    }
+    notes
+}
+
+impl Report for Log {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.add(match table(self.commits.iter()) {
+            Block::Table(_, rows) if rows.is_empty() => Block::Text(
+                "There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with \
+                 `release-gate check`."
+                    .into(),
+            ),
+            table => table,
+        });
+        page.section("Notes", [Block::List(notes(self))]);
+        page
+    }
+
+    fn json(&self) -> impl serde::Serialize {
+        let record = |(logged, Line { mut json, .. }): (&Logged, Line)| {
+            json["commit"] = logged.entry.commit.to_string().into();
+            json["project"] = json!(logged.project);
+            json["tags"] = json!(logged.tags);
+            json
+        };
+        json!({ "records": lines(self.commits.iter()).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
+    }
+}

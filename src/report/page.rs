@@ -1,0 +1,88 @@
+//! The one model that text, Markdown and HTML are made from.
+
+use crate::gates::Verdict;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Tone {
+    Good,
+    Caution,
+    Bad,
+    Plain,
+}
+
+impl Tone {
+    /// Says the same as the colour, for readers who do not see it.
+    pub fn mark(self) -> &'static str {
+        ["✓", "!", "✗", "·"][self as usize]
+    }
+}
+
+impl From<Verdict> for Tone {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Go => Self::Good,
+            Verdict::GoWithConditions | Verdict::NeedsPerson => Self::Caution,
+            Verdict::NoGo => Self::Bad,
+        }
+    }
+}
+
+pub type Fields = Vec<(&'static str, String)>;
+
+pub enum Block {
+    Title(Tone, String),
+    Heading(String),
+    Text(String),
+    Fields(Fields),
+    List(Vec<String>),
+    Table(&'static [&'static str], Vec<Vec<String>>),
+    Entry(Entry),
+}
+
+/// One gate, or one thing that was found.
+pub struct Entry {
+    pub tone: Tone,
+    pub name: String,
+    pub summary: String,
+    pub fields: Fields,
+    pub items: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub(super) blocks: Vec<Block>,
+}
+
+impl Page {
+    pub fn add(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    /// Adds a heading and its blocks, unless they are all empty.
+    pub fn section(&mut self, heading: &str, blocks: impl IntoIterator<Item = Block>) {
+        let is_empty = |block: &Block| {
+            matches!(block, Block::List(items) if items.is_empty())
+                || matches!(block, Block::Table(_, rows) if rows.is_empty())
+        };
+        let blocks: Vec<_> = blocks.into_iter().filter(|block| !is_empty(block)).collect();
+        if !blocks.is_empty() {
+            self.add(Block::Heading(heading.to_owned()));
+            self.blocks.extend(blocks);
+        }
+    }
+}
+
+/// The first few of a list, and a last line that says how many are left out.
+pub fn first_of(items: impl ExactSizeIterator<Item = String>, shown: usize, how_to_see: &str) -> Vec<String> {
+    let more = items.len().saturating_sub(shown);
+    items.take(shown).chain((more > 0).then(|| format!("and {more} more{how_to_see}"))).collect()
+}
+
+/// Splits text at backticks into plain and code parts. Anything doubtful stays plain.
+pub fn spans(text: &str) -> Vec<(bool, &str)> {
+    let parts: Vec<_> = text.split('`').enumerate().map(|(index, part)| (index % 2 == 1, part)).collect();
+    let is_doubtful = parts.len() % 2 == 0
+        || text.contains("``")
+        || parts.iter().any(|&(is_code, part)| is_code && part.contains(['<', '>', '|', '[', '\\']));
+    if is_doubtful { vec![(false, text)] } else { parts }
+}

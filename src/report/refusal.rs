@@ -1,0 +1,48 @@
+//! Words a refusal as an error.
+
+use super::obstacles::wording;
+use crate::actions::failure::{Attempt, Failure, Refusal};
+use crate::error::{Error, ErrorKind};
+use crate::trust::Obstacle;
+use crate::words::short;
+
+/// On a server, records are missing because they were not pushed.
+const SEND_FIRST: &str =
+    "Send the records first with `release-gate sync`. If there are none, run `release-gate check`.";
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::from(&failure)
+    }
+}
+
+impl From<&Failure> for Error {
+    fn from(failure: &Failure) -> Self {
+        match failure {
+            Failure::Error(error) => error.clone(),
+            Failure::Refused(refusal) => to_error(refusal),
+        }
+    }
+}
+
+fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
+    let words = wording(obstacle, target.as_ref());
+    let commit = target.as_ref().map(|target| short(target.commit)).unwrap_or_default();
+    let opening = match attempt {
+        Attempt::Ask => String::new(),
+        Attempt::Record => "cannot record: ".into(),
+        Attempt::Tag(name) => format!("cannot tag {commit} as {name}: "),
+        Attempt::SignOff(role) => format!("cannot {role} {commit}: "),
+        Attempt::Withdraw(name) => format!("cannot withdraw {name}: "),
+        Attempt::LocalUpdate(name) | Attempt::ServerUpdate(name) => format!("release-gate refuses {name}: "),
+    };
+    let next_step = match attempt {
+        Attempt::ServerUpdate(_) if obstacle.is_for_want_of_records() => SEND_FIRST.into(),
+        _ => words.next_step,
+    };
+    let leaves_it_open = matches!(attempt, Attempt::Record)
+        || matches!(obstacle, Obstacle::EarlierRecordsMissing { .. })
+        || obstacle.needs_upgrade();
+    let kind = if leaves_it_open { ErrorKind::CouldNotTell } else { ErrorKind::Refusal };
+    Error { code: Some(obstacle.code()), ..Error::new(opening + &words.cause).next(next_step).of_kind(kind) }
+}

@@ -1,0 +1,113 @@
+//! One release or commit, as every report on it describes it.
+
+use std::sync::Arc;
+
+use super::figures;
+use super::page::{Fields, Tone};
+use crate::actions::audit::{Audit, State};
+use crate::gates::{Verdict, differences};
+use crate::record::signers::Role;
+use crate::record::statement::Subject;
+use crate::trust::{Assessment, Decision, ReplayedFrom, SignedOff};
+use crate::words::{list, moment};
+
+pub fn state_tone(state: State) -> Tone {
+    match state {
+        State::Verified => Tone::Good,
+        State::NotVerified => Tone::Bad,
+        State::Withdrawn | State::Ungated => Tone::Caution,
+        State::BeforeAdoption => Tone::Plain,
+    }
+}
+
+pub fn state_name(state: State) -> &'static str {
+    match state {
+        State::Verified => "verified",
+        State::NotVerified => "not verified",
+        State::Withdrawn => "withdrawn",
+        State::Ungated => "ungated",
+        State::BeforeAdoption => "before adoption",
+    }
+}
+
+/// `None` where there are no signers.
+pub fn outcome(assessment: &Assessment) -> Option<String> {
+    assessment.terms.as_ref()?;
+    Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| decision.outcome().to_string()))
+}
+
+pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
+    audit.replayed_from.map(|source| match source {
+        ReplayedFrom::Facts => "the stored facts",
+        ReplayedFrom::OriginalFiles => "the stored facts and the original files",
+    })
+}
+
+pub fn decision_fields(decision: &Decision, artifacts: &[Subject]) -> Fields {
+    let record = &decision.body;
+    let mut fields = vec![
+        ("Commit", decision.commit.to_string()),
+        ("Verdict", decision.outcome().to_string()),
+        ("Decision", decision.id.to_string()),
+        ("Signer", format!("{} ({}) on {}", decision.signer, decision.key, moment(record.time))),
+        ("Criteria", format!("{} ({})", record.criteria.path, record.criteria.sha256)),
+        ("Anchor", decision.terms.anchor_name.to_string()),
+    ];
+    fields.extend(record.since.iter().map(|since| ("Since", since.name.clone())));
+    fields.extend(record.project.iter().map(|project| ("Project", project.clone())));
+    fields.extend(record.label.iter().map(|label| ("Label", label.clone())));
+    fields.extend(
+        artifacts.iter().map(|artifact| ("Artifact", format!("{} ({})", artifact.name, artifact.digest.sha256))),
+    );
+    fields.extend(figures::in_words(&record.summary));
+    fields
+}
+
+pub fn sign_off_line(SignedOff { role, signer, record }: &SignedOff) -> String {
+    let verb = if *role == Role::Approve { "Approved" } else { "Overridden" };
+    let open = match list(&record.body.open_gates) {
+        none if none.is_empty() => none,
+        gates => format!(", with {gates} open"),
+    };
+    format!("{verb} by {signer} on {}{open}: {}", moment(record.body.time), record.body.reason)
+}
+
+/// A decision other than the one that the answer rests on.
+pub fn other_check_line(other: &Arc<Decision>) -> String {
+    let open = match list(other.body.open_gate_ids()) {
+        none if none.is_empty() => none,
+        gates => format!(" ({gates})"),
+    };
+    format!(
+        "{} by {} on {}: {}{open}",
+        other.id.short(),
+        other.signer,
+        moment(other.body.time),
+        other.body.verdict.name()
+    )
+}
+
+pub fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
+    let shown = assessment.decision.iter().chain(&assessment.later_checks);
+    let shown: Vec<_> = shown.map(|decision| decision.id).collect();
+    let mut others = assessment.entry.trusted(&assessment.target.project);
+    others.retain(|other| other.body.verdict == Verdict::NoGo && !shown.contains(&other.id));
+    others
+}
+
+pub fn signer_changes(assessment: &Assessment) -> Vec<String> {
+    let own = assessment.entry.settings.valid_signers().cloned().unwrap_or_default();
+    assessment.terms.iter().flat_map(|terms| terms.anchor_keys.signers.changes_to(&own)).collect()
+}
+
+/// The edits to the criteria and the signers since the anchor.
+pub fn edits(assessment: &Assessment) -> Vec<String> {
+    let before = assessment.terms.as_ref().and_then(|terms| terms.criteria.as_ref());
+    let after = assessment.entry.settings.valid_criteria(&assessment.target.project);
+    let mut edits = Vec::new();
+    if let Some((before, after)) = before.zip(after).filter(|(before, after)| before.sha256 != after.sha256) {
+        edits.extend(differences(&before.criteria, &after.criteria).into_values());
+    }
+    edits.extend(signer_changes(assessment).into_iter().map(|change| format!("signer {change}")));
+    edits
+}

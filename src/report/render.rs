@@ -1,0 +1,49 @@
+//! Turns a report into the format that was asked for.
+
+use serde::Serialize;
+
+use super::page::Page;
+use super::{html, markdown, text};
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+    Html,
+}
+
+/// A command's result, for people and for programs.
+pub trait Report {
+    fn page(&self) -> Page;
+
+    fn json(&self) -> impl Serialize;
+
+    /// Text holds colour codes, which the output stream strips unless it is a terminal.
+    fn render(&self, format: Format) -> String {
+        match format {
+            Format::Text => text::render(&self.page()),
+            Format::Markdown => markdown::render(&self.page()),
+            Format::Json => json_text(&self.json()),
+            Format::Html => html::document("release-gate", &html::render(&self.page())),
+        }
+    }
+}
+
+pub fn page_text(page: &Page) -> String {
+    text::render(page)
+}
+
+/// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
+fn json_text(value: &impl Serialize) -> String {
+    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    let mut safe = String::with_capacity(text.len());
+    // serde_json has escaped the ASCII control codes.
+    for part in text.split_inclusive(|letter: char| letter >= '\u{7f}' && crate::words::is_active(letter)) {
+        match part.char_indices().next_back().filter(|&(_, last)| last >= '\u{7f}') {
+            Some((at, last)) => safe.extend([&part[..at], &format!("\\u{:04x}", last as u32)]),
+            None => safe += part,
+        }
+    }
+    safe.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+}

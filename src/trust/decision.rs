@@ -1,0 +1,171 @@
+//! One decision, with the terms that it is judged by and the sign-offs that count for it.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use super::authority::Terms;
+use crate::digest::Digest;
+use crate::gates::{Status, Verdict};
+use crate::record::note::Signed;
+use crate::record::public_key::Fingerprint;
+use crate::record::signers::Role;
+use crate::record::statement::{DecisionRecord, SignOff};
+use crate::repo::Id;
+
+/// A decision that a listed key signed.
+pub struct Decision {
+    pub commit: Id,
+    pub id: Digest,
+    pub key: Fingerprint,
+    pub signer: String,
+    pub body: Arc<DecisionRecord>,
+    /// Those that it names; for one that is unlinked, those that a check would get today.
+    pub terms: Arc<Terms>,
+    pub soundness: Soundness,
+    pub key_trust: KeyTrust,
+    /// Worked out from the files, whatever the decision says.
+    pub changes_signers: bool,
+    /// Oldest first.
+    pub sign_offs: Vec<SignedOff>,
+}
+
+/// A decision is sound, or has a flaw that no signature can mend.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Soundness {
+    Sound,
+    /// It was made under criteria other than the commit's own.
+    ForeignCriteria,
+    InvalidSigners,
+    /// No commit with authority gives the signers and criteria that it names.
+    Unlinked,
+    /// It names a version of a gate's rule that this program does not know.
+    UnknownRules,
+    /// Its verdict does not follow from its own gates.
+    Inconsistent,
+}
+
+/// Whether the key that signed a decision counts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum KeyTrust {
+    Trusted,
+    /// Only the commit itself lists it, and that is not yet approved.
+    Pending,
+    /// The release at this commit, which the decision passed over, removed it.
+    RemovedBy(Id),
+}
+
+/// An approval or an override whose key counts.
+#[derive(Clone)]
+pub struct SignedOff {
+    pub role: Role,
+    pub signer: String,
+    pub record: Signed<SignOff>,
+}
+
+/// The signatures that a decision still needs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lack {
+    Nothing,
+    Override,
+    Approvals(usize),
+    /// For a change of signers, which no override covers.
+    ApprovalsForSigners(usize),
+}
+
+/// A verdict, and what people made of it. An overridden no-go stays a no-go.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Outcome {
+    AsDecided(Verdict),
+    Approved(Verdict),
+    Overridden(Verdict),
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AsDecided(verdict) => f.write_str(verdict.name()),
+            Self::Approved(verdict) => write!(f, "{}, approved", verdict.name()),
+            Self::Overridden(verdict) => write!(f, "{}, released by override", verdict.name()),
+        }
+    }
+}
+
+impl Decision {
+    pub fn outcome(&self) -> Outcome {
+        match self.body.verdict {
+            verdict @ Verdict::NeedsPerson if self.is_approved() => Outcome::Approved(verdict),
+            verdict @ (Verdict::NeedsPerson | Verdict::NoGo) if self.is_overridden() => Outcome::Overridden(verdict),
+            verdict => Outcome::AsDecided(verdict),
+        }
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.key_trust == KeyTrust::Trusted
+    }
+
+    /// Whether it gives its commit authority.
+    pub fn vouches(&self) -> bool {
+        self.is_trusted() && self.soundness == Soundness::Sound && self.lack() == Lack::Nothing
+    }
+
+    pub fn lack(&self) -> Lack {
+        self.lack_among(|_| true)
+    }
+
+    /// As `lack`, had there been only the sign-offs that `counts` takes.
+    pub fn lack_among(&self, counts: impl Fn(&SignedOff) -> bool) -> Lack {
+        let keys_that = |role| {
+            let signed = self.sign_offs.iter().filter(|sign_off| sign_off.role == role && counts(sign_off));
+            signed.map(|sign_off| &sign_off.record.key).collect::<BTreeSet<_>>().len()
+        };
+        let is_overridden = keys_that(Role::Override) > 0;
+        let approvals = self.terms.approvals.saturating_sub(keys_that(Role::Approve));
+        match self.body.verdict {
+            Verdict::NoGo if !is_overridden => Lack::Override,
+            _ if approvals == 0 => Lack::Nothing,
+            Verdict::NeedsPerson if !is_overridden => Lack::Approvals(approvals),
+            _ if self.changes_signers => Lack::ApprovalsForSigners(approvals),
+            _ => Lack::Nothing,
+        }
+    }
+
+    pub fn is_overridden(&self) -> bool {
+        self.sign_offs.iter().any(|sign_off| sign_off.role == Role::Override)
+    }
+
+    pub fn is_approved(&self) -> bool {
+        let approvals = self.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Approve);
+        approvals.map(|sign_off| &sign_off.record.key).collect::<BTreeSet<_>>().len() >= self.terms.approvals
+    }
+
+    pub fn supersedes(&self, other: &Self) -> bool {
+        self.body.supersedes.contains(&other.id)
+    }
+
+    /// `None` if the criteria switch off the gate that lists ungated tags.
+    pub fn ungated_tags_status(&self) -> Option<Status> {
+        self.body.gates.iter().find(|gate| gate.id == "releases-verified").map(|gate| gate.status)
+    }
+
+    /// Worst last.
+    fn badness(&self) -> (Verdict, usize) {
+        (self.body.verdict, self.body.open_gates().count())
+    }
+}
+
+/// Those that none of the others supersedes.
+pub fn unsuperseded(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
+    let superseded: BTreeSet<_> = decisions.iter().flat_map(|decision| &decision.body.supersedes).copied().collect();
+    decisions.into_iter().filter(|decision| !superseded.contains(&decision.id)).collect()
+}
+
+/// The worst of those that nothing supersedes. Of twins, the one that was signed off comes first,
+/// so that a late twin does not undo it.
+pub fn worst(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
+    let mut twins = unsuperseded(decisions);
+    let worst = twins.iter().map(|decision| decision.badness()).max();
+    twins.retain(|decision| Some(decision.badness()) == worst);
+    twins.sort_by_key(|decision| std::cmp::Reverse((decision.vouches(), decision.sign_offs.len(), decision.id)));
+    twins
+}

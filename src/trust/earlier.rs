@@ -1,0 +1,121 @@
+//! What trusted earlier decisions tell the gates.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::assess::assess;
+use super::assessment::Occasion;
+use super::decision::Decision;
+use super::draft::evidence_hashes;
+use super::entry::Entry;
+use super::position::Position;
+use super::settle::settle;
+use super::withdrawal::is_withdrawn;
+use crate::criteria::Criteria;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::evidence::facts::Facts;
+use crate::gates::{Baseline, EarlierRun, RECENT_RUNS, Troubles};
+use crate::record::statement::{EvidenceHash, NamedCommit};
+use crate::repo::Id;
+use crate::words::short;
+
+impl Position<'_> {
+    /// The decision on the since commit, or on its nearest ancestor that has one. One that needed
+    /// no tests or coverage, such as a docs-only release, is passed over. Its facts are not loaded.
+    pub fn baseline(&self) -> Result<Baseline> {
+        // An earlier `--since` widens the diff, but must not swap the baseline for an easier one.
+        let last_release = self.last_release.as_ref().filter(|_| self.covers_last_release(false));
+        let Some(NamedCommit { name, commit: since }) = last_release.or(self.since.as_ref()) else {
+            return Ok(Baseline::NoneExpected);
+        };
+        for commit in self.history.snapshot.noted_up_to(*since) {
+            let entry = settle(self.history, commit)?;
+            if commit != *since && is_withdrawn(self.history, &entry, &self.project)? {
+                continue;
+            }
+            if let Some(decision) = self.standing_for(&entry)?.filter(|decision| decision.body.plan.is_measured()) {
+                let name = if commit == *since { name.clone() } else { format!("{} (before {name})", short(commit)) };
+                return Ok(Baseline::Found {
+                    name,
+                    decision: decision.id,
+                    inputs: decision.body.facts,
+                    facts: Arc::default(),
+                });
+            }
+        }
+        let entry = settle(self.history, *since)?;
+        let is_before_project = entry.is_old || (self.project.is_some() && !entry.settings.describes(&self.project));
+        Ok(if is_before_project { Baseline::NoneExpected } else { Baseline::Missing })
+    }
+
+    /// The decision that a release rests on, so that a later check cannot lower the baseline.
+    fn standing_for(&self, entry: &Entry) -> Result<Option<Arc<Decision>>> {
+        for release in entry.releases_of(&self.project) {
+            let audit = assess(self.history, release.clone().into(), Occasion::Check)?;
+            if audit.is_releasable() {
+                return Ok(audit.decision);
+            }
+        }
+        Ok(entry.ruling(&self.project).cloned())
+    }
+
+    /// The recent runs, and all since the last release that had a failure. `criteria` are those
+    /// that will look at them.
+    pub fn earlier_runs(
+        &self,
+        facts: &Facts,
+        criteria: &[&Criteria],
+        read_troubles: impl Fn(Id, Digest) -> Result<Troubles>,
+    ) -> Result<Vec<EarlierRun>> {
+        let rules = criteria.iter().filter_map(|criteria| criteria.tests.no_unexplained_failures.as_ref());
+        let last_runs = rules.map(|rule| rule.last_runs).max().unwrap_or(0);
+        let wanted = RECENT_RUNS.max(last_runs.try_into().unwrap_or(usize::MAX));
+        let wants_all = criteria.iter().any(|criteria| criteria.baseline.no_vanished_failures);
+        let graph = self.history.graph();
+        let released = self.last_release.as_ref().map(|last| graph.up_to(last.commit));
+        let mut seen = BTreeSet::from([(self.commit(), run_of(&evidence_hashes(facts)))]);
+        let mut runs = Vec::new();
+        for commit in self.history.snapshot.noted_up_to(self.commit()) {
+            let since_last_release = !released.as_ref().is_some_and(|released| graph.contains(released, commit));
+            let is_wanted = |runs: &[EarlierRun]| runs.len() < wanted || (wants_all && since_last_release);
+            if !is_wanted(&runs) {
+                continue;
+            }
+            let entry = settle(self.history, commit)?;
+            for decision in entry.trusted(&self.project).into_iter().rev() {
+                let is_new_run = seen.insert((commit, run_of(&decision.body.evidence)));
+                let Some(digest) = decision.body.troubles.filter(|_| is_new_run && is_wanted(&runs)) else { continue };
+                let troubles = match read_troubles(commit, digest) {
+                    Ok(troubles) => troubles,
+                    // Withdrawing is the way past facts that are lost for good.
+                    Err(_) if is_withdrawn(self.history, &entry, &self.project)? => continue,
+                    Err(error) => return Err(error),
+                };
+                if runs.len() < wanted || !troubles.failed.is_empty() {
+                    let name = format!("the check of {}", short(commit));
+                    runs.push(EarlierRun { decision: decision.id, name, since_last_release, troubles });
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    /// The gates that block in the decisions which a new one would supersede.
+    pub fn blocked(&self) -> BTreeMap<String, u64> {
+        let mut blocked = BTreeMap::<String, u64>::new();
+        for decision in self.entry.unsuperseded(&self.project) {
+            for (id, &extent) in &decision.body.blocking {
+                let most = blocked.entry(id.clone()).or_default();
+                *most = extent.max(*most);
+            }
+        }
+        blocked
+    }
+}
+
+/// The hashes of the test reports, which tell one run from another on the same commit.
+fn run_of(evidence: &[EvidenceHash]) -> BTreeSet<Digest> {
+    let reports = evidence.iter().filter(|file| ["junit", "trx", "nunit", "xunit"].contains(&file.kind.as_str()));
+    reports.map(|file| file.sha256).collect()
+}

@@ -1,0 +1,66 @@
+//! "May this be released?" A `History` goes in, and an `Assessment` comes out.
+//!
+//! Nothing here reads git or a clock, or words a message. Each group of files uses only those above it.
+
+// What is known.
+mod pins;
+mod rerun;
+mod settings;
+mod snapshot;
+mod source;
+
+// Authority: whose keys and which criteria govern a commit.
+mod authority;
+mod decision;
+mod entry;
+mod history;
+mod link;
+mod order;
+mod root;
+mod settle;
+mod terms;
+
+// Fitness: whether a commit may ship.
+mod adoption;
+mod assess;
+mod assessment;
+mod basis;
+mod breaking;
+mod case;
+mod flaws;
+mod keys;
+mod last_release;
+mod measured;
+mod obstacle;
+mod passing;
+mod replay;
+mod rules;
+mod withdrawal;
+
+// What a new record builds on, and what it says.
+mod draft;
+mod earlier;
+mod position;
+mod ungated;
+
+pub use adoption::is_before_adoption;
+pub use assess::{as_it_stands, assess, status};
+pub use assessment::{Answer, Assessment, Occasion, Proof, Remark, Target};
+pub use authority::{Place, Terms};
+pub use decision::{Decision, KeyTrust, Lack, Outcome, SignedOff};
+pub use draft::{Findings, SignOffDraft, Signing, draft_lift, draft_release, draft_sign_off, draft_withdrawal};
+pub use entry::{Entry, Release};
+pub use flaws::missing_records;
+pub use history::History;
+pub use obstacle::{Approvers, Difference, Loss, NamedBy, Obstacle, ReplayedFrom, Topic, Withdrawn};
+pub use pins::Pins;
+pub use position::{Position, Recheck};
+pub use replay::{Comparison, compare};
+pub use rerun::{Rerun, Results};
+pub use rules::Rule;
+pub use settings::{ProjectName, Settings, is_setting};
+pub use settle::{load, release_of, settle};
+pub use snapshot::{Snapshot, Tag, Viewpoint};
+pub use source::Source;
+pub use ungated::acknowledged;
+pub use withdrawal::{Withdrawals, withdrawals_on};

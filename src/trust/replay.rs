@@ -1,0 +1,139 @@
+//! Holds a recorded verdict against what the gates make of its stored facts.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::decision::Decision;
+use super::history::History;
+use super::obstacle::{Difference, Obstacle, ReplayedFrom, Topic};
+use super::rerun::{Rerun, Results};
+use crate::criteria::catalog;
+use crate::error::Result;
+use crate::gates::{Changes, Verdict};
+use crate::record::facts::FactsError;
+use crate::record::statement::DecisionRecord;
+use crate::repo::Change;
+
+/// How a replay compares with its record.
+#[derive(Debug, PartialEq)]
+pub enum Comparison {
+    Same,
+    /// Only these gates differ, and their rules have changed since.
+    OlderRules(Vec<String>),
+    Differs(Obstacle),
+}
+
+/// What came of replaying a decision.
+pub enum Replay {
+    Holds(Replayed),
+    Fails(Obstacle),
+}
+
+pub struct Replayed {
+    pub rerun: Arc<Rerun>,
+    /// The gates that come out otherwise under today's rules.
+    pub changed_gates: Vec<String>,
+    /// Today's rules would ask for a signature that the decision was not asked for.
+    pub is_worse_today: bool,
+}
+
+pub fn replay(history: &History, decision: &Decision) -> Result<Replay> {
+    match try_replay(history, decision) {
+        Ok(replay) => Ok(replay),
+        Err(FactsError::Faulty(digest, fault)) => Ok(Replay::Fails(Obstacle::Facts { digest, fault })),
+        Err(FactsError::Repository(error)) => Err(error),
+    }
+}
+
+fn try_replay(history: &History, decision: &Decision) -> Result<Replay, FactsError> {
+    let record = &decision.body;
+    let rerun = history.source().rerun(record.facts)?;
+    if let Some(topic) = disagreement(history, decision, &rerun)? {
+        return Ok(Replay::Fails(Obstacle::ForeignFacts(topic)));
+    }
+    let mut changed_gates = match compare(record, &rerun.results, ReplayedFrom::Facts) {
+        Comparison::Same => Vec::new(),
+        Comparison::OlderRules(gates) => gates,
+        Comparison::Differs(obstacle) => return Ok(Replay::Fails(obstacle)),
+    };
+    let mut is_worse_today = is_worse(record, &rerun.results);
+    let has_triggers = record.plan.evidence.iter().chain(&record.plan.risks).any(|need| need.needed == Some(false));
+    if rerun.lacks_files && has_triggers {
+        let mut inputs = history.source().inputs(record.facts)?;
+        let files = history.source().paths(decision.commit)?;
+        inputs.changes = Changes::FirstRelease(files.iter().map(|path| Change::of_path(path)).collect());
+        let today = Results::of(&inputs);
+        changed_gates = differing_gates(record, &today);
+        is_worse_today = is_worse(record, &today);
+    }
+    Ok(Replay::Holds(Replayed { rerun, changed_gates, is_worse_today }))
+}
+
+fn disagreement(history: &History, decision: &Decision, rerun: &Rerun) -> Result<Option<Topic>> {
+    let own = history.source().settings(decision.commit)?;
+    let own_criteria = own.valid_criteria(&decision.body.project).map(|loaded| &loaded.criteria);
+    let anchor_criteria = decision.terms.criteria.as_ref().map(|loaded| &loaded.criteria);
+    let is_about_anchor = rerun
+        .anchor
+        .as_ref()
+        .is_some_and(|anchor| anchor.criteria.as_ref() == anchor_criteria && anchor.already_so == Default::default());
+    let listed = decision.body.evidence.iter().map(|file| (&file.path, file.sha256));
+    Ok(if own_criteria != Some(&rerun.criteria) {
+        Some(Topic::Criteria)
+    } else if !is_about_anchor {
+        Some(Topic::Anchor)
+    } else if !listed.eq(rerun.evidence.iter().map(|(path, sha256)| (path, *sha256))) {
+        Some(Topic::Evidence)
+    } else {
+        None
+    })
+}
+
+/// No old gate code is kept. So a gate may differ if its rule has changed, and nothing else may.
+pub fn compare(record: &DecisionRecord, again: &Results, from: ReplayedFrom) -> Comparison {
+    compare_under(record, again, from, |id| catalog::find(id).map_or(1, |entry| entry.version))
+}
+
+fn compare_under(
+    record: &DecisionRecord,
+    again: &Results,
+    from: ReplayedFrom,
+    version_of: impl Fn(&str) -> u32,
+) -> Comparison {
+    let has_changed = |id: &str| record.rules.get(catalog::family(id)).copied().unwrap_or(1) < version_of(id);
+    // This gate runs all the others once more, under the anchor's criteria.
+    let follows_others = |id: &str| {
+        id == "criteria-unchanged"
+            && record.anchor.criteria != Some(record.criteria.sha256)
+            && catalog::ENTRIES.iter().any(|entry| has_changed(entry.id))
+    };
+    let (excused, unexcused): (Vec<_>, Vec<_>) =
+        differing_gates(record, again).into_iter().partition(|id| has_changed(id) || follows_others(id));
+    let mut differences: Vec<_> = unexcused.into_iter().map(Difference::Gate).collect();
+    if again.summary != record.summary {
+        differences.push(Difference::Figures);
+    }
+    if again.strict != record.strict || (again.verdict != record.verdict && excused.is_empty()) {
+        differences.push(Difference::Verdict);
+    }
+    match (differences.is_empty(), excused.is_empty()) {
+        (true, true) => Comparison::Same,
+        (true, false) => Comparison::OlderRules(excused),
+        (false, _) => Comparison::Differs(Obstacle::ReplayDiffers { from, verdict: again.verdict, differences }),
+    }
+}
+
+fn differing_gates(record: &DecisionRecord, again: &Results) -> Vec<String> {
+    let then: Vec<_> = record.gates.iter().map(|gate| (&gate.id, gate.status, gate.effect)).collect();
+    let now: Vec<_> = again.gates.iter().map(|gate| (&gate.id, gate.status, gate.effect)).collect();
+    let gone = then.iter().filter(|gate| !now.contains(gate));
+    let new = now.iter().filter(|gate| !then.contains(gate));
+    let ids: BTreeSet<_> = gone.chain(new).map(|(id, ..)| id.to_string()).collect();
+    ids.into_iter().collect()
+}
+
+/// Whether some gate is open now that was milder in the record.
+pub fn is_worse(record: &DecisionRecord, now: &Results) -> bool {
+    let then = |id: &str| record.gates.iter().find(|gate| gate.id == id).map(|gate| gate.verdict(record.strict));
+    now.gates.iter().any(|gate| gate.verdict >= Verdict::NeedsPerson && Some(gate.verdict) > then(&gate.id))
+}

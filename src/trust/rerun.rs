@@ -1,0 +1,69 @@
+//! What the gates make of stored inputs today. It is small, so that a thousand can be kept.
+
+use std::sync::Arc;
+
+use crate::criteria::{Criteria, Effect};
+use crate::digest::Digest;
+use crate::gates::{self, Anchor, Changes, Inputs, Status, Summary, Verdict};
+
+/// The stored inputs of one decision, decided again.
+pub struct Rerun {
+    pub criteria: Arc<Criteria>,
+    pub anchor: Option<Anchor>,
+    /// The path and hash of each file that the facts came from.
+    pub evidence: Vec<(String, Digest)>,
+    /// A first release in format 1, for which no file counted as changed.
+    pub lacks_files: bool,
+    pub results: Results,
+    /// The accepted failures, as the gates word them.
+    pub accepted: Vec<String>,
+}
+
+/// The part of a decision that a replay must reproduce.
+pub struct Results {
+    pub verdict: Verdict,
+    pub strict: bool,
+    pub gates: Vec<GateResult>,
+    pub summary: Summary,
+}
+
+pub struct GateResult {
+    pub id: String,
+    pub status: Status,
+    pub effect: Effect,
+    pub verdict: Verdict,
+    /// How much evidence it saw.
+    pub extent: u64,
+}
+
+impl Rerun {
+    pub fn of(inputs: &Inputs) -> Self {
+        Self {
+            criteria: inputs.criteria.clone(),
+            anchor: inputs.anchor.clone(),
+            evidence: inputs.facts.files.iter().map(|file| (file.path.clone(), file.sha256)).collect(),
+            lacks_files: matches!(&inputs.changes, Changes::FirstRelease(files) if files.is_empty()),
+            results: Results::of(inputs),
+            accepted: gates::accepted_failures(inputs),
+        }
+    }
+}
+
+impl Results {
+    pub fn of(inputs: &Inputs) -> Self {
+        let decision = gates::decide(inputs);
+        let result = |gate: gates::Gate| GateResult {
+            verdict: gate.figures.verdict(inputs.strict),
+            id: gate.figures.id,
+            status: gate.figures.status,
+            effect: gate.figures.effect,
+            extent: gate.extent,
+        };
+        let gates = decision.gates.into_iter().map(result).collect();
+        Self { verdict: decision.verdict, strict: inputs.strict, gates, summary: decision.summary }
+    }
+
+    pub fn gate(&self, id: &str) -> Option<&GateResult> {
+        self.gates.iter().find(|gate| gate.id == id)
+    }
+}

@@ -1,0 +1,62 @@
+//! The rules that a release must meet, in one list, with the occasions on which each applies.
+
+use super::assessment::Occasion;
+
+/// One thing that must hold. The manual's table is checked against this list.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Rule {
+    NotWithdrawn,
+    Understood,
+    EarlierRecordsThere,
+    PinsHold,
+    Decided,
+    CurrentRoot,
+    CurrentKeys,
+    Measured,
+    AnchorTagged,
+    Replays,
+    TodaysRules,
+    NothingPassedOver,
+    SignedOff,
+    NoLaterNoGo,
+    BreaksNothing,
+}
+
+impl Rule {
+    /// What no signature can mend comes first.
+    pub const ALL: [Self; 15] = [
+        Self::NotWithdrawn,
+        Self::Understood,
+        Self::EarlierRecordsThere,
+        Self::PinsHold,
+        Self::Decided,
+        Self::CurrentRoot,
+        Self::CurrentKeys,
+        Self::Measured,
+        Self::AnchorTagged,
+        Self::Replays,
+        Self::TodaysRules,
+        Self::NothingPassedOver,
+        Self::SignedOff,
+        Self::NoLaterNoGo,
+        Self::BreaksNothing,
+    ];
+
+    pub fn applies(self, occasion: Occasion) -> bool {
+        match self {
+            Self::NotWithdrawn
+            | Self::Understood
+            | Self::PinsHold
+            | Self::Decided
+            | Self::NothingPassedOver
+            | Self::SignedOff => true,
+            Self::Replays => occasion != Occasion::Check,
+            Self::CurrentRoot | Self::CurrentKeys | Self::Measured | Self::AnchorTagged | Self::TodaysRules => {
+                occasion.is_of_new_release()
+            }
+            Self::EarlierRecordsThere => occasion.is_before_tagging(),
+            Self::NoLaterNoGo => occasion == Occasion::Push,
+            Self::BreaksNothing => matches!(occasion, Occasion::Tag { is_signed: false } | Occasion::Push),
+        }
+    }
+}

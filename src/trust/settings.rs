@@ -1,0 +1,88 @@
+//! What the `.release-gate` folder of a commit, or of the working tree, holds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use crate::criteria::{self, DEFAULT_TAGS, FOLDER, Loaded, Source};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::patterns::TagPattern;
+use crate::record::signers::{self, Signers};
+
+static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(DEFAULT_TAGS));
+
+/// `None` is the project that `criteria.json` itself describes.
+pub type ProjectName = Option<String>;
+
+pub struct Project {
+    pub criteria: Result<Arc<Loaded>>,
+    pub tags: TagPattern,
+}
+
+/// The signers, and each project's criteria. A file that has mistakes is kept as its error.
+#[derive(Default)]
+pub struct Settings {
+    pub signers: Option<Result<Arc<Signers>>>,
+    /// Of the signers, if they are valid.
+    pub signers_digest: Option<Digest>,
+    pub projects: BTreeMap<ProjectName, Project>,
+}
+
+fn project_in(path: &str) -> Option<&str> {
+    let name = path.strip_prefix(FOLDER)?.strip_prefix("/projects/")?.strip_suffix(".json")?;
+    Some(name).filter(|name| !name.contains('/'))
+}
+
+/// Whether the file at this path is one that `Settings` reads.
+pub fn is_setting(path: &str) -> bool {
+    [criteria::PATH, signers::PATH].contains(&path) || project_in(path).is_some()
+}
+
+impl Settings {
+    /// `criteria_file` stands in for `criteria.json`.
+    pub fn parse(files: &[Source], criteria_file: Option<&Source>) -> Self {
+        let file_at = |path: &str| files.iter().find(|file| file.path == path);
+        let signers = file_at(signers::PATH).map(|file| Signers::parse(&file.bytes).map(Arc::new));
+        let mut settings = Self { signers, ..Self::default() };
+        settings.signers_digest = settings.valid_signers().map(|signers| signers.digest());
+        let Some(shared) = criteria_file.or(file_at(criteria::PATH)) else { return settings };
+        settings.add_project(None, criteria::load(shared, None));
+        for file in files {
+            if let Some(name) = project_in(&file.path) {
+                settings.add_project(Some(name.to_owned()), criteria::load(shared, Some(file)));
+            }
+        }
+        settings
+    }
+
+    fn add_project(&mut self, name: ProjectName, loaded: Result<Loaded>) {
+        let tags = TagPattern::new(loaded.as_ref().map_or(DEFAULT_TAGS, |loaded| loaded.criteria.tags()));
+        self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags });
+    }
+
+    pub fn valid_signers(&self) -> Option<&Arc<Signers>> {
+        self.signers.as_ref()?.as_ref().ok()
+    }
+
+    pub fn valid_criteria(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
+        self.projects.get(project)?.criteria.as_ref().ok()
+    }
+
+    pub fn describes(&self, project: &ProjectName) -> bool {
+        self.projects.contains_key(project)
+    }
+
+    /// What a later commit is compared with. For a new project, that is the shared criteria.
+    pub fn criteria_for_successor(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
+        self.valid_criteria(project).or(self.valid_criteria(&None))
+    }
+
+    pub fn tag_pattern(&self, project: &ProjectName) -> &TagPattern {
+        self.projects.get(project).map_or(&DEFAULT_PATTERN, |project| &project.tags)
+    }
+
+    /// Whether the name is that of a release of any project here.
+    pub fn takes_as_release(&self, tag: &str) -> bool {
+        self.tag_pattern(&None).is_release(tag) || self.projects.values().any(|project| project.tags.is_release(tag))
+    }
+}

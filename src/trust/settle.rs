@@ -1,0 +1,214 @@
+//! Works out the entry of a commit, after those of the commits that it builds on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::authority::{Authority, Keys, Rotation};
+use super::decision::Decision;
+use super::entry::{Entry, Release};
+use super::history::History;
+use super::root::{FirstRoot, first_root};
+use super::settings::{ProjectName, Settings};
+use super::snapshot::Snapshot;
+use super::{link, terms};
+use crate::error::Result;
+use crate::patterns::TagPattern;
+use crate::record::envelope::Rejection;
+use crate::record::note::Note;
+use crate::record::public_key::Fingerprint;
+use crate::repo::Id;
+
+/// Finds the roots and settles every tagged commit. The inner error holds rival roots, between
+/// which only a person can choose.
+pub fn load(snapshot: Snapshot<'_>) -> Result<Result<History<'_>, Vec<Id>>> {
+    let snapshot = Rc::new(snapshot);
+    let mut trusted = snapshot.viewpoint.trusted.clone();
+    trusted.sort_by_key(|&root| snapshot.graph.rank(root));
+    let mut roots = match first_root(&snapshot)? {
+        FirstRoot::Found(root) => vec![root],
+        FirstRoot::Rivals(rivals) if trusted.is_empty() => return Ok(Err(rivals)),
+        FirstRoot::Rivals(_) | FirstRoot::None => Vec::new(),
+    };
+    for root in trusted {
+        if !roots.contains(&root) && !is_release_under(&snapshot, &roots, root)? {
+            roots.push(root);
+        }
+    }
+    let history = History::new(snapshot, &roots)?;
+    for &mark in history.graph().marks() {
+        settle(&history, mark)?;
+    }
+    Ok(Ok(history))
+}
+
+/// Naming a release of an intact chain as the root is no break in trust.
+fn is_release_under(snapshot: &Rc<Snapshot>, roots: &[Id], commit: Id) -> Result<bool> {
+    if roots.is_empty() || snapshot.tags_on(commit).is_empty() {
+        return Ok(false);
+    }
+    let trial = History::new(snapshot.clone(), roots)?;
+    Ok(settle(&trial, commit)?.anchors().next().is_some())
+}
+
+/// The entry of a commit. Chains can be thousands of links long, so this keeps its own stack.
+pub fn settle(history: &History, commit: Id) -> Result<Arc<Entry>> {
+    let mut stack = vec![commit];
+    let mut begun = HashSet::default();
+    loop {
+        if let Some(entry) = history.entry(commit) {
+            return Ok(entry);
+        }
+        let top = stack.last().copied().unwrap_or(commit);
+        if history.entry(top).is_some() {
+            stack.pop();
+        } else if begun.insert(top) {
+            // A commit that is begun and not settled is part of a loop, and gives no authority.
+            stack.extend(builds_on(history, top)?.into_iter().filter(|link| !begun.contains(link)));
+        } else {
+            history.insert(Arc::new(work_out(history, top)?));
+        }
+    }
+}
+
+fn builds_on(history: &History, commit: Id) -> Result<Vec<Id>> {
+    let (graph, note) = (history.graph(), history.source().note(commit)?);
+    let mut earlier = Vec::new();
+    let mut copied = Vec::new();
+    for signed in &note.decisions {
+        let named = &signed.body.anchor;
+        earlier.extend([named.commit, named.criteria_from]);
+        earlier.extend(signed.body.last_release.as_ref().map(|last| last.commit));
+        copied.extend(named.copies.as_ref().map(|copied| copied.commit));
+    }
+    earlier.extend(note.approvals.iter().flat_map(|signed| &signed.body.saw.earlier).map(|seen| seen.commit));
+    earlier.retain(|&link| history.entry(link).is_none() && graph.is_before(link, commit));
+    copied.retain(|&link| graph.has(link) && !graph.reaches(link, commit));
+    Ok([earlier, copied, graph.latest_marks(commit, |_| true)].concat())
+}
+
+fn work_out(history: &History, commit: Id) -> Result<Entry> {
+    let settings = history.source().settings(commit)?;
+    let note = history.source().note(commit)?;
+    let is_old =
+        history.current_root().is_none() || (history.root_before(commit).is_none() && settings.signers.is_none());
+    let mut decisions = Vec::new();
+    for signed in note.decisions.iter().filter(|_| !is_old) {
+        decisions.extend(link::judge(history, commit, &note, signed)?.map(Arc::new));
+    }
+    // Of one decision that two keys signed, the one whose key counts is kept.
+    decisions.sort_by_key(|decision| {
+        (decision.body.supersedes.len(), decision.body.time, decision.id, !decision.is_trusted())
+    });
+    decisions.dedup_by_key(|decision| decision.id);
+    let mut entry = Entry {
+        commit,
+        ignored: ignored(history, commit, &settings, &note, &decisions)?,
+        authority: authority(history, &settings, &decisions),
+        settings,
+        note,
+        decisions,
+        releases: Vec::new(),
+        is_old,
+    };
+    for tag in history.snapshot.tags_on(commit) {
+        if let Some(project) = release_of(history, &entry, &tag.name)?.filter(|found| found.is_release) {
+            entry.releases.push(Release { tag: tag.clone(), project: project.name });
+        }
+    }
+    Ok(entry)
+}
+
+fn authority(history: &History, own: &Settings, decisions: &[Arc<Decision>]) -> Option<Arc<Authority>> {
+    let vouching = decisions.iter().filter(|decision| decision.vouches());
+    let decision = vouching.min_by_key(|decision| decision.terms.keys.revoked.len())?;
+    let (commit, terms) = (decision.commit, &decision.terms);
+    if terms.anchor == commit {
+        return history.authority(commit);
+    }
+    let signers = own.valid_signers()?.clone();
+    let mut rotations = terms.rotations.clone();
+    for merged in terms::latest_anchors(history, commit, &|_, _| true) {
+        if let Some(merged) = history.authority(merged.tag.commit).filter(|merged| merged.root == terms.root) {
+            rotations.add_all(&merged.rotations);
+        }
+    }
+    if decision.changes_signers && terms.copies.is_none() {
+        let before = terms.anchor_keys.signers.clone();
+        rotations.add(&Arc::new(Rotation { commit, root: terms.root, before, after: signers.clone() }));
+    }
+    let mut revoked = terms.keys.revoked.clone();
+    revoked.retain(|revoked| signers.allows(&revoked.key, revoked.role));
+    let keys = Keys { signers, digest: own.signers_digest?, revoked };
+    Some(Arc::new(Authority { root: terms.root, anchor: Some(terms.anchor), keys, rotations }))
+}
+
+/// The note's own count, and the decisions and sign-offs whose keys do not count.
+fn ignored(
+    history: &History,
+    commit: Id,
+    own: &Settings,
+    note: &Note,
+    decisions: &[Arc<Decision>],
+) -> Result<BTreeMap<Rejection, u64>> {
+    let decision = |id| decisions.iter().find(|decision| decision.id == id);
+    let mut keys: Vec<&Fingerprint> = Vec::new();
+    let mut ignored = note.rejected.clone();
+    keys.extend(note.decisions.iter().filter(|signed| decision(signed.id).is_none()).map(|signed| &signed.key));
+    for (role, signed) in note.sign_offs().filter(|(_, signed)| signed.body.saw.earlier.is_empty()) {
+        match decision(signed.body.decision).map(|decision| &decision.terms.keys) {
+            Some(counting) if counting.allows(&signed.key, role) => {}
+            Some(counting) if counting.revocation(&signed.key, role).is_some() => {
+                *ignored.entry(Rejection::RemovedKey).or_default() += 1;
+            }
+            Some(_) => keys.push(&signed.key),
+            None => {}
+        }
+    }
+    if keys.is_empty() {
+        return Ok(ignored);
+    }
+    let expected = terms::expected(history, commit, &None)?;
+    let lists = [expected.as_ref().map(|terms| &terms.keys.signers), own.valid_signers()];
+    for key in keys {
+        let is_listed = lists.iter().flatten().any(|signers| signers.find(key).is_some());
+        *ignored.entry(if is_listed { Rejection::LacksRole } else { Rejection::UnknownKey }).or_default() += 1;
+    }
+    Ok(ignored)
+}
+
+/// The project whose tag pattern takes a name.
+pub struct TaggedProject {
+    pub name: ProjectName,
+    /// False for a pre-release.
+    pub is_release: bool,
+}
+
+/// The project that a tag of this name on this commit belongs to. The pattern comes from the
+/// anchor that a decision names, so that a tag stays a release whatever becomes of other tags.
+pub fn release_of(history: &History, entry: &Entry, tag: &str) -> Result<Option<TaggedProject>> {
+    let taken_by = |name: &ProjectName, pattern: &TagPattern| {
+        pattern.matches(tag).then(|| TaggedProject { name: name.clone(), is_release: pattern.is_release(tag) })
+    };
+    if entry.is_old {
+        let judged_at = history.roots().next().or(history.snapshot.viewpoint.subject).unwrap_or(entry.commit);
+        let settings = history.source().settings(judged_at)?;
+        let mut names = [&None].into_iter().chain(settings.projects.keys());
+        return Ok(names.find_map(|name| taken_by(name, settings.tag_pattern(name))));
+    }
+    let Some(shared) = terms::expected(history, entry.commit, &None)? else { return Ok(None) };
+    let of_anchor = history.source().settings(shared.anchor)?;
+    let names: BTreeSet<_> = entry.settings.projects.keys().chain(of_anchor.projects.keys()).chain([&None]).collect();
+    for name in names {
+        let expected =
+            if name.is_none() { Some(shared.clone()) } else { terms::expected(history, entry.commit, name)? };
+        let named = entry.decisions_of(name).into_iter().map(|decision| &decision.terms.tags);
+        let mut patterns = expected.iter().map(|terms| &terms.tags).chain(named);
+        if let Some(found) = patterns.find_map(|pattern| taken_by(name, pattern)) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,74 @@
+//! The commits and tags of one clone at one moment.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::pins::Pins;
+use super::source::Source;
+use crate::repo::{Ancestry, Id};
+
+/// A tag, and the records that its message names.
+#[derive(Debug, Clone)]
+pub struct Tag {
+    pub name: String,
+    pub commit: Id,
+    pub pins: Pins,
+    /// It comes with the push that is being judged.
+    pub is_arriving: bool,
+}
+
+impl Tag {
+    pub fn new(name: &str, commit: Id, message: &str) -> Self {
+        Self { name: name.to_owned(), commit, pins: Pins::parse(message), is_arriving: false }
+    }
+}
+
+/// The numbers in a tag's name. They order releases of which neither follows the other.
+pub fn version(name: &str) -> (Vec<u64>, &str) {
+    let numbers = name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    (numbers.collect(), name)
+}
+
+/// Who is asking, as far as that bears on where trust starts.
+#[derive(Debug, Clone, Default)]
+pub struct Viewpoint {
+    /// The roots that `--trust` or git config names.
+    pub trusted: Vec<Id>,
+    /// The commit that is asked about. Before any release, trust starts on its line.
+    pub subject: Option<Id>,
+    /// It settles which of two rival roots stands.
+    pub default_branch: Option<Id>,
+}
+
+/// All that is given, before anything is concluded from it.
+pub struct Snapshot<'s> {
+    pub source: &'s dyn Source,
+    /// Marked at every tagged commit. It holds the commits of the viewpoint.
+    pub graph: Ancestry,
+    pub viewpoint: Viewpoint,
+    tags: HashMap<Id, Vec<Arc<Tag>>>,
+}
+
+impl<'s> Snapshot<'s> {
+    pub fn new(source: &'s dyn Source, graph: Ancestry, tags: Vec<Tag>, viewpoint: Viewpoint) -> Self {
+        let mut by_commit = HashMap::<Id, Vec<_>>::default();
+        for tag in tags {
+            by_commit.entry(tag.commit).or_default().push(Arc::new(tag));
+        }
+        Self { source, graph, viewpoint, tags: by_commit }
+    }
+
+    pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
+        self.tags.get(&commit).map_or(&[], Vec::as_slice)
+    }
+
+    /// The commits up to this one that have a note, nearest first.
+    pub fn noted_up_to(&self, commit: Id) -> Vec<Id> {
+        let reached = self.graph.up_to(commit);
+        let mut noted = self.source.noted();
+        noted.retain(|&noted| self.graph.contains(&reached, noted));
+        noted.sort_by_cached_key(|&noted| std::cmp::Reverse(self.graph.rank(noted)));
+        noted
+    }
+}

@@ -1,0 +1,42 @@
+//! Where a history looks up what is too large to load ahead.
+
+use std::sync::Arc;
+
+use super::rerun::Rerun;
+use super::settings::Settings;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::gates::Inputs;
+use crate::record::facts::FactsError;
+use crate::record::note::Note;
+use crate::record::signers::Signers;
+use crate::record::statement::RecordKind;
+use crate::repo::Id;
+
+/// Values by commit or by hash. The same question always gets the same answer. The program reads
+/// them from git, and the model test keeps them in maps.
+pub trait Source {
+    fn settings(&self, commit: Id) -> Result<Arc<Settings>>;
+
+    /// Every commit that has a note, in no order.
+    fn noted(&self) -> Vec<Id>;
+
+    fn has_note(&self, commit: Id) -> bool;
+
+    /// The records whose signatures hold.
+    fn note(&self, commit: Id) -> Result<Arc<Note>>;
+
+    /// Quicker than opening the note. It may say yes in error, but never no.
+    fn may_hold(&self, commit: Id, kind: RecordKind) -> Result<bool>;
+
+    /// The withdrawals and lifts, on any commit, that one of these keys signed.
+    fn withdrawals_signed_by(&self, signers: &Signers) -> Result<Vec<Digest>>;
+
+    /// Stored inputs, with the facts of their baseline.
+    fn inputs(&self, facts: Digest) -> Result<Inputs, FactsError>;
+
+    fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError>;
+
+    /// The path of every file in a commit.
+    fn paths(&self, commit: Id) -> Result<Vec<String>>;
+}

@@ -1,0 +1,138 @@
+//! The terms that the tags of this clone give a commit: those that a new check would name.
+
+use super::authority::{Place, Terms, approvals_of};
+use super::entry::{Entry, Release};
+use super::history::History;
+use super::settings::ProjectName;
+use super::snapshot::version;
+use crate::error::Result;
+use crate::record::statement::NamedCommit;
+use crate::repo::Id;
+
+/// `None` if there is no root.
+pub fn expected(history: &History, commit: Id, project: &ProjectName) -> Result<Option<Terms>> {
+    expected_among(history, commit, project, &|_, _| true)
+}
+
+/// As `expected`, had there been only the releases that `accept` takes.
+pub fn expected_among(
+    history: &History,
+    commit: Id,
+    project: &ProjectName,
+    accept: &dyn Fn(&Entry, &Release) -> bool,
+) -> Result<Option<Terms>> {
+    let Some(root) = history.root_before(commit).or(history.current_root()) else { return Ok(None) };
+    let anchor = choose_anchor(history, &latest_anchors(history, commit, accept)).unwrap_or(root);
+    let own = latest_anchors(history, commit, &|entry, release| release.project == *project && accept(entry, release));
+    let criteria_from = match own.iter().max_by_key(|release| version(&release.tag.name)) {
+        Some(release) => release.tag.commit,
+        None => first_to_describe(history, project, anchor)?.unwrap_or(anchor),
+    };
+    from_links(history, commit, project, anchor, criteria_from)
+}
+
+/// The anchors before the commit that `accept` takes, and that no other such anchor follows.
+pub fn latest_anchors(history: &History, commit: Id, accept: &dyn Fn(&Entry, &Release) -> bool) -> Vec<Release> {
+    let root = history.root_before(commit);
+    let anchors_on = |mark: Id| -> Vec<Release> {
+        let Some(entry) = history.entry(mark) else { return Vec::new() };
+        let may_govern = entry.authority.as_ref().is_some_and(|authority| history.may_govern(authority.root, commit));
+        if !may_govern || root.is_some_and(|root| history.graph().is_before(mark, root)) {
+            return Vec::new();
+        }
+        entry.anchors().filter(|release| accept(&entry, release)).cloned().collect()
+    };
+    let marks = history.graph().latest_marks(commit, |mark| !anchors_on(mark).is_empty());
+    marks.into_iter().flat_map(anchors_on).collect()
+}
+
+/// When two lines of releases meet, the one that changed its signers more often stays in charge.
+pub fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
+    let rotations = |commit| history.authority(commit).map(|authority| authority.rotations.count());
+    let chosen = releases.iter().max_by_key(|release| (rotations(release.tag.commit), version(&release.tag.name)))?;
+    Some(chosen.tag.commit)
+}
+
+/// The oldest, so that another project's release cannot carry in an edit to this one's criteria.
+pub fn first_to_describe(history: &History, project: &ProjectName, anchor: Id) -> Result<Option<Id>> {
+    if let Some(authority) = history.authority(anchor)
+        && history.source().settings(authority.root)?.describes(project)
+    {
+        return Ok(Some(authority.root));
+    }
+    let mut oldest = None;
+    for link in history.links(anchor) {
+        if history.source().settings(link)?.describes(project) {
+            oldest = Some(link);
+        }
+    }
+    Ok(oldest)
+}
+
+/// The terms that these two commits give. `None` if the anchor has no authority.
+pub fn from_links(
+    history: &History,
+    commit: Id,
+    project: &ProjectName,
+    anchor: Id,
+    criteria_from: Id,
+) -> Result<Option<Terms>> {
+    let Some(authority) = history.authority(anchor) else { return Ok(None) };
+    let name = |link: Id| if link == commit { Place::ThisCommit } else { history.place(link) };
+    let giver = history.source().settings(criteria_from)?;
+    let criteria = giver.criteria_for_successor(project);
+    let describer = if giver.describes(project) { giver.clone() } else { history.source().settings(commit)? };
+    Ok(Some(Terms {
+        root: authority.root,
+        anchor,
+        anchor_name: name(anchor),
+        anchor_keys: authority.keys.clone(),
+        criteria_from,
+        criteria_name: name(criteria_from),
+        criteria: criteria.cloned(),
+        tags: describer.tag_pattern(project).clone(),
+        copies: None,
+        keys: authority.keys.clone(),
+        rotations: authority.rotations.clone(),
+        approvals: approvals_of(criteria),
+    }))
+}
+
+/// The terms of a hotfix whose signers are exactly those of a later release. `None` unless that
+/// release's signers grew out of the anchor's, so that nobody can go back to keys that are gone.
+pub fn copying(
+    history: &History,
+    commit: Id,
+    project: &ProjectName,
+    terms: &Terms,
+    copied: &NamedCommit,
+) -> Result<Option<Terms>> {
+    let graph = history.graph();
+    let (Some(authority), Some(entry)) = (history.authority(copied.commit), history.entry(copied.commit)) else {
+        return Ok(None);
+    };
+    let grew_out_of_anchor = match authority.root == terms.root {
+        true => authority.rotations.has_all(&terms.rotations),
+        false => history.is_newer_root(authority.root, terms.root) && graph.reaches(authority.root, terms.root),
+    };
+    let is_on_another_line = !graph.reaches(commit, copied.commit) && !graph.reaches(copied.commit, commit);
+    let is_exact = history.source().settings(commit)?.signers_digest == Some(authority.keys.digest);
+    if !grew_out_of_anchor || !is_on_another_line || !is_exact {
+        return Ok(None);
+    }
+    let approvals = approvals_in(history, copied.commit, project);
+    Ok(Some(Terms {
+        root: authority.root,
+        copies: Some(copied.clone()),
+        keys: authority.keys.clone(),
+        rotations: authority.rotations.clone(),
+        // Another project's release does not vouch for this one's criteria.
+        approvals: if entry.vouches_for(project) { approvals } else { approvals.max(terms.approvals) },
+        ..terms.clone()
+    }))
+}
+
+/// How many approvals the criteria of a settled commit ask of the project's next release.
+pub fn approvals_in(history: &History, commit: Id, project: &ProjectName) -> usize {
+    history.entry(commit).map_or(1, |entry| approvals_of(entry.settings.criteria_for_successor(project)))
+}
