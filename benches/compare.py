@@ -24,7 +24,12 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 GATE = str(HERE.parent / "target" / "release" / "release-gate")
-REFS = ("refs/notes/release-gate", "refs/release-gate/evidence")
+REFS = (
+    "refs/notes/release-gate",
+    "refs/release-gate/evidence",
+    "refs/release-gate-backup/release-gate",
+    "refs/release-gate-backup/evidence",
+)
 ROUNDS = 7
 RELEASES = 1_000
 COMMITS_PER_RELEASE = 100

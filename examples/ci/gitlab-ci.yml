@@ -1,7 +1,7 @@
 # Copy this file to .gitlab-ci.yml. In the project's settings:
 # - Turn on "Allow Git push requests to the repository" under CI/CD, Job token permissions.
 # - Add RELEASE_GATE_KEY as a protected variable with the environment scope `release-gate`,
-#   so that only the job which decides is given it.
+#   so that only the jobs which decide and tag are given it.
 # - Set RELEASE_GATE_SOURCE to the git address to install release-gate from.
 # To release, run a pipeline on the default branch with the variable RELEASE_TAG.
 
@@ -74,6 +74,9 @@ tag:
   rules:
     - if: $RELEASE_TAG && $CI_PIPELINE_SOURCE != "merge_request_event"
   timeout: 2h
+  environment:
+    name: release-gate
+    action: verify
   script:
     - |
       while :; do
@@ -84,4 +87,5 @@ tag:
         sleep 60
       done
     - release-gate tag "$RELEASE_TAG"
+    - release-gate sync
     - git push origin "refs/tags/$RELEASE_TAG"

@@ -24,4 +24,5 @@ fi
 
 release-gate status
 release-gate tag "$1"
+release-gate sync
 git push origin "refs/tags/$1"

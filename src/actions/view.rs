@@ -68,8 +68,12 @@ impl<'r> View<'r> {
 
     pub fn history(&self) -> Outcome<History<'_>> {
         let Viewpoint { trusted, subject, default_branch } = &self.viewpoint;
-        let tips = [&self.others, trusted, subject.as_slice(), default_branch.as_slice()].concat();
-        let graph = self.records.repo.ancestry(&self.marks, &tips)?;
+        let repo = self.records.repo;
+        // A decision may name a release on another branch, whose tag has been deleted since.
+        let mut branches = [repo.tips_under("refs/heads/")?, repo.tips_under("refs/remotes/")?].concat();
+        branches.retain(|&tip| repo.has_commit(tip));
+        let tips = [&self.others, trusted, &branches, subject.as_slice(), default_branch.as_slice()].concat();
+        let graph = repo.ancestry(&self.marks, &tips)?;
         self.records.load_notes(&self.marks)?;
         let snapshot = Snapshot::new(&self.records, graph, self.tags.clone(), self.viewpoint.clone());
         trust::load(snapshot)?.map_err(|rivals| Attempt::Ask.refused(None, Obstacle::RivalRoots(rivals)))

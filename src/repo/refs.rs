@@ -36,10 +36,8 @@ impl Repo {
     pub fn tips_under(&self, prefix: &str) -> Result<Vec<Id>> {
         let references = self.git.references().context("cannot list the refs")?;
         let mut tips = Vec::new();
-        for reference in references.all().context("cannot list the refs")?.flatten() {
-            if reference.name().as_bstr().starts_with(prefix.as_bytes()) {
-                tips.extend(reference.try_id().map(|id| id.detach()));
-            }
+        for reference in references.prefixed(prefix).context("cannot list the refs")?.flatten() {
+            tips.extend(reference.try_id().map(|id| id.detach()));
         }
         Ok(tips)
     }

@@ -64,11 +64,11 @@ pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
             count(synced.held_back.unpublished, "record")
         ));
     }
-    for tag in &synced.held_back.harmful_tags {
-        lines.push(format!(
-            "Held back the release record of {tag}, which was made unaware of a release after it. Run `git tag -d \
-             {tag}`, and make it again with `release-gate tag`."
-        ));
+    for stopped in &synced.held_back.stopped_tags {
+        if let (Some(tag), Some(obstacle)) = (&stopped.target.tag, stopped.obstacles().first()) {
+            let why = wording(obstacle, Some(&stopped.target));
+            lines.push(format!("Held back the release record of {}, which may not be pushed: {why}", tag.name));
+        }
     }
     if !synced.differing_tags.is_empty() {
         lines.push(format!(

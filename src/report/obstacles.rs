@@ -259,8 +259,8 @@ pub fn ask(Approvers { role, names, of }: &Approvers, target: Option<&Target>) -
     let command = format!("`release-gate {role} {commit}{} --reason \"...\"`", project.unwrap_or_default());
     match (role, names.join(" or ")) {
         (_, names) if names.is_empty() => format!(
-            "No further signer of {of} has the role `{role}` and a current key. Fix what is open and check again, or \
-             commit today's {} here.",
+            "No further signer of {of} has the role `{role}` and a current key. Fix what is open and check again. \
+             Or commit today's {} here, or merge the release that removed the keys.",
             signers::PATH
         ),
         (Role::Override, names) => format!("Fix it and check again, or ask {names} to run {command}."),

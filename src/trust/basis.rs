@@ -7,6 +7,7 @@ use super::decision::{Decision, Lack, worst};
 use super::entry::Entry;
 use super::history::History;
 use super::rerun::Rerun;
+use super::snapshot::Tag;
 use crate::error::Result;
 use crate::gates::{Figures, Status, Verdict};
 use crate::record::facts::FactsError;
@@ -33,16 +34,23 @@ pub fn candidates(history: &History, entry: &Entry, target: &Target, occasion: O
     let mut found = Vec::new();
     if let Some(tag) = target.tag.as_ref().filter(|_| !occasion.is_before_tagging()) {
         let own = |id| entry.decision(id).filter(|decision| decision.body.project == target.project);
-        for signed in entry.release_records_of(tag) {
-            if let Some(decision) = own(signed.body.decision).filter(|decision| ruled(entry, decision, &signed.body)) {
-                found.push(Basis { decision: decision.clone(), grounds: Grounds::ReleaseRecord(signed.clone()) });
-            }
-        }
+        let signed_for = |tag: &Tag| {
+            let bases = entry.release_records_of(tag).into_iter().filter_map(|signed| {
+                let decision = own(signed.body.decision).filter(|decision| ruled(entry, decision, &signed.body))?;
+                Some(Basis { decision: decision.clone(), grounds: Grounds::ReleaseRecord(signed.clone()) })
+            });
+            bases.collect::<Vec<_>>()
+        };
+        found.extend(signed_for(tag));
         if let Some(pinned) = tag.pins.decisions.first().copied().and_then(own).filter(|pinned| pinned.vouches())
             && found.is_empty()
             && !has_rival(history, entry, pinned)?
         {
             found.push(Basis { decision: pinned.clone(), grounds: Grounds::Pin });
+        }
+        // A second name for a release is that release.
+        for other in entry.releases_of(&target.project).into_iter().filter(|other| other.tag.name != tag.name) {
+            found.extend(signed_for(&other.tag));
         }
     }
     let ruling = entry.in_question(&target.project).into_iter();

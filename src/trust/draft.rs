@@ -1,5 +1,6 @@
 //! What a new record is to say. Signing and storing it is left to the caller.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -17,7 +18,7 @@ use super::passing::Reach;
 use super::pins::Pins;
 use super::position::Position;
 use super::settle::settle;
-use super::withdrawal::{WITHDRAWING_ROLES, is_withdrawn};
+use super::withdrawal::{WITHDRAWING_ROLES, has_seen, is_withdrawn};
 use crate::criteria::catalog;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -158,21 +159,38 @@ impl Position<'_> {
 
 /// What any record on the commit says that it saw.
 fn seen(history: &History, commit: Id, terms: &Terms, changes_signers: bool) -> Result<Seen> {
-    let mut later = Vec::new();
+    let mut later = BTreeSet::new();
     for entry in history.entries_at(history.graph().marks_after(commit)) {
         for release in &entry.releases {
             // A withdrawal may be lifted, so a release that is only withdrawn is listed too.
             let audit = assess(history, release.clone().into(), Occasion::Check)?;
             if audit.is_otherwise_releasable() {
-                later.extend(audit.decision.map(|decision| decision.id).filter(|id| !later.contains(id)));
+                later.extend(audit.decision.map(|decision| decision.id));
+                later.extend(of_untagged_anchors(history, entry.commit, commit));
             }
         }
     }
-    let withdrawals = match changes_signers {
-        true => history.source().withdrawals_signed_by(&terms.anchor_keys.signers)?,
-        false => Vec::new(),
-    };
-    Ok(Seen { earlier: Vec::new(), later, withdrawals })
+    let mut withdrawals = Vec::new();
+    if changes_signers {
+        withdrawals = history.source().withdrawals_signed_by(&terms.anchor_keys.signers)?;
+    }
+    // Once the change is released, whatever arrives came after it.
+    if settle(history, commit)?.anchors().next().is_some() {
+        withdrawals.retain(|&record| has_seen(history, commit, record));
+    }
+    Ok(Seen { earlier: Vec::new(), later: later.into_iter().collect(), withdrawals })
+}
+
+/// The decisions that a release's authority rests on, where they follow `commit` and have lost their tags.
+fn of_untagged_anchors(history: &History, release: Id, commit: Id) -> Vec<Digest> {
+    let anchors = history.entries_at(history.links(release).skip(1));
+    let untagged =
+        anchors.take_while(|entry| entry.releases.is_empty() && history.graph().is_before(commit, entry.commit));
+    let mut decisions = Vec::new();
+    for entry in untagged {
+        decisions.extend(entry.decisions.iter().filter(|decision| decision.vouches()).map(|decision| decision.id));
+    }
+    decisions
 }
 
 fn seen_for(history: &History, decision: &Decision) -> Result<Seen> {
@@ -255,7 +273,7 @@ pub fn draft_sign_off(
     let Some(decision) = latest.or(assessment.decision.as_ref()) else {
         return Ok(Err(assessment.obstacles().first().cloned().unwrap_or(Obstacle::NoDecision)));
     };
-    if let Some(obstacle) = unmendable(history, &assessment.entry, &decision)? {
+    if let Some(obstacle) = unmendable(history, &assessment.entry, decision)? {
         return Ok(Err(obstacle));
     }
     let authorities: Vec<_> = passed_over.iter().filter_map(|passed| history.authority(passed.commit)).collect();
@@ -263,7 +281,7 @@ pub fn draft_sign_off(
     let Some(signer) = lists.find_map(|keys| keys.signer(signing.key, role)) else {
         let ask = match assessment.obstacles().iter().find(|obstacle| matches!(obstacle, Obstacle::PassedOver { .. })) {
             Some(Obstacle::PassedOver { ask, .. }) if role == Role::Approve => ask.clone(),
-            _ => keys::approvers_of(history, &decision, role),
+            _ => keys::approvers_of(history, decision, role),
         };
         return Ok(Err(Obstacle::LacksRole { key: signing.key.clone(), ask }));
     };
@@ -279,7 +297,7 @@ pub fn draft_sign_off(
     match decision.body.verdict {
         _ if is_always_asked => {}
         Verdict::NoGo if role == Role::Approve => {
-            return Ok(Err(Obstacle::NotApprovable { ask: keys::approvers_of(history, &decision, Role::Override) }));
+            return Ok(Err(Obstacle::NotApprovable { ask: keys::approvers_of(history, decision, Role::Override) }));
         }
         Verdict::Go | Verdict::GoWithConditions => return Ok(Err(Obstacle::NothingToSign)),
         Verdict::NeedsPerson | Verdict::NoGo => {}
@@ -291,7 +309,7 @@ pub fn draft_sign_off(
         time: signing.now,
         reason: signing.reason.trim().to_owned(),
         open_gates: decision.body.open_gate_ids(),
-        saw: Seen { earlier: passed_over, ..seen_for(history, &decision)? },
+        saw: Seen { earlier: passed_over, ..seen_for(history, decision)? },
     };
     Ok(Ok(SignOffDraft { decision: decision.clone(), body }))
 }

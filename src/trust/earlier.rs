@@ -34,7 +34,7 @@ impl Position<'_> {
             if commit != *since && is_withdrawn(self.history, &entry, &self.project)? {
                 continue;
             }
-            if let Some(decision) = self.standing_for(&entry)?.filter(|decision| decision.body.plan.is_measured()) {
+            if let Some(decision) = self.counting_on(&entry)?.filter(|decision| decision.body.plan.is_measured()) {
                 let name = if commit == *since { name.clone() } else { format!("{} (before {name})", short(commit)) };
                 return Ok(Baseline::Found {
                     name,
@@ -50,7 +50,7 @@ impl Position<'_> {
     }
 
     /// The decision that a release rests on, so that a later check cannot lower the baseline.
-    fn standing_for(&self, entry: &Entry) -> Result<Option<Arc<Decision>>> {
+    fn counting_on(&self, entry: &Entry) -> Result<Option<Arc<Decision>>> {
         for release in entry.releases_of(&self.project) {
             let audit = assess(self.history, release.clone().into(), Occasion::Check)?;
             if audit.is_releasable() {

@@ -109,7 +109,10 @@ fn named_terms(history: &History, commit: Id, record: &DecisionRecord) -> Result
         }
     }
     match (linked, &named.copies) {
-        (Some(linked), Some(copied)) => terms::copying(history, commit, project, &linked, copied),
+        // If the copied commit is gone, the anchor's own signers may still have signed enough.
+        (Some(linked), Some(copied)) if history.graph().has(copied.commit) => {
+            terms::copying(history, commit, project, &linked, copied)
+        }
         (linked, _) => Ok(linked),
     }
 }

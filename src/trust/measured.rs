@@ -22,7 +22,7 @@ pub fn unmeasured_since(history: &History, decision: &Decision, passer: &Passer)
         let may_be_later = tag.is_arriving && decision.body.format == 1 && decision.body.since.is_some();
         let is_excused =
             came_later(entry, project, Some(tag), decision.id) || passer.is_approved_over(history, tag.commit);
-        !is_unrelated_newcomer && !may_be_later && !is_excused
+        !is_unrelated_newcomer && !may_be_later && (!is_excused || decision.body.since_commit() == Some(tag.commit))
     };
     let search = Search { history, project, pattern: &decision.terms.tags, accept: &accept };
     let Some(last) = search.last_release(decision.commit)? else { return Ok(None) };

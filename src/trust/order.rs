@@ -34,13 +34,22 @@ pub fn came_later(entry: &Entry, project: &ProjectName, tag: Option<&Tag>, decis
         Some(tag) => !entry.release_records_of(tag).is_empty(),
         None => !records.is_empty(),
     };
-    // With no release record, it came later if it could not have been released any sooner.
     let vouching = entry.vouching(project);
+    let pins_witness = tag.is_some_and(|tag| vouching.iter().any(|earlier| has_pinned_witness(tag, earlier, decision)));
+    // Failing those, it came later if it could not have been released any sooner.
     let was_releasable_sooner = vouching.iter().any(|earlier| {
         let lack = earlier.lack_among(|sign_off| !sign_off.record.body.saw.later.contains(&decision));
         !earlier.body.saw.later.contains(&decision) && lack == Lack::Nothing
     });
-    has_record || (!vouching.is_empty() && !was_releasable_sooner)
+    has_record || pins_witness || (!vouching.is_empty() && !was_releasable_sooner)
+}
+
+/// A tag is younger than the records that it pins. So if one of them saw the later decision, the
+/// tag came after that. Whoever could rewrite the tag to say so could as well delete it.
+fn has_pinned_witness(tag: &Tag, earlier: &Decision, later: Digest) -> bool {
+    let sign_offs = earlier.sign_offs.iter().map(|sign_off| (sign_off.record.id, &sign_off.record.body.saw));
+    let mut witnesses = sign_offs.chain([(earlier.id, &earlier.body.saw)]);
+    witnesses.any(|(id, saw)| saw.later.contains(&later) && tag.pins.needed().any(|pinned| pinned == id))
 }
 
 /// A decision, as far as it is known while its link is being checked.
@@ -89,12 +98,15 @@ impl Passer<'_> {
         named.into_iter().any(|named| stands_for_it(named) && self.quorum(history, named).lacking() == 0)
     }
 
-    /// Each release that an approval of it names as passed over, with the approval's key.
+    /// Each release that an approver was shown as passed over or as ungated, with the approver's key.
     fn named(&self) -> impl Iterator<Item = (Id, &Fingerprint)> {
+        let own = self.note.decisions.iter().find(|signed| signed.id == self.id);
+        let ungated =
+            own.into_iter().flat_map(|own| &own.body.saw.earlier).filter(|seen| seen.state == SeenAs::Ungated);
         let approvals = self.note.approvals.iter().filter(|signed| signed.body.decision == self.id);
-        approvals.flat_map(|signed| {
-            let passed = signed.body.saw.earlier.iter().filter(|earlier| earlier.state == SeenAs::PassedOver);
-            passed.map(|earlier| (earlier.commit, &signed.key))
+        approvals.flat_map(move |signed| {
+            let passed_over = signed.body.saw.earlier.iter().filter(|seen| seen.state == SeenAs::PassedOver);
+            passed_over.chain(ungated.clone()).map(|seen| (seen.commit, &signed.key))
         })
     }
 }

@@ -39,6 +39,20 @@ impl Earlier {
         Self { entry: entry.clone(), name, project, tag: Some(release.tag.clone()) }
     }
 
+    /// The decisions that it may rest on. Later checks of its commit are not among them, if
+    /// anything says which came first.
+    fn decisions(&self) -> Vec<&Arc<Decision>> {
+        let named: Vec<_> = match &self.tag {
+            Some(tag) => tag.pins.decisions.clone(),
+            None => self.entry.release_records().iter().map(|signed| signed.body.decision).collect(),
+        };
+        let mut vouching = self.entry.vouching(&self.project);
+        if vouching.iter().any(|decision| named.contains(&decision.id)) {
+            vouching.retain(|decision| named.contains(&decision.id));
+        }
+        vouching
+    }
+
     fn has_authority(&self) -> bool {
         self.entry.vouches_for(&self.project)
     }
@@ -128,6 +142,17 @@ pub enum Passing {
     LacksApproval(Loss),
 }
 
+struct Step {
+    found: Vec<(Earlier, Passing)>,
+    untagged_last_release: Option<Arc<Entry>>,
+}
+
+impl Step {
+    fn lacking(&self) -> usize {
+        self.found.iter().filter(|(_, passing)| matches!(passing, Passing::LacksApproval(_))).count()
+    }
+}
+
 /// The release that is asked about.
 pub struct Passed<'a> {
     pub history: &'a History<'a>,
@@ -148,31 +173,41 @@ impl Passed<'_> {
     /// Every release that it passed over, with what that comes to. A last release that has no tag
     /// is audited by nobody, so what that one passed over counts here too.
     pub fn all(&self) -> Result<Vec<(Earlier, Passing)>> {
-        let (history, project) = (self.history, &self.decision.body.project);
+        let mut step = self.step(self.decision)?;
         let mut found = Vec::new();
-        let mut link = self.entry.decision(self.decision.id).cloned();
-        while let Some(decision) = link.take() {
-            let entry = settle(history, decision.commit)?;
-            let passed = Passed { entry: &entry, decision: &decision, ..*self };
-            let reach = reach_of(history, &decision)?;
-            let tagged = reach.tagged_outside(history, decision.commit, project);
-            for earlier in tagged.into_iter().chain(reach.untagged_outside(history, decision.commit, project)?) {
-                let passing = match passed.judge(&earlier)? {
-                    Passing::LacksApproval(_) if decision.id != self.decision.id && self.is_excused(&earlier)? => {
-                        Passing::Harmless
-                    }
-                    passing => passing,
-                };
-                found.push((earlier, passing));
+        loop {
+            found.append(&mut step.found);
+            let Some(last) = step.untagged_last_release else { return Ok(found) };
+            // Another clone may have checked that commit too, knowing less.
+            let mut steps = Vec::new();
+            for decision in last.vouching(&self.decision.body.project) {
+                steps.push(self.step(decision)?);
             }
-            let last = reach.last_release.filter(|&last| history.graph().is_before(last, decision.commit));
-            if let Some(last) =
-                last.and_then(|last| history.entry(last)).filter(|last| last.releases_of(project).is_empty())
-            {
-                link = last.vouching(project).first().copied().cloned();
-            }
+            let Some(best) = steps.into_iter().min_by_key(Step::lacking) else { return Ok(found) };
+            step = best;
         }
-        Ok(found)
+    }
+
+    /// What this decision, which is ours or one that ours builds on, passed over.
+    fn step(&self, decision: &Decision) -> Result<Step> {
+        let (history, project) = (self.history, &decision.body.project);
+        let entry = settle(history, decision.commit)?;
+        let passed = Passed { entry: &entry, decision, ..*self };
+        let reach = reach_of(history, decision)?;
+        let tagged = reach.tagged_outside(history, decision.commit, project);
+        let mut found = Vec::new();
+        for earlier in tagged.into_iter().chain(reach.untagged_outside(history, decision.commit, project)?) {
+            let passing = match passed.judge(&earlier)? {
+                Passing::LacksApproval(_) if decision.id != self.decision.id && self.is_excused(&earlier)? => {
+                    Passing::Harmless
+                }
+                passing => passing,
+            };
+            found.push((earlier, passing));
+        }
+        let last = reach.last_release.filter(|&last| history.graph().is_before(last, decision.commit));
+        let last = last.and_then(|last| history.entry(last));
+        Ok(Step { found, untagged_last_release: last.filter(|last| last.releases_of(project).is_empty()) })
     }
 
     fn is_excused(&self, earlier: &Earlier) -> Result<bool> {
@@ -255,15 +290,21 @@ impl Passed<'_> {
 
     /// Whether its gates come out no worse with that release as the baseline.
     fn holds_against(&self, earlier: &Earlier) -> Result<bool> {
-        let (record, source) = (&self.decision.body, self.history.source());
-        let own = self.entry.settings.valid_criteria(&record.project);
+        let own = self.entry.settings.valid_criteria(&self.decision.body.project);
         let mut criteria = own.into_iter().chain(&self.decision.terms.criteria);
-        let pinned = earlier.tag.as_ref().and_then(|tag| earlier.entry.decision(*tag.pins.decisions.first()?));
-        let baseline = pinned.filter(|pinned| pinned.vouches()).or(earlier.entry.vouching(&record.project).pop());
-        let Some(baseline) = baseline.filter(|baseline| baseline.body.plan.is_measured()) else { return Ok(true) };
         if !criteria.any(|loaded| loaded.criteria.needs_baseline()) {
             return Ok(true);
         }
+        for baseline in earlier.decisions() {
+            if !baseline.body.plan.is_measured() || self.holds_with(earlier, baseline)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn holds_with(&self, earlier: &Earlier, baseline: &Decision) -> Result<bool> {
+        let (record, source) = (&self.decision.body, self.history.source());
         let with_baseline = || {
             let mut inputs = source.inputs(record.facts)?;
             let facts = source.inputs(baseline.body.facts)?.facts;

@@ -137,3 +137,50 @@ pub fn is_worse(record: &DecisionRecord, now: &Results) -> bool {
     let then = |id: &str| record.gates.iter().find(|gate| gate.id == id).map(|gate| gate.verdict(record.strict));
     now.gates.iter().any(|gate| gate.verdict >= Verdict::NeedsPerson && Some(gate.verdict) > then(&gate.id))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::criteria::Effect;
+    use crate::gates::{Status, Summary};
+    use crate::trust::rerun::GateResult;
+
+    /// A go in which `pass-rate` and `test-count` were met, under these versions of their rules.
+    fn go(rules: serde_json::Value) -> DecisionRecord {
+        let gate = |id| json!({ "id": id, "status": "met", "effect": "block", "requirement": "", "found": "" });
+        let (commit, hash) = ("1".repeat(40), "1".repeat(64));
+        let record = json!({
+            "rulesVersion": 2, "verdict": "go", "time": "2026-01-01T00:00:00Z", "strict": false,
+            "gates": [gate("pass-rate"), gate("test-count")], "rules": rules, "summary": Summary::default(),
+            "plan": crate::gates::Plan::default(), "criteria": { "path": "", "sha256": hash }, "evidence": [],
+            "anchor": { "commit": commit, "signers": hash, "criteriaFrom": commit, "criteria": hash }, "root": commit,
+            "supersedes": [], "read": [], "saw": {}, "blocking": {}, "facts": hash, "toolVersion": "",
+        });
+        serde_json::from_value(record).unwrap()
+    }
+
+    /// The comparison with a replay in which one gate fails, once `pass-rate` is at version 2.
+    fn compare_with_failing(record: &DecisionRecord, failing: &str) -> Comparison {
+        let result = |id: &str| {
+            let (status, verdict) =
+                if id == failing { (Status::NotMet, Verdict::NoGo) } else { (Status::Met, Verdict::Go) };
+            GateResult { id: id.into(), status, effect: Effect::Block, verdict, extent: 1 }
+        };
+        let gates = vec![result("pass-rate"), result("test-count")];
+        let again = Results { verdict: Verdict::NoGo, strict: false, gates, summary: Summary::default() };
+        compare_under(record, &again, ReplayedFrom::Facts, |id| if id == "pass-rate" { 2 } else { 1 })
+    }
+
+    #[test]
+    fn only_a_gate_whose_rule_has_changed_may_differ() {
+        let (older, current) = (go(json!({})), go(json!({ "pass-rate": 2 })));
+        assert_eq!(compare_with_failing(&older, "pass-rate"), Comparison::OlderRules(vec!["pass-rate".into()]));
+        for (record, gate) in [(&older, "test-count"), (&current, "pass-rate")] {
+            let differences = vec![Difference::Gate(gate.into()), Difference::Verdict];
+            let obstacle = Obstacle::ReplayDiffers { from: ReplayedFrom::Facts, verdict: Verdict::NoGo, differences };
+            assert_eq!(compare_with_failing(record, gate), Comparison::Differs(obstacle));
+        }
+    }
+}

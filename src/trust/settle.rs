@@ -57,36 +57,61 @@ fn is_release_under(snapshot: &Rc<Snapshot>, roots: &[Id], commit: Id) -> Result
 pub fn settle(history: &History, commit: Id) -> Result<Arc<Entry>> {
     let mut stack = vec![commit];
     let mut begun = HashSet::default();
-    loop {
-        if let Some(entry) = history.entry(commit) {
-            return Ok(entry);
-        }
-        let top = stack.last().copied().unwrap_or(commit);
+    let mut unfinished = Vec::new();
+    while let Some(&top) = stack.last() {
         if history.entry(top).is_some() {
             stack.pop();
         } else if begun.insert(top) {
             // A commit that is begun and not settled is part of a loop, and gives no authority.
             stack.extend(builds_on(history, top)?.into_iter().filter(|link| !begun.contains(link)));
         } else {
-            history.insert(Arc::new(work_out(history, top)?));
+            // Two lines may each copy the other's signers, so a copy waits unless authority needs it.
+            let entry = work_out(history, top)?;
+            let copied = unsettled_copies(history, &entry);
+            match copied.iter().find(|link| entry.authority.is_none() && !begun.contains(*link)) {
+                Some(&needed) => stack.push(needed),
+                None => {
+                    unfinished.extend((!copied.is_empty()).then_some((top, copied)));
+                    history.insert(Arc::new(entry));
+                }
+            }
         }
+    }
+    for (waiting, copied) in unfinished {
+        for link in copied {
+            settle(history, link)?;
+        }
+        history.insert(Arc::new(work_out(history, waiting)?));
+    }
+    match history.entry(commit) {
+        Some(entry) => Ok(entry),
+        None => work_out(history, commit).map(Arc::new),
     }
 }
 
+/// The earlier commits that must be settled first.
 fn builds_on(history: &History, commit: Id) -> Result<Vec<Id>> {
     let (graph, note) = (history.graph(), history.source().note(commit)?);
     let mut earlier = Vec::new();
-    let mut copied = Vec::new();
     for signed in &note.decisions {
-        let named = &signed.body.anchor;
-        earlier.extend([named.commit, named.criteria_from]);
+        earlier.extend([signed.body.anchor.commit, signed.body.anchor.criteria_from]);
         earlier.extend(signed.body.last_release.as_ref().map(|last| last.commit));
-        copied.extend(named.copies.as_ref().map(|copied| copied.commit));
     }
     earlier.extend(note.approvals.iter().flat_map(|signed| &signed.body.saw.earlier).map(|seen| seen.commit));
     earlier.retain(|&link| history.entry(link).is_none() && graph.is_before(link, commit));
-    copied.retain(|&link| graph.has(link) && !graph.reaches(link, commit));
-    Ok([earlier, copied, graph.latest_marks(commit, |_| true)].concat())
+    earlier.extend(graph.latest_marks(commit, |_| true));
+    Ok(earlier)
+}
+
+/// The releases on other lines whose signers its decisions copy, the oldest decision's first.
+fn unsettled_copies(history: &History, entry: &Entry) -> Vec<Id> {
+    let graph = history.graph();
+    let mut decisions: Vec<_> = entry.note.decisions.iter().map(|signed| &signed.body).collect();
+    decisions.sort_by_key(|decision| (decision.supersedes.len(), decision.time));
+    let copied = decisions.into_iter().filter_map(|decision| Some(decision.anchor.copies.as_ref()?.commit));
+    copied
+        .filter(|&link| history.entry(link).is_none() && graph.has(link) && !graph.reaches(link, entry.commit))
+        .collect()
 }
 
 fn work_out(history: &History, commit: Id) -> Result<Entry> {

@@ -6,6 +6,7 @@ use super::history::History;
 use super::settings::ProjectName;
 use super::snapshot::version;
 use crate::error::Result;
+use crate::record::signers::Role;
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
 
@@ -46,10 +47,21 @@ pub fn latest_anchors(history: &History, commit: Id, accept: &dyn Fn(&Entry, &Re
     marks.into_iter().flat_map(anchors_on).collect()
 }
 
-/// When two lines of releases meet, the one that changed its signers more often stays in charge.
+/// When two lines of releases meet, the one that changed its signers more often stays in charge,
+/// unless the other removed the approvers that it needs.
 pub fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
-    let rotations = |commit| history.authority(commit).map(|authority| authority.rotations.count());
-    let chosen = releases.iter().max_by_key(|release| (rotations(release.tag.commit), version(&release.tag.name)))?;
+    let authorities: Vec<_> = releases.iter().filter_map(|release| history.authority(release.tag.commit)).collect();
+    let weight = |release: &Release| {
+        let own = history.authority(release.tag.commit)?;
+        let rotations = authorities.iter().flat_map(|other| other.rotations.iter());
+        let foreign: Vec<_> = rotations.filter(|rotation| !own.rotations.has(rotation)).collect();
+        let keys = own.keys.signers.with_role(Role::Approve).map(|signer| &signer.key.fingerprint);
+        let kept = keys.filter(|key| !foreign.iter().any(|rotation| rotation.removes(key, Role::Approve)));
+        let can_approve =
+            foreign.is_empty() || kept.count() >= approvals_in(history, release.tag.commit, &release.project);
+        Some((can_approve, own.rotations.count()))
+    };
+    let chosen = releases.iter().max_by_key(|release| (weight(release), version(&release.tag.name)))?;
     Some(chosen.tag.commit)
 }
 

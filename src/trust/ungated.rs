@@ -25,7 +25,7 @@ pub struct Ungated {
     pub code: &'static str,
 }
 
-enum Standing {
+enum Reckoning {
     /// Whatever came before it has been answered for.
     Settled(String),
     Ungated(Vec<Ungated>),
@@ -33,20 +33,20 @@ enum Standing {
     Void,
 }
 
-fn standing(history: &History, entry: &Entry, project: &ProjectName) -> Result<Standing> {
+fn reckoning(history: &History, entry: &Entry, project: &ProjectName) -> Result<Reckoning> {
     let mut ungated = Vec::new();
     for Release { tag, .. } in entry.releases_of(project).into_iter().filter(|_| !entry.is_old) {
         let audit = assess(history, Release { tag: tag.clone(), project: project.clone() }.into(), Occasion::Check)?;
         if audit.is_otherwise_releasable() {
-            return Ok(Standing::Settled(tag.name.clone()));
+            return Ok(Reckoning::Settled(tag.name.clone()));
         }
         if audit.is_withdrawn() {
-            return Ok(Standing::Void);
+            return Ok(Reckoning::Void);
         }
         let code = audit.obstacles().first().map(Obstacle::code).unwrap_or_default();
         ungated.push(Ungated { tag: tag.name.clone(), commit: tag.commit, code });
     }
-    Ok(if ungated.is_empty() { Standing::Void } else { Standing::Ungated(ungated) })
+    Ok(if ungated.is_empty() { Reckoning::Void } else { Reckoning::Ungated(ungated) })
 }
 
 /// Those since the project's last verified release.
@@ -58,11 +58,12 @@ pub fn before(
     last_release: Option<&NamedCommit>,
 ) -> Result<Vec<Ungated>> {
     let graph = history.graph();
-    let standing_at = |mark| history.entry(mark).map_or(Ok(Standing::Void), |entry| standing(history, &entry, project));
+    let reckoning_at =
+        |mark| history.entry(mark).map_or(Ok(Reckoning::Void), |entry| reckoning(history, &entry, project));
     let mut latest = Vec::new();
-    graph.latest_marks(commit, |mark| match standing_at(mark) {
-        Ok(Standing::Ungated(_) | Standing::Void) => false,
-        Ok(Standing::Settled(name)) => {
+    graph.latest_marks(commit, |mark| match reckoning_at(mark) {
+        Ok(Reckoning::Ungated(_) | Reckoning::Void) => false,
+        Ok(Reckoning::Settled(name)) => {
             latest.push(Ok(NamedCommit { name, commit: mark }));
             true
         }
@@ -81,7 +82,7 @@ pub fn before(
     marks.extend(last_release.map(|last| last.commit).filter(|&last| !graph.is_before(last, commit)));
     let mut ungated = Vec::new();
     for mark in marks {
-        if let Standing::Ungated(tags) = standing_at(mark)? {
+        if let Reckoning::Ungated(tags) = reckoning_at(mark)? {
             ungated.extend(tags);
         }
     }

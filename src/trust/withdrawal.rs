@@ -110,7 +110,7 @@ fn count(history: &History, claim: &Claim, role: Role) -> Result<Option<Counted>
 
 /// The key that a rotation removes can still sign records on that commit. So where its tag pins
 /// records, only they are asked.
-fn has_seen(history: &History, rotation: Id, record: Digest) -> bool {
+pub fn has_seen(history: &History, rotation: Id, record: Digest) -> bool {
     let Some(entry) = history.entry(rotation) else { return false };
     let pins = entry.releases.iter().map(|release| &release.tag.pins);
     let pinned: Vec<_> = pins.flat_map(|pins| pins.needed().chain(pins.release)).collect();

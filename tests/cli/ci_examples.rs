@@ -66,7 +66,15 @@ fn the_github_release_workflow_waits_for_a_sign_off_and_tags() {
     job(&deciding, file, "decide", &[&format!("secrets.RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))])
         .ok()
         .says("NEEDS-PERSON");
-    job(&runner(&scratch, "tagging", ""), file, "tag", &["inputs.tag=v2"]).ok().says("NOT RELEASABLE");
+    job(
+        &runner(&scratch, "tagging", ""),
+        file,
+        "tag",
+        &["inputs.tag=v2", &format!("secrets.RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))],
+    )
+    .ok()
+    .says("NOT RELEASABLE")
+    .says("Signed the release record");
     assert_released(&scratch);
     scratch.write("broken", "");
     scratch.commit();

@@ -136,7 +136,7 @@ fn a_tag_that_cannot_show_that_it_came_later_is_refused() {
     scratch.git("tag --delete v1.1");
 
     scratch.without_tags("v1.2", || scratch.run("tag v1.1 HEAD~1").ok());
-    scratch.run("sync").ok().says("Held back the release record of v1.1");
+    scratch.run("sync").ok().says("Held back the release record of v1.1").says("git tag -d v1.1");
     scratch.try_git("push origin v1.1").refuses("breaks-later-release");
     scratch.git("tag --delete v1.1");
 

@@ -3,7 +3,7 @@
 //! A record names paths and tests. For a branch that was never pushed, such as an embargoed fix,
 //! that is a leak.
 
-use foldhash::HashSet;
+use std::collections::BTreeMap;
 
 use super::tags::{ReleaseNames, RemoteRefs};
 use crate::actions::failure::Outcome;
@@ -14,15 +14,16 @@ use crate::record::outgoing::Outgoing;
 use crate::record::peek::Peek;
 use crate::record::statement::RecordKind;
 use crate::repo::{Id, Repo};
-use crate::trust::{Obstacle, Occasion, Tag, assess};
+use crate::trust::{Assessment, Occasion, Tag, assess};
 
 /// What stays in this clone.
 #[derive(Default)]
 pub struct HeldBack {
     /// How many records are on commits that the remote has not been shown.
     pub unpublished: usize,
-    /// Tags whose release records would make a verified release fail.
-    pub harmful_tags: Vec<String>,
+    /// Tags that may not be pushed as they stand. Their release records, once sent, would ask an
+    /// approval of every release after them.
+    pub stopped_tags: Vec<Assessment>,
 }
 
 pub fn hold_back(
@@ -42,24 +43,23 @@ pub fn hold_back(
         .iter()
         .filter(|tag| tag.pins.release.is_some() && !theirs.contains_key(&format!("refs/tags/{}", tag.name)));
     // With no history to ask, the server's hook is left to judge.
-    let harmful = harmful_among(repo, &unpushed.collect::<Vec<_>>()).unwrap_or_default();
+    let stopped = stopped_among(repo, &unpushed.collect::<Vec<_>>()).unwrap_or_default();
     let is_tagged = |commit: Id, record: &Peek| {
         let bears_name = |tag: &&Tag| tag.commit == commit && Some(tag.name.as_str()) == record.tag();
         tags.iter().find(bears_name).is_some_and(|tag| tag.pins.allows_release_record(record.id))
     };
     outgoing.hold_back(|commit, record| match record {
         Some(record) if record.kind.is_withdrawal_or_lift() => true,
-        Some(record) if record.kind == RecordKind::Release && harmful.contains(&record.id) => {
-            held.harmful_tags.extend(record.tag().map(str::to_owned));
-            false
+        Some(record) if record.kind == RecordKind::Release => {
+            is_tagged(commit, record) && !stopped.contains_key(&record.id)
         }
-        Some(record) if record.kind == RecordKind::Release => is_tagged(commit, record),
         _ if public.contains(&commit) => true,
         _ => {
             held.unpublished += 1;
             false
         }
     });
+    held.stopped_tags = stopped.into_values().collect();
     Ok(held)
 }
 
@@ -69,18 +69,19 @@ fn public_tips(repo: &Repo, remote: &str, theirs: &RemoteRefs, names: &ReleaseNa
     if repo.current_branch()?.is_none_or(|branch| theirs.contains_key(&branch)) {
         tips.extend(repo.commit("HEAD").ok());
     }
-    tips.extend(repo.tips_under(&format!("refs/remotes/{remote}/"))?);
+    // An address is no name, and has no such refs.
+    tips.extend(repo.tips_under(&format!("refs/remotes/{remote}/")).unwrap_or_default());
     tips.extend(tags.iter().filter(|tag| names.takes(&tag.name) || !tag.pins.is_empty()).map(|tag| tag.commit));
     let is_code = |name: &str| name.starts_with("refs/heads/") || name.starts_with("refs/tags/");
     tips.extend(theirs.iter().filter(|(name, _)| is_code(name)).map(|(_, &tip)| tip));
     Ok(tips)
 }
 
-/// The release records of those tags that were made unaware of a release after them.
-fn harmful_among(repo: &Repo, unpushed: &[&Tag]) -> Outcome<HashSet<Digest>> {
-    let mut harmful = HashSet::default();
+/// By the id of the tag's release record.
+fn stopped_among(repo: &Repo, unpushed: &[&Tag]) -> Outcome<BTreeMap<Digest, Assessment>> {
+    let mut stopped = BTreeMap::new();
     if unpushed.is_empty() {
-        return Ok(harmful);
+        return Ok(stopped);
     }
     let arriving: Vec<_> = unpushed.iter().map(|tag| tag.name.as_str()).collect();
     let view = View::open(repo, &Focus { arriving: &arriving, ..Focus::from_head(repo, &[]) })?;
@@ -88,9 +89,9 @@ fn harmful_among(repo: &Repo, unpushed: &[&Tag]) -> Outcome<HashSet<Digest>> {
     for tag in unpushed {
         let Some(release) = release_named(&history, &tag.name, tag.commit) else { continue };
         let assessment = assess(&history, release.into(), Occasion::Push)?;
-        if assessment.obstacles().iter().any(|obstacle| matches!(obstacle, Obstacle::BreaksLaterRelease { .. })) {
-            harmful.extend(tag.pins.release);
+        if let Some(record) = tag.pins.release.filter(|_| !assessment.is_releasable()) {
+            stopped.insert(record, assessment);
         }
     }
-    Ok(harmful)
+    Ok(stopped)
 }

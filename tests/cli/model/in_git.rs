@@ -102,8 +102,8 @@ impl World for InGit {
         self.site(site).run("sync --fetch").ok();
     }
 
-    fn sync(&mut self, site: Site) {
-        self.site(site).run("sync").ok();
+    fn sync(&mut self, site: Site) -> bool {
+        self.site(site).run("sync").ok().stdout.contains("Pushed")
     }
 
     fn may_push(&mut self, site: Site, name: &str) -> Answer {

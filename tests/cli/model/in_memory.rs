@@ -186,7 +186,8 @@ impl InMemory {
         let source = Notes { world: self, notes };
         let (subject, main) = (self.commits[subject].id, self.commits[self.main].id);
         let marks: Vec<_> = repository.tags.values().map(|tag| tag.commit).collect();
-        let graph = Ancestry::build(&marks, &[subject, main], |commit, parents| {
+        let branches: Vec<_> = self.commits.iter().map(|made| made.id).collect();
+        let graph = Ancestry::build(&marks, &branches, |commit, parents| {
             parents.extend(&self.made(commit).parents);
             Ok(())
         });
@@ -225,7 +226,7 @@ impl InMemory {
         let unpushed =
             own.tags.values().filter(|tag| tag.pins.release.is_some() && !theirs.tags.contains_key(&tag.name));
         let assessment = self.assess_push(own.clone(), &unpushed.cloned().collect::<Vec<_>>(), tag);
-        !assessment.obstacles().iter().any(|obstacle| matches!(obstacle, Obstacle::BreaksLaterRelease { .. }))
+        assessment.is_releasable() || theirs.tags.contains_key(&tag.name)
     }
 }
 
@@ -354,12 +355,13 @@ impl World for InMemory {
         self.site(site).tags.extend(server.tags);
     }
 
-    fn sync(&mut self, site: Site) {
+    fn sync(&mut self, site: Site) -> bool {
         self.fetch(site);
         let lacking = self.sites[&site].records.difference(&self.sites[&Site::Server].records);
         let sent: Vec<_> = lacking.copied().filter(|&id| self.may_send(site, id)).collect();
         self.site(site).unsent.retain(|id| !sent.contains(id));
-        self.site(Site::Server).records.extend(sent);
+        self.site(Site::Server).records.extend(&sent);
+        !sent.is_empty()
     }
 
     fn may_push(&mut self, site: Site, name: &str) -> Answer {

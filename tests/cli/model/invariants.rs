@@ -1,17 +1,22 @@
 //! Four of the invariants. "One answer" is asserted by the team, at each tag and push.
 
+use std::collections::BTreeSet;
+
 use super::team::{CLONES, GREEN, Team};
-use super::world::{Commit, Setup, Signature, Site, World};
+use super::world::{Answer, Commit, Setup, Signature, Site, World};
 
 impl<W: World> Team<W> {
     pub fn assert_releases_stay_true(&mut self) {
+        if !std::mem::take(&mut self.has_server_changed) {
+            return;
+        }
         let audit = self.world.audit(Site::Server);
         for tagged in &self.published {
             let is_excused = match audit[&tagged.name].as_ref().map_err(String::as_str) {
                 Ok(()) => true,
                 Err("withdrawn") => self.withdrawn.contains(&tagged.commit),
                 // Only a release record can show that another check came later.
-                Err("no-go" | "lacks-approval" | "signers-not-approved") => {
+                Err("no-go" | "lacks-approval" | "signers-not-approved" | "passed-over") => {
                     !tagged.has_release_record && self.checks[&tagged.commit] > 1
                 }
                 Err(_) => false,
@@ -25,23 +30,39 @@ impl<W: World> Team<W> {
         for tagged in std::mem::take(&mut self.unpushed) {
             self.world.delete_tag(tagged.site, &tagged.name);
         }
-        CLONES.into_iter().chain(CLONES).for_each(|site| self.sync(site));
-        self.assert_releases_stay_true();
+        self.sync_every_clone();
+        if self.release_on(&[self.main], self.commits[self.main].setup, true).is_err()
+            || self.has_two_lines_of_signers()
+        {
+            self.merge_every_release();
+        }
         let today = self.commits[self.main].setup;
-        self.release_on(self.main, today, true);
         let base = self.random.choice(&self.published).unwrap().commit;
-        self.release_on(base, self.commits[base].setup.with_signers_of(today), false);
+        assert_eq!(
+            self.release_on(&[base], self.commits[base].setup.with_signers_of(today), false),
+            Ok(()),
+            "a dead end"
+        );
         self.assert_releases_stay_true();
     }
 
-    fn release_on(&mut self, parent: Commit, setup: Setup, is_on_main: bool) {
-        let commit = self.commit(&[parent], setup, is_on_main);
-        let answer = self.release(CLONES[0], commit, GREEN);
-        // `tag` names the way out of this one: to sign with another key, or with none.
-        if answer.as_ref().is_err_and(|code| code == "unusable-key") {
-            return self.release_on(parent, setup, is_on_main);
-        }
-        assert_eq!(answer, Ok(()), "a dead end");
+    fn has_two_lines_of_signers(&self) -> bool {
+        let mut made = self.published.iter().map(|tagged| self.commits[tagged.commit]);
+        made.any(|made| !made.is_on_main && made.setup.ci + made.setup.people > 0)
+    }
+
+    /// The way out when another line has removed main's keys, or has keys of its own.
+    fn merge_every_release(&mut self) {
+        let mut parents = vec![self.main];
+        parents.extend(self.published.iter().map(|tagged| tagged.commit).collect::<BTreeSet<_>>());
+        parents.dedup();
+        let setup = Setup { ci: self.fresh_key(), people: self.fresh_key(), ..self.commits[self.main].setup };
+        assert_eq!(self.release_on(&parents, setup, true), Ok(()), "a dead end");
+    }
+
+    fn release_on(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool) -> Answer {
+        let commit = self.commit(parents, setup, is_on_main);
+        self.release(CLONES[0], commit, GREEN)
     }
 
     /// A thief has every key but those of today's approvers, and hides what tags it likes. It
@@ -49,7 +70,7 @@ impl<W: World> Team<W> {
     pub fn assert_no_laundering(&mut self) {
         let on_main = self.commits[self.main].setup;
         let today = Setup { ci: self.fresh_key(), people: self.fresh_key(), allows_failures: false, ..on_main };
-        self.release_on(self.main, today, true);
+        assert_eq!(self.release_on(&[self.main], today, true), Ok(()));
         self.world.clone_afresh(Site::Thief);
         self.world.clone_afresh(Site::Auditor);
         let honest_tip = self.main;

@@ -41,6 +41,7 @@ pub struct Team<W> {
     /// How often each commit was checked.
     pub checks: BTreeMap<Commit, usize>,
     pub tally: Tally,
+    pub has_server_changed: bool,
     /// The highest number in the name of any key.
     newest_key: u8,
     tags_made: usize,
@@ -69,6 +70,7 @@ impl<W: World> Team<W> {
             withdrawn: BTreeSet::new(),
             checks: BTreeMap::new(),
             tally: Tally::new(),
+            has_server_changed: false,
             newest_key: 0,
             tags_made: 0,
             diary: vec![format!("seed {seed}")],
@@ -189,7 +191,12 @@ impl<W: World> Team<W> {
 
     pub fn sync(&mut self, site: Site) {
         self.note(format!("{site:?} syncs"));
-        self.world.sync(site);
+        self.has_server_changed |= self.world.sync(site);
+    }
+
+    pub fn sync_every_clone(&mut self) {
+        CLONES.into_iter().for_each(|site| self.sync(site));
+        CLONES.into_iter().for_each(|site| self.world.fetch(site));
     }
 
     /// With the first key that the program takes.
@@ -220,16 +227,17 @@ impl<W: World> Team<W> {
 
     /// Everyone who can sign what the commit lacks does.
     fn sign_off(&mut self, site: Site, commit: Commit) {
+        let mut status = self.world.status(site, commit);
         for [qa, lead] in self.key_holders(commit).into_iter().map(Setup::approvers) {
             for (signature, key) in [(Signature::Override, &qa), (Signature::Approve, &qa), (Signature::Approve, &lead)]
             {
-                let is_wanted = match self.world.status(site, commit).as_ref().map_err(String::as_str) {
+                let is_wanted = match status.as_ref().map_err(String::as_str) {
                     Err("no-go" | "withdrawn") => signature == Signature::Override,
                     Err("lacks-approval" | "signers-not-approved" | "passed-over") => signature == Signature::Approve,
                     _ => return,
                 };
-                if is_wanted {
-                    self.sign(site, signature, commit, key);
+                if is_wanted && self.sign(site, signature, commit, key) {
+                    status = self.world.status(site, commit);
                 }
             }
         }
@@ -244,14 +252,17 @@ impl<W: World> Team<W> {
     /// Also asserts that `status`, `tag` and `verify` give one answer.
     fn tag(&mut self, site: Site, commit: Commit) -> Answer {
         let name = self.tag_name(commit);
-        let key = (self.random.u8(..3) > 0).then(|| self.commits[commit].setup.decider());
+        let mut key = (self.random.u8(..3) > 0).then(|| self.commits[commit].setup.decider());
         let is_release = self.published.iter().chain(&self.unpushed).any(|tagged| tagged.commit == commit);
         let status = self.world.status(site, commit);
-        let answer = self.world.tag(site, &name, commit, key.as_deref());
+        let mut answer = self.world.tag(site, &name, commit, key.as_deref());
+        if answer == Err("unusable-key".into()) {
+            key = None;
+            answer = self.world.tag(site, &name, commit, None);
+        }
         self.note(format!("{site:?} tags {commit} as {name} with {key:?}: {answer:?}"));
         // A new tag is held to more than an old one, and only `tag` knows whether it has a key.
-        let is_listed_difference =
-            matches!(answer.as_ref().map_err(String::as_str), Err("breaks-later-release" | "unusable-key"));
+        let is_listed_difference = matches!(answer.as_ref().map_err(String::as_str), Err("breaks-later-release"));
         assert!(answer == status || is_listed_difference || (is_release && answer.is_err()), "status said {status:?}");
         answer?;
         assert_eq!(self.world.audit(site)[&name], Ok(()), "{name} was just made");
@@ -298,6 +309,7 @@ impl<W: World> Team<W> {
         ];
         self.tally.extend(events.into_iter().filter_map(|(happened, event)| happened.then_some(event)));
         self.published.push(tagged);
+        self.has_server_changed = true;
         Ok(())
     }
 
@@ -325,6 +337,7 @@ impl<W: World> Team<W> {
         if self.published.len() > 1 {
             let Tagged { name, .. } = self.published.remove(self.random.usize(1..self.published.len()));
             self.note(format!("{name} is deleted everywhere"));
+            self.has_server_changed = true;
             CLONES.into_iter().chain([Site::Server]).for_each(|site| self.world.delete_tag(site, &name));
         }
     }

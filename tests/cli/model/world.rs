@@ -94,7 +94,8 @@ pub trait World {
 
     fn fetch(&mut self, site: Site);
 
-    fn sync(&mut self, site: Site);
+    /// Whether it sent anything.
+    fn sync(&mut self, site: Site) -> bool;
 
     /// What the pre-push hook says.
     fn may_push(&mut self, site: Site, name: &str) -> Answer;

@@ -95,6 +95,8 @@ jobs:
       - name: Tag
         env:
           TAG: ${{ inputs.tag }}
+          RELEASE_GATE_KEY: ${{ secrets.RELEASE_GATE_KEY }}
         run: |
           release-gate tag "$TAG"
+          release-gate sync
           git push origin "refs/tags/$TAG"
