@@ -15,9 +15,11 @@ mod words;
 pub mod repo;
 
 // What a release must show, what it does show, and the verdict.
-pub mod criteria;
-
 pub mod evidence;
+
+pub mod kinds;
+
+pub mod criteria;
 
 pub mod gates;
 

@@ -9,8 +9,10 @@ use std::sync::Arc;
 use super::records::read_inputs;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::evidence::facts::{EvidenceFile, Facts};
-use crate::evidence::{Collected, Picked, Selection, Tree, hash_file, walk};
+use crate::evidence::facts::EvidenceFile;
+use crate::evidence::{Picked, Selection, Tree, hash_file, walk};
+use crate::kinds::Collected;
+use crate::kinds::Facts;
 use crate::record::layout::RAW;
 use crate::record::store;
 use crate::repo::Repo;
@@ -47,7 +49,11 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
     let committed = repo.files(repo.tree_of(decision.commit)?)?;
     let paths = committed.iter().map(|file| file.path.as_str()).collect();
     let tree = Tree { checkout: None, paths, added: inputs.changes.added_lines() };
-    let (facts, _) = Collected::read(selection, &inputs.criteria).into_facts(&root, &tree, &inputs.criteria);
+    let (facts, _) = Collected::read(selection, inputs.criteria.for_reading()).into_facts(
+        &root,
+        &tree,
+        inputs.criteria.for_reading(),
+    );
     inputs.facts = Arc::new(facts);
     if let Comparison::Differs(obstacle) = compare(&decision.body, &Results::of(&inputs), ReplayedFrom::OriginalFiles) {
         replayed.obstacles.push(obstacle);

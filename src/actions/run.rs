@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use quick_xml::escape::escape;
 
 use crate::error::{Context, Error, Result};
-use crate::evidence::facts::Outcome;
+use crate::kinds::tests::facts::Outcome;
 use crate::record::key::KEY_VARIABLE;
 use crate::words::inert;
 

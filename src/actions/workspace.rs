@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use super::environment::Environment;
 use super::settings::{self, read_source};
-use crate::criteria::{self, Criteria, Input, Loaded};
+use crate::criteria::{self, Criteria, Loaded};
 use crate::error::{Context, Error, Result};
-use crate::evidence::{Collected, Selection, Tree};
-use crate::gates::{Anchor, Inputs};
+use crate::evidence::EvidenceKind;
+use crate::evidence::{Selection, Tree};
+use crate::gates::{Anchor, Inputs, catalog};
+use crate::kinds::Collected;
 use crate::repo::Repo;
 use crate::trust::{ProjectName, Settings};
 use crate::words::list;
@@ -25,7 +27,7 @@ pub struct Choice {
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// Each replaces that kind's `inputs`.
-    pub flags: BTreeMap<Input, Vec<PathBuf>>,
+    pub flags: BTreeMap<EvidenceKind, Vec<PathBuf>>,
     pub root: Option<PathBuf>,
     /// Nothing outside this folder may be read or searched.
     pub fence: Option<PathBuf>,
@@ -56,7 +58,7 @@ impl Workspace {
         let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
         let loaded = project.criteria.clone()?;
         let all = self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name));
-        loaded.require_gates_for_effects(all.map(|each| &*each.criteria))?;
+        catalog::require_gates_for_effects(&loaded, all.map(|each| &*each.criteria))?;
         Ok(loaded)
     }
 
@@ -90,10 +92,10 @@ impl Workspace {
         let mut selection = Selection::within(sources.fence.clone());
         for (&input, paths) in &sources.flags {
             for (index, path) in paths.iter().enumerate() {
-                selection.add_path(Some(input), path, (input == Input::History).then_some(index))?;
+                selection.add_path(Some(input), path, (input == EvidenceKind::History).then_some(index))?;
             }
         }
-        for input in Input::REPORTS.into_iter().filter(|input| !sources.flags.contains_key(input)) {
+        for input in EvidenceKind::REPORTS.into_iter().filter(|input| !sources.flags.contains_key(input)) {
             criteria.patterns(input).iter().try_for_each(|pattern| selection.add_pattern(&root, input, pattern))?;
         }
         criteria.evidence.required.iter().try_for_each(|path| selection.add_required(&root, path))?;
@@ -111,7 +113,7 @@ impl Workspace {
         let Some(criteria) = anchor.criteria.clone() else { return Ok(()) };
         let root = self.evidence_root(sources)?;
         let mut theirs = Selection::within(sources.fence.clone());
-        for input in Input::REPORTS {
+        for input in EvidenceKind::REPORTS {
             let is_replaced = sources.flags.contains_key(&input);
             let known = theirs.absent.len();
             if is_replaced || criteria.patterns(input) != own.patterns(input) {
@@ -122,7 +124,7 @@ impl Workspace {
                 theirs.absent.extend(selection.absent.iter().filter(|absent| absent.input == input).cloned());
             }
         }
-        let is_read = |path: &PathBuf, inputs: &std::collections::BTreeSet<Input>| {
+        let is_read = |path: &PathBuf, inputs: &std::collections::BTreeSet<EvidenceKind>| {
             selection.files.get(path).is_some_and(|picked| !picked.inputs.is_disjoint(inputs))
         };
         let unread = theirs.files.iter().filter(|(path, picked)| !is_read(path, &picked.inputs));
@@ -130,7 +132,7 @@ impl Workspace {
         let mut required = Selection::within(sources.fence.clone());
         criteria.evidence.required.iter().try_for_each(|path| required.add_required(&root, path))?;
         for path in required.files.into_keys() {
-            selection.files.entry(path).or_default().inputs.insert(Input::Required);
+            selection.files.entry(path).or_default().inputs.insert(EvidenceKind::Required);
         }
         anchor.absent = [theirs.absent, required.absent].concat();
         Ok(())
@@ -153,8 +155,11 @@ impl Workspace {
             paths: head.iter().map(|file| file.path.as_str()).collect(),
             ..Default::default()
         };
-        let (facts, _) =
-            Collected::read(selection, &criteria).into_facts(&self.evidence_root(sources)?, &tree, &criteria);
+        let (facts, _) = Collected::read(selection, criteria.for_reading()).into_facts(
+            &self.evidence_root(sources)?,
+            &tree,
+            criteria.for_reading(),
+        );
         Ok(Inputs { criteria, facts: Arc::new(facts), now: self.now, ..Default::default() })
     }
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::actions::workspace::{Choice, Sources};
 use crate::actions::{audit, signing};
-use crate::criteria::Input;
 use crate::error::Result;
+use crate::evidence::EvidenceKind;
 use crate::report::{Format, Report};
 
 #[derive(clap::Args)]
@@ -133,11 +133,11 @@ impl From<EvidenceOptions> for Sources {
     fn from(options: EvidenceOptions) -> Self {
         let EvidenceOptions { junit, history, coverage, defects, findings, evidence_root } = options;
         let flags = [
-            (Input::Junit, junit),
-            (Input::History, history),
-            (Input::Coverage, coverage),
-            (Input::Defects, defects),
-            (Input::Findings, findings),
+            (EvidenceKind::Junit, junit),
+            (EvidenceKind::History, history),
+            (EvidenceKind::Coverage, coverage),
+            (EvidenceKind::Defects, defects),
+            (EvidenceKind::Findings, findings),
         ];
         Self {
             flags: flags.into_iter().filter(|(_, paths)| !paths.is_empty()).collect(),

@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::terminal;
 use crate::actions::run::{self, Limits, Test};
 use crate::error::{Context, Result};
-use crate::evidence::facts::Outcome;
+use crate::kinds::tests::facts::Outcome;
 use crate::words::inert;
 
 /// Run a command or a folder of scripts, and write the results as JUnit

@@ -1,8 +1,8 @@
 use super::exit::Exit;
 use super::terminal;
-use crate::criteria::Criteria;
 use crate::criteria::strict::schema_of;
 use crate::error::Result;
+use crate::gates::catalog;
 use crate::record::signers::SignersFile;
 use crate::report::decision::DecisionJson;
 
@@ -25,7 +25,7 @@ enum Subject {
 impl Args {
     pub(super) fn run(self) -> Result<Exit> {
         let schema = match self.of {
-            Subject::Criteria => schema_of::<Criteria>(),
+            Subject::Criteria => catalog::schema(),
             Subject::Signers => schema_of::<SignersFile>(),
             Subject::Report => schema_of::<DecisionJson>(),
         };

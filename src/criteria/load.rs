@@ -5,11 +5,11 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
+use super::keys::{Criteria, DEFAULT_TAGS};
 use super::strict::{Document, join, schema_of};
-use super::{Criteria, catalog, fold, validate};
+use super::validate::{self, Mistakes};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::words::nearest;
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(schema_of::<Criteria>);
 
@@ -38,46 +38,16 @@ impl Loaded {
     pub fn stated_values(&self) -> BTreeMap<String, Value> {
         leaves(&self.merged)
     }
-
-    /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
-    pub fn require_gate(&self) -> Result<()> {
-        let stated = catalog::stated(&self.criteria);
-        if stated.iter().any(|(id, _)| self.criteria.effect(id) != super::Effect::Off) {
-            return Ok(());
-        }
-        Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", self.path))
-            .next(r#"State at least one, such as "tests": { "minPassRate": 100 }."#))
-    }
-
-    /// Refuses an effect for a gate such as `risk:monye`, which none of `all` states. Criteria that
-    /// are already committed are not held to this, because releases were made under them.
-    pub fn require_gates_for_effects<'a>(&self, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
-        let stated: Vec<_> = all.flat_map(catalog::stated).map(|(id, _)| id).collect();
-        let mut causes = Vec::new();
-        for id in self.criteria.effects.keys().filter(|id| id.contains(':')) {
-            if stated.iter().any(|known| fold(known) == fold(id)) {
-                continue;
-            }
-            let key = format!("effects.{id}");
-            let origin = self.origin(&key).unwrap_or(self.path.clone());
-            let family = stated.iter().filter(|known| catalog::family(known) == catalog::family(id));
-            let guess = nearest(id, family.map(String::as_str)).map(|known| format!("; the nearest is `{known}`"));
-            causes.push(format!("{origin}: `{key}` names no gate of these criteria{}", guess.unwrap_or_default()));
-        }
-        if causes.is_empty() {
-            return Ok(());
-        }
-        Err(Error::several(causes).next("Correct the name, or remove the key."))
-    }
 }
 
-pub fn load(shared: &Source, project: Option<&Source>) -> Result<Loaded> {
+/// `check_gates` finds the mistakes that take the list of gates.
+pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria, &mut Mistakes)) -> Result<Loaded> {
     let mut documents = vec![Document::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
     let mut merged = documents[0].value.clone();
     let mut sha256 = Digest::of(&shared.bytes);
     if let Some(project) = project {
         let mut overlay = Document::parse(&project.path, &project.bytes, &SCHEMA, true)?;
-        let tags = |file: &Value| file["release"]["tags"].as_str().unwrap_or(super::DEFAULT_TAGS).to_owned();
+        let tags = |file: &Value| file["release"]["tags"].as_str().unwrap_or(DEFAULT_TAGS).to_owned();
         let shared_tags = tags(&merged);
         merge(&mut merged, &overlay.value);
         if tags(&merged) == shared_tags {
@@ -91,7 +61,7 @@ pub fn load(shared: &Source, project: Option<&Source>) -> Result<Loaded> {
     }
     let criteria = serde_json::from_value::<Criteria>(merged.clone());
     let wrong = match &criteria {
-        Ok(criteria) => validate::mistakes(criteria),
+        Ok(criteria) => validate::mistakes(criteria, check_gates),
         Err(error) => vec![(String::new(), error.to_string())],
     };
     for (key, cause) in wrong {

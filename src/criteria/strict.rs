@@ -7,6 +7,7 @@ use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::kinds::shared::keys::whole_number;
 use crate::words::{list, nearest};
 
 pub const MAX_BYTES: usize = 1 << 20;
@@ -154,11 +155,6 @@ impl Document {
 
 pub fn join(parent: &str, key: &str) -> String {
     if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
-}
-
-/// Some programs write every number with a point.
-pub fn whole_number(text: &str) -> Option<u64> {
-    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 fn is_in_range(number: &Value, schema: &Value) -> bool {

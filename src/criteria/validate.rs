@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::{Criteria, Input, catalog, fold};
+use super::keys::Criteria;
+use crate::evidence::EvidenceKind;
+use crate::kinds::named_evidence;
+use crate::kinds::shared::keys::fold;
 use crate::patterns;
-use crate::words::{list, nearest};
+use crate::words::list;
 
 /// Each with its dotted key.
 #[derive(Default)]
-struct Mistakes(Vec<(String, String)>);
+pub struct Mistakes(Vec<(String, String)>);
 
 impl Mistakes {
-    fn add_if(&mut self, is_wrong: bool, key: impl ToString, cause: impl std::fmt::Display) {
+    pub fn add_if(&mut self, is_wrong: bool, key: impl ToString, cause: impl std::fmt::Display) {
         if is_wrong {
             self.0.push((key.to_string(), format!("`{}` {cause}", key.to_string())));
         }
@@ -31,11 +34,12 @@ impl Mistakes {
     }
 }
 
-pub fn mistakes(criteria: &Criteria) -> Vec<(String, String)> {
+pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) -> Vec<(String, String)> {
     let mut found = Mistakes::default();
     check_paths(criteria, &mut found);
     check_defects(criteria, &mut found);
     check_names(criteria, &mut found);
+    check_gates(criteria, &mut found);
     for (index, accepted) in criteria.tests.accepted.iter().enumerate() {
         for (name, text) in [("test", &accepted.test), ("ticket", &accepted.ticket), ("reason", &accepted.reason)] {
             found.add_if(text.trim().is_empty(), format!("tests.accepted.{index}.{name}"), "is empty");
@@ -67,7 +71,7 @@ pub fn mistakes(criteria: &Criteria) -> Vec<(String, String)> {
 
 fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
     let (files, lines) = (&criteria.coverage.changed_files, &criteria.coverage.changed_lines);
-    for input in Input::REPORTS {
+    for input in EvidenceKind::REPORTS {
         found.check_patterns(&format!("inputs.{}", input.name()), criteria.patterns(input));
     }
     for (key, list) in [
@@ -120,7 +124,7 @@ fn check_defects(criteria: &Criteria, found: &mut Mistakes) {
 }
 
 fn check_names(criteria: &Criteria, found: &mut Mistakes) {
-    let kinds = || catalog::KINDS.into_iter().chain(catalog::RULE_REPORTS);
+    let kinds = || named_evidence().map(|reads| reads.name());
     let always =
         criteria.evidence.kinds.iter().enumerate().map(|(index, kind)| (format!("evidence.kinds.{index}"), kind));
     let triggered = criteria.evidence.triggers.keys().map(|kind| (format!("evidence.triggers.{kind}"), kind));
@@ -130,14 +134,5 @@ fn check_names(criteria: &Criteria, found: &mut Mistakes) {
             key,
             format_args!("is not a kind of evidence; the kinds are {}", list(kinds())),
         );
-    }
-    let stated = catalog::stated(criteria);
-    let known = || catalog::ENTRIES.iter().map(|entry| entry.id).chain(stated.iter().map(|(id, _)| id.as_str()));
-    let folded: HashSet<_> = known().map(fold).collect();
-    // A project may drop a gate whose effect the shared file sets, so any member of a family will do.
-    let is_member = |id: &str| ["open-defects", "findings", "risk", "evidence-required"].contains(&catalog::family(id));
-    for id in criteria.effects.keys().filter(|id| !folded.contains(&fold(id)) && !is_member(id)).take(100) {
-        let guess = nearest(id, known()).unwrap_or_default();
-        found.add_if(true, format!("effects.{id}"), format_args!("names no gate; the nearest is `{guess}`"));
     }
 }

@@ -8,21 +8,21 @@ use jiff::Timestamp;
 
 use super::facts::Problem;
 use super::limits;
-use super::report::Report;
+use super::report::{Content, Report};
 use super::stream::unreadable;
 use crate::digest::{Digest, HashingReader};
 use crate::error::{Context, Result};
 use crate::progress::Counting;
 
 #[derive(Default)]
-pub struct ReadFile {
+pub struct ReadFile<T> {
     pub sha256: Digest,
     pub bytes: u64,
     pub modified: Timestamp,
-    pub report: Report,
+    pub report: Report<T>,
 }
 
-pub fn read(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report) -> ReadFile {
+pub fn read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report<T>) -> ReadFile<T> {
     try_read(path, parse).unwrap_or_else(|problem| {
         let mut file = ReadFile::default();
         file.report.problem = Some(problem);
@@ -30,7 +30,7 @@ pub fn read(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report) -> ReadFil
     })
 }
 
-fn try_read(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report) -> Result<ReadFile, Problem> {
+fn try_read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report<T>) -> Result<ReadFile<T>, Problem> {
     // Opening a pipe would wait for ever, so look first.
     let before = path.symlink_metadata().map_err(unreadable)?;
     if !before.is_file() {

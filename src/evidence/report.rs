@@ -2,44 +2,41 @@
 
 use jiff::Timestamp;
 
-use super::facts::{Case, Defect, Finding, Outcome, Problem, Tally, TestGroup};
+use super::facts::Problem;
 use super::limits;
-use super::lines::LineData;
-use crate::criteria::Input;
 
+/// `T` is what one kind of evidence takes from the file.
 #[derive(Default)]
-pub struct Report {
-    /// The format and the input that it serves, once it is recognised.
-    pub format: Option<(&'static str, Input)>,
+pub struct Report<T> {
+    /// The name of its format, once that is recognised.
+    pub format: Option<&'static str>,
     pub written: Option<Timestamp>,
     /// The first sign of a broken run. The figures still stand.
     pub problem: Option<Problem>,
     pub notes: Vec<String>,
-    pub tests: Vec<TestGroup>,
-    pub unlisted_skips: u64,
-    pub covered: Vec<CoveredFile>,
-    /// Folders that the covered paths may be relative to.
-    pub source_roots: Vec<String>,
-    pub defects: Vec<Defect>,
-    pub findings: Vec<Finding>,
+    pub content: T,
     kept_bytes: usize,
 }
 
-pub struct CoveredFile {
-    /// As the report spells it.
-    pub path: String,
-    pub line: u64,
-    pub data: LineData,
+/// What one kind of evidence takes from a file.
+pub trait Content: Default {
+    /// After a fault, drops whatever could make a release look better than it is.
+    fn distrust(&mut self, is_too_large: bool);
 }
 
-/// A test as its report names it.
-#[derive(Default)]
-pub struct TestName<'a> {
-    pub suites: &'a [String],
-    pub class: &'a str,
+impl<T: Content> Report<T> {
+    pub fn abandon(&mut self, problem: Problem) {
+        self.content.distrust(self.kept_bytes > limits::KEPT_BYTES);
+        self.problem = Some(problem);
+    }
 }
 
-impl Report {
+impl<T> Report<T> {
+    pub fn map<U>(self, wrap: impl FnOnce(T) -> U) -> Report<U> {
+        let Self { format, written, problem, notes, content, kept_bytes } = self;
+        Report { format, written, problem, notes, content: wrap(content), kept_bytes }
+    }
+
     pub fn broken(&mut self, line: u64, text: impl Into<String>) {
         self.problem.get_or_insert_with(|| Problem::at(line, text));
     }
@@ -81,90 +78,6 @@ impl Report {
         let time = time.filter(|time| time.as_second() > YEAR_2000);
         self.written = self.written.into_iter().chain(time).min();
     }
-
-    pub fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
-        self.keep_name(&case.name, case.line)?;
-        let suites = suites.iter().filter(|suite| *suite != class && !suite.is_empty());
-        let continues =
-            self.tests.last().is_some_and(|group| group.class == class && group.suites.iter().eq(suites.clone()));
-        if !continues {
-            self.keep(192, case.line)?;
-            suites.clone().map(String::as_str).chain([class]).try_for_each(|name| self.keep_name(name, case.line))?;
-            self.tests.push(TestGroup {
-                class: class.to_owned(),
-                suites: suites.cloned().collect(),
-                ..Default::default()
-            });
-        }
-        if let Some(group) = self.tests.last_mut() {
-            match case.outcome {
-                Outcome::Passed => group.passed.push(case.name),
-                _ => group.others.push(case),
-            }
-        }
-        Ok(())
-    }
-
-    pub fn has_failure(&self) -> bool {
-        self.tests.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
-    }
-
-    /// For a header that says that the run failed, where no case does.
-    pub fn claims_failure(&mut self, line: u64) {
-        self.broken(
-            line,
-            "its header reports a failure that no test case shows; look at the runner's log, then run the tests again",
-        );
-    }
-
-    pub fn add_covered(&mut self, path: &str, line: u64, mut data: LineData) -> Result<(), Problem> {
-        self.keep(256, line)?;
-        self.keep_name(path, line)?;
-        data.settle();
-        self.covered.push(CoveredFile { path: path.to_owned(), line, data });
-        Ok(())
-    }
-
-    /// Merges the records that spell their path alike.
-    pub fn unite_covered(&mut self) {
-        self.covered.sort_by(|a, b| a.path.cmp(&b.path));
-        self.covered.dedup_by(|next, kept| {
-            let is_same = next.path == kept.path;
-            if is_same {
-                kept.data.absorb(std::mem::take(&mut next.data));
-            }
-            is_same
-        });
-        self.covered.iter_mut().for_each(|file| file.data.settle());
-    }
-
-    /// Records win over a report's own totals, which often count a line once for each method.
-    pub fn compare_totals(&mut self, what: &str, stated: Tally, counted: Tally) {
-        if stated != counted && stated.1 > 0 {
-            let (Tally(stated_covered, stated_total), Tally(covered, total)) = (stated, counted);
-            self.notes.push(format!(
-                "its totals say {stated_covered} of {stated_total} {what}, but its records give {covered} of {total}; \
-                 the records count"
-            ));
-        }
-    }
-
-    pub fn add_finding(&mut self, rule: &str, count: u64, details: Vec<String>) {
-        self.findings.push(Finding { file: 0, rule: rule.to_owned(), count, details });
-    }
-
-    /// After a fault, keeps only what can still speak against a release.
-    pub fn abandon(&mut self, problem: Problem) {
-        if !self.has_failure() || self.kept_bytes > limits::KEPT_BYTES {
-            self.tests = Vec::new();
-        }
-        self.covered = Vec::new();
-        self.problem = Some(problem);
-    }
-
-    pub fn has_no_test(&self) -> bool {
-        self.tests.is_empty() && self.unlisted_skips == 0
-    }
 }
 
 #[cold]
@@ -174,10 +87,4 @@ fn too_much(line: u64) -> Problem {
         line,
         format!("holds more than the limit of {limit} MiB of names and figures; split it into several files"),
     )
-}
-
-impl Case {
-    pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
-        Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None }
-    }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::facts::Absent;
+use super::kind::EvidenceKind;
 use super::limits;
-use crate::criteria::Input;
 use crate::error::{Context, Error, Result};
 use crate::patterns;
 
@@ -21,7 +21,7 @@ pub struct Selection {
 #[derive(Default, Clone)]
 pub struct Picked {
     /// Empty when only the content is to say what the file is.
-    pub inputs: BTreeSet<Input>,
+    pub inputs: BTreeSet<EvidenceKind>,
     /// Which `--history` path it lies under.
     pub history_run: Option<usize>,
 }
@@ -38,18 +38,18 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result
 }
 
 /// The endings that are taken when a whole folder is named.
-fn extensions(input: Option<Input>) -> &'static [&'static str] {
+fn extensions(input: Option<EvidenceKind>) -> &'static [&'static str] {
     match input {
-        Some(Input::Junit | Input::History) => &["xml", "trx"],
-        Some(Input::Coverage) => &["xml", "info", "lcov", "out"],
-        Some(Input::Defects) => &["csv", "tsv"],
-        Some(Input::Findings) => &["sarif", "json"],
+        Some(EvidenceKind::Junit | EvidenceKind::History) => &["xml", "trx"],
+        Some(EvidenceKind::Coverage) => &["xml", "info", "lcov", "out"],
+        Some(EvidenceKind::Defects) => &["csv", "tsv"],
+        Some(EvidenceKind::Findings) => &["sarif", "json"],
         _ => &["xml", "trx", "info", "lcov", "out", "csv", "tsv", "sarif", "json"],
     }
 }
 
 /// What a pattern matches, links and pipes included: reading refuses those by name.
-fn expand(base: &Path, pattern: &str, input: Option<Input>, fence: Option<&Path>) -> Result<Vec<PathBuf>> {
+fn expand(base: &Path, pattern: &str, input: Option<EvidenceKind>, fence: Option<&Path>) -> Result<Vec<PathBuf>> {
     let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
     let fixed = match pattern.find(GLOB_MARKS).filter(|_| !is_literal) {
         Some(mark) => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
@@ -101,13 +101,13 @@ impl Selection {
     }
 
     /// Adds what a pattern from the criteria matches under `root`.
-    pub fn add_pattern(&mut self, root: &Path, input: Input, pattern: &str) -> Result<()> {
+    pub fn add_pattern(&mut self, root: &Path, input: EvidenceKind, pattern: &str) -> Result<()> {
         let found = expand(root, &patterns::tidy(pattern), Some(input), self.fence.as_deref())?;
         self.add(found, Some(input), pattern, None)
     }
 
     /// Adds a file, a folder or a pattern from the command line. A link that is named is followed.
-    pub fn add_path(&mut self, input: Option<Input>, path: &Path, history_run: Option<usize>) -> Result<()> {
+    pub fn add_path(&mut self, input: Option<EvidenceKind>, path: &Path, history_run: Option<usize>) -> Result<()> {
         let text = path.to_string_lossy();
         let found = match path.metadata() {
             Ok(metadata) if !metadata.is_dir() => vec![dunce::canonicalize(path).unwrap_or(path.to_owned())],
@@ -130,18 +130,22 @@ impl Selection {
             Path::new(&relative).ancestors().any(|part| part != Path::new("") && root.join(part).is_symlink());
         let cause = match root.join(&relative) {
             _ if has_link => "is a link, or lies behind one; put the file itself there",
-            path if path.is_file() => return self.add(vec![path], Some(Input::Required), required, None),
+            path if path.is_file() => return self.add(vec![path], Some(EvidenceKind::Required), required, None),
             path if path.exists() => "is not a regular file; put a file there",
             _ => "does not exist; put it there, or pass --evidence-root",
         };
-        self.absent.push(Absent { input: Input::Required, pattern: required.to_owned(), cause: cause.to_owned() });
+        self.absent.push(Absent {
+            input: EvidenceKind::Required,
+            pattern: required.to_owned(),
+            cause: cause.to_owned(),
+        });
         Ok(())
     }
 
     fn add(
         &mut self,
         found: Vec<PathBuf>,
-        input: Option<Input>,
+        input: Option<EvidenceKind>,
         pattern: &str,
         history_run: Option<usize>,
     ) -> Result<()> {

@@ -17,7 +17,29 @@ pub struct Element<'a> {
     pub depth: usize,
 }
 
-impl Element<'_> {
+impl<'a> Element<'a> {
+    #[inline]
+    fn new(tag: &'a BytesStart<'a>, line: u64, depth: usize) -> Self {
+        Self { tag, name: without_prefix(tag.name().into_inner()), line, depth }
+    }
+
+    #[inline]
+    fn within_limits(self) -> Result<Self, Problem> {
+        if self.depth < limits::XML_DEPTH && self.name.len() <= limits::NAME_BYTES {
+            return Ok(self);
+        }
+        let limit = limits::XML_DEPTH;
+        let cause = format!(
+            "an element is nested deeper than the limit of {limit}, or has an overlong name; flatten the report"
+        );
+        Err(Problem::at(self.line, cause))
+    }
+
+    /// Whether the attribute is there, even with no value.
+    pub fn has(&self, name: &str) -> bool {
+        self.tag.attributes().with_checks(false).flatten().any(|attribute| attribute.key.into_inner() == name)
+    }
+
     pub fn name(&self) -> &str {
         self.name
     }
@@ -82,62 +104,100 @@ pub trait Visitor {
     fn text(&mut self, _text: &str) {}
 }
 
-pub fn visit(stream: Stream, visitor: &mut impl Visitor) -> Result<(), Problem> {
-    let mut reader = quick_xml::Reader::from_reader(stream);
-    let mut buffer = Vec::new();
-    let (mut depth, mut has_root) = (0, false);
-    while skip_to_tag(reader.get_mut())? {
-        let line = reader.get_mut().line();
-        buffer.clear();
-        let (tag, is_empty) = match reader.read_event_into(&mut buffer) {
-            Ok(Event::Start(tag)) => (tag, false),
-            Ok(Event::Empty(tag)) => (tag, true),
-            Ok(Event::End(tag)) => {
-                depth -= 1;
-                visitor.close(without_prefix(tag.name().into_inner()))?;
+/// An XML document that has been read up to its root element.
+pub struct Document<'a> {
+    reader: quick_xml::Reader<Stream<'a>>,
+    root: BytesStart<'static>,
+    root_line: u64,
+    is_root_empty: bool,
+}
+
+impl<'a> Document<'a> {
+    pub fn open(stream: Stream<'a>) -> Result<Self, Problem> {
+        let mut reader = quick_xml::Reader::from_reader(stream);
+        let mut buffer = Vec::new();
+        while skip_to_tag(reader.get_mut())? {
+            let root_line = reader.get_mut().line();
+            let (root, is_root_empty) = match next_event(&mut reader, &mut buffer, root_line)? {
+                Event::Start(tag) => (tag.into_owned(), false),
+                Event::Empty(tag) => (tag.into_owned(), true),
+                Event::Eof => break,
+                _ => continue,
+            };
+            return Ok(Self { reader, root, root_line, is_root_empty });
+        }
+        Err(cut_short(reader.get_mut().line()))
+    }
+
+    pub fn root(&self) -> Element<'_> {
+        Element::new(&self.root, self.root_line, 0)
+    }
+
+    pub fn visit(mut self, visitor: &mut impl Visitor) -> Result<(), Problem> {
+        visitor.open(&self.root().within_limits()?)?;
+        if self.is_root_empty {
+            visitor.close(self.root().name())?;
+        }
+        let mut depth = usize::from(!self.is_root_empty);
+        let mut buffer = Vec::new();
+        while skip_to_tag(self.reader.get_mut())? {
+            let line = self.reader.get_mut().line();
+            let (tag, is_empty) = match next_event(&mut self.reader, &mut buffer, line)? {
+                Event::Start(tag) => (tag, false),
+                Event::Empty(tag) => (tag, true),
+                Event::End(tag) => {
+                    depth -= 1;
+                    visitor.close(without_prefix(tag.name().into_inner()))?;
+                    continue;
+                }
+                Event::Eof => break,
+                _ => continue,
+            };
+            if depth == 0 {
+                return Err(Problem::at(
+                    line,
+                    "a second XML document follows the first; write each report to its own file",
+                ));
+            }
+            let element = Element::new(&tag, line, depth).within_limits()?;
+            visitor.open(&element)?;
+            if is_empty {
+                visitor.close(element.name())?;
                 continue;
             }
-            Ok(Event::Eof) => break,
-            Ok(_) => continue,
-            Err(_) if reader.get_mut().is_token_too_long() => return Err(Problem::at(line, too_long("tag"))),
-            Err(error) => return Err(malformed(line).quoting(error)),
-        };
-        let element = Element { tag: &tag, name: without_prefix(tag.name().into_inner()), line, depth };
-        if depth == 0 && std::mem::replace(&mut has_root, true) {
-            return Err(Problem::at(
-                line,
-                "a second XML document follows the first; write each report to its own file",
-            ));
+            depth += 1;
+            if visitor.wants_text() {
+                visitor.text(&text_ahead(self.reader.get_mut())?);
+            }
         }
-        if depth >= limits::XML_DEPTH || element.name().len() > limits::NAME_BYTES {
-            return Err(Problem::at(
-                line,
-                format!(
-                    "an element is nested deeper than the limit of {}, or has an overlong name; flatten the report",
-                    limits::XML_DEPTH
-                ),
-            ));
-        }
-        visitor.open(&element)?;
-        if is_empty {
-            visitor.close(element.name())?;
-            continue;
-        }
-        depth += 1;
-        if visitor.wants_text() {
-            let ahead = reader.get_mut().peek(4096).map_err(unreadable)?;
-            let mut text = Vec::new();
-            ahead.take(4096).read_until(b'<', &mut text).map_err(unreadable)?;
-            visitor.text(&unescape(String::from_utf8_lossy(&text).trim_end_matches('<')));
-        }
+        if depth > 0 { Err(cut_short(self.reader.get_mut().line())) } else { Ok(()) }
     }
-    if depth > 0 || !has_root {
-        return Err(Problem::at(
-            reader.get_mut().line(),
-            "cut short: the file ends before its root element closes; let the run finish, then check again",
-        ));
+}
+
+#[inline]
+fn next_event<'b>(
+    reader: &mut quick_xml::Reader<Stream>,
+    buffer: &'b mut Vec<u8>,
+    line: u64,
+) -> Result<Event<'b>, Problem> {
+    buffer.clear();
+    match reader.read_event_into(buffer) {
+        Ok(event) => Ok(event),
+        Err(_) if reader.get_mut().is_token_too_long() => Err(Problem::at(line, too_long("tag"))),
+        Err(error) => Err(malformed(line).quoting(error)),
     }
-    Ok(())
+}
+
+/// The start of the text before the next tag.
+fn text_ahead(stream: &mut Stream) -> Result<String, Problem> {
+    let ahead = stream.peek(4096).map_err(unreadable)?;
+    let mut text = Vec::new();
+    ahead.take(4096).read_until(b'<', &mut text).map_err(unreadable)?;
+    Ok(unescape(String::from_utf8_lossy(&text).trim_end_matches('<')))
+}
+
+fn cut_short(line: u64) -> Problem {
+    Problem::at(line, "cut short: the file ends before its root element closes; let the run finish, then check again")
 }
 
 /// Passes over text, CDATA and comments, which quick-xml would hold in memory whole.

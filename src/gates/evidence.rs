@@ -2,87 +2,134 @@
 
 use jiff::SignedDuration;
 
-use super::plan::{files_of_kind, input_of};
-use super::{Gate, Item, Need, Scope};
-use crate::criteria::Input;
+use super::engine::{gates_of_kinds, on_evidence, run};
+use super::plan::reads_of;
+use super::scope::Scope;
+use crate::criteria::Criteria;
+use crate::evidence::EvidenceKind;
 use crate::evidence::facts::EvidenceFile;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
+use crate::kinds::shared::gate::{Gate, Item, Status};
 use crate::patterns;
 use crate::words::{count, moment};
 
 /// Some tools write local time and call it UTC, so this much of the future is forgiven.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(14);
 
-/// `others` are the gates that read evidence; they say which patterns are needed.
-pub fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
-    let evidence = &scope.criteria.evidence;
-    let mut gates: Vec<_> = scope.plan.evidence.iter().map(|need| required_kind(scope, need)).collect();
-    gates.extend((!evidence.required.is_empty()).then(|| required_files(scope)));
-    gates.extend(evidence.max_age_hours.map(|hours| age(scope, hours)));
+pub const DECLARATIONS: &[&Declaration] =
+    &[&EVIDENCE_FILES, &EVIDENCE_REQUIRED, &EVIDENCE_AGE, &EVIDENCE_COMPLETE, &EVIDENCE_CURRENT];
+
+/// Those that the criteria state.
+pub fn checks<'k, 'v>(Criteria { evidence, .. }: &'k Criteria) -> Vec<Check<'k, Scope<'v>>> {
+    let mut checks = Vec::new();
+    for kind in evidence.kinds.iter().chain(evidence.triggers.keys()).collect::<std::collections::BTreeSet<_>>() {
+        checks.push(required_kind(kind, evidence.kinds.contains(kind)));
+    }
+    checks.extend((!evidence.required.is_empty()).then(|| required_files(&evidence.required)));
+    checks.extend(evidence.max_age_hours.map(age));
+    checks
+}
+
+/// `others` are the gates of the kinds; they say which patterns are needed.
+fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
+    let mut gates = run(scope, scope, checks(scope.criteria));
     // Findings bring rules of their own, so their patterns are needed even when nothing was read.
-    let is_needed = |input| {
-        matches!(input, Input::Findings | Input::History)
-            || others.iter().chain(&gates).any(|gate| gate.input == Some(input))
+    let is_needed = |&kind: &EvidenceKind| {
+        matches!(kind, EvidenceKind::Findings | EvidenceKind::History)
+            || others.iter().chain(&gates).any(|gate| gate.input == Some(kind))
     };
-    let needed: Vec<_> = Input::REPORTS.into_iter().chain([Input::History]).filter(|&input| is_needed(input)).collect();
-    gates.extend([complete(scope, &needed), current(scope)]);
+    let needed = EvidenceKind::REPORTS.into_iter().chain([EvidenceKind::History]).filter(is_needed).collect();
+    gates.extend(run(scope, scope, vec![complete(needed), current()]));
     gates
 }
 
-fn required_kind(scope: &Scope, need: &Need) -> Gate {
-    let kind = need.name.as_str();
-    let gate = Gate::new(
-        format!("evidence-required:{kind}"),
-        format!("{kind} evidence is there{}", if need.always { "" } else { " when its paths change" }),
-    );
-    let files: Vec<_> = files_of_kind(scope.facts, kind).collect();
-    let input = input_of(kind);
-    match need.needed {
-        Some(false) if files.is_empty() => gate.with(super::Status::Met, "not tested", "No changed path calls for it."),
-        None if files.is_empty() => {
-            gate.not_checked("absent, and the changes are not known", "Run inside git, or pass --changed.")
+const EVIDENCE_REQUIRED: Declaration = Declaration {
+    id: "evidence-required",
+    runs: Runs::IfStated("evidence.kinds"),
+    effect: Effect::Block,
+    reads: None,
+    version: 1,
+    rule: "A kind of evidence that is always needed, or that a changed path triggers, is there: `evidence-required:<kind>`.",
+};
+
+fn required_kind<'k, 'v>(name: &'k str, is_always_needed: bool) -> Check<'k, Scope<'v>> {
+    let reads = reads_of(name);
+    let measure = move |scope: &Scope, gate: Gate| {
+        let need = scope.plan.evidence.iter().find(|need| need.name == name);
+        let gate = Gate { reasons: need.map(|need| need.why()).unwrap_or_default(), ..gate };
+        match (reads.among(&scope.facts.files).count(), need.and_then(|need| need.needed)) {
+            (0, Some(false)) => gate.with(Status::Met, "not tested", "No changed path calls for it."),
+            (0, None) => {
+                gate.not_checked("absent, and the changes are not known", "Run inside git, or pass --changed.")
+            }
+            (0, Some(true)) => {
+                let cure = format!("Write a {name} report, and name it in `inputs.{}`.", reads.kind.name());
+                Gate { input: Some(reads.kind), ..gate }.judge(false, "absent", &cure)
+            }
+            (files, _) => on_evidence(scope, reads, gate.judge(true, count(files, "file"), "")),
         }
-        _ if files.is_empty() => Gate { input: Some(input), ..gate }.judge(
-            false,
-            "absent",
-            &format!("Write a {kind} report, and name it in `inputs.{}`.", input.name()),
-        ),
-        _ => scope.measure(gate, kind, |gate| gate.judge(true, count(files.len(), "file"), "")),
-    }
-    .items(need.why())
+    };
+    let (when, key) = match is_always_needed {
+        true => ("", "evidence.kinds".to_owned()),
+        false => (" when its paths change", format!("evidence.triggers.{name}")),
+    };
+    EVIDENCE_REQUIRED.check(format!("{name} evidence is there{when}"), measure).of_member(name, key)
 }
 
-fn required_files(scope: &Scope) -> Gate {
-    let required = &scope.criteria.evidence.required;
-    let fault = |path: &String| {
-        let absent = scope.absent.iter().find(|absent| absent.input == Input::Required && absent.pattern == *path);
-        let file = scope
-            .facts
-            .files_of(Input::Required)
-            .find(|file| std::path::Path::new(&file.path) == std::path::Path::new(&patterns::tidy(path)));
-        let cause = match (absent, file) {
-            (Some(absent), _) => absent.cause.as_str(),
-            (None, Some(file)) if file.bytes > 0 => return None,
-            (None, _) => "is empty or cannot be read; write it again",
-        };
-        Some(Item::at(format!("{path} {cause}"), path, None))
-    };
-    let faults: Vec<_> = required.iter().filter_map(fault).collect();
-    let gate = Gate::new("evidence-files", format!("{} there and not empty", count(required.len(), "required file")));
-    gate.judge(
-        faults.is_empty(),
-        format!("{} of {}", required.len() - faults.len(), required.len()),
-        "Supply each file below.",
+const EVIDENCE_FILES: Declaration = Declaration {
+    id: "evidence-files",
+    runs: Runs::IfStated("evidence.required"),
+    effect: Effect::Block,
+    reads: None,
+    version: 1,
+    rule: "Each required file is a regular, non-empty file with no link on the way, and is hashed into the record.",
+};
+
+fn required_files<'k, 'v>(required: &'k [String]) -> Check<'k, Scope<'v>> {
+    EVIDENCE_FILES.check(
+        format!("{} there and not empty", count(required.len(), "required file")),
+        |scope: &Scope, gate| {
+            let faults: Vec<_> = required.iter().filter_map(|path| fault_of_required(scope, path)).collect();
+            let found = format!("{} of {}", required.len() - faults.len(), required.len());
+            gate.judge(faults.is_empty(), found, "Supply each file below.").items(faults)
+        },
     )
-    .items(faults)
+}
+
+fn fault_of_required(scope: &Scope, path: &str) -> Option<Item> {
+    let absent = scope.absent.iter().find(|absent| absent.input == EvidenceKind::Required && absent.pattern == path);
+    let tidied = patterns::tidy(path);
+    let is_it = |file: &&EvidenceFile| std::path::Path::new(&file.path) == std::path::Path::new(&tidied);
+    let cause = match (absent, scope.facts.files.picked_as(EvidenceKind::Required).find(is_it)) {
+        (Some(absent), _) => absent.cause.as_str(),
+        (None, Some(file)) if file.bytes > 0 => return None,
+        (None, _) => "is empty or cannot be read; write it again",
+    };
+    Some(Item::at(format!("{path} {cause}"), path, None))
 }
 
 fn file_item(file: &EvidenceFile, text: impl std::fmt::Display) -> Item {
     Item::at(format!("{}: {text}", file.shown_path()), file.shown_path(), None)
 }
 
-fn age(scope: &Scope, hours: f64) -> Gate {
-    let gate = Gate::new("evidence-age", format!("no evidence is older than {}", count(hours, "hour")));
-    let files = || scope.facts.files.iter().filter(|file| file.inputs != [Input::History] && file.bytes > 0);
+const EVIDENCE_AGE: Declaration = Declaration {
+    id: "evidence-age",
+    runs: Runs::IfStated("evidence.maxAgeHours"),
+    effect: Effect::NeedsPerson,
+    reads: None,
+    version: 1,
+    rule: "The age of each file, by the older of its own time and a zoned time inside it; a time over 14 hours in the future fails too.",
+};
+
+fn age<'k, 'v>(hours: f64) -> Check<'k, Scope<'v>> {
+    EVIDENCE_AGE.check(format!("no evidence is older than {}", count(hours, "hour")), move |scope: &Scope, gate| {
+        measure_age(scope, gate, hours)
+    })
+}
+
+fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
+    let files = || scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::History] && file.bytes > 0);
     let Some(oldest) = files().map(EvidenceFile::oldest_time).min() else {
         return match scope.plan.evidence.iter().all(|need| need.needed == Some(false))
             && !scope.plan.evidence.is_empty()
@@ -109,31 +156,52 @@ fn age(scope: &Scope, hours: f64) -> Gate {
     .items(faults)
 }
 
-fn complete(scope: &Scope, needed: &[Input]) -> Gate {
-    let unmatched =
-        needed.iter().flat_map(|&input| scope.unmatched(input)).map(|absent| Item::from(absent.to_string()));
-    let broken = scope.facts.files.iter().filter(|file| file.inputs != [Input::Required]);
-    let broken = broken
-        .filter_map(|file| Some(Item::at(file.problem_in_words()?, file.shown_path(), file.problem.as_ref()?.line)));
-    let gate = Gate::new("evidence-complete", "every needed report is there, readable and whole");
-    gate.forbid(
-        unmatched.chain(broken).collect(),
-        "problem",
-        "Part of the evidence is missing, so the figures may look better than they are.",
-    )
+pub const EVIDENCE_COMPLETE: Declaration = Declaration {
+    id: "evidence-complete",
+    runs: Runs::Always,
+    effect: Effect::NeedsPerson,
+    reads: None,
+    version: 1,
+    rule: "Every needed pattern matches, and every file is readable and shows a whole run.",
+};
+
+fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
+    const CURE: &str = "Part of the evidence is missing, so the figures may look better than they are.";
+    EVIDENCE_COMPLETE.check("every needed report is there, readable and whole", move |scope: &Scope, gate| {
+        let unmatched = needed.iter().flat_map(|&kind| scope.unmatched(kind));
+        let mut items: Vec<_> = unmatched.map(|absent| Item::from(absent.to_string())).collect();
+        for file in scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::Required]) {
+            let line = file.problem.as_ref().and_then(|problem| problem.line);
+            items.extend(file.problem_in_words().map(|words| Item::at(words, file.shown_path(), line)));
+        }
+        gate.forbid(items, "problem", CURE)
+    })
 }
 
-fn current(scope: &Scope) -> Gate {
-    let reports = scope
-        .facts
-        .files
-        .iter()
-        .filter(|file| matches!(file.read_as, Some(Input::Junit | Input::Coverage | Input::Findings)));
-    let stale = reports.filter(|file| Some(file.modified) < scope.inputs.code_time);
-    let items = stale.map(|file| file_item(file, format_args!("written {}", moment(file.modified)))).collect();
-    Gate::new("evidence-current", "no report is older than the code").forbid(
-        items,
-        "stale report",
-        "These were written before the code last changed. Run the tests again, or delete the leftovers.",
-    )
+pub const EVIDENCE_CURRENT: Declaration = Declaration {
+    id: "evidence-current",
+    runs: Runs::Always,
+    effect: Effect::NeedsPerson,
+    reads: None,
+    version: 1,
+    rule: "No report is older than both the commit and the newest tracked file.",
+};
+
+fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
+    const CURE: &str = "These were written before the code last changed. Run the tests again, or delete the leftovers.";
+    EVIDENCE_CURRENT.check("no report is older than the code", |scope: &Scope, gate| {
+        let reports = scope.facts.files.iter().filter(|file| {
+            matches!(file.read_as, Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings))
+        });
+        let stale = reports.filter(|file| Some(file.modified) < scope.inputs.code_time);
+        let items = stale.map(|file| file_item(file, format_args!("written {}", moment(file.modified)))).collect();
+        gate.forbid(items, "stale report", CURE)
+    })
+}
+
+/// Every gate but those that compare with the anchor.
+pub fn gates_under(scope: &Scope) -> Vec<Gate> {
+    let mut all = gates_of_kinds(scope);
+    all.extend(gates(scope, &all));
+    all
 }

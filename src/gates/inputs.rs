@@ -9,8 +9,11 @@ use serde_json::Value;
 
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::evidence::facts::{Absent, Facts};
-use crate::repo::{Change, LineRange};
+use crate::evidence::facts::Absent;
+use crate::kinds::Facts;
+use crate::kinds::shared::changes::Changes;
+use crate::kinds::shared::declaration::GateId;
+use crate::kinds::tests::facts::EarlierRun;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,40 +31,6 @@ pub struct Inputs {
     pub now: Timestamp,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Changes {
-    /// Outside git, with no `--changed`.
-    #[default]
-    Unknown,
-    /// Every file of the commit. They set off triggers and risks, but there is no diff to cover.
-    FirstRelease(Vec<Change>),
-    /// From `--changed`, which gives no lines.
-    Listed(Vec<Change>),
-    Measured(Vec<Change>),
-}
-
-impl Changes {
-    pub fn added_lines(&self) -> foldhash::HashMap<&str, &[LineRange]> {
-        self.files().iter().map(|change| (change.path.as_str(), change.added.as_slice())).collect()
-    }
-
-    pub fn files(&self) -> &[Change] {
-        match self {
-            Self::Listed(files) | Self::Measured(files) => files,
-            Self::Unknown | Self::FirstRelease(_) => &[],
-        }
-    }
-
-    /// The files that count as changed for triggers and risks.
-    pub fn triggering(&self) -> &[Change] {
-        match self {
-            Self::FirstRelease(files) => files,
-            _ => self.files(),
-        }
-    }
-}
-
 /// What trusted earlier decisions show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Earlier {
@@ -69,7 +38,7 @@ pub struct Earlier {
     /// Nearest first.
     pub runs: Vec<EarlierRun>,
     /// The gates that blocked a decision which this one supersedes, each with its extent then.
-    pub blocked: BTreeMap<String, u64>,
+    pub blocked: BTreeMap<GateId, u64>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -88,33 +57,6 @@ pub enum Baseline {
         #[serde(skip)]
         facts: Arc<Facts>,
     },
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EarlierRun {
-    pub decision: Digest,
-    pub name: String,
-    pub since_last_release: bool,
-    pub troubles: Troubles,
-}
-
-/// The tests that went wrong in one run. It is stored apart, so that history is cheap to read.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Troubles {
-    /// By id.
-    pub failed: BTreeMap<String, Failure>,
-    pub flaky: Vec<String>,
-    /// Some of the run's reports were missing or unreadable, or no test was executed.
-    pub partial: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
-    /// How many executed tests bore its name; none, if it stood in for a file that did not load.
-    pub namesakes: u64,
-    /// Its class and the suites around it.
-    pub within: Vec<String>,
 }
 
 /// What a commit is compared with, and cannot choose for itself.

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
-use crate::gates::{Figures, Plan, Summary, Verdict};
+use crate::gates::{Figures, GateId, Plan, Summary, Verdict};
 use crate::repo::{Id, hex_id};
 
 pub(super) const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -143,7 +143,7 @@ pub struct DecisionRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_adoption: Option<Vec<NamedCommit>>,
     /// Each gate that blocks, with how much evidence it saw.
-    pub blocking: BTreeMap<String, u64>,
+    pub blocking: BTreeMap<GateId, u64>,
     /// The hash of the gates' inputs.
     pub facts: Digest,
     /// The hash of the list of failed and flaky tests, if tests were read.
@@ -160,7 +160,7 @@ impl DecisionRecord {
         self.gates.iter().filter(|gate| gate.verdict(self.strict) >= Verdict::NeedsPerson)
     }
 
-    pub fn open_gate_ids(&self) -> Vec<String> {
+    pub fn open_gate_ids(&self) -> Vec<GateId> {
         self.open_gates().map(|gate| gate.id.clone()).collect()
     }
 
@@ -264,7 +264,7 @@ pub struct SignOff {
     pub signer: String,
     pub time: Timestamp,
     pub reason: String,
-    pub open_gates: Vec<String>,
+    pub open_gates: Vec<GateId>,
     pub saw: Seen,
 }
 

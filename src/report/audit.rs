@@ -68,7 +68,7 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
 
     let gates = decision.body.gates.iter().filter(|gate| detail != Detail::Brief || gate.status != Status::Met);
     let row = |gate: &Figures| {
-        vec![gate.id.clone(), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
+        vec![gate.id.to_string(), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
     };
     page.section("Gates", [Block::Table(&["Gate", "Status", "Found", "Required"], gates.map(row).collect())]);
     if let Detail::FirstFiles(shown) = detail {

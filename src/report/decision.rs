@@ -8,10 +8,12 @@ use super::obstacles::{ask, wording};
 use super::page::{Block, Entry, Page, Tone, first_of};
 use super::render::Report;
 use crate::actions::check::{Checked, Preview, Recorded};
-use crate::criteria::catalog;
 use crate::digest::Digest;
 use crate::error::Error;
-use crate::gates::{Figures, Gate, Item, Plan, Status, Summary, Verdict};
+use crate::gates::{
+    EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Status, Summary, Verdict, catalog,
+    summarise_baseline,
+};
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
@@ -94,7 +96,7 @@ pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
             )
         }
     };
-    fields.extend(catalog::find(id).filter(|_| explain).map(|entry| ("Rule", entry.rule.to_owned())));
+    fields.extend(catalog::find(id.as_str()).filter(|_| explain).map(|entry| ("Rule", entry.rule.to_owned())));
     let items = match explain {
         true => gate.items.iter().map(with_origin).collect(),
         false => first_of(
@@ -103,7 +105,7 @@ pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
             "; --explain lists all",
         ),
     };
-    Block::Entry(Entry { tone, name: id.clone(), summary, fields, items })
+    Block::Entry(Entry { tone, name: id.to_string(), summary, fields, items })
 }
 
 fn reason(preview: &Preview) -> String {
@@ -183,12 +185,12 @@ impl Report for DecisionReport<'_> {
             page.section(heading, entries(&|gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict));
         }
         page.section("Met", entries(&Gate::is_met));
-        let figures = figures::beside(&decision.summary, Summary::of_baseline(inputs).as_ref());
+        let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(decision.notes.clone())]);
         let is_about_reports = |gate: &Gate| {
-            !gate.is_met() && ["evidence-complete", "evidence-current"].contains(&gate.figures.id.as_str())
+            !gate.is_met() && (gate.figures.id.is(&EVIDENCE_COMPLETE) || gate.figures.id.is(&EVIDENCE_CURRENT))
         };
         let first_step = if decision.gates.iter().any(is_about_reports) {
             "Write the reports again, and check again. Failing that: "
@@ -228,7 +230,7 @@ impl Report for DecisionReport<'_> {
             criteria: self.checked.criteria.clone(),
             evidence: figures::evidence_json(&inputs.facts),
             summary: decision.summary.clone(),
-            baseline: Summary::of_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
+            baseline: summarise_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
             plan: decision.plan.clone(),
             gates: decision.gates.iter().map(gate).collect(),
             notes: decision.notes.clone(),

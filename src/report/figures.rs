@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::page::Fields;
 use crate::digest::Digest;
-use crate::evidence::facts::Facts;
 use crate::gates::Summary;
+use crate::kinds::Facts;
 use crate::percent::Share;
 use crate::words::{count, list};
 

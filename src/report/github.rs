@@ -1,7 +1,9 @@
 //! What GitHub Actions reads: workflow commands and step outputs.
 
 use crate::actions::check::Checked;
-use crate::gates::{Gate, Item, Summary, Verdict};
+use crate::gates::{Gate, Item, Summary, Verdict, summarise_baseline};
+use crate::kinds::coverage::gates::DIFF_COVERAGE;
+use crate::kinds::tests::gates::PASS_RATE;
 use crate::percent::Share;
 use crate::words::{count, inert, list};
 
@@ -44,7 +46,7 @@ pub fn annotations(checked: &Checked) -> String {
             .iter()
             .filter(|gate| verdicts.contains(&gate.figures.verdict(checked.inputs.strict)));
         let gates: Vec<_> = gates
-            .filter(|gate| !gate.is_met() || ["pass-rate", "diff-coverage"].contains(&gate.figures.id.as_str()))
+            .filter(|gate| !gate.is_met() || gate.figures.id.is(&PASS_RATE) || gate.figures.id.is(&DIFF_COVERAGE))
             .collect();
         // Gates take turns, so that a long list does not crowd out a short one.
         let turns = (0..SHOWN).flat_map(|turn| gates.iter().map(move |gate| (turn, *gate, gate.items.get(turn))));
@@ -60,7 +62,7 @@ fn description(checked: &Checked, blockers: usize) -> String {
     let share = |summary: &Summary| {
         summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total))
     };
-    let then = Summary::of_baseline(&checked.inputs).and_then(|(_, summary)| share(&summary));
+    let then = summarise_baseline(&checked.inputs).and_then(|(_, summary)| share(&summary));
     let coverage = share(&checked.decision.summary).map(|now| {
         let change = then.map(|then| format!(" ({:+.2} points)", now.as_percent() - then.as_percent()));
         format!("coverage {now}%{}", change.unwrap_or_default())

@@ -7,8 +7,9 @@ use super::figures;
 use super::page::{Block, Entry, Page, Tone};
 use super::render::Report;
 use crate::actions::check::Planned;
-use crate::criteria::{Criteria, Loaded, catalog};
-use crate::gates::{self, Inputs, Need};
+use crate::criteria::{Criteria, Loaded};
+use crate::gates::{self, GateId, Inputs, Need, catalog};
+use crate::kinds::shared::declaration::Runs;
 use crate::record::signers::Signers;
 use crate::words::{count, list};
 
@@ -123,21 +124,22 @@ impl GatesReport {
         let criteria = self.0.as_ref().map_or(&none, |loaded| &loaded.criteria);
         let stated = catalog::stated(criteria);
         let mut rows = Vec::new();
-        for entry in catalog::ENTRIES {
-            let row = |id: &str, runs: String, key: Option<&str>| {
-                let origin = key.and_then(|key| self.0.as_ref()?.origin(key));
-                GateRow { id: id.to_owned(), runs, effect: criteria.effect(id).name(), rule: entry.rule, origin }
+        for declaration in catalog::declarations() {
+            let row = |id: &GateId, runs: String, key: Option<&str>| GateRow {
+                id: id.to_string(),
+                runs,
+                effect: criteria.effect(id, declaration).name(),
+                rule: declaration.rule,
+                origin: key.and_then(|key| self.0.as_ref()?.origin(key)),
             };
-            let own: Vec<_> = stated
-                .iter()
-                .filter(|(id, _)| catalog::family(id) == entry.id)
-                .map(|(id, key)| row(id, "yes".into(), Some(key)))
-                .collect();
-            let otherwise = match entry.report {
-                Some(kind) => format!("with {kind}"),
-                None => if catalog::ALWAYS_ON.contains(&entry.id) { "always" } else { "no" }.into(),
+            let own: Vec<_> = stated.iter().filter(|gate| gate.id.is(declaration)).collect();
+            rows.extend(own.iter().map(|gate| row(&gate.id, "yes".into(), gate.key.as_deref())));
+            let otherwise = match declaration.runs {
+                Runs::WithReport => format!("with {}", list(declaration.reads.map(|reads| reads.name()))),
+                Runs::Always => "always".into(),
+                Runs::IfStated(_) => "no".into(),
             };
-            rows.extend(own.is_empty().then(|| row(entry.id, otherwise, None)).into_iter().chain(own));
+            rows.extend(own.is_empty().then(|| row(&declaration.gate_id(), otherwise, None)));
         }
         rows
     }

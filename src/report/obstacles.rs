@@ -305,7 +305,7 @@ fn topic_name(topic: Topic) -> &'static str {
 
 fn difference_name(difference: &Difference) -> &str {
     match difference {
-        Difference::Gate(id) => id,
+        Difference::Gate(id) => id.as_str(),
         Difference::Figures => "the figures",
         Difference::Verdict => "the verdict",
     }

@@ -9,6 +9,7 @@ use super::obstacle::{Obstacle, Withdrawn};
 use super::settings::ProjectName;
 use super::snapshot::Tag;
 use crate::digest::Digest;
+use crate::gates::GateId;
 use crate::record::statement::Subject;
 use crate::repo::Id;
 
@@ -103,7 +104,7 @@ pub enum Remark {
     PinDoesNotRule,
     ReleaseRecordAbsent,
     KeyRemovedElsewhere { signer: String, by: Place },
-    OlderRules { gates: Vec<String> },
+    OlderRules { gates: Vec<GateId> },
     AcceptedFailure(String),
     ApprovedOver { tag: String },
     PassedOverInFormat1 { tag: String },

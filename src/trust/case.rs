@@ -19,6 +19,7 @@ use super::rules::Rule;
 use super::terms::approvals_in;
 use super::{keys, withdrawal};
 use crate::error::Result;
+use crate::gates::GateId;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::repo::Id;
@@ -41,7 +42,7 @@ pub struct Found {
     pub remarks: Vec<Remark>,
     pub was_replayed: bool,
     /// The gates that today's rules would be stricter on.
-    stricter_today: Option<Vec<String>>,
+    stricter_today: Option<Vec<GateId>>,
 }
 
 impl<'a> Case<'a> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::authority::Terms;
 use crate::digest::Digest;
-use crate::gates::{Status, Verdict};
+use crate::gates::{RELEASES_VERIFIED, Status, Verdict};
 use crate::record::note::Signed;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -145,7 +145,7 @@ impl Decision {
 
     /// `None` if the criteria switch off the gate that lists ungated tags.
     pub fn ungated_tags_status(&self) -> Option<Status> {
-        self.body.gates.iter().find(|gate| gate.id == "releases-verified").map(|gate| gate.status)
+        self.body.gates.iter().find(|gate| gate.id.is(&RELEASES_VERIFIED)).map(|gate| gate.status)
     }
 
     /// Worst last.

@@ -19,11 +19,11 @@ use super::pins::Pins;
 use super::position::Position;
 use super::settle::settle;
 use super::withdrawal::{WITHDRAWING_ROLES, has_seen, is_withdrawn};
-use crate::criteria::catalog;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::evidence::facts::Facts;
+use crate::gates::catalog;
 use crate::gates::{self, Baseline, Inputs, UngatedTag, Verdict};
+use crate::kinds::Facts;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::{

@@ -14,8 +14,8 @@ use super::withdrawal::is_withdrawn;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::evidence::facts::Facts;
-use crate::gates::{Baseline, EarlierRun, RECENT_RUNS, Troubles};
+use crate::gates::{Baseline, EarlierRun, GateId, RECENT_RUNS, Troubles};
+use crate::kinds::Facts;
 use crate::record::statement::{EvidenceHash, NamedCommit};
 use crate::repo::Id;
 use crate::words::short;
@@ -102,8 +102,8 @@ impl Position<'_> {
     }
 
     /// The gates that block in the decisions which a new one would supersede.
-    pub fn blocked(&self) -> BTreeMap<String, u64> {
-        let mut blocked = BTreeMap::<String, u64>::new();
+    pub fn blocked(&self) -> BTreeMap<GateId, u64> {
+        let mut blocked = BTreeMap::<GateId, u64>::new();
         for decision in self.entry.unsuperseded(&self.project) {
             for (id, &extent) in &decision.body.blocking {
                 let most = blocked.entry(id.clone()).or_default();

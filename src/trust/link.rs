@@ -9,9 +9,9 @@ use super::history::History;
 use super::order::{Passer, came_later, is_from_format_1_days};
 use super::settings::{ProjectName, Settings};
 use super::terms;
-use crate::criteria::catalog;
 use crate::error::Result;
-use crate::gates::{Status, Verdict};
+use crate::gates::catalog;
+use crate::gates::{RELEASES_VERIFIED, Status, Verdict};
 use crate::record::note::{Note, Signed};
 use crate::record::signers::Role;
 use crate::record::statement::DecisionRecord;
@@ -167,7 +167,7 @@ fn stood_in_format_1(history: &History, passer: &Passer, record: &DecisionRecord
     if record.format > 1 || !is_from_format_1_days(history, passer.commit, passer.id) {
         return Ok(false);
     }
-    if record.gates.iter().any(|gate| gate.id == "releases-verified" && gate.status == Status::NotMet) {
+    if record.gates.iter().any(|gate| gate.id.is(&RELEASES_VERIFIED) && gate.status == Status::NotMet) {
         return Ok(true);
     }
     let came_first =

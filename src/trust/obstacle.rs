@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::authority::Place;
 use crate::digest::Digest;
-use crate::gates::Verdict;
+use crate::gates::{GateId, Verdict};
 use crate::record::envelope::Rejection;
 use crate::record::facts::FactsFault;
 use crate::record::public_key::Fingerprint;
@@ -28,8 +28,8 @@ pub enum Obstacle {
     BrokenLink { named: Id, expected: Place },
     SecondRoot { named: Id, root: Id },
     Inconsistent,
-    NoGo { open: Vec<String>, ask: Approvers },
-    LacksApproval { open: Vec<String>, lacking: usize, ask: Approvers },
+    NoGo { open: Vec<GateId>, ask: Approvers },
+    LacksApproval { open: Vec<GateId>, lacking: usize, ask: Approvers },
     SignersNotApproved { lacking: usize, ask: Approvers },
     PassedOver { tag: String, commit: Id, loss: Loss, ask: Approvers },
     KeyRemoved { signer: String, by: Place, copy_signers_of: Option<Place> },
@@ -37,12 +37,12 @@ pub enum Obstacle {
     Facts { digest: Digest, fault: FactsFault },
     ForeignFacts(Topic),
     ReplayDiffers { from: ReplayedFrom, verdict: Verdict, differences: Vec<Difference> },
-    OlderRules { gates: Vec<String> },
+    OlderRules { gates: Vec<GateId> },
     EarlierRecordsMissing { tag: String },
     AnchorNotTagged { anchor: Id },
     Unmeasured { tag: String },
     RetiredRoot { root: Id },
-    LaterNoGo { record: Digest, open: Vec<String>, ask: Approvers },
+    LaterNoGo { record: Digest, open: Vec<GateId>, ask: Approvers },
     BreaksLaterRelease { tag: String },
 
     // Of tags and pushes.
@@ -120,7 +120,7 @@ pub enum ReplayedFrom {
 /// One way in which a replay departs from its record.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Difference {
-    Gate(String),
+    Gate(GateId),
     Figures,
     Verdict,
 }

@@ -9,8 +9,8 @@ use super::entry::{Entry, Release};
 use super::history::History;
 use super::settings::ProjectName;
 use super::snapshot::Tag;
-use crate::criteria::catalog;
 use crate::digest::Digest;
+use crate::gates::GateId;
 use crate::record::note::Note;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -122,12 +122,12 @@ pub fn is_from_format_1_days(history: &History, commit: Id, decision: Digest) ->
 
 /// Whether the decision's older rules for these gates are believable: no release before it was
 /// made under newer ones.
-pub fn predates_rules(history: &History, decision: &Decision, gates: &[String]) -> bool {
+pub fn predates_rules(history: &History, decision: &Decision, gates: &[GateId]) -> bool {
     if decision.body.format == 1 {
         return is_from_format_1_days(history, decision.commit, decision.id);
     }
     let is_newer = |earlier: &&Arc<Decision>| {
-        let mut families = gates.iter().map(|gate| catalog::family(gate));
+        let mut families = gates.iter().map(GateId::family);
         families.any(|family| earlier.body.rules.get(family) > decision.body.rules.get(family))
     };
     !follows_release(history, decision.commit, decision.id, |entry, release| {

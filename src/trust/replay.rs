@@ -7,9 +7,8 @@ use super::decision::Decision;
 use super::history::History;
 use super::obstacle::{Difference, Obstacle, ReplayedFrom, Topic};
 use super::rerun::{Rerun, Results};
-use crate::criteria::catalog;
 use crate::error::Result;
-use crate::gates::{Changes, Verdict};
+use crate::gates::{CRITERIA_UNCHANGED, Changes, GateId, Verdict, catalog};
 use crate::record::facts::FactsError;
 use crate::record::statement::DecisionRecord;
 use crate::repo::Change;
@@ -19,7 +18,7 @@ use crate::repo::Change;
 pub enum Comparison {
     Same,
     /// Only these gates differ, and their rules have changed since.
-    OlderRules(Vec<String>),
+    OlderRules(Vec<GateId>),
     Differs(Obstacle),
 }
 
@@ -32,7 +31,7 @@ pub enum Replay {
 pub struct Replayed {
     pub rerun: Arc<Rerun>,
     /// The gates that come out otherwise under today's rules.
-    pub changed_gates: Vec<String>,
+    pub changed_gates: Vec<GateId>,
     /// Today's rules would ask for a signature that the decision was not asked for.
     pub is_worse_today: bool,
 }
@@ -100,15 +99,15 @@ fn compare_under(
     from: ReplayedFrom,
     version_of: impl Fn(&str) -> u32,
 ) -> Comparison {
-    let has_changed = |id: &str| record.rules.get(catalog::family(id)).copied().unwrap_or(1) < version_of(id);
+    let has_changed = |id: &str| record.rules.get(id).copied().unwrap_or(1) < version_of(id);
     // This gate runs all the others once more, under the anchor's criteria.
-    let follows_others = |id: &str| {
-        id == "criteria-unchanged"
+    let follows_others = |id: &GateId| {
+        id.is(&CRITERIA_UNCHANGED)
             && record.anchor.criteria != Some(record.criteria.sha256)
-            && catalog::ENTRIES.iter().any(|entry| has_changed(entry.id))
+            && catalog::declarations().any(|entry| has_changed(entry.id))
     };
     let (excused, unexcused): (Vec<_>, Vec<_>) =
-        differing_gates(record, again).into_iter().partition(|id| has_changed(id) || follows_others(id));
+        differing_gates(record, again).into_iter().partition(|id| has_changed(id.family()) || follows_others(id));
     let mut differences: Vec<_> = unexcused.into_iter().map(Difference::Gate).collect();
     if again.summary != record.summary {
         differences.push(Difference::Figures);
@@ -123,18 +122,18 @@ fn compare_under(
     }
 }
 
-fn differing_gates(record: &DecisionRecord, again: &Results) -> Vec<String> {
+fn differing_gates(record: &DecisionRecord, again: &Results) -> Vec<GateId> {
     let then: Vec<_> = record.gates.iter().map(|gate| (&gate.id, gate.status, gate.effect)).collect();
     let now: Vec<_> = again.gates.iter().map(|gate| (&gate.id, gate.status, gate.effect)).collect();
     let gone = then.iter().filter(|gate| !now.contains(gate));
     let new = now.iter().filter(|gate| !then.contains(gate));
-    let ids: BTreeSet<_> = gone.chain(new).map(|(id, ..)| id.to_string()).collect();
+    let ids: BTreeSet<_> = gone.chain(new).map(|(id, ..)| GateId::clone(id)).collect();
     ids.into_iter().collect()
 }
 
 /// Whether some gate is open now that was milder in the record.
 pub fn is_worse(record: &DecisionRecord, now: &Results) -> bool {
-    let then = |id: &str| record.gates.iter().find(|gate| gate.id == id).map(|gate| gate.verdict(record.strict));
+    let then = |id: &GateId| record.gates.iter().find(|gate| gate.id == *id).map(|gate| gate.verdict(record.strict));
     now.gates.iter().any(|gate| gate.verdict >= Verdict::NeedsPerson && Some(gate.verdict) > then(&gate.id))
 }
 
@@ -143,9 +142,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::criteria::Effect;
+    use crate::gates::Effect;
     use crate::gates::{Status, Summary};
     use crate::trust::rerun::GateResult;
+
+    fn gate_id(id: &str) -> GateId {
+        catalog::find(id).unwrap().gate_id()
+    }
 
     /// A go in which `pass-rate` and `test-count` were met, under these versions of their rules.
     fn go(rules: serde_json::Value) -> DecisionRecord {
@@ -166,7 +169,7 @@ mod tests {
         let result = |id: &str| {
             let (status, verdict) =
                 if id == failing { (Status::NotMet, Verdict::NoGo) } else { (Status::Met, Verdict::Go) };
-            GateResult { id: id.into(), status, effect: Effect::Block, verdict, extent: 1 }
+            GateResult { id: gate_id(id), status, effect: Effect::Block, verdict, extent: 1 }
         };
         let gates = vec![result("pass-rate"), result("test-count")];
         let again = Results { verdict: Verdict::NoGo, strict: false, gates, summary: Summary::default() };
@@ -176,9 +179,9 @@ mod tests {
     #[test]
     fn only_a_gate_whose_rule_has_changed_may_differ() {
         let (older, current) = (go(json!({})), go(json!({ "pass-rate": 2 })));
-        assert_eq!(compare_with_failing(&older, "pass-rate"), Comparison::OlderRules(vec!["pass-rate".into()]));
+        assert_eq!(compare_with_failing(&older, "pass-rate"), Comparison::OlderRules(vec![gate_id("pass-rate")]));
         for (record, gate) in [(&older, "test-count"), (&current, "pass-rate")] {
-            let differences = vec![Difference::Gate(gate.into()), Difference::Verdict];
+            let differences = vec![Difference::Gate(gate_id(gate)), Difference::Verdict];
             let obstacle = Obstacle::ReplayDiffers { from: ReplayedFrom::Facts, verdict: Verdict::NoGo, differences };
             assert_eq!(compare_with_failing(record, gate), Comparison::Differs(obstacle));
         }

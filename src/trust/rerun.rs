@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::criteria::{Criteria, Effect};
+use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::{self, Anchor, Changes, Inputs, Status, Summary, Verdict};
+use crate::gates::{self, Anchor, Changes, Effect, GateId, Inputs, Status, Summary, Verdict};
 
 /// The stored inputs of one decision, decided again.
 pub struct Rerun {
@@ -28,7 +28,7 @@ pub struct Results {
 }
 
 pub struct GateResult {
-    pub id: String,
+    pub id: GateId,
     pub status: Status,
     pub effect: Effect,
     pub verdict: Verdict,
@@ -63,7 +63,7 @@ impl Results {
         Self { verdict: decision.verdict, strict: inputs.strict, gates, summary: decision.summary }
     }
 
-    pub fn gate(&self, id: &str) -> Option<&GateResult> {
-        self.gates.iter().find(|gate| gate.id == id)
+    pub fn gate(&self, id: &GateId) -> Option<&GateResult> {
+        self.gates.iter().find(|gate| gate.id == *id)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use crate::criteria::{self, DEFAULT_TAGS, FOLDER, Loaded, Source};
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::gates::catalog;
 use crate::patterns::TagPattern;
 use crate::record::signers::{self, Signers};
 
@@ -46,10 +47,10 @@ impl Settings {
         let mut settings = Self { signers, ..Self::default() };
         settings.signers_digest = settings.valid_signers().map(|signers| signers.digest());
         let Some(shared) = criteria_file.or(file_at(criteria::PATH)) else { return settings };
-        settings.add_project(None, criteria::load(shared, None));
+        settings.add_project(None, catalog::load(shared, None));
         for file in files {
             if let Some(name) = project_in(&file.path) {
-                settings.add_project(Some(name.to_owned()), criteria::load(shared, Some(file)));
+                settings.add_project(Some(name.to_owned()), catalog::load(shared, Some(file)));
             }
         }
         settings

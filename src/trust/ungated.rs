@@ -12,7 +12,7 @@ use super::passing::{Earlier, Reach, lost_terms, ungated_in_facts};
 use super::settings::ProjectName;
 use super::snapshot::version;
 use crate::error::Result;
-use crate::gates::Status;
+use crate::gates::{RELEASES_VERIFIED, Status};
 use crate::record::statement::{NamedCommit, SeenAs};
 use crate::repo::Id;
 
@@ -133,7 +133,7 @@ pub fn acknowledged(history: &History, audit: &Assessment) -> Result<Option<Stri
         let Some(entry) = history.entry(anchor.release.tag.commit) else { continue };
         for decision in entry.vouching(&audit.target.project) {
             let was_open =
-                decision.body.open_gates().any(|gate| gate.id == "releases-verified" && gate.status == Status::NotMet);
+                decision.body.open_gates().any(|gate| gate.id.is(&RELEASES_VERIFIED) && gate.status == Status::NotMet);
             if !was_open || decision.sign_offs.is_empty() {
                 continue;
             }

@@ -76,7 +76,10 @@ fn the_documented_criteria_are_valid_and_every_gate_and_key_is_documented() {
     while let Some(schema) = pending.pop() {
         for (key, child) in schema["properties"].as_object().into_iter().flatten() {
             assert!(criteria.contains(key.as_str()), "{key} is not in docs/criteria.md");
-            pending.extend([child.clone(), child["items"].clone()]);
+            // The keys of `effects` are the gates, which have a page of their own.
+            if key != "effects" {
+                pending.extend([child.clone(), child["items"].clone()]);
+            }
         }
     }
 }

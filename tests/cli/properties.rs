@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use release_gate::criteria::{Criteria, Input};
-use release_gate::evidence::{Collected, Selection, Tree, is_sound_report};
+use release_gate::criteria::Criteria;
+use release_gate::evidence::EvidenceKind;
+use release_gate::evidence::{Selection, Tree};
 use release_gate::gates::{Baseline, Changes, Inputs, Verdict, decide};
+use release_gate::kinds::{Collected, is_sound_report};
 use release_gate::record::facts;
 use release_gate::repo::Change;
 use serde_json::{Value, json};
@@ -73,7 +75,7 @@ impl Case {
         self.others.iter().for_each(|(name, text)| scratch.write(name, text));
         let criteria: Criteria = serde_json::from_value(self.criteria.clone()).unwrap();
         let mut selection = Selection::default();
-        for input in Input::REPORTS {
+        for input in EvidenceKind::REPORTS {
             criteria
                 .patterns(input)
                 .iter()
@@ -81,7 +83,11 @@ impl Case {
         }
         let changes = Changes::Measured(vec![Change { path: "a.c".into(), added: vec![(2, 4)], ..Default::default() }]);
         let tree = Tree { checkout: None, paths: vec!["a.c"], added: changes.added_lines() };
-        let facts = Arc::new(Collected::read(selection, &criteria).into_facts(&scratch.dir, &tree, &criteria).0);
+        let facts = Arc::new(
+            Collected::read(selection, criteria.for_reading())
+                .into_facts(&scratch.dir, &tree, criteria.for_reading())
+                .0,
+        );
         let mut inputs = Inputs { criteria: Arc::new(criteria), facts, changes, ..Default::default() };
         let found = |earlier: &Inputs| Baseline::Found {
             name: "v1".into(),

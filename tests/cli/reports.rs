@@ -102,10 +102,7 @@ fn text_leads_with_what_stops_the_release_and_counts_what_it_leaves_out() {
     scratch.tests(&many(25).replace('t', "!t"));
     let output = scratch.run("check").exits(1).says("and 15 more").lacks("C > t24").lacks("\u{1b}");
     assert_eq!(output.stdout.lines().nth(2), Some("Stops the release"));
-    scratch
-        .run("check --explain")
-        .says("C > t24 [reports/junit.xml:26]")
-        .says("passed tests divided by executed tests");
+    scratch.run("check --explain").says("C > t24 [reports/junit.xml:26]").says("Passed tests over executed tests");
     assert_eq!(
         gate(&scratch.decision(""), "pass-rate")["facts"][24],
         json!({ "path": "reports/junit.xml", "line": 26, "text": "C > t24" })

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use release_gate::criteria::{self, Source};
+use release_gate::criteria::Source;
 use release_gate::gates::{self, Inputs};
 use release_gate::record::signers::Signers;
 use release_gate::record::peek::Peek;
@@ -20,9 +20,9 @@ static KEY: LazyLock<Option<PublicKey>> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match READER.as_str() {
         // The format is recognised by content, so the seeds choose the reader.
-        "evidence" => _ = release_gate::evidence::is_sound_report(bytes),
+        "evidence" => _ = release_gate::kinds::is_sound_report(bytes),
         "criteria" => {
-            if let Ok(loaded) = criteria::load(&Source { path: String::new(), bytes: bytes.to_vec() }, None) {
+            if let Ok(loaded) = gates::catalog::load(&Source { path: String::new(), bytes: bytes.to_vec() }, None) {
                 gates::decide(&Inputs { criteria: loaded.criteria, ..Default::default() });
             }
         }

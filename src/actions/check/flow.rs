@@ -10,7 +10,7 @@ use crate::actions::failure::{Outcome, retrying};
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
 use crate::error::Result;
-use crate::gates::{self, Plan};
+use crate::gates::{self, Plan, catalog};
 use crate::record::signers::Role;
 use crate::record::statement::HashedPath;
 use crate::repo::Repo;
@@ -20,7 +20,7 @@ pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
         let loaded = workspace.criteria()?;
-        loaded.require_gate()?;
+        catalog::require_gate(&loaded)?;
         match usable_repo(&workspace, request)? {
             Some(repo) => check_commit(environment, repo, &workspace, request, &loaded),
             None => Ok(check_folder(&workspace, request, &loaded)?),
@@ -104,7 +104,7 @@ pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = workspace.criteria()?.criteria.clone();
     let listed = request.listed_changes()?;
-    let plan_for = |changes| Plan::new(&criteria, &changes, None).with_implied(&criteria);
+    let plan_for = |changes| Plan::new(&criteria, &changes, None).with_implied(catalog::always_read(&criteria));
     let Some(repo) = usable_repo(&workspace, request)? else {
         return Ok(Planned { plan: plan_for(listed.unwrap_or_default()), since: None });
     };

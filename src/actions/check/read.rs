@@ -9,11 +9,13 @@ use super::locate::diff_base;
 use super::request::Request;
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
-use crate::criteria::{self, Criteria, Input, Loaded};
+use crate::criteria::{self, Criteria, Loaded};
 use crate::error::{Error, Result};
-use crate::evidence::facts::Facts;
-use crate::evidence::{Collected, Selection, Tree};
+use crate::evidence::EvidenceKind;
+use crate::evidence::{Selection, Tree};
 use crate::gates::{Anchor, Baseline, Changes, Inputs};
+use crate::kinds::Collected;
+use crate::kinds::Facts;
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::repo::{Change, Checkout, Id, Repo};
@@ -38,10 +40,10 @@ fn empty_inputs(workspace: &Workspace, request: &Request, criteria: &Arc<Criteri
 
 pub fn outside_git(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
     let changes = request.listed_changes()?.unwrap_or_default();
-    let collected = Collected::read(workspace.select(criteria, &request.sources)?, criteria);
+    let collected = Collected::read(workspace.select(criteria, &request.sources)?, criteria.for_reading());
     let paths = changes.files().iter().map(|change| change.path.as_str()).collect();
     let tree = Tree { checkout: Some(&workspace.top), paths, added: changes.added_lines() };
-    let (facts, _) = collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria);
+    let (facts, _) = collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria.for_reading());
     Ok(Inputs { changes, facts: Arc::new(facts), ..empty_inputs(workspace, request, criteria) })
 }
 
@@ -67,7 +69,12 @@ pub fn for_commit(
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
         || measure(&Repo::open(top)?, commit, base, listed),
-        || rayon::join(|| Collected::read(selection, criteria), || load_baseline(&Repo::open(top)?, &mut baseline)),
+        || {
+            rayon::join(
+                || Collected::read(selection, criteria.for_reading()),
+                || load_baseline(&Repo::open(top)?, &mut baseline),
+            )
+        },
     );
     if let (Err(error), Baseline::Found { name, .. }) = (loaded, &baseline) {
         return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
@@ -75,7 +82,8 @@ pub fn for_commit(
     let (checkout, changes) = measured?;
     let paths = checkout.files.iter().map(|file| file.path.as_str()).collect();
     let tree = Tree { checkout: Some(top), paths, added: changes.added_lines() };
-    let (facts, locations) = collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria);
+    let (facts, locations) =
+        collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria.for_reading());
 
     let own = position.entry.settings.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
@@ -135,7 +143,7 @@ pub fn measure(repo: &Repo, commit: Id, base: Option<Id>, listed: Option<Changes
 /// The earlier of the commit's time and the newest tracked file's, if any report is older than
 /// the commit. Tests are often run first and committed after.
 fn code_time(committed: Timestamp, checkout: &Checkout, facts: &Facts) -> Option<Timestamp> {
-    facts.files.iter().find(|file| file.modified < committed && file.read_as != Some(Input::History))?;
+    facts.files.iter().find(|file| file.modified < committed && file.read_as != Some(EvidenceKind::History))?;
     let is_code = |path: &str| {
         !criteria::is_own_file(path) && facts.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_err()
     };

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::checked::Recorded;
 use super::permit::Grant;
 use crate::actions::records::Records;
-use crate::criteria::Input;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::evidence::facts::Facts;
+use crate::evidence::EvidenceKind;
 use crate::evidence::hash_file;
 use crate::gates::{self, Inputs};
+use crate::kinds::Facts;
 use crate::record::facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
 use crate::record::statement::{DecisionRecord, Digests, Predicate, Subject};
@@ -41,7 +41,7 @@ pub fn artifact(path: &Path) -> Result<Subject> {
 /// The facts go in before the note that names them, so a crash between the two harms nothing.
 fn store_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<()> {
     let (one, other) = (repo.clone(), repo.clone());
-    let has_tests = inputs.facts.reports_of(Input::Junit).next().is_some();
+    let has_tests = inputs.facts.files.read_as(EvidenceKind::Junit).next().is_some();
     let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
     let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
     let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());

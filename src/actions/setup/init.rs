@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::starter;
 use crate::criteria::strict::schema_of;
-use crate::criteria::{self, Criteria, FOLDER};
+use crate::criteria::{self, FOLDER};
 use crate::error::{Context, Error, Result};
+use crate::gates::catalog;
 use crate::record::key::{KEY_CONFIG, Key};
 use crate::record::signers::{self, Role, Signer, Signers, SignersFile};
 use crate::repo::{Repo, program};
@@ -43,7 +44,7 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
         .map(|entry| crate::evidence::stored_name(entry.path(), &[&top]));
     let paths: Vec<_> = uncommitted.chain(files.iter().map(|file| file.path.clone())).collect();
     let starter = starter::propose(&top, &paths.iter().map(String::as_str).collect::<Vec<_>>());
-    write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", schema_of::<Criteria>()))?;
+    write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", catalog::schema()))?;
     let (path, text) = super::ecosystems::NEXTEST_CONFIG;
     if starter.advice.iter().any(|line| line.contains(path)) {
         write_new(&top, path, text)?;

@@ -8,10 +8,13 @@ use serde_json::{Value, json};
 
 use super::ecosystems::{self, Ecosystem, Recipe};
 use super::triggers::TRIGGERS;
-use crate::criteria::{Criteria, Input};
-use crate::evidence::facts::{EvidenceFile, Facts};
-use crate::evidence::{Collected, Picked, Selection, Tree, limits};
+use crate::criteria::Criteria;
+use crate::evidence::EvidenceKind;
+use crate::evidence::facts::EvidenceFile;
+use crate::evidence::{Picked, Selection, Tree, limits};
 use crate::gates::{self, Inputs, Summary};
+use crate::kinds::Collected;
+use crate::kinds::Facts;
 use crate::percent::Share;
 
 const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
@@ -84,24 +87,24 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
     };
     let (criteria, tree) =
         (Criteria::default(), Tree { checkout: Some(top), paths: paths.to_vec(), ..Default::default() });
-    Collected::read(selection, &criteria).into_facts(top, &tree, &criteria).0
+    Collected::read(selection, criteria.for_reading()).into_facts(top, &tree, criteria.for_reading()).0
 }
 
 /// A pattern for each folder of reports, as wide as it can be without catching other files.
-fn patterns(facts: &Facts, input: Input) -> Vec<String> {
+fn patterns(facts: &Facts, input: EvidenceKind) -> Vec<String> {
     let mut by_folder = BTreeMap::<_, Vec<&EvidenceFile>>::new();
-    facts.reports_of(input).for_each(|file| by_folder.entry(folder(&file.path)).or_default().push(file));
+    facts.files.read_as(input).for_each(|file| by_folder.entry(folder(&file.path)).or_default().push(file));
     let mut patterns = Vec::new();
     for (place, files) in by_folder {
         let kind = ending(&files[0].path);
         let neighbours = facts.files.iter().filter(|file| folder(&file.path) == place && ending(&file.path) == kind);
-        if input == Input::Coverage {
+        if input == EvidenceKind::Coverage {
             // One tool often writes the same coverage in several formats, and lcov says the most.
             let best = if files.iter().any(|file| file.kind == "lcov") { "lcov" } else { &files[0].kind };
             patterns.extend(files.iter().filter(|file| file.kind == best).map(|file| file.path.clone()));
         } else if files.iter().all(|file| file.path[place.len()..].starts_with("TEST-") && ending(&file.path) == kind) {
             patterns.push(format!("{place}TEST-*.{kind}"));
-        } else if input == Input::Junit
+        } else if input == EvidenceKind::Junit
             && (files.len() > 1 || kind == "trx")
             && !place.is_empty()
             && neighbours.eq(files.iter().copied())
@@ -149,7 +152,7 @@ fn recipes(ecosystems: &[&Ecosystem], recipe: fn(&Ecosystem) -> Recipe, otherwis
 
 pub fn propose(top: &Path, paths: &[&str]) -> Starter {
     let (facts, ecosystems) = (Arc::new(survey(top, paths)), ecosystems::detect(top, paths));
-    let mut inputs: BTreeMap<_, _> = Input::REPORTS
+    let mut inputs: BTreeMap<_, _> = EvidenceKind::REPORTS
         .into_iter()
         .map(|input| (input, patterns(&facts, input)))
         .filter(|(_, found)| !found.is_empty())
@@ -158,7 +161,7 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
         .iter()
         .map(|(input, found)| format!("Found {} reports: {}", input.name(), crate::words::some_of(found)))
         .collect();
-    let has_run_tests = inputs.contains_key(&Input::Junit);
+    let has_run_tests = inputs.contains_key(&EvidenceKind::Junit);
     let tests = recipes(
         &ecosystems,
         |ecosystem| ecosystem.tests,
@@ -170,9 +173,9 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
         ("reports/lcov.info", "your coverage tool, set to write lcov there"),
     );
     let mut commands = Vec::<(&str, Vec<&str>)>::new();
-    for (input, missing) in [(Input::Junit, tests), (Input::Coverage, coverage)]
+    for (input, missing) in [(EvidenceKind::Junit, tests), (EvidenceKind::Coverage, coverage)]
         .into_iter()
-        .filter(|(input, _)| facts.reports_of(*input).next().is_none())
+        .filter(|(input, _)| facts.files.read_as(*input).next().is_none())
     {
         for &(path, command) in &missing {
             match commands.iter_mut().find(|known| known.0 == command) {
@@ -184,7 +187,7 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
         let comes_with_tests = !has_run_tests
             && ecosystems.iter().all(|ecosystem| ecosystem.tests.1 == ecosystem.coverage.1)
             && !ecosystems.is_empty();
-        if input == Input::Junit || comes_with_tests {
+        if input == EvidenceKind::Junit || comes_with_tests {
             inputs.insert(
                 input,
                 missing.iter().map(|recipe| recipe.0.to_owned()).collect::<BTreeSet<_>>().into_iter().collect(),
@@ -194,7 +197,7 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
     advice.extend(commands.iter().map(|(command, written)| {
         format!("To write {}: {}", written.join(" and "), command.replace("{cov}", &python_sources(paths)))
     }));
-    advice.extend((!inputs.contains_key(&Input::Coverage)).then(|| {
+    advice.extend((!inputs.contains_key(&EvidenceKind::Coverage)).then(|| {
         "No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".to_owned()
     }));
     let summary = gates::summarise(&Inputs { facts: facts.clone(), ..Default::default() });
@@ -203,7 +206,7 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
 
 fn criteria(
     top: &Path,
-    inputs: &BTreeMap<Input, Vec<String>>,
+    inputs: &BTreeMap<EvidenceKind, Vec<String>>,
     facts: &Facts,
     summary: &Summary,
     include: Vec<String>,
@@ -218,7 +221,7 @@ fn criteria(
         "tests": { "minPassRate": 100, "maxSkippedShare": (skipped + 10).min(100), "maxFlaky": 0 },
     });
     let mut baseline = json!({ "maxNewFailures": 0, "maxMissingShare": 5, "noVanishedFailures": true });
-    if inputs.contains_key(&Input::Coverage) {
+    if inputs.contains_key(&EvidenceKind::Coverage) {
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
@@ -231,7 +234,7 @@ fn criteria(
         criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0,
             "highest": 0 }, "otherSeverities": others });
     }
-    let has = |kind: &str| facts.reports_of(Input::Findings).any(|file| file.kind == kind);
+    let has = |kind: &str| facts.files.read_as(EvidenceKind::Findings).any(|file| file.kind == kind);
     if has("sarif") {
         criteria["findings"] = json!({ "max": { "error": 0 } });
     }

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::criteria;
 use crate::digest::Digest;
-use crate::evidence::facts as live;
+use crate::evidence::{self, facts as live};
+use crate::kinds::{self, coverage, defects, findings, tests};
 
 pub(super) fn convert<Old, New: From<Old>>(old: Vec<Old>) -> Vec<New> {
     old.into_iter().map(New::from).collect()
@@ -22,10 +22,10 @@ pub(super) struct Facts {
     absent: Vec<Absent>,
 }
 
-impl From<Facts> for live::Facts {
+impl From<Facts> for kinds::Facts {
     fn from(old: Facts) -> Self {
         Self {
-            files: convert(old.files),
+            files: live::Files(convert(old.files)),
             tests: convert(old.tests),
             coverage: convert(old.coverage),
             defects: convert(old.defects),
@@ -48,7 +48,7 @@ enum Input {
     Required,
 }
 
-impl From<Input> for criteria::Input {
+impl From<Input> for evidence::EvidenceKind {
     fn from(old: Input) -> Self {
         match old {
             Input::Junit => Self::Junit,
@@ -125,7 +125,7 @@ struct TestGroup {
     others: Vec<Case>,
 }
 
-impl From<TestGroup> for live::TestGroup {
+impl From<TestGroup> for tests::facts::TestGroup {
     fn from(TestGroup { file, class, suites, passed, others }: TestGroup) -> Self {
         Self { file, class, suites, passed, others: convert(others) }
     }
@@ -150,13 +150,13 @@ enum Outcome {
     Failed,
 }
 
-impl From<Case> for live::Case {
+impl From<Case> for tests::facts::Case {
     fn from(old: Case) -> Self {
         let outcome = match old.outcome {
-            Outcome::Skipped => live::Outcome::Skipped,
-            Outcome::Passed => live::Outcome::Passed,
-            Outcome::Flaky => live::Outcome::Flaky,
-            Outcome::Failed => live::Outcome::Failed,
+            Outcome::Skipped => tests::facts::Outcome::Skipped,
+            Outcome::Passed => tests::facts::Outcome::Passed,
+            Outcome::Flaky => tests::facts::Outcome::Flaky,
+            Outcome::Failed => tests::facts::Outcome::Failed,
         };
         Self { name: old.name, outcome, line: old.line, is_stand_in: old.is_stand_in, source: None }
     }
@@ -168,7 +168,7 @@ struct HistoryRun {
     tests: Vec<TestGroup>,
 }
 
-impl From<HistoryRun> for live::HistoryRun {
+impl From<HistoryRun> for tests::facts::HistoryRun {
     fn from(HistoryRun { name, tests }: HistoryRun) -> Self {
         Self { name, tests: convert(tests) }
     }
@@ -177,7 +177,7 @@ impl From<HistoryRun> for live::HistoryRun {
 #[derive(Deserialize, Default)]
 struct Tally(u64, u64);
 
-impl From<Tally> for live::Tally {
+impl From<Tally> for coverage::facts::Tally {
     fn from(Tally(covered, total): Tally) -> Self {
         Self(covered, total)
     }
@@ -200,7 +200,7 @@ struct FileCoverage {
     uncovered_changes: Vec<(u32, u32)>,
 }
 
-impl From<FileCoverage> for live::FileCoverage {
+impl From<FileCoverage> for coverage::facts::FileCoverage {
     fn from(old: FileCoverage) -> Self {
         Self {
             path: old.path,
@@ -223,7 +223,7 @@ struct Defect {
     status: String,
 }
 
-impl From<Defect> for live::Defect {
+impl From<Defect> for defects::facts::Defect {
     fn from(Defect { file, id, severity, status }: Defect) -> Self {
         Self { file, line: 0, id, severity, status }
     }
@@ -236,7 +236,7 @@ struct Finding {
     count: u64,
 }
 
-impl From<Finding> for live::Finding {
+impl From<Finding> for findings::facts::Finding {
     fn from(Finding { file, rule, count }: Finding) -> Self {
         Self { file, rule, count, details: Vec::new() }
     }

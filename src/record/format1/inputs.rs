@@ -91,7 +91,7 @@ impl From<Change> for repo::Change {
 struct History {
     baseline: Baseline,
     runs: Vec<EarlierRun>,
-    blocked: BTreeMap<String, u64>,
+    blocked: BTreeMap<gates::GateId, u64>,
 }
 
 #[derive(Deserialize)]

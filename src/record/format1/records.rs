@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::criteria;
 use crate::digest::Digest;
-use crate::gates::{self, summary};
+use crate::gates::{self, GateId};
+use crate::kinds::{coverage, defects, findings, tests};
 use crate::record::statement as live;
 use crate::repo::{Id, hex_id};
 
@@ -30,7 +30,7 @@ pub struct Decision {
     root: Id,
     supersedes: Vec<Digest>,
     read: Vec<Digest>,
-    blocking: BTreeMap<String, u64>,
+    blocking: BTreeMap<GateId, u64>,
     facts: Digest,
     troubles: Option<Digest>,
     tool_version: String,
@@ -85,7 +85,7 @@ pub struct SignOff {
     signer: String,
     time: Timestamp,
     reason: String,
-    open_gates: Vec<String>,
+    open_gates: Vec<GateId>,
 }
 
 impl From<SignOff> for live::SignOff {
@@ -144,7 +144,7 @@ impl From<Verdict> for gates::Verdict {
 
 #[derive(Deserialize)]
 struct Figures {
-    id: String,
+    id: GateId,
     status: Status,
     effect: Effect,
     requirement: String,
@@ -177,11 +177,11 @@ impl From<Figures> for gates::Figures {
             Status::NotChecked => gates::Status::NotChecked,
         };
         let effect = match old.effect {
-            Effect::Off => criteria::Effect::Off,
-            Effect::Note => criteria::Effect::Note,
-            Effect::Condition => criteria::Effect::Condition,
-            Effect::NeedsPerson => criteria::Effect::NeedsPerson,
-            Effect::Block => criteria::Effect::Block,
+            Effect::Off => gates::Effect::Off,
+            Effect::Note => gates::Effect::Note,
+            Effect::Condition => gates::Effect::Condition,
+            Effect::NeedsPerson => gates::Effect::NeedsPerson,
+            Effect::Block => gates::Effect::Block,
         };
         Self { id: old.id, status, effect, requirement: old.requirement, found: old.found }
     }
@@ -279,26 +279,26 @@ struct Findings {
 impl From<Summary> for gates::Summary {
     fn from(old: Summary) -> Self {
         Self {
-            tests: old.tests.map(|old| summary::Tests {
+            tests: old.tests.map(|old| tests::summary::Tests {
                 total: old.total,
                 passed: old.passed,
                 failed: old.failed,
                 skipped: old.skipped,
                 flaky: old.flaky,
             }),
-            coverage: old.coverage.map(|old| summary::Coverage {
+            coverage: old.coverage.map(|old| coverage::summary::Coverage {
                 lines_covered: old.lines_covered,
                 lines_total: old.lines_total,
                 branches_covered: old.branches_covered,
                 branches_total: old.branches_total,
             }),
-            changed: old.changed.map(|old| summary::Changed {
+            changed: old.changed.map(|old| coverage::summary::Changed {
                 files: old.files,
                 lines_covered: old.lines_covered,
                 lines_total: old.lines_total,
             }),
-            defects: old.defects.map(|old| summary::Defects { open_total: old.open_total, open: old.open }),
-            findings: old.findings.map(|old| summary::Findings {
+            defects: old.defects.map(|old| defects::summary::Defects { open_total: old.open_total, open: old.open }),
+            findings: old.findings.map(|old| findings::summary::Findings {
                 error: old.error,
                 warning: old.warning,
                 note: old.note,

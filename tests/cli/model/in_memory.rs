@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use release_gate::criteria::{self, Criteria, Input};
+use release_gate::criteria::{self, Criteria};
 use release_gate::digest::Digest;
 use release_gate::error::Result;
-use release_gate::evidence::facts::Facts;
-use release_gate::evidence::{Collected, Selection, Tree};
+use release_gate::evidence::EvidenceKind;
+use release_gate::evidence::{Selection, Tree};
 use release_gate::gates::{self, Baseline, Changes, Inputs, Verdict};
+use release_gate::kinds::Collected;
+use release_gate::kinds::Facts;
 use release_gate::record::facts::FactsError;
 use release_gate::record::note::{Note, Signed};
 use release_gate::record::public_key::{Fingerprint, PublicKey};
@@ -59,8 +61,12 @@ fn facts(tests: &'static str) -> Arc<Facts> {
     KNOWN.get(tests, || {
         let (scratch, criteria, mut selection) = (Scratch::folder(), Criteria::default(), Selection::default());
         scratch.tests(tests);
-        selection.add_pattern(&scratch.dir, Input::Junit, "reports/*.xml").unwrap();
-        Arc::new(Collected::read(selection, &criteria).into_facts(&scratch.dir, &Tree::default(), &criteria).0)
+        selection.add_pattern(&scratch.dir, EvidenceKind::Junit, "reports/*.xml").unwrap();
+        Arc::new(
+            Collected::read(selection, criteria.for_reading())
+                .into_facts(&scratch.dir, &Tree::default(), criteria.for_reading())
+                .0,
+        )
     })
 }
 

@@ -1,0 +1,121 @@
+//! Every key of the criteria: the kinds' own, and those that span them.
+
+use std::collections::BTreeMap;
+
+use crate::evidence::EvidenceKind;
+use crate::kinds::ReadingKeys;
+use crate::kinds::coverage::keys::Coverage;
+use crate::kinds::defects::keys::Defects;
+use crate::kinds::findings::keys::Findings;
+use crate::kinds::shared::baseline::BaselineKeys;
+use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
+use crate::kinds::shared::keys::{fold, sections};
+use crate::kinds::tests::keys::{Risk, Tests};
+
+pub const DEFAULT_TAGS: &str = "v[0-9]*";
+
+sections! {
+    /// What a release must show. A gate that is not stated does not run.
+    pub struct Criteria {
+        /// Where editors find the schema.
+        #[serde(rename = "$schema")]
+        pub schema: Option<String>,
+        /// Free text for readers of this file.
+        #[serde(rename = "$comment")]
+        pub comment: Option<String>,
+        /// The name shown in reports.
+        pub name: Option<String>,
+        /// The paths whose changes belong to this project. Default: all.
+        pub paths: Vec<String>,
+        pub release: Release,
+        pub inputs: InputPatterns,
+        pub tests: Tests,
+        pub coverage: Coverage,
+        pub defects: Defects,
+        pub findings: Findings,
+        pub baseline: BaselineKeys,
+        /// Parts of the code whose tests must have passed when they change.
+        pub risks: Vec<Risk>,
+        pub evidence: Evidence,
+        pub approvals: Approvals,
+        /// What a gate that is not met does to the verdict, by gate id.
+        pub effects: BTreeMap<String, Effect>,
+    }
+
+    pub struct Release {
+        /// The pattern of release tags. Default: `v[0-9]*`.
+        pub tags: Option<String>,
+    }
+
+    /// Where the reports are, from the top of the repository. Git-ignored files match too.
+    pub struct InputPatterns {
+        /// Test results: JUnit, TRX, NUnit or xUnit.net.
+        pub junit: Vec<String>,
+        /// lcov, Cobertura, JaCoCo, Clover or Go profiles.
+        pub coverage: Vec<String>,
+        /// A tracker's CSV exports.
+        pub defects: Vec<String>,
+        /// SARIF or K11 reports.
+        pub findings: Vec<String>,
+    }
+
+    pub struct Evidence {
+        /// Files that must exist; each is hashed into the record.
+        pub required: Vec<String>,
+        /// Greatest age of any evidence file.
+        #[schemars(range(min = 0))]
+        pub max_age_hours: Option<f64>,
+        /// Kinds of evidence that every release needs.
+        pub kinds: Vec<String>,
+        /// Kinds of evidence that are needed when a path changes.
+        pub triggers: BTreeMap<String, Vec<String>>,
+    }
+
+    pub struct Approvals {
+        /// How many distinct keys must approve a needs-person decision. Default: 1.
+        #[schemars(range(min = 1))]
+        pub required: Option<u64>,
+    }
+}
+
+impl Criteria {
+    pub fn tags(&self) -> &str {
+        self.release.tags.as_deref().unwrap_or(DEFAULT_TAGS)
+    }
+
+    pub fn approvals_required(&self) -> u64 {
+        self.approvals.required.unwrap_or(1)
+    }
+
+    /// Whether any stated gate compares with the baseline.
+    pub fn needs_baseline(&self) -> bool {
+        let BaselineKeys { max_coverage_drop, max_new_failures, max_missing_share, .. } = &self.baseline;
+        max_coverage_drop.is_some() || max_new_failures.is_some() || max_missing_share.is_some()
+    }
+
+    /// Whether what a release needs depends on which files changed.
+    pub fn has_triggers(&self) -> bool {
+        !self.evidence.triggers.is_empty() || self.risks.iter().any(|risk| !risk.always)
+    }
+
+    pub fn patterns(&self, input: EvidenceKind) -> &[String] {
+        match input {
+            EvidenceKind::Junit => &self.inputs.junit,
+            EvidenceKind::Coverage => &self.inputs.coverage,
+            EvidenceKind::Defects => &self.inputs.defects,
+            EvidenceKind::Findings => &self.inputs.findings,
+            EvidenceKind::Required => &self.evidence.required,
+            EvidenceKind::History => &[],
+        }
+    }
+
+    pub fn for_reading(&self) -> ReadingKeys<'_> {
+        ReadingKeys { defects: &self.defects, coverage_paths: &self.coverage.paths }
+    }
+
+    /// The effect given to this id, else to its family, else its default.
+    pub fn effect(&self, id: &GateId, declaration: &Declaration) -> Effect {
+        let stated = |id: &str| self.effects.iter().find(|(key, _)| fold(key) == fold(id));
+        stated(id.as_str()).or_else(|| stated(id.family())).map_or(declaration.effect, |(_, &effect)| effect)
+    }
+}

@@ -1,0 +1,69 @@
+//! How a format is recognised by content, and read. The formats themselves belong to their kinds.
+
+use super::facts::Problem;
+use super::report::{Content, Report};
+use super::stream::Stream;
+use super::xml::{Document, Element};
+
+/// One format of the kind whose content is `T`.
+pub struct Format<T> {
+    pub name: &'static str,
+    pub reader: Reader<T>,
+}
+
+/// `takes` sees the root element, or the start of the text.
+pub enum Reader<T> {
+    Xml { takes: fn(&Element) -> bool, read: fn(Document, &mut Report<T>) -> Result<(), Problem> },
+    Text { takes: fn(&str) -> bool, read: fn(Stream, &mut Report<T>) -> Result<(), Problem> },
+}
+
+/// A file of which only the start has been read.
+pub enum Opened<'a> {
+    Xml(Box<Document<'a>>),
+    Text { start: String, stream: Stream<'a> },
+}
+
+impl<T: Content> Format<T> {
+    pub fn takes_text(&self, start: &str) -> bool {
+        matches!(self.reader, Reader::Text { takes, .. } if takes(start))
+    }
+
+    pub fn takes(&self, opened: &Opened) -> bool {
+        match (&self.reader, opened) {
+            (Reader::Xml { takes, .. }, Opened::Xml(document)) => takes(&document.root()),
+            (_, Opened::Text { start, .. }) => self.takes_text(start),
+            (_, Opened::Xml(_)) => false,
+        }
+    }
+
+    pub fn read(&self, opened: Opened) -> Report<T> {
+        Report::fill(|report| {
+            report.format = Some(self.name);
+            match (&self.reader, opened) {
+                (Reader::Xml { read, .. }, Opened::Xml(document)) => read(*document, report),
+                (Reader::Text { read, .. }, Opened::Text { stream, .. }) => read(stream, report),
+                _ => Err(unknown_format()),
+            }
+        })
+    }
+}
+
+impl<T: Content> Report<T> {
+    /// The report that `read` makes, as far as it gets.
+    pub fn fill(read: impl FnOnce(&mut Self) -> Result<(), Problem>) -> Self {
+        let mut report = Self::default();
+        if let Err(problem) = read(&mut report) {
+            report.abandon(problem);
+        }
+        report
+    }
+}
+
+pub fn unknown_format() -> Problem {
+    Problem::new("not a report in any known format; narrow the pattern so that it leaves this file out")
+}
+
+/// A header's count, which may be absent or junk.
+pub fn claimed(value: &str) -> u64 {
+    value.trim().parse::<u32>().map_or(0, u64::from)
+}

@@ -1,0 +1,126 @@
+//! Every gate's declaration, and what follows from the list: names, versions and the schema.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{evidence, trust};
+use crate::criteria::strict::schema_of;
+use crate::criteria::{self, Criteria, Loaded, Mistakes, Source};
+use crate::error::{Error, Result};
+use crate::evidence::EvidenceKind;
+use crate::kinds::shared::check::{Check, Stated};
+use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs, family};
+use crate::kinds::shared::keys::fold;
+use crate::kinds::{coverage, defects, findings, k11, tests};
+use crate::words::nearest;
+
+pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
+    let of_kind = |kind| match kind {
+        EvidenceKind::Junit => tests::gates::DECLARATIONS,
+        EvidenceKind::Coverage => coverage::gates::DECLARATIONS,
+        EvidenceKind::Defects => defects::gates::DECLARATIONS,
+        EvidenceKind::Findings => findings::gates::DECLARATIONS,
+        EvidenceKind::History | EvidenceKind::Required => &[],
+    };
+    let spanning = evidence::DECLARATIONS.iter().chain(trust::DECLARATIONS);
+    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).copied().chain(k11::rules::DECLARATIONS)
+}
+
+/// By the id of a gate, or of its family.
+pub fn find(id: &str) -> Option<&'static Declaration> {
+    declarations().find(|declaration| declaration.id == family(id))
+}
+
+/// The version of each gate's rule, where that is not 1.
+pub fn rule_versions() -> BTreeMap<String, u32> {
+    let raised = declarations().filter(|declaration| declaration.version > 1);
+    raised.map(|declaration| (declaration.id.to_owned(), declaration.version)).collect()
+}
+
+/// The gates that these criteria state.
+pub fn stated(criteria: &Criteria) -> Vec<Stated> {
+    fn of<V>(checks: Vec<Check<V>>) -> Vec<Stated> {
+        checks.into_iter().map(|check| check.stated).collect()
+    }
+    let of_kind = |kind| match kind {
+        EvidenceKind::Junit => of(tests::gates::checks(&criteria.tests, &criteria.risks, &criteria.baseline)),
+        EvidenceKind::Coverage => of(coverage::gates::checks(&criteria.coverage, &criteria.baseline)),
+        EvidenceKind::Defects => of(defects::gates::checks(&criteria.defects)),
+        EvidenceKind::Findings => of(findings::gates::checks(&criteria.findings)),
+        EvidenceKind::History | EvidenceKind::Required => Vec::new(),
+    };
+    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(of(evidence::checks(criteria))).collect()
+}
+
+/// Those of `stated` that `effects` does not switch off.
+fn running(criteria: &Criteria) -> impl Iterator<Item = Stated> {
+    stated(criteria).into_iter().filter(|gate| criteria.effect(&gate.id, gate.declaration) != Effect::Off)
+}
+
+/// The evidence that the stated gates read in every release.
+pub fn always_read(criteria: &Criteria) -> impl Iterator<Item = Reads> {
+    running(criteria).filter(|gate| !gate.id.is(&tests::gates::RISK)).filter_map(|gate| gate.declaration.reads)
+}
+
+/// Reads the shared criteria, with a project's file merged over them.
+pub fn load(shared: &Source, project: Option<&Source>) -> Result<Loaded> {
+    criteria::load(shared, project, check_effects)
+}
+
+/// A project may drop a gate whose effect the shared file sets, so here any member of a family will do.
+fn check_effects(criteria: &Criteria, mistakes: &mut Mistakes) {
+    let stated = stated(criteria);
+    for id in criteria.effects.keys().filter(|id| find(&fold(id)).is_none()).take(100) {
+        let known = declarations().map(|declaration| declaration.id).chain(stated.iter().map(|gate| gate.id.as_str()));
+        let guess = nearest(id, known).unwrap_or_default();
+        mistakes.add_if(true, format!("effects.{id}"), format_args!("names no gate; the nearest is `{guess}`"));
+    }
+}
+
+/// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
+pub fn require_gate(loaded: &Loaded) -> Result<()> {
+    if running(&loaded.criteria).next().is_some() {
+        return Ok(());
+    }
+    Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", loaded.path))
+        .next(r#"State at least one, such as "tests": { "minPassRate": 100 }."#))
+}
+
+/// Refuses an effect for a gate such as `risk:monye`, which none of `all` states. Criteria that are
+/// already committed are not held to this, because releases were made under them.
+pub fn require_gates_for_effects<'a>(loaded: &Loaded, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
+    let stated: Vec<_> = all.flat_map(stated).map(|gate| gate.id).collect();
+    let mut causes = Vec::new();
+    for id in loaded.criteria.effects.keys().filter(|id| id.contains(':')) {
+        if stated.iter().any(|known| fold(known.as_str()) == fold(id)) {
+            continue;
+        }
+        let key = format!("effects.{id}");
+        let origin = loaded.origin(&key).unwrap_or(loaded.path.clone());
+        let kin = stated.iter().filter(|known| known.family() == family(id)).map(|known| known.as_str());
+        let guess = nearest(id, kin).map(|known| format!("; the nearest is `{known}`"));
+        causes.push(format!("{origin}: `{key}` names no gate of these criteria{}", guess.unwrap_or_default()));
+    }
+    if causes.is_empty() {
+        return Ok(());
+    }
+    Err(Error::several(causes).next("Correct the name, or remove the key."))
+}
+
+/// The criteria's JSON Schema for editors, with each gate described at its key and under `effects`.
+pub fn schema() -> Value {
+    let mut schema = schema_of::<Criteria>();
+    let effect = schema["properties"]["effects"]["additionalProperties"].clone();
+    for Declaration { id, runs, effect: default, rule, .. } in declarations() {
+        let description = format!("{rule} Default effect: {}.", default.name());
+        schema["properties"]["effects"]["properties"][id] =
+            json!({ "description": description, "enum": effect["enum"] });
+        if let Runs::IfStated(key) = runs {
+            let property = key.split('.').fold(&mut schema, |parent, name| &mut parent["properties"][name]);
+            let own = property["description"].as_str().unwrap_or_default();
+            property["description"] = format!("{own} States the gate `{id}`.").trim_start().into();
+        }
+    }
+    schema
+}

@@ -1,0 +1,84 @@
+//! The verdict, and the other things that can be asked of the inputs.
+
+use super::evidence::gates_under;
+use super::inputs::{Baseline, Inputs};
+use super::plan::Plan;
+use super::scope::Scope;
+use super::summary::Summary;
+use super::trust;
+use crate::kinds::shared::declaration::Effect;
+use crate::kinds::shared::gate::{Gate, Status, Verdict};
+use crate::kinds::tests;
+use crate::kinds::tests::facts::Troubles;
+use crate::kinds::tests::view::TESTS;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decision {
+    pub verdict: Verdict,
+    pub gates: Vec<Gate>,
+    pub summary: Summary,
+    pub plan: Plan,
+    pub notes: Vec<String>,
+}
+
+pub fn decide(inputs: &Inputs) -> Decision {
+    let scope = Scope::of(inputs);
+    let mut notes = inputs.facts.notes.clone();
+    let mut gates = gates_under(&scope);
+    let trust_gates = trust::gates(inputs, &gates, &mut notes);
+    gates.extend(trust_gates);
+    keep_blocking(&mut gates, inputs);
+    notes.extend(scope.plan.notes());
+    notes.extend(tests::gates::notes(&scope.tests()));
+    let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
+    Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
+}
+
+/// The accepted failures, as `decide` lists them among its notes.
+pub fn accepted_failures(inputs: &Inputs) -> Vec<String> {
+    if inputs.criteria.tests.accepted.is_empty() {
+        Vec::new()
+    } else {
+        tests::gates::accepted_failures(&Scope::of(inputs).tests())
+    }
+}
+
+/// The figures alone, for evidence that is not being judged.
+pub fn summarise(inputs: &Inputs) -> Summary {
+    Summary::of(&Scope::of(inputs))
+}
+
+/// The baseline's name, and its figures under today's criteria.
+pub fn summarise_baseline(inputs: &Inputs) -> Option<(String, Summary)> {
+    let Baseline::Found { name, facts, .. } = &inputs.earlier.baseline else { return None };
+    let earlier =
+        Inputs { criteria: inputs.criteria.clone(), facts: facts.clone(), now: inputs.now, ..Default::default() };
+    Some((name.clone(), summarise(&earlier)))
+}
+
+/// What later decisions need to know of this run.
+pub fn troubles(inputs: &Inputs) -> Troubles {
+    let scope = Scope::of(inputs);
+    tests::run::troubles(&scope.run, scope.is_partial(TESTS))
+}
+
+/// Leaving evidence out must not turn a no-go into something milder.
+fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
+    for (id, &extent) in &inputs.earlier.blocked {
+        let position = gates.iter().position(|gate| gate.figures.id == *id).unwrap_or(gates.len());
+        if position == gates.len() {
+            gates.push(
+                Gate::new(id.clone(), "met, as it blocked this commit before").not_checked("no evidence for it", ""),
+            );
+        }
+        let gate = &mut gates[position];
+        if (gate.figures.status == Status::NotChecked && !inputs.strict) || gate.extent < extent {
+            gate.why = "This gate blocked an earlier check of this commit, and keeps blocking until it is met on the \
+                        whole evidence. Supply that, commit a fix, or override."
+                .into();
+            gate.figures.status = Status::NotMet;
+        }
+        gate.figures.effect = Effect::Block;
+        gate.extent = gate.extent.max(extent);
+    }
+}

@@ -1,0 +1,78 @@
+//! Runs gates. Missing and partial evidence is dealt with here, once, so that no gate can forget to.
+
+use super::scope::Scope;
+use crate::evidence::EvidenceKind;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Effect, Reads};
+use crate::kinds::shared::gate::Gate;
+use crate::kinds::tests::gates::no_test;
+use crate::kinds::{coverage, defects, findings, k11, tests};
+
+/// The gates of every kind.
+pub fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
+    let criteria = scope.criteria;
+    let of_kind = |kind| match kind {
+        EvidenceKind::Junit => {
+            run(scope, &scope.tests(), tests::gates::checks(&criteria.tests, &criteria.risks, &criteria.baseline))
+        }
+        EvidenceKind::Coverage => {
+            run(scope, &scope.coverage(), coverage::gates::checks(&criteria.coverage, &criteria.baseline))
+        }
+        EvidenceKind::Defects => run(scope, &scope.defects(), defects::gates::checks(&criteria.defects)),
+        EvidenceKind::Findings => {
+            let mut checks = findings::gates::checks(&criteria.findings);
+            checks.extend(k11::rules::checks(&scope.facts.files));
+            run(scope, &scope.findings(), checks)
+        }
+        EvidenceKind::History | EvidenceKind::Required => Vec::new(),
+    };
+    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).collect()
+}
+
+/// Those that `effects` does not switch off.
+pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
+    let mut gates = Vec::new();
+    for Check { stated, requirement, measure } in checks {
+        let effect = scope.criteria.effect(&stated.id, stated.declaration);
+        if effect == Effect::Off {
+            continue;
+        }
+        let mut gate = measure(view, Gate::new(stated.id, requirement));
+        if let Some(reads) = stated.declaration.reads.filter(|_| !gate.is_moot) {
+            if reads.kind == EvidenceKind::Junit && gate.is_met() && scope.run.executed() == 0 {
+                gate = no_test(gate);
+            }
+            gate = on_evidence(scope, reads, gate);
+        }
+        gate.figures.effect = effect;
+        let reasons = std::mem::take(&mut gate.reasons);
+        gates.push(gate.items(reasons));
+    }
+    gates
+}
+
+/// What a measured gate comes to, given how much of its evidence there was.
+pub fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
+    let files = reads.among(&scope.facts.files).count() as u64;
+    let is_on_tests = reads.kind == EvidenceKind::Junit;
+    let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run.extent } else { files }, ..gate };
+    let is_partial = scope.is_partial(reads);
+    let (name, key) = (reads.name(), reads.kind.name());
+    if files == 0 {
+        let gate = Gate { items: Vec::new(), ..gate };
+        if !is_partial && !gate.insists && scope.plan.excuses(reads) {
+            return gate.nothing_to_measure(format!("Not tested: no changed path calls for {name} evidence."));
+        }
+        let why =
+            format!("Run the step that writes the report. It is looked for where `inputs.{key}` or --{key} says.");
+        return gate.not_checked(format!("no readable {name} evidence"), why);
+    }
+    if !gate.is_met() {
+        return gate;
+    }
+    if is_partial {
+        let found = format!("{}, in the part that could be read", gate.figures.found);
+        return gate.not_checked(found, format!("Some {key} evidence is missing or broken; see evidence-complete."));
+    }
+    gate
+}

@@ -1,0 +1,120 @@
+//! The inputs as one set of criteria sees them, and what each kind's gates are shown of that.
+
+use super::inputs::{Baseline, Inputs};
+use super::plan::{Plan, own_changes};
+use crate::criteria::{self, Criteria};
+use crate::evidence::EvidenceKind;
+use crate::evidence::facts::Absent;
+use crate::kinds::findings::gates::SARIF;
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::declaration::Reads;
+use crate::kinds::tests::run::Run;
+use crate::kinds::tests::view::GivenHistory;
+use crate::kinds::{Facts, coverage, defects, findings, k11, tests};
+use crate::repo::Change;
+
+/// The criteria are the commit's own, or its anchor's.
+pub struct Scope<'a> {
+    pub inputs: &'a Inputs,
+    pub criteria: &'a Criteria,
+    pub facts: &'a Facts,
+    /// What these criteria name and is not there.
+    pub absent: &'a [Absent],
+    pub run: Run<'a>,
+    pub plan: Plan,
+    own_changes: Vec<&'a Change>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of(inputs: &'a Inputs) -> Self {
+        Self::under(inputs, &inputs.criteria, &inputs.facts.absent)
+    }
+
+    pub fn under(inputs: &'a Inputs, criteria: &'a Criteria, absent: &'a [Absent]) -> Self {
+        let facts = &*inputs.facts;
+        Self {
+            inputs,
+            criteria,
+            facts,
+            absent,
+            run: Run::of(&facts.files, &facts.tests, &criteria.tests, inputs.now),
+            plan: Plan::new(criteria, &inputs.changes, Some(facts)),
+            own_changes: own_changes(criteria, &inputs.changes),
+        }
+    }
+
+    fn baseline<T>(&self, part: impl FnOnce(&'a Facts) -> T) -> Against<'a, T> {
+        match &self.inputs.earlier.baseline {
+            Baseline::Missing => Against::Missing,
+            Baseline::NoneExpected => Against::NoneExpected,
+            Baseline::Found { name, facts, .. } => Against::Found { name, facts: part(facts) },
+        }
+    }
+
+    pub fn tests(&self) -> tests::view::View<'_> {
+        let kind = EvidenceKind::History;
+        let has_history = self.facts.files.picked_as(kind).next().is_some() || !self.unmatched(kind).is_empty();
+        let history = GivenHistory { runs: &self.facts.history, is_partial: self.is_partial(Reads::any(kind)) };
+        tests::view::View {
+            keys: &self.criteria.tests,
+            files: &self.facts.files,
+            run: &self.run,
+            history: has_history.then_some(history),
+            earlier_runs: &self.inputs.earlier.runs,
+            baseline: self.baseline(|facts| (&facts.files, facts.tests.as_slice())),
+            risks: &self.plan.risks,
+            now: self.inputs.now,
+        }
+    }
+
+    pub fn coverage(&self) -> coverage::view::View<'_> {
+        coverage::view::View {
+            keys: &self.criteria.coverage,
+            files: &self.facts.files,
+            covered: &self.facts.coverage,
+            baseline: self.baseline(|facts| facts.coverage.as_slice()),
+            changes: &self.inputs.changes,
+            own_changes: &self.own_changes,
+            is_setting: criteria::is_own_file,
+        }
+    }
+
+    pub fn defects(&self) -> defects::view::View<'_> {
+        defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects)
+    }
+
+    pub fn findings(&self) -> findings::gates::View<'_> {
+        findings::gates::View {
+            keys: &self.criteria.findings,
+            files: &self.facts.files,
+            findings: &self.facts.findings,
+        }
+    }
+
+    /// Whether some of this evidence is missing or broken.
+    pub fn is_partial(&self, reads: Reads) -> bool {
+        let mut files = self.facts.files.picked_as(reads.kind);
+        !self.unmatched(reads.kind).is_empty()
+            || files.any(|file| file.problem.is_some() && file.read_as.is_none_or(|read_as| read_as == reads.kind))
+    }
+
+    /// The patterns that match nothing, less those for kinds that this change does not call for.
+    pub fn unmatched(&self, kind: EvidenceKind) -> Vec<&'a Absent> {
+        if self.plan.excuses(Reads::any(kind)) {
+            return Vec::new();
+        }
+        let mut unmatched: Vec<_> = self.absent.iter().filter(|absent| absent.input == kind).collect();
+        if kind == EvidenceKind::Findings {
+            // No file says what such a pattern was for. Its words may; if they do not, each excused
+            // kind accounts for one pattern, unless that pattern could be a scanner's.
+            let excused = k11::rules::reports().chain([SARIF]).filter(|&report| self.plan.excuses(report)).count();
+            let may_be_scan = self.criteria.findings.max != Default::default() && !self.plan.excuses(SARIF);
+            let others = unmatched.iter().filter(|absent| k11::rules::named_in(&absent.pattern) != Some(SARIF)).count();
+            let are_unnamed_excused = !may_be_scan && others <= excused;
+            unmatched.retain(|absent| {
+                !k11::rules::named_in(&absent.pattern).map_or(are_unnamed_excused, |report| self.plan.excuses(report))
+            });
+        }
+        unmatched
+    }
+}

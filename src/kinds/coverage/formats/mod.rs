@@ -1,0 +1,15 @@
+//! The formats of coverage.
+
+mod clover;
+mod cobertura;
+mod gocover;
+mod jacoco;
+mod lcov;
+mod totals;
+
+use super::report::Covered;
+use crate::evidence::format::Format;
+
+/// The first that takes a file reads it.
+pub const ALL: &[Format<Covered>] =
+    &[clover::FORMAT, cobertura::FORMAT, gocover::FORMAT, jacoco::FORMAT, lcov::FORMAT, totals::FORMAT];

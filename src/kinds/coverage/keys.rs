@@ -1,0 +1,40 @@
+//! The criteria on coverage.
+
+use std::collections::BTreeMap;
+
+use crate::kinds::shared::keys::sections;
+use crate::percent::Percent;
+
+sections! {
+    pub struct Coverage {
+        /// Least line coverage, in percent.
+        pub min_line: Option<Percent>,
+        /// Least branch coverage, in percent.
+        pub min_branch: Option<Percent>,
+        /// Files that count in no coverage gate.
+        pub exclude: Vec<String>,
+        /// Rewrites the start of the paths in reports: `{"/app/": "services/web/"}`.
+        pub paths: BTreeMap<String, String>,
+        pub changed_files: ChangedFiles,
+        pub changed_lines: ChangedLines,
+    }
+
+    /// Coverage of the changed files, each taken whole.
+    pub struct ChangedFiles {
+        pub min_line: Option<Percent>,
+        pub min_branch: Option<Percent>,
+        /// The changed files that need coverage. Default: all.
+        pub include: Vec<String>,
+        /// Changed files that need none.
+        pub ignore: Vec<String>,
+    }
+
+    /// Coverage of the executable lines that were added or edited.
+    pub struct ChangedLines {
+        pub min_line: Option<Percent>,
+        /// The changed files that need coverage. Default: all.
+        pub include: Vec<String>,
+        /// Changed files that need none.
+        pub ignore: Vec<String>,
+    }
+}

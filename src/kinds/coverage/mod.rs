@@ -1,0 +1,13 @@
+//! Coverage of lines and branches.
+
+mod changed;
+pub mod facts;
+pub mod formats;
+pub mod gates;
+pub mod keys;
+pub mod lines;
+pub mod merge;
+mod paths;
+pub mod report;
+pub mod summary;
+pub mod view;

@@ -1,0 +1,331 @@
+//! Maps the paths in a coverage report to files of the commit.
+//!
+//! A path alone often fits several files. But one report comes from one checkout, so every fit
+//! votes for the change of prefix that it implies, and the votes decide.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use super::report::Covered;
+use crate::evidence::Tree;
+
+/// With more namesakes than this, only a path that holds a file's whole path can be mapped.
+const MAX_NAMESAKES: usize = 256;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// By its index in the tree.
+    File(usize),
+    /// The path, and two of the files that it fits.
+    Ambiguous(String, [usize; 2]),
+    Unknown(String),
+}
+
+/// The report's path is `from` + `shared`, and the file's is `to` + `shared`.
+#[derive(Clone, Copy)]
+struct Fit<'a> {
+    file: usize,
+    from: &'a str,
+    to: &'a str,
+    shared: &'a str,
+}
+
+pub struct Mapper<'a> {
+    tree: &'a Tree<'a>,
+    checkout: Option<String>,
+    rewrites: Vec<(String, String)>,
+    by_path: HashMap<&'a str, usize>,
+    by_ending: OnceLock<HashMap<&'a str, Vec<usize>>>,
+}
+
+/// `a/b/c`, `b/c`, `c`.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::once(path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]))
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path.get(1..3) == Some(":/")
+}
+
+/// One spelling: `/` throughout, a capital drive letter, and no `.` or `..` that can be resolved.
+fn normalise(path: &str) -> String {
+    let path = path.trim();
+    let path = path.strip_prefix("file://").unwrap_or(path).replace('\\', "/");
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !["", "."].contains(part)) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    let mut joined = parts.join("/");
+    if joined.get(1..3) == Some(":/") {
+        joined[..1].make_ascii_uppercase();
+    } else if path.starts_with('/') {
+        joined.insert(0, '/');
+    }
+    joined
+}
+
+fn under<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(tree: &'a Tree<'a>, rewrites: &BTreeMap<String, String>) -> Self {
+        let mut rewrites: Vec<_> = rewrites.iter().map(|(from, to)| (normalise(from), to.clone())).collect();
+        rewrites.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
+        Self {
+            tree,
+            checkout: tree.checkout.map(|path| normalise(&path.to_string_lossy())),
+            rewrites,
+            by_path: tree.paths.iter().copied().zip(0..).collect(),
+            by_ending: OnceLock::new(),
+        }
+    }
+
+    /// One target for each covered file of the report at `report_path`.
+    pub fn map(&self, report_path: &str, format: &str, report: &Covered) -> Vec<Target> {
+        let roots: Vec<_> =
+            report.source_roots.iter().map(|root| normalise(root)).filter(|root| !root.is_empty()).collect();
+        let is_nested = self.nested_project(report_path, report);
+        let exact = || {
+            report
+                .files
+                .iter()
+                .map(|file| self.by_path.get(file.path.as_str()).map(|&index| Target::File(index)))
+                .collect::<Option<Vec<_>>>()
+        };
+        if let Some(targets) = (roots.is_empty() && self.rewrites.is_empty() && !is_nested).then(exact).flatten() {
+            return targets;
+        }
+        let spellings: Vec<_> = report.files.iter().map(|file| self.spellings(&file.path, &roots)).collect();
+        let fits: Vec<Vec<Fit>> = spellings
+            .iter()
+            .map(|spellings| spellings.iter().flat_map(|(path, is_exact)| self.fits(path, *is_exact)).collect())
+            .collect();
+        let mut votes = HashMap::<(&str, &str), usize>::default();
+        for fit in fits.iter().flatten() {
+            *votes.entry((fit.from, fit.to)).or_default() += 1;
+        }
+        let is_go = format == "gocover";
+        let ballot = Ballot {
+            votes,
+            voters: fits.iter().filter(|fits| !fits.is_empty()).count(),
+            report_path,
+            checkout_prefix: OnceCell::new(),
+        };
+        let choose = |(fits, spellings): (Vec<Fit>, &Vec<(String, bool)>)| {
+            let path = || spellings[0].0.clone();
+            let is_go_module = |fit: &Fit| is_go && self.by_path.contains_key(format!("{}go.mod", fit.to).as_str());
+            let plausible: Vec<_> =
+                fits.into_iter().filter(|fit| is_go_module(fit) || ballot.is_plausible(fit)).collect();
+            match ballot.winners(plausible, spellings.len() > 1)[..] {
+                [] => Target::Unknown(path()),
+                [file] => Target::File(file),
+                [first, second, ..] => Target::Ambiguous(path(), [first, second]),
+            }
+        };
+        fits.into_iter().zip(&spellings).map(choose).collect()
+    }
+
+    /// Whether the report's paths also exist under a folder on the way to the report.
+    fn nested_project(&self, report_path: &str, report: &Covered) -> bool {
+        let mut folders = report_path.match_indices('/').map(|(end, _)| &report_path[..=end]);
+        report.files.first().is_some_and(|file| {
+            folders.any(|folder| self.by_path.contains_key(format!("{folder}{}", file.path).as_str()))
+        })
+    }
+
+    /// What the path may stand for, and whether that is known to start at the top of the tree.
+    fn spellings(&self, path: &str, roots: &[String]) -> Vec<(String, bool)> {
+        let path = normalise(path);
+        let rewritten = |path: &str| {
+            self.rewrites.iter().find_map(|(from, to)| Some(normalise(&format!("./{to}/{}", under(path, from)?))))
+        };
+        let spell =
+            |path: String| match rewritten(&path).or_else(|| Some(under(&path, self.checkout.as_ref()?)?.to_owned())) {
+                Some(from_top) => (from_top, true),
+                None => (path, false),
+            };
+        if roots.is_empty() || is_absolute(&path) || rewritten(&path).is_some() {
+            return vec![spell(path)];
+        }
+        let rooted: Vec<_> = roots.iter().map(|root| spell(normalise(&format!("{root}/{path}")))).collect();
+        // A root says nothing unless it leads to a file that has the whole path.
+        let leads_somewhere = |(spelling, is_exact): &(String, bool)| {
+            self.fits(spelling, *is_exact).iter().any(|fit| fit.shared.len() >= path.len() && fit.to.is_empty())
+        };
+        if rooted.iter().any(leads_somewhere) { rooted } else { vec![(path, false)] }
+    }
+
+    fn fits<'p>(&'p self, path: &'p str, is_exact: bool) -> Vec<Fit<'p>> {
+        let fit = |file: usize, shared: &'p str| {
+            let target = self.tree.paths[file];
+            Fit { file, from: &path[..path.len() - shared.len()], to: &target[..target.len() - shared.len()], shared }
+        };
+        let tried = endings(path).take(if is_exact { 1 } else { usize::MAX });
+        let mut fits: Vec<_> = tried.filter_map(|shared| Some(fit(*self.by_path.get(shared)?, shared))).collect();
+        if is_exact {
+            return fits;
+        }
+        let by_ending = self.by_ending.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<_>>::default();
+            for (file, path) in self.tree.paths.iter().enumerate() {
+                endings(path).skip(1).for_each(|ending| index.entry(ending).or_default().push(file));
+            }
+            index
+        });
+        let longest = endings(path).find_map(|shared| Some((shared, by_ending.get(shared)?)));
+        if let Some((shared, files)) = longest.filter(|(shared, files)| {
+            files.len() <= MAX_NAMESAKES && fits.iter().all(|whole| whole.shared.len() <= shared.len())
+        }) {
+            fits.extend(files.iter().map(|&file| fit(file, shared)));
+        }
+        fits
+    }
+
+    pub fn ambiguity(&self, target: &Target) -> Option<String> {
+        let Target::Ambiguous(path, files) = target else { return None };
+        Some(format!("{path} could be {}", files.map(|file| self.tree.paths[file]).join(" or ")))
+    }
+
+    pub fn stored_path(&self, target: &Target) -> String {
+        match target {
+            Target::File(file) => self.tree.paths[*file].to_owned(),
+            // The start of an absolute path may name a person or a machine.
+            Target::Ambiguous(path, _) | Target::Unknown(path) if is_absolute(path) => {
+                let parts: Vec<_> = path.split('/').collect();
+                format!(".../{}", parts[parts.len().saturating_sub(5).max(3).min(parts.len() - 1)..].join("/"))
+            }
+            Target::Ambiguous(path, _) | Target::Unknown(path) => path.clone(),
+        }
+    }
+}
+
+struct Ballot<'a> {
+    votes: HashMap<(&'a str, &'a str), usize>,
+    /// How many of the report's paths fit anything.
+    voters: usize,
+    report_path: &'a str,
+    checkout_prefix: OnceCell<Option<(&'a str, usize)>>,
+}
+
+impl<'a> Ballot<'a> {
+    fn votes(&self, fit: &Fit) -> usize {
+        self.votes.get(&(fit.from, fit.to)).copied().unwrap_or(0)
+    }
+
+    /// The prefix that most often stands before a file's whole path, with its votes.
+    fn checkout_prefix(&self) -> Option<(&'a str, usize)> {
+        let whole = || self.votes.iter().filter(|((_, to), _)| to.is_empty()).map(|((from, _), &votes)| (*from, votes));
+        *self
+            .checkout_prefix
+            .get_or_init(|| whole().max_by_key(|&(from, votes)| (votes, std::cmp::Reverse((from.len(), from)))))
+    }
+
+    /// Rules out a namesake of a file that the commit does not hold, such as a dependency's.
+    fn is_plausible(&self, fit: &Fit) -> bool {
+        let votes = self.votes(fit);
+        let rival = self
+            .checkout_prefix()
+            .filter(|&(prefix, rival_votes)| (prefix, "") != (fit.from, fit.to) && rival_votes >= votes);
+        let is_inside_checkout = rival.is_some_and(|(prefix, _)| !prefix.is_empty() && fit.from.starts_with(prefix));
+        let is_dependency = ["node_modules/", "site-packages/", "/usr/include/", "/.cargo/", "/pkg/mod/"]
+            .iter()
+            .any(|mark| fit.from.contains(mark));
+        let is_supported = votes > 1 || fit.shared.contains('/');
+        match (fit.from, fit.to) {
+            ("", _) => true,
+            _ if is_inside_checkout || (is_dependency && rival.is_some()) => false,
+            (from, _) if !is_absolute(from) && !from.starts_with("../") && fit.to.is_empty() => {
+                is_supported || (rival.is_none() && from.contains('.'))
+            }
+            (_, "") => is_supported || rival.is_none(),
+            (from, _) => is_supported && (is_absolute(from) || from.contains('.')),
+        }
+    }
+
+    /// The files that remain possible.
+    fn winners(&self, mut fits: Vec<Fit>, has_several_roots: bool) -> Vec<usize> {
+        let mut keep_best = |score: &dyn Fn(&Fit) -> usize| {
+            let best = fits.iter().map(score).max();
+            fits.retain(|fit| Some(score(fit)) == best);
+        };
+        // A report lies inside the project that it covers.
+        keep_best(&|fit| if self.report_path.starts_with(fit.to) { fit.to.len() } else { 0 });
+        keep_best(&|fit| usize::from(self.votes(fit) >= self.voters));
+        keep_best(&|fit| usize::from(fit.to.is_empty()));
+        keep_best(&|fit| if fit.to.is_empty() { self.votes(fit) } else { 0 });
+        if !has_several_roots {
+            keep_best(&|fit| fit.shared.len());
+        }
+        let mut files: Vec<_> = fits.iter().map(|fit| fit.file).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::report::Report;
+    use crate::kinds::coverage::lines::LineData;
+
+    fn mapped(files: &[&str], report_path: &str, roots: &[&str], paths: &[&str]) -> Vec<String> {
+        let tree = Tree { paths: files.to_vec(), ..Default::default() };
+        let mapper = Mapper::new(&tree, &BTreeMap::from([("/mnt/".into(), "b/".into())]));
+        let mut report = Report::<Covered>::default();
+        report.content.source_roots = roots.iter().map(|root| root.to_string()).collect();
+        paths.iter().for_each(|path| report.add_covered(path, 1, LineData::default()).unwrap());
+        let name = |target: &Target| match target {
+            Target::File(file) => files[*file].to_owned(),
+            Target::Ambiguous(..) => "ambiguous".into(),
+            Target::Unknown(_) => "unknown".into(),
+        };
+        mapper.map(report_path, "lcov", &report.content).iter().map(name).collect()
+    }
+
+    #[test]
+    fn other_checkouts_map() {
+        let files = ["src/a.js", "src/größe.js"];
+        assert_eq!(
+            mapped(&files, "c", &[], &["/ci/x/src/a.js", "c:\\w\\src\\größe.js", "../src/./a.js"]),
+            ["src/a.js", "src/größe.js", "src/a.js"]
+        );
+        assert_eq!(mapped(&["m/src/main/java/com/A.java"], "c", &[], &["com/A.java"]), ["m/src/main/java/com/A.java"]);
+        assert_eq!(mapped(&["web/src/a.js"], "c", &[], &["/app/src/a.js"]), ["web/src/a.js"]);
+        assert_eq!(
+            mapped(&["cart/a.go", "main.go"], "c", &[], &["x.com/s/cart/a.go", "x.com/s/main.go"]),
+            ["cart/a.go", "main.go"]
+        );
+    }
+
+    #[test]
+    fn namesakes_never_borrow() {
+        let files = ["a/util.py", "b/util.py", "a/only.py"];
+        assert_eq!(mapped(&files, "c", &[], &["util.py"]), ["ambiguous"]);
+        assert_eq!(mapped(&files, "c", &["/ci/a", "/ci/b"], &["util.py", "only.py"]), ["ambiguous", "a/only.py"]);
+        assert_eq!(mapped(&files, "c", &[], &["/ci/a/only.py", "/ci/gen/a/util.py"]), ["a/only.py", "unknown"]);
+        assert_eq!(mapped(&["a/util.py"], "c", &[], &["b/util.py", "/ci/b/util.py"]), ["unknown", "unknown"]);
+        assert_eq!(mapped(&["util.py"], "c", &[], &["b/util.py"]), ["unknown"]);
+        assert_eq!(
+            mapped(&["src/a.c", "time.h"], "c", &[], &["/ci/src/a.c", "/usr/include/time.h"]),
+            ["src/a.c", "unknown"]
+        );
+    }
+
+    #[test]
+    fn roots_rewrites_siblings_and_the_report_s_place_decide() {
+        let files = ["a/util.py", "b/util.py", "a/only.py", "util.py"];
+        assert_eq!(mapped(&files, "c", &["/ci/b"], &["util.py"]), ["b/util.py"]);
+        assert_eq!(mapped(&files, "c", &[], &["/mnt/util.py"]), ["b/util.py"]);
+        assert_eq!(mapped(&files, "b/out/lcov.info", &[], &["util.py"]), ["b/util.py"]);
+        assert_eq!(mapped(&files, "c", &[], &["util.py", "only.py"]), ["a/util.py", "a/only.py"]);
+        assert_eq!(mapped(&files, "c", &[], &["util.py"]), ["util.py"]);
+    }
+}

@@ -1,0 +1,47 @@
+//! The headline figures of coverage.
+
+use super::view::{Unit, View};
+use crate::kinds::shared::changes::Changes;
+use crate::kinds::shared::keys::figures;
+
+figures! {
+    pub struct Coverage {
+        pub lines_covered: u64,
+        pub lines_total: u64,
+        pub branches_covered: Option<u64>,
+        pub branches_total: Option<u64>,
+    }
+
+    pub struct Changed {
+        pub files: u64,
+        /// Of the executable lines that were added or edited.
+        pub lines_covered: Option<u64>,
+        pub lines_total: Option<u64>,
+    }
+}
+
+pub fn of(view: &View) -> Option<Coverage> {
+    view.covered.first()?;
+    let files = view.counted(view.covered);
+    let lines = Unit::Lines.sum(&files);
+    let branches = Some(Unit::Branches.sum(&files)).filter(|tally| tally.1 > 0);
+    Some(Coverage {
+        lines_covered: lines.0,
+        lines_total: lines.1,
+        branches_covered: branches.map(|tally| tally.0),
+        branches_total: branches.map(|tally| tally.1),
+    })
+}
+
+pub fn of_changes(view: &View) -> Option<Changed> {
+    let has_lines = match view.changes {
+        Changes::Unknown | Changes::FirstRelease(_) => return None,
+        Changes::Listed(_) => false,
+        Changes::Measured(_) => view.covered.iter().any(|file| !file.path.is_empty()),
+    };
+    let records: Vec<_> =
+        view.files_with_new_lines().iter().filter_map(|change| view.record_of(&change.path)).collect();
+    let lines = has_lines.then(|| Unit::ChangedLines.sum(&records));
+    let files = view.own_changes.len() as u64;
+    Some(Changed { files, lines_covered: lines.map(|tally| tally.0), lines_total: lines.map(|tally| tally.1) })
+}

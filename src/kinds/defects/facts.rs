@@ -1,0 +1,27 @@
+//! What is kept of each defect. It is stored; see `evidence::facts`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::report::Content;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Defect {
+    pub file: usize,
+    #[serde(skip)]
+    pub line: u64,
+    pub id: String,
+    /// Folded, like the status. It may hold several labels.
+    pub severity: String,
+    pub status: String,
+}
+
+impl Defect {
+    pub fn in_file(self, file: usize) -> Self {
+        Self { file, ..self }
+    }
+}
+
+impl Content for Vec<Defect> {
+    /// What was read can only speak against a release.
+    fn distrust(&mut self, _: bool) {}
+}

@@ -1,0 +1,85 @@
+//! The gates on open defects.
+
+use super::keys::Defects;
+use super::view::{Open, Rank, View};
+use crate::evidence::EvidenceKind;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::gate::Item;
+use crate::kinds::shared::keys::fold;
+use crate::words::count;
+
+const DEFECTS: Reads = Reads::any(EvidenceKind::Defects);
+
+pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY];
+
+pub fn checks<'k, 'v>(keys: &Defects) -> Vec<Check<'k, View<'v>>> {
+    let mut checks = Vec::new();
+    for (stated, &most) in &keys.max_open {
+        let severity = fold(stated);
+        checks
+            .push(open_defects(Some(severity.clone()), most).of_member(&severity, format!("defects.maxOpen.{stated}")));
+    }
+    checks.extend(keys.max_open_total.map(|most| open_defects(None, most).of_member("total", "defects.maxOpenTotal")));
+    if !checks.is_empty() {
+        checks.push(defect_severity());
+    }
+    checks
+}
+
+fn items(view: &View, wanted: impl Fn(&Open) -> bool) -> Vec<Item> {
+    let item = |Open { defect, severity, .. }: &Open| {
+        let id = if defect.id.is_empty() { "no id" } else { &defect.id };
+        let severity = if severity.is_empty() { "no severity" } else { severity };
+        Item::at(format!("{id} ({severity}, {})", defect.status), view.files.path_of(defect.file), Some(defect.line))
+    };
+    view.open.iter().filter(|open| wanted(open)).map(item).collect()
+}
+
+const OPEN_DEFECTS: Declaration = Declaration {
+    id: "open-defects",
+    runs: Runs::IfStated("defects.maxOpen"),
+    effect: Effect::Block,
+    reads: Some(DEFECTS),
+    version: 1,
+    rule: "Defects whose status is not listed as closed: `open-defects:<severity>`, or with `maxOpenTotal`, `open-defects:total`.",
+};
+
+/// Of one severity, or else of all.
+fn open_defects<'k, 'v>(severity: Option<String>, most: u64) -> Check<'k, View<'v>> {
+    const CURE: &str = "Fix and close them, then export again. Any status outside `defects.closedStatuses` is open.";
+    let noun = severity.as_ref().map_or("open defect".into(), |severity| format!("open {severity} defect"));
+    OPEN_DEFECTS.check(format!("at most {}", count(most, &noun)), move |view: &View, gate| {
+        let counts = |open: &Open| severity.as_ref().is_none_or(|severity| open.severity == severity);
+        gate.allow(most, items(view, counts), &noun, CURE)
+    })
+}
+
+const DEFECT_SEVERITY: Declaration = Declaration {
+    id: "defect-severity",
+    runs: Runs::IfStated("defects.maxOpen"),
+    effect: Effect::Block,
+    reads: Some(DEFECTS),
+    version: 1,
+    rule: "Every open defect has a severity that the criteria name.",
+};
+
+fn defect_severity<'k, 'v>() -> Check<'k, View<'v>> {
+    DEFECT_SEVERITY.check("every open defect has a known severity", |view: &View, gate| {
+        let blank = items(view, |open| open.rank == Rank::Blank);
+        // With only a total, no severity can slip past a limit.
+        let unknown = items(view, |open| open.rank == Rank::Unknown && !view.keys.max_open.is_empty());
+        let gate = if !blank.is_empty() {
+            let found = format!("{} with no severity", count(blank.len(), "open defect"));
+            gate.judge(false, found, "Give each one a severity in the tracker.")
+        } else if !unknown.is_empty() {
+            gate.not_checked(
+                format!("{} with a severity that the criteria do not name", count(unknown.len(), "open defect")),
+                "Give that severity a limit in `defects.maxOpen`, or list it in `defects.otherSeverities`.",
+            )
+        } else {
+            gate.judge(true, format!("{}, each with a severity", count(view.open.len(), "open defect")), "")
+        };
+        gate.items(blank).items(unknown)
+    })
+}

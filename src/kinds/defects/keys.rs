@@ -1,0 +1,30 @@
+//! The criteria on defects.
+
+use std::collections::BTreeMap;
+
+use crate::kinds::shared::keys::sections;
+
+sections! {
+    pub struct Defects {
+        pub columns: Columns,
+        /// Every other status is open. Default: closed, done.
+        pub closed_statuses: Option<Vec<String>>,
+        /// Most open defects, by severity.
+        pub max_open: BTreeMap<String, u64>,
+        /// Most open defects in all.
+        pub max_open_total: Option<u64>,
+        /// Severities that have no limit of their own. Default: minor, trivial, low, lowest.
+        pub other_severities: Option<Vec<String>>,
+        /// One character. Default: whichever of comma, semicolon and tab the header uses.
+        pub delimiter: Option<String>,
+        /// Such as `windows-1252`. Default: UTF-8.
+        pub encoding: Option<String>,
+    }
+
+    /// The headers of the three columns that are read.
+    pub struct Columns {
+        pub id: Option<String>,
+        pub severity: Option<String>,
+        pub status: Option<String>,
+    }
+}

@@ -1,0 +1,99 @@
+//! All that the gates on defects may look at: which are open, and how severe.
+
+use foldhash::HashMap;
+
+use super::facts::Defect;
+use super::keys::Defects;
+use crate::evidence::facts::Files;
+use crate::kinds::shared::keys::{fold, folded_or};
+
+pub struct View<'a> {
+    pub keys: &'a Defects,
+    pub files: &'a Files,
+    pub rows: &'a [Defect],
+    pub open: Vec<Open<'a>>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect]) -> Self {
+        Self { keys, files, rows, open: open(rows, keys) }
+    }
+}
+
+pub struct Open<'a> {
+    pub defect: &'a Defect,
+    pub severity: &'a str,
+    pub rank: Rank,
+}
+
+/// Worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    Limited(u64),
+    Blank,
+    Unknown,
+    Other,
+}
+
+/// Each open defect once, by its worst row, in the order of the files.
+fn open<'a>(rows: &'a [Defect], keys: &Defects) -> Vec<Open<'a>> {
+    let closed = folded_or(&keys.closed_statuses, &["closed", "done"]);
+    let others = folded_or(&keys.other_severities, &["minor", "trivial", "low", "lowest"]);
+    let limits: HashMap<_, _> = keys.max_open.iter().map(|(severity, &limit)| (fold(severity), limit)).collect();
+    let rank = |label: &str| match limits.get(label) {
+        Some(&limit) => Rank::Limited(limit),
+        None if label.is_empty() => Rank::Blank,
+        None if others.iter().any(|other| other == label) => Rank::Other,
+        None => Rank::Unknown,
+    };
+    let mut found = Vec::<Open>::new();
+    let mut positions = HashMap::<&str, usize>::default();
+    for defect in rows.iter().filter(|defect| !closed.contains(&defect.status)) {
+        let severity = severity_in(&defect.severity, &rank);
+        let row = Open { defect, severity, rank: rank(severity) };
+        let position =
+            if defect.id.is_empty() { found.len() } else { *positions.entry(&defect.id).or_insert(found.len()) };
+        match found.get_mut(position) {
+            Some(kept) if (row.rank, seriousness(row.severity)) < (kept.rank, seriousness(kept.severity)) => {
+                *kept = row
+            }
+            Some(_) => {}
+            None => found.push(row),
+        }
+    }
+    found
+}
+
+/// Orders severities whose limits are equal, worst first.
+fn seriousness(severity: &str) -> (usize, &str) {
+    const USUAL: [&str; 12] = [
+        "blocker",
+        "immediate",
+        "highest",
+        "critical",
+        "urgent",
+        "high",
+        "major",
+        "medium",
+        "normal",
+        "minor",
+        "low",
+        "trivial",
+    ];
+    (USUAL.iter().position(|usual| *usual == severity).unwrap_or(USUAL.len()), severity)
+}
+
+/// The cell itself, or the worst of its labels that is a severity or is named like one.
+fn severity_in<'a>(cell: &'a str, rank: &impl Fn(&str) -> Rank) -> &'a str {
+    if rank(cell) != Rank::Unknown {
+        return cell;
+    }
+    let is_severity = |label: &&str| {
+        !label.is_empty() && (rank(label) != Rank::Unknown || label.starts_with("sev") || label.starts_with("prio"))
+    };
+    cell.split([',', ';', '|'])
+        .map(str::trim)
+        .filter(is_severity)
+        .min_by_key(|label| (rank(label), seriousness(label)))
+        .unwrap_or(cell)
+}

@@ -1,0 +1,19 @@
+//! A folder for each kind of evidence, with its criteria keys, facts, formats, gates and figures.
+//!
+//! Reading applies no limit or exclusion from the criteria.
+
+pub mod shared;
+
+pub mod coverage;
+pub mod defects;
+pub mod findings;
+pub mod k11;
+pub mod tests;
+
+mod collect;
+mod facts;
+mod read;
+
+pub use collect::{Collected, ReadingKeys};
+pub use facts::Facts;
+pub use read::{is_sound_report, named_evidence};

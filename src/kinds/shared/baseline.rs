@@ -1,0 +1,54 @@
+//! Comparisons with an earlier decision, which several kinds make.
+
+use super::gate::Gate;
+use super::keys::sections;
+use crate::percent::Percent;
+
+sections! {
+    /// Comparisons with the decision on the since commit.
+    pub struct BaselineKeys {
+        /// Greatest fall in line coverage, in percentage points.
+        pub max_coverage_drop: Option<Percent>,
+        /// Most tests that fail now and did not fail then.
+        pub max_new_failures: Option<u64>,
+        /// Greatest share of the tests run then that did not run now, in percent.
+        pub max_missing_share: Option<Percent>,
+        /// A test that failed since the last release may not be absent or skipped.
+        pub no_vanished_failures: bool,
+    }
+}
+
+/// One kind's facts in the baseline.
+pub enum Against<'a, T> {
+    /// There should be a baseline, and there is none.
+    Missing,
+    NoneExpected,
+    Found {
+        name: &'a str,
+        facts: T,
+    },
+}
+
+impl<T> Against<'_, T> {
+    /// Runs `compare` with the baseline's name and facts, if there is a baseline.
+    pub fn compare(&self, gate: Gate, compare: impl FnOnce(Gate, &str, &T) -> Gate) -> Gate {
+        match self {
+            Self::NoneExpected => {
+                gate.nothing_to_measure("No earlier release was gated, so there is no baseline yet.").moot()
+            }
+            Self::Missing => gate.not_checked(
+                "no baseline",
+                "No trusted decision is on the since commit or before it. Fetch the records with `release-gate sync \
+                 --fetch`.",
+            ),
+            Self::Found { name, facts } => compare(gate, name, facts),
+        }
+    }
+}
+
+pub fn no_figure(gate: Gate, what: &str, name: &str) -> Gate {
+    gate.not_checked(
+        format!("no {what} to compare with {name}"),
+        "Both decisions need this evidence. Once this one is signed off, it is the baseline.",
+    )
+}

@@ -1,0 +1,119 @@
+//! What a gate is, said once. The lists of gates, the schema and the manual's tables come from here.
+
+use std::fmt::{self, Display};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::EvidenceKind;
+use crate::evidence::facts::{EvidenceFile, Files};
+
+/// One gate, or a family of them such as `risk:pricing` and `risk:login`.
+#[derive(Debug, PartialEq)]
+pub struct Declaration {
+    pub id: &'static str,
+    pub runs: Runs,
+    /// Unless `effects` says otherwise.
+    pub effect: Effect,
+    /// `None` for a gate that spans the kinds.
+    pub reads: Option<Reads>,
+    /// Raise it whenever the same inputs could give this gate another status than before.
+    pub version: u32,
+    /// In one sentence.
+    pub rule: &'static str,
+}
+
+/// When a gate runs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Runs {
+    /// When the criteria have this dotted key.
+    IfStated(&'static str),
+    /// When a report of the format that it reads is there.
+    WithReport,
+    Always,
+}
+
+/// The evidence that a gate or a trigger is about: a kind, or one format of it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Reads {
+    pub kind: EvidenceKind,
+    pub format: Option<&'static str>,
+}
+
+impl Reads {
+    pub const fn any(kind: EvidenceKind) -> Self {
+        Self { kind, format: None }
+    }
+
+    /// As `evidence.kinds` and `evidence.triggers` call it.
+    pub fn name(self) -> &'static str {
+        self.format.unwrap_or(self.kind.name())
+    }
+
+    pub fn among(self, files: &Files) -> impl Iterator<Item = &EvidenceFile> {
+        files.read_as(self.kind).filter(move |file| self.format.is_none_or(|format| file.kind == format))
+    }
+}
+
+impl Declaration {
+    pub fn gate_id(&self) -> GateId {
+        GateId(self.id.to_owned())
+    }
+
+    /// The id of one member of its family.
+    pub fn member_id(&self, member: &str) -> GateId {
+        GateId(format!("{}:{member}", self.id))
+    }
+}
+
+/// Only a declaration makes one. A record may hold one that this version has no declaration for.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct GateId(String);
+
+impl GateId {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn family(&self) -> &str {
+        family(&self.0)
+    }
+
+    pub fn is(&self, declaration: &Declaration) -> bool {
+        self.family() == declaration.id
+    }
+}
+
+impl Display for GateId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// `risk`, for `risk:pricing`.
+pub fn family(id: &str) -> &str {
+    id.split(':').next().unwrap_or(id)
+}
+
+/// What a gate that is not met does to the verdict, mildest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Off,
+    Note,
+    Condition,
+    NeedsPerson,
+    Block,
+}
+
+impl Effect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Note => "note",
+            Self::Condition => "condition",
+            Self::NeedsPerson => "needs-person",
+            Self::Block => "block",
+        }
+    }
+}

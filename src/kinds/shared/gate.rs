@@ -1,0 +1,187 @@
+//! What one gate found, and what that does to the verdict.
+
+use std::cmp::Ordering;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::declaration::{Effect, GateId};
+use crate::evidence::EvidenceKind;
+use crate::percent::{Percent, Share};
+
+/// Best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Go,
+    GoWithConditions,
+    NeedsPerson,
+    NoGo,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Go => "go",
+            Self::GoWithConditions => "go-with-conditions",
+            Self::NeedsPerson => "needs-person",
+            Self::NoGo => "no-go",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Met,
+    NotMet,
+    NotChecked,
+}
+
+impl Status {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Met => "met",
+            Self::NotMet => "not met",
+            Self::NotChecked => "not checked",
+        }
+    }
+}
+
+/// The part of a gate's result that is signed, and that a replay must reproduce.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Figures {
+    pub id: GateId,
+    pub status: Status,
+    /// What it does to the verdict when it is not met.
+    pub effect: Effect,
+    pub requirement: String,
+    pub found: String,
+}
+
+impl Figures {
+    pub fn verdict(&self, strict: bool) -> Verdict {
+        match (self.status, self.effect) {
+            (Status::Met, _) | (_, Effect::Off) => Verdict::Go,
+            (Status::NotChecked, _) if strict => Verdict::NoGo,
+            (_, Effect::Note) => Verdict::Go,
+            (_, Effect::Condition) => Verdict::GoWithConditions,
+            (Status::NotMet, Effect::Block) => Verdict::NoGo,
+            (_, Effect::Block | Effect::NeedsPerson) => Verdict::NeedsPerson,
+        }
+    }
+}
+
+/// One thing behind a gate's result, and where it was read.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Item {
+    pub text: String,
+    /// The evidence file, and the line in it.
+    pub origin: Option<(String, Option<u64>)>,
+    /// The source file and the lines that it is about.
+    pub subject: Option<(String, Option<(u64, u64)>)>,
+}
+
+impl Item {
+    pub fn at(text: impl Into<String>, path: &str, line: Option<u64>) -> Self {
+        Self { text: text.into(), origin: Some((path.to_owned(), line)), subject: None }
+    }
+}
+
+impl From<String> for Item {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Gate {
+    pub figures: Figures,
+    /// The cause and the next step.
+    pub why: String,
+    pub items: Vec<Item>,
+    /// The evidence that it reads.
+    pub input: Option<EvidenceKind>,
+    /// How much evidence it saw: executed tests, or else files.
+    pub extent: u64,
+    /// The changed paths that call for it. They are listed whatever becomes of the evidence.
+    pub reasons: Vec<String>,
+    /// Its result does not depend on the evidence, so it stands even if there is none.
+    pub is_moot: bool,
+    /// It needs its evidence even where no trigger calls for that kind.
+    pub insists: bool,
+}
+
+impl Gate {
+    /// Starts as not checked, so that only a measurement can meet it.
+    pub fn new(id: GateId, requirement: impl Into<String>) -> Self {
+        let figures = Figures {
+            id,
+            status: Status::NotChecked,
+            effect: Effect::Block,
+            requirement: requirement.into(),
+            found: String::new(),
+        };
+        Self {
+            figures,
+            why: String::new(),
+            items: Vec::new(),
+            input: None,
+            extent: 0,
+            reasons: Vec::new(),
+            is_moot: false,
+            insists: false,
+        }
+    }
+
+    pub fn with(mut self, status: Status, found: impl Into<String>, why: impl Into<String>) -> Self {
+        (self.figures.status, self.figures.found, self.why) = (status, found.into(), why.into());
+        self
+    }
+
+    /// `cure` is shown only if the gate is not met.
+    pub fn judge(self, is_met: bool, found: impl Into<String>, cure: &str) -> Self {
+        match is_met {
+            true => self.with(Status::Met, found, "The requirement holds."),
+            false => self.with(Status::NotMet, found, cure),
+        }
+    }
+
+    /// Met when there are no items.
+    pub fn forbid(self, items: Vec<Item>, noun: &str, cure: &str) -> Self {
+        self.allow(0, items, noun, cure)
+    }
+
+    pub fn allow(self, most: u64, items: Vec<Item>, noun: &str, cure: &str) -> Self {
+        self.judge(items.len() as u64 <= most, crate::words::count(items.len(), noun), cure).items(items)
+    }
+
+    pub fn at_least(self, share: Share, limit: Percent, detail: String, cure: &str) -> Self {
+        self.judge(share.compare(limit) != Ordering::Less, format!("{}% ({detail})", share.beside(limit)), cure)
+    }
+
+    pub fn at_most(self, share: Share, limit: Percent, detail: String, cure: &str) -> Self {
+        self.judge(share.compare(limit) != Ordering::Greater, format!("{}% ({detail})", share.beside(limit)), cure)
+    }
+
+    pub fn not_checked(self, found: impl Into<String>, why: impl Into<String>) -> Self {
+        self.with(Status::NotChecked, found, why)
+    }
+
+    pub fn nothing_to_measure(self, why: impl Into<String>) -> Self {
+        self.with(Status::Met, "nothing to measure", why)
+    }
+
+    pub fn moot(self) -> Self {
+        Self { is_moot: true, ..self }
+    }
+
+    pub fn items(mut self, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
+        self.items.extend(items.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn is_met(&self) -> bool {
+        self.figures.status == Status::Met
+    }
+}

@@ -1,0 +1,49 @@
+//! What the kinds' criteria keys and figures have in common. A doc comment on a key is its description
+//! in the JSON Schema.
+
+/// Declares sections that share one set of derives. Each may be left out, key by key.
+macro_rules! sections {
+    ($($section:item)*) => {$(
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        $section
+    )*};
+}
+
+/// As `sections!`, for entries whose keys are required unless they say otherwise.
+macro_rules! entries {
+    ($($entry:item)*) => {$(
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        $entry
+    )*};
+}
+
+/// Declares the headline figures of a kind. What was not measured is `None`, never 0.
+macro_rules! figures {
+    ($($figures:item)*) => {$(
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $figures
+    )*};
+}
+
+pub(crate) use {entries, figures, sections};
+
+/// The form in which severities, statuses and headers are compared.
+pub fn fold(text: &str) -> String {
+    text.trim().to_lowercase()
+}
+
+/// A stated list or its default, folded.
+pub fn folded_or(stated: &Option<Vec<String>>, default: &[&str]) -> Vec<String> {
+    match stated {
+        Some(words) => words.iter().map(|word| fold(word)).collect(),
+        None => default.iter().map(|word| fold(word)).collect(),
+    }
+}
+
+/// Some programs write every number with a point.
+pub fn whole_number(text: &str) -> Option<u64> {
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
+}

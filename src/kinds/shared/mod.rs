@@ -1,0 +1,8 @@
+//! The vocabulary that every kind, and the engine, uses.
+
+pub mod baseline;
+pub mod changes;
+pub mod check;
+pub mod declaration;
+pub mod gate;
+pub mod keys;

@@ -1,0 +1,86 @@
+//! What test reports say. These types are stored; see `evidence::facts`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::evidence::facts::is_default;
+
+/// Worst last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Skipped,
+    Passed,
+    Flaky,
+    Failed,
+}
+
+/// Tests of one class in one file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestGroup {
+    pub file: usize,
+    pub class: String,
+    /// The suites around it, other than the class itself.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suites: Vec<String>,
+    /// Bare names: a line number for each would change with every run and defeat git's packing.
+    pub passed: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Case>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Case {
+    pub name: String,
+    pub outcome: Outcome,
+    /// In the report.
+    pub line: u64,
+    /// It stands for a file or a set-up that failed, and goes away once that is mended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_stand_in: bool,
+    /// The test's own file and line, where the report gives them.
+    #[serde(skip)]
+    pub source: Option<(String, Option<u64>)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HistoryRun {
+    pub name: String,
+    pub tests: Vec<TestGroup>,
+}
+
+impl Case {
+    pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
+        Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EarlierRun {
+    pub decision: Digest,
+    pub name: String,
+    pub since_last_release: bool,
+    pub troubles: Troubles,
+}
+
+/// The tests that went wrong in one run. It is stored apart, so that history is cheap to read.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Troubles {
+    /// By id.
+    pub failed: BTreeMap<String, Failure>,
+    pub flaky: Vec<String>,
+    /// Some of the run's reports were missing or unreadable, or no test was executed.
+    pub partial: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// How many executed tests bore its name; none, if it stood in for a file that did not load.
+    pub namesakes: u64,
+    /// Its class and the suites around it.
+    pub within: Vec<String>,
+}

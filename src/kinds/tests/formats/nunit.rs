@@ -1,0 +1,93 @@
+//! NUnit 2 and 3.
+
+use super::trx::short_name;
+use crate::evidence::facts::Problem;
+use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::report::Report;
+use crate::evidence::xml::{Element, Visitor};
+use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::report::{TestName, Tests};
+
+pub const FORMAT: Format<Tests> = Format {
+    name: "nunit",
+    reader: format::Reader::Xml {
+        takes: |root| matches!(root.name(), "test-run" | "test-results"),
+        read: |document, report| document.visit(&mut Reader::new(report)),
+    },
+};
+
+struct Reader<'a> {
+    report: &'a mut Report<Tests>,
+    suites: Vec<String>,
+    /// The line of the first suite or header that says that it failed.
+    failed_header: Option<u64>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(report: &'a mut Report<Tests>) -> Self {
+        Self { report, suites: Vec::new(), failed_header: None }
+    }
+
+    fn open_case(&mut self, element: &Element) -> Result<(), Problem> {
+        let [name, class, result, label, executed, success] =
+            element.attributes(["name", "classname", "result", "label", "executed", "success"])?;
+        let outcome = match &*result {
+            _ if label == "Invalid" => Outcome::Failed,
+            "Passed" | "Success" | "Warning" => Outcome::Passed,
+            "Skipped" | "Ignored" | "Inconclusive" | "Explicit" => Outcome::Skipped,
+            "" if executed.eq_ignore_ascii_case("false") => Outcome::Skipped,
+            "" if success.eq_ignore_ascii_case("true") => Outcome::Passed,
+            _ => Outcome::Failed,
+        };
+        // NUnit 2 has no class attribute: the name is `Namespace.Class.Method(arguments)`.
+        let qualified = name.split('(').next().and_then(|path| path.rsplit_once('.')).map(|(class, _)| class);
+        let class = if class.is_empty() {
+            qualified.or(self.suites.last().map(String::as_str)).unwrap_or_default()
+        } else {
+            &class
+        };
+        self.report.add_test(
+            TestName { suites: &self.suites, class },
+            Case::new(short_name(&name, class), outcome, element.line),
+        )
+    }
+}
+
+impl Visitor for Reader<'_> {
+    fn open(&mut self, element: &Element) -> Result<(), Problem> {
+        if element.name() == "test-case" {
+            return self.open_case(element);
+        }
+        if element.depth > 0 && element.name() != "test-suite" {
+            return Ok(());
+        }
+        let [name, result, label, failed, failures, errors, time] =
+            element.attributes(["name", "result", "label", "failed", "failures", "errors", "start-time"])?;
+        self.report.saw_time(&time);
+        if label == "Cancelled" || result == "Cancelled" {
+            self.report.broken(element.line, "the run was cancelled; run the tests again");
+        }
+        if result.starts_with("Fail")
+            || result == "Error"
+            || claimed(&failed) + claimed(&failures) + claimed(&errors) > 0
+        {
+            self.failed_header.get_or_insert(element.line);
+        }
+        // An assembly's name is its path on the machine that built it.
+        let name = name.rsplit(['/', '\\']).next().filter(|_| element.depth > 0).unwrap_or_default();
+        self.report.keep_name(name, element.line)?;
+        self.suites.push(name.to_owned());
+        Ok(())
+    }
+
+    fn close(&mut self, name: &str) -> Result<(), Problem> {
+        match (name, self.failed_header) {
+            ("test-suite", _) => drop(self.suites.pop()),
+            ("test-run" | "test-results", Some(line)) if !self.report.content.has_failure() => {
+                self.report.claims_failure(line)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! xUnit.net's own XML.
+
+use super::trx::short_name;
+use crate::evidence::facts::Problem;
+use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::report::Report;
+use crate::evidence::xml::{Element, Visitor};
+use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::report::{TestName, Tests};
+
+pub const FORMAT: Format<Tests> = Format {
+    name: "xunit",
+    reader: format::Reader::Xml {
+        takes: |root| matches!(root.name(), "assemblies" | "assembly") && !root.has("xmlns"),
+        read: |document, report| document.visit(&mut Reader::new(report)),
+    },
+};
+
+struct Reader<'a> {
+    report: &'a mut Report<Tests>,
+    /// The line of this assembly's header, while it claims a failure that no test has shown.
+    unshown_failure: Option<u64>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(report: &'a mut Report<Tests>) -> Self {
+        Self { report, unshown_failure: None }
+    }
+}
+
+impl Visitor for Reader<'_> {
+    fn open(&mut self, element: &Element) -> Result<(), Problem> {
+        match element.name() {
+            "assembly" => {
+                let [failed, errors, time] = element.attributes(["failed", "errors", "start-rtf"])?;
+                self.report.saw_time(&time);
+                self.unshown_failure = (claimed(&failed) + claimed(&errors) > 0).then_some(element.line);
+            }
+            "error" => self.report.broken(
+                element.line,
+                "it reports an error outside any test; look at the runner's log, then run the tests again",
+            ),
+            "test" => {
+                let [name, class, result] = element.attributes(["name", "type", "result"])?;
+                let outcome = match &*result {
+                    "Pass" => Outcome::Passed,
+                    "Skip" | "NotRun" => Outcome::Skipped,
+                    _ => Outcome::Failed,
+                };
+                self.unshown_failure.take_if(|_| outcome == Outcome::Failed);
+                self.report.add_test(
+                    TestName { class: &class, ..Default::default() },
+                    Case::new(short_name(&name, &class), outcome, element.line),
+                )?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, name: &str) -> Result<(), Problem> {
+        if let Some(line) = self.unshown_failure.take_if(|_| name == "assembly") {
+            self.report.claims_failure(line);
+        }
+        Ok(())
+    }
+}

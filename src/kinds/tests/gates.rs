@@ -1,0 +1,200 @@
+//! The gates on this run's tests.
+
+use super::facts::{Failure, Outcome};
+use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
+use super::run::{Run, Test};
+use super::view::{FIX, TESTS, View};
+use super::{baseline, risks};
+use crate::kinds::shared::baseline::BaselineKeys;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
+use crate::kinds::shared::gate::{Gate, Item};
+use crate::percent::{Percent, Share};
+use crate::words::{count, some_of};
+
+pub use baseline::RECENT_RUNS;
+pub use risks::RISK;
+
+pub const DECLARATIONS: &[&Declaration] = &[
+    &PASS_RATE,
+    &risks::CRITICAL_SUITES,
+    &SKIPPED_SHARE,
+    &FLAKY_COUNT,
+    &TEST_COUNT,
+    &UNEXPLAINED_FAILURES,
+    &RISK,
+    &baseline::NEW_FAILURES,
+    &baseline::MISSING_TESTS,
+    &baseline::VANISHED_FAILURES,
+];
+
+pub fn checks<'k, 'v>(keys: &'k Tests, stated_risks: &'k [Risk], against: &BaselineKeys) -> Vec<Check<'k, View<'v>>> {
+    let mut checks = Vec::new();
+    checks.extend(keys.min_pass_rate.map(pass_rate));
+    checks.extend(keys.critical_suites.as_ref().map(risks::critical_suites));
+    checks.extend(keys.max_skipped_share.map(skipped_share));
+    checks.extend(keys.max_flaky.map(flaky_count));
+    checks.extend(keys.min_count.map(test_count));
+    checks.extend(keys.no_unexplained_failures.as_ref().map(unexplained_failures));
+    checks.extend(stated_risks.iter().map(risks::risk));
+    checks.extend(against.max_new_failures.map(baseline::new_failures));
+    checks.extend(against.max_missing_share.map(baseline::missing_tests));
+    checks.extend(against.no_vanished_failures.then(baseline::vanished_failures));
+    checks
+}
+
+/// No gate on tests is met unless a test was executed.
+pub fn no_test(gate: Gate) -> Gate {
+    gate.not_checked("no test was executed", "Check that the runner found the tests and did not skip them all.")
+}
+
+pub const PASS_RATE: Declaration = Declaration {
+    id: "pass-rate",
+    runs: Runs::IfStated("tests.minPassRate"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "Passed tests over executed tests; a flaky test passed.",
+};
+
+fn pass_rate<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
+    PASS_RATE.check(format!("at least {limit}% of executed tests pass"), move |view: &View, gate| {
+        let (passed, executed) = (view.run.passed(), view.run.executed());
+        let Some(share) = Share::of(passed, executed) else { return no_test(gate) };
+        gate.at_least(share, limit, format!("{passed} of {executed}"), FIX).items(view.tests_with(Outcome::Failed))
+    })
+}
+
+const SKIPPED_SHARE: Declaration = Declaration {
+    id: "skipped-share",
+    runs: Runs::IfStated("tests.maxSkippedShare"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "Skipped tests over all tests.",
+};
+
+fn skipped_share<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
+    const CURE: &str = "Run the skipped tests, or delete those that no longer apply.";
+    SKIPPED_SHARE.check(format!("at most {limit}% of tests are skipped"), move |view: &View, gate| {
+        let skipped = view.run.count(Outcome::Skipped);
+        let total = skipped.saturating_add(view.run.executed());
+        let Some(share) = Share::of(skipped, total) else { return no_test(gate) };
+        gate.at_most(share, limit, format!("{skipped} of {total}"), CURE).items(view.tests_with(Outcome::Skipped))
+    })
+}
+
+const FLAKY_COUNT: Declaration = Declaration {
+    id: "flaky-count",
+    runs: Runs::IfStated("tests.maxFlaky"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "Tests that passed only on a retry.",
+};
+
+fn flaky_count<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
+    const CURE: &str = "These passed only on a retry. Make them pass the first time.";
+    FLAKY_COUNT.check(format!("at most {}", count(limit, "flaky test")), move |view: &View, gate| {
+        gate.allow(limit, view.tests_with(Outcome::Flaky), "flaky test", CURE)
+    })
+}
+
+const TEST_COUNT: Declaration = Declaration {
+    id: "test-count",
+    runs: Runs::IfStated("tests.minCount"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "Executed tests; a skipped test does not count.",
+};
+
+fn test_count<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
+    const CURE: &str = "Check that every shard and suite ran and wrote its report.";
+    TEST_COUNT.check(format!("at least {}", count(limit, "executed test")), move |view: &View, gate| {
+        gate.judge(view.run.extent >= limit, count(view.run.extent, "executed test"), CURE)
+    })
+}
+
+const UNEXPLAINED_FAILURES: Declaration = Declaration {
+    id: "unexplained-failures",
+    runs: Runs::IfStated("tests.noUnexplainedFailures"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "No failure outside `explained` in the last `lastRuns` runs, this one included.",
+};
+
+fn unexplained_failures<'k, 'v>(rule: &'k NoUnexplainedFailures) -> Check<'k, View<'v>> {
+    let requirement = format!("no unexplained failure in the last {}", count(rule.last_runs, "run"));
+    UNEXPLAINED_FAILURES.check(requirement, move |view: &View, gate| {
+        let wanted = usize::try_from(rule.last_runs.saturating_sub(1)).unwrap_or(usize::MAX);
+        let mut items = unexplained_in(view.run, rule, view);
+        let mut whole_runs = 0;
+        for PastRun { name, failures, is_whole } in past_runs(view, rule, wanted) {
+            items.extend(failures.into_iter().map(|item| Item {
+                text: format!("{}, in {name}", item.text),
+                subject: None,
+                ..item
+            }));
+            whole_runs += usize::from(is_whole);
+        }
+        if items.is_empty() && whole_runs < wanted {
+            let found = format!("only {} of {}", whole_runs + 1, count(rule.last_runs, "whole run"));
+            return gate.not_checked(found, "Pass earlier runs with --history, or record more checks first.");
+        }
+        gate.forbid(items, "unexplained failure", "Fix them, or list each in `tests.noUnexplainedFailures.explained`.")
+    })
+}
+
+struct PastRun<'v> {
+    name: &'v str,
+    failures: Vec<Item>,
+    is_whole: bool,
+}
+
+fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<Item> {
+    let is_unexplained = |test: &&Test| !rule.explained.iter().any(|pattern| test.matches(pattern));
+    run.with(Outcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
+}
+
+/// Those of `--history`, or else the recorded ones.
+fn past_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
+    let mut past = Vec::new();
+    let Some(history) = &view.history else {
+        let is_unexplained = |(id, failure): &(&String, &Failure)| {
+            !view.is_accepted(id, failure) && !rule.explained.iter().any(|pattern| failure.matches(id, pattern))
+        };
+        for run in view.earlier_runs.iter().take(wanted) {
+            let failures = run.troubles.failed.iter().filter(is_unexplained).map(|(id, _)| id.clone().into()).collect();
+            past.push(PastRun { name: &run.name, failures, is_whole: !run.troubles.partial });
+        }
+        return past;
+    };
+    for given in history.runs.iter().take(wanted) {
+        let run = Run::new(&given.tests, view.keys, view.now);
+        let is_whole = !history.is_partial && run.executed() > 0;
+        past.push(PastRun { name: &given.name, failures: unexplained_in(&run, rule, view), is_whole });
+    }
+    past
+}
+
+pub fn notes(view: &View) -> Vec<String> {
+    accepted_failures(view).into_iter().chain(baseline::retry_note(view)).collect()
+}
+
+/// Every accepted failure is listed, whether it is in force, expired or idle.
+pub fn accepted_failures(view: &View) -> Vec<String> {
+    let note = |accepted: &Accepted| {
+        let failing = view.run.all().filter(|test| test.outcome == Outcome::Failed && test.matches(&accepted.test));
+        let failing: Vec<_> = failing.map(Test::id).collect();
+        let until = accepted.last_day().map(|day| format!(", until {day}")).unwrap_or_default();
+        let entry = format!("{} ({}: {}{until})", accepted.test, accepted.ticket, accepted.reason);
+        match (accepted.is_expired(view.now), failing.is_empty()) {
+            (_, true) => format!("Accepted failure {entry} matches no failing test. Remove it from the criteria."),
+            (true, false) => format!("Accepted failure {entry} has expired, so it counts again: {}", some_of(&failing)),
+            (false, false) => format!("Accepted failure {entry}: {}", some_of(&failing)),
+        }
+    };
+    view.keys.accepted.iter().map(note).collect()
+}

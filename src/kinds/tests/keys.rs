@@ -1,0 +1,77 @@
+//! The criteria on tests.
+
+use crate::kinds::shared::keys::{entries, sections};
+use crate::percent::Percent;
+
+sections! {
+    pub struct Tests {
+        /// Least share of executed tests that pass, in percent.
+        pub min_pass_rate: Option<Percent>,
+        /// Greatest share of tests that are skipped, in percent.
+        pub max_skipped_share: Option<Percent>,
+        /// Most tests that passed only on a retry.
+        pub max_flaky: Option<u64>,
+        /// Fewest executed tests.
+        pub min_count: Option<u64>,
+        pub critical_suites: Option<CriticalSuites>,
+        pub no_unexplained_failures: Option<NoUnexplainedFailures>,
+        /// Failures that are left out of every test gate.
+        pub accepted: Vec<Accepted>,
+        /// Cases that share a name are attempts of one test.
+        pub repeats_are_retries: bool,
+    }
+}
+
+entries! {
+    pub struct CriticalSuites {
+        /// Names of suites or classes; `*` matches anything.
+        #[schemars(length(min = 1))]
+        pub suites: Vec<String>,
+        #[serde(default)]
+        pub max_failing: u64,
+    }
+
+    pub struct NoUnexplainedFailures {
+        /// How many runs must be clean, this one included.
+        #[schemars(range(min = 1))]
+        pub last_runs: u64,
+        /// Tests whose failures are explained, as `class > name`.
+        #[serde(default)]
+        pub explained: Vec<String>,
+    }
+
+    pub struct Accepted {
+        /// `class > name`; `*` matches anything.
+        pub test: String,
+        pub ticket: String,
+        pub reason: String,
+        /// The last day on which it holds, in UTC, as YYYY-MM-DD.
+        pub until: Option<String>,
+    }
+
+    pub struct Risk {
+        pub id: String,
+        /// The risk applies when one of these changes.
+        #[serde(default)]
+        pub paths: Vec<String>,
+        /// The risk applies to every release.
+        #[serde(default)]
+        pub always: bool,
+        /// Each must match a test that passed, and none that failed.
+        #[schemars(length(min = 1))]
+        pub tests: Vec<String>,
+    }
+}
+
+impl Accepted {
+    /// The year comes first, so the separator and leading zeros are free to vary.
+    pub fn last_day(&self) -> Option<jiff::civil::Date> {
+        let text = self.until.as_deref()?.trim().replace(['/', '.'], "-");
+        text.find('-').filter(|&year_digits| year_digits == 4)?;
+        jiff::civil::Date::strptime("%Y-%m-%d", &text).ok()
+    }
+
+    pub fn is_expired(&self, now: jiff::Timestamp) -> bool {
+        self.last_day().is_some_and(|last_day| jiff::tz::Offset::UTC.to_datetime(now).date() > last_day)
+    }
+}

@@ -1,0 +1,73 @@
+//! What a reader takes from one test report.
+
+use super::facts::{Case, Outcome, TestGroup};
+use crate::evidence::facts::Problem;
+use crate::evidence::report::{Content, Report};
+
+#[derive(Default)]
+pub struct Tests {
+    pub groups: Vec<TestGroup>,
+    /// Skipped tests that only a header counts.
+    pub unlisted_skips: u64,
+}
+
+impl Tests {
+    pub fn has_failure(&self) -> bool {
+        self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty() && self.unlisted_skips == 0
+    }
+}
+
+impl Content for Tests {
+    fn distrust(&mut self, is_too_large: bool) {
+        if !self.has_failure() || is_too_large {
+            self.groups = Vec::new();
+        }
+    }
+}
+
+/// A test as its report names it.
+#[derive(Default)]
+pub struct TestName<'a> {
+    pub suites: &'a [String],
+    pub class: &'a str,
+}
+
+impl Report<Tests> {
+    pub fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
+        self.keep_name(&case.name, case.line)?;
+        let suites = suites.iter().filter(|suite| *suite != class && !suite.is_empty());
+        let continues = self
+            .content
+            .groups
+            .last()
+            .is_some_and(|group| group.class == class && group.suites.iter().eq(suites.clone()));
+        if !continues {
+            self.keep(192, case.line)?;
+            suites.clone().map(String::as_str).chain([class]).try_for_each(|name| self.keep_name(name, case.line))?;
+            self.content.groups.push(TestGroup {
+                class: class.to_owned(),
+                suites: suites.cloned().collect(),
+                ..Default::default()
+            });
+        }
+        if let Some(group) = self.content.groups.last_mut() {
+            match case.outcome {
+                Outcome::Passed => group.passed.push(case.name),
+                _ => group.others.push(case),
+            }
+        }
+        Ok(())
+    }
+
+    /// For a header that says that the run failed, where no case does.
+    pub fn claims_failure(&mut self, line: u64) {
+        self.broken(
+            line,
+            "its header reports a failure that no test case shows; look at the runner's log, then run the tests again",
+        );
+    }
+}

@@ -1,0 +1,36 @@
+//! The headline figures of the tests.
+
+use super::facts::Outcome;
+use super::view::View;
+use crate::evidence::EvidenceKind;
+use crate::kinds::shared::keys::figures;
+
+figures! {
+    pub struct Tests {
+        pub total: u64,
+        /// Includes the flaky ones.
+        pub passed: u64,
+        /// Includes errors and accepted failures.
+        pub failed: u64,
+        pub skipped: u64,
+        pub flaky: u64,
+    }
+}
+
+/// A file that could not be read measured nothing, which is not the same as finding nothing.
+pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
+    let mut reports = files.read_as(EvidenceKind::Junit);
+    let was_read = reports.any(|file| file.problem.as_ref().is_none_or(|problem| problem.line.is_none()));
+    if !was_read && run.all().next().is_none() {
+        return None;
+    }
+    let (passed, skipped) = (run.passed(), run.count(Outcome::Skipped));
+    let failed = run.count(Outcome::Failed) + run.accepted.len() as u64;
+    Some(Tests {
+        total: skipped.saturating_add(passed + failed),
+        passed,
+        failed,
+        skipped,
+        flaky: run.count(Outcome::Flaky),
+    })
+}
