@@ -13,6 +13,10 @@ const UNIT: u128 = 10u128.pow(DECIMALS);
 #[serde(try_from = "f64", into = "serde_json::Value")]
 pub struct Percent(u64);
 
+impl Percent {
+    pub const HALF: Self = Self(50 * UNIT as u64);
+}
+
 impl TryFrom<f64> for Percent {
     type Error = &'static str;
 

@@ -12,7 +12,9 @@ use crate::record::note::lines;
 use crate::record::peek::Peek;
 use crate::record::store;
 use crate::repo::{Id, Repo};
-use crate::trust::{self, Assessment, History, Obstacle, Occasion, ProjectName, Release, ReplayedFrom, Target, assess};
+use crate::trust::{
+    self, Assessment, History, Obstacle, Occasion, ProjectName, Release, Remark, ReplayedFrom, Target, assess,
+};
 use crate::words::short;
 
 #[derive(Default)]
@@ -128,12 +130,20 @@ fn audits_on(history: &History, commit: Id, project: &ProjectName) -> Result<Vec
 }
 
 /// Reads the original files again, where they are kept or were pointed to.
-fn with_originals(repo: &Repo, mut audits: Vec<Audit>, folders: &Folders) -> Result<Vec<Audit>> {
+fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folders: &Folders) -> Result<Vec<Audit>> {
     let mut replayed: Vec<_> = audits.iter_mut().filter(|audit| audit.assessment.was_replayed).collect();
     let decisions: Vec<_> = replayed.iter().filter_map(|audit| audit.assessment.decision.clone()).collect();
     let outcomes = repo.map_parallel(&decisions, |repo, decision| originals::replay(repo, decision, folders));
-    for (audit, outcome) in replayed.iter_mut().zip(outcomes) {
-        let outcome = outcome?;
+    for ((audit, decision), outcome) in replayed.iter_mut().zip(&decisions).zip(outcomes) {
+        let mut outcome = outcome?;
+        match outcome.difference {
+            Some((_, verdict)) if trust::has_older_readers(history, decision) => {
+                audit.assessment.remarks.push(Remark::OlderReaders { verdict });
+                outcome.was_replayed = false;
+            }
+            Some((obstacle, _)) => outcome.obstacles.push(obstacle),
+            None => {}
+        }
         if outcome.was_replayed {
             audit.replayed_from = Some(ReplayedFrom::OriginalFiles);
         }
@@ -158,7 +168,7 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>
     } else {
         releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?
     };
-    Ok(with_originals(repo, audits, &request.folders)?)
+    Ok(with_originals(repo, &history, audits, &request.folders)?)
 }
 
 /// For one project only: the stated one, else the tag's.
@@ -183,7 +193,7 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<Vec<Audit>> {
     let facts: Vec<_> = releases.iter().filter_map(|release| likely_facts(&history, release)).collect();
     view.records.load_reruns(&facts);
     let audits = releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?;
-    Ok(with_originals(repo, audits, &request.folders)?)
+    Ok(with_originals(repo, &history, audits, &request.folders)?)
 }
 
 /// The facts that the release's audit will nearly always replay.
@@ -214,7 +224,7 @@ pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Requ
     if audits.is_empty() {
         return Err(Attempt::Ask.refused(None, Obstacle::UnknownArtifact { path: file.display().to_string(), sha256 }));
     }
-    let mut audits = with_originals(repo, audits, &request.folders)?;
+    let mut audits = with_originals(repo, &history, audits, &request.folders)?;
     // The same bytes may be bound to two commits, and a withdrawal of either speaks against them.
     if let Some(state) =
         [State::Withdrawn, State::Verified].into_iter().find(|&state| audits.iter().any(|audit| audit.state() == state))

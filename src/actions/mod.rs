@@ -3,6 +3,8 @@
 // What they share.
 pub mod environment;
 pub mod failure;
+mod gather;
+mod provenance;
 mod records;
 mod settings;
 pub mod signing;
@@ -14,6 +16,7 @@ pub mod check;
 pub mod hooks;
 pub mod log;
 pub mod originals;
+pub mod pack;
 pub mod run;
 pub mod setup;
 pub mod sign_off;

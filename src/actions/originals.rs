@@ -10,7 +10,8 @@ use super::records::read_inputs;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::facts::EvidenceFile;
-use crate::evidence::{Picked, Selection, Tree, hash_file, walk};
+use crate::evidence::{Origin, Picked, Selection, Tree, hash_file, walk};
+use crate::gates::Verdict;
 use crate::kinds::Collected;
 use crate::kinds::Facts;
 use crate::record::layout::RAW;
@@ -30,6 +31,8 @@ pub struct Folders {
 pub struct Replayed {
     pub was_replayed: bool,
     pub obstacles: Vec<Obstacle>,
+    /// How the files, as they are read today, differ from the record, and the verdict that they give.
+    pub difference: Option<(Obstacle, Verdict)>,
 }
 
 /// Uses the folder that was named, or else the files kept in git, if they all are.
@@ -47,16 +50,13 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
         return Ok(replayed);
     }
     let committed = repo.files(repo.tree_of(decision.commit)?)?;
-    let paths = committed.iter().map(|file| file.path.as_str()).collect();
-    let tree = Tree { checkout: None, paths, added: inputs.changes.added_lines() };
-    let (facts, _) = Collected::read(selection, inputs.criteria.for_reading()).into_facts(
-        &root,
-        &tree,
-        inputs.criteria.for_reading(),
-    );
-    inputs.facts = Arc::new(facts);
-    if let Comparison::Differs(obstacle) = compare(&decision.body, &Results::of(&inputs), ReplayedFrom::OriginalFiles) {
-        replayed.obstacles.push(obstacle);
+    let tree = Tree { added: inputs.changes.added_lines(), ..Tree::of(&committed, None) };
+    let keys = inputs.criteria.for_reading(inputs.anchor.as_ref().and_then(|anchor| anchor.criteria.as_deref()));
+    let (facts, _) = Collected::read(selection, &keys).into_facts(&root, &tree, &keys);
+    inputs.facts = Arc::new(Facts { absent: inputs.facts.absent.clone(), ..facts });
+    let again = Results::of(&inputs);
+    if let Comparison::Differs(obstacle) = compare(&decision.body, &again, ReplayedFrom::OriginalFiles) {
+        replayed.difference = Some((obstacle, again.verdict));
     }
     replayed.was_replayed = true;
     Ok(replayed)
@@ -82,7 +82,7 @@ fn lay_out(
     obstacles: &mut Vec<Obstacle>,
 ) -> Result<Selection> {
     let found = folders.evidence.as_deref().map(|folder| find_by_hash(folder, stored)).transpose()?;
-    let mut selection = Selection { absent: stored.absent.clone(), ..Default::default() };
+    let mut selection = Selection::default();
     for (index, file) in stored.files.iter().enumerate().filter(|(_, file)| was_read(file.sha256)) {
         let bytes = match found.as_ref().map(|found| found.get(&file.sha256)) {
             Some(Some(path)) => Some(std::fs::read(path).context(path.display())?),
@@ -97,12 +97,15 @@ fn lay_out(
             });
             continue;
         };
+        let path = safe_path(index, file);
         for folder in folders.write_evidence.as_deref().into_iter().chain([root]) {
-            write_new(&folder.join(safe_path(index, file)), &bytes, file)?;
+            write_new(&folder.join(&path), &bytes, file)?;
         }
-        let history_run = stored.history.iter().position(|run| run.tests.iter().any(|group| group.file == index));
-        let picked = Picked { inputs: file.inputs.iter().copied().collect(), history_run };
-        selection.files.insert(root.join(safe_path(index, file)), picked);
+        let mut oldest_first = stored.history.iter().rev();
+        let history_run = oldest_first.position(|run| run.tests.iter().any(|group| group.file == index));
+        let origin = Origin::Recorded(Box::new(file.clone()));
+        let picked = Picked { inputs: file.inputs.iter().copied().collect(), history_run, origin };
+        selection.files.insert(root.join(path), picked);
     }
     Ok(selection)
 }
@@ -132,10 +135,11 @@ fn is_named_in(folder: &Path, file: &EvidenceFile) -> bool {
 fn safe_path(index: usize, file: &EvidenceFile) -> PathBuf {
     let path = Path::new(&file.path);
     let is_plain = |part: Component| matches!(part, Component::Normal(name) if name != "..." && !name.eq_ignore_ascii_case(".git"));
-    match path.components().all(is_plain) {
-        true => path.to_owned(),
-        false => Path::new(&format!("outside-{index}")).join(path.file_name().unwrap_or("file".as_ref())),
+    if !path.components().all(is_plain) {
+        return Path::new(&format!("outside-{index}")).join(path.file_name().unwrap_or("file".as_ref()));
     }
+    // The jobs of a matrix all write the same paths.
+    if file.job.is_some() { Path::new(&format!("packed-{index}")).join(path) } else { path.to_owned() }
 }
 
 /// The file gets its old time back, because gates read it.

@@ -1,7 +1,7 @@
 //! Where a command runs: the repository if there is one, the criteria, and the evidence.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::environment::Environment;
@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
 use crate::gates::{Anchor, Inputs, catalog};
-use crate::kinds::Collected;
+use crate::kinds::{Collected, k11};
 use crate::repo::Repo;
 use crate::trust::{ProjectName, Settings};
 use crate::words::list;
@@ -29,8 +29,18 @@ pub struct Sources {
     /// Each replaces that kind's `inputs`.
     pub flags: BTreeMap<EvidenceKind, Vec<PathBuf>>,
     pub root: Option<PathBuf>,
+    /// Packs, or folders of packs.
+    pub packs: Vec<PathBuf>,
     /// Nothing outside this folder may be read or searched.
     pub fence: Option<PathBuf>,
+}
+
+impl Sources {
+    fn empty_selection(&self) -> Result<Selection> {
+        let mut selection = Selection::within(self.fence.clone());
+        self.packs.iter().try_for_each(|path| selection.packs.give(path))?;
+        Ok(selection)
+    }
 }
 
 pub struct Workspace {
@@ -89,7 +99,7 @@ impl Workspace {
 
     pub fn select(&self, criteria: &Criteria, sources: &Sources) -> Result<Selection> {
         let root = self.evidence_root(sources)?;
-        let mut selection = Selection::within(sources.fence.clone());
+        let mut selection = sources.empty_selection()?;
         for (&input, paths) in &sources.flags {
             for (index, path) in paths.iter().enumerate() {
                 selection.add_path(Some(input), path, (input == EvidenceKind::History).then_some(index))?;
@@ -112,7 +122,7 @@ impl Workspace {
     ) -> Result<()> {
         let Some(criteria) = anchor.criteria.clone() else { return Ok(()) };
         let root = self.evidence_root(sources)?;
-        let mut theirs = Selection::within(sources.fence.clone());
+        let mut theirs = sources.empty_selection()?;
         for input in EvidenceKind::REPORTS {
             let is_replaced = sources.flags.contains_key(&input);
             let known = theirs.absent.len();
@@ -124,18 +134,33 @@ impl Workspace {
                 theirs.absent.extend(selection.absent.iter().filter(|absent| absent.input == input).cloned());
             }
         }
-        let is_read = |path: &PathBuf, inputs: &std::collections::BTreeSet<EvidenceKind>| {
+        let is_read = |path: &PathBuf, inputs: &BTreeSet<EvidenceKind>| {
             selection.files.get(path).is_some_and(|picked| !picked.inputs.is_disjoint(inputs))
         };
         let unread = theirs.files.iter().filter(|(path, picked)| !is_read(path, &picked.inputs));
         anchor.unread = unread.map(|(path, _)| crate::evidence::stored_name(path, &[&root])).collect();
-        let mut required = Selection::within(sources.fence.clone());
+        let mut required = sources.empty_selection()?;
         criteria.evidence.required.iter().try_for_each(|path| required.add_required(&root, path))?;
-        for path in required.files.into_keys() {
-            selection.files.entry(path).or_default().inputs.insert(EvidenceKind::Required);
+        for (path, picked) in required.files {
+            selection.files.entry(path).or_insert(picked).inputs.insert(EvidenceKind::Required);
         }
         anchor.absent = [theirs.absent, required.absent].concat();
+        k11::rules::name_formats(&mut anchor.absent);
         Ok(())
+    }
+
+    /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.
+    pub fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
+        let mut selection = Selection::default();
+        for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
+            for input in [EvidenceKind::Junit, EvidenceKind::Findings] {
+                for pattern in loaded.criteria.patterns(input) {
+                    // That project's own check reports the fault.
+                    selection.add_pattern(root, input, pattern).ok();
+                }
+            }
+        }
+        selection.files.into_keys().collect()
     }
 
     /// Reads evidence without judging it: the given files, or else what the criteria name.
@@ -150,16 +175,8 @@ impl Workspace {
             .as_ref()
             .and_then(|repo| repo.files(repo.tree_of(repo.commit("HEAD").ok()?).ok()?).ok())
             .unwrap_or_default();
-        let tree = Tree {
-            checkout: Some(&self.top),
-            paths: head.iter().map(|file| file.path.as_str()).collect(),
-            ..Default::default()
-        };
-        let (facts, _) = Collected::read(selection, criteria.for_reading()).into_facts(
-            &self.evidence_root(sources)?,
-            &tree,
-            criteria.for_reading(),
-        );
+        let (tree, keys) = (Tree::of(&head, Some(&self.top)), criteria.for_reading(None));
+        let (facts, _) = Collected::read(selection, &keys).into_facts(&self.evidence_root(sources)?, &tree, &keys);
         Ok(Inputs { criteria, facts: Arc::new(facts), now: self.now, ..Default::default() })
     }
 }

@@ -10,6 +10,7 @@ mod hooks;
 mod init;
 mod log;
 mod options;
+mod pack;
 mod plan;
 mod run;
 mod schema;
@@ -84,6 +85,7 @@ enum Command {
     Plan(plan::Args),
     Gates(gates::Args),
     Run(run::Args),
+    Pack(pack::Args),
     /// Serve previews to an assistant over MCP, on standard input and output
     #[command(after_help = "Example:\n  release-gate -C path/to/repository mcp")]
     Mcp,
@@ -118,7 +120,8 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Evidence(args) => args.run(&environment),
         Command::Plan(args) => args.run(&environment),
         Command::Gates(args) => args.run(&environment),
-        Command::Run(args) => args.run(),
+        Command::Run(args) => args.run(&environment),
+        Command::Pack(args) => args.run(&environment),
         Command::Mcp => crate::mcp::serve().map(|()| Exit::Yes),
         Command::Schema(args) => args.run(),
         Command::Completions(args) => args.run(Cli::command()),

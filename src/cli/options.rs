@@ -112,7 +112,7 @@ pub struct EvidenceOptions {
     /// Test results: a file, a folder or a pattern
     #[arg(long, value_name = "PATH")]
     junit: Vec<PathBuf>,
-    /// The test results of one earlier run
+    /// The test results of one earlier run; give the oldest first
     #[arg(long, value_name = "PATH")]
     history: Vec<PathBuf>,
     /// A coverage report
@@ -124,6 +124,9 @@ pub struct EvidenceOptions {
     /// A SARIF or K11 report
     #[arg(long, value_name = "FILE")]
     findings: Vec<PathBuf>,
+    /// Also look for `inputs` in this pack, or in this folder of packs; may repeat
+    #[arg(long, value_name = "DIR", help_heading = None)]
+    pack: Vec<PathBuf>,
     /// Look for `inputs` and `evidence.required` here [default: the top of the repository]
     #[arg(long, value_name = "DIR", help_heading = None)]
     evidence_root: Option<PathBuf>,
@@ -131,7 +134,7 @@ pub struct EvidenceOptions {
 
 impl From<EvidenceOptions> for Sources {
     fn from(options: EvidenceOptions) -> Self {
-        let EvidenceOptions { junit, history, coverage, defects, findings, evidence_root } = options;
+        let EvidenceOptions { junit, history, coverage, defects, findings, pack, evidence_root } = options;
         let flags = [
             (EvidenceKind::Junit, junit),
             (EvidenceKind::History, history),
@@ -142,6 +145,7 @@ impl From<EvidenceOptions> for Sources {
         Self {
             flags: flags.into_iter().filter(|(_, paths)| !paths.is_empty()).collect(),
             root: evidence_root,
+            packs: pack,
             fence: None,
         }
     }

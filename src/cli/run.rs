@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::exit::Exit;
 use super::terminal;
-use crate::actions::run::{self, Limits, Test};
+use crate::actions::environment::Environment;
+use crate::actions::run::{self, Limits, Subject, Test, Watch};
 use crate::error::{Context, Result};
 use crate::kinds::tests::facts::Outcome;
 use crate::words::inert;
@@ -45,7 +46,7 @@ fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let subject = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
         let suite = self.name.unwrap_or_else(|| subject.map_or("scripts".into(), |name| name.to_string_lossy().into()));
         let write = |path: &PathBuf, text: &str| {
@@ -66,7 +67,9 @@ impl Args {
         if self.timeout.is_some() {
             run::end_tests_on_signal()?;
         }
-        let limits = Limits { attempts: self.attempts, timeout: self.timeout, is_script: self.dir.is_some() };
+        let limits = Limits { attempts: self.attempts, timeout: self.timeout };
+        let subject =
+            if self.dir.is_some() { Subject::Script } else { Subject::Command(Box::new(Watch::new(environment))) };
         let announce = |test: &run::Finished| {
             let detail = test
                 .failures
@@ -80,11 +83,11 @@ impl Args {
                 inert(&test.name)
             ));
         };
-        let finished: Vec<_> = tests.into_iter().map(|test| test.run(limits)).inspect(announce).collect();
+        let finished: Vec<_> = tests.into_iter().map(|test| test.run(&subject, limits)).inspect(announce).collect();
         self.output.iter().try_for_each(|path| write(path, &run::junit(&suite, &finished)))?;
         let [passed, failed, skipped] = run::counts(&finished);
         // A command's standard output is its own.
-        if limits.is_script {
+        if self.dir.is_some() {
             terminal::print(&format!("passed={passed} failed={failed} skipped={skipped}\n"))?;
         }
         Ok(Exit::yes_if(failed == 0))

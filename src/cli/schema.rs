@@ -1,6 +1,6 @@
 use super::exit::Exit;
 use super::terminal;
-use crate::criteria::strict::schema_of;
+use crate::criteria::schema::schema_of;
 use crate::error::Result;
 use crate::gates::catalog;
 use crate::record::signers::SignersFile;

@@ -10,7 +10,7 @@ use crate::kinds::findings::keys::Findings;
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
 use crate::kinds::shared::keys::{fold, sections};
-use crate::kinds::tests::keys::{Risk, Tests};
+use crate::kinds::tests::keys::{Risk, Tests, patterns as test_patterns};
 
 pub const DEFAULT_TAGS: &str = "v[0-9]*";
 
@@ -57,6 +57,8 @@ sections! {
         pub defects: Vec<String>,
         /// SARIF or K11 reports.
         pub findings: Vec<String>,
+        /// The jobs whose packs must be there; `*` matches anything.
+        pub packs: Vec<String>,
     }
 
     pub struct Evidence {
@@ -109,8 +111,15 @@ impl Criteria {
         }
     }
 
-    pub fn for_reading(&self) -> ReadingKeys<'_> {
-        ReadingKeys { defects: &self.defects, coverage_paths: &self.coverage.paths }
+    /// `also` are other criteria that will judge the same evidence.
+    pub fn for_reading<'a>(&'a self, also: Option<&'a Self>) -> ReadingKeys<'a> {
+        let all = [self].into_iter().chain(also);
+        ReadingKeys {
+            defects: &self.defects,
+            coverage_paths: &self.coverage.paths,
+            test_patterns: all.flat_map(|each| test_patterns(&each.tests, &each.risks)).collect(),
+            judges_scans: self.findings.max != Default::default(),
+        }
     }
 
     /// The effect given to this id, else to its family, else its default.

@@ -6,12 +6,13 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 
 use super::keys::{Criteria, DEFAULT_TAGS};
-use super::strict::{Document, join, schema_of};
+use super::schema::Schema;
+use super::strict::{Document, join};
 use super::validate::{self, Mistakes};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 
-static SCHEMA: LazyLock<Value> = LazyLock::new(schema_of::<Criteria>);
+static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<Criteria>);
 
 pub struct Source {
     pub path: String,

@@ -3,6 +3,7 @@
 mod keys;
 mod load;
 mod places;
+pub mod schema;
 pub mod strict;
 mod validate;
 

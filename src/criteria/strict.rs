@@ -1,22 +1,16 @@
 //! Reads a settings file against its type's schema, and reports every mistake with its line.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
+use super::schema::{Fault, Schema, Violation};
 use crate::error::{Error, Result};
-use crate::kinds::shared::keys::whole_number;
-use crate::words::{list, nearest};
 
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_MISTAKES: usize = 100;
-
-pub fn schema_of<T: schemars::JsonSchema>() -> Value {
-    let settings = schemars::generate::SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().into_root_schema_for::<T>().to_value()
-}
 
 /// A settings file, less whatever was wrong with it.
 pub struct Document {
@@ -30,7 +24,7 @@ pub struct Document {
 
 impl Document {
     /// An `overlay` is merged over another file, so it may leave out required keys.
-    pub fn parse(path: &str, bytes: &[u8], schema: &Value, overlay: bool) -> Result<Self> {
+    pub fn parse(path: &str, bytes: &[u8], schema: &Schema, overlay: bool) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
             return Err(
                 Error::new(format!("{path}: larger than the limit of 1 MiB")).next("Shorten its lists with patterns.")
@@ -58,7 +52,8 @@ impl Document {
             line_starts: text.match_indices('\n').map(|(at, _)| at + 1).collect(),
             mistakes: Vec::new(),
         };
-        document.value = document.convert(&root, schema, "", overlay).unwrap_or_else(|| Map::new().into());
+        document.value = document.convert(&root, "");
+        document.hold_against(schema, overlay);
         Ok(document)
     }
 
@@ -74,6 +69,7 @@ impl Document {
     pub fn mistakes(&self) -> Vec<String> {
         let mut sorted: Vec<_> = self.mistakes.iter().collect();
         sorted.sort();
+        sorted.dedup();
         sorted.iter().take(MAX_MISTAKES).map(|(line, cause)| format!("{}:{line}: {cause}", self.path)).collect()
     }
 
@@ -81,102 +77,111 @@ impl Document {
         self.line_starts.partition_point(|&start| start <= offset) + 1
     }
 
-    fn convert(&mut self, node: &Node, schema: &Value, key: &str, overlay: bool) -> Option<Value> {
+    /// Also notes each key's line.
+    fn convert(&mut self, node: &Node, key: &str) -> Value {
         let line = self.line_at(node.start());
         self.lines.entry(key.to_owned()).or_insert(line);
-        let allows = |kind: &str| {
-            schema["type"] == kind || schema["type"].as_array().is_some_and(|kinds| kinds.contains(&kind.into()))
-        };
-        let value = match node {
-            Node::NullKeyword(_) if overlay && !key.is_empty() || allows("null") => Some(Value::Null),
-            Node::BooleanLit(flag) if allows("boolean") => Some(flag.value.into()),
-            Node::StringLit(text) if allows("string") => Some(Value::from(&*text.value))
-                .filter(|text| schema["enum"].as_array().is_none_or(|choices| choices.contains(text))),
-            Node::NumberLit(number) if allows("integer") => {
-                whole_number(number.value).map(Value::from).filter(|number| is_in_range(number, schema))
-            }
-            Node::NumberLit(number) if allows("number") => {
-                number.value.parse().ok().map(Value::Number).filter(|number| is_in_range(number, schema))
-            }
-            Node::Array(array)
-                if allows("array") && array.elements.len() as u64 >= schema["minItems"].as_u64().unwrap_or(0) =>
-            {
+        match node {
+            Node::NullKeyword(_) => Value::Null,
+            Node::BooleanLit(flag) => flag.value.into(),
+            Node::StringLit(text) => Value::from(&*text.value),
+            Node::NumberLit(number) => number.value.parse().map(Value::Number).unwrap_or_else(|_| {
+                self.mistakes.push((line, format!("`{key}` is not a number that JSON can hold")));
+                Value::Null
+            }),
+            Node::Array(array) => {
                 let items = array.elements.iter().enumerate();
-                let items: Vec<_> = items
-                    .map(|(index, item)| self.convert(item, &schema["items"], &join(key, &index.to_string()), false))
-                    .collect();
-                return items.into_iter().collect();
+                items.map(|(index, item)| self.convert(item, &join(key, &index.to_string()))).collect()
             }
-            Node::Object(object) if allows("object") => return self.convert_object(object, schema, key, overlay),
-            _ => None,
-        };
-        if value.is_none() {
-            let subject = if key.is_empty() { "the file".into() } else { format!("`{key}`") };
-            self.mistakes.push((line, format!("{subject} must be {}", expectation(schema))));
+            Node::Object(object) => self.convert_object(object, key),
         }
-        value
     }
 
-    fn convert_object(
-        &mut self,
-        object: &jsonc_parser::ast::Object,
-        schema: &Value,
-        key: &str,
-        overlay: bool,
-    ) -> Option<Value> {
+    fn convert_object(&mut self, object: &jsonc_parser::ast::Object, key: &str) -> Value {
         let mut map = Map::new();
-        let mut seen = HashSet::new();
         for property in &object.properties {
             let name = property.name.as_str();
             let (line, child) = (self.line_at(property.name.start()), join(key, name));
-            let known =
-                schema["properties"].get(name).or(schema.get("additionalProperties").filter(|other| other.is_object()));
-            if !seen.insert(name) {
+            if map.contains_key(name) {
                 self.mistakes.push((line, format!("`{child}` is given twice; keep one")));
-            } else if let Some(child_schema) = known {
-                self.lines.insert(child.clone(), line);
-                map.extend(
-                    self.convert(&property.value, child_schema, &child, overlay).map(|value| (name.to_owned(), value)),
-                );
-            } else if self.mistakes.len() < MAX_MISTAKES {
-                let keys = schema["properties"].as_object().into_iter().flat_map(Map::keys);
-                let guess = nearest(name, keys.map(String::as_str)).unwrap_or_default();
-                self.mistakes.push((line, format!("unknown key `{child}`; the nearest known key is `{guess}`")));
+                continue;
             }
+            self.lines.insert(child.clone(), line);
+            map.insert(name.to_owned(), self.convert(&property.value, &child));
         }
-        let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let absent: Vec<_> = required.filter(|name| !overlay && !map.contains_key(*name)).collect();
-        for name in absent.iter().filter(|name| !seen.contains(*name)) {
-            self.reject(key, format!("`{}` is missing", join(key, name)));
+        map.into()
+    }
+
+    /// Notes each mistake and takes it out, so that the rest can still be checked for others.
+    fn hold_against(&mut self, schema: &Schema, overlay: bool) {
+        let mut is_first_round = true;
+        loop {
+            let mut faulty = Vec::new();
+            for Violation { path, fault } in schema.violations(&self.value) {
+                let entry = self.entry_around(&path).to_vec();
+                let is_removal = !path.is_empty() && self.at(&path).is_some_and(|value| value.is_null());
+                // A list replaces a list whole, so only outside lists may an overlay leave a key out or remove it.
+                let may_merge = overlay && entry == path;
+                match (&fault, self.at(&path)) {
+                    (Fault::NeedlessPoint(whole), Some(value)) => *value = (*whole).into(),
+                    (Fault::Missing, _) if may_merge => {}
+                    (Fault::Wrong { .. }, _) if may_merge && is_removal => {}
+                    _ => {
+                        if is_first_round {
+                            self.describe(&path, &fault);
+                        }
+                        let is_of_parent = matches!(fault, Fault::Missing) && entry == path;
+                        faulty.push(if is_of_parent { path[..path.len() - 1].to_vec() } else { entry });
+                    }
+                }
+            }
+            if faulty.len() > MAX_MISTAKES || faulty.iter().any(Vec::is_empty) {
+                self.value = Map::new().into();
+                return;
+            }
+            if faulty.is_empty() {
+                return;
+            }
+            faulty.iter().for_each(|path| self.remove(path));
+            is_first_round = false;
         }
-        absent.is_empty().then_some(map.into())
+    }
+
+    fn describe(&mut self, path: &[String], fault: &Fault) {
+        let key = path.join(".");
+        match fault {
+            Fault::Unknown { nearest } => {
+                self.reject(&key, format!("unknown key `{key}`; the nearest known key is `{nearest}`"));
+            }
+            Fault::Missing => self.reject(&path[..path.len() - 1].join("."), format!("`{key}` is missing")),
+            Fault::Wrong { expected } if path.is_empty() => self.reject("", format!("the file must be {expected}")),
+            Fault::Wrong { expected } => self.reject(&key, format!("`{key}` must be {expected}")),
+            Fault::NeedlessPoint(_) => {}
+        }
+    }
+
+    fn at(&mut self, path: &[String]) -> Option<&mut Value> {
+        path.iter().try_fold(&mut self.value, |value, part| match value {
+            Value::Array(items) => items.get_mut(part.parse::<usize>().ok()?),
+            _ => value.get_mut(part),
+        })
+    }
+
+    /// The path, or the outermost list on it. To take out one item would renumber the others.
+    fn entry_around<'p>(&mut self, path: &'p [String]) -> &'p [String] {
+        let list = (0..path.len()).find(|&length| self.at(&path[..length]).is_some_and(|value| value.is_array()));
+        &path[..list.unwrap_or(path.len())]
+    }
+
+    fn remove(&mut self, path: &[String]) {
+        if let Some((name, parent)) = path.split_last()
+            && let Some(Value::Object(map)) = self.at(parent)
+        {
+            map.shift_remove(name);
+        }
     }
 }
 
 pub fn join(parent: &str, key: &str) -> String {
     if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
-}
-
-fn is_in_range(number: &Value, schema: &Value) -> bool {
-    let range = schema["minimum"].as_f64().unwrap_or(f64::MIN)..=schema["maximum"].as_f64().unwrap_or(f64::MAX);
-    number.as_f64().is_some_and(|number| range.contains(&number))
-}
-
-fn expectation(schema: &Value) -> String {
-    if let Some(choices) = schema["enum"].as_array() {
-        return format!("one of {}", list(choices));
-    }
-    let least = &schema["minimum"];
-    match schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or_default() {
-        "integer" => format!("a whole number of at least {least}, without quotes"),
-        "number" if schema["maximum"].is_number() => {
-            format!("a number from {least} to {}, without quotes or %", schema["maximum"])
-        }
-        "number" => format!("a number of at least {least}, without quotes"),
-        "array" if schema["minItems"].is_number() => "a list in [ ] with at least one entry".into(),
-        "array" => "a list in [ ]".into(),
-        "object" => "an object in { }".into(),
-        "boolean" => "true or false".into(),
-        _ => "text in quotes".into(),
-    }
 }

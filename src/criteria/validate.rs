@@ -44,12 +44,17 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
         for (name, text) in [("test", &accepted.test), ("ticket", &accepted.ticket), ("reason", &accepted.reason)] {
             found.add_if(text.trim().is_empty(), format!("tests.accepted.{index}.{name}"), "is empty");
         }
+        let has_blank_job = accepted.job.as_ref().is_some_and(|job| job.trim().is_empty());
+        found.add_if(has_blank_job, format!("tests.accepted.{index}.job"), "is empty");
         let is_unreadable = accepted.until.is_some() && accepted.last_day().is_none();
         found.add_if(
             is_unreadable,
             format!("tests.accepted.{index}.until"),
             "must be a date with the year first, such as 2027-03-01",
         );
+    }
+    for (index, job) in criteria.inputs.packs.iter().enumerate() {
+        found.add_if(job.trim().is_empty(), format!("inputs.packs.{index}"), "is empty");
     }
     let mut ids = HashSet::new();
     for (index, risk) in criteria.risks.iter().enumerate() {

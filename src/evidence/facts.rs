@@ -43,6 +43,12 @@ pub struct EvidenceFile {
     pub path: String,
     #[serde(skip)]
     pub path_as_given: Option<String>,
+    /// The job whose pack held it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<String>,
+    /// The hash in the pack's manifest, if the file has another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub packed_sha256: Option<Digest>,
     /// Why it was picked up.
     pub inputs: Vec<EvidenceKind>,
     /// The input whose facts it gave, if it gave any.
@@ -52,7 +58,7 @@ pub struct EvidenceFile {
     pub sha256: Digest,
     pub bytes: u64,
     pub modified: Timestamp,
-    /// A zoned time inside the file.
+    /// A zoned time inside the file, or the time of the commit that last changed a tracked export.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Timestamp>,
     /// Skipped tests that only a header counts.
@@ -93,7 +99,7 @@ pub struct Problem {
     pub line: Option<u64>,
     /// The cause and the cure, in our own words.
     pub text: String,
-    /// Words from the file or from a parser, which may quote it.
+    /// The name of an element or an attribute. Never a value.
     #[serde(skip)]
     pub quote: Option<String>,
 }
@@ -125,6 +131,15 @@ pub struct Absent {
     pub input: EvidenceKind,
     pub pattern: String,
     pub cause: String,
+    /// The one format that the pattern can have been for. Gates on other formats do not miss it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub format: Option<String>,
+}
+
+impl Absent {
+    pub fn new(input: EvidenceKind, pattern: &str, cause: &str) -> Self {
+        Self { input, pattern: pattern.to_owned(), cause: cause.to_owned(), format: None }
+    }
 }
 
 impl std::fmt::Display for Absent {

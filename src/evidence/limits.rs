@@ -14,3 +14,4 @@ pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;
 /// Any list in SARIF but the results, which are counted as they pass.
 pub const SARIF_LIST: usize = 200_000;
+pub const MANIFEST_BYTES: u64 = 64 << 20;

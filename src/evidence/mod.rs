@@ -5,7 +5,10 @@ pub mod file;
 pub mod format;
 mod kind;
 pub mod limits;
+pub mod pack;
+pub mod provenance;
 pub mod report;
+mod search;
 mod select;
 pub mod stream;
 mod tree;
@@ -13,5 +16,6 @@ pub mod xml;
 
 pub use file::hash_file;
 pub use kind::EvidenceKind;
-pub use select::{Picked, Selection, outside_name, stored_name, walk};
+pub use search::walk;
+pub use select::{Origin, Picked, Selection, outside_name, stored_name};
 pub use tree::Tree;

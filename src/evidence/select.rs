@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::facts::Absent;
+use super::facts::{Absent, EvidenceFile};
 use super::kind::EvidenceKind;
 use super::limits;
-use crate::error::{Context, Error, Result};
+use super::pack::{InPack, MANIFEST, Packs};
+use super::search::{expand, matcher, require_inside};
+use crate::error::{Error, Result};
 use crate::patterns;
 
 /// Keyed by real path, so that a file that is matched twice is read once.
@@ -16,6 +18,7 @@ pub struct Selection {
     pub absent: Vec<Absent>,
     /// Nothing outside this folder may be read or searched.
     pub fence: Option<PathBuf>,
+    pub packs: Packs,
 }
 
 #[derive(Default, Clone)]
@@ -24,75 +27,17 @@ pub struct Picked {
     pub inputs: BTreeSet<EvidenceKind>,
     /// Which `--history` path it lies under.
     pub history_run: Option<usize>,
+    pub origin: Origin,
 }
 
-const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
-
-/// Everything under a folder but `.git`. Links are listed and not followed.
-pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> + use<> {
-    walkdir::WalkDir::new(folder)
-        .min_depth(1)
-        .max_depth(depth)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-}
-
-/// The endings that are taken when a whole folder is named.
-fn extensions(input: Option<EvidenceKind>) -> &'static [&'static str] {
-    match input {
-        Some(EvidenceKind::Junit | EvidenceKind::History) => &["xml", "trx"],
-        Some(EvidenceKind::Coverage) => &["xml", "info", "lcov", "out"],
-        Some(EvidenceKind::Defects) => &["csv", "tsv"],
-        Some(EvidenceKind::Findings) => &["sarif", "json"],
-        _ => &["xml", "trx", "info", "lcov", "out", "csv", "tsv", "sarif", "json"],
-    }
-}
-
-/// What a pattern matches, links and pipes included: reading refuses those by name.
-fn expand(base: &Path, pattern: &str, input: Option<EvidenceKind>, fence: Option<&Path>) -> Result<Vec<PathBuf>> {
-    let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
-    let fixed = match pattern.find(GLOB_MARKS).filter(|_| !is_literal) {
-        Some(mark) => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
-        None => pattern.len(),
-    };
-    let (start, rest) = (base.join(&pattern[..fixed]), &pattern[fixed..]);
-    start
-        .ancestors()
-        .find_map(|folder| dunce::canonicalize(folder).ok())
-        .map_or(Ok(()), |real| require_inside(&real, fence))?;
-    if !start.is_dir() {
-        let in_real_folder = || Some(dunce::canonicalize(start.parent()?).ok()?.join(start.file_name()?));
-        return Ok(in_real_folder().filter(|path| is_literal && path.symlink_metadata().is_ok()).into_iter().collect());
-    }
-    let start = dunce::canonicalize(&start).context(start.display())?;
-    let matcher = patterns::glob(rest).context(pattern)?.compile_matcher();
-    let depth = if is_literal || rest.contains("**") { usize::MAX } else { rest.matches('/').count() + 1 };
-    let mut found = Vec::new();
-    for entry in walk(&start, depth) {
-        let entry = entry
-            .context(format_args!("cannot search for {pattern}"))
-            .map_err(|error| error.next("Make that folder readable, or narrow the pattern."))?;
-        let extension = entry.path().extension().unwrap_or_default();
-        let is_match = match is_literal {
-            true => extensions(input).iter().any(|known| extension.eq_ignore_ascii_case(known)),
-            false => entry.path().strip_prefix(&start).is_ok_and(|relative| matcher.is_match(relative)),
-        };
-        if is_match && !entry.file_type().is_dir() {
-            found.push(entry.into_path());
-        }
-        if found.len() > limits::FILES {
-            break;
-        }
-    }
-    Ok(found)
-}
-
-fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {
-    match fence.is_none_or(|fence| path.starts_with(fence)) {
-        true => Ok(()),
-        false => Err(Error::new("some evidence lies outside the repository, which this server does not read")
-            .next("Move it inside, or use the command line.")),
-    }
+/// What is known of a file besides what the disk says.
+#[derive(Default, Clone)]
+pub enum Origin {
+    #[default]
+    Disk,
+    Pack(InPack),
+    /// It is being read again, and a decision recorded it so.
+    Recorded(Box<EvidenceFile>),
 }
 
 impl Selection {
@@ -100,10 +45,21 @@ impl Selection {
         Self { fence, ..Self::default() }
     }
 
-    /// Adds what a pattern from the criteria matches under `root`.
+    /// Adds what a pattern from the criteria matches under `root`, and in the packs.
     pub fn add_pattern(&mut self, root: &Path, input: EvidenceKind, pattern: &str) -> Result<()> {
-        let found = expand(root, &patterns::tidy(pattern), Some(input), self.fence.as_deref())?;
+        let tidied = patterns::tidy(pattern);
+        let mut found = expand(root, &tidied, Some(input), self.fence.as_deref())?;
+        if !self.packs.given.is_empty() {
+            found.extend(self.packed(pattern, matcher(&tidied, input)?));
+        }
         self.add(found, Some(input), pattern, None)
+    }
+
+    /// The files of the given packs, by the paths that they were written to.
+    fn packed(&self, pattern: &str, matches: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+        let files = self.packs.given.iter().flat_map(|pack| pack.files());
+        let wanted = files.filter(|(_, file)| matches(&file.path) || file.patterns.iter().any(|own| own == pattern));
+        wanted.map(|(location, _)| location.clone()).collect()
     }
 
     /// Adds a file, a folder or a pattern from the command line. A link that is named is followed.
@@ -128,34 +84,35 @@ impl Selection {
         let relative = patterns::tidy(required);
         let has_link =
             Path::new(&relative).ancestors().any(|part| part != Path::new("") && root.join(part).is_symlink());
+        let packed = self.packed(required, |path| Path::new(path) == Path::new(&relative));
         let cause = match root.join(&relative) {
+            _ if !packed.is_empty() => return self.add(packed, Some(EvidenceKind::Required), required, None),
             _ if has_link => "is a link, or lies behind one; put the file itself there",
             path if path.is_file() => return self.add(vec![path], Some(EvidenceKind::Required), required, None),
             path if path.exists() => "is not a regular file; put a file there",
             _ => "does not exist; put it there, or pass --evidence-root",
         };
-        self.absent.push(Absent {
-            input: EvidenceKind::Required,
-            pattern: required.to_owned(),
-            cause: cause.to_owned(),
-        });
+        self.absent.push(Absent::new(EvidenceKind::Required, required, cause));
         Ok(())
     }
 
     fn add(
         &mut self,
-        found: Vec<PathBuf>,
+        mut found: Vec<PathBuf>,
         input: Option<EvidenceKind>,
         pattern: &str,
         history_run: Option<usize>,
     ) -> Result<()> {
+        found.retain(|path| !path.ends_with(MANIFEST));
         if let Some(input) = input.filter(|_| found.is_empty()) {
-            let cause = "matches no file; run the step that writes it, or correct the pattern".to_owned();
-            self.absent.push(Absent { input, pattern: pattern.to_owned(), cause });
+            let cause = "matches no file; run the step that writes it, or correct the pattern";
+            self.absent.push(Absent::new(input, pattern, cause));
         }
         for path in found {
             require_inside(&path, self.fence.as_deref())?;
+            let in_pack = self.packs.holding(&path, self.fence.as_deref())?;
             let picked = self.files.entry(path).or_default();
+            picked.origin = in_pack.map_or(Origin::Disk, Origin::Pack);
             picked.inputs.extend(input);
             picked.history_run = picked.history_run.or(history_run);
         }

@@ -48,14 +48,13 @@ impl<'a> Element<'a> {
     #[inline]
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Problem> {
         let mut values = [const { Cow::Borrowed("") }; N];
-        let malformed = |cause: &dyn ToString| malformed(self.line).quoting(cause.to_string());
         for attribute in self.tag.attributes().with_checks(false) {
-            let attribute = attribute.map_err(|error| malformed(&error))?;
+            let attribute = attribute.map_err(|_| malformed(self.line))?;
             let Some(index) = names.iter().position(|name| *name == attribute.key.into_inner()) else {
                 continue;
             };
             if !values[index].is_empty() {
-                return Err(malformed(&format_args!("`{}` is given twice", names[index])));
+                return Err(malformed(self.line).quoting(format_args!("`{}` is given twice", names[index])));
             }
             values[index] = match attribute.value.bytes().any(|byte| byte == b'&') {
                 true => unescape(&attribute.value).into(),
@@ -184,7 +183,8 @@ fn next_event<'b>(
     match reader.read_event_into(buffer) {
         Ok(event) => Ok(event),
         Err(_) if reader.get_mut().is_token_too_long() => Err(Problem::at(line, too_long("tag"))),
-        Err(error) => Err(malformed(line).quoting(error)),
+        // The parser's own message may quote the file.
+        Err(_) => Err(malformed(line)),
     }
 }
 

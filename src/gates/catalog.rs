@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::{evidence, trust};
-use crate::criteria::strict::schema_of;
+use crate::criteria::schema::schema_of;
 use crate::criteria::{self, Criteria, Loaded, Mistakes, Source};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
@@ -32,10 +32,21 @@ pub fn find(id: &str) -> Option<&'static Declaration> {
     declarations().find(|declaration| declaration.id == family(id))
 }
 
-/// The version of each gate's rule, where that is not 1.
+/// How files are read has a version too, which records keep under this name among the rules.
+pub const READERS: &str = "readers";
+/// Raise it whenever the same files could give other facts than before.
+const READERS_VERSION: u32 = 2;
+
+/// Of a gate's rule, or of the readers.
+pub fn version_of(rule: &str) -> Option<u32> {
+    if rule == READERS { Some(READERS_VERSION) } else { find(rule).map(|declaration| declaration.version) }
+}
+
+/// The version of each rule, where that is not 1.
 pub fn rule_versions() -> BTreeMap<String, u32> {
     let raised = declarations().filter(|declaration| declaration.version > 1);
-    raised.map(|declaration| (declaration.id.to_owned(), declaration.version)).collect()
+    let of_gates = raised.map(|declaration| (declaration.id.to_owned(), declaration.version));
+    of_gates.chain([(READERS.to_owned(), READERS_VERSION)]).collect()
 }
 
 /// The gates that these criteria state.

@@ -1,21 +1,18 @@
 //! The gates on the evidence itself: is it there, whole and recent?
 
-use jiff::SignedDuration;
-
 use super::engine::{gates_of_kinds, on_evidence, run};
 use super::plan::reads_of;
 use super::scope::Scope;
 use crate::criteria::Criteria;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::EvidenceFile;
+use crate::evidence::provenance::Stale;
+use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Status};
 use crate::patterns;
 use crate::words::{count, moment};
-
-/// Some tools write local time and call it UTC, so this much of the future is forgiven.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(14);
 
 pub const DECLARATIONS: &[&Declaration] =
     &[&EVIDENCE_FILES, &EVIDENCE_REQUIRED, &EVIDENCE_AGE, &EVIDENCE_COMPLETE, &EVIDENCE_CURRENT];
@@ -109,10 +106,6 @@ fn fault_of_required(scope: &Scope, path: &str) -> Option<Item> {
     Some(Item::at(format!("{path} {cause}"), path, None))
 }
 
-fn file_item(file: &EvidenceFile, text: impl std::fmt::Display) -> Item {
-    Item::at(format!("{}: {text}", file.shown_path()), file.shown_path(), None)
-}
-
 const EVIDENCE_AGE: Declaration = Declaration {
     id: "evidence-age",
     runs: Runs::IfStated("evidence.maxAgeHours"),
@@ -129,31 +122,13 @@ fn age<'k, 'v>(hours: f64) -> Check<'k, Scope<'v>> {
 }
 
 fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
-    let files = || scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::History] && file.bytes > 0);
-    let Some(oldest) = files().map(EvidenceFile::oldest_time).min() else {
-        return match scope.plan.evidence.iter().all(|need| need.needed == Some(false))
-            && !scope.plan.evidence.is_empty()
-        {
-            true => gate.nothing_to_measure("No changed path calls for evidence."),
-            false => gate.not_checked("no evidence", "Write the reports first."),
-        };
-    };
-    let now = scope.inputs.now;
-    let fault = |file: &EvidenceFile| {
-        let newest = file.written.map_or(file.modified, |written| written.max(file.modified));
-        if now.duration_since(file.oldest_time()).as_secs_f64() > hours * 3600.0 {
-            return Some(file_item(file, format_args!("from {}", moment(file.oldest_time()))));
-        }
-        (newest.duration_since(now) > CLOCK_SKEW)
-            .then(|| file_item(file, format_args!("dated {}, which is in the future", moment(newest))))
-    };
-    let faults: Vec<_> = files().filter_map(fault).collect();
-    gate.judge(
-        faults.is_empty(),
-        format!("the oldest is from {}", moment(oldest)),
-        "Write these files again, on a machine whose clock is right.",
-    )
-    .items(faults)
+    let files = scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::History] && file.bytes > 0);
+    let files: Vec<_> = files.collect();
+    let needs = &scope.plan.evidence;
+    if files.is_empty() && !needs.is_empty() && needs.iter().all(|need| need.needed == Some(false)) {
+        return gate.nothing_to_measure("No changed path calls for evidence.");
+    }
+    judge_age(gate, &files, hours, scope.inputs.now, "Write these files again, on a machine whose clock is right.")
 }
 
 pub const EVIDENCE_COMPLETE: Declaration = Declaration {
@@ -162,7 +137,7 @@ pub const EVIDENCE_COMPLETE: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "Every needed pattern matches, and every file is readable and shows a whole run.",
+    rule: "Every needed pattern matches, every job has its pack, every file is readable and shows a whole run, and no failing report beside them is left unread.",
 };
 
 fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
@@ -174,6 +149,15 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
             let line = file.problem.as_ref().and_then(|problem| problem.line);
             items.extend(file.problem_in_words().map(|words| Item::at(words, file.shown_path(), line)));
         }
+        for job in scope.missing_jobs() {
+            items.push(
+                format!("the job {job} has no pack; make one with `pack --name`, and pass it with --pack").into(),
+            );
+        }
+        for path in &scope.inputs.provenance.unread_failures {
+            let text = format!("{path} shows a failure, and no `inputs` match it; add it to them, or delete it");
+            items.push(Item::at(text, path, None));
+        }
         gate.forbid(items, "problem", CURE)
     })
 }
@@ -184,18 +168,18 @@ pub const EVIDENCE_CURRENT: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "No report is older than both the commit and the newest tracked file.",
+    rule: "Every test, coverage and findings report ran on the code of this commit.",
 };
 
 fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
-    const CURE: &str = "These were written before the code last changed. Run the tests again, or delete the leftovers.";
-    EVIDENCE_CURRENT.check("no report is older than the code", |scope: &Scope, gate| {
-        let reports = scope.facts.files.iter().filter(|file| {
-            matches!(file.read_as, Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings))
-        });
-        let stale = reports.filter(|file| Some(file.modified) < scope.inputs.code_time);
-        let items = stale.map(|file| file_item(file, format_args!("written {}", moment(file.modified)))).collect();
-        gate.forbid(items, "stale report", CURE)
+    const CURE: &str = "These are about other code. Run the tests again, or delete the leftovers. Reports from another \
+                        job or machine travel safely with `release-gate pack`.";
+    EVIDENCE_CURRENT.check("every report is about this code", |scope: &Scope, gate| {
+        let item = |Stale { file, cause }: &Stale| {
+            let file = scope.facts.files.get(*file)?;
+            Some(Item::about(file, format_args!("written {}; {cause}", moment(file.oldest_time()))))
+        };
+        gate.forbid(scope.inputs.provenance.stale.iter().filter_map(item).collect(), "stale report", CURE)
     })
 }
 

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::evidence::facts::Absent;
+use crate::evidence::provenance::Provenance;
 use crate::kinds::Facts;
 use crate::kinds::shared::changes::Changes;
 use crate::kinds::shared::declaration::GateId;
@@ -25,8 +26,7 @@ pub struct Inputs {
     pub earlier: Earlier,
     /// `None` outside git, and where nothing earlier exists to compare with.
     pub anchor: Option<Anchor>,
-    /// Reports from before this moment are about other code. Only set if some report is.
-    pub code_time: Option<Timestamp>,
+    pub provenance: Provenance,
     pub strict: bool,
     pub now: Timestamp,
 }

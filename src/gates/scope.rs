@@ -11,6 +11,7 @@ use crate::kinds::shared::declaration::Reads;
 use crate::kinds::tests::run::Run;
 use crate::kinds::tests::view::GivenHistory;
 use crate::kinds::{Facts, coverage, defects, findings, k11, tests};
+use crate::patterns::name_matches;
 use crate::repo::Change;
 
 /// The criteria are the commit's own, or its anchor's.
@@ -37,7 +38,7 @@ impl<'a> Scope<'a> {
             criteria,
             facts,
             absent,
-            run: Run::of(&facts.files, &facts.tests, &criteria.tests, inputs.now),
+            run: Run::of(facts.reported_tests(), &criteria.tests, inputs.now),
             plan: Plan::new(criteria, &inputs.changes, Some(facts)),
             own_changes: own_changes(criteria, &inputs.changes),
         }
@@ -61,7 +62,7 @@ impl<'a> Scope<'a> {
             run: &self.run,
             history: has_history.then_some(history),
             earlier_runs: &self.inputs.earlier.runs,
-            baseline: self.baseline(|facts| (&facts.files, facts.tests.as_slice())),
+            baseline: self.baseline(Facts::reported_tests),
             risks: &self.plan.risks,
             now: self.inputs.now,
         }
@@ -80,7 +81,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn defects(&self) -> defects::view::View<'_> {
-        defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects)
+        defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects, self.inputs.now)
     }
 
     pub fn findings(&self) -> findings::gates::View<'_> {
@@ -94,8 +95,17 @@ impl<'a> Scope<'a> {
     /// Whether some of this evidence is missing or broken.
     pub fn is_partial(&self, reads: Reads) -> bool {
         let mut files = self.facts.files.picked_as(reads.kind);
-        !self.unmatched(reads.kind).is_empty()
+        let may_be_it =
+            |absent: &&Absent| absent.format.as_deref().zip(reads.format).is_none_or(|(its, own)| its == own);
+        self.unmatched(reads.kind).iter().any(may_be_it)
             || files.any(|file| file.problem.is_some() && file.read_as.is_none_or(|read_as| read_as == reads.kind))
+            || (reads.kind != EvidenceKind::History && self.missing_jobs().next().is_some())
+    }
+
+    /// Those of `inputs.packs` that have no pack.
+    pub fn missing_jobs(&self) -> impl Iterator<Item = &String> {
+        let given = &self.inputs.provenance.jobs;
+        self.criteria.inputs.packs.iter().filter(|wanted| !given.iter().any(|job| name_matches(wanted, job)))
     }
 
     /// The patterns that match nothing, less those for kinds that this change does not call for.

@@ -7,18 +7,27 @@ use rayon::prelude::*;
 
 use super::facts::Facts;
 use super::read::{AnyContent, read};
-use super::{coverage, defects, tests};
+use super::{coverage, defects, findings, k11, tests};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
 use crate::evidence::report::Report;
-use crate::evidence::{EvidenceKind, Picked, Selection, Tree, stored_name};
+use crate::evidence::{EvidenceKind, Origin, Picked, Selection, Tree, stored_name};
 use crate::progress;
 
 /// The keys of the criteria that say how files are read.
-#[derive(Clone, Copy)]
 pub struct ReadingKeys<'a> {
     pub defects: &'a defects::keys::Defects,
     pub coverage_paths: &'a BTreeMap<String, String>,
+    /// Every pattern that a gate will hold against tests' names.
+    pub test_patterns: Vec<&'a str>,
+    /// Some gate judges SARIF, so a scanner's findings can account for its exit code.
+    pub judges_scans: bool,
+}
+
+/// Where one of `Facts::files` lies.
+pub struct Place {
+    pub location: PathBuf,
+    pub origin: Origin,
 }
 
 pub struct Collected {
@@ -27,7 +36,7 @@ pub struct Collected {
 }
 
 impl Collected {
-    pub fn read(selection: Selection, keys: ReadingKeys) -> Self {
+    pub fn read(selection: Selection, keys: &ReadingKeys) -> Self {
         let mut sized: Vec<_> = selection
             .files
             .into_iter()
@@ -47,39 +56,100 @@ impl Collected {
         Self { files: sized.into_iter().par_bridge().map(read_one).collect(), absent: selection.absent }
     }
 
-    /// Also returns where each of `Facts::files` lies. `root` is what their paths are relative to.
-    pub fn into_facts(self, root: &Path, tree: &Tree, keys: ReadingKeys) -> (Facts, Vec<PathBuf>) {
-        let mut files: Vec<_> = self
-            .files
-            .into_par_iter()
-            .map(|(path, picked, read)| describe(path, picked, read, root, tree.checkout))
-            .collect();
-        files.sort_by(|a, b| (&a.entry.path, a.entry.sha256).cmp(&(&b.entry.path, b.entry.sha256)));
+    /// `root` is what the files' paths are relative to.
+    pub fn into_facts(self, root: &Path, tree: &Tree, keys: &ReadingKeys) -> (Facts, Vec<Place>) {
+        let described = |(path, picked, read)| describe(path, picked, read, root, tree.checkout);
+        let mut files: Vec<_> = self.files.into_par_iter().map(described).collect();
+        files.sort_by(|a, b| a.order().cmp(&b.order()));
+        files.dedup_by(|later, kept| later.repeats(kept));
+
         let mut facts = Facts { absent: self.absent, ..Default::default() };
-        let (mut test_reports, mut covered, mut locations) = (Vec::new(), Vec::new(), Vec::new());
-        for (file, Described { entry, report, location, history_run }) in files.into_iter().enumerate() {
+        k11::rules::name_formats(&mut facts.absent);
+        let (mut test_reports, mut covered, mut scans, mut places) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (file, Described { entry, report, place, history_run }) in files.into_iter().enumerate() {
             facts.notes.extend(report.notes.iter().map(|note| format!("{}: {note}", entry.shown_path())));
             match if entry.read_as.is_some() { report.content } else { AnyContent::Nothing } {
                 AnyContent::Nothing => {}
                 AnyContent::Tests(content) => test_reports.push(tests::join::Read { file, history_run, content }),
                 AnyContent::Coverage(content) => covered.push((file, content)),
                 AnyContent::Defects(rows) => facts.defects.extend(rows.into_iter().map(|row| row.in_file(file))),
-                AnyContent::Findings(found) => facts.findings.extend(found.into_iter().map(|each| each.in_file(file))),
+                AnyContent::Findings(found) => {
+                    let is_judged = keys.judges_scans || entry.kind != findings::gates::SARIF.name();
+                    let has_judged_finding = is_judged && found.iter().any(|finding| finding.count > 0);
+                    scans.push(tests::join::Scan { file, has_judged_finding });
+                    facts.findings.extend(found.into_iter().map(|finding| finding.in_file(file)));
+                }
             }
             facts.files.0.push(entry);
-            locations.push(location);
+            places.push(place);
         }
-        (facts.tests, facts.history) = tests::join::join(test_reports, &mut facts.files, tree);
-        facts.coverage = coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths, &mut facts.notes);
-        (facts, locations)
+
+        let tests = tests::join::join(test_reports, &scans, &mut facts.files, tree, &keys.test_patterns);
+        facts.tests = tests.tests;
+        facts.history = tests.history;
+        facts.hidden_matches = tests.hidden_matches;
+
+        let coverage = coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths);
+        facts.coverage = coverage.files;
+        facts.strays = coverage.strays;
+        facts.notes.extend(coverage.notes);
+        (facts, places)
     }
 }
 
 struct Described {
     entry: EvidenceFile,
     report: Report<AnyContent>,
-    location: PathBuf,
+    place: Place,
     history_run: Option<usize>,
+}
+
+impl Described {
+    /// A packed file comes before its original.
+    fn order(&self) -> impl Ord {
+        let entry = &self.entry;
+        (&entry.path, entry.sha256, entry.job.is_none(), &entry.job, self.history_run)
+    }
+
+    /// Whether it is a copy of a packed file. Two jobs that ran the same tests are two runs, however alike.
+    fn repeats(&self, kept: &Self) -> bool {
+        let Origin::Pack(packed) = &kept.place.origin else { return false };
+        let (own, theirs) = (&self.entry, &kept.entry);
+        let is_alike = own.path == theirs.path && own.sha256 == theirs.sha256 && own.inputs == theirs.inputs;
+        let adds_nothing = match &self.place.origin {
+            Origin::Pack(other) => {
+                let is_sound = own.problem.is_none() && other.file().stale.is_none();
+                let has_same_tree = other.pack.manifest.tree == packed.pack.manifest.tree;
+                is_sound && has_same_tree && !matches!(self.report.content, AnyContent::Tests(_))
+            }
+            Origin::Disk | Origin::Recorded(_) => true,
+        };
+        is_alike && adds_nothing
+    }
+}
+
+/// Puts what a pack or a decision says of a file in place of what the disk says.
+fn apply_origin(entry: &mut EvidenceFile, Place { location, origin }: &Place, root: &Path) {
+    match origin {
+        Origin::Disk => {}
+        Origin::Pack(in_pack) => {
+            let packed = in_pack.file();
+            entry.path = packed.path.clone();
+            entry.path_as_given = Some(location.strip_prefix(root).unwrap_or(location).display().to_string());
+            entry.job = Some(in_pack.pack.manifest.job.clone());
+            entry.modified = packed.modified;
+            entry.packed_sha256 = Some(packed.sha256).filter(|listed| *listed != entry.sha256);
+        }
+        Origin::Recorded(recorded) => {
+            entry.path = recorded.path.clone();
+            entry.job = recorded.job.clone();
+            entry.written = recorded.written;
+            entry.packed_sha256 = recorded.packed_sha256;
+        }
+    }
+    if entry.packed_sha256.is_some() {
+        entry.problem = Some(Problem::new("it was altered or lost after it was packed; make the pack again"));
+    }
 }
 
 fn describe(
@@ -104,13 +174,12 @@ fn describe(
             input.name()
         ))
     });
-    let entry = EvidenceFile {
+    let mut entry = EvidenceFile {
+        job: None,
+        packed_sha256: None,
         path_as_given: path.starts_with(".../").then(|| location.display().to_string()),
         path,
-        kind: report
-            .format
-            .map_or_else(|| inputs.first().map_or("unknown", |input| input.name()), |format| format)
-            .to_owned(),
+        kind: report.format.unwrap_or_else(|| inputs.first().map_or("unknown", |input| input.name())).to_owned(),
         inputs,
         read_as,
         sha256,
@@ -120,5 +189,7 @@ fn describe(
         unlisted_skips: 0,
         problem: misplaced.or(report.problem.take()),
     };
-    Described { entry, report, location, history_run: picked.history_run }
+    let place = Place { location, origin: picked.origin };
+    apply_origin(&mut entry, &place, root);
+    Described { entry, report, place, history_run: picked.history_run }
 }

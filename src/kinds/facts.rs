@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::coverage::facts::FileCoverage;
+use super::coverage::facts::{FileCoverage, Stray};
 use super::defects::facts::Defect;
 use super::findings::facts::Finding;
 use super::tests::facts::{HistoryRun, TestGroup};
-use crate::evidence::facts::{Absent, Files};
+use super::tests::pattern::HiddenMatches;
+use super::tests::run::Reported;
+use crate::evidence::facts::{Absent, Files, is_default};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,7 +21,17 @@ pub struct Facts {
     pub findings: Vec<Finding>,
     /// The runs given with `--history`, newest first.
     pub history: Vec<HistoryRun>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden_matches: HiddenMatches,
     pub absent: Vec<Absent>,
     #[serde(skip)]
+    pub strays: Vec<Stray>,
+    #[serde(skip)]
     pub notes: Vec<String>,
+}
+
+impl Facts {
+    pub fn reported_tests(&self) -> Reported<'_> {
+        Reported { files: &self.files, groups: &self.tests, hidden_matches: &self.hidden_matches }
+    }
 }

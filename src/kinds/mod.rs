@@ -14,6 +14,6 @@ mod collect;
 mod facts;
 mod read;
 
-pub use collect::{Collected, ReadingKeys};
+pub use collect::{Collected, Place, ReadingKeys};
 pub use facts::Facts;
-pub use read::{is_sound_report, named_evidence};
+pub use read::{is_sound_report, named_evidence, read_tests_only, scan_has_errors};

@@ -64,10 +64,29 @@ pub fn read(source: &mut dyn Read, csv: Option<&defects::keys::Defects>) -> Repo
     report
 }
 
-fn recognise(source: &mut dyn Read, csv: Option<&defects::keys::Defects>) -> Result<Report<AnyContent>, Problem> {
+/// `None` for any other file, which is not read beyond its start.
+pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::Tests> {
+    let (head, start) = read_head(source).ok().filter(|(_, start)| start.starts_with('<'))?;
+    let stream = Stream::decoding(head.as_slice().chain(source), declared_encoding(&start));
+    let opened = Opened::Xml(Box::new(Document::open(stream).ok()?));
+    Some(tests::formats::ALL.iter().find(|format| format.takes(&opened))?.read(opened).content)
+}
+
+pub fn scan_has_errors(source: &mut dyn Read) -> bool {
+    let AnyContent::Findings(found) = read(source, None).content else { return false };
+    found.iter().any(|finding| finding.rule == "error" && finding.count > 0)
+}
+
+/// The first bytes, and their text.
+fn read_head(source: &mut dyn Read) -> Result<(Vec<u8>, String), Problem> {
     let mut head = Vec::new();
     source.take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
     let start = UTF_8.decode(&head).0.trim_start().to_owned();
+    Ok((head, start))
+}
+
+fn recognise(source: &mut dyn Read, csv: Option<&defects::keys::Defects>) -> Result<Report<AnyContent>, Problem> {
+    let (head, start) = read_head(source)?;
     if start.is_empty() && (head.len() as u64) < HEAD_BYTES {
         return Err(Problem::new("the file is empty; look at the log of the step that writes it"));
     }

@@ -7,14 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::public_key::{Fingerprint, PublicKey};
-use crate::criteria::strict::{Document, schema_of};
+use crate::criteria::schema::Schema;
+use crate::criteria::strict::Document;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::words::list;
 
 pub const PATH: &str = ".release-gate/signers.json";
 
-static SCHEMA: LazyLock<serde_json::Value> = LazyLock::new(schema_of::<SignersFile>);
+static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<SignersFile>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -130,7 +130,7 @@ impl Repo {
     }
 }
 
-/// Reads what `git diff --name-only` or `--name-status` prints.
+/// Reads what `git diff --name-only` or `--name-status` prints. A `#` line is a comment.
 pub fn parse_changed_list(name: &str, bytes: &[u8]) -> Result<Vec<Change>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let path = |field: &str| {
@@ -138,7 +138,8 @@ pub fn parse_changed_list(name: &str, bytes: &[u8]) -> Result<Vec<Change>> {
         crate::patterns::tidy(unquoted.as_deref().unwrap_or(field))
     };
     let mut changes = Vec::new();
-    for (line, entry) in (1..).zip(text.split(['\n', '\0'])).filter(|(_, entry)| !entry.trim().is_empty()) {
+    let is_listed = |entry: &str| !entry.trim().is_empty() && !entry.trim_start().starts_with('#');
+    for (line, entry) in (1..).zip(text.split(['\n', '\0'])).filter(|(_, entry)| is_listed(entry)) {
         changes.push(match entry.split('\t').collect::<Vec<_>>()[..] {
             [only] if !only.starts_with("diff --git ") => Change { path: path(only), ..Default::default() },
             [status, only] => Change { path: path(only), deleted: status == "D", ..Default::default() },

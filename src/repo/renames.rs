@@ -3,15 +3,19 @@
 //! As in git, a pair shares at least half of its bytes. gix diffs every pair to find that out;
 //! an index of lines does it in time that follows the size of the files.
 
+use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::id::Id;
 use super::objects::TreeFile;
 
 /// A line in more deleted files than this says nothing of which one moved.
 const COMMON: usize = 64;
+/// How many pairs of files are compared at most. It is git's default too.
+const MOST_PAIRS: usize = 1000 * 1000;
 
 pub struct Sketch {
     id: Id,
@@ -41,45 +45,115 @@ impl Sketch {
     }
 }
 
+/// A deleted file that an added one may have come from. The best sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    unlikeness: usize,
+    has_other_name: bool,
+    added: usize,
+    deleted: usize,
+}
+
+struct Pairing<'a> {
+    deleted: &'a [Sketch],
+    added: &'a [Sketch],
+    /// Each line's hash, with a deleted file that holds it. Sorted.
+    by_line: Vec<(u64, usize)>,
+    sources: Vec<Option<usize>>,
+    is_taken: Vec<bool>,
+}
+
 /// For each added file, the index of its source among the deleted ones.
 pub fn pair(deleted: &[Sketch], added: &[Sketch]) -> Vec<Option<usize>> {
-    let mut by_id = HashMap::<Id, Vec<usize>>::default();
-    let mut by_line = Vec::new();
-    for (index, old) in deleted.iter().enumerate().rev() {
-        by_id.entry(old.id).or_default().push(index);
-        by_line.extend(old.lines.iter().map(|line| (line.0, index)));
-    }
+    let lines = deleted.iter().enumerate().flat_map(|(index, old)| old.lines.iter().map(move |line| (line.0, index)));
+    let mut by_line: Vec<_> = lines.collect();
     by_line.sort_unstable();
-    let mut sources: Vec<_> = added.iter().map(|new| by_id.get_mut(&new.id)?.pop()).collect();
-    let mut is_taken = vec![false; deleted.len()];
-    sources.iter().flatten().for_each(|&index| is_taken[index] = true);
-    let mut candidates = Vec::new();
-    for (new_index, new) in added.iter().enumerate().filter(|(index, _)| sources[*index].is_none()) {
-        let mut shared = HashMap::<usize, usize>::default();
-        for &(hash, bytes) in &new.lines {
-            let from = by_line.partition_point(|line| line.0 < hash);
-            let holders = by_line[from..].iter().take(COMMON + 1).take_while(|line| line.0 == hash);
-            if holders.clone().count() <= COMMON {
-                holders.filter(|line| !is_taken[line.1]).for_each(|line| *shared.entry(line.1).or_default() += bytes);
+    let (sources, is_taken) = (vec![None; added.len()], vec![false; deleted.len()]);
+    let mut pairing = Pairing { deleted, added, by_line, sources, is_taken };
+    pairing.pair_copies();
+    pairing.pair_by_telling_lines();
+    pairing.pair_the_rest();
+    pairing.sources
+}
+
+impl Pairing<'_> {
+    fn unpaired(&self) -> impl Iterator<Item = usize> {
+        (0..self.added.len()).filter(|&added| self.sources[added].is_none())
+    }
+
+    fn candidate(&self, added: usize, deleted: usize) -> Option<Candidate> {
+        let (new, old) = (&self.added[added], &self.deleted[deleted]);
+        let likeness = if new.id == old.id { 1000 } else { new.likeness(old) };
+        let has_other_name = old.name != new.name;
+        (likeness >= 500).then_some(Candidate { unlikeness: 1000 - likeness, has_other_name, added, deleted })
+    }
+
+    fn settle(&mut self, mut candidates: Vec<Candidate>) {
+        candidates.sort_unstable();
+        for Candidate { added, deleted, .. } in candidates {
+            if self.sources[added].is_none() && !self.is_taken[deleted] {
+                self.sources[added] = Some(deleted);
+                self.is_taken[deleted] = true;
             }
         }
-        let mut likely: Vec<_> = shared.into_iter().map(|(index, bytes)| (std::cmp::Reverse(bytes), index)).collect();
-        likely.sort_unstable();
-        for &(_, index) in likely.iter().take(4) {
-            let likeness = new.likeness(&deleted[index]);
-            candidates.extend((likeness >= 500).then_some((
-                std::cmp::Reverse(likeness),
-                deleted[index].name != new.name,
-                new_index,
-                index,
-            )));
+    }
+
+    /// Those with the same content: first those with the same name too.
+    fn pair_copies(&mut self) {
+        for by_name in [true, false] {
+            let key = |file: &Sketch| (file.id, if by_name { file.name.clone() } else { String::new() });
+            let mut waiting = HashMap::<_, Vec<usize>>::default();
+            for deleted in (0..self.deleted.len()).rev().filter(|&deleted| !self.is_taken[deleted]) {
+                waiting.entry(key(&self.deleted[deleted])).or_default().push(deleted);
+            }
+            let copy = |added: usize| self.candidate(added, waiting.get_mut(&key(&self.added[added]))?.pop()?);
+            let copies = self.unpaired().filter_map(copy).collect();
+            self.settle(copies);
         }
     }
-    candidates.sort_unstable();
-    for (.., new_index, index) in candidates {
-        if sources[new_index].is_none() && !std::mem::replace(&mut is_taken[index], true) {
-            sources[new_index] = Some(index);
-        }
+
+    fn holders(&self, hash: u64) -> &[(u64, usize)] {
+        let from = self.by_line.partition_point(|line| line.0 < hash);
+        let rest = &self.by_line[from..];
+        &rest[..rest.partition_point(|line| line.0 == hash)]
     }
-    sources
+
+    fn pair_by_telling_lines(&mut self) {
+        let mut candidates = Vec::new();
+        for added in self.unpaired() {
+            let mut shared = HashMap::<usize, usize>::default();
+            for &(hash, bytes) in &self.added[added].lines {
+                let holders = Some(self.holders(hash)).filter(|holders| holders.len() <= COMMON).unwrap_or_default();
+                for &(_, deleted) in holders.iter().filter(|(_, deleted)| !self.is_taken[*deleted]) {
+                    *shared.entry(deleted).or_default() += bytes;
+                }
+            }
+            let mut likely: Vec<_> = shared.into_iter().map(|(deleted, bytes)| (Reverse(bytes), deleted)).collect();
+            likely.sort_unstable();
+            candidates.extend(likely.iter().take(4).filter_map(|&(_, deleted)| self.candidate(added, deleted)));
+        }
+        self.settle(candidates);
+    }
+
+    /// Files made from one template share only common lines, so each is compared with each.
+    fn pair_the_rest(&mut self) {
+        let may_be_half_old = |&added: &usize| {
+            let new = &self.added[added];
+            let old_lines = new.lines.iter().filter(|(hash, _)| !self.holders(*hash).is_empty());
+            new.bytes > 0 && old_lines.map(|(_, bytes)| bytes).sum::<usize>() * 2 >= new.bytes
+        };
+        let added: Vec<_> = self.unpaired().filter(may_be_half_old).collect();
+        let mut deleted: Vec<_> = (0..self.deleted.len()).filter(|&deleted| !self.is_taken[deleted]).collect();
+        deleted.sort_by_key(|&deleted| &self.deleted[deleted].name);
+        // Past the limit, each is compared with those whose names are nearest to its own.
+        let each = (MOST_PAIRS / added.len().max(1)).clamp(1, deleted.len().max(1));
+        let this = &*self;
+        let candidates_for = |&added: &usize| {
+            let middle = deleted.partition_point(|&deleted| self.deleted[deleted].name < self.added[added].name);
+            let first = middle.saturating_sub(each / 2).min(deleted.len().saturating_sub(each));
+            deleted.iter().skip(first).take(each).filter_map(move |&deleted| this.candidate(added, deleted))
+        };
+        let candidates = added.par_iter().flat_map_iter(candidates_for).collect();
+        self.settle(candidates);
+    }
 }

@@ -8,6 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
+use gix::dir::walk::EmissionMode;
 use gix::index::State as Index;
 use gix::index::entry::{Flags, Mode, Stat, stat};
 use jiff::Timestamp;
@@ -25,20 +26,16 @@ pub struct Checkout {
     pub files: Vec<TreeFile>,
     /// What each edited or staged file holds now; `None` if it is gone.
     pub edits: BTreeMap<String, Option<Vec<u8>>>,
+    /// No tracked file was written after this.
+    pub untouched_since: Timestamp,
 }
 
-impl Checkout {
-    /// The time of the newest tracked file that `counts`.
-    pub fn newest_time(&self, counts: &(dyn Fn(&str) -> bool + Sync)) -> Option<Timestamp> {
-        let time = |file: &TreeFile| {
-            let location = location_of(&self.top, file);
-            if file.is_submodule {
-                return open_submodule(&location).ok()??.checkout.newest_time(&|_| true);
-            }
-            location.symlink_metadata().ok()?.modified().ok()?.try_into().ok()
-        };
-        self.files.par_iter().filter(|file| counts(&file.path)).filter_map(time).max()
-    }
+/// When a tracked file was last written.
+pub struct Stamp<'a> {
+    pub path: &'a str,
+    pub modified: Timestamp,
+    /// When git put it there, if it seems that git did. Git makes a new file, and notes it in the index.
+    pub checked_out: Option<Timestamp>,
 }
 
 enum OnDisk {
@@ -55,6 +52,8 @@ impl Repo {
         let index: &Index = &index;
         let doubtful: Vec<_> = files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).collect();
         let staged = newly_staged(&files, index);
+        let touched = doubtful.iter().copied().chain(&staged).filter_map(|file| modified(&top, file));
+        let untouched_since = index.entries().iter().map(time_in_index).chain(touched).max().unwrap_or_default();
         let mut comparer = Comparer { repo: self, top: &top, index, filters: None };
         let mut edits = BTreeMap::new();
         for file in doubtful.into_iter().chain(&staged) {
@@ -75,7 +74,33 @@ impl Repo {
                 }
             }
         }
-        Ok(Checkout { top, files, edits })
+        Ok(Checkout { top, files, edits, untouched_since })
+    }
+
+    /// Of the files that are on disk.
+    pub fn stamps<'c>(&self, checkout: &'c Checkout) -> Result<Vec<Stamp<'c>>> {
+        let index = self.git.index_or_empty().context("cannot read git's index")?;
+        let index: &Index = &index;
+        let stamp = |file: &'c TreeFile| {
+            let modified = modified(&checkout.top, file)?;
+            let is_noted = index.entry_by_path(file.git_path()).is_some_and(|entry| time_in_index(entry) == modified);
+            let created = || location_of(&checkout.top, file).symlink_metadata().ok()?.created().ok()?.try_into().ok();
+            Some(Stamp { path: &file.path, modified, checked_out: if is_noted { created() } else { None } })
+        };
+        Ok(checkout.files.par_iter().filter_map(stamp).collect())
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub fn untracked(&self) -> Result<Vec<String>> {
+        const ATTEMPT: &str = "cannot list the untracked files";
+        let index = self.git.index_or_empty().context(ATTEMPT)?;
+        let options = self.git.dirwalk_options().context(ATTEMPT)?.emit_untracked(EmissionMode::Matching);
+        let everything = Vec::<gix::bstr::BString>::new();
+        let mut paths = Vec::new();
+        for item in self.git.dirwalk_iter(index, everything, Default::default(), options).context(ATTEMPT)? {
+            paths.push(item.context(ATTEMPT)?.entry.rela_path.to_string());
+        }
+        Ok(paths)
     }
 
     fn blob_id(&self, content: &[u8]) -> Result<Id> {
@@ -139,6 +164,20 @@ impl Comparer<'_> {
 
 fn location_of(top: &Path, file: &TreeFile) -> PathBuf {
     top.join(file.git_path().to_path_lossy())
+}
+
+/// For a submodule, that of its newest file.
+fn modified(top: &Path, file: &TreeFile) -> Option<Timestamp> {
+    let location = location_of(top, file);
+    if file.is_submodule {
+        return Some(open_submodule(&location).ok()??.checkout.untouched_since);
+    }
+    location.symlink_metadata().ok()?.modified().ok()?.try_into().ok()
+}
+
+fn time_in_index(entry: &gix::index::Entry) -> Timestamp {
+    let stat::Time { secs, nsecs } = entry.stat.mtime;
+    Timestamp::new(secs.into(), nsecs.try_into().unwrap_or(0)).unwrap_or(Timestamp::MAX)
 }
 
 /// The files that the index has and the commit lacks. Their ids match no content.

@@ -69,6 +69,9 @@ pub fn beside(summary: &Summary, baseline: Option<&(String, Summary)>) -> Fields
 pub struct EvidenceJson {
     path: String,
     /// The format, recognised by content.
+    /// The job whose pack held it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    job: Option<String>,
     kind: String,
     sha256: Digest,
     bytes: u64,
@@ -79,6 +82,7 @@ pub struct EvidenceJson {
 pub fn evidence_json(facts: &Facts) -> Vec<EvidenceJson> {
     let entries = facts.files.iter().map(|file| EvidenceJson {
         path: file.shown_path().to_owned(),
+        job: file.job.clone(),
         kind: file.kind.clone(),
         sha256: file.sha256,
         bytes: file.bytes,

@@ -15,6 +15,7 @@ pub mod listings;
 mod log;
 mod markdown;
 mod obstacles;
+pub mod pack;
 mod page;
 mod refusal;
 mod release;

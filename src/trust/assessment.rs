@@ -9,7 +9,7 @@ use super::obstacle::{Obstacle, Withdrawn};
 use super::settings::ProjectName;
 use super::snapshot::Tag;
 use crate::digest::Digest;
-use crate::gates::GateId;
+use crate::gates::{GateId, Verdict};
 use crate::record::statement::Subject;
 use crate::repo::Id;
 
@@ -105,6 +105,7 @@ pub enum Remark {
     ReleaseRecordAbsent,
     KeyRemovedElsewhere { signer: String, by: Place },
     OlderRules { gates: Vec<GateId> },
+    OlderReaders { verdict: Verdict },
     AcceptedFailure(String),
     ApprovedOver { tag: String },
     PassedOverInFormat1 { tag: String },

@@ -227,7 +227,8 @@ impl<'a> Case<'a> {
         }
         self.found.remarks.push(Remark::OlderRules { gates: gates.clone() });
         if replayed.is_worse_today {
-            if !predates_rules(self.history, decision, &gates) {
+            let families: Vec<_> = gates.iter().map(GateId::family).collect();
+            if !predates_rules(self.history, decision, &families) {
                 self.stop(Obstacle::OlderRules { gates: gates.clone() });
             }
             self.found.stricter_today = Some(gates);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::assess::assess;
-use super::assessment::Occasion;
+use super::assessment::{Occasion, Target};
 use super::decision::Decision;
 use super::draft::evidence_hashes;
 use super::entry::Entry;
@@ -27,7 +27,7 @@ impl Position<'_> {
         // An earlier `--since` widens the diff, but must not swap the baseline for an easier one.
         let last_release = self.last_release.as_ref().filter(|_| self.covers_last_release(false));
         let Some(NamedCommit { name, commit: since }) = last_release.or(self.since.as_ref()) else {
-            return Ok(Baseline::NoneExpected);
+            return self.nearest_releasable();
         };
         for commit in self.history.snapshot.noted_up_to(*since) {
             let entry = settle(self.history, commit)?;
@@ -36,17 +36,28 @@ impl Position<'_> {
             }
             if let Some(decision) = self.counting_on(&entry)?.filter(|decision| decision.body.plan.is_measured()) {
                 let name = if commit == *since { name.clone() } else { format!("{} (before {name})", short(commit)) };
-                return Ok(Baseline::Found {
-                    name,
-                    decision: decision.id,
-                    inputs: decision.body.facts,
-                    facts: Arc::default(),
-                });
+                return Ok(found(name, &decision));
             }
         }
         let entry = settle(self.history, *since)?;
         let is_before_project = entry.is_old || (self.project.is_some() && !entry.settings.describes(&self.project));
-        Ok(if is_before_project { Baseline::NoneExpected } else { Baseline::Missing })
+        if is_before_project { self.nearest_releasable() } else { Ok(Baseline::Missing) }
+    }
+
+    /// The baseline while no release was gated yet: an earlier commit that could have been one.
+    fn nearest_releasable(&self) -> Result<Baseline> {
+        for commit in self.history.snapshot.noted_up_to(self.commit()) {
+            let entry = settle(self.history, commit)?;
+            let is_candidate = |ruling: &Arc<Decision>| ruling.vouches() && ruling.body.plan.is_measured();
+            if commit == self.commit() || !entry.ruling(&self.project).is_some_and(is_candidate) {
+                continue;
+            }
+            let audit = assess(self.history, Target::commit(commit, self.project.clone()), Occasion::Check)?;
+            if let Some(decision) = audit.decision.as_ref().filter(|_| audit.is_releasable()) {
+                return Ok(found(format!("{} (not tagged)", short(commit)), decision));
+            }
+        }
+        Ok(Baseline::NoneExpected)
     }
 
     /// The decision that a release rests on, so that a later check cannot lower the baseline.
@@ -112,6 +123,10 @@ impl Position<'_> {
         }
         blocked
     }
+}
+
+fn found(name: String, decision: &Decision) -> Baseline {
+    Baseline::Found { name, decision: decision.id, inputs: decision.body.facts, facts: Arc::default() }
 }
 
 /// The hashes of the test reports, which tell one run from another on the same commit.

@@ -57,7 +57,7 @@ pub fn judge(history: &History, commit: Id, note: &Note, signed: &Signed<Decisio
 
 fn soundness(record: &DecisionRecord, own: &Settings, is_linked: bool) -> Soundness {
     let is_known = |(gate, version): (&String, &u32)| {
-        catalog::find(gate).is_some_and(|entry| (1..=entry.version).contains(version))
+        catalog::version_of(gate).is_some_and(|newest| (1..=newest).contains(version))
     };
     let from_gates = record.gates.iter().map(|gate| gate.verdict(record.strict)).max();
     if !record.rules.iter().all(is_known) {

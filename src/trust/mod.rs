@@ -55,7 +55,7 @@ pub use history::History;
 pub use obstacle::{Approvers, Difference, Loss, NamedBy, Obstacle, ReplayedFrom, Topic, Withdrawn};
 pub use pins::Pins;
 pub use position::{Position, Recheck};
-pub use replay::{Comparison, compare};
+pub use replay::{Comparison, compare, has_older_readers};
 pub use rerun::{Rerun, Results};
 pub use rules::Rule;
 pub use settings::{ProjectName, Settings, is_setting};

@@ -10,7 +10,6 @@ use super::history::History;
 use super::settings::ProjectName;
 use super::snapshot::Tag;
 use crate::digest::Digest;
-use crate::gates::GateId;
 use crate::record::note::Note;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -120,15 +119,14 @@ pub fn is_from_format_1_days(history: &History, commit: Id, decision: Digest) ->
     })
 }
 
-/// Whether the decision's older rules for these gates are believable: no release before it was
+/// Whether the decision's older versions of these rules are believable: no release before it was
 /// made under newer ones.
-pub fn predates_rules(history: &History, decision: &Decision, gates: &[GateId]) -> bool {
+pub fn predates_rules(history: &History, decision: &Decision, rules: &[&str]) -> bool {
     if decision.body.format == 1 {
         return is_from_format_1_days(history, decision.commit, decision.id);
     }
     let is_newer = |earlier: &&Arc<Decision>| {
-        let mut families = gates.iter().map(GateId::family);
-        families.any(|family| earlier.body.rules.get(family) > decision.body.rules.get(family))
+        rules.iter().any(|&rule| earlier.body.rules.get(rule) > decision.body.rules.get(rule))
     };
     !follows_release(history, decision.commit, decision.id, |entry, release| {
         entry.vouching(&release.project).iter().all(is_newer)

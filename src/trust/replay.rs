@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::decision::Decision;
 use super::history::History;
 use super::obstacle::{Difference, Obstacle, ReplayedFrom, Topic};
+use super::order::predates_rules;
 use super::rerun::{Rerun, Results};
 use crate::error::Result;
 use crate::gates::{CRITERIA_UNCHANGED, Changes, GateId, Verdict, catalog};
@@ -34,6 +35,12 @@ pub struct Replayed {
     pub changed_gates: Vec<GateId>,
     /// Today's rules would ask for a signature that the decision was not asked for.
     pub is_worse_today: bool,
+}
+
+/// Whether the decision's files were read by an older version, so that today's may find other facts in them.
+pub fn has_older_readers(history: &History, decision: &Decision) -> bool {
+    let then = decision.body.rules.get(catalog::READERS).copied().unwrap_or(1);
+    Some(then) < catalog::version_of(catalog::READERS) && predates_rules(history, decision, &[catalog::READERS])
 }
 
 pub fn replay(history: &History, decision: &Decision) -> Result<Replay> {
@@ -90,7 +97,7 @@ fn disagreement(history: &History, decision: &Decision, rerun: &Rerun) -> Result
 
 /// No old gate code is kept. So a gate may differ if its rule has changed, and nothing else may.
 pub fn compare(record: &DecisionRecord, again: &Results, from: ReplayedFrom) -> Comparison {
-    compare_under(record, again, from, |id| catalog::find(id).map_or(1, |entry| entry.version))
+    compare_under(record, again, from, |id| catalog::version_of(id).unwrap_or(1))
 }
 
 fn compare_under(

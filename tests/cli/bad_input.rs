@@ -53,9 +53,12 @@ fn links_pipes_and_devices_are_named_and_not_read() {
     let scratch = Scratch::folder();
     scratch.criteria(&json!({ "inputs": { "junit": ["reports/**/*.xml"] }, "tests": { "minPassRate": 100 } }));
     scratch.tests("a");
-    scratch.write("elsewhere/b.xml", junit("!b"));
-    scratch.sh("ln -s .. reports/loop; ln -s ../elsewhere reports/out").ok();
+    scratch.write("elsewhere/notes.txt", "no report");
+    scratch.sh("ln -s . reports/loop; ln -s ../elsewhere reports/out").ok();
     scratch.run("check").ok();
+    scratch.write("elsewhere/b.xml", junit("!b"));
+    scratch.run("check").exits(3).says("reports/out: is a link").lacks("reports/loop");
+    scratch.run("check --junit reports").exits(3).says("reports/out: is a link");
     scratch.sh("ln -s ../elsewhere/b.xml reports/link.xml; mkfifo reports/pipe.xml").ok();
     scratch
         .run("check")

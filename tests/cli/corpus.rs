@@ -30,7 +30,7 @@ fn figure<'a>(summary: &'a Value, name: &'a str) -> &'a Value {
 fn every_case_gives_its_right_answer() {
     let scratch = Scratch::folder();
     let (mut cases, mut wrong) = (0, Vec::new());
-    for folder in ["generated", "field", "public"].map(|name| corpus().join(name)) {
+    for folder in ["generated", "field", "public", "reported"].map(|name| corpus().join(name)) {
         for case in serde_json::from_slice::<Vec<Value>>(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap()
         {
             scratch.criteria(&json!({ "defects": case.get("criteria").unwrap_or(&json!({})) }));

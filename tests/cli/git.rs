@@ -183,3 +183,18 @@ fn check_and_verify_need_no_git_program_and_run_from_anywhere() {
     Output::of(scratch.gate("check").env("PATH", "").current_dir(scratch.dir.join("src"))).ok().says("Recorded");
     Output::of(scratch.gate("-C work/src verify").env("PATH", "").current_dir(&scratch.home)).ok();
 }
+
+#[test]
+fn files_made_from_one_template_are_followed_as_git_follows_them() {
+    let criteria = serde_json::json!({ "inputs": { "junit": ["reports"] }, "tests": { "minPassRate": 100 } });
+    let scratch = Scratch::repository().adopt(&criteria);
+    let template: String = (0..30).map(|line| format!("shared line {line}\n")).collect();
+    (0..70).for_each(|index| scratch.write(&format!("old/f{index}.py"), format!("{template}old {index}\n")));
+    scratch.commit();
+    scratch.git("rm -r old");
+    (0..70).for_each(|index| scratch.write(&format!("new/f{index}.py"), format!("{template}new {index}\n")));
+    scratch.write("new/unlike.py", "shared line 1\nand much that no other file holds\n");
+    scratch.advance();
+    let by_git = scratch.git("diff --name-status -M HEAD~").lines().count();
+    assert_eq!((by_git, &scratch.decision("--since HEAD~")["summary"]["changed"]["files"]), (72, &72.into()));
+}

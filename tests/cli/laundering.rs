@@ -27,6 +27,8 @@ fn clone_without_tags(release: impl Fn(&Scratch) -> Output) -> (Scratch, Scratch
 #[test]
 fn a_clone_without_tags_sees_the_release_record_and_asks_a_person() {
     let (_, clone) = clone_without_tags(|scratch| scratch.run("tag v1"));
+    clone.run("check --dry-run").exits(1).says("(not tagged) did not run");
+    clone.tests("a b c");
     clone.run("check").exits(3).says("v1: tag missing");
     clone.cannot_release("v2", "lacks-approval");
 }
@@ -34,6 +36,8 @@ fn a_clone_without_tags_sees_the_release_record_and_asks_a_person() {
 #[test]
 fn what_a_clone_without_tags_releases_verifies_nowhere_else() {
     let (scratch, clone) = clone_without_tags(|scratch| scratch.tag_without_key("v1"));
+    clone.git(&format!("update-ref -d {NOTES}"));
+    clone.git("update-ref -d refs/release-gate-backup/release-gate");
     clone.release("v2");
     clone.publish();
     scratch.run("sync").ok();

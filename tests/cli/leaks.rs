@@ -81,3 +81,84 @@ fn a_refused_push_does_not_print_the_token() {
         .says("https://example.invalid/shop.git did not take")
         .lacks("s3cret");
 }
+
+/// Every object of the repository, records and facts among them.
+fn all_objects(scratch: &Scratch) -> Output {
+    scratch.sh("git cat-file --batch-all-objects --batch").ok()
+}
+
+fn case(class: &str, name: &str, child: &str) -> String {
+    format!("<testcase classname='{class}' name='{name}'>{child}</testcase>")
+}
+
+#[test]
+fn no_path_of_the_machine_is_stored_and_the_names_replay() {
+    let mut criteria = basic_criteria();
+    criteria["tests"]["criticalSuites"] = serde_json::json!({ "suites": ["src/a.py"] });
+    let scratch = Scratch::repository().adopt(&criteria);
+    let (top, home) = (scratch.dir.display(), scratch.home.display().to_string());
+    let cases = case(&format!("{top}/src/a.py"), &format!("reads {top}/out/in.csv"), "");
+    scratch.write("reports/junit.xml", format!("<testsuite name='{top}/src'>{cases}</testsuite>"));
+    scratch.run("check").ok();
+    all_objects(&scratch).says("reads .../in.csv").lacks(&home);
+    scratch.commit();
+    scratch.run("check --keep-evidence").ok();
+    scratch.run("verify HEAD").ok().says("original");
+}
+
+#[test]
+fn parameters_are_shown_and_matched_but_not_stored() {
+    let mut criteria = basic_criteria();
+    criteria["tests"]["accepted"] = serde_json::json!([
+        { "test": "C > login[guest-*]", "ticket": "T-1", "reason": "Known" },
+        { "test": "C > pay[0]", "ticket": "T-2", "reason": "Known" },
+    ]);
+    criteria["baseline"] = serde_json::json!({ "noVanishedFailures": true });
+    let scratch = Scratch::repository().adopt(&criteria);
+    scratch.tests("login[root-hunter1] !login[guest-hunter2] !pay[0] !login[admin-hunter3]");
+    scratch.run("check").exits(1).says("- C > login[admin-hunter3]").lacks("- C > login[guest");
+    scratch.commit();
+    scratch.tests("login[root-hunter1] !login[guest-hunter2]");
+    scratch.run("check").exits(1).says("1 vanished failure");
+    scratch.commit();
+    scratch.tests("login[root-hunter1] !login[guest-hunter2] login[admin-hunter3]");
+    scratch.release("v1");
+    scratch.run("verify v1").ok();
+    all_objects(&scratch).says("login[#").lacks("hunter");
+}
+
+#[test]
+fn a_baseline_with_whole_names_still_matches() {
+    let scratch = crate::stored_data::stored("format-1-parameters", "");
+    scratch.write(".git/info/exclude", "reports/\n");
+    scratch.commit();
+    let report = |login: &str, pay: &str| {
+        let cases = [
+            case("C", "login[admin-hunter2]", login),
+            case("C", "pay(1)", pay),
+            case("C", "reads /home/other/shop/in.csv", ""),
+            case("/home/other/shop/src/a.py", "loads", ""),
+        ];
+        scratch.write("reports/junit.xml", format!("<testsuite>{}</testsuite>", cases.concat()));
+        scratch.decision("--dry-run")
+    };
+    assert_eq!(report("<failure/>", "")["verdict"], "go");
+    assert_gate(&report("", "<failure/>"), "new-failures", "not-met");
+    assert_gate(&report("", "<skipped/>"), "vanished-failures", "not-met");
+}
+
+#[test]
+fn a_parse_error_quotes_no_value() {
+    let scratch = Scratch::folder();
+    for report in [
+        r#"{ "runs": [{ "results": [{ "ruleIndex": "hunter2" }] }] }"#,
+        r#"{ "runs": [{ "results": "hunter2" }] }"#,
+        "<testsuite><testcase name='a'></hunter2></testsuite>",
+        "<coverage><class filename='a'><line number='hunter2' hits='1'/></class></coverage>",
+        "id,hunter2,status\n",
+        "SF:a\nDA:hunter2\n",
+    ] {
+        scratch.write("report", report);
+        scratch.run("evidence report").exits(1).lacks("hunter2");
+    }
+}

@@ -82,10 +82,10 @@ impl Case {
                 .for_each(|pattern| selection.add_pattern(&scratch.dir, input, pattern).unwrap());
         }
         let changes = Changes::Measured(vec![Change { path: "a.c".into(), added: vec![(2, 4)], ..Default::default() }]);
-        let tree = Tree { checkout: None, paths: vec!["a.c"], added: changes.added_lines() };
+        let tree = Tree { is_whole: true, checkout: None, paths: vec!["a.c"], added: changes.added_lines() };
         let facts = Arc::new(
-            Collected::read(selection, criteria.for_reading())
-                .into_facts(&scratch.dir, &tree, criteria.for_reading())
+            Collected::read(selection, &criteria.for_reading(None))
+                .into_facts(&scratch.dir, &tree, &criteria.for_reading(None))
                 .0,
         );
         let mut inputs = Inputs { criteria: Arc::new(criteria), facts, changes, ..Default::default() };

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn read_all(files: &[&[u8]]) -> Value {
+pub fn read_all(files: &[&[u8]]) -> Value {
     let scratch = Scratch::folder();
     files.iter().enumerate().for_each(|(index, bytes)| scratch.write(&format!("{index}.out"), bytes));
     scratch.run("evidence --format json .").json()
 }
 
 #[track_caller]
-fn sound(report: impl AsRef<[u8]>) -> Value {
+pub fn sound(report: impl AsRef<[u8]>) -> Value {
     let found = read_all(&[report.as_ref()]);
     assert_eq!(found["evidence"][0]["problem"], Value::Null);
     found["summary"].clone()
@@ -25,15 +25,15 @@ pub fn assert_problem(report: impl AsRef<[u8]>, words: &str) {
 
 /// Passed, failed, skipped and flaky.
 #[track_caller]
-fn assert_tests(report: impl AsRef<[u8]>, expected: [u64; 4]) {
+pub fn assert_tests(report: impl AsRef<[u8]>, expected: [u64; 4]) {
     assert_eq!(["passed", "failed", "skipped", "flaky"].map(|name| sound(&report)["tests"][name].clone()), expected);
 }
 
-fn coverage(summary: &Value) -> Value {
+pub fn coverage(summary: &Value) -> Value {
     json!(["linesCovered", "linesTotal", "branchesCovered", "branchesTotal"].map(|name| &summary["coverage"][name]))
 }
 
-fn suite(attributes: &str, body: &str) -> String {
+pub fn suite(attributes: &str, body: &str) -> String {
     format!(
         "<testsuite {attributes}>{}</testsuite>",
         body.replace("<t", "<testcase classname='C' name='a'").replace("</t>", "</testcase>")
@@ -42,7 +42,7 @@ fn suite(attributes: &str, body: &str) -> String {
 
 #[test]
 fn namesakes_are_attempts_only_for_producers_that_write_them_so() {
-    let go = "<properties><property name='go.version' value='1'/></properties>";
+    let go = "<properties><property name='go.version' value='go1.26 linux/amd64'/></properties>";
     assert_tests(suite("name='jest'", "<t><failure/></t><t/>"), [1, 1, 0, 0]);
     assert_tests(suite("name='pytest' tests='1'", "<t/><t/>"), [1, 0, 0, 1]);
     assert_tests(suite("name='pytest'", "<t/><t><failure/></t><t><error/></t>"), [0, 1, 0, 0]);
@@ -226,7 +226,7 @@ fn sarif_levels_suppressions_and_broken_scans() {
             "an error of its own",
         ),
         (json!({ "tool": {} }), "did not run"),
-        (json!({ "results": [{ "level": "fatal" }] }), "not a valid JSON report"),
+        (json!({ "results": [{ "ruleIndex": "one" }] }), "not a valid JSON report"),
     ] {
         assert_problem(json!({ "version": "2.1.0", "runs": [run] }).to_string(), words);
     }

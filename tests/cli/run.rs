@@ -76,3 +76,74 @@ fn the_signing_key_is_not_passed_on() {
         .says("kept")
         .lacks("hunter2");
 }
+
+/// Runs a shell command under `run`, with a pass rate that one more failure would still meet.
+fn wrapped(options: &str, script: &str) -> Scratch {
+    let scratch = Scratch::folder();
+    scratch.criteria(&serde_json::json!({
+        "inputs": { "junit": ["reports/*.xml"] },
+        "tests": { "minPassRate": 98, "accepted": [{ "test": "C > known", "ticket": "T-1", "reason": "Known" }] },
+    }));
+    scratch.write("green", junit(&many(100)));
+    scratch.write("red", junit(&format!("!known {}", many(100))));
+    scratch.write("reports/earlier.xml", junit("!known a"));
+    Output::of(scratch.gate(&format!("run --name unit --output reports/run.xml {options} -- sh -c")).arg(script));
+    scratch
+}
+
+#[test]
+fn a_failure_that_the_command_s_reports_explain_adds_nothing() {
+    for (script, code, words) in [
+        ("cp green reports/a.xml", 0, "101 passed, 1 failed"),
+        ("cp red reports/a.xml; exit 1", 0, "101 passed, 2 failed"),
+        ("cp green reports/a.xml; exit 1", 3, "reports/run.xml: the command failed, yet the reports"),
+        ("true", 0, "2 passed, 1 failed"),
+        ("exit 1", 1, "- unit > unit"),
+    ] {
+        let scratch = wrapped("", script);
+        scratch.run("check").exits(code).says(words);
+        // As after a trip through an artifact store.
+        scratch.sh("touch reports/*").ok();
+        scratch.run("check").exits(code).says(words);
+    }
+}
+
+#[test]
+fn reports_that_the_criteria_do_not_name_are_told_by_their_times() {
+    wrapped("", "cp red a.xml; exit 1").run("check --junit reports --junit a.xml").ok();
+    wrapped("", "cp green a.xml; exit 1").run("check --junit reports --junit a.xml").exits(3).says("yet the reports");
+}
+
+#[test]
+fn a_signal_or_a_timeout_is_always_a_broken_run() {
+    for (options, script, words) in [
+        ("", "cp red reports/a.xml; kill -9 $$", "ended by a signal"),
+        ("", "cp red reports/a.xml; exit 137", "ended by a signal"),
+        ("--timeout 0.5", "cp red reports/a.xml; sleep 60", "timed out"),
+    ] {
+        wrapped(options, script).run("check").exits(3).says(words);
+    }
+    let scratch = wrapped("", "kill -9 $$");
+    scratch.tests(&many(100));
+    scratch.run("check").exits(3).says("ended by a signal");
+}
+
+#[test]
+fn a_risk_can_still_name_the_command() {
+    for (script, code) in [("cp green reports/a.xml", 0), ("cp red reports/a.xml; exit 1", 1)] {
+        let scratch = wrapped("", script);
+        scratch.set("risks", serde_json::json!([{ "id": "all", "always": true, "tests": ["unit"] }]));
+        scratch.run("check").exits(code).says("risk:all");
+    }
+}
+
+#[test]
+fn findings_explain_a_scanner_s_exit_code_only_if_they_are_judged() {
+    let scratch = wrapped("", "true");
+    scratch.set("inputs.findings", serde_json::json!(["reports/*.sarif"]));
+    scratch.write("scan", r#"{ "runs": [{ "results": [{ "level": "warning" }] }] }"#);
+    Output::of(scratch.gate("run --output reports/run.xml -- sh -c").arg("cp scan reports/a.sarif; exit 1")).exits(1);
+    scratch.run("check").exits(3).says("yet the reports");
+    scratch.set("findings.max.error", serde_json::json!(0));
+    scratch.run("check").ok();
+}

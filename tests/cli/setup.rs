@@ -28,12 +28,12 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
     let criteria = written(&scratch);
     assert_eq!(
         criteria["inputs"],
-        json!({ "junit": ["reports/unit/*.xml"], "coverage": ["reports/lcov.info"],
+        json!({ "junit": ["reports/unit/*.xml"], "coverage": ["reports/*.info"],
             "findings": ["reports/contract.json"] })
     );
     assert_eq!(
         (&criteria["coverage"]["minLine"], &criteria["coverage"]["changedLines"]["include"]),
-        (&json!(75), &json!(["src/**/*.py"]))
+        (&json!(75), &json!(["*.py"]))
     );
     assert_eq!(criteria["baseline"].as_object().unwrap().len(), 4);
     assert_eq!(criteria["evidence"]["triggers"].as_object().unwrap().keys().collect::<Vec<_>>(), ["contract"]);
@@ -51,11 +51,14 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
 #[test]
 fn init_prints_the_command_for_each_missing_report() {
     for (marker, content, command) in [
-        ("shop/cart.py", "", "pytest --junitxml=reports/junit.xml --cov=shop "),
+        ("shop/cart.py", "", "): python -m pytest --junitxml=reports/junit.xml --cov=. --cov=shop "),
         ("package.json", "{\"devDependencies\": {\"vitest\": \"3\"}}", "npx vitest run"),
         ("Cargo.toml", "", "cargo nextest run"),
         ("go.mod", "", "gotestsum"),
-        ("pom.xml", "", "mvn test"),
+        ("pom.xml", "", "mvn clean test"),
+        ("build.gradle.kts", "", "./gradlew test --rerun-tasks"),
+        ("Shop.slnx", "", "dotnet test"),
+        ("composer.json", "", "--coverage-filter=src"),
         ("README", "", "release-gate run"),
     ] {
         let scratch = Scratch::repository();
@@ -89,4 +92,64 @@ fn the_demo_plays_every_scene_whatever_the_user_s_settings() {
     }
     scratch.run("-C kept/shop verify --all").ok();
     scratch.run("demo kept").exits(2).says("is not empty");
+}
+
+fn initialised(files: &[&str], reports: &[(&str, String)]) -> Scratch {
+    let scratch = Scratch::repository();
+    scratch.write(".gitignore", "reports/\ntarget/\ncoverage/\n");
+    files.iter().for_each(|path| scratch.write(path, "code\n"));
+    scratch.commit();
+    reports.iter().for_each(|(path, text)| scratch.write(path, text));
+    scratch.run("init").ok();
+    scratch.commit();
+    scratch.release("v1");
+    scratch
+}
+
+#[test]
+fn init_s_patterns_take_in_modules_and_reports_that_come_later() {
+    for (manifest, seen, later) in [
+        ("pom.xml", "target/surefire-reports/TEST-a.xml", "a/b/target/failsafe-reports/TEST-b.xml"),
+        ("packages/a/package.json", "packages/a/reports/junit.xml", "packages/b/reports/junit.xml"),
+        ("setup.py", "reports/unit.xml", "reports/e2e.xml"),
+    ] {
+        let scratch = initialised(&[manifest], &[(seen, junit("a"))]);
+        scratch.commit();
+        scratch.write(later, junit("b"));
+        assert_eq!(scratch.decision("--dry-run")["summary"]["tests"]["passed"], 2);
+        scratch.write(later, junit("!b"));
+        scratch.run("check").exits(1).says("C > b");
+    }
+}
+
+#[test]
+fn init_s_criteria_judge_a_new_source_folder_and_an_old_export() {
+    let reports = [
+        ("reports/junit.xml", junit("a")),
+        ("reports/lcov.info", lcov("src/a.py", "1")),
+        ("reports/bugs.csv", "id,severity,status\n1,minor,open\n".to_owned()),
+    ];
+    let scratch = initialised(&["src/a.py"], &reports);
+    let change = |path: &str| {
+        scratch.write(path, "new\n");
+        scratch.commit();
+        reports.iter().for_each(|(path, text)| scratch.write(path, text));
+    };
+    change("scripts/deploy.py");
+    scratch.run("check").ok();
+    scratch.set_age("reports/bugs.csv", 2 * 365 * 24);
+    scratch.run("check").exits(3).says("defects-age: not met");
+    change("billing/b.py");
+    scratch.run("check").exits(1).says("billing/b.py: no coverage record");
+}
+
+#[test]
+fn under_init_s_criteria_a_failure_that_vanishes_asks_a_person() {
+    let scratch = initialised(&["a.txt"], &[("reports/junit.xml", junit("a"))]);
+    scratch.commit();
+    scratch.tests("a !b");
+    scratch.run("check").exits(1);
+    scratch.commit();
+    scratch.tests("a renamed");
+    scratch.run("check").exits(3).says("C > b, which failed in");
 }

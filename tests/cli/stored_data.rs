@@ -28,7 +28,10 @@ fn assert_audit_is_unchanged(scratch: &Scratch, name: &str, options: &str) {
             assert_eq!(now["releasable"], false, "{now:#}");
             continue;
         }
-        for field in ["state", "outcome", "record", "replayedFrom"] {
+        // Today's readers find more in some kept files, which the audit must then say.
+        let is_read_otherwise = now["notes"].to_string().contains("an older version read them");
+        assert_eq!(now["replayedFrom"] != then["replayedFrom"], is_read_otherwise, "{now:#}");
+        for field in ["state", "outcome", "record"] {
             assert_eq!(now[field], then[field], "{now:#}");
         }
         let sign_offs: Vec<_> = now["signOffs"].as_array().unwrap().iter().map(|each| &each["record"]).collect();

@@ -33,7 +33,7 @@ fn hashed(loaded: &Loaded) -> HashedPath {
 }
 
 fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
-    let inputs = read::outside_git(workspace, request, &loaded.criteria)?;
+    let inputs = read::without_history(workspace, request, &loaded.criteria)?;
     Ok(Checked {
         decision: gates::decide(&inputs),
         inputs,

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::locate::diff_base;
 use super::request::Request;
+use crate::actions::gather::{Gathered, gather};
+use crate::actions::provenance::{Examiner, Head};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
-use crate::criteria::{self, Criteria, Loaded};
+use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
 use crate::gates::{Anchor, Baseline, Changes, Inputs};
 use crate::kinds::Collected;
-use crate::kinds::Facts;
+use crate::kinds::coverage::losses::{self, Measured};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::repo::{Change, Checkout, Id, Repo};
@@ -38,13 +38,19 @@ fn empty_inputs(workspace: &Workspace, request: &Request, criteria: &Arc<Criteri
     Inputs { criteria: criteria.clone(), strict: request.strict, now: workspace.now, ..Default::default() }
 }
 
-pub fn outside_git(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
+/// Outside git, or in a clone whose history is not used. There the commit still says what the code is.
+pub fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
     let changes = request.listed_changes()?.unwrap_or_default();
-    let collected = Collected::read(workspace.select(criteria, &request.sources)?, criteria.for_reading());
-    let paths = changes.files().iter().map(|change| change.path.as_str()).collect();
-    let tree = Tree { checkout: Some(&workspace.top), paths, added: changes.added_lines() };
-    let (facts, _) = collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria.for_reading());
-    Ok(Inputs { changes, facts: Arc::new(facts), ..empty_inputs(workspace, request, criteria) })
+    let checked_out = workspace.repo.as_ref().and_then(|repo| Some((repo, repo.commit("HEAD").ok()?)));
+    let checkout = checked_out.map(|(repo, commit)| repo.checkout(commit)).transpose()?;
+    let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| Head { repo, commit, checkout });
+    let mut tree = Tree::of(checkout.as_ref().map_or(&[], |checkout| &checkout.files), Some(&workspace.top));
+    if !tree.is_whole {
+        tree.paths = changes.files().iter().map(|change| change.path.as_str()).collect();
+    }
+    let (selection, root) = (workspace.select(criteria, &request.sources)?, workspace.evidence_root(&request.sources)?);
+    let Gathered { facts, provenance, .. } = gather(workspace, criteria, selection, &root, &tree, head)?;
+    Ok(Inputs { changes, facts: Arc::new(facts), provenance, ..empty_inputs(workspace, request, criteria) })
 }
 
 pub fn for_commit(
@@ -59,31 +65,35 @@ pub fn for_commit(
     let anchor = anchor(workspace, request, criteria, position, &mut selection)?;
     let anchor_criteria = anchor.as_ref().and_then(|anchor| anchor.criteria.as_deref());
     let in_use: Vec<&Criteria> = [&**criteria].into_iter().chain(anchor_criteria).collect();
-    let mut baseline = Baseline::NoneExpected;
-    if in_use.iter().any(|criteria| criteria.needs_baseline()) {
-        baseline = position.baseline()?;
-    }
+    let is_baseline_judged = in_use.iter().any(|criteria| criteria.needs_baseline());
+    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::Coverage));
+    let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
+    let keys = criteria.for_reading(anchor_criteria);
+    let given_packs = selection.packs.given.clone();
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes()?);
     let top = &workspace.top;
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
         || measure(&Repo::open(top)?, commit, base, listed),
-        || {
-            rayon::join(
-                || Collected::read(selection, criteria.for_reading()),
-                || load_baseline(&Repo::open(top)?, &mut baseline),
-            )
-        },
+        || rayon::join(|| Collected::read(selection, &keys), || load_baseline(&Repo::open(top)?, &mut baseline)),
     );
-    if let (Err(error), Baseline::Found { name, .. }) = (loaded, &baseline) {
+    if let (Err(error), Baseline::Found { name, .. }, true) = (loaded, &baseline, is_baseline_judged) {
         return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
     }
     let (checkout, changes) = measured?;
-    let paths = checkout.files.iter().map(|file| file.path.as_str()).collect();
-    let tree = Tree { checkout: Some(top), paths, added: changes.added_lines() };
-    let (facts, locations) =
-        collected.into_facts(&workspace.evidence_root(&request.sources)?, &tree, criteria.for_reading());
+    let tree = Tree { added: changes.added_lines(), ..Tree::of(&checkout.files, Some(top)) };
+    let root = &workspace.evidence_root(&request.sources)?;
+    let (mut facts, places) = collected.into_facts(root, &tree, &keys);
+    let head = Some(Head { repo, commit, checkout: &checkout });
+    let examiner =
+        Examiner { workspace, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
+    inputs.provenance = examiner.examine(&mut facts)?;
+    if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
+        let [then, now] = [&**then, &facts].map(|facts| Measured { files: &facts.files, covered: &facts.coverage });
+        let notes = losses::notes(name, then, now, &tree, &criteria.coverage);
+        facts.notes.extend(notes);
+    }
 
     let own = position.entry.settings.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
@@ -94,11 +104,11 @@ pub fn for_commit(
             inputs.earlier.blocked = position.blocked();
         }
     }
-    inputs.earlier.baseline = baseline;
-    inputs.code_time = code_time(repo.commit_time(commit)?, &checkout, &facts);
+    inputs.earlier.baseline = if is_baseline_judged { baseline } else { Baseline::NoneExpected };
     inputs.facts = Arc::new(facts);
     inputs.changes = changes;
     inputs.anchor = anchor;
+    let locations = places.into_iter().map(|place| place.location).collect();
     Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), committed })
 }
 
@@ -138,14 +148,4 @@ pub fn measure(repo: &Repo, commit: Id, base: Option<Id>, listed: Option<Changes
         (None, None) => Changes::FirstRelease(checkout.files.iter().map(|file| Change::of_path(&file.path)).collect()),
     };
     Ok((checkout, changes))
-}
-
-/// The earlier of the commit's time and the newest tracked file's, if any report is older than
-/// the commit. Tests are often run first and committed after.
-fn code_time(committed: Timestamp, checkout: &Checkout, facts: &Facts) -> Option<Timestamp> {
-    facts.files.iter().find(|file| file.modified < committed && file.read_as != Some(EvidenceKind::History))?;
-    let is_code = |path: &str| {
-        !criteria::is_own_file(path) && facts.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_err()
-    };
-    checkout.newest_time(&is_code).map(|newest| newest.min(committed))
 }

@@ -2,8 +2,20 @@
 
 use std::path::Path;
 
-/// A report's path, and the command that writes it there. `{cov}` stands for pytest's sources.
-pub type Recipe = (&'static str, &'static str);
+/// A command that can be pasted, once `{cov}`, `{php}` and `{scripts}` are filled in with the sources.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Command {
+    pub line: &'static str,
+    /// What must be there first, or nothing.
+    pub needs: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Recipe {
+    /// The file that the command writes, or a pattern for its files.
+    pub writes: &'static str,
+    pub command: Command,
+}
 
 pub struct Ecosystem {
     /// File names or endings that show it.
@@ -14,25 +26,92 @@ pub struct Ecosystem {
     pub coverage: Recipe,
 }
 
-const PYTEST: &str =
-    "pytest --junitxml=reports/junit.xml {cov} --cov-branch --cov-report=lcov:reports/lcov.info (needs pytest-cov)";
-const VITEST: &str = "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage \
-                      --coverage.reporter=lcovonly --coverage.reportOnFailure (needs @vitest/coverage-v8, in vitest's \
-                      own version)";
-const JEST: &str = "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest \
-                    --reporters=default --reporters=jest-junit --coverage (needs jest-junit)";
-const NODE: &str = "mkdir -p reports && node --test --experimental-test-coverage --test-reporter=junit \
-                    --test-reporter-destination=reports/junit.xml --test-reporter=lcov \
-                    --test-reporter-destination=reports/lcov.info";
-const NEXTEST: &str =
-    r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#;
+const fn command(line: &'static str, needs: &'static str) -> Command {
+    Command { line, needs }
+}
+
+// Each coverage command names the sources, or a file that no test loads would be left out.
+const PYTEST: Command = command(
+    "python -m pytest --junitxml=reports/junit.xml {cov} --cov-branch --cov-report=lcov:reports/lcov.info",
+    "pytest-cov",
+);
+const VITEST: Command = command(
+    "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage \
+     --coverage.reporter=lcovonly --coverage.reportOnFailure --coverage.include='{scripts}' \
+     --coverage.exclude='**/{node_modules,coverage,dist,build}/**'",
+    "@vitest/coverage-v8, in vitest's own version",
+);
+const JEST: Command = command(
+    "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest --reporters=default \
+     --reporters=jest-junit --coverage --collectCoverageFrom='{scripts}' \
+     --collectCoverageFrom='!**/{node_modules,coverage,dist,build}/**'",
+    "jest-junit",
+);
+const MOCHA: Command = command(
+    "npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' --reporter=lcovonly \
+     mocha --reporter=xunit --reporter-option=output=reports/junit.xml",
+    "c8",
+);
+const NODE: Command = command(
+    "mkdir -p reports && npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' \
+     --reporter=lcovonly --reports-dir=reports node --test --test-reporter=spec --test-reporter-destination=stdout \
+     --test-reporter=junit --test-reporter-destination=reports/junit.xml",
+    "c8",
+);
+const NEXTEST: Command = command(
+    r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#,
+    "cargo-nextest",
+);
 /// nextest has no flag that writes JUnit, so its command needs this file.
 pub const NEXTEST_CONFIG: (&str, &str) =
     (".release-gate/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
-const GO: &str = "mkdir -p reports && gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...";
-const DOTNET: &str =
-    r#"dotnet test --logger trx --collect:"XPlat Code Coverage" --results-directory reports (empty that folder first)"#;
-const PHPUNIT: &str = "vendor/bin/phpunit --log-junit reports/junit.xml --coverage-clover reports/clover.xml";
+const LLVM_COV: Command = command("cargo llvm-cov --workspace --lcov --output-path target/lcov.info", "cargo-llvm-cov");
+const GO: Command = command(
+    "mkdir -p reports && gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...",
+    "gotestsum",
+);
+// Maven keeps the reports of deleted tests, and Gradle leaves the old reports of tasks that are up to date.
+const MAVEN: Command = command("mvn clean test", "");
+const MAVEN_JACOCO: Command =
+    command("mvn clean org.jacoco:jacoco-maven-plugin:prepare-agent test org.jacoco:jacoco-maven-plugin:report", "");
+const GRADLE: Command = command("./gradlew test --rerun-tasks", "");
+const GRADLE_JACOCO: Command =
+    command("./gradlew test jacocoTestReport --rerun-tasks", "the jacoco plugin, with `reports.xml.required = true`");
+// Each run writes files with new names, beside the old ones.
+const DOTNET: Command = command(
+    r#"rm -rf reports/dotnet && dotnet test --logger trx --collect:"XPlat Code Coverage" --results-directory reports/dotnet"#,
+    "",
+);
+const PHPUNIT: Command = command(
+    "XDEBUG_MODE=coverage vendor/bin/phpunit --log-junit reports/junit.xml --coverage-clover reports/clover.xml {php}",
+    "PCOV or Xdebug",
+);
+const RSPEC: Command =
+    command("rspec --format progress --format RspecJunitFormatter --out reports/junit.xml", "rspec_junit_formatter");
+const SIMPLECOV: Command = command("rspec", "SimpleCov, with `track_files` and the simplecov-cobertura formatter");
+const CTEST: Command = command("ctest --test-dir build --output-junit junit.xml", "");
+const GCOVR: Command = command("gcovr --lcov build/lcov.info", "a build with --coverage");
+
+pub const ANY_TESTS: Recipe =
+    recipe("reports/junit.xml", command("release-gate run --output reports/junit.xml -- YOUR-TEST-COMMAND", ""));
+
+const fn recipe(writes: &'static str, command: Command) -> Recipe {
+    Recipe { writes, command }
+}
+
+/// Where build tools put each module's reports.
+pub const MAVEN_TESTS: &str = "**/target/{surefire,failsafe}-reports/TEST-*.xml";
+pub const MAVEN_COVERAGE: &str = "**/target/site/jacoco*/jacoco.xml";
+pub const GRADLE_TESTS: &str = "**/build/test-results/**/TEST-*.xml";
+pub const GRADLE_COVERAGE: &str = "**/build/reports/jacoco/**/*.xml";
+pub const USUAL_PLACES: [&str; 6] = [
+    MAVEN_TESTS,
+    MAVEN_COVERAGE,
+    GRADLE_TESTS,
+    GRADLE_COVERAGE,
+    "**/TestResults/*.trx",
+    "**/TestResults/*/coverage.cobertura.xml",
+];
 
 const fn ecosystem(
     markers: &'static [&'static str],
@@ -43,34 +122,30 @@ const fn ecosystem(
     Ecosystem { markers, mention, tests, coverage }
 }
 
+const JUNIT: &str = "reports/junit.xml";
+const PYTHON: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "conftest.py"];
+
 #[rustfmt::skip]
 const ALL: &[Ecosystem] = &[
-    ecosystem(&["package.json"], "vitest", ("reports/junit.xml", VITEST), ("coverage/lcov.info", VITEST)),
-    ecosystem(&["package.json"], "jest", ("reports/junit.xml", JEST), ("coverage/lcov.info", JEST)),
-    ecosystem(&["package.json"], "mocha",
-        ("reports/junit.xml", "npx mocha --reporter mocha-junit-reporter --reporter-options mochaFile=reports/junit.xml"),
-        ("coverage/lcov.info", "npx c8 --reporter=lcovonly mocha")),
-    ecosystem(&["package.json"], "", ("reports/junit.xml", NODE), ("reports/lcov.info", NODE)),
-    ecosystem(&["Cargo.toml"], "",
-        ("target/nextest/default/junit.xml", NEXTEST),
-        ("target/lcov.info", "cargo llvm-cov --lcov --output-path target/lcov.info (needs cargo-llvm-cov)")),
-    ecosystem(&["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "conftest.py"], "", ("reports/junit.xml", PYTEST), ("reports/lcov.info", PYTEST)),
-    ecosystem(&["go.mod"], "", ("reports/junit.xml", GO), ("reports/cover.out", GO)),
-    ecosystem(&["pom.xml"], "",
-        ("**/target/surefire-reports/TEST-*.xml", "mvn test"),
-        ("**/target/site/jacoco/jacoco.xml", "mvn org.jacoco:jacoco-maven-plugin:prepare-agent test org.jacoco:jacoco-maven-plugin:report")),
-    ecosystem(&["build.gradle", "build.gradle.kts"], "",
-        ("**/build/test-results/test/TEST-*.xml", "./gradlew test"),
-        ("**/build/reports/jacoco/test/jacocoTestReport.xml", "./gradlew jacocoTestReport (with the jacoco plugin and `reports.xml.required = true`)")),
-    ecosystem(&[".sln", ".csproj"], "", ("reports/*.trx", DOTNET), ("reports/*/coverage.cobertura.xml", DOTNET)),
-    ecosystem(&["composer.json"], "", ("reports/junit.xml", PHPUNIT), ("reports/clover.xml", PHPUNIT)),
-    ecosystem(&["Gemfile"], "",
-        ("reports/junit.xml", "rspec --format RspecJunitFormatter --out reports/junit.xml (needs rspec_junit_formatter)"),
-        ("coverage/coverage.xml", "rspec (with SimpleCov and the simplecov-cobertura formatter)")),
-    ecosystem(&["CMakeLists.txt"], "",
-        ("build/junit.xml", "ctest --test-dir build --output-junit junit.xml"),
-        ("build/lcov.info", "gcovr --lcov build/lcov.info (after a build with --coverage)")),
+    ecosystem(&["package.json"], "vitest", recipe(JUNIT, VITEST), recipe("coverage/lcov.info", VITEST)),
+    ecosystem(&["package.json"], "jest", recipe(JUNIT, JEST), recipe("coverage/lcov.info", JEST)),
+    ecosystem(&["package.json"], "mocha", recipe(JUNIT, MOCHA), recipe("coverage/lcov.info", MOCHA)),
+    ecosystem(&["package.json"], "", recipe(JUNIT, NODE), recipe("reports/lcov.info", NODE)),
+    ecosystem(&["Cargo.toml"], "", recipe("target/nextest/default/junit.xml", NEXTEST), recipe("target/lcov.info", LLVM_COV)),
+    ecosystem(PYTHON, "", recipe(JUNIT, PYTEST), recipe("reports/lcov.info", PYTEST)),
+    ecosystem(&["go.mod"], "", recipe(JUNIT, GO), recipe("reports/cover.out", GO)),
+    ecosystem(&["pom.xml"], "", recipe(MAVEN_TESTS, MAVEN), recipe(MAVEN_COVERAGE, MAVEN_JACOCO)),
+    ecosystem(&["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"], "", recipe(GRADLE_TESTS, GRADLE), recipe(GRADLE_COVERAGE, GRADLE_JACOCO)),
+    ecosystem(&[".sln", ".slnx", ".csproj"], "", recipe("reports/dotnet/*.trx", DOTNET), recipe("reports/dotnet/*/coverage.cobertura.xml", DOTNET)),
+    ecosystem(&["composer.json"], "", recipe(JUNIT, PHPUNIT), recipe("reports/clover.xml", PHPUNIT)),
+    ecosystem(&["Gemfile"], "", recipe(JUNIT, RSPEC), recipe("coverage/coverage.xml", SIMPLECOV)),
+    ecosystem(&["CMakeLists.txt"], "", recipe("build/junit.xml", CTEST), recipe("build/lcov.info", GCOVR)),
 ];
+
+/// Whether a file of this name marks the top of a project, or of one module of it.
+pub fn is_marker(name: &str) -> bool {
+    ALL.iter().flat_map(|ecosystem| ecosystem.markers).any(|marker| name.ends_with(marker))
+}
 
 /// The ecosystems of the files at the top of the repository, one for each kind of marker.
 pub fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
@@ -86,7 +161,7 @@ pub fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
     let mut found: Vec<_> = ALL.iter().filter(shows).collect();
     found.dedup_by_key(|ecosystem| ecosystem.markers);
     if found.is_empty() && paths.iter().any(|path| path.ends_with(".py")) {
-        found.extend(ALL.iter().find(|ecosystem| ecosystem.tests.1 == PYTEST));
+        found.extend(ALL.iter().find(|ecosystem| ecosystem.markers == PYTHON));
     }
     found
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::starter;
-use crate::criteria::strict::schema_of;
+use crate::criteria::schema::schema_of;
 use crate::criteria::{self, FOLDER};
 use crate::error::{Context, Error, Result};
 use crate::gates::catalog;

@@ -4,5 +4,7 @@ pub mod demo;
 mod ecosystems;
 pub mod init;
 pub mod signers;
+mod sources;
 mod starter;
 mod triggers;
+mod widen;

@@ -7,22 +7,21 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::ecosystems::{self, Ecosystem, Recipe};
+use super::sources::{self, ending};
 use super::triggers::TRIGGERS;
+use super::widen::{Widener, stands_alone, worth_reading};
 use crate::criteria::Criteria;
 use crate::evidence::EvidenceKind;
-use crate::evidence::facts::EvidenceFile;
+use crate::evidence::facts::Files;
 use crate::evidence::{Picked, Selection, Tree, limits};
 use crate::gates::{self, Inputs, Summary};
 use crate::kinds::Collected;
 use crate::kinds::Facts;
 use crate::percent::Share;
+use crate::words::some_of;
 
 const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
 const REPORT_ENDINGS: [&str; 8] = ["xml", "trx", "info", "lcov", "out", "csv", "sarif", "json"];
-const SOURCE_ENDINGS: [&str; 19] = [
-    "c", "cc", "cpp", "cs", "cjs", "go", "java", "js", "jsx", "kt", "mjs", "php", "py", "rb", "rs", "scala", "swift",
-    "ts", "tsx",
-];
 /// Folders of dependencies, build products and sample data.
 const NOT_REPORTS: [&str; 14] = [
     ".git",
@@ -40,36 +39,13 @@ const NOT_REPORTS: [&str; 14] = [
     "examples",
     "samples",
 ];
-const NOT_SOURCES: [&str; 12] = [
-    "test",
-    "tests",
-    "spec",
-    "__tests__",
-    "e2e",
-    "docs",
-    "examples",
-    "benches",
-    "scripts",
-    "vendor",
-    "node_modules",
-    "dist",
-];
-const TEST_FILES: [&str; 5] =
-    ["**/{test,tests,__tests__}/**", "*_test.*", "test_*.py", "conftest.py", "*.{test,spec}.*"];
-const NOT_CODE: [&str; 6] = ["*.config.*", "*.d.ts", "setup.py", "build.rs", "*.md", "docs/**"];
+/// A week.
+const DEFECTS_MAX_AGE_HOURS: u32 = 168;
 
 pub struct Starter {
     pub criteria: Value,
     /// What was found, and how to write what was not.
     pub advice: Vec<String>,
-}
-
-fn ending(path: &str) -> &str {
-    path.rsplit_once('.').map_or("", |(_, ending)| ending)
-}
-
-fn folder(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
 /// Everything that might be a report, read by content.
@@ -87,121 +63,75 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
     };
     let (criteria, tree) =
         (Criteria::default(), Tree { checkout: Some(top), paths: paths.to_vec(), ..Default::default() });
-    Collected::read(selection, criteria.for_reading()).into_facts(top, &tree, criteria.for_reading()).0
+    let keys = criteria.for_reading(None);
+    Collected::read(selection, &keys).into_facts(top, &tree, &keys).0
 }
 
-/// A pattern for each folder of reports, as wide as it can be without catching other files.
-fn patterns(facts: &Facts, input: EvidenceKind) -> Vec<String> {
-    let mut by_folder = BTreeMap::<_, Vec<&EvidenceFile>>::new();
-    facts.files.read_as(input).for_each(|file| by_folder.entry(folder(&file.path)).or_default().push(file));
-    let mut patterns = Vec::new();
-    for (place, files) in by_folder {
-        let kind = ending(&files[0].path);
-        let neighbours = facts.files.iter().filter(|file| folder(&file.path) == place && ending(&file.path) == kind);
-        if input == EvidenceKind::Coverage {
-            // One tool often writes the same coverage in several formats, and lcov says the most.
-            let best = if files.iter().any(|file| file.kind == "lcov") { "lcov" } else { &files[0].kind };
-            patterns.extend(files.iter().filter(|file| file.kind == best).map(|file| file.path.clone()));
-        } else if files.iter().all(|file| file.path[place.len()..].starts_with("TEST-") && ending(&file.path) == kind) {
-            patterns.push(format!("{place}TEST-*.{kind}"));
-        } else if input == EvidenceKind::Junit
-            && (files.len() > 1 || kind == "trx")
-            && !place.is_empty()
-            && neighbours.eq(files.iter().copied())
-        {
-            patterns.push(format!("{place}*.{kind}"));
-        } else {
-            patterns.extend(files.iter().map(|file| file.path.clone()));
-        }
+/// The recipes for the kinds of report that the repository does not have yet.
+fn recipes(ecosystems: &[&Ecosystem], facts: &Facts) -> Vec<(EvidenceKind, Recipe)> {
+    let mut recipes = Vec::new();
+    for ecosystem in ecosystems {
+        recipes.extend([(EvidenceKind::Junit, ecosystem.tests), (EvidenceKind::Coverage, ecosystem.coverage)]);
     }
-    patterns
-}
-
-/// The top folders that hold code, each with the endings of that code.
-fn source_patterns(paths: &[&str]) -> Vec<String> {
-    let mut endings = BTreeMap::<&str, BTreeSet<&str>>::new();
-    for path in paths.iter().filter(|path| SOURCE_ENDINGS.contains(&ending(path)) && !path.starts_with('.')) {
-        let top = path.split_once('/').map_or("", |(top, _)| top);
-        if !NOT_SOURCES.contains(&top) {
-            endings.entry(top).or_default().insert(ending(path));
-        }
+    if recipes.is_empty() {
+        recipes.push((EvidenceKind::Junit, ecosystems::ANY_TESTS));
     }
-    let pattern = |(top, endings): (&str, BTreeSet<&str>)| {
-        let joined = endings.iter().copied().collect::<Vec<_>>().join(",");
-        let files = if endings.len() > 1 { format!("*.{{{joined}}}") } else { format!("*.{joined}") };
-        if top.is_empty() { format!("/{files}") } else { format!("{}/**/{files}", globset::escape(top)) }
-    };
-    endings.into_iter().map(pattern).collect()
+    recipes.retain(|(kind, _)| facts.files.read_as(*kind).next().is_none());
+    recipes
 }
 
-/// Without these, coverage.py counts the tests and misses the modules that are never imported.
-fn python_sources(paths: &[&str]) -> String {
-    let sources = paths.iter().filter(|path| ending(path) == "py" && !path.starts_with('.'));
-    let folders = sources.filter_map(|path| Some(path.split_once('/')?.0)).filter(|top| !NOT_SOURCES.contains(top));
-    let flags: BTreeSet<_> = folders
-        .filter(|top| top.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter)))
-        .map(|top| format!("--cov={top}"))
-        .collect();
-    if flags.is_empty() { "--cov=.".into() } else { flags.into_iter().collect::<Vec<_>>().join(" ") }
+/// A line for each command, which ends with the command so that it can be pasted.
+fn how_to_write(recipes: &[(EvidenceKind, Recipe)], paths: &[&str]) -> Vec<String> {
+    let lines = recipes.chunk_by(|(_, a), (_, b)| a.command == b.command).map(|same| {
+        let command = same[0].1.command;
+        let written: Vec<_> = same.iter().map(|(_, recipe)| recipe.writes).collect();
+        let needs = if command.needs.is_empty() { String::new() } else { format!(" (needs {})", command.needs) };
+        format!("To write {}{needs}: {}", written.join(" and "), sources::fill_in(command.line, paths))
+    });
+    lines.collect()
 }
 
-/// The paths that the ecosystems' own commands write to.
-fn recipes(ecosystems: &[&Ecosystem], recipe: fn(&Ecosystem) -> Recipe, otherwise: Recipe) -> Vec<Recipe> {
-    if ecosystems.is_empty() { vec![otherwise] } else { ecosystems.iter().map(|ecosystem| recipe(ecosystem)).collect() }
+/// `seen` are the files that are there, and `planned` those that the recipes will write.
+fn input_patterns(
+    seen: &Files,
+    planned: &[(EvidenceKind, Recipe)],
+    paths: &[&str],
+) -> BTreeMap<EvidenceKind, Vec<String>> {
+    let mut reports = BTreeMap::<EvidenceKind, Vec<&str>>::new();
+    for kind in EvidenceKind::REPORTS {
+        reports.insert(kind, worth_reading(seen, kind).iter().map(|file| file.path.as_str()).collect());
+    }
+    for (kind, recipe) in planned {
+        reports.entry(*kind).or_default().push(recipe.writes);
+    }
+    reports.retain(|_, found| !found.is_empty());
+    let widener = Widener::new(paths, seen, &reports.values().flatten().copied().collect::<Vec<_>>());
+    let alone: BTreeSet<_> = seen.iter().filter(|file| stands_alone(file)).map(|file| file.path.as_str()).collect();
+    let is_one_of_several = |path: &str| !alone.contains(path) && !path.contains('*');
+    reports.into_iter().map(|(kind, found)| (kind, widener.patterns(&found, is_one_of_several))).collect()
 }
 
 pub fn propose(top: &Path, paths: &[&str]) -> Starter {
     let (facts, ecosystems) = (Arc::new(survey(top, paths)), ecosystems::detect(top, paths));
-    let mut inputs: BTreeMap<_, _> = EvidenceKind::REPORTS
-        .into_iter()
-        .map(|input| (input, patterns(&facts, input)))
-        .filter(|(_, found)| !found.is_empty())
-        .collect();
-    let mut advice: Vec<_> = inputs
-        .iter()
-        .map(|(input, found)| format!("Found {} reports: {}", input.name(), crate::words::some_of(found)))
-        .collect();
-    let has_run_tests = inputs.contains_key(&EvidenceKind::Junit);
-    let tests = recipes(
-        &ecosystems,
-        |ecosystem| ecosystem.tests,
-        ("reports/junit.xml", "release-gate run --output reports/junit.xml -- YOUR-TEST-COMMAND"),
-    );
-    let coverage = recipes(
-        &ecosystems,
-        |ecosystem| ecosystem.coverage,
-        ("reports/lcov.info", "your coverage tool, set to write lcov there"),
-    );
-    let mut commands = Vec::<(&str, Vec<&str>)>::new();
-    for (input, missing) in [(EvidenceKind::Junit, tests), (EvidenceKind::Coverage, coverage)]
-        .into_iter()
-        .filter(|(input, _)| facts.files.read_as(*input).next().is_none())
-    {
-        for &(path, command) in &missing {
-            match commands.iter_mut().find(|known| known.0 == command) {
-                Some((_, written)) => written.push(path),
-                None => commands.push((command, vec![path])),
-            }
-        }
-        // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
-        let comes_with_tests = !has_run_tests
-            && ecosystems.iter().all(|ecosystem| ecosystem.tests.1 == ecosystem.coverage.1)
-            && !ecosystems.is_empty();
-        if input == EvidenceKind::Junit || comes_with_tests {
-            inputs.insert(
-                input,
-                missing.iter().map(|recipe| recipe.0.to_owned()).collect::<BTreeSet<_>>().into_iter().collect(),
-            );
-        }
+    let mut planned = recipes(&ecosystems, &facts);
+    let commands = how_to_write(&planned, paths);
+    // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
+    let comes_with_tests = facts.files.read_as(EvidenceKind::Junit).next().is_none()
+        && ecosystems.iter().all(|ecosystem| ecosystem.tests.command == ecosystem.coverage.command);
+    planned.retain(|(kind, _)| *kind == EvidenceKind::Junit || comes_with_tests);
+    let inputs = input_patterns(&facts.files, &planned, paths);
+
+    let found = inputs.iter().filter(|(kind, _)| facts.files.read_as(**kind).next().is_some());
+    let mut advice: Vec<_> =
+        found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.name(), some_of(patterns))).collect();
+    advice.extend(commands);
+    if !inputs.contains_key(&EvidenceKind::Coverage) {
+        advice.push("No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".into());
     }
-    advice.extend(commands.iter().map(|(command, written)| {
-        format!("To write {}: {}", written.join(" and "), command.replace("{cov}", &python_sources(paths)))
-    }));
-    advice.extend((!inputs.contains_key(&EvidenceKind::Coverage)).then(|| {
-        "No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".to_owned()
-    }));
-    let summary = gates::summarise(&Inputs { facts: facts.clone(), ..Default::default() });
-    Starter { criteria: criteria(top, &inputs, &facts, &summary, source_patterns(paths)), advice }
+    let mut totals = Criteria::default();
+    totals.coverage.exclude = sources::excluded();
+    let summary = gates::summarise(&Inputs { facts: facts.clone(), criteria: totals.into(), ..Default::default() });
+    Starter { criteria: criteria(top, &inputs, &facts, &summary, sources::included(paths)), advice }
 }
 
 fn criteria(
@@ -225,14 +155,14 @@ fn criteria(
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
-        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": TEST_FILES,
-            "changedLines": { "minLine": 80, "include": include, "ignore": NOT_CODE } });
+        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": sources::excluded(),
+            "changedLines": { "minLine": 80, "include": include } });
         baseline["maxCoverageDrop"] = 1.into();
     }
     if summary.defects.is_some() {
         let others = ["high", "major", "medium", "normal", "minor", "trivial", "low", "lowest"];
         criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0,
-            "highest": 0 }, "otherSeverities": others });
+            "highest": 0 }, "otherSeverities": others, "maxAgeHours": DEFECTS_MAX_AGE_HOURS });
     }
     let has = |kind: &str| facts.files.read_as(EvidenceKind::Findings).any(|file| file.kind == kind);
     if has("sarif") {
@@ -242,6 +172,7 @@ fn criteria(
     for (kind, patterns) in TRIGGERS.iter().filter(|(kind, _)| has(kind)) {
         criteria["evidence"]["triggers"][kind] = json!(patterns);
     }
-    criteria["effects"] = json!({ "flaky-count": "condition", "missing-tests": "needs-person" });
+    criteria["effects"] = json!({ "flaky-count": "condition", "missing-tests": "needs-person",
+        "vanished-failures": "needs-person" });
     criteria
 }

@@ -1,6 +1,6 @@
 //! The gates on the coverage of what changed.
 
-use super::facts::FileCoverage;
+use super::facts::{Detail, FileCoverage};
 use super::keys::Coverage;
 use super::view::{COVERAGE, Unit, View};
 use crate::kinds::shared::changes::Changes;
@@ -16,6 +16,7 @@ pub fn checks<'k, 'v>(keys: &Coverage) -> Vec<Check<'k, View<'v>>> {
     checks.extend(keys.changed_files.min_line.map(|limit| whole_files(&LINE_COVERAGE, Unit::Lines, limit)));
     checks.extend(keys.changed_files.min_branch.map(|limit| whole_files(&BRANCH_COVERAGE, Unit::Branches, limit)));
     checks.extend(keys.changed_lines.min_line.map(diff_coverage));
+    checks.extend(keys.changed_lines.min_line_per_file.map(diff_coverage_per_file));
     checks
 }
 
@@ -65,6 +66,28 @@ fn diff_coverage<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     })
 }
 
+pub const DIFF_COVERAGE_PER_FILE: Declaration = Declaration {
+    id: "diff-coverage-per-file",
+    runs: Runs::IfStated("coverage.changedLines.minLinePerFile"),
+    effect: Effect::Block,
+    reads: Some(COVERAGE),
+    version: 1,
+    rule: "As `diff-coverage`, in each file on its own.",
+};
+
+fn diff_coverage_per_file<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
+    let unit = Unit::ChangedLines;
+    let requirement = format!("at least {limit}% of changed lines are covered in each file");
+    DIFF_COVERAGE_PER_FILE.check(requirement, move |view: &View, gate| {
+        over_changes(view, gate, unit, &view.files_with_new_lines(), |gate, mut records| {
+            records.retain(|file| file.changed.share().is_some_and(|share| share.compare(limit).is_lt()));
+            let found = format!("{} below it", count(records.len(), "file"));
+            let items = records.iter().map(|file| view.tally_item(unit, file));
+            gate.judge(records.is_empty(), found, "Add tests for the changes in these files.").items(items)
+        })
+    })
+}
+
 /// Runs `judge` on the records of the changed files, if they hold anything to count.
 fn over_changes<'v>(
     view: &View<'v>,
@@ -93,6 +116,8 @@ fn over_changes<'v>(
         return gate.not_checked("no coverage by file", "Use a report that lists files and lines, such as lcov.");
     }
     let records: Vec<_> = changes.iter().filter_map(|change| view.record_of(&change.path)).collect();
+    let enough = if unit == Unit::ChangedLines { Detail::EachLine } else { Detail::Counts };
+    let silent: Vec<_> = records.iter().copied().filter(|file| file.detail > enough).collect();
     let gate = if unit.sum(&records).1 > 0 {
         judge(gate, records)
     } else if unit == Unit::Branches && records.iter().any(|file| file.lines_only) {
@@ -103,7 +128,21 @@ fn over_changes<'v>(
             unit.name().trim_start_matches("changed ")
         ))
     };
-    require_records(view, gate, unit, changes)
+    require_records(view, doubt(gate, unit, &silent), unit, changes)
+}
+
+/// `silent` are the records that do not say which of a changed file's lines ran.
+fn doubt(gate: Gate, unit: Unit, silent: &[&FileCoverage]) -> Gate {
+    let items = silent.iter().map(|file| file_item(&file.path, "its record does not say which lines ran"));
+    let gate = gate.items(items);
+    if silent.is_empty() || !gate.is_met() {
+        return gate;
+    }
+    let why = format!(
+        "Have the tests load these files, or list those that hold no code in `coverage.{}.ignore`.",
+        section_of(unit)
+    );
+    gate.not_checked(format!("{} with no lines in its record", count(silent.len(), "changed file")), why)
 }
 
 fn require_records(view: &View, mut gate: Gate, unit: Unit, changes: &[&Change]) -> Gate {

@@ -37,6 +37,19 @@ impl std::iter::Sum for Tally {
     }
 }
 
+/// How much the reports say of a file's lines. The most comes first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detail {
+    /// Which are executable, and which of those ran. There may be none.
+    #[default]
+    EachLine,
+    /// How many ran, and not which.
+    Counts,
+    /// The record lists no line, though the file may hold code.
+    Nothing,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileCoverage {
@@ -51,6 +64,8 @@ pub struct FileCoverage {
     /// No report that covers it measures branches.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lines_only: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub detail: Detail,
     /// Over the lines that were added or edited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed: Tally,
@@ -59,4 +74,14 @@ pub struct FileCoverage {
     /// The report, and the line in it, where this file first appears.
     #[serde(skip)]
     pub origin: Option<(usize, u64)>,
+}
+
+/// A file that a report shows as run, by a path that is not plainly one of the commit's.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stray {
+    /// The report, by its index among the files.
+    pub report: usize,
+    pub path: String,
+    /// The path is known to start at the top of the tree, or is to be taken so.
+    pub is_from_top: bool,
 }

@@ -17,6 +17,7 @@ pub const DECLARATIONS: &[&Declaration] = &[
     &changed::LINE_COVERAGE,
     &changed::BRANCH_COVERAGE,
     &DIFF_COVERAGE,
+    &changed::DIFF_COVERAGE_PER_FILE,
     &COVERAGE_DROP,
 ];
 

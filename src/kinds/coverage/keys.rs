@@ -32,6 +32,8 @@ sections! {
     /// Coverage of the executable lines that were added or edited.
     pub struct ChangedLines {
         pub min_line: Option<Percent>,
+        /// Least coverage of those lines in any one file, in percent.
+        pub min_line_per_file: Option<Percent>,
         /// The changed files that need coverage. Default: all.
         pub include: Vec<String>,
         /// Changed files that need none.

@@ -1,6 +1,8 @@
 //! Coverage of one source file, line by line, and how it merges.
 
-use super::facts::{FileCoverage, Tally};
+use std::hash::{BuildHasher, Hasher};
+
+use super::facts::{Detail, FileCoverage, Tally};
 use crate::repo::LineRange;
 
 #[derive(Default)]
@@ -14,6 +16,11 @@ pub struct LineData {
     blocks: Vec<Block>,
     /// From a report that gives nothing else.
     pub totals: Tally,
+    /// The file's lines, from a report that only counts them.
+    pub line_counts: Tally,
+    /// If there is no line, that does not show that there is no code.
+    pub may_hide_code: bool,
+    is_merged: bool,
 }
 
 /// A Go block: its start and end as line and column.
@@ -65,11 +72,54 @@ impl LineData {
 
     /// Call `settle` after the last one.
     pub fn absorb(&mut self, mut other: Self) {
+        self.count_own_branches();
+        other.count_own_branches();
+        self.may_hide_code &= other.may_hide_code;
+        let (own, theirs) = (self.line_counts, other.line_counts);
+        self.line_counts = Tally(own.0.max(theirs.0), own.1.max(theirs.1));
         self.lines.append(&mut other.lines);
         self.branches.append(&mut other.branches);
         self.branch_counts.append(&mut other.branch_counts);
         self.blocks.append(&mut other.blocks);
         self.totals += other.totals;
+    }
+
+    /// Two records may number the same branches differently, so what each has alone is remembered.
+    fn count_own_branches(&mut self) {
+        if std::mem::replace(&mut self.is_merged, true) {
+            return;
+        }
+        for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
+            let taken = line.iter().filter(|branch| branch.2).count();
+            self.branch_counts.push((line[0].0, taken as u32, line.len() as u32));
+        }
+    }
+
+    /// It must be settled.
+    pub fn has_line(&self, number: u32) -> bool {
+        self.lines.binary_search_by_key(&number, |line| line >> 1).is_ok()
+    }
+
+    /// A hash of which lines are executable. It must be settled.
+    pub fn shape(&self) -> u64 {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        self.lines.iter().for_each(|line| hasher.write_u32(line >> 1));
+        hasher.finish()
+    }
+
+    pub fn has_lines(&self) -> bool {
+        !self.lines.is_empty() || !self.blocks.is_empty()
+    }
+
+    fn detail(&self) -> Detail {
+        let has_lines = self.has_lines();
+        if !has_lines && self.line_counts.1 > 0 {
+            Detail::Counts
+        } else if !has_lines && self.may_hide_code {
+            Detail::Nothing
+        } else {
+            Detail::EachLine
+        }
     }
 
     /// Unites repeats: what ran anywhere, ran.
@@ -86,6 +136,9 @@ impl LineData {
     }
 
     pub fn line_tally(&self) -> Tally {
+        if self.detail() == Detail::Counts {
+            return self.line_counts;
+        }
         let mut tally = self.totals;
         if self.blocks.is_empty() {
             tally += Tally(self.lines.iter().map(|line| u64::from(line & 1)).sum(), self.lines.len() as u64);
@@ -99,15 +152,24 @@ impl LineData {
         for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
             let told_apart: Tally = line.iter().map(|branch| Tally::one(branch.2)).sum();
             let counted = self.branch_counts.binary_search_by_key(&line[0].0, |count| count.0);
-            let (_, taken, total) = counted.map_or((0, 0, 0), |index| self.branch_counts[index]);
-            tally += Tally(told_apart.0.saturating_sub(taken.into()), told_apart.1.saturating_sub(total.into()));
+            match counted.map(|index| self.branch_counts[index]) {
+                Err(_) => tally += told_apart,
+                // More than the fullest record has: the numbers do not mean the same in each.
+                Ok((.., total)) if told_apart.1 > total.into() => {}
+                Ok((_, taken, _)) => tally += Tally(told_apart.0.saturating_sub(taken.into()), 0),
+            }
         }
         tally
     }
 
     /// `added` is sorted.
     pub fn summarise(&self, added: &[LineRange]) -> FileCoverage {
-        let mut file = FileCoverage { lines: self.line_tally(), branches: self.branch_tally(), ..Default::default() };
+        let mut file = FileCoverage {
+            lines: self.line_tally(),
+            branches: self.branch_tally(),
+            detail: self.detail(),
+            ..Default::default()
+        };
         if added.is_empty() {
             return file;
         }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::facts::FileCoverage;
+use super::facts::{FileCoverage, Stray};
 use super::lines::LineData;
-use super::paths::{Mapper, Target};
+use super::paths::{Mapper, Target, is_absolute, normalise};
 use super::report::Covered;
 use crate::evidence::Tree;
 use crate::evidence::facts::{Files, Problem};
@@ -21,51 +21,61 @@ struct Merged {
     lines_only: bool,
 }
 
+/// Records merge only when they have the same identity.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    /// A file of the commit, or an absolute path.
+    Known(Target),
+    /// A relative path that is not in the commit, with all that could tell two such files apart.
+    Likely { path: String, module: String, report_folder: String, shape: u64 },
+    /// A path that fits several files may mean another one each time. By report and record.
+    Alone(usize, usize),
+}
+
+pub struct Joined {
+    /// Sorted by path.
+    pub files: Vec<FileCoverage>,
+    pub strays: Vec<Stray>,
+    pub notes: Vec<String>,
+}
+
 /// Each report comes with its index among the `entries`.
 pub fn merge(
     reports: Vec<(usize, Covered)>,
     entries: &mut Files,
     tree: &Tree,
     rewrites: &BTreeMap<String, String>,
-    notes: &mut Vec<String>,
-) -> Vec<FileCoverage> {
+) -> Joined {
     let mapper = Mapper::new(tree, rewrites);
     let mut files = Vec::<Merged>::new();
-    let mut positions = HashMap::<Target, usize>::default();
+    let (mut strays, mut notes) = (Vec::new(), Vec::new());
+    let mut positions = HashMap::<Identity, usize>::default();
     for (index, report) in reports {
         let entry = &mut entries.0[index];
         if report.files.iter().all(|file| file.data.line_tally().1 == 0) {
-            entry
-                .problem
-                .get_or_insert(Problem::new("it measures no line; check that coverage was on and found the sources"));
+            let cause = "it measures no line; check that coverage was on and found the sources";
+            entry.problem.get_or_insert(Problem::new(cause));
         }
-        let path = &entry.path;
-        let targets = mapper.map(path, &entry.kind, &report);
-        let ambiguous: Vec<_> = targets.iter().filter_map(|target| mapper.ambiguity(target)).collect();
-        if !ambiguous.is_empty() {
-            let paths = count(ambiguous.len(), "ambiguous path");
-            notes.push(format!(
-                "{path}: {paths} gave coverage to no file; rewrite the prefix in `coverage.paths`: {}",
-                some_of(&ambiguous)
-            ));
-        }
+        let targets = mapper.map(&entry.path, &entry.kind, &report);
+        notes.extend(ambiguity_note(&mapper, &targets, &entry.path));
+        let identities = identities(&report, &targets, &entry.path, tree, index);
         let lines_only = report.files.iter().all(|file| file.data.branch_tally().1 == 0);
-        for (target, file) in targets.into_iter().zip(report.files) {
-            let position = *positions.entry(target.clone()).or_insert(files.len());
-            match files.get_mut(position) {
-                Some(merged) => {
-                    merged.data.absorb(file.data);
-                    merged.is_settled = false;
-                    merged.lines_only &= lines_only;
-                }
-                None => files.push(Merged {
+        for ((identity, target), file) in identities.into_iter().zip(targets).zip(report.files) {
+            strays.extend(mapper.stray(index, &file.path, &target).filter(|_| file.data.line_tally().0 > 0));
+            let position = *positions.entry(identity).or_insert(files.len());
+            let Some(merged) = files.get_mut(position) else {
+                files.push(Merged {
                     target,
                     origin: (index, file.line),
                     data: file.data,
                     is_settled: true,
                     lines_only,
-                }),
-            }
+                });
+                continue;
+            };
+            merged.data.absorb(file.data);
+            merged.is_settled = false;
+            merged.lines_only &= lines_only;
         }
     }
     let summarise = |Merged { target, origin, mut data, is_settled, lines_only }| {
@@ -78,5 +88,44 @@ pub fn merge(
     };
     let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
     summaries.sort_by(|a, b| a.path.cmp(&b.path));
-    summaries
+    Joined { files: summaries, strays, notes }
+}
+
+fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Option<String> {
+    let ambiguous: Vec<_> = targets.iter().filter_map(|target| mapper.ambiguity(target)).collect();
+    ambiguous.first()?;
+    let paths = count(ambiguous.len(), "ambiguous path");
+    Some(format!(
+        "{report_path}: {paths} gave coverage to no file; leave each report in its package's folder, or rewrite the \
+         prefix in `coverage.paths`: {}",
+        some_of(&ambiguous)
+    ))
+}
+
+/// One for each record of the report, which is at `index` among the files.
+fn identities(report: &Covered, targets: &[Target], report_path: &str, tree: &Tree, index: usize) -> Vec<Identity> {
+    let mut folders = report_path.rmatch_indices('/').map(|(end, _)| &report_path[..=end]);
+    let report_folder = folders.find(|folder| tree.holds_folder(folder)).unwrap_or_default();
+    let source_root = match report.source_roots.as_slice() {
+        [only] => only.rsplit(['/', '\\']).find(|name| !["", ".", "src"].contains(name)).unwrap_or_default(),
+        _ => "",
+    };
+    let modules = report.by_module();
+    let records = modules.iter().flat_map(|module| module.files.iter().map(|file| (module.name, file)));
+    let mut identities = Vec::new();
+    for ((module, file), target) in records.zip(targets) {
+        identities.push(match target {
+            Target::File(_) => Identity::Known(target.clone()),
+            Target::Unknown(_) if is_absolute(&normalise(&file.path)) => Identity::Known(target.clone()),
+            Target::Ambiguous(..) => Identity::Alone(index, identities.len()),
+            Target::Unknown(path) => Identity::Likely {
+                path: path.clone(),
+                module: if module.is_empty() { source_root } else { module }.to_owned(),
+                report_folder: report_folder.to_owned(),
+                // Outside git every path is unknown, and two tools never agree on the lines.
+                shape: if tree.is_whole { file.data.shape() } else { 0 },
+            },
+        });
+    }
+    identities
 }

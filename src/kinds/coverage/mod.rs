@@ -6,6 +6,7 @@ pub mod formats;
 pub mod gates;
 pub mod keys;
 pub mod lines;
+pub mod losses;
 pub mod merge;
 mod paths;
 pub mod report;

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::report::Covered;
+use super::facts::Stray;
+use super::report::{Covered, Module};
 use crate::evidence::Tree;
 
 /// With more namesakes than this, only a path that holds a file's whole path can be mapped.
@@ -46,12 +47,16 @@ fn endings(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]))
 }
 
-fn is_absolute(path: &str) -> bool {
+fn is_dependency(path: &str) -> bool {
+    ["node_modules/", "site-packages/", "/usr/include/", "/.cargo/", "/pkg/mod/"].iter().any(|mark| path.contains(mark))
+}
+
+pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.get(1..3) == Some(":/")
 }
 
 /// One spelling: `/` throughout, a capital drive letter, and no `.` or `..` that can be resolved.
-fn normalise(path: &str) -> String {
+pub fn normalise(path: &str) -> String {
     let path = path.trim();
     let path = path.strip_prefix("file://").unwrap_or(path).replace('\\', "/");
     let mut parts = Vec::new();
@@ -74,6 +79,19 @@ fn under<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     if folder.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// Whether a folder on the way to the path has the module's name.
+fn is_in_module(path: &str, module: &str) -> bool {
+    let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders);
+    let mut above_sources = folders.split('/').take_while(|folder| *folder != "src");
+    !module.is_empty() && above_sources.any(|folder| folder.eq_ignore_ascii_case(module))
+}
+
+/// Kotlin's folders may leave out the root package: `com/shop/cart/A.kt` is `src/main/kotlin/cart/A.kt`.
+fn lacks_root_package(fit: &Fit) -> bool {
+    let is_source_root = ["/kotlin/", "/java/"].iter().any(|root| fit.to.ends_with(root)) || fit.to == "src/";
+    fit.shared.ends_with(".kt") && !is_absolute(fit.from) && is_source_root
+}
+
 impl<'a> Mapper<'a> {
     pub fn new(tree: &'a Tree<'a>, rewrites: &BTreeMap<String, String>) -> Self {
         let mut rewrites: Vec<_> = rewrites.iter().map(|(from, to)| (normalise(from), to.clone())).collect();
@@ -91,9 +109,38 @@ impl<'a> Mapper<'a> {
     pub fn map(&self, report_path: &str, format: &str, report: &Covered) -> Vec<Target> {
         let roots: Vec<_> =
             report.source_roots.iter().map(|root| normalise(root)).filter(|root| !root.is_empty()).collect();
-        let is_nested = self.nested_project(report_path, report);
+        let modules = report.by_module();
+        let mut targets: Vec<_> =
+            modules.iter().flat_map(|module| self.map_module(report_path, format, &roots, module)).collect();
+        if format == "jacoco" {
+            self.allow_one_claim(&modules, &mut targets);
+        }
+        targets
+    }
+
+    /// JaCoCo lists a file once. Of two records that fit one file, the other is a namesake's.
+    fn allow_one_claim(&self, modules: &[Module], targets: &mut [Target]) {
+        let records = || modules.iter().flat_map(|module| module.files.iter().map(|file| (module.name, &file.path)));
+        let mut claims = HashMap::<usize, Vec<_>>::default();
+        for (index, ((module, path), target)) in records().zip(targets.iter()).enumerate() {
+            if let Target::File(file) = *target {
+                let rank = (!is_in_module(self.tree.paths[file], module), path.len());
+                claims.entry(file).or_default().push((rank, index, path));
+            }
+        }
+        for mut rivals in claims.into_values().filter(|rivals| rivals.len() > 1) {
+            rivals.sort();
+            let has_winner = rivals[0].0 < rivals[1].0;
+            for (_, index, path) in rivals.into_iter().skip(has_winner.into()) {
+                targets[index] = Target::Unknown(path.clone());
+            }
+        }
+    }
+
+    fn map_module(&self, report_path: &str, format: &str, roots: &[String], module: &Module) -> Vec<Target> {
+        let is_nested = self.nested_project(report_path, module);
         let exact = || {
-            report
+            module
                 .files
                 .iter()
                 .map(|file| self.by_path.get(file.path.as_str()).map(|&index| Target::File(index)))
@@ -102,7 +149,7 @@ impl<'a> Mapper<'a> {
         if let Some(targets) = (roots.is_empty() && self.rewrites.is_empty() && !is_nested).then(exact).flatten() {
             return targets;
         }
-        let spellings: Vec<_> = report.files.iter().map(|file| self.spellings(&file.path, &roots)).collect();
+        let spellings: Vec<_> = module.files.iter().map(|file| self.spellings(&file.path, roots)).collect();
         let fits: Vec<Vec<Fit>> = spellings
             .iter()
             .map(|spellings| spellings.iter().flat_map(|(path, is_exact)| self.fits(path, *is_exact)).collect())
@@ -116,13 +163,16 @@ impl<'a> Mapper<'a> {
             votes,
             voters: fits.iter().filter(|fits| !fits.is_empty()).count(),
             report_path,
+            module: module.name,
             checkout_prefix: OnceCell::new(),
         };
         let choose = |(fits, spellings): (Vec<Fit>, &Vec<(String, bool)>)| {
             let path = || spellings[0].0.clone();
             let is_go_module = |fit: &Fit| is_go && self.by_path.contains_key(format!("{}go.mod", fit.to).as_str());
-            let plausible: Vec<_> =
-                fits.into_iter().filter(|fit| is_go_module(fit) || ballot.is_plausible(fit)).collect();
+            let plausible: Vec<_> = fits
+                .into_iter()
+                .filter(|fit| is_go_module(fit) || lacks_root_package(fit) || ballot.is_plausible(fit))
+                .collect();
             match ballot.winners(plausible, spellings.len() > 1)[..] {
                 [] => Target::Unknown(path()),
                 [file] => Target::File(file),
@@ -133,9 +183,9 @@ impl<'a> Mapper<'a> {
     }
 
     /// Whether the report's paths also exist under a folder on the way to the report.
-    fn nested_project(&self, report_path: &str, report: &Covered) -> bool {
+    fn nested_project(&self, report_path: &str, module: &Module) -> bool {
         let mut folders = report_path.match_indices('/').map(|(end, _)| &report_path[..=end]);
-        report.files.first().is_some_and(|file| {
+        module.files.first().is_some_and(|file| {
             folders.any(|folder| self.by_path.contains_key(format!("{folder}{}", file.path).as_str()))
         })
     }
@@ -188,6 +238,20 @@ impl<'a> Mapper<'a> {
         fits
     }
 
+    /// `Some` unless the record's path plainly names a file of the commit.
+    pub fn stray(&self, report: usize, spelled: &str, target: &Target) -> Option<Stray> {
+        match target {
+            Target::File(file) => {
+                let is_plain = spelled.ends_with(self.tree.paths[*file]);
+                (!is_plain).then(|| Stray { report, path: normalise(spelled), is_from_top: true })
+            }
+            Target::Ambiguous(path, _) | Target::Unknown(path) => {
+                let is_from_top = self.checkout.as_ref().is_some_and(|top| under(&normalise(spelled), top).is_some());
+                (is_from_top || !is_dependency(path)).then(|| Stray { report, path: path.clone(), is_from_top })
+            }
+        }
+    }
+
     pub fn ambiguity(&self, target: &Target) -> Option<String> {
         let Target::Ambiguous(path, files) = target else { return None };
         Some(format!("{path} could be {}", files.map(|file| self.tree.paths[file]).join(" or ")))
@@ -211,6 +275,7 @@ struct Ballot<'a> {
     /// How many of the report's paths fit anything.
     voters: usize,
     report_path: &'a str,
+    module: &'a str,
     checkout_prefix: OnceCell<Option<(&'a str, usize)>>,
 }
 
@@ -234,13 +299,10 @@ impl<'a> Ballot<'a> {
             .checkout_prefix()
             .filter(|&(prefix, rival_votes)| (prefix, "") != (fit.from, fit.to) && rival_votes >= votes);
         let is_inside_checkout = rival.is_some_and(|(prefix, _)| !prefix.is_empty() && fit.from.starts_with(prefix));
-        let is_dependency = ["node_modules/", "site-packages/", "/usr/include/", "/.cargo/", "/pkg/mod/"]
-            .iter()
-            .any(|mark| fit.from.contains(mark));
         let is_supported = votes > 1 || fit.shared.contains('/');
         match (fit.from, fit.to) {
             ("", _) => true,
-            _ if is_inside_checkout || (is_dependency && rival.is_some()) => false,
+            _ if is_inside_checkout || (is_dependency(fit.from) && rival.is_some()) => false,
             (from, _) if !is_absolute(from) && !from.starts_with("../") && fit.to.is_empty() => {
                 is_supported || (rival.is_none() && from.contains('.'))
             }
@@ -255,6 +317,7 @@ impl<'a> Ballot<'a> {
             let best = fits.iter().map(score).max();
             fits.retain(|fit| Some(score(fit)) == best);
         };
+        keep_best(&|fit| usize::from(is_in_module(fit.to, self.module)));
         // A report lies inside the project that it covers.
         keep_best(&|fit| if self.report_path.starts_with(fit.to) { fit.to.len() } else { 0 });
         keep_best(&|fit| usize::from(self.votes(fit) >= self.voters));

@@ -10,6 +10,31 @@ pub struct Covered {
     pub files: Vec<CoveredFile>,
     /// Folders that the paths may be relative to.
     pub source_roots: Vec<String>,
+    /// The modules that it names, each with the index of its first file. In order.
+    pub modules: Vec<(usize, String)>,
+}
+
+/// The files of one module of a report. Its name is empty if the report gives none.
+pub struct Module<'a> {
+    pub name: &'a str,
+    pub files: &'a [CoveredFile],
+}
+
+impl Covered {
+    /// Together they hold every file, in order.
+    pub fn by_module(&self) -> Vec<Module<'_>> {
+        let mut modules = Vec::new();
+        let mut rest = self.files.as_slice();
+        for (first, name) in self.modules.iter().rev() {
+            let (before, files) = rest.split_at(rest.len().min(*first));
+            modules.push(Module { name, files });
+            rest = before;
+        }
+        modules.push(Module { name: "", files: rest });
+        modules.retain(|module| !module.files.is_empty());
+        modules.reverse();
+        modules
+    }
 }
 
 impl Content for Covered {
@@ -31,6 +56,13 @@ impl Report<Covered> {
         self.keep_name(path, line)?;
         data.settle();
         self.content.files.push(CoveredFile { path: path.to_owned(), line, data });
+        Ok(())
+    }
+
+    /// The files that are added from now on belong to this module.
+    pub fn start_module(&mut self, name: &str, line: u64) -> Result<(), Problem> {
+        self.keep_name(name, line)?;
+        self.content.modules.push((self.content.files.len(), name.to_owned()));
         Ok(())
     }
 
@@ -57,6 +89,11 @@ impl Report<Covered> {
             ));
         }
     }
+}
+
+/// What JavaScript tools write for a line that a source map could not place.
+pub fn is_unplaced(number: &[u8]) -> bool {
+    matches!(number, b"undefined" | b"null" | b"NaN")
 }
 
 /// Whether a hit count is above zero. Tools write huge, fractional and negative ones.

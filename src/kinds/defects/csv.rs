@@ -164,7 +164,7 @@ fn find_header(text: &str, settings: &Defects) -> Result<Header, Problem> {
                         format!("no header names all three columns; set {} to the header's own words", list(&missing)),
                     ),
                 };
-                closest = (4 - missing.len(), row.len(), problem.quoting(format_args!("found: {}", list(&row))));
+                closest = (4 - missing.len(), row.len(), problem);
             }
         }
         offset += content.len();

@@ -3,6 +3,7 @@
 use super::keys::Defects;
 use super::view::{Open, Rank, View};
 use crate::evidence::EvidenceKind;
+use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::Item;
@@ -11,7 +12,7 @@ use crate::words::count;
 
 const DEFECTS: Reads = Reads::any(EvidenceKind::Defects);
 
-pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY];
+pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY, &DEFECTS_AGE];
 
 pub fn checks<'k, 'v>(keys: &Defects) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
@@ -24,6 +25,7 @@ pub fn checks<'k, 'v>(keys: &Defects) -> Vec<Check<'k, View<'v>>> {
     if !checks.is_empty() {
         checks.push(defect_severity());
     }
+    checks.extend(keys.max_age_hours.map(defects_age));
     checks
 }
 
@@ -81,5 +83,21 @@ fn defect_severity<'k, 'v>() -> Check<'k, View<'v>> {
             gate.judge(true, format!("{}, each with a severity", count(view.open.len(), "open defect")), "")
         };
         gate.items(blank).items(unknown)
+    })
+}
+
+const DEFECTS_AGE: Declaration = Declaration {
+    id: "defects-age",
+    runs: Runs::IfStated("defects.maxAgeHours"),
+    effect: Effect::NeedsPerson,
+    reads: Some(DEFECTS),
+    version: 1,
+    rule: "The age of each export; one that git tracks is as old as the commit that last changed it.",
+};
+
+fn defects_age<'k, 'v>(hours: f64) -> Check<'k, View<'v>> {
+    DEFECTS_AGE.check(format!("no export is older than {}", count(hours, "hour")), move |view: &View, gate| {
+        let exports: Vec<_> = DEFECTS.among(view.files).collect();
+        judge_age(gate, &exports, hours, view.now, "Export the defects again.")
     })
 }

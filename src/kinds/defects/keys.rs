@@ -13,6 +13,9 @@ sections! {
         pub max_open: BTreeMap<String, u64>,
         /// Most open defects in all.
         pub max_open_total: Option<u64>,
+        /// Greatest age of an export.
+        #[schemars(range(min = 0))]
+        pub max_age_hours: Option<f64>,
         /// Severities that have no limit of their own. Default: minor, trivial, low, lowest.
         pub other_severities: Option<Vec<String>>,
         /// One character. Default: whichever of comma, semicolon and tab the header uses.

@@ -1,6 +1,7 @@
 //! All that the gates on defects may look at: which are open, and how severe.
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 
 use super::facts::Defect;
 use super::keys::Defects;
@@ -12,11 +13,12 @@ pub struct View<'a> {
     pub files: &'a Files,
     pub rows: &'a [Defect],
     pub open: Vec<Open<'a>>,
+    pub now: Timestamp,
 }
 
 impl<'a> View<'a> {
-    pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect]) -> Self {
-        Self { keys, files, rows, open: open(rows, keys) }
+    pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect], now: Timestamp) -> Self {
+        Self { keys, files, rows, open: open(rows, keys), now }
     }
 }
 

@@ -118,12 +118,13 @@ impl Report {
 
     /// A word that no rule knows must not pass for a good one.
     fn require_known(&mut self, items: &[Value], key: &str, words: &[&str]) {
-        if let Some(item) = items.iter().find(|item| !is(&item[key], words)) {
+        if let Some(index) = items.iter().position(|item| !is(&item[key], words)) {
             let problem = Problem::new(format!(
-                "an entry's `{key}` is missing or unknown; it must be one of {}",
+                "the `{key}` of entry {} is missing or unknown; it must be one of {}",
+                index + 1,
                 words.join(", ")
             ));
-            self.problem.get_or_insert(problem.quoting(&item[key]));
+            self.problem.get_or_insert(problem);
         }
     }
 }

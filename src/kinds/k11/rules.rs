@@ -1,9 +1,9 @@
 //! The rules that each kind of K11 report brings with it.
 
 use crate::evidence::EvidenceKind;
-use crate::evidence::facts::Files;
+use crate::evidence::facts::{Absent, Files};
 use crate::kinds::findings::facts::Finding;
-use crate::kinds::findings::gates::View;
+use crate::kinds::findings::gates::{SARIF, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::Effect::{self, Block, Condition, NeedsPerson, Note};
 use crate::kinds::shared::declaration::{Declaration, Reads, Runs};
@@ -64,6 +64,14 @@ pub fn named_in(pattern: &str) -> Option<Reads> {
     let nicknames = [("sarif", reads("sarif")), ("heal", reads("ui_heal")), ("api_test", reads("api_tests"))];
     let mut names = nicknames.into_iter().chain(reports().map(|report| (report.name(), report)));
     names.find(|(word, _)| pattern.contains(word)).map(|(_, report)| report)
+}
+
+/// Each kind of K11 report is one file, so a kind that was read does not miss a pattern that does
+/// not name it. Scans may be many.
+pub fn name_formats(absent: &mut [Absent]) {
+    for absent in absent.iter_mut().filter(|absent| absent.input == EvidenceKind::Findings) {
+        absent.format = Some(named_in(&absent.pattern).unwrap_or(SARIF).name().to_owned());
+    }
 }
 
 /// The rules of the reports that were read.

@@ -34,7 +34,7 @@ impl<T> Against<'_, T> {
     pub fn compare(&self, gate: Gate, compare: impl FnOnce(Gate, &str, &T) -> Gate) -> Gate {
         match self {
             Self::NoneExpected => {
-                gate.nothing_to_measure("No earlier release was gated, so there is no baseline yet.").moot()
+                gate.nothing_to_measure("No earlier commit could be released, so there is no baseline yet.").moot()
             }
             Self::Missing => gate.not_checked(
                 "no baseline",

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::declaration::{Effect, GateId};
 use crate::evidence::EvidenceKind;
+use crate::evidence::facts::EvidenceFile;
 use crate::percent::{Percent, Share};
 
 /// Best first.
@@ -85,6 +86,10 @@ pub struct Item {
 impl Item {
     pub fn at(text: impl Into<String>, path: &str, line: Option<u64>) -> Self {
         Self { text: text.into(), origin: Some((path.to_owned(), line)), subject: None }
+    }
+
+    pub fn about(file: &EvidenceFile, text: impl std::fmt::Display) -> Self {
+        Self::at(format!("{}: {text}", file.shown_path()), file.shown_path(), None)
     }
 }
 

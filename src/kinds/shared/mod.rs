@@ -1,5 +1,6 @@
 //! The vocabulary that every kind, and the engine, uses.
 
+pub mod age;
 pub mod baseline;
 pub mod changes;
 pub mod check;

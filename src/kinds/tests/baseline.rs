@@ -1,10 +1,12 @@
 //! The gates that compare this run's tests with earlier runs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::facts::Outcome;
+use super::facts::{Failure, Outcome, test_id};
+use super::names::{ELIDED, function_of, stored_class, stored_name};
 use super::run::{Run, Test};
 use super::view::{TESTS, View};
 use crate::kinds::shared::baseline::no_figure;
@@ -18,8 +20,36 @@ use crate::words::{count, some_of};
 pub const RECENT_RUNS: usize = 10;
 
 fn against_baseline(view: &View, gate: Gate, compare: impl FnOnce(Gate, &str, &Run) -> Gate) -> Gate {
-    view.baseline
-        .compare(gate, |gate, name, (files, groups)| compare(gate, name, &Run::of(files, groups, view.keys, view.now)))
+    view.baseline.compare(gate, |gate, name, &then| compare(gate, name, &Run::of(then, view.keys, view.now)))
+}
+
+/// Says which tests of two runs are the same. A baseline in format 1 holds whole names.
+struct Pairing {
+    /// One side knows only the file's name for a class that is a path.
+    by_file_name: bool,
+    by_job: bool,
+}
+
+impl Pairing {
+    fn of(runs: [&Run; 2]) -> Self {
+        let has_elided_class = |run: &&Run| run.reported.groups.iter().any(|group| group.class.starts_with(ELIDED));
+        let has_jobs = |run: &&Run| run.reported.files.iter().any(|file| file.job.is_some());
+        Self { by_file_name: runs.iter().any(has_elided_class), by_job: runs.iter().all(has_jobs) }
+    }
+
+    fn class<'a>(&self, test: &Test<'a>) -> Cow<'a, str> {
+        let class = test.group.class.as_str();
+        let file_name = class.rsplit_once('/').map(|(_, name)| name).filter(|_| self.by_file_name);
+        stored_class(file_name.unwrap_or(class), &[])
+    }
+
+    fn failure<'a>(&self, test: &Test<'a>, run: &Run<'a>) -> (Cow<'a, str>, Cow<'a, str>, Option<&'a str>) {
+        (self.class(test), stored_name(test.name, &[]), test.job(run.reported.files).filter(|_| self.by_job))
+    }
+
+    fn function<'a>(&self, test: &Test<'a>) -> (Cow<'a, str>, Cow<'a, str>) {
+        (self.class(test), function_of(test.name))
+    }
 }
 
 pub const NEW_FAILURES: Declaration = Declaration {
@@ -27,7 +57,7 @@ pub const NEW_FAILURES: Declaration = Declaration {
     runs: Runs::IfStated("baseline.maxNewFailures"),
     effect: Effect::Block,
     reads: Some(TESTS),
-    version: 1,
+    version: 2,
     rule: "Tests that fail now and did not fail in the baseline.",
 };
 
@@ -35,9 +65,11 @@ pub fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     const CURE: &str = "These did not fail in the baseline. Fix them, or list a known failure in `tests.accepted`.";
     NEW_FAILURES.check(format!("at most {}", count(limit, "new failure")), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
-            let mut failed_then = tally(then.all().filter(|test| test.outcome == Outcome::Failed));
-            let failing_then: u64 = failed_then.values().sum();
-            let new = view.run.with(Outcome::Failed).filter(|test| !take(&mut failed_then, test));
+            let pairing = Pairing::of([then, view.run]);
+            let failed_then = then.all().filter(|test| test.outcome == Outcome::Failed);
+            let mut failed_then = Tally::of(failed_then.map(|test| pairing.failure(test, then)));
+            let failing_then: u64 = failed_then.0.values().sum();
+            let new = view.run.with(Outcome::Failed).filter(|test| !failed_then.take(pairing.failure(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
             let failing_now = view.run.count(Outcome::Failed);
             let found =
@@ -52,17 +84,18 @@ pub const MISSING_TESTS: Declaration = Declaration {
     runs: Runs::IfStated("baseline.maxMissingShare"),
     effect: Effect::Block,
     reads: Some(TESTS),
-    version: 1,
-    rule: "The share of the baseline's executed tests that are now absent or skipped.",
+    version: 2,
+    rule: "The share of the baseline's executed tests that are now absent or skipped; the cases of one function are only counted.",
 };
 
 pub fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     const CURE: &str = "Check that every shard and suite ran. If they were renamed or removed on purpose, release with a signed reason.";
     MISSING_TESTS.check(format!("at most {limit}% of the baseline's tests did not run"), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
-            let mut ran_now = tally(view.run.all().filter(|test| test.has_run()));
-            let missing: Vec<_> =
-                then.tests.iter().filter(|test| test.has_run() && !take(&mut ran_now, test)).map(Test::id).collect();
+            let pairing = Pairing::of([then, view.run]);
+            let mut ran_now = Tally::of(view.run.ran().map(|test| pairing.function(test)));
+            let missing = then.tests.iter().filter(|test| test.has_run() && !ran_now.take(pairing.function(test)));
+            let missing: Vec<_> = missing.map(|test| test.shown(then.reported.files)).collect();
             let Some(share) = Share::of(missing.len() as u64, then.executed()) else {
                 return no_figure(gate, "tests", name);
             };
@@ -72,17 +105,22 @@ pub fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     })
 }
 
-type Tallies<'a> = HashMap<(&'a str, &'a str), u64>;
-
 /// Tests may share a name, so they are counted and not merely listed.
-fn tally<'a: 'b, 'b>(tests: impl Iterator<Item = &'b Test<'a>>) -> Tallies<'a> {
-    let mut counts = Tallies::with_capacity_and_hasher(tests.size_hint().1.unwrap_or(0), Default::default());
-    tests.for_each(|test| *counts.entry(test.key()).or_default() += 1);
-    counts
-}
+struct Tally<K>(HashMap<K, u64>);
 
-fn take<'a>(counts: &mut Tallies<'a>, test: &Test<'a>) -> bool {
-    counts.get_mut(&test.key()).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+impl<K: Eq + std::hash::Hash> Tally<K> {
+    fn of(keys: impl Iterator<Item = K>) -> Self {
+        let mut counts = HashMap::default();
+        keys.for_each(|key| *counts.entry(key).or_default() += 1);
+        Self(counts)
+    }
+
+    /// False if none is left.
+    fn take(&mut self, key: K) -> bool {
+        let Some(count) = self.0.get_mut(&key).filter(|count| **count > 0) else { return false };
+        *count -= 1;
+        true
+    }
 }
 
 pub const VANISHED_FAILURES: Declaration = Declaration {
@@ -99,15 +137,26 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
     VANISHED_FAILURES.check("no test that failed since the last release is absent or skipped", |view: &View, gate| {
         let mut failed = BTreeMap::new();
         for run in view.earlier_runs.iter().filter(|run| run.since_last_release) {
-            for (id, failure) in run.troubles.failed.iter().filter(|(id, failure)| !view.is_accepted(id, failure)) {
-                failed.entry(id.as_str()).or_insert((failure.namesakes, &run.name));
+            for (id, failure) in view.unaccepted(run) {
+                failed.entry(id.as_str()).or_insert((stored_id(id, failure), failure.namesakes, &run.name));
             }
         }
-        let executed = view.run.executed_among(failed.keys().copied());
-        let vanished = failed.iter().filter(|(id, (namesakes, _))| executed.get(*id) < Some(namesakes));
-        let items = vanished.map(|(id, (_, run))| Item::from(format!("{id}, which failed in {run}"))).collect();
+        let executed = view.run.executed_among(failed.iter().flat_map(|(id, (stored, ..))| [*id, stored.as_str()]));
+        let mut items = Vec::new();
+        for (id, (stored, namesakes, run)) in &failed {
+            if executed.get(id).max(executed.get(stored.as_str())) < Some(namesakes) {
+                items.push(Item::from(format!("{id}, which failed in {run}")));
+            }
+        }
         gate.forbid(items, "vanished failure", CURE)
     })
+}
+
+/// The id that a failure would be stored under today. Format 1 holds whole names.
+fn stored_id(id: &str, failure: &Failure) -> String {
+    let class = failure.within.last().map_or("", String::as_str);
+    let name = id.strip_prefix(class).and_then(|rest| rest.strip_prefix(" > ")).unwrap_or(id);
+    test_id(&stored_class(class, &[]), &stored_name(name, &[]))
 }
 
 /// Names the tests that needed a retry in more than one recent run.

@@ -1,6 +1,6 @@
 //! What test reports say. These types are stored; see `evidence::facts`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,9 @@ pub struct TestGroup {
     pub passed: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub others: Vec<Case>,
+    /// It stands for a command whose own reports hold its tests, so it counts in no figure.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_wrapper: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +47,9 @@ pub struct Case {
     /// The test's own file and line, where the report gives them.
     #[serde(skip)]
     pub source: Option<(String, Option<u64>)>,
+    /// The test's id with its parameters, where the stored one has a digest.
+    #[serde(skip)]
+    pub whole_id: Option<Box<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,7 +60,7 @@ pub struct HistoryRun {
 
 impl Case {
     pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
-        Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None }
+        Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None, whole_id: None }
     }
 }
 
@@ -77,10 +83,18 @@ pub struct Troubles {
     pub partial: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// How many executed tests bore its name; none, if it stood in for a file that did not load.
     pub namesakes: u64,
     /// Its class and the suites around it.
     pub within: Vec<String>,
+    /// The job of each failure, or `None` for one that was in no pack.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub jobs: BTreeSet<Option<String>>,
+}
+
+/// `class > name`.
+pub fn test_id(class: &str, name: &str) -> String {
+    if class.is_empty() { name.to_owned() } else { format!("{class} > {name}") }
 }

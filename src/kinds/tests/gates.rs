@@ -1,8 +1,8 @@
 //! The gates on this run's tests.
 
-use super::facts::{Failure, Outcome};
-use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
-use super::run::{Run, Test};
+use super::facts::Outcome;
+use super::keys::{NoUnexplainedFailures, Risk, Tests};
+use super::run::{Acceptance, Reported, Run, Test};
 use super::view::{FIX, TESTS, View};
 use super::{baseline, risks};
 use crate::kinds::shared::baseline::BaselineKeys;
@@ -154,7 +154,8 @@ struct PastRun<'v> {
 }
 
 fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<Item> {
-    let is_unexplained = |test: &&Test| !rule.explained.iter().any(|pattern| test.matches(pattern));
+    let explained = view.patterns(&rule.explained);
+    let is_unexplained = |test: &&Test| !explained.iter().any(|pattern| test.matches(pattern));
     run.with(Outcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
 }
 
@@ -162,17 +163,17 @@ fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<I
 fn past_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
     let mut past = Vec::new();
     let Some(history) = &view.history else {
-        let is_unexplained = |(id, failure): &(&String, &Failure)| {
-            !view.is_accepted(id, failure) && !rule.explained.iter().any(|pattern| failure.matches(id, pattern))
-        };
+        let explained = view.patterns(&rule.explained);
         for run in view.earlier_runs.iter().take(wanted) {
-            let failures = run.troubles.failed.iter().filter(is_unexplained).map(|(id, _)| id.clone().into()).collect();
+            let mut failures = view.unaccepted(run);
+            failures.retain(|(id, failure)| !explained.iter().any(|pattern| failure.matches(id, pattern)));
+            let failures = failures.into_iter().map(|(id, _)| id.clone().into()).collect();
             past.push(PastRun { name: &run.name, failures, is_whole: !run.troubles.partial });
         }
         return past;
     };
     for given in history.runs.iter().take(wanted) {
-        let run = Run::new(&given.tests, view.keys, view.now);
+        let run = Run::of(Reported { groups: &given.tests, ..view.run.reported }, view.keys, view.now);
         let is_whole = !history.is_partial && run.executed() > 0;
         past.push(PastRun { name: &given.name, failures: unexplained_in(&run, rule, view), is_whole });
     }
@@ -185,16 +186,18 @@ pub fn notes(view: &View) -> Vec<String> {
 
 /// Every accepted failure is listed, whether it is in force, expired or idle.
 pub fn accepted_failures(view: &View) -> Vec<String> {
-    let note = |accepted: &Accepted| {
-        let failing = view.run.all().filter(|test| test.outcome == Outcome::Failed && test.matches(&accepted.test));
-        let failing: Vec<_> = failing.map(Test::id).collect();
+    let note = |acceptance: Acceptance| {
+        let accepted = acceptance.entry;
+        let failing = view.run.all().filter(|test| acceptance.covers(test, view.files));
+        let failing: Vec<_> = failing.map(|test| test.shown(view.files)).collect();
+        let job = accepted.job.as_ref().map(|job| format!(" in job {job}")).unwrap_or_default();
         let until = accepted.last_day().map(|day| format!(", until {day}")).unwrap_or_default();
-        let entry = format!("{} ({}: {}{until})", accepted.test, accepted.ticket, accepted.reason);
+        let entry = format!("{}{job} ({}: {}{until})", accepted.test, accepted.ticket, accepted.reason);
         match (accepted.is_expired(view.now), failing.is_empty()) {
             (_, true) => format!("Accepted failure {entry} matches no failing test. Remove it from the criteria."),
             (true, false) => format!("Accepted failure {entry} has expired, so it counts again: {}", some_of(&failing)),
             (false, false) => format!("Accepted failure {entry}: {}", some_of(&failing)),
         }
     };
-    view.keys.accepted.iter().map(note).collect()
+    view.acceptances().map(note).collect()
 }

@@ -1,74 +1,104 @@
 //! Joins the test reports of one check into its facts.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use super::facts::{HistoryRun, TestGroup};
+use super::command::Witness;
+use super::conceal::Concealer;
+use super::facts::{HistoryRun, Outcome, TestGroup};
+use super::pattern::HiddenMatches;
 use super::report::Tests;
 use crate::evidence::facts::{Files, Problem};
-use crate::evidence::{EvidenceKind, Tree, outside_name};
+use crate::evidence::{EvidenceKind, Tree};
 
 /// One test report, by its index among the files.
 pub struct Read {
     pub file: usize,
+    /// Which `--history` path it lies under. The oldest is 0.
     pub history_run: Option<usize>,
     pub content: Tests,
 }
 
-/// Gives this run's tests, and the runs of `--history`, newest first.
-pub fn join(reports: Vec<Read>, files: &mut Files, tree: &Tree) -> (Vec<TestGroup>, Vec<HistoryRun>) {
-    let is_of_this_run = |read: &Read, files: &Files| files[read.file].read_as == Some(EvidenceKind::Junit);
-    let has_any_test = reports.iter().any(|read| is_of_this_run(read, files) && !read.content.is_empty());
-    let mut tests = Vec::new();
-    let mut runs = BTreeMap::<usize, HistoryRun>::new();
-    for mut read in reports {
-        let is_of_this_run = is_of_this_run(&read, files);
-        let entry = &mut files.0[read.file];
-        entry.unlisted_skips = read.content.unlisted_skips;
-        // Maven, Gradle and Ant write a file for each class, even one that has no test of its own.
-        let is_one_of_many =
-            has_any_test && entry.path.rsplit('/').next().is_some_and(|name| name.starts_with("TEST-"));
-        if read.content.is_empty() && !is_one_of_many {
-            entry
-                .problem
-                .get_or_insert(Problem::new("it holds no test; check that the runner found and loaded the tests"));
-        }
-        for group in &mut read.content.groups {
-            group.file = read.file;
-            drop_machine_paths(group, tree.checkout);
-        }
-        if is_of_this_run {
-            tests.extend(read.content.groups);
-        } else if let Some(run) = read.history_run {
-            let run = runs.entry(run).or_insert_with(|| HistoryRun { name: entry.path.clone(), tests: Vec::new() });
-            run.tests.extend(read.content.groups);
-        }
-    }
-    let mut history: Vec<_> = runs.into_values().filter(|run| !run.tests.is_empty()).collect();
-    history.sort_by_key(|run| std::cmp::Reverse((files[run.tests[0].file].oldest_time(), run.name.clone())));
-    (tests, history)
+/// A findings report, by its index among the files.
+pub struct Scan {
+    pub file: usize,
+    pub has_judged_finding: bool,
 }
 
-/// Runners name a file that did not load by its absolute path, which may not be stored.
-fn drop_machine_paths(group: &mut TestGroup, checkout: Option<&Path>) {
-    let shorten = |name: &mut String| {
-        if !(name.starts_with('/') || name.get(1..3) == Some(":\\")) {
-            return;
+pub struct Joined {
+    pub tests: Vec<TestGroup>,
+    /// The runs of `--history`, newest first.
+    pub history: Vec<HistoryRun>,
+    pub hidden_matches: HiddenMatches,
+}
+
+/// `patterns` are all that gates will hold against the tests' names.
+pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files, tree: &Tree, patterns: &[&str]) -> Joined {
+    // `None` is this run.
+    let mut runs = BTreeMap::<Option<usize>, Vec<Read>>::new();
+    for read in reports {
+        let is_earlier = files[read.file].read_as == Some(EvidenceKind::History);
+        runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
+    }
+    let mut concealer = Concealer::new(&tree.paths, patterns);
+    let (mut tests, mut history) = (Vec::new(), Vec::new());
+    for (history_run, mut reports) in runs.into_iter().rev() {
+        find_gaps(&reports, files);
+        weigh_commands(&mut reports, scans, files);
+        let mut groups = Vec::new();
+        for read in reports {
+            files.0[read.file].unlisted_skips = read.content.unlisted_skips;
+            groups.extend(read.content.groups.into_iter().map(|group| TestGroup { file: read.file, ..group }));
         }
-        let is_source_file = || {
-            ["js", "mjs", "cjs", "jsx", "ts", "tsx", "py", "rb", "php", "dll", "xml", "bats", "sh"]
-                .iter()
-                .any(|ending| name.rsplit('.').next() == Some(ending))
+        groups.iter_mut().for_each(|group| concealer.conceal(group));
+        match (history_run, groups.first()) {
+            (None, _) => tests = groups,
+            (Some(_), Some(first)) => history.push(HistoryRun { name: files[first.file].path.clone(), tests: groups }),
+            (Some(_), None) => {}
+        }
+    }
+    Joined { tests, history, hidden_matches: concealer.hidden_matches }
+}
+
+/// Marks the reports of one run that show that some of its tests are missing.
+fn find_gaps(reports: &[Read], files: &mut Files) {
+    let has_any_test = reports.iter().any(|read| !read.content.is_empty() && read.content.command.is_none());
+    let has_any_failure = reports.iter().any(|read| read.content.has_failure());
+    for Read { file, content, .. } in reports {
+        let entry = &mut files.0[*file];
+        // Maven, Gradle and Ant write a file for each class, even one that has no test of its own.
+        let is_for_a_class = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with("TEST-"));
+        let may_be_empty = has_any_test && (content.may_be_empty || is_for_a_class);
+        let cause = if content.is_empty() && !may_be_empty {
+            "it holds no test; check that the runner found and loaded the tests"
+        } else if content.tells_of_failure && !has_any_failure {
+            "it tells of a failure that no other report shows; look at the runner's log, then run the tests again"
+        } else {
+            continue;
         };
-        if let Some(relative) = checkout.and_then(|checkout| Path::new(name).strip_prefix(checkout).ok()) {
-            *name = relative.to_string_lossy().into();
-        } else if is_source_file() && name.matches(['/', '\\']).count() > 2 {
-            *name = outside_name(Path::new(&name.replace('\\', "/")));
+        entry.problem.get_or_insert(Problem::new(cause));
+    }
+}
+
+/// Holds each wrapped command against the other reports of its run.
+fn weigh_commands(reports: &mut [Read], scans: &[Scan], files: &mut Files) {
+    let mut witnesses = Vec::new();
+    for Read { file, content, .. } in reports.iter() {
+        witnesses.push(Witness { file: &files[*file], holds_tests: true, shows_fault: content.has_failure() });
+    }
+    for scan in scans {
+        witnesses.push(Witness { file: &files[scan.file], holds_tests: false, shows_fault: scan.has_judged_finding });
+    }
+    let meaning_of = |read: &Read| Some(read.content.command.as_ref()?.meaning(&witnesses));
+    let meanings: Vec<_> = reports.iter().map(meaning_of).collect();
+    for (read, meaning) in reports.iter_mut().zip(meanings) {
+        let Some(meaning) = meaning else { continue };
+        if let Some(cause) = meaning.breakage {
+            files.0[read.file].problem.get_or_insert(Problem::new(cause));
         }
-    };
-    group.passed.iter_mut().chain(&mut group.suites).chain([&mut group.class]).for_each(shorten);
-    for case in &mut group.others {
-        shorten(&mut case.name);
-        case.source.iter_mut().for_each(|(path, _)| shorten(path));
+        for group in &mut read.content.groups {
+            // A retry overwrites the reports, so only the command can show that it needed one.
+            let is_flaky = group.others.iter().any(|case| case.outcome == Outcome::Flaky);
+            group.is_wrapper = !meaning.counts_as_test && !is_flaky;
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The criteria on tests.
 
 use crate::kinds::shared::keys::{entries, sections};
+use crate::patterns::name_matches;
 use crate::percent::Percent;
 
 sections! {
@@ -43,6 +44,9 @@ entries! {
     pub struct Accepted {
         /// `class > name`; `*` matches anything.
         pub test: String,
+        /// It is accepted only in the pack of this job; `*` matches anything.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub job: Option<String>,
         pub ticket: String,
         pub reason: String,
         /// The last day on which it holds, in UTC, as YYYY-MM-DD.
@@ -60,10 +64,25 @@ entries! {
         /// Each must match a test that passed, and none that failed.
         #[schemars(length(min = 1))]
         pub tests: Vec<String>,
+        /// Greatest share of those tests that are skipped, in percent. Default: 50.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub max_skipped_share: Option<Percent>,
     }
 }
 
+/// Every pattern that a gate holds against tests' names.
+pub fn patterns<'k>(keys: &'k Tests, risks: &'k [Risk]) -> impl Iterator<Item = &'k str> {
+    let accepted = keys.accepted.iter().map(|accepted| &accepted.test);
+    let critical = keys.critical_suites.iter().flat_map(|critical| &critical.suites);
+    let explained = keys.no_unexplained_failures.iter().flat_map(|rule| &rule.explained);
+    accepted.chain(critical).chain(explained).chain(risks.iter().flat_map(|risk| &risk.tests)).map(String::as_str)
+}
+
 impl Accepted {
+    pub fn holds_in(&self, job: Option<&str>) -> bool {
+        self.job.as_ref().is_none_or(|named| job.is_some_and(|job| name_matches(named, job)))
+    }
+
     /// The year comes first, so the separator and leading zeros are free to vary.
     pub fn last_day(&self) -> Option<jiff::civil::Date> {
         let text = self.until.as_deref()?.trim().replace(['/', '.'], "-");

@@ -1,11 +1,15 @@
 //! Test results.
 
 mod baseline;
+pub mod command;
+mod conceal;
 pub mod facts;
 pub mod formats;
 pub mod gates;
 pub mod join;
 pub mod keys;
+pub mod names;
+pub mod pattern;
 pub mod report;
 mod risks;
 pub mod run;

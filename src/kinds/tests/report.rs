@@ -1,5 +1,6 @@
 //! What a reader takes from one test report.
 
+use super::command::Command;
 use super::facts::{Case, Outcome, TestGroup};
 use crate::evidence::facts::Problem;
 use crate::evidence::report::{Content, Report};
@@ -9,6 +10,12 @@ pub struct Tests {
     pub groups: Vec<TestGroup>,
     /// Skipped tests that only a header counts.
     pub unlisted_skips: u64,
+    /// Its producer writes such a file even where there is no test, so beside others it needs none.
+    pub may_be_empty: bool,
+    /// It says that a test failed, which another report should show.
+    pub tells_of_failure: bool,
+    /// In the report that `run` wrote for a command.
+    pub command: Option<Command>,
 }
 
 impl Tests {

@@ -2,11 +2,13 @@
 
 use super::facts::Outcome;
 use super::keys::{CriticalSuites, Risk};
+use super::pattern::Pattern;
 use super::run::Test;
 use super::view::{FIX, TESTS, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::Gate;
+use crate::percent::{Percent, Share};
 use crate::words::{count, list};
 
 pub const CRITICAL_SUITES: Declaration = Declaration {
@@ -30,8 +32,8 @@ pub const RISK: Declaration = Declaration {
     runs: Runs::IfStated("risks"),
     effect: Effect::Block,
     reads: Some(TESTS),
-    version: 1,
-    rule: "When its paths changed, each of its `tests` matches a test that ran, and none failed.",
+    version: 2,
+    rule: "When its paths changed, each of its `tests` matches a test that ran, none failed, and few enough were skipped.",
 };
 
 pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
@@ -42,6 +44,9 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
             return gate.nothing_to_measure("None of its paths changed.").moot();
         }
         let mut gate = exercised(view, gate, 0, &risk.tests, |test, pattern| test.matches(pattern));
+        if gate.is_met() {
+            gate = few_skipped(view, gate, risk);
+        }
         if !gate.is_met() && needed.is_none() {
             let found = "its tests did not all pass, and the changes are not known";
             gate = gate.not_checked(found, "Pass --changed, or run inside git.");
@@ -52,22 +57,43 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
     RISK.check(format!("{} ran and passed", list(&risk.tests)), measure).of_member(&risk.id, "risks")
 }
 
+fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {
+    const CURE: &str = "Run the skipped tests, or raise this risk's `maxSkippedShare`.";
+    let limit = risk.max_skipped_share.unwrap_or(Percent::HALF);
+    let patterns = view.patterns(&risk.tests);
+    let own = view.run.all().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
+    let (ran, skipped): (Vec<&Test>, Vec<_>) = own.partition(|test| test.has_run());
+    let total = ran.len() + skipped.len();
+    if Share::of(skipped.len() as u64, total as u64).is_none_or(|share| share.compare(limit).is_le()) {
+        return gate;
+    }
+    let found = format!("{} of its {} were skipped, which is over {limit}%", skipped.len(), count(total, "test"));
+    gate.judge(false, found, CURE).items(skipped.iter().map(|test| test.item(view.files)))
+}
+
 /// Met if something ran under each pattern, and few enough of those tests failed.
 fn exercised(
     view: &View,
     gate: Gate,
     most_failing: u64,
     patterns: &[String],
-    selects: impl Fn(&Test, &str) -> bool,
+    selects: impl Fn(&Test, &Pattern) -> bool,
 ) -> Gate {
     const CURE: &str = "Absent and skipped tests show nothing. Run them, or correct the name; `*` matches anything.";
+    let patterns = view.patterns(patterns);
+    let has_run = |pattern: &Pattern| view.run.all().any(|test| test.has_run() && selects(test, pattern));
+    let mut idle: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
+    // A pattern that names no test may name the command that ran them.
+    let is_named = |command: &&Test| idle.iter().any(|pattern| selects(command, pattern));
+    let commands: Vec<_> = view.run.wrappers.iter().filter(is_named).collect();
+    idle.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
+
     let failing = view.run.with(Outcome::Failed).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
+    let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == Outcome::Failed));
     let gate = gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX);
-    let has_run = |pattern: &str| view.run.all().any(|test| test.has_run() && selects(test, pattern));
-    let idle: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
     if idle.is_empty() {
         return gate;
     }
-    let found = format!("{}; nothing ran for {}", gate.figures.found, list(&idle));
-    gate.judge(false, found, CURE).items(idle.iter().map(|pattern| format!("{pattern}: no test ran")))
+    let found = format!("{}; nothing ran for {}", gate.figures.found, list(idle.iter().map(|pattern| pattern.text)));
+    gate.judge(false, found, CURE).items(idle.iter().map(|pattern| format!("{}: no test ran", pattern.text)))
 }

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::facts::{Case, Failure, Outcome, TestGroup, Troubles};
-use super::keys::Tests;
+use super::facts::{Case, Failure, Outcome, TestGroup, Troubles, test_id};
+use super::keys::{Accepted, Tests};
+use super::pattern::{HiddenMatches, Pattern};
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::gate::Item;
-use crate::patterns::name_matches;
 
 #[derive(Clone, Copy)]
 pub struct Test<'a> {
@@ -20,24 +20,31 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn key(&self) -> (&'a str, &'a str) {
-        (&self.group.class, self.name)
+    /// As it is stored.
+    pub fn id(&self) -> String {
+        test_id(&self.group.class, self.name)
     }
 
-    pub fn id(&self) -> String {
-        if self.group.class.is_empty() { self.name.to_owned() } else { format!("{} > {}", self.group.class, self.name) }
+    pub fn job<'f>(&self, files: &'f Files) -> Option<&'f str> {
+        files.get(self.group.file)?.job.as_deref()
+    }
+
+    /// With its job, and with its parameters while they are known.
+    pub fn shown(&self, files: &Files) -> String {
+        let id = self.case.and_then(|case| case.whole_id.as_deref()).map_or_else(|| self.id(), str::to_owned);
+        match self.job(files) {
+            Some(job) => format!("{id} (job {job})"),
+            None => id,
+        }
     }
 
     /// Whether the pattern names its class or a suite around it.
-    pub fn is_in(&self, pattern: &str) -> bool {
-        name_matches(pattern, &self.group.class) || self.group.suites.iter().any(|suite| name_matches(pattern, suite))
+    pub fn is_in(&self, pattern: &Pattern) -> bool {
+        pattern.matches(&self.group.class) || self.group.suites.iter().any(|suite| pattern.matches(suite))
     }
 
-    pub fn matches(&self, pattern: &str) -> bool {
-        // Most tests fail on the start of the class, which spares building the id.
-        let start = pattern.split('*').next().unwrap_or_default();
-        let may_match = self.group.class.starts_with(start) || start.starts_with(&self.group.class);
-        self.is_in(pattern) || (may_match && name_matches(pattern, &self.id()))
+    pub fn matches(&self, pattern: &Pattern) -> bool {
+        self.is_in(pattern) || (pattern.may_match_in(&self.group.class) && pattern.matches(&self.id()))
     }
 
     fn is_stand_in(&self) -> bool {
@@ -51,38 +58,73 @@ impl<'a> Test<'a> {
     pub fn item(&self, files: &Files) -> Item {
         let source = self.case.and_then(|case| case.source.clone());
         let subject = source.map(|(path, line)| (path, line.map(|line| (line, line))));
-        Item { subject, ..Item::at(self.id(), files.path_of(self.group.file), self.case.map(|case| case.line)) }
+        let line = self.case.map(|case| case.line);
+        Item { subject, ..Item::at(self.shown(files), files.path_of(self.group.file), line) }
     }
 }
 
+/// An entry of `tests.accepted`, ready to be matched.
+pub struct Acceptance<'a> {
+    pub entry: &'a Accepted,
+    pattern: Pattern<'a>,
+}
+
+impl<'a> Acceptance<'a> {
+    pub fn all(keys: &'a Tests, hidden: &'a HiddenMatches) -> impl Iterator<Item = Self> {
+        keys.accepted.iter().map(|entry| Self { entry, pattern: hidden.pattern(&entry.test) })
+    }
+
+    pub fn covers(&self, test: &Test, files: &Files) -> bool {
+        test.outcome == Outcome::Failed && self.entry.holds_in(test.job(files)) && test.matches(&self.pattern)
+    }
+
+    /// For a failure in an earlier run.
+    pub fn covers_earlier(&self, id: &str, failure: &Failure) -> bool {
+        let holds_in_all = match failure.jobs.is_empty() {
+            true => self.entry.holds_in(None),
+            false => failure.jobs.iter().all(|job| self.entry.holds_in(job.as_deref())),
+        };
+        holds_in_all && failure.matches(id, &self.pattern)
+    }
+}
+
+/// The test facts of one decision.
+#[derive(Clone, Copy)]
+pub struct Reported<'a> {
+    pub files: &'a Files,
+    pub groups: &'a [TestGroup],
+    pub hidden_matches: &'a HiddenMatches,
+}
+
 pub struct Run<'a> {
+    pub reported: Reported<'a>,
     /// Without the accepted failures.
     pub tests: Vec<Test<'a>>,
     pub accepted: Vec<Test<'a>>,
-    pub unlisted_skips: u64,
+    /// The commands whose own reports hold their tests.
+    pub wrappers: Vec<Test<'a>>,
+    unlisted_skips: u64,
     counts: [u64; 4],
     /// How many real tests ran, accepted failures included.
     pub extent: u64,
 }
 
 impl<'a> Run<'a> {
-    pub fn of(files: &Files, groups: &'a [TestGroup], keys: &Tests, now: Timestamp) -> Self {
-        let unlisted_skips =
-            files.read_as(EvidenceKind::Junit).fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
-        Self { unlisted_skips, ..Self::new(groups, keys, now) }
-    }
-
-    pub fn new(groups: &'a [TestGroup], keys: &Tests, now: Timestamp) -> Self {
-        let mut tests = list(groups, keys);
-        let live: Vec<_> = keys.accepted.iter().filter(|accepted| !accepted.is_expired(now)).collect();
-        let is_accepted = |test: &mut Test| {
-            test.outcome == Outcome::Failed && live.iter().any(|accepted| test.matches(&accepted.test))
-        };
+    pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
+        let Reported { files, groups, hidden_matches } = reported;
+        let mut tests = list(groups);
+        let wrappers = tests.extract_if(.., |test| test.group.is_wrapper).collect();
+        if keys.repeats_are_retries {
+            fold_retries(&mut tests, files);
+        }
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
-        let accepted = tests.extract_if(.., is_accepted).collect();
+        let live: Vec<_> = Acceptance::all(keys, hidden_matches).filter(|each| !each.entry.is_expired(now)).collect();
+        let accepted = tests.extract_if(.., |test| live.iter().any(|each| each.covers(test, files))).collect();
         let mut counts = [0; 4];
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
-        Self { tests, accepted, unlisted_skips: 0, counts, extent }
+        let reports = files.read_as(EvidenceKind::Junit);
+        let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
+        Self { reported, tests, accepted, wrappers, unlisted_skips, counts, extent }
     }
 
     pub fn count(&self, outcome: Outcome) -> u64 {
@@ -105,11 +147,19 @@ impl<'a> Run<'a> {
         self.tests.iter().chain(&self.accepted)
     }
 
+    /// All that ran. A command that counted as a test in an earlier run has not gone missing.
+    pub fn ran(&self) -> impl Iterator<Item = &Test<'a>> {
+        self.all().chain(&self.wrappers).filter(|test| test.has_run())
+    }
+
     /// How many executed tests bear each of these ids.
     pub fn executed_among<'i>(&self, ids: impl Iterator<Item = &'i str>) -> HashMap<&'i str, u64> {
         let mut counts: HashMap<_, _> = ids.map(|id| (id, 0)).collect();
+        if counts.is_empty() {
+            return counts;
+        }
         let mut id = String::new();
-        for test in self.all().filter(|test| test.has_run()).take(if counts.is_empty() { 0 } else { usize::MAX }) {
+        for test in self.ran() {
             id.clear();
             id.extend([test.group.class.as_str(), if test.group.class.is_empty() { "" } else { " > " }, test.name]);
             counts.get_mut(id.as_str()).into_iter().for_each(|count| *count += 1);
@@ -118,51 +168,57 @@ impl<'a> Run<'a> {
     }
 }
 
-fn list<'a>(groups: &'a [TestGroup], keys: &Tests) -> Vec<Test<'a>> {
+fn list(groups: &[TestGroup]) -> Vec<Test<'_>> {
     let mut tests = Vec::with_capacity(groups.iter().map(|group| group.passed.len() + group.others.len()).sum());
     for group in groups {
         tests.extend(group.passed.iter().map(|name| Test { group, name, outcome: Outcome::Passed, case: None }));
-        tests.extend(group.others.iter().map(|case| Test {
-            group,
-            name: &case.name,
-            outcome: case.outcome,
-            case: Some(case),
-        }));
+        for case in &group.others {
+            tests.push(Test { group, name: &case.name, outcome: case.outcome, case: Some(case) });
+        }
     }
-    if !keys.repeats_are_retries {
-        return tests;
-    }
+    tests
+}
+
+/// A pass in one job is no retry of a failure in another.
+fn fold_retries<'a>(tests: &mut Vec<Test<'a>>, files: &'a Files) {
+    let key = |test: &Test<'a>| (test.group.class.as_str(), test.name, test.job(files));
     // With the worst attempt first, a pass after it makes the test flaky.
-    tests.sort_by_key(|test| (test.key(), std::cmp::Reverse(test.outcome)));
+    tests.sort_by_key(|test| (key(test), std::cmp::Reverse(test.outcome)));
     tests.dedup_by(|attempt, worst| {
-        let is_same = attempt.key() == worst.key();
+        let is_same = key(attempt) == key(worst);
         if is_same && worst.outcome == Outcome::Failed && matches!(attempt.outcome, Outcome::Passed | Outcome::Flaky) {
             worst.outcome = Outcome::Flaky;
         }
         is_same
     });
-    tests
 }
 
 /// What later decisions need to know of this run. Accepted failures are failures here.
 pub fn troubles(run: &Run, is_partial: bool) -> Troubles {
+    let files = run.reported.files;
     let failed: Vec<_> =
         run.all().filter(|test| test.outcome == Outcome::Failed).map(|test| (test.id(), test)).collect();
     let executed = run.executed_among(failed.iter().filter(|(_, test)| !test.is_stand_in()).map(|(id, _)| id.as_str()));
-    let failure = |(id, test): &(String, &Test)| {
-        let within = test.group.suites.iter().chain([&test.group.class]).cloned().collect();
-        (id.clone(), Failure { namesakes: executed.get(id.as_str()).copied().unwrap_or(0), within })
-    };
-    Troubles {
-        failed: failed.iter().map(failure).collect(),
+    let has_jobs = files.iter().any(|file| file.job.is_some());
+    let mut troubles = Troubles {
         flaky: run.with(Outcome::Flaky).map(Test::id).collect(),
         partial: is_partial || run.executed() == 0,
+        ..Default::default()
+    };
+    for (id, test) in &failed {
+        let failure = troubles.failed.entry(id.clone()).or_default();
+        failure.namesakes = executed.get(id.as_str()).copied().unwrap_or(0);
+        failure.within = test.group.suites.iter().chain([&test.group.class]).cloned().collect();
+        if has_jobs {
+            failure.jobs.insert(test.job(files).map(str::to_owned));
+        }
     }
+    troubles
 }
 
 impl Failure {
     /// As `Test::matches`.
-    pub(super) fn matches(&self, id: &str, pattern: &str) -> bool {
-        self.within.iter().map(String::as_str).chain([id]).any(|name| name_matches(pattern, name))
+    pub(super) fn matches(&self, id: &str, pattern: &Pattern) -> bool {
+        self.within.iter().map(String::as_str).chain([id]).any(|name| pattern.matches(name))
     }
 }

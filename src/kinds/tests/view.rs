@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::facts::{EarlierRun, Failure, HistoryRun, Outcome, TestGroup};
+use super::facts::{EarlierRun, Failure, HistoryRun, Outcome};
 use super::keys::Tests;
-use super::run::Run;
+use super::pattern::Pattern;
+use super::run::{Acceptance, Reported, Run};
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::baseline::Against;
@@ -23,7 +24,7 @@ pub struct View<'a> {
     pub history: Option<GivenHistory<'a>>,
     /// The recorded runs, nearest first.
     pub earlier_runs: &'a [EarlierRun],
-    pub baseline: Against<'a, (&'a Files, &'a [TestGroup])>,
+    pub baseline: Against<'a, Reported<'a>>,
     /// Whether each risk applies.
     pub risks: &'a [Need],
     pub now: Timestamp,
@@ -40,8 +41,18 @@ impl View<'_> {
         self.run.with(outcome).map(|test| test.item(self.files)).collect()
     }
 
-    /// For a failure in an earlier run.
-    pub fn is_accepted(&self, id: &str, failure: &Failure) -> bool {
-        self.keys.accepted.iter().any(|accepted| !accepted.is_expired(self.now) && failure.matches(id, &accepted.test))
+    pub fn patterns<'p>(&'p self, texts: &'p [String]) -> Vec<Pattern<'p>> {
+        self.run.reported.hidden_matches.patterns(texts)
+    }
+
+    pub fn acceptances(&self) -> impl Iterator<Item = Acceptance<'_>> {
+        Acceptance::all(self.keys, self.run.reported.hidden_matches)
+    }
+
+    /// The failures of an earlier run that are not accepted today, by id.
+    pub fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
+        let live: Vec<_> = self.acceptances().filter(|each| !each.entry.is_expired(self.now)).collect();
+        let failures = run.troubles.failed.iter();
+        failures.filter(|(id, failure)| !live.iter().any(|each| each.covers_earlier(id, failure))).collect()
     }
 }

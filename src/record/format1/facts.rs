@@ -32,7 +32,7 @@ impl From<Facts> for kinds::Facts {
             findings: convert(old.findings),
             history: convert(old.history),
             absent: convert(old.absent),
-            notes: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -88,6 +88,8 @@ impl From<EvidenceFile> for live::EvidenceFile {
         Self {
             path: old.path,
             path_as_given: None,
+            job: None,
+            packed_sha256: None,
             inputs: convert(old.inputs),
             read_as: old.read_as.map(Into::into),
             kind: old.kind,
@@ -110,7 +112,7 @@ pub(super) struct Absent {
 
 impl From<Absent> for live::Absent {
     fn from(Absent { input, pattern, cause }: Absent) -> Self {
-        Self { input: input.into(), pattern, cause }
+        Self { input: input.into(), pattern, cause, format: None }
     }
 }
 
@@ -127,7 +129,7 @@ struct TestGroup {
 
 impl From<TestGroup> for tests::facts::TestGroup {
     fn from(TestGroup { file, class, suites, passed, others }: TestGroup) -> Self {
-        Self { file, class, suites, passed, others: convert(others) }
+        Self { file, class, suites, passed, others: convert(others), is_wrapper: false }
     }
 }
 
@@ -158,7 +160,7 @@ impl From<Case> for tests::facts::Case {
             Outcome::Flaky => tests::facts::Outcome::Flaky,
             Outcome::Failed => tests::facts::Outcome::Failed,
         };
-        Self { name: old.name, outcome, line: old.line, is_stand_in: old.is_stand_in, source: None }
+        Self { name: old.name, outcome, line: old.line, is_stand_in: old.is_stand_in, source: None, whole_id: None }
     }
 }
 
@@ -210,6 +212,7 @@ impl From<FileCoverage> for coverage::facts::FileCoverage {
             lines_only: old.lines_only,
             changed: old.changed.into(),
             uncovered_changes: old.uncovered_changes,
+            detail: coverage::facts::Detail::EachLine,
             origin: None,
         }
     }

@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::facts::{Absent, Facts, convert};
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::{gates, repo};
+use crate::evidence::EvidenceKind;
+use crate::evidence::provenance::{Provenance, Stale, Staleness};
+use crate::{gates, kinds, repo};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,17 +35,32 @@ impl Inputs {
             Some(anchor) => Some(anchor.migrate()?),
             None => None,
         };
+        let facts = kinds::Facts::from(self.facts);
+        let provenance = Provenance { stale: stale_reports(&facts, self.code_time), ..Default::default() };
         Some(gates::Inputs {
             criteria: criteria(self.criteria)?,
-            facts: Arc::new(self.facts.into()),
+            facts: Arc::new(facts),
             changes: self.changes.into(),
             earlier: self.history.into(),
             anchor,
-            code_time: self.code_time,
+            provenance,
             strict: self.strict,
             now: self.now,
         })
     }
+}
+
+/// Format 1 kept one moment, before which every report was stale.
+fn stale_reports(facts: &kinds::Facts, code_time: Option<Timestamp>) -> Vec<Stale> {
+    let mut stale = Vec::new();
+    for (file, entry) in facts.files.iter().enumerate() {
+        let counts =
+            matches!(entry.read_as, Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings));
+        if counts && Some(entry.modified) < code_time {
+            stale.push(Stale { file, cause: Staleness::OlderThanCode });
+        }
+    }
+    stale
 }
 
 fn criteria(stored: Value) -> Option<Arc<Criteria>> {
@@ -145,7 +162,8 @@ struct Failure {
 
 impl From<Troubles> for gates::Troubles {
     fn from(old: Troubles) -> Self {
-        let failure = |(id, Failure { namesakes, within })| (id, gates::Failure { namesakes, within });
+        let failure =
+            |(id, Failure { namesakes, within })| (id, gates::Failure { namesakes, within, ..Default::default() });
         Self { failed: old.failed.into_iter().map(failure).collect(), flaky: old.flaky, partial: old.partial }
     }
 }

@@ -63,8 +63,8 @@ fn facts(tests: &'static str) -> Arc<Facts> {
         scratch.tests(tests);
         selection.add_pattern(&scratch.dir, EvidenceKind::Junit, "reports/*.xml").unwrap();
         Arc::new(
-            Collected::read(selection, criteria.for_reading())
-                .into_facts(&scratch.dir, &Tree::default(), criteria.for_reading())
+            Collected::read(selection, &criteria.for_reading(None))
+                .into_facts(&scratch.dir, &Tree::default(), &criteria.for_reading(None))
                 .0,
         )
     })

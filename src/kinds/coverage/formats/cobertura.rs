@@ -6,7 +6,7 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, has_hits};
+use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
 
 pub const FORMAT: Format<Covered> = Format {
     name: "cobertura",
@@ -16,12 +16,37 @@ pub const FORMAT: Format<Covered> = Format {
     },
 };
 
+struct Class {
+    path: String,
+    line: u64,
+    data: LineData,
+    /// The lines under its methods, which mostly repeat its own.
+    method_lines: Vec<Line>,
+    has_method: bool,
+}
+
+struct Line {
+    number: u32,
+    ran: bool,
+    /// Taken, then all.
+    branches: (u32, u32),
+    is_first_of_method: bool,
+}
+
+impl Line {
+    fn add_to(&self, data: &mut LineData) {
+        data.add_line(self.number, self.ran);
+        data.add_branch_count(self.number, self.branches.0, self.branches.1);
+    }
+}
+
 struct Reader<'a> {
     report: &'a mut Report<Covered>,
-    /// The path, the line and the data of the open class.
-    class: Option<(String, u64, LineData)>,
-    /// Lines under a method repeat the class's, or are not executable.
+    class: Option<Class>,
+    /// Lines that only a method lists, by the path of their file.
+    method_only: Vec<(String, Line)>,
     in_methods: bool,
+    is_method_new: bool,
     in_source: bool,
     stated_lines: Tally,
     stated_branches: Tally,
@@ -32,11 +57,61 @@ impl<'a> Reader<'a> {
         Self {
             report,
             class: None,
+            method_only: Vec::new(),
             in_methods: false,
+            is_method_new: false,
             in_source: false,
             stated_lines: Tally::default(),
             stated_branches: Tally::default(),
         }
+    }
+
+    fn open_line(&mut self, element: &Element) -> Result<(), Problem> {
+        let [number, hits, branches] = element.attributes(["number", "hits", "condition-coverage"])?;
+        let Some(class) = self.class.as_mut().filter(|_| !is_unplaced(number.as_bytes())) else { return Ok(()) };
+        let line = Line {
+            number: element.number("number", &number)?,
+            ran: has_hits(&hits).map_or_else(|| element.number("hits", ""), Ok)?,
+            branches: conditions(&branches).unwrap_or_default(),
+            is_first_of_method: std::mem::take(&mut self.is_method_new),
+        };
+        let bytes = if line.branches.1 > 0 { 32 } else { 8 };
+        match self.in_methods {
+            true => class.method_lines.push(line),
+            false => line.add_to(&mut class.data),
+        }
+        self.report.keep(bytes, element.line)
+    }
+
+    fn close_class(&mut self) -> Result<(), Problem> {
+        let Some(Class { path, line, mut data, method_lines, has_method }) = self.class.take() else { return Ok(()) };
+        data.may_hide_code = has_method;
+        self.report.add_covered(&path, line, data)?;
+        let Some(added) = self.report.content.files.last() else { return Ok(()) };
+        let known = self.method_only.len();
+        let own = method_lines.into_iter().filter(|line| !added.data.has_line(line.number));
+        self.method_only.extend(own.map(|line| (path.clone(), line)));
+        self.report.keep((self.method_only.len() - known) * (path.len() + 64), line)
+    }
+
+    fn tally(&self, of_file: fn(&LineData) -> Tally) -> Tally {
+        self.report.content.files.iter().map(|file| of_file(&file.data)).sum()
+    }
+
+    /// Istanbul gives a method only the line of its heading, which is not executable. grcov lists a
+    /// method's whole body there, and nowhere else.
+    fn add_method_lines(&mut self) {
+        let are_in_header = self.stated_lines.1 == self.tally(LineData::line_tally).1 + self.method_only.len() as u64;
+        if !are_in_header && self.method_only.iter().all(|(_, line)| line.is_first_of_method) {
+            return;
+        }
+        let files = &mut self.report.content.files;
+        for (path, line) in &self.method_only {
+            if let Ok(index) = files.binary_search_by(|file| file.path.cmp(path)) {
+                line.add_to(&mut files[index].data);
+            }
+        }
+        files.iter_mut().for_each(|file| file.data.settle());
     }
 }
 
@@ -50,21 +125,17 @@ impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
         self.in_source = false;
         match (element.name(), &mut self.class) {
-            ("line", Some((.., data))) if !self.in_methods => {
-                let [number, hits, branches] = element.attributes(["number", "hits", "condition-coverage"])?;
-                let number = element.number("number", &number)?;
-                data.add_line(number, has_hits(&hits).map_or_else(|| element.number("hits", ""), Ok)?);
-                self.report.keep(8, element.line)?;
-                if let Some((taken, total)) = conditions(&branches) {
-                    data.add_branch_count(number, taken, total);
-                    self.report.keep(24, element.line)?;
-                }
-            }
+            ("line", Some(_)) => return self.open_line(element),
             ("methods", _) => self.in_methods = true,
+            ("method", Some(class)) => {
+                class.has_method = true;
+                self.is_method_new = true;
+            }
             ("class", None) => {
                 let [path, name] = element.attributes(["filename", "name"])?;
-                self.class =
-                    Some((if path.is_empty() { name } else { path }.into(), element.line, LineData::default()));
+                let path = if path.is_empty() { name } else { path }.into();
+                let (line, data) = (element.line, LineData::default());
+                self.class = Some(Class { path, line, data, method_lines: Vec::new(), has_method: false });
             }
             ("source", _) => self.in_source = true,
             ("coverage", _) => {
@@ -88,19 +159,12 @@ impl Visitor for Reader<'_> {
     fn close(&mut self, name: &str) -> Result<(), Problem> {
         match name {
             "methods" => self.in_methods = false,
-            "class" => {
-                return self
-                    .class
-                    .take()
-                    .map_or(Ok(()), |(path, line, data)| self.report.add_covered(&path, line, data));
-            }
+            "class" => return self.close_class(),
             "coverage" => {
                 self.report.unite_covered();
-                let files = || self.report.content.files.iter().map(|file| &file.data);
-                let (lines, branches) =
-                    (files().map(LineData::line_tally).sum(), files().map(LineData::branch_tally).sum());
-                self.report.compare_totals("lines", self.stated_lines, lines);
-                self.report.compare_totals("branches", self.stated_branches, branches);
+                self.add_method_lines();
+                self.report.compare_totals("lines", self.stated_lines, self.tally(LineData::line_tally));
+                self.report.compare_totals("branches", self.stated_branches, self.tally(LineData::branch_tally));
             }
             _ => {}
         }

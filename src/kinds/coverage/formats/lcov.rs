@@ -8,7 +8,7 @@ use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, has_hits};
+use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
 
 pub const FORMAT: Format<Covered> = Format { name: "lcov", reader: format::Reader::Text { takes: starts_like, read } };
 
@@ -24,6 +24,39 @@ struct Record {
     /// What its own `LH`, `LF`, `BRH` and `BRF` say.
     lines: Tally,
     branches: Tally,
+    /// The keys of its first totals and function lines, such as `FNF FNH `.
+    keys: Vec<u8>,
+}
+
+impl Record {
+    /// Totals, function lines, and whatever later versions add.
+    fn read_other(&mut self, text: &[u8]) {
+        match text {
+            [b'L', b'H', b':', count @ ..] => self.lines.0 = stated(count),
+            [b'L', b'F', b':', count @ ..] => self.lines.1 = stated(count),
+            [b'B', b'R', b'H', b':', count @ ..] => self.branches.0 = stated(count),
+            [b'B', b'R', b'F', b':', count @ ..] => self.branches.1 = stated(count),
+            _ => {}
+        }
+        if self.keys.len() < 32 {
+            self.keys.extend(text.iter().take(8).take_while(|byte| **byte != b':'));
+            self.keys.push(b' ');
+        }
+    }
+
+    /// Bazel lists no line for a file that no test loaded. Istanbul and coverage.py list none only
+    /// for a file with no code, and each has a way of its own to write that.
+    fn is_known_to_have_no_code(&self) -> bool {
+        let ending = self.path.rsplit('.').next().unwrap_or_default();
+        let is_script = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte"].contains(&ending);
+        match self.keys.as_slice() {
+            _ if self.lines.1 > 0 => false,
+            b"FNF FNH LF LH BRF BRH " => is_script,
+            b"" => ending == "py",
+            b"LF LH " | b"LF LH BRF BRH " => self.path.ends_with("__init__.py"),
+            _ => false,
+        }
+    }
 }
 
 /// Stated, then counted, over the records that state totals.
@@ -39,16 +72,20 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
     // The line on which a record began that has not ended, counting its `TN`.
     let mut begun = None;
     stream.each_line(|line, text| {
-        let malformed = || Problem::at(line, "not a valid lcov line, or cut short; write the report again");
+        let malformed = || malformed(line);
         match (text, &mut open) {
             ([b'D', b'A', b':', fields @ ..], Some(record)) => {
-                let (number, rest) = leading_number(fields).ok_or_else(malformed)?;
+                let Some((number, rest)) = leading_number(fields) else { return unplaced(fields, line) };
                 let count = rest.split(|&byte| byte == b',').next().unwrap_or_default();
                 record.data.add_line(number, hits(count).ok_or_else(malformed)?);
                 report.keep(8, line)?;
             }
             ([b'B', b'R', b'D', b'A', b':', fields @ ..], Some(record)) => {
-                let (number, rest) = leading_number(fields).ok_or_else(malformed)?;
+                let Some((number, rest)) = leading_number(fields) else { return unplaced(fields, line) };
+                // lcov marks a branch that cannot be reached with a `U` before its block.
+                if matches!(rest, [b'U', ..] | [b'e' | b'f', b'U', ..]) {
+                    return Ok(());
+                }
                 let comma = rest.iter().rposition(|&byte| byte == b',').ok_or_else(malformed)?;
                 let taken = &rest[comma + 1..] != b"-" && hits(&rest[comma + 1..]).ok_or_else(malformed)?;
                 let identity = foldhash::quality::FixedState::default().hash_one(&rest[..comma]);
@@ -63,6 +100,7 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
                     data,
                     lines: Tally::default(),
                     branches: Tally::default(),
+                    keys: Vec::new(),
                 });
                 begun = Some(line);
             }
@@ -71,14 +109,9 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
                 begun = None;
                 open.take().map_or(Ok(()), |record| close(record, &mut totals, report))?;
             }
-            ([b'L', b'H', b':', count @ ..], Some(record)) => record.lines.0 = stated(count),
-            ([b'L', b'F', b':', count @ ..], Some(record)) => record.lines.1 = stated(count),
-            ([b'B', b'R', b'H', b':', count @ ..], Some(record)) => record.branches.0 = stated(count),
-            ([b'B', b'R', b'F', b':', count @ ..], Some(record)) => record.branches.1 = stated(count),
             ([] | [b'#', ..] | b"EOF", _) => {}
             ([b'T', b'N', b':', ..], None) => begun = Some(line),
-            // Function records and whatever later versions add.
-            (_, Some(_)) if text.contains(&b':') => {}
+            (_, Some(record)) if text.contains(&b':') => record.read_other(text),
             _ => return Err(malformed()),
         }
         Ok(())
@@ -91,7 +124,19 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
     Ok(())
 }
 
-fn close(record: Record, totals: &mut Totals, report: &mut Report<Covered>) -> Result<(), Problem> {
+fn malformed(line: u64) -> Problem {
+    Problem::at(line, "not a valid lcov line, or cut short; write the report again")
+}
+
+/// An entry with no line number is left out if a source map could not place it.
+#[cold]
+fn unplaced(fields: &[u8], line: u64) -> Result<(), Problem> {
+    let comma = fields.iter().position(|&byte| byte == b',');
+    if comma.is_some_and(|comma| is_unplaced(&fields[..comma])) { Ok(()) } else { Err(malformed(line)) }
+}
+
+fn close(mut record: Record, totals: &mut Totals, report: &mut Report<Covered>) -> Result<(), Problem> {
+    record.data.may_hide_code = !record.is_known_to_have_no_code();
     report.add_covered(&record.path, record.line, record.data)?;
     let Some(file) = report.content.files.last() else { return Ok(()) };
     for (stated, counted, sums) in [

@@ -1,12 +1,15 @@
 //! The formats of test results.
 
+mod companion;
 mod junit;
 mod nunit;
 mod trx;
 mod xunit;
 
+pub use companion::NAME as COMPANION;
+
 use super::report::Tests;
 use crate::evidence::format::Format;
 
 /// The first that takes a file reads it.
-pub const ALL: &[Format<Tests>] = &[junit::FORMAT, nunit::FORMAT, trx::FORMAT, xunit::FORMAT];
+pub const ALL: &[Format<Tests>] = &[companion::FORMAT, junit::FORMAT, nunit::FORMAT, trx::FORMAT, xunit::FORMAT];

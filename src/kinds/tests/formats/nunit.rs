@@ -21,11 +21,13 @@ struct Reader<'a> {
     suites: Vec<String>,
     /// The line of the first suite or header that says that it failed.
     failed_header: Option<u64>,
+    /// The depth and the line of an open suite that could not be run, while no case in it has failed.
+    invalid_suite: Option<(usize, u64)>,
 }
 
 impl<'a> Reader<'a> {
     fn new(report: &'a mut Report<Tests>) -> Self {
-        Self { report, suites: Vec::new(), failed_header: None }
+        Self { report, suites: Vec::new(), failed_header: None, invalid_suite: None }
     }
 
     fn open_case(&mut self, element: &Element) -> Result<(), Problem> {
@@ -39,6 +41,7 @@ impl<'a> Reader<'a> {
             "" if success.eq_ignore_ascii_case("true") => Outcome::Passed,
             _ => Outcome::Failed,
         };
+        self.invalid_suite.take_if(|_| outcome == Outcome::Failed);
         // NUnit 2 has no class attribute: the name is `Namespace.Class.Method(arguments)`.
         let qualified = name.split('(').next().and_then(|path| path.rsplit_once('.')).map(|(class, _)| class);
         let class = if class.is_empty() {
@@ -73,6 +76,9 @@ impl Visitor for Reader<'_> {
         {
             self.failed_header.get_or_insert(element.line);
         }
+        if label == "Invalid" || result == "NotRunnable" || element.attributes(["runstate"])?[0] == "NotRunnable" {
+            self.invalid_suite.get_or_insert((self.suites.len(), element.line));
+        }
         // An assembly's name is its path on the machine that built it.
         let name = name.rsplit(['/', '\\']).next().filter(|_| element.depth > 0).unwrap_or_default();
         self.report.keep_name(name, element.line)?;
@@ -82,7 +88,12 @@ impl Visitor for Reader<'_> {
 
     fn close(&mut self, name: &str) -> Result<(), Problem> {
         match (name, self.failed_header) {
-            ("test-suite", _) => drop(self.suites.pop()),
+            ("test-suite", _) => {
+                self.suites.pop();
+                if let Some((_, line)) = self.invalid_suite.take_if(|(depth, _)| *depth == self.suites.len()) {
+                    self.report.broken(line, "this suite could not be run; look at the runner's log, then mend it");
+                }
+            }
             ("test-run" | "test-results", Some(line)) if !self.report.content.has_failure() => {
                 self.report.claims_failure(line)
             }

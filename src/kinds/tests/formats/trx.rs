@@ -28,6 +28,17 @@ struct Reader<'a> {
     /// The line and the count of the tests that the summary says were executed.
     executed: Option<(u64, u64)>,
     listed: u64,
+    /// The open data-driven tests, each with the place of its first row among the results.
+    parents: Vec<(usize, Option<(String, Case)>)>,
+    /// The open message from the runner.
+    run_info: Option<RunInfo>,
+    in_text: bool,
+}
+
+struct RunInfo {
+    line: u64,
+    is_error: bool,
+    text: String,
 }
 
 impl<'a> Reader<'a> {
@@ -40,6 +51,33 @@ impl<'a> Reader<'a> {
             failed_summary: None,
             executed: None,
             listed: 0,
+            parents: Vec::new(),
+            run_info: None,
+            in_text: false,
+        }
+    }
+
+    /// The rows of a data-driven test take the place of the result that sums them up, unless it says more.
+    fn close_rows(&mut self) {
+        let Some((first_row, Some(parent))) = self.parents.pop() else { return };
+        let rows = self.results.get(first_row..).unwrap_or_default();
+        let has_failed_row = rows.iter().any(|(_, row)| row.outcome == Outcome::Failed);
+        if rows.is_empty() || (parent.1.outcome == Outcome::Failed && !has_failed_row) {
+            self.results.push(parent);
+        }
+    }
+
+    fn close_run_info(&mut self) {
+        let Some(RunInfo { line, is_error, text }) = self.run_info.take() else { return };
+        if text.contains("No test is available") {
+            self.report.content.may_be_empty = false;
+        }
+        // xUnit.net repeats each failed test as an error of the run.
+        if is_error && text.contains("[FAIL]") {
+            self.failed_summary.get_or_insert(line);
+        } else if is_error {
+            let cause = "the runner reports an error of its own, as when the test host dies";
+            self.report.broken(line, format!("{cause}; look at its log, then run the tests again"));
         }
     }
 }
@@ -47,7 +85,14 @@ impl<'a> Reader<'a> {
 impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
         let line = element.line;
+        self.in_text = element.name() == "Text";
         match element.name() {
+            // A filter that matches nothing in one project leaves a report with no test.
+            "TestRun" => self.report.content.may_be_empty = true,
+            "RunInfo" => {
+                let is_error = ["Error", "Aborted", "Timeout"].contains(&&*element.attributes(["outcome"])?[0]);
+                self.run_info = Some(RunInfo { line, is_error, text: String::new() });
+            }
             "Times" => self.report.saw_time(&element.attributes(["start"])?[0]),
             "UnitTest" => self.defining = element.attributes(["id"])?[0].to_string(),
             "TestMethod" => {
@@ -67,8 +112,10 @@ impl Visitor for Reader<'_> {
                 self.report.keep(id.len() + name.len() + 128, line)?;
                 self.results.push((id.into(), Case::new(&name, outcome, line)));
             }
-            // The rows of a data-driven test take the place of the result that sums them up.
-            "InnerResults" => drop(self.results.pop_if(|(_, parent)| parent.outcome != Outcome::Failed)),
+            "InnerResults" => {
+                let parent = self.results.pop();
+                self.parents.push((self.results.len(), parent));
+            }
             "ResultSummary" => match &*element.attributes(["outcome"])?[0] {
                 "Completed" | "Passed" | "Warning" | "Inconclusive" => {}
                 "Failed" => self.failed_summary = Some(line),
@@ -90,9 +137,28 @@ impl Visitor for Reader<'_> {
     }
 
     fn close(&mut self, name: &str) -> Result<(), Problem> {
-        if name != "TestRun" {
-            return Ok(());
+        match name {
+            "InnerResults" => self.close_rows(),
+            "RunInfo" => self.close_run_info(),
+            "TestRun" => return self.close_run(),
+            _ => {}
         }
+        Ok(())
+    }
+
+    fn wants_text(&self) -> bool {
+        self.in_text && self.run_info.is_some()
+    }
+
+    fn text(&mut self, text: &str) {
+        if let Some(info) = &mut self.run_info {
+            info.text = text.to_owned();
+        }
+    }
+}
+
+impl Reader<'_> {
+    fn close_run(&mut self) -> Result<(), Problem> {
         for (id, mut case) in std::mem::take(&mut self.results) {
             let class = self.classes.get(&id).map_or("", String::as_str);
             case.name = short_name(&case.name, class).to_owned();

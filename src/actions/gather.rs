@@ -1,0 +1,32 @@
+//! Reads the evidence of the working tree as it is, with no need for history.
+
+use super::provenance::{Examiner, Head};
+use super::workspace::Workspace;
+use crate::criteria::Criteria;
+use crate::error::Result;
+use crate::evidence::provenance::Provenance;
+use crate::evidence::{Selection, Tree};
+use crate::kinds::{Collected, Facts, Place};
+
+pub struct Gathered {
+    pub facts: Facts,
+    pub places: Vec<Place>,
+    pub provenance: Provenance,
+}
+
+/// `root` is what the evidence's paths start from, and `head` is `None` outside git.
+pub fn gather(
+    workspace: &Workspace,
+    criteria: &Criteria,
+    selection: Selection,
+    root: &std::path::Path,
+    tree: &Tree,
+    head: Option<Head>,
+) -> Result<Gathered> {
+    let keys = criteria.for_reading(None);
+    let given_packs = selection.packs.given.clone();
+    let (mut facts, places) = Collected::read(selection, &keys).into_facts(root, tree, &keys);
+    let examiner = Examiner { workspace, criteria, root, tree, head, places: &places, given_packs: &given_packs };
+    let provenance = examiner.examine(&mut facts)?;
+    Ok(Gathered { facts, places, provenance })
+}

@@ -1,0 +1,161 @@
+//! Copies the reports that the criteria name into a pack.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::environment::Environment;
+use super::gather::{Gathered, gather};
+use super::provenance::Head;
+use super::workspace::{Choice, Sources, Workspace};
+use crate::criteria::Criteria;
+use crate::error::{Context, Error, Result};
+use crate::evidence::facts::Absent;
+use crate::evidence::pack::{FORMAT, MANIFEST, Manifest, Pack, PackedFile};
+use crate::evidence::{EvidenceKind, Origin, Selection, Tree, hash_file};
+use crate::kinds::Place;
+use crate::words::{is_active, list, some_of};
+
+const LONGEST_JOB: usize = 200;
+
+pub struct Request {
+    pub choice: Choice,
+    pub root: Option<PathBuf>,
+    pub folder: PathBuf,
+    pub job: Option<String>,
+}
+
+pub struct Packed {
+    pub manifest: Manifest,
+    /// What the criteria name and this job did not write. Another job may.
+    pub absent: Vec<Absent>,
+    /// The reports that `check` will refuse, as `path:line: cause`.
+    pub problems: Vec<String>,
+}
+
+impl Packed {
+    pub fn is_current_and_whole(&self) -> bool {
+        self.manifest.unread_failures.is_empty() && self.manifest.files.iter().all(|file| file.stale.is_none())
+    }
+}
+
+pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
+    let workspace = Workspace::open(environment, &request.choice)?;
+    let criteria = &workspace.criteria()?.criteria;
+    let job = job_name(request)?;
+    let repo = environment.repo()?;
+    let commit = repo.commit("HEAD")?;
+    let checkout = repo.checkout(commit)?;
+    // Whatever happens next, an earlier pack must not stand for this run.
+    remove_pack(&request.folder)?;
+    if !checkout.edits.is_empty() {
+        let modified: Vec<_> = checkout.edits.keys().collect();
+        return Err(Error::new(format!("tracked files are modified: {}", some_of(&modified))).next(
+            "A pack names the commit that its reports ran on. Commit or restore them, and run the tests again.",
+        ));
+    }
+
+    let sources = Sources { root: request.root.clone(), ..Default::default() };
+    let root = workspace.evidence_root(&sources)?;
+    let mut selection = workspace.select(criteria, &sources)?;
+    selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
+    let tree = Tree::of(&checkout.files, Some(&workspace.top));
+    let head = Head { repo: &repo, commit, checkout: &checkout };
+    let gathered = gather(&workspace, criteria, selection, &root, &tree, Some(head))?;
+    if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
+        let patterns = EvidenceKind::REPORTS.iter().flat_map(|&kind| criteria.patterns(kind));
+        return Err(Error::new(format!("there is no report to pack; the criteria name [{}]", list(patterns)))
+            .next("Run the step that writes the reports first."));
+    }
+
+    let files = copy_files(&gathered, criteria, &root, &request.folder)?;
+    let Gathered { facts, provenance, .. } = gathered;
+    let (tree, unread_failures) = (repo.tree_of(commit)?, provenance.unread_failures);
+    let manifest = Manifest { format: FORMAT, job, tree, files, unread_failures };
+    let path = request.folder.join(MANIFEST);
+    let text = serde_json::to_string_pretty(&manifest).context(path.display())?;
+    std::fs::write(&path, text + "\n").context(path.display())?;
+    let problems = facts.files.iter().filter_map(|file| file.problem_in_words()).collect();
+    Ok(Packed { manifest, absent: facts.absent, problems })
+}
+
+fn job_name(request: &Request) -> Result<String> {
+    let of_folder = || Some(std::path::absolute(&request.folder).ok()?.file_name()?.to_string_lossy().into_owned());
+    let job = request.job.clone().or_else(of_folder).unwrap_or_default();
+    if job.trim().is_empty() || job.len() > LONGEST_JOB || job.contains(is_active) {
+        return Err(Error::new(format!("a job's name is one line of at most {LONGEST_JOB} characters"))
+            .next("Give one with --name."));
+    }
+    Ok(job)
+}
+
+/// Removes what an earlier pack put there, and nothing else.
+fn remove_pack(folder: &Path) -> Result<()> {
+    let Ok(folder) = dunce::canonicalize(folder) else { return Ok(()) };
+    let Some(pack) = Pack::open(&folder)? else { return Ok(()) };
+    for (location, file) in pack.files() {
+        let is_inside = dunce::canonicalize(location).is_ok_and(|real| real == *location);
+        if is_inside && hash_file(location).is_ok_and(|sha256| sha256 == file.sha256) {
+            std::fs::remove_file(location).context(location.display())?;
+        }
+    }
+    std::fs::remove_file(folder.join(MANIFEST)).context(folder.display())
+}
+
+fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Path) -> Result<Vec<PackedFile>> {
+    let (mut files, mut taken) = (Vec::new(), BTreeSet::new());
+    for (index, (entry, Place { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate() {
+        if let Some(problem) = entry.problem_in_words().filter(|_| entry.sha256 == Default::default()) {
+            return Err(Error::new(problem).next("Then pack again."));
+        }
+        let mut file = portable_path(&entry.path);
+        while !taken.insert(file.to_lowercase()) {
+            file = format!("{index}/{file}");
+        }
+        let copy = folder.join(&file);
+        copy_new(location, &copy).context(format_args!("cannot write {}", copy.display())).map_err(|error| {
+            error.next("Name a new folder, or one that holds only an earlier pack; nothing else is overwritten.")
+        })?;
+        if hash_file(&copy)? != entry.sha256 {
+            return Err(Error::new(format!("{} changed while it was packed", entry.shown_path()))
+                .next("Let the step that writes it finish, then pack again."));
+        }
+        let stale = gathered.provenance.stale.binary_search_by_key(&index, |stale| stale.file).ok();
+        files.push(PackedFile {
+            path: entry.path.clone(),
+            file,
+            patterns: if location.starts_with(root) { Vec::new() } else { patterns_of(location, criteria, root)? },
+            sha256: entry.sha256,
+            modified: entry.modified,
+            stale: stale.map(|position| gathered.provenance.stale[position].cause.clone()),
+        });
+    }
+    Ok(files)
+}
+
+fn copy_new(original: &Path, copy: &Path) -> std::io::Result<u64> {
+    copy.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    std::io::copy(&mut std::fs::File::open(original)?, &mut std::fs::File::create_new(copy)?)
+}
+
+/// Artifact stores leave hidden files out, and refuse the characters that Windows does.
+fn portable_path(path: &str) -> String {
+    let is_refused = |letter: char| is_active(letter) || "\\:*?\"<>|".contains(letter);
+    let visible = |part: &str| match part.strip_prefix('.') {
+        Some(rest) => format!("_{}", rest.trim_matches('.')),
+        None => part.to_owned(),
+    };
+    path.split('/').map(visible).collect::<Vec<_>>().join("/").replace(is_refused, "_")
+}
+
+/// The stored path of a file outside the root is only its name, which no pattern would match.
+fn patterns_of(location: &Path, criteria: &Criteria, root: &Path) -> Result<Vec<String>> {
+    let mut patterns = Vec::new();
+    for kind in EvidenceKind::REPORTS {
+        for pattern in criteria.patterns(kind) {
+            let mut selection = Selection::default();
+            selection.add_pattern(root, kind, pattern)?;
+            patterns.extend(selection.files.contains_key(location).then(|| pattern.clone()));
+        }
+    }
+    Ok(patterns)
+}

@@ -1,0 +1,205 @@
+//! Whether today's code was on disk when a report was written, by the files' times and the reflog.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use crate::criteria;
+use crate::error::Result;
+use crate::evidence::provenance::Staleness;
+use crate::repo::{Checkout, Id, Move, MoveKind, Repo, Stamp};
+
+/// After more moves of HEAD than this, a file that was written again counts as changed.
+const MOST_MOVES: usize = 500;
+
+/// When a report was made.
+#[derive(Clone, Copy)]
+pub struct Span {
+    /// The earliest moment at which it is known to have been under way.
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
+impl Span {
+    /// `written` is a zoned time inside the file.
+    pub fn new(modified: Timestamp, written: Option<Timestamp>) -> Self {
+        // Most tools cut their time down to the second.
+        let latest_meant = |time: Timestamp| match time.subsec_nanosecond() {
+            0 => time.saturating_add(jiff::SignedDuration::from_secs(1)).unwrap_or(time),
+            _ => time,
+        };
+        Self { start: written.map_or(modified, |time| latest_meant(time).min(modified)), end: modified }
+    }
+}
+
+/// The newest path of some sort, with its time.
+#[derive(Default)]
+struct Newest(Option<(Timestamp, String)>);
+
+impl Newest {
+    fn add(&mut self, time: Timestamp, path: &str) {
+        if self.0.as_ref().is_none_or(|(known, _)| time > *known) {
+            self.0 = Some((time, path.to_owned()));
+        }
+    }
+
+    fn after(&self, moment: Timestamp) -> Option<Staleness> {
+        self.0.as_ref().filter(|(time, _)| *time > moment).map(|(_, path)| Staleness::Changed(path.clone()))
+    }
+}
+
+/// What speaks against the reports that were written while one commit was checked out.
+#[derive(Default)]
+struct Suspects {
+    /// They differ from that commit, or did at some time.
+    changed: Newest,
+    /// Git wrote them again for no reason that the reflog shows, as `git restore` does.
+    restored: Newest,
+}
+
+pub struct Timeline<'a> {
+    repo: &'a Repo,
+    commit: Id,
+    committed: Timestamp,
+    checkout: &'a Checkout,
+    /// Tracked files that are evidence, and so not code.
+    evidence: BTreeSet<&'a str>,
+    /// Test runs touch folders, so a folder's time says nothing until the last report is written.
+    last_report: Timestamp,
+    moves: Vec<Move>,
+    stamps: Option<Stamps<'a>>,
+    /// By how many moves came before the report's second, and how many up to its end.
+    suspects: BTreeMap<(usize, usize), Suspects>,
+}
+
+/// The times of the code files.
+struct Stamps<'a> {
+    each: Vec<Stamp<'a>>,
+    oldest: Timestamp,
+    newest: Timestamp,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        commit: Id,
+        checkout: &'a Checkout,
+        evidence: BTreeSet<&'a str>,
+        last_report: Timestamp,
+    ) -> Result<Self> {
+        let (committed, moves) = (repo.commit_time(commit)?, repo.head_moves());
+        let (stamps, suspects) = (None, BTreeMap::new());
+        Ok(Self { repo, commit, committed, checkout, evidence, last_report, moves, stamps, suspects })
+    }
+
+    pub fn is_code(&self, path: &str) -> bool {
+        !criteria::is_own_file(path) && !self.evidence.contains(path)
+    }
+
+    /// For a report that was written in this checkout.
+    pub fn staleness(&mut self, span: Span) -> Result<Option<Staleness>> {
+        let second = span.start.as_second();
+        let up_to = self.moves.iter().rposition(|step| step.second <= second).map_or(0, |index| index + 1);
+        let before = self.moves[..up_to].iter().rposition(|step| step.second < second).map_or(0, |index| index + 1);
+        if before == self.moves.len() && self.checkout.edits.is_empty() && span.start >= self.checkout.untouched_since {
+            return Ok(None);
+        }
+        let oldest = self.stamps()?.oldest;
+        if up_to == 0 {
+            let stale = self.staleness_by_age(span.start)?;
+            // In a clone that is newer than the report, git wrote every file after it.
+            if stale.is_some() || oldest > span.end || self.moves.first().is_some_and(|first| first.from.is_none()) {
+                return Ok(stale);
+            }
+        }
+        if !self.suspects.contains_key(&(before, up_to)) {
+            let suspects = self.find_suspects(before, up_to);
+            self.suspects.insert((before, up_to), suspects);
+        }
+        let suspects = &self.suspects[&(before, up_to)];
+        Ok(suspects.changed.after(span.start).or_else(|| suspects.restored.after(span.end)))
+    }
+
+    /// For a report of which nothing is known but its time. Tests are often run first and committed after.
+    pub fn staleness_by_age(&mut self, written: Timestamp) -> Result<Option<Staleness>> {
+        let is_older = written < self.committed && written < self.stamps()?.newest;
+        Ok(is_older.then_some(Staleness::OlderThanCode))
+    }
+
+    fn stamps(&mut self) -> Result<&Stamps<'a>> {
+        let stamps = match self.stamps.take() {
+            Some(stamps) => stamps,
+            None => {
+                let mut each = self.repo.stamps(self.checkout)?;
+                each.retain(|stamp| self.is_code(stamp.path));
+                let times = || each.iter().map(|stamp| stamp.modified);
+                let (oldest, newest) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
+                Stamps { each, oldest, newest }
+            }
+        };
+        Ok(self.stamps.insert(stamps))
+    }
+
+    /// The reflog counts in seconds, so the moves from `before` to `up_to` may lie on either side of the report.
+    fn find_suspects(&self, before: usize, up_to: usize) -> Suspects {
+        let then = up_to.checked_sub(1).map_or(self.commit, |index| self.moves[index].to);
+        let differing = self.repo.differing_paths(then, self.commit).ok();
+        let differs = |path: &str| {
+            self.checkout.edits.contains_key(path) || differing.as_ref().is_none_or(|paths| paths.contains(path))
+        };
+        let later = self.first_changes(&self.moves[up_to..]);
+        let meanwhile = self.first_changes(&self.moves[before..up_to]);
+        let report_second = self.moves[before..up_to].last().map(|step| step.second);
+
+        let mut suspects = Suspects::default();
+        for Stamp { path, modified, checked_out } in self.stamps.iter().flat_map(|stamps| &stamps.each) {
+            let changed_meanwhile = meanwhile.contains_key(*path) && Some(modified.as_second()) <= report_second;
+            match later.get(*path) {
+                _ if differs(path) => suspects.changed.add(*modified, path),
+                // Git took it away, and brought it back.
+                Some(MoveKind::Switch) => {}
+                Some(MoveKind::Commit | MoveKind::Discard) => suspects.changed.add(*modified, path),
+                None if changed_meanwhile => suspects.changed.add(*modified, path),
+                None => checked_out.iter().for_each(|time| suspects.restored.add(*time.min(modified), path)),
+            }
+        }
+
+        let switches = self.moves[before..up_to].iter().filter(|step| step.kind == MoveKind::Switch);
+        let switched_meanwhile = self.first_changes(switches);
+        let committed_later = later.iter().filter(|(_, kind)| **kind != MoveKind::Switch).map(|(path, _)| path);
+        let maybe_gone = differing.iter().flatten().chain(self.checkout.edits.keys());
+        for path in maybe_gone.chain(committed_later).chain(switched_meanwhile.keys()) {
+            let Some(removed) = self.time_of_removal(path) else { continue };
+            if removed > self.last_report || later.get(path) == Some(&MoveKind::Switch) {
+                suspects.changed.add(removed, path);
+            }
+        }
+        suspects
+    }
+
+    /// How each path first changed in these moves. After a discard, no switch shows what a file held before.
+    fn first_changes<'m>(&self, moves: impl IntoIterator<Item = &'m Move>) -> BTreeMap<String, MoveKind> {
+        let mut changes = BTreeMap::new();
+        let mut has_discarded = false;
+        for step in moves.into_iter().take(MOST_MOVES) {
+            has_discarded |= step.kind == MoveKind::Discard;
+            let Some(from) = step.from.filter(|from| *from != step.to) else { continue };
+            let Ok(paths) = self.repo.differing_paths(from, step.to) else { break };
+            for path in paths {
+                changes.entry(path).or_insert(if has_discarded { MoveKind::Discard } else { step.kind });
+            }
+        }
+        changes
+    }
+
+    /// For a code path that is not in the checkout: the latest moment at which it can have gone.
+    fn time_of_removal(&self, path: &str) -> Option<Timestamp> {
+        let is_there = self.checkout.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok();
+        let location = self.checkout.top.join(path);
+        if is_there || !self.is_code(path) {
+            return None;
+        }
+        let folder = location.ancestors().skip(1).find_map(|folder| folder.metadata().ok())?;
+        folder.modified().ok()?.try_into().ok()
+    }
+}

@@ -1,0 +1,135 @@
+//! Runs one test, as often as it may.
+
+use std::ffi::OsString;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use super::watch::Watch;
+use crate::error::{Context, Result};
+use crate::kinds::tests::command::{self, Ending};
+use crate::kinds::tests::facts::Outcome;
+use crate::record::key::KEY_VARIABLE;
+
+/// The process group of the test that is running, or 0.
+static RUNNING: AtomicU32 = AtomicU32::new(0);
+
+pub struct Test {
+    pub name: String,
+    pub command: Vec<OsString>,
+    pub is_quarantined: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub attempts: u32,
+    pub timeout: Option<Duration>,
+}
+
+pub enum Subject {
+    /// It gets no input, and its output goes to standard error, clear of the summary.
+    Script,
+    /// It may write reports of its own.
+    Command(Box<Watch>),
+}
+
+pub struct Finished {
+    pub name: String,
+    pub outcome: Outcome,
+    /// How each failed attempt ended.
+    pub failures: Vec<String>,
+    pub seconds: f64,
+    /// The last attempt, unless it is a script.
+    pub command: Option<command::Command>,
+}
+
+/// A test with a timeout has its own process group, which Ctrl-C would no longer reach.
+pub fn end_tests_on_signal() -> Result<()> {
+    let handler = || {
+        kill_group(RUNNING.load(SeqCst));
+        std::process::exit(130);
+    };
+    ctrlc::set_handler(handler).context("cannot listen for Ctrl-C")
+}
+
+impl Test {
+    pub fn run(self, subject: &Subject, limits: Limits) -> Finished {
+        let started = Instant::now();
+        let (mut outcome, mut failures, mut command) = (Outcome::Skipped, Vec::new(), None);
+        while !self.is_quarantined && failures.len() < limits.attempts as usize {
+            let failed_before = failures.len();
+            let mut attempt = || {
+                let (ending, words) = describe(self.attempt(subject, limits));
+                failures.extend((ending != Ending::Success).then_some(words));
+                ending
+            };
+            match subject {
+                Subject::Script => _ = attempt(),
+                Subject::Command(watch) => command = Some(watch.record(attempt)),
+            }
+            if failures.len() == failed_before {
+                outcome = if failures.is_empty() { Outcome::Passed } else { Outcome::Flaky };
+                break;
+            }
+            outcome = Outcome::Failed;
+        }
+        Finished { name: self.name, outcome, failures, seconds: started.elapsed().as_secs_f64(), command }
+    }
+
+    /// `None` if it timed out.
+    fn attempt(&self, subject: &Subject, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
+        let (program, arguments) = self.command.split_first().ok_or(std::io::ErrorKind::InvalidInput)?;
+        let mut command = Command::new(program);
+        command.args(arguments).env_remove(KEY_VARIABLE);
+        if matches!(subject, Subject::Script) {
+            command.stdin(Stdio::null()).stdout(std::io::stderr());
+        }
+        let Some(timeout) = limits.timeout else { return command.status().map(Some) };
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        wait_within(command.spawn()?, timeout)
+    }
+}
+
+/// How an attempt ended, and that in words.
+fn describe(result: std::io::Result<Option<ExitStatus>>) -> (Ending, String) {
+    /// A shell, npm or make reports the signal that ended its child as 128 plus the signal's number.
+    const SIGNALS: std::ops::RangeInclusive<i32> = 129..=159;
+    let status = match result {
+        Ok(Some(status)) => status,
+        Ok(None) => return (Ending::Timeout, "timed out".into()),
+        Err(error) => return (Ending::Failure, format!("could not be run: {error}")),
+    };
+    let ending = match status.code() {
+        Some(0) => Ending::Success,
+        Some(code) if !SIGNALS.contains(&code) => Ending::Failure,
+        _ => Ending::Signal,
+    };
+    (ending, status.to_string())
+}
+
+fn wait_within(mut child: Child, timeout: Duration) -> std::io::Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    RUNNING.store(child.id(), SeqCst);
+    while child.try_wait()?.is_none() && started.elapsed() < timeout {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let (status, group) = (child.try_wait()?, RUNNING.swap(0, SeqCst));
+    if status.is_none() {
+        kill_group(group);
+        child.kill().and_then(|()| child.wait())?;
+    }
+    Ok(status)
+}
+
+#[cfg(unix)]
+fn kill_group(leader: u32) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    // It may have ended by itself a moment ago.
+    Pid::from_raw(leader as i32).map(|group| kill_process_group(group, Signal::KILL));
+}
+
+#[cfg(not(unix))]
+fn kill_group(leader: u32) {
+    (leader != 0).then(|| Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output());
+}

@@ -1,0 +1,50 @@
+//! The report that `run` writes.
+
+use quick_xml::escape::escape;
+
+use super::attempt::Finished;
+use crate::kinds::tests::command::Command;
+use crate::kinds::tests::facts::Outcome;
+use crate::words::inert;
+
+/// Passed, failed and skipped. A flaky test passed.
+pub fn counts(tests: &[Finished]) -> [usize; 3] {
+    let with = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
+    [with(Outcome::Passed) + with(Outcome::Flaky), with(Outcome::Failed), with(Outcome::Skipped)]
+}
+
+/// In Surefire's dialect, which has words for retries. Output is left out, as it may hold secrets.
+pub fn junit(suite: &str, tests: &[Finished]) -> String {
+    let text = |text: &str| escape(inert(text)).into_owned();
+    let ([_, failed, skipped], suite, time) =
+        (counts(tests), text(suite), jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ"));
+    let mut xml = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{suite}\" tests=\"{}\" \
+         failures=\"{failed}\" skipped=\"{skipped}\" timestamp=\"{time}\">\n",
+        tests.len()
+    );
+    for command in tests.iter().filter_map(|test| test.command.as_ref()) {
+        let value = text(&serde_json::to_string(command).unwrap_or_default());
+        xml += &format!("    <properties><property name=\"{}\" value=\"{value}\"/></properties>\n", Command::PROPERTY);
+    }
+    for test in tests {
+        xml +=
+            &format!("    <testcase classname=\"{suite}\" name=\"{}\" time=\"{:.3}\">", text(&test.name), test.seconds);
+        for (attempt, failure) in test.failures.iter().enumerate() {
+            let element = if test.outcome == Outcome::Flaky {
+                "flakyFailure"
+            } else if attempt == 0 {
+                "failure"
+            } else {
+                "rerunFailure"
+            };
+            xml += &format!("<{element} message=\"{}\"/>", text(failure));
+        }
+        xml += if test.outcome == Outcome::Skipped {
+            "<skipped message=\"quarantined\"/></testcase>\n"
+        } else {
+            "</testcase>\n"
+        };
+    }
+    xml + "  </testsuite>\n</testsuites>\n"
+}

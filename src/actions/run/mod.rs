@@ -1,0 +1,11 @@
+//! Turns commands and scripts into JUnit. The only module that runs the project's code.
+
+mod attempt;
+mod junit;
+mod scripts;
+mod watch;
+
+pub use attempt::{Finished, Limits, Subject, Test, end_tests_on_signal};
+pub use junit::{counts, junit};
+pub use scripts::scripts;
+pub use watch::Watch;

@@ -1,0 +1,45 @@
+//! Notices which reports a command writes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+
+use crate::actions::environment::Environment;
+use crate::actions::workspace::{Choice, Workspace};
+use crate::evidence::hash_file;
+use crate::kinds::tests::command::{Command, Ending};
+
+/// File times lag the clock by up to this much.
+const CLOCK_TICK: Duration = Duration::from_millis(11);
+
+pub struct Watch {
+    /// `None` where there are no settings to be read. Then only the times tell.
+    workspace: Option<Workspace>,
+}
+
+impl Watch {
+    pub fn new(environment: &Environment) -> Self {
+        Self { workspace: Workspace::open(environment, &Choice::default()).ok() }
+    }
+
+    fn reports(&self) -> BTreeMap<PathBuf, Option<SystemTime>> {
+        let named = self.workspace.iter().flat_map(|workspace| workspace.named_by_any_project(&workspace.top));
+        let modified = |path: &Path| path.symlink_metadata().and_then(|metadata| metadata.modified()).ok();
+        named.map(|path| (path.clone(), modified(&path))).collect()
+    }
+
+    /// Gives the account of what `attempt` does.
+    pub fn record(&self, attempt: impl FnOnce() -> Ending) -> Command {
+        let before = self.reports();
+        let started = Timestamp::now();
+        std::thread::sleep(CLOCK_TICK);
+        let ending = attempt();
+        let ended = Timestamp::now();
+        std::thread::sleep(CLOCK_TICK);
+        let written = self.reports().into_iter().filter(|(path, modified)| before.get(path) != Some(modified));
+        let wrote: BTreeSet<_> = written.filter_map(|(path, _)| hash_file(&path).ok()).collect();
+        Command { ending, started, ended, wrote }
+    }
+}

@@ -1,0 +1,136 @@
+//! What one pattern matches on disk.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use globset::GlobMatcher;
+
+use super::kind::EvidenceKind;
+use super::limits;
+use crate::error::{Context, Error, Result};
+use crate::patterns;
+
+const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
+
+/// Everything under a folder but `.git`. Links are listed and not followed.
+pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> + use<> {
+    walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(depth)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git")
+}
+
+/// The endings that are taken when a whole folder is named.
+fn extensions(input: Option<EvidenceKind>) -> &'static [&'static str] {
+    match input {
+        Some(EvidenceKind::Junit | EvidenceKind::History) => &["xml", "trx"],
+        Some(EvidenceKind::Coverage) => &["xml", "info", "lcov", "out"],
+        Some(EvidenceKind::Defects) => &["csv", "tsv"],
+        Some(EvidenceKind::Findings) => &["sarif", "json"],
+        _ => &["xml", "trx", "info", "lcov", "out", "csv", "tsv", "sarif", "json"],
+    }
+}
+
+fn has_report_ending(path: &Path, input: Option<EvidenceKind>) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extensions(input).iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Whether `expand` would find a file at a path, for a file that is no longer there.
+pub fn matcher(pattern: &str, input: EvidenceKind) -> Result<impl Fn(&str) -> bool> {
+    let glob = patterns::glob(pattern).context(pattern)?.compile_matcher();
+    Ok(move |path: &str| {
+        let is_in_folder = pattern == "." || Path::new(path).starts_with(pattern);
+        path == pattern || glob.is_match(path) || (is_in_folder && has_report_ending(Path::new(path), Some(input)))
+    })
+}
+
+/// A search of one folder.
+struct Search<'a> {
+    start: PathBuf,
+    /// `None` takes every report in the folder.
+    glob: Option<GlobMatcher>,
+    input: Option<EvidenceKind>,
+    depth: usize,
+    fence: Option<&'a Path>,
+}
+
+impl Search<'_> {
+    fn takes(&self, path: &Path) -> bool {
+        match &self.glob {
+            Some(glob) => path.strip_prefix(&self.start).is_ok_and(|relative| glob.is_match(relative)),
+            None => has_report_ending(path, self.input),
+        }
+    }
+
+    fn run(&self) -> walkdir::Result<Vec<PathBuf>> {
+        let (mut found, mut links) = (BTreeSet::new(), Vec::new());
+        for entry in walk(&self.start, self.depth) {
+            let entry = entry?;
+            if entry.path_is_symlink() && entry.path().is_dir() {
+                links.push(entry);
+            } else if !entry.file_type().is_dir() && self.takes(entry.path()) {
+                found.insert(entry.into_path());
+            }
+            if found.len() > limits::FILES {
+                break;
+            }
+        }
+        // Workspaces link to each package many times over.
+        let mut targets = BTreeSet::new();
+        links.retain(|link| targets.insert((dunce::canonicalize(link.path()).ok(), link.file_name().to_owned())));
+        links.retain(|link| self.hides_report(link, &found));
+        Ok(found.into_iter().chain(links.into_iter().map(walkdir::DirEntry::into_path)).collect())
+    }
+
+    /// Whether a report that the pattern matches can be reached only through this linked folder.
+    fn hides_report(&self, link: &walkdir::DirEntry, found: &BTreeSet<PathBuf>) -> bool {
+        let Ok(target) = dunce::canonicalize(link.path()) else { return false };
+        if require_inside(&target, self.fence).is_err() {
+            return true;
+        }
+        if link.depth() == self.depth {
+            return false;
+        }
+        let behind = walk(&target, self.depth - link.depth()).flatten().filter(|entry| !entry.file_type().is_dir());
+        behind.filter(|entry| !found.contains(entry.path())).any(|entry| {
+            entry.path().strip_prefix(&target).is_ok_and(|relative| self.takes(&link.path().join(relative)))
+        })
+    }
+}
+
+/// What a pattern matches, links and pipes included: reading refuses those by name.
+pub fn expand(base: &Path, pattern: &str, input: Option<EvidenceKind>, fence: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
+    let fixed = match pattern.find(GLOB_MARKS).filter(|_| !is_literal) {
+        Some(mark) => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
+        None => pattern.len(),
+    };
+    let (start, rest) = (base.join(&pattern[..fixed]), &pattern[fixed..]);
+    start
+        .ancestors()
+        .find_map(|folder| dunce::canonicalize(folder).ok())
+        .map_or(Ok(()), |real| require_inside(&real, fence))?;
+    if !start.is_dir() {
+        let in_real_folder = || Some(dunce::canonicalize(start.parent()?).ok()?.join(start.file_name()?));
+        return Ok(in_real_folder().filter(|path| is_literal && path.symlink_metadata().is_ok()).into_iter().collect());
+    }
+    let search = Search {
+        start: dunce::canonicalize(&start).context(start.display())?,
+        glob: if is_literal { None } else { Some(patterns::glob(rest).context(pattern)?.compile_matcher()) },
+        input,
+        depth: if is_literal || rest.contains("**") { usize::MAX } else { rest.matches('/').count() + 1 },
+        fence,
+    };
+    let found = search.run().context(format_args!("cannot search for {pattern}"));
+    found.map_err(|error| error.next("Make that folder readable, or narrow the pattern."))
+}
+
+pub fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {
+    match fence.is_none_or(|fence| path.starts_with(fence)) {
+        true => Ok(()),
+        false => Err(Error::new("some evidence lies outside the repository, which this server does not read")
+            .next("Move it inside, or use the command line.")),
+    }
+}

@@ -1,0 +1,97 @@
+//! Counts a scan's results by level, and tells whether the scan was whole.
+
+use std::collections::BTreeMap;
+use std::io::{BufReader, Read};
+
+use super::level::Level;
+use super::rules::Rules;
+use super::shape::{Counted, Invocation, Log, Run, TOO_LONG};
+use crate::evidence::facts::Problem;
+use crate::evidence::limits;
+use crate::evidence::report::Report;
+use crate::evidence::stream::{Stream, unreadable};
+use crate::kinds::findings::facts::Finding;
+
+type JsonReader = fn(&[u8], &mut Report<Vec<Finding>>) -> Result<(), Problem>;
+
+/// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`.
+pub fn read_json(mut stream: Stream, report: &mut Report<Vec<Finding>>, other: JsonReader) -> Result<(), Problem> {
+    let mut head = Vec::new();
+    (&mut stream).take(limits::K11_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
+    let is_whole = head.len() as u64 <= limits::K11_BYTES;
+    let log: serde_json::Result<Log> = match is_whole {
+        true => serde_json::from_slice(&head),
+        false => serde_json::from_reader(BufReader::new(head.as_slice().chain(stream).take(limits::SARIF_BYTES))),
+    };
+    match log {
+        Ok(Log { version, runs: Some(runs), invocations })
+            if version.as_ref().is_none_or(|version| version.starts_with("2.1")) =>
+        {
+            read(&runs.0, &invocations.0, report);
+            Ok(())
+        }
+        Ok(Log { runs: Some(_), .. }) => Err(Problem::new("only SARIF 2.1 is read; ask the scanner for that version")),
+        Ok(_) if is_whole => other(&head, report),
+        Ok(_) => Err(Problem::new(format!(
+            "not SARIF, and larger than the limit of {} MiB for other JSON; narrow the pattern, or trim the report",
+            limits::K11_BYTES >> 20
+        ))),
+        // A K11 report may use one of SARIF's keys for something else.
+        Err(error) if error.is_data() && is_whole => other(&head, report).map_err(|_| invalid(&error)),
+        Err(error) => Err(invalid(&error)),
+    }
+}
+
+pub fn invalid(error: &serde_json::Error) -> Problem {
+    let cause = match error.is_eof() {
+        true => format!("cut short, or larger than the limit of {} GiB", limits::SARIF_BYTES >> 30),
+        false if error.to_string().starts_with(TOO_LONG) => {
+            format!("a list is longer than the limit of {} entries", limits::SARIF_LIST)
+        }
+        false => "not a valid JSON report".into(),
+    };
+    // The parser's own message would quote a value, which may be a secret.
+    Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
+}
+
+fn read(runs: &[Run], stray_invocations: &[Invocation], report: &mut Report<Vec<Finding>>) {
+    report.format = Some("sarif");
+    let mut found = BTreeMap::<Level, Counted>::new();
+    for run in runs {
+        let rules = Rules::of(run);
+        for (sort, counted) in run.results.iter().flat_map(|results| &results.0) {
+            let total = found.entry(rules.level_of(sort)).or_default();
+            total.count += counted.count;
+            total.details.extend(counted.details.iter().cloned());
+        }
+    }
+    for (level, name) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")] {
+        let Counted { count, mut details } = found.remove(&level).unwrap_or_default();
+        details.sort();
+        report.add_finding(name, count, details);
+    }
+    let invocations = || runs.iter().flat_map(|run| &run.invocations.0).chain(stray_invocations);
+    for invocation in invocations() {
+        invocation.start_time_utc.iter().chain(&invocation.end_time_utc).for_each(|time| report.saw_time(time));
+    }
+    let mut external = runs.iter().filter_map(|run| run.external_property_file_references.as_ref());
+    let cause = if invocations().any(is_broken) {
+        "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan again"
+    } else if external.any(|files| !files.results.0.is_empty()) {
+        "some of its results lie in other files, which are not read; have the scanner write one whole file"
+    } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
+        "it has no list of results, which in SARIF means that the scan did not run; scan again"
+    } else {
+        return;
+    };
+    report.problem = Some(Problem::new(cause));
+}
+
+fn is_broken(invocation: &Invocation) -> bool {
+    // SpotBugs calls a whole scan unsuccessful if it found something.
+    let mut reasons = invocation.exit_signal_name.iter().chain(&invocation.exit_code_description);
+    let has_only_found_bugs = reasons.any(|reason| reason == "BUGS FOUND");
+    let notifications = [&invocation.tool_execution_notifications, &invocation.tool_configuration_notifications];
+    (invocation.execution_successful == Some(false) && !has_only_found_bugs)
+        || notifications.iter().flat_map(|list| &list.0).any(|notification| notification.level == Some(Level::Error))
+}

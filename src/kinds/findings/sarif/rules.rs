@@ -1,0 +1,117 @@
+//! Finds a result's rule, and so its level.
+
+use foldhash::HashMap;
+
+use super::level::Level;
+use super::shape::{Component, Reference, Rule, Run, Sort};
+
+/// Words in the names of the tools whose every result is a leaked secret.
+const SECRET_SCANNERS: [&str; 8] =
+    ["leaks", "trufflehog", "secret", "ggshield", "gitguardian", "kingfisher", "parker", "talisman"];
+
+/// What a rule says of its results. Of several rules that may be meant, the worst.
+#[derive(Clone, Copy, Default)]
+struct Terms {
+    level: Option<Level>,
+    by_score: Level,
+    is_about_secrets: bool,
+}
+
+impl Terms {
+    fn of(rule: &Rule) -> Self {
+        let configured = rule.default_configuration.as_ref().and_then(|configuration| configuration.level);
+        let Some(properties) = &rule.properties else { return Self { level: configured, ..Self::default() } };
+        let mut tags = properties.tags.as_array().into_iter().flatten().filter_map(|tag| tag.as_str());
+        Self {
+            level: configured.or(properties.severity),
+            by_score: properties.score.0,
+            is_about_secrets: tags.any(|tag| ["secret", "secrets"].contains(&tag.to_ascii_lowercase().as_str())),
+        }
+    }
+
+    fn worse(self, other: Self) -> Self {
+        let level = match (self.level, other.level) {
+            (Some(level), None) | (None, Some(level)) if level < Level::Warning => None,
+            (own, theirs) => own.max(theirs),
+        };
+        let is_about_secrets = self.is_about_secrets || other.is_about_secrets;
+        Self { level, by_score: self.by_score.max(other.by_score), is_about_secrets }
+    }
+}
+
+/// The rules of one run. Components are numbered from the driver, which is 0.
+pub struct Rules<'a> {
+    components: Vec<&'a Component>,
+    /// By guid or by name.
+    component_named: HashMap<&'a str, usize>,
+    /// By guid or by id: in one component, and under `None` in any.
+    rule_named: HashMap<(Option<usize>, &'a str), (&'a str, Terms)>,
+    /// The levels that the invocations gave to rules, by id.
+    overrides: HashMap<&'a str, Level>,
+    is_secret_scanner: bool,
+}
+
+impl<'a> Rules<'a> {
+    pub fn of(run: &'a Run) -> Self {
+        let tool = run.tool.driver.name.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let mut rules = Self {
+            components: [&run.tool.driver].into_iter().chain(&run.tool.extensions.0).collect(),
+            component_named: HashMap::default(),
+            rule_named: HashMap::default(),
+            overrides: HashMap::default(),
+            is_secret_scanner: SECRET_SCANNERS.iter().any(|word| tool.contains(word)),
+        };
+        for (number, component) in rules.components.iter().enumerate() {
+            let names = component.guid.iter().chain(&component.name);
+            rules.component_named.extend(names.map(|name| (name.as_str(), number)));
+            for rule in &component.rules.0 {
+                let terms = Terms::of(rule);
+                let names = rule.guid.iter().chain([&rule.id]);
+                for key in names.flat_map(|name| [(Some(number), name.as_str()), (None, name.as_str())]) {
+                    let known = rules.rule_named.entry(key).or_insert((&rule.id, terms));
+                    known.1 = known.1.worse(terms);
+                }
+            }
+        }
+        for entry in run.invocations.0.iter().flat_map(|invocation| &invocation.rule_configuration_overrides.0) {
+            let id = rules.find(&entry.descriptor).map(|(id, _)| id).or(entry.descriptor.id.as_deref());
+            if let (Some(id), Some(level)) = (id, entry.configuration.level) {
+                let known = rules.overrides.entry(id).or_insert(level);
+                *known = level.max(*known);
+            }
+        }
+        rules
+    }
+
+    /// The worse of the result's own level, and the one that its score calls for.
+    pub fn level_of(&self, sort: &Sort) -> Level {
+        let (id, terms) = self.find(&sort.rule).unwrap_or((sort.rule.id.as_deref().unwrap_or(""), Terms::default()));
+        let is_secret = self.is_secret_scanner || terms.is_about_secrets;
+        let stated = sort.level.or(self.overrides.get(id).copied()).or(terms.level);
+        let level = stated.unwrap_or(if is_secret { Level::Error } else { Level::Warning });
+        if sort.is_pass { level } else { level.max(sort.score.0).max(terms.by_score) }
+    }
+
+    fn component(&self, reference: &Reference) -> Option<usize> {
+        let indexed = reference.index.and_then(|index| usize::try_from(index).ok()).map(|index| index + 1);
+        let mut names = reference.guid.iter().chain(&reference.name);
+        indexed.or_else(|| names.find_map(|name| self.component_named.get(name.as_str()).copied()))
+    }
+
+    /// By index, then by guid, then by id. The id `a/b` may mean the rule `a`.
+    fn find(&self, reference: &Reference) -> Option<(&'a str, Terms)> {
+        let component = reference.tool_component.as_ref().and_then(|named| self.component(named)).unwrap_or(0);
+        let id = reference.id.as_deref();
+        let index = reference.index.and_then(|index| usize::try_from(index).ok());
+        let indexed = index.and_then(|index| self.components.get(component)?.rules.0.get(index));
+        let indexed = indexed.map(|rule| (rule.id.as_str(), Terms::of(rule)));
+        if indexed.is_some_and(|(found, _)| id.is_none_or(|id| id == found)) {
+            return indexed;
+        }
+        let parent = id.and_then(|id| id.rsplit_once('/')).map(|(parent, _)| parent);
+        let names = [reference.guid.as_deref(), id, parent].into_iter().flatten();
+        let mut keys = names.flat_map(|name| [(Some(component), name), (None, name)]);
+        let named: &HashMap<(Option<usize>, &str), (&'a str, Terms)> = &self.rule_named;
+        keys.find_map(|key| named.get(&key).copied()).or(indexed)
+    }
+}

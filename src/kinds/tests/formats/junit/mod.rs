@@ -1,0 +1,17 @@
+//! JUnit XML, in its many dialects.
+
+mod case;
+mod dialect;
+mod headers;
+mod reader;
+
+use crate::evidence::format::{self, Format};
+use crate::kinds::tests::report::Tests;
+
+pub const FORMAT: Format<Tests> = Format {
+    name: "junit",
+    reader: format::Reader::Xml {
+        takes: |root| matches!(root.name(), "testsuites" | "testsuite"),
+        read: |document, report| document.visit(&mut reader::Reader::new(report)),
+    },
+};

@@ -1,0 +1,70 @@
+//! Matches the criteria's test patterns against names whose private parts were taken out.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::names::{stored_class, stored_name, without_digests};
+use crate::patterns::name_matches;
+
+/// For each pattern, the stored names that it matched only by what was taken out of them. So
+/// `test_login[admin-*]` still works, and the rest of the parameters is not stored.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct HiddenMatches(BTreeMap<String, BTreeSet<String>>);
+
+impl HiddenMatches {
+    pub fn add(&mut self, pattern: &Pattern, whole: &str, stored: &str) {
+        if name_matches(pattern.text, whole) && !pattern.matches(stored) {
+            self.0.entry(pattern.text.to_owned()).or_default().insert(stored.to_owned());
+        }
+    }
+
+    pub fn pattern<'a>(&'a self, text: &'a str) -> Pattern<'a> {
+        Pattern { hidden_matches: self.0.get(text), ..Pattern::new(text) }
+    }
+
+    pub fn patterns<'a>(&'a self, texts: &'a [String]) -> Vec<Pattern<'a>> {
+        texts.iter().map(|text| self.pattern(text)).collect()
+    }
+}
+
+pub struct Pattern<'a> {
+    pub text: &'a str,
+    /// The pattern with a digest for the parameters that it spells out, if it has any. With it, a
+    /// pattern can also name a test of an earlier run.
+    as_stored: Option<String>,
+    hidden_matches: Option<&'a BTreeSet<String>>,
+}
+
+impl<'a> Pattern<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let as_stored = match text.split_once(" > ") {
+            Some((class, name)) => format!("{} > {}", stored_class(class, &[]), stored_name(name, &[])),
+            None => stored_name(text, &[]).into(),
+        };
+        // Without its paths, a pattern would match namesakes that it was not meant for.
+        let is_faithful = !as_stored.contains(super::names::ELIDED);
+        Self { text, as_stored: Some(as_stored).filter(|stored| stored != text && is_faithful), hidden_matches: None }
+    }
+
+    pub fn matches(&self, stored: &str) -> bool {
+        if name_matches(self.text, stored) {
+            // A pattern may quote a digest that a report showed.
+            let is_plain = !stored.contains('#') || self.text.contains('#');
+            if is_plain || name_matches(self.text, &without_digests(stored)) {
+                return true;
+            }
+        }
+        self.as_stored.as_ref().is_some_and(|pattern| name_matches(pattern, stored))
+            || self.hidden_matches.is_some_and(|names| names.contains(stored))
+    }
+
+    /// False if it can match no test of this class, which spares building the test's id.
+    pub fn may_match_in(&self, class: &str) -> bool {
+        let start = self.text.split('*').next().unwrap_or_default();
+        class.starts_with(start)
+            || start.starts_with(class)
+            || self.as_stored.is_some()
+            || self.hidden_matches.is_some()
+    }
+}
