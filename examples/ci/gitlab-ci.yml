@@ -26,11 +26,14 @@ test:
   stage: test
   script:
     # Put your own command here. `run` records its exit status, so the gate sees a failed run.
-    - release-gate run --name tests --output reports/run.xml -- ./run-tests
+    - release-gate run --name tests --output reports/run.xml -- ./run-tests || failed=1
+    # In a matrix, give each leg its own name.
+    - release-gate pack packs/test
+    - exit "${failed:-0}"
   allow_failure: true
   artifacts:
     when: always
-    paths: [reports]
+    paths: [packs]
 
 # It has no key, so it is safe for forks. A pipeline that runs in the fork sees only its records.
 preview:
@@ -39,7 +42,7 @@ preview:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - release-gate sync --fetch
-    - release-gate check --dry-run --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --output-dir decision
+    - release-gate check --dry-run --pack packs --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --output-dir decision
   artifacts:
     when: always
     expose_as: release decision
@@ -56,7 +59,7 @@ decide:
     - release-gate sync --fetch
     - |
       status=0
-      release-gate check --output-dir decision || status=$?
+      release-gate check --pack packs --output-dir decision || status=$?
       # A no-go is a record too.
       release-gate sync
       exit "$status"

@@ -3,12 +3,27 @@
 use std::collections::BTreeSet;
 
 use clap::CommandFactory;
+use release_gate::gates::catalog;
+use release_gate::kinds::shared::declaration::{Declaration, Runs};
 use release_gate::trust::{Occasion, Rule};
 
 use crate::support::*;
 
 fn page(path: &str) -> String {
     std::fs::read_to_string(project_file(path)).unwrap()
+}
+
+/// Holds the table that starts with `header` to `rows`, or with `UPDATE_DOCS` writes it.
+fn assert_table(path: &str, header: &str, rows: impl Iterator<Item = String>) {
+    let manual = page(path);
+    let (before, rest) = manual.split_once(header).unwrap();
+    let after = rest.split_once("\n\n").unwrap().1;
+    let rule = "|---".repeat(header.matches('|').count() - 1);
+    let expected = format!("{before}{header}\n{rule}|\n{}\n\n{after}", rows.collect::<Vec<_>>().join("\n"));
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(project_file(path), &expected).unwrap();
+    }
+    assert!(page(path) == expected, "run `UPDATE_DOCS=1 cargo test docs`");
 }
 
 fn code_blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
@@ -82,6 +97,18 @@ fn the_documented_criteria_are_valid_and_every_gate_and_key_is_documented() {
             }
         }
     }
+}
+
+#[test]
+fn the_tables_of_gates_are_their_declarations() {
+    let stated = catalog::declarations().filter_map(|Declaration { id, runs, effect, rule, .. }| match runs {
+        Runs::IfStated(key) => Some(format!("| `{id}` | `{key}` | {} | {rule} |", effect.name())),
+        Runs::Always | Runs::WithReport => None,
+    });
+    assert_table("docs/gates.md", "| Gate | Key | Effect | Rule |", stated);
+    let always = catalog::declarations().filter(|declaration| declaration.runs == Runs::Always);
+    let rows = always.map(|Declaration { id, rule, .. }| format!("| `{id}` | {rule} |"));
+    assert_table("docs/gates.md", "| Gate | Met when |", rows);
 }
 
 #[test]

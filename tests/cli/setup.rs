@@ -52,6 +52,7 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
 fn init_prints_the_command_for_each_missing_report() {
     for (marker, content, command) in [
         ("shop/cart.py", "", "): python -m pytest --junitxml=reports/junit.xml --cov=. --cov=shop "),
+        ("src/other/cart.py", "", " --cov=. --cov=src --cov=src/other "),
         ("package.json", "{\"devDependencies\": {\"vitest\": \"3\"}}", "npx vitest run"),
         ("Cargo.toml", "", "cargo nextest run"),
         ("go.mod", "", "gotestsum"),

@@ -67,19 +67,24 @@ pub fn excluded() -> Vec<String> {
     TEST_FILES.into_iter().chain(NOT_CODE).map(str::to_owned).chain([folders]).collect()
 }
 
-/// A flag for each top folder that holds code with this ending.
-fn flags(flag: &str, wanted: &str, paths: &[&str]) -> Vec<String> {
+/// The folders on the way to each shipped file with this ending.
+fn folders<'a>(wanted: &str, paths: &[&'a str]) -> BTreeSet<&'a str> {
     let sources = paths.iter().filter(|path| ending(path) == wanted && is_shipped(path));
-    let folders: BTreeSet<_> = sources.filter_map(|path| path.split_once('/')).map(|(top, _)| top).collect();
-    let needs_no_quotes = |top: &&str| top.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
-    folders.into_iter().filter(needs_no_quotes).map(|top| format!("{flag}={top}")).collect()
+    let folders = sources.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
+    let needs_no_quotes =
+        |folder: &&str| folder.chars().all(|letter| letter.is_alphanumeric() || "_-/".contains(letter));
+    folders.filter(needs_no_quotes).collect()
 }
 
-/// Fills in the sources that a command leaves open.
+/// Fills in the sources that a command leaves open. `paths` are sorted.
 pub fn fill_in(command: &str, paths: &[&str]) -> String {
-    // Under `.`, coverage.py finds a module that is never imported only in a package with `__init__.py`.
-    let python = [vec!["--cov=.".to_owned()], flags("--cov", "py", paths)].concat();
-    let mut php = flags("--coverage-filter", "php", paths);
+    let is_top = |folder: &&str| !folder.contains('/');
+    // coverage.py looks for modules that are never imported only through folders with an `__init__.py`.
+    let is_no_package = |folder: &&str| paths.binary_search(&format!("{folder}/__init__.py").as_str()).is_err();
+    let python = folders("py", paths).into_iter().filter(|folder| is_top(folder) || is_no_package(folder));
+    let python: Vec<_> = ["."].into_iter().chain(python).map(|folder| format!("--cov={folder}")).collect();
+    let php = folders("php", paths).into_iter().filter(is_top);
+    let mut php: Vec<_> = php.map(|folder| format!("--coverage-filter={folder}")).collect();
     if php.is_empty() {
         php.push("--coverage-filter=src".to_owned());
     }

@@ -33,10 +33,14 @@ jobs:
         continue-on-error: true
         run: release-gate run --name tests --output reports/run.xml -- ./run-tests
 
+      # In a matrix, give each leg its own name. Exit code 3 is for the gate to judge.
+      - name: Pack the reports
+        run: release-gate pack packs/test || [ $? = 3 ]
+
       - uses: actions/upload-artifact@v4
         with:
-          name: reports
-          path: reports
+          name: pack-test
+          path: packs/test
 
   decide:
     needs: test
@@ -50,8 +54,8 @@ jobs:
 
       - uses: actions/download-artifact@v4
         with:
-          name: reports
-          path: reports
+          pattern: pack-*
+          path: packs
 
       - name: Install release-gate
         env:
@@ -61,6 +65,7 @@ jobs:
       - uses: ./.github/actions/release-gate
         with:
           key: ${{ secrets.RELEASE_GATE_KEY }}
+          pack: packs
           fail-on: no-go
 
   tag:

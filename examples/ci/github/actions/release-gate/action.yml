@@ -1,5 +1,5 @@
 # Copy this file to .github/actions/release-gate/action.yml.
-# It needs release-gate on the PATH, and the reports in place.
+# It needs release-gate on the PATH, and the reports or their packs in place.
 name: release-gate
 description: Decide whether this commit may ship. With a key, record the decision and push the record.
 
@@ -9,6 +9,9 @@ inputs:
     default: ""
   since:
     description: The tag or commit to compare with. The default is the last release.
+    default: ""
+  pack:
+    description: A folder of packs from `release-gate pack`. The default is the reports where they were written.
     default: ""
   project:
     description: A name under .release-gate/projects.
@@ -57,11 +60,13 @@ runs:
       env:
         RELEASE_GATE_KEY: ${{ inputs.key }}
         SINCE: ${{ inputs.since }}
+        PACK: ${{ inputs.pack }}
         PROJECT: ${{ inputs.project }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
         status=0
-        release-gate check --fail-on "$FAIL_ON" ${SINCE:+--since "$SINCE"} ${PROJECT:+--project "$PROJECT"} || status=$?
+        release-gate check --fail-on "$FAIL_ON" ${SINCE:+--since "$SINCE"} ${PACK:+--pack "$PACK"} \
+          ${PROJECT:+--project "$PROJECT"} || status=$?
         # A no-go is a record too.
         if [ -n "$RELEASE_GATE_KEY" ]; then
           release-gate sync
