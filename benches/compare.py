@@ -196,8 +196,8 @@ def build_history(folder: Path) -> None:
         commits[COMMITS_PER_RELEASE - 1 :: COMMITS_PER_RELEASE]
     ):
         report = f'<testsuite time="{number}">{cases}</testsuite>'
-        (folder / "reports" / "junit.xml").write_text(report)
         sh(folder, f"git checkout -q {commit}")
+        (folder / "reports" / "junit.xml").write_text(report)
         if number % 100 == 0:
             sh(folder, "git gc -q")
         if number < RELEASES:

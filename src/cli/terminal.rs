@@ -13,7 +13,9 @@ use crate::words::inert;
 
 /// A closed pipe is an error, so that it can never pass for a go.
 pub fn print(text: &str) -> Result<()> {
-    let mut out = anstream::stdout().lock();
+    // Looking for colours to strip is slow on a large report that has none.
+    let mut out: Box<dyn Write> =
+        if text.contains('\x1b') { Box::new(anstream::stdout().lock()) } else { Box::new(std::io::stdout().lock()) };
     let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
     let is_closed = written.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe);
     let kind = if is_closed { ErrorKind::ClosedPipe } else { ErrorKind::CouldNotTell };

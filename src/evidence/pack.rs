@@ -1,6 +1,7 @@
 //! A pack: a folder of reports, with a manifest of the git tree that they ran on.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -105,7 +106,7 @@ impl Pack {
 #[derive(Default)]
 pub struct Packs {
     pub given: Vec<Arc<Pack>>,
-    by_folder: BTreeMap<PathBuf, Option<Arc<Pack>>>,
+    by_folder: foldhash::HashMap<OsString, Option<Arc<Pack>>>,
 }
 
 impl Packs {
@@ -133,11 +134,11 @@ impl Packs {
     }
 
     fn in_folder(&mut self, folder: &Path) -> Result<Option<Arc<Pack>>> {
-        if let Some(known) = self.by_folder.get(folder) {
+        if let Some(known) = self.by_folder.get(folder.as_os_str()) {
             return Ok(known.clone());
         }
         let pack = Pack::open(folder)?.map(Arc::new);
-        self.by_folder.insert(folder.to_owned(), pack.clone());
+        self.by_folder.insert(folder.into(), pack.clone());
         Ok(pack)
     }
 

@@ -84,12 +84,14 @@ impl Collected {
             places.push(place);
         }
 
-        let tests = tests::join::join(test_reports, &scans, &mut facts.files, tree, &keys.test_patterns);
+        let tests = tests::join::join(test_reports, &scans, &mut facts.files);
+        let (tests, coverage) = rayon::join(
+            || tests.conceal(tree, &keys.test_patterns),
+            || coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths),
+        );
         facts.tests = tests.tests;
         facts.history = tests.history;
         facts.hidden_matches = tests.hidden_matches;
-
-        let coverage = coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths);
         facts.coverage = coverage.files;
         facts.strays = coverage.strays;
         facts.notes.extend(coverage.notes);

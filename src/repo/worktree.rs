@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use gix::bstr::ByteSlice;
 use gix::dir::walk::EmissionMode;
 use gix::index::State as Index;
@@ -28,14 +29,23 @@ pub struct Checkout {
     pub edits: BTreeMap<String, Option<Vec<u8>>>,
     /// No tracked file was written after this.
     pub untouched_since: Timestamp,
+    /// The paths whose times the index does not know.
+    touched: HashSet<String>,
 }
 
 /// When a tracked file was last written.
 pub struct Stamp<'a> {
-    pub path: &'a str,
+    pub file: &'a TreeFile,
     pub modified: Timestamp,
-    /// When git put it there, if it seems that git did. Git makes a new file, and notes it in the index.
-    pub checked_out: Option<Timestamp>,
+    is_in_index: bool,
+}
+
+impl Checkout {
+    /// When git put the file there, if it seems that git did. Git makes a new file, and notes it in the index.
+    pub fn checked_out(&self, stamp: &Stamp) -> Option<Timestamp> {
+        let location = stamp.is_in_index.then(|| location_of(&self.top, stamp.file))?;
+        location.symlink_metadata().ok()?.created().ok()?.try_into().ok()
+    }
 }
 
 enum OnDisk {
@@ -52,8 +62,9 @@ impl Repo {
         let index: &Index = &index;
         let doubtful: Vec<_> = files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).collect();
         let staged = newly_staged(&files, index);
-        let touched = doubtful.iter().copied().chain(&staged).filter_map(|file| modified(&top, file));
-        let untouched_since = index.entries().iter().map(time_in_index).chain(touched).max().unwrap_or_default();
+        let touched = doubtful.iter().copied().chain(&staged).map(|file| file.path.clone()).collect();
+        let times = doubtful.iter().copied().chain(&staged).filter_map(|file| modified(&top, file));
+        let untouched_since = index.entries().iter().map(time_in_index).chain(times).max().unwrap_or_default();
         let mut comparer = Comparer { repo: self, top: &top, index, filters: None };
         let mut edits = BTreeMap::new();
         for file in doubtful.into_iter().chain(&staged) {
@@ -74,7 +85,7 @@ impl Repo {
                 }
             }
         }
-        Ok(Checkout { top, files, edits, untouched_since })
+        Ok(Checkout { top, files, edits, untouched_since, touched })
     }
 
     /// Of the files that are on disk.
@@ -82,10 +93,9 @@ impl Repo {
         let index = self.git.index_or_empty().context("cannot read git's index")?;
         let index: &Index = &index;
         let stamp = |file: &'c TreeFile| {
-            let modified = modified(&checkout.top, file)?;
-            let is_noted = index.entry_by_path(file.git_path()).is_some_and(|entry| time_in_index(entry) == modified);
-            let created = || location_of(&checkout.top, file).symlink_metadata().ok()?.created().ok()?.try_into().ok();
-            Some(Stamp { path: &file.path, modified, checked_out: if is_noted { created() } else { None } })
+            let noted = index.entry_by_path(file.git_path()).map(time_in_index);
+            let modified = if checkout.touched.contains(&file.path) { modified(&checkout.top, file) } else { noted }?;
+            Some(Stamp { file, modified, is_in_index: noted == Some(modified) })
         };
         Ok(checkout.files.par_iter().filter_map(stamp).collect())
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::beside::{failing_names, files_in, folders_beside, shows_new_failure};
@@ -90,8 +91,8 @@ impl Examiner<'_> {
         let Some(Head { repo, commit, checkout }) = self.head else { return Ok(None) };
         let evidence = self.places.iter().filter_map(|place| self.tracked_path(&place.location)).collect();
         let reports = facts.files.iter().filter(|file| is_about_code(file) && file.job.is_none());
-        let last_report = reports.map(|file| file.modified).max().unwrap_or_default();
-        Timeline::new(repo, commit, checkout, evidence, last_report).map(Some)
+        let times: Vec<_> = reports.map(|file| file.modified).collect();
+        Timeline::new(repo, commit, checkout, evidence, &times).map(Some)
     }
 
     /// Those that were given, and any other that a report of this run lies in.
@@ -141,22 +142,21 @@ impl Examiner<'_> {
     }
 
     /// The files beside the reports that were read, which could be reports of the same kind.
-    fn neighbours(&self, facts: &Facts) -> BTreeSet<PathBuf> {
+    fn neighbours(&self, facts: &Facts) -> Vec<PathBuf> {
         let beside = |is_wanted: &dyn Fn(&EvidenceFile) -> bool, endings: &[&str]| {
             let read = facts.files.iter().zip(self.places).filter(|(file, _)| is_wanted(file) && file.job.is_none());
             let reports: Vec<_> = read.filter_map(|(_, place)| place.location.strip_prefix(self.root).ok()).collect();
             // Outside git, nothing tells a report in another folder from a test's sample data.
             let folders = folders_beside(self.root, &reports, self.head.is_some());
-            folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<BTreeSet<_>>()
+            folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<Vec<_>>()
         };
         let mut files = beside(&|file| file.read_as == Some(EvidenceKind::Junit), &["xml", "trx"]);
         if self.criteria.findings.max.error.is_some() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }
-        for place in self.places {
-            files.remove(&place.location);
-        }
-        files.retain(|location| self.tracked_path(location).is_none());
+        let read: HashSet<_> = self.places.iter().map(|place| place.location.as_os_str()).collect();
+        files.retain(|location| !read.contains(location.as_os_str()) && self.tracked_path(location).is_none());
+        files.sort();
         files
     }
 

@@ -64,6 +64,7 @@ pub struct Timeline<'a> {
     checkout: &'a Checkout,
     /// Tracked files that are evidence, and so not code.
     evidence: BTreeSet<&'a str>,
+    first_report: Timestamp,
     /// Test runs touch folders, so a folder's time says nothing until the last report is written.
     last_report: Timestamp,
     moves: Vec<Move>,
@@ -80,16 +81,19 @@ struct Stamps<'a> {
 }
 
 impl<'a> Timeline<'a> {
+    /// `reports` are the times of the reports that were read.
     pub fn new(
         repo: &'a Repo,
         commit: Id,
         checkout: &'a Checkout,
         evidence: BTreeSet<&'a str>,
-        last_report: Timestamp,
+        reports: &[Timestamp],
     ) -> Result<Self> {
         let (committed, moves) = (repo.commit_time(commit)?, repo.head_moves());
         let (stamps, suspects) = (None, BTreeMap::new());
-        Ok(Self { repo, commit, committed, checkout, evidence, last_report, moves, stamps, suspects })
+        let first_report = reports.iter().copied().min().unwrap_or_default();
+        let last_report = reports.iter().copied().max().unwrap_or_default();
+        Ok(Self { repo, commit, committed, checkout, evidence, first_report, last_report, moves, stamps, suspects })
     }
 
     pub fn is_code(&self, path: &str) -> bool {
@@ -131,7 +135,7 @@ impl<'a> Timeline<'a> {
             Some(stamps) => stamps,
             None => {
                 let mut each = self.repo.stamps(self.checkout)?;
-                each.retain(|stamp| self.is_code(stamp.path));
+                each.retain(|stamp| self.is_code(&stamp.file.path));
                 let times = || each.iter().map(|stamp| stamp.modified);
                 let (oldest, newest) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
                 Stamps { each, oldest, newest }
@@ -152,15 +156,21 @@ impl<'a> Timeline<'a> {
         let report_second = self.moves[before..up_to].last().map(|step| step.second);
 
         let mut suspects = Suspects::default();
-        for Stamp { path, modified, checked_out } in self.stamps.iter().flat_map(|stamps| &stamps.each) {
-            let changed_meanwhile = meanwhile.contains_key(*path) && Some(modified.as_second()) <= report_second;
-            match later.get(*path) {
+        for stamp @ Stamp { file, modified, .. } in self.stamps.iter().flat_map(|stamps| &stamps.each) {
+            let path = &file.path;
+            let changed_meanwhile = meanwhile.contains_key(path) && Some(modified.as_second()) <= report_second;
+            match later.get(path) {
                 _ if differs(path) => suspects.changed.add(*modified, path),
                 // Git took it away, and brought it back.
                 Some(MoveKind::Switch) => {}
                 Some(MoveKind::Commit | MoveKind::Discard) => suspects.changed.add(*modified, path),
                 None if changed_meanwhile => suspects.changed.add(*modified, path),
-                None => checked_out.iter().for_each(|time| suspects.restored.add(*time.min(modified), path)),
+                None if *modified <= self.first_report => {}
+                None => {
+                    if let Some(time) = self.checkout.checked_out(stamp) {
+                        suspects.restored.add(time.min(*modified), path);
+                    }
+                }
             }
         }
 

@@ -90,7 +90,7 @@ const RSPEC: Command =
     command("rspec --format progress --format RspecJunitFormatter --out reports/junit.xml", "rspec_junit_formatter");
 const SIMPLECOV: Command = command("rspec", "SimpleCov, with `track_files` and the simplecov-cobertura formatter");
 const CTEST: Command = command("ctest --test-dir build --output-junit junit.xml", "");
-const GCOVR: Command = command("gcovr --lcov build/lcov.info", "a build with --coverage");
+const GCOVR: Command = command("gcovr --lcov build/lcov.info", "gcovr 7 or later, and a build with --coverage");
 
 pub const ANY_TESTS: Recipe =
     recipe("reports/junit.xml", command("release-gate run --output reports/junit.xml -- YOUR-TEST-COMMAND", ""));

@@ -23,6 +23,8 @@ fn against_baseline(view: &View, gate: Gate, compare: impl FnOnce(Gate, &str, &R
     view.baseline.compare(gate, |gate, name, &then| compare(gate, name, &Run::of(then, view.keys, view.now)))
 }
 
+type ByClass<'t, 'a> = HashMap<Cow<'a, str>, Vec<&'t Test<'a>>>;
+
 /// Says which tests of two runs are the same. A baseline in format 1 holds whole names.
 struct Pairing {
     /// One side knows only the file's name for a class that is a path.
@@ -47,8 +49,31 @@ impl Pairing {
         (self.class(test), stored_name(test.name, &[]), test.job(run.reported.files).filter(|_| self.by_job))
     }
 
-    fn function<'a>(&self, test: &Test<'a>) -> (Cow<'a, str>, Cow<'a, str>) {
-        (self.class(test), function_of(test.name))
+    /// Many small tallies are quicker than one large one.
+    fn by_class<'t, 'a>(&self, tests: impl Iterator<Item = &'t Test<'a>>) -> ByClass<'t, 'a> {
+        let tests: Vec<_> = tests.collect();
+        let mut classes = ByClass::default();
+        for of_group in tests.chunk_by(|a, b| std::ptr::eq(a.group, b.group)) {
+            classes.entry(self.class(of_group[0])).or_default().extend(of_group);
+        }
+        classes
+    }
+
+    /// The tests that ran then, and whose function has no case left for them now.
+    fn missing<'t, 'a>(&self, then: &'t Run<'a>, now: &Run) -> Vec<&'t Test<'a>> {
+        let ran_now = self.by_class(now.ran());
+        let mut missing = Vec::new();
+        for (class, tests) in self.by_class(then.tests.iter().filter(|test| test.has_run())) {
+            let same_class = ran_now.get(&*class).map_or(&[][..], Vec::as_slice);
+            if same_class.iter().map(|test| test.name).eq(tests.iter().map(|test| test.name)) {
+                continue;
+            }
+            let mut functions = Tally::of(same_class.iter().map(|test| function_of(test.name)));
+            missing.extend(tests.into_iter().filter(|test| !functions.take(function_of(test.name))));
+        }
+        // They lie in one list, so this is the order of the reports.
+        missing.sort_by_key(|&test| std::ptr::from_ref(test));
+        missing
     }
 }
 
@@ -92,10 +117,8 @@ pub fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     const CURE: &str = "Check that every shard and suite ran. If they were renamed or removed on purpose, release with a signed reason.";
     MISSING_TESTS.check(format!("at most {limit}% of the baseline's tests did not run"), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
-            let pairing = Pairing::of([then, view.run]);
-            let mut ran_now = Tally::of(view.run.ran().map(|test| pairing.function(test)));
-            let missing = then.tests.iter().filter(|test| test.has_run() && !ran_now.take(pairing.function(test)));
-            let missing: Vec<_> = missing.map(|test| test.shown(then.reported.files)).collect();
+            let missing = Pairing::of([then, view.run]).missing(then, view.run);
+            let missing: Vec<_> = missing.iter().map(|test| test.shown(then.reported.files)).collect();
             let Some(share) = Share::of(missing.len() as u64, then.executed()) else {
                 return no_figure(gate, "tests", name);
             };

@@ -25,21 +25,36 @@ pub struct Scan {
 }
 
 pub struct Joined {
-    pub tests: Vec<TestGroup>,
+    tests: Vec<TestGroup>,
     /// The runs of `--history`, newest first.
+    history: Vec<HistoryRun>,
+}
+
+/// The tests of one check, with names that are fit to be stored.
+pub struct Concealed {
+    pub tests: Vec<TestGroup>,
     pub history: Vec<HistoryRun>,
     pub hidden_matches: HiddenMatches,
 }
 
-/// `patterns` are all that gates will hold against the tests' names.
-pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files, tree: &Tree, patterns: &[&str]) -> Joined {
+impl Joined {
+    /// `patterns` are all that gates will hold against the tests' names.
+    pub fn conceal(self, tree: &Tree, patterns: &[&str]) -> Concealed {
+        let Self { mut tests, mut history } = self;
+        let mut concealer = Concealer::new(&tree.paths, patterns);
+        let earlier = history.iter_mut().flat_map(|run| &mut run.tests);
+        tests.iter_mut().chain(earlier).for_each(|group| concealer.conceal(group));
+        Concealed { tests, history, hidden_matches: concealer.hidden_matches }
+    }
+}
+
+pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
     // `None` is this run.
     let mut runs = BTreeMap::<Option<usize>, Vec<Read>>::new();
     for read in reports {
         let is_earlier = files[read.file].read_as == Some(EvidenceKind::History);
         runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
     }
-    let mut concealer = Concealer::new(&tree.paths, patterns);
     let (mut tests, mut history) = (Vec::new(), Vec::new());
     for (history_run, mut reports) in runs.into_iter().rev() {
         find_gaps(&reports, files);
@@ -49,14 +64,13 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files, tree: &Tree, 
             files.0[read.file].unlisted_skips = read.content.unlisted_skips;
             groups.extend(read.content.groups.into_iter().map(|group| TestGroup { file: read.file, ..group }));
         }
-        groups.iter_mut().for_each(|group| concealer.conceal(group));
         match (history_run, groups.first()) {
             (None, _) => tests = groups,
             (Some(_), Some(first)) => history.push(HistoryRun { name: files[first.file].path.clone(), tests: groups }),
             (Some(_), None) => {}
         }
     }
-    Joined { tests, history, hidden_matches: concealer.hidden_matches }
+    Joined { tests, history }
 }
 
 /// Marks the reports of one run that show that some of its tests are missing.

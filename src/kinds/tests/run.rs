@@ -113,7 +113,10 @@ impl<'a> Run<'a> {
     pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
         let Reported { files, groups, hidden_matches } = reported;
         let mut tests = list(groups);
-        let wrappers = tests.extract_if(.., |test| test.group.is_wrapper).collect();
+        let mut wrappers = Vec::new();
+        if groups.iter().any(|group| group.is_wrapper) {
+            wrappers.extend(tests.extract_if(.., |test| test.group.is_wrapper));
+        }
         if keys.repeats_are_retries {
             fold_retries(&mut tests, files);
         }
