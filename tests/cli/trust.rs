@@ -650,6 +650,7 @@ fn after_a_merge_the_newer_signers_and_the_higher_version_count() {
     let later = scratch.git("rev-parse v2 v9");
     scratch.sh("git tag -d v2 v9; git checkout -b hotfix v1").ok();
     scratch.commit();
+    scratch.tests("a b");
     scratch.check_as("ci").ok();
     scratch.run("tag v10").ok();
     ["v2", "v9"].iter().zip(later.lines()).for_each(|(name, tag)| drop(scratch.git(&format!("tag {name} {tag}"))));

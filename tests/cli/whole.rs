@@ -29,7 +29,7 @@ fn a_failing_report_beside_those_that_are_read_needs_a_person() {
 fn sample_data_and_another_project_s_reports_are_not_left_out() {
     let scratch = Scratch::adopted();
     scratch.write("samples/red.xml", junit("!sample"));
-    scratch.commit();
+    scratch.advance();
     scratch.write("reports/web/junit.xml", junit("!b"));
     scratch.run("check --dry-run").exits(3).says("reports/web/junit.xml shows a failure").lacks("red.xml");
     let web = json!({ "release": { "tags": "web-*" }, "inputs": { "junit": ["reports/web"] } });

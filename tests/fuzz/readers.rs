@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use release_gate::criteria::Source;
 use release_gate::gates::{self, Inputs};
-use release_gate::record::signers::Signers;
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::PublicKey;
+use release_gate::record::signers::Signers;
 use release_gate::record::statement::Subject;
 use release_gate::record::{decode, envelope, facts};
 

@@ -51,7 +51,7 @@ async def exercise(session):
     assert CRITERIA.read_text() == edited
     CRITERIA.unlink()
     assert "Wrote" in await call("init_policy")
-    assert "reports/junit.xml" in CRITERIA.read_text()
+    assert "reports/*.xml" in CRITERIA.read_text()
 
 
 async def main():
