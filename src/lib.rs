@@ -9,10 +9,14 @@ pub mod error;
 pub mod patterns;
 mod percent;
 mod progress;
+pub mod versions;
 mod words;
 
 // Git.
 pub mod repo;
+
+// What a version bump may change.
+pub mod bump;
 
 // What a release must show, what it does show, and the verdict.
 pub mod evidence;

@@ -158,10 +158,11 @@ impl Server {
     ) -> Result<String, String> {
         answer(|environment| {
             let (repo, request) = (environment.repo()?, audit::Request::default());
-            let audits = revision
-                .as_ref()
-                .map_or_else(|| audit::all(&repo, &request), |revision| audit::one(&repo, revision, &request))?;
-            Ok(VerifyReport { audits, is_all: revision.is_none() }.render(Format::Json))
+            let report = match &revision {
+                Some(revision) => VerifyReport::from(audit::one(&repo, revision, &request)?),
+                None => VerifyReport::from(audit::all(&repo, &request)?),
+            };
+            Ok(report.render(Format::Json))
         })
     }
 }

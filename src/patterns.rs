@@ -1,4 +1,4 @@
-//! Patterns for paths, and for the names of tests and tags.
+//! Patterns for paths, and for the names of tests.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
@@ -66,39 +66,6 @@ pub fn name_matches(pattern: &str, name: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// The names of a project's release tags.
-#[derive(Debug, Clone)]
-pub struct TagPattern {
-    pub text: String,
-    matcher: Option<globset::GlobMatcher>,
-}
-
-impl TagPattern {
-    pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), matcher: globset::Glob::new(text).ok().map(|glob| glob.compile_matcher()) }
-    }
-
-    pub fn matches(&self, tag: &str) -> bool {
-        self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
-    }
-
-    pub fn is_release(&self, tag: &str) -> bool {
-        let fixed = self.text.split(['*', '?', '[', '{']).next().unwrap_or_default();
-        let fixed = fixed.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        self.matches(tag) && !is_pre_release(tag.strip_prefix(fixed).unwrap_or(tag))
-    }
-}
-
-/// `2.4.0-rc1` and `2.4rc1` are; `2024-01-15` and `2.4.0+build-7` are not.
-fn is_pre_release(name: &str) -> bool {
-    let name = name.trim_start_matches(|c: char| !c.is_ascii_digit());
-    let suffix = name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let is_dotted = name[..name.len() - suffix.len()].contains('.');
-    let word = suffix.trim_start_matches(['-', '_']).to_ascii_lowercase();
-    (is_dotted && suffix.starts_with('-'))
-        || ["rc", "alpha", "beta", "dev", "pre"].iter().any(|mark| word.starts_with(mark))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,17 +87,5 @@ mod tests {
         assert!(name_matches("a.* > *x", "a.B > tx"));
         assert!(!name_matches("a.B", "a.Bc"));
         assert!(!name_matches("ab*ba", "aba"));
-    }
-
-    #[test]
-    fn pre_releases_are_not_releases() {
-        let pattern = TagPattern::new("v[0-9]*");
-        for tag in ["v2.4", "v2024-01-15", "v2.4.0+build-7"] {
-            assert!(pattern.is_release(tag), "{tag}");
-        }
-        for tag in ["v2.4.0-rc1", "v2.4rc1", "v2-beta", "v1.0.0-0.3", "nightly"] {
-            assert!(!pattern.is_release(tag), "{tag}");
-        }
-        assert!(TagPattern::new("py3.11-v*").is_release("py3.11-v1.0"));
     }
 }

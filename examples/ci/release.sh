@@ -7,9 +7,6 @@
 # It exits with 3 while a sign-off is missing. Run it again, on the same reports, once there is one.
 set -eu
 
-if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-    git fetch --unshallow origin
-fi
 release-gate sync --fetch
 
 status=0

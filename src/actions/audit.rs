@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::failure::{Attempt, Outcome};
 use super::originals::{self, Folders};
-use super::view::{Focus, View, project_for, release_named};
+use super::view::{Focus, View, project_for, release_named, unclaimed_tags};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::hash_file;
@@ -164,7 +164,7 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>
     releases.retain(|release| request.wants(&release.project));
     let audits = if releases.is_empty() {
         view.require_valid_signers(commit)?;
-        audits_on(&history, commit, &request.project)?
+        audits_on(&history, commit, &project_for(&history, revision, commit, &request.project)?)?
     } else {
         releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?
     };
@@ -177,15 +177,22 @@ pub fn status(repo: &Repo, revision: &str, request: &Request) -> Outcome<Audit> 
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
-    let project = project_for(&history, revision, commit, &request.project);
+    let project = project_for(&history, revision, commit, &request.project)?;
     let mut assessment = trust::status(&history, commit, &project)?;
     let tag = assessment.entry.releases_of(&project).first().map(|release| release.tag.clone());
     assessment.target.tag = assessment.target.tag.or(tag);
     Ok(Audit::new(assessment))
 }
 
-/// Oldest first.
-pub fn all(repo: &Repo, request: &Request) -> Outcome<Vec<Audit>> {
+/// Every release.
+pub struct All {
+    /// Oldest first.
+    pub audits: Vec<Audit>,
+    /// The tags that look like versions and belong to no project.
+    pub unclaimed_tags: Vec<String>,
+}
+
+pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     let view = View::open(repo, &Focus::from_head(repo, &request.trust))?;
     let history = view.history()?;
     let mut releases = history.releases();
@@ -193,14 +200,16 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<Vec<Audit>> {
     let facts: Vec<_> = releases.iter().filter_map(|release| likely_facts(&history, release)).collect();
     view.records.load_reruns(&facts);
     let audits = releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?;
-    Ok(with_originals(repo, &history, audits, &request.folders)?)
+    let newest = repo.default_branch().map(|commit| history.source().settings(commit)).transpose()?;
+    let unclaimed_tags = unclaimed_tags(&history, &newest.unwrap_or_default());
+    Ok(All { audits: with_originals(repo, &history, audits, &request.folders)?, unclaimed_tags })
 }
 
 /// The facts that the release's audit will nearly always replay.
 fn likely_facts(history: &History, release: &Release) -> Option<Digest> {
     let entry = history.entry(release.tag.commit)?;
     let pinned = release.tag.pins.decisions.first().and_then(|&pinned| entry.decision(pinned));
-    Some(pinned.or(entry.ruling(&release.project))?.body.facts)
+    Some(pinned.or(entry.deciding(&release.project).ruling(&release.project))?.body.facts)
 }
 
 /// The commits that this file is bound to: those that verify, if any does.

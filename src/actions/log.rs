@@ -1,5 +1,6 @@
 //! Every trusted record in the repository.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::failure::Outcome;
@@ -7,8 +8,8 @@ use super::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::record::store;
-use crate::repo::Repo;
-use crate::trust::{self, Entry, History, Occasion, ProjectName, Withdrawals, assess};
+use crate::repo::{Id, Repo};
+use crate::trust::{self, Entry, History, Occasion, ProjectName, Release, Withdrawals, assess};
 
 pub struct Log {
     /// Oldest first.
@@ -36,25 +37,46 @@ pub fn read(repo: &Repo, only: &ProjectName, trust: &[String]) -> Outcome<Log> {
     let history = view.history()?;
     present.sort_by_key(|&commit| history.graph().rank(commit));
     let mut commits = Vec::new();
+    let bumps = released_bumps(&history)?;
     for commit in present {
         let entry = trust::settle(&history, commit)?;
         let named = entry.settings.projects.keys().filter(|project| project.is_some());
         for project in [&None].into_iter().chain(named).filter(|project| only.is_none() || *project == only) {
-            commits.push(logged(&history, &entry, project)?);
+            let of_bumps = bumps.get(&commit).into_iter().flatten().filter(|release| release.project == *project);
+            commits.push(logged(&history, &entry, project, of_bumps)?);
         }
     }
     Ok(Log { commits, unreachable: absent.len() })
 }
 
-fn logged(history: &History, entry: &Arc<Entry>, project: &ProjectName) -> Result<Logged> {
-    let releases = entry.releases_of(project);
+/// The releases that inherit a decision, by the commit that holds it.
+fn released_bumps(history: &History) -> Result<BTreeMap<Id, Vec<Release>>> {
+    let mut bumps = BTreeMap::<Id, Vec<Release>>::new();
+    for release in history.releases() {
+        if history.entry(release.tag.commit).is_some_and(|entry| entry.bump_of.is_some())
+            && let Some(inherited) = assess(history, release.clone().into(), Occasion::Check)?.inherited
+        {
+            bumps.entry(inherited.from).or_default().push(release);
+        }
+    }
+    Ok(bumps)
+}
+
+fn logged<'a>(
+    history: &History,
+    entry: &'a Arc<Entry>,
+    project: &ProjectName,
+    of_bumps: impl Iterator<Item = &'a Release>,
+) -> Result<Logged> {
+    let mut releases = entry.releases_of(project);
+    releases.extend(of_bumps);
     let mut logged = Logged {
         entry: entry.clone(),
         project: project.clone(),
         tags: releases.iter().map(|release| release.tag.name.clone()).collect(),
         ruling: entry.ruling(project).map(|ruling| ruling.id),
         later_checks: Vec::new(),
-        withdrawals: trust::withdrawals_on(history, entry, project)?,
+        withdrawals: trust::own_withdrawals(history, entry, project)?,
     };
     if let Some(&release) = releases.first() {
         let assessment = assess(history, release.clone().into(), Occasion::Check)?;

@@ -12,6 +12,7 @@ mod view;
 pub mod workspace;
 
 pub mod audit;
+pub mod bump;
 pub mod check;
 pub mod hooks;
 pub mod log;

@@ -59,7 +59,7 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
     let mut selection = workspace.select(criteria, &sources)?;
     selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
     let tree = Tree::of(&checkout.files, Some(&workspace.top));
-    let head = Head { repo: &repo, commit, checkout: &checkout };
+    let head = Head { repo: &repo, commit, checkout: &checkout, bump: None };
     let gathered = gather(&workspace, criteria, selection, &root, &tree, Some(head))?;
     if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
         let patterns = EvidenceKind::REPORTS.iter().flat_map(|&kind| criteria.patterns(kind));

@@ -1,11 +1,13 @@
 //! Answers a history's questions from git, and remembers the answers.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::settings;
+use super::{bump, settings};
+use crate::bump::{Bumped, Listed, NoBump};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::{Baseline, Inputs};
@@ -36,6 +38,7 @@ pub struct Records<'r> {
     folders: RefCell<HashMap<Id, Option<Id>>>,
     settings: RefCell<HashMap<Option<Id>, Arc<Settings>>>,
     opened: RefCell<HashMap<Id, Arc<Note>>>,
+    changed: RefCell<HashMap<Id, Arc<BTreeSet<String>>>>,
     reruns: RefCell<HashMap<Digest, Result<Arc<Rerun>, FactsError>>>,
 }
 
@@ -54,6 +57,7 @@ impl<'r> Records<'r> {
             folders: RefCell::default(),
             settings: RefCell::default(),
             opened: RefCell::default(),
+            changed: RefCell::default(),
             reruns: RefCell::default(),
         };
         records.load_settings(commits)?;
@@ -228,5 +232,18 @@ impl Source for Records<'_> {
     fn paths(&self, commit: Id) -> Result<Vec<String>> {
         let files = self.repo.files(self.repo.tree_of(commit)?)?;
         Ok(files.into_iter().map(|file| file.path).collect())
+    }
+
+    fn changed_paths(&self, parent: Id, commit: Id) -> Result<Arc<BTreeSet<String>>> {
+        if let Some(known) = self.changed.borrow().get(&commit) {
+            return Ok(known.clone());
+        }
+        let paths = Arc::new(self.repo.differing_paths(parent, commit)?);
+        self.changed.borrow_mut().insert(commit, paths.clone());
+        Ok(paths)
+    }
+
+    fn bump(&self, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+        bump::between(self.repo, parent, commit, listed)
     }
 }

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::gates::{self, Gate};
 use crate::record::signers::Role;
 use crate::record::statement::{FORMAT, Lift, Predicate, Signatory};
+use crate::repo::Id;
 use crate::trust::{self, Assessment, History, Obstacle, SignOffDraft, Signing, Target, Withdrawn, as_it_stands};
 
 /// Fewer could match by chance.
@@ -40,7 +41,7 @@ pub fn sign_off(
     let view = View::open(&repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
-    let target = Target::commit(commit, project_for(&history, &request.revision, commit, &request.project));
+    let target = Target::commit(commit, project_for(&history, &request.revision, commit, &request.project)?);
     let assessment = as_it_stands(&history, &target)?;
     let signing = Signing { key: &key.public.fingerprint, reason: &request.reason, now: environment.now };
     let prepared = prepare(&history, &assessment, role, &signing, expected)?
@@ -48,10 +49,10 @@ pub fn sign_off(
     show(&prepared)?;
 
     let mut records = Vec::new();
-    for predicate in prepared.into_predicates() {
-        records.push(view.records.append(commit, predicate, &key)?);
+    for (on, predicate) in prepared.into_predicates() {
+        records.push(view.records.append(on, predicate, &key)?);
+        history.forget(on);
     }
-    history.forget(commit);
     Ok(SignedOff { records, assessment: as_it_stands(&history, &target)? })
 }
 
@@ -73,7 +74,8 @@ fn prepare<'a>(
     if let Some(obstacle) = assessment.obstacles().iter().find(is_unfetched) {
         return Ok(Err(obstacle.clone()));
     }
-    let latest = assessment.entry.latest(&assessment.target.project).map(|latest| latest.id);
+    let project = &assessment.target.project;
+    let latest = assessment.entry.deciding(project).latest(project).map(|latest| latest.id);
     let draft = match (trust::draft_sign_off(history, assessment, role, signing)?, latest) {
         (Ok(draft), _) if is_expected(draft.decision.id) => draft,
         (Ok(draft), _) => return Ok(Err(Obstacle::DecisionChanged(draft.decision.id))),
@@ -87,14 +89,17 @@ fn prepare<'a>(
 }
 
 impl Prepared<'_> {
-    fn into_predicates(self) -> Vec<Predicate> {
+    /// Each with the commit that it goes on. For a bump, that is the commit before it.
+    fn into_predicates(self) -> Vec<(Id, Predicate)> {
         match self {
-            Self::SignOff { role: Role::Approve, draft, .. } => vec![Predicate::Approval(draft.body)],
-            Self::SignOff { draft, .. } => vec![Predicate::Override(draft.body)],
+            Self::SignOff { role: Role::Approve, draft, .. } => {
+                vec![(draft.decision.commit, Predicate::Approval(draft.body))]
+            }
+            Self::SignOff { draft, .. } => vec![(draft.decision.commit, Predicate::Override(draft.body))],
             Self::Lift { withdrawals, by, .. } => {
                 let lift =
                     |withdrawn: &Withdrawn| Lift { format: FORMAT, withdrawal: withdrawn.record, by: by.clone() };
-                withdrawals.iter().map(lift).map(Predicate::Lift).collect()
+                withdrawals.iter().map(|withdrawn| (withdrawn.on, Predicate::Lift(lift(withdrawn)))).collect()
             }
         }
     }

@@ -5,7 +5,8 @@ use super::records::Records;
 use crate::error::{Error, Result};
 use crate::record::signers;
 use crate::repo::{Id, Repo};
-use crate::trust::{self, History, Obstacle, ProjectName, Release, Snapshot, Source, Tag, Viewpoint};
+use crate::trust::{self, History, Obstacle, ProjectName, Release, Settings, Snapshot, Source, Tag, Viewpoint};
+use crate::versions::Versioned;
 use crate::words::short;
 
 pub const TRUST_CONFIG: &str = "releaseGate.trust";
@@ -51,7 +52,7 @@ impl<'r> View<'r> {
         let mut tags = Vec::new();
         for tag in repo.tags()? {
             let is_arriving = focus.arriving.contains(&tag.name.as_str());
-            tags.push(Tag { is_arriving, ..Tag::new(&tag.name, tag.commit, &tag.message) });
+            tags.push(Tag { is_arriving, ..Tag::from(&tag) });
         }
         let mut marks: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
         marks.sort();
@@ -108,7 +109,42 @@ pub fn release_named(history: &History, revision: &str, commit: Id) -> Option<Re
     entry.releases.iter().find(|release| [name, revision].contains(&release.tag.name.as_str())).cloned()
 }
 
-/// The stated project, else that of the tag that `revision` names.
-pub fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> ProjectName {
-    stated.clone().or_else(|| release_named(history, revision, commit)?.project)
+/// The stated project; else that of the tag that `revision` names; else the only one that has a decision.
+pub fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<ProjectName> {
+    if stated.is_some() {
+        return Ok(stated.clone());
+    }
+    if let Some(release) = release_named(history, revision, commit) {
+        return Ok(release.project);
+    }
+    let entry = trust::settle(history, commit)?;
+    let is_decided = |project: &&ProjectName| !entry.deciding(project).decisions_of(project).is_empty();
+    match entry.settings.projects.keys().filter(is_decided).collect::<Vec<_>>()[..] {
+        [] | [None, ..] => Ok(None),
+        [only] => Ok(only.clone()),
+        ref several => {
+            let names = several.iter().copied().flatten().cloned().collect();
+            Err(Attempt::Ask.refused(None, Obstacle::SeveralProjects(names)))
+        }
+    }
+}
+
+/// The tags that look like versions, and that no pattern of these settings takes. Newest first.
+pub fn unclaimed_tags(history: &History, settings: &Settings) -> Vec<String> {
+    let mut names = Vec::new();
+    for &commit in history.graph().marks() {
+        let entry = history.entry(commit);
+        let is_release =
+            |name: &str| entry.iter().flat_map(|entry| &entry.releases).any(|release| release.tag.name == name);
+        let is_unclaimed = |name: &&str| {
+            Versioned::guess(name).is_some()
+                && !is_release(name)
+                && !settings.tag_patterns().any(|pattern| pattern.matches(name))
+        };
+        names.extend(
+            history.tags_on(commit).iter().map(|tag| tag.name.as_str()).filter(is_unclaimed).map(str::to_owned),
+        );
+    }
+    names.reverse();
+    names
 }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, EvidenceOptions, Output, SigningKey, Trust};
 use super::terminal;
-use crate::actions::check::{Request, check};
+use crate::actions::check::{Request, check, check_all};
 use crate::actions::environment::Environment;
 use crate::error::{Context, Result};
 use crate::gates::Verdict;
 use crate::report::decision::DecisionReport;
+use crate::report::projects::ProjectsReport;
 use crate::report::{Format, Report, github};
 
 /// GitHub drops a step's summary whole if it is larger than 1 MiB.
@@ -26,6 +27,9 @@ pub struct Args {
     changes: ChangeOptions,
     #[command(flatten)]
     criteria: CriteriaOptions,
+    /// Decide every project that has changed, or has no gated release yet; exit with the worst
+    #[arg(long, conflicts_with_all = ["project", "criteria", "artifact"])]
+    all_projects: bool,
     /// Treat a gate that could not be checked as a no-go
     #[arg(long)]
     strict: bool,
@@ -94,14 +98,26 @@ impl Args {
             artifacts: self.artifact,
             keep_evidence: self.keep_evidence,
         };
+        let folder =
+            self.output_dir.or_else(|| Some(variable("RUNNER_TEMP").filter(|_| is_on_github())?.join("release-gate")));
+        if self.all_projects {
+            let projects = terminal::with_progress(|| check_all(environment, &request))?;
+            let report = ProjectsReport { projects: &projects, explain: self.explain };
+            let markdown = write_reports(&report, folder.as_deref())?;
+            if is_on_github() {
+                report.checked().for_each(|checked| terminal::print_aside(&github::annotations(checked)));
+                tell_github(&ProjectsReport { explain: false, ..report }, &github::outputs_of_all(&report, &markdown))?;
+            }
+            self.output.print(&report)?;
+            return Ok(report.verdict().map_or(Exit::CouldNotTell, |verdict| self.fail_on.exit(verdict)));
+        }
         let checked = terminal::with_progress(|| check(environment, &request))?;
         let report = DecisionReport { checked: &checked, explain: self.explain };
-        let is_on_github = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
-        let folder =
-            self.output_dir.or_else(|| Some(variable("RUNNER_TEMP").filter(|_| is_on_github)?.join("release-gate")));
-        let markdown = folder.map(|folder| write_reports(&report, &folder)).transpose()?;
-        if is_on_github {
-            tell_github(&report, markdown.as_deref())?;
+        let markdown = write_reports(&report, folder.as_deref())?;
+        if is_on_github() {
+            // The runner reads commands from both streams, so standard output stays in the format asked for.
+            terminal::print_aside(&github::annotations(&checked));
+            tell_github(&DecisionReport { explain: false, ..report }, &github::outputs(&checked, &markdown))?;
         }
         self.output.print(&report)?;
         let exit = self.fail_on.exit(checked.decision.verdict);
@@ -111,28 +127,30 @@ impl Args {
     }
 }
 
+fn is_on_github() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
 fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// Returns the path of the Markdown report.
-fn write_reports(report: &DecisionReport, folder: &Path) -> Result<PathBuf> {
+/// Returns the path of the Markdown report, which is empty if there is no folder.
+fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> {
+    let Some(folder) = folder else { return Ok(String::new()) };
     let write = || {
         std::fs::create_dir_all(folder)?;
         std::fs::write(folder.join("release-decision.json"), report.render(Format::Json))?;
         let markdown = std::path::absolute(folder.join("release-decision.md"))?;
-        std::fs::write(&markdown, report.render(Format::Markdown)).map(|()| markdown)
+        std::fs::write(&markdown, report.render(Format::Markdown)).map(|()| markdown.to_string_lossy().into_owned())
     };
     write().context(format_args!("cannot write the reports to {}", folder.display()))
 }
 
-/// The runner reads commands from both streams, so standard output stays in the format asked for.
-fn tell_github(report: &DecisionReport, markdown: Option<&Path>) -> Result<()> {
-    terminal::print_aside(&github::annotations(report.checked));
-    let mut summary = DecisionReport { explain: false, ..*report }.render(Format::Markdown);
+fn tell_github(report: &impl Report, outputs: &str) -> Result<()> {
+    let mut summary = report.render(Format::Markdown);
     summary.truncate(summary.floor_char_boundary(MAX_SUMMARY_BYTES));
-    let outputs = github::outputs(report.checked, &markdown.unwrap_or(Path::new("")).to_string_lossy());
-    for (name, text) in [("GITHUB_STEP_SUMMARY", summary), ("GITHUB_OUTPUT", outputs)] {
+    for (name, text) in [("GITHUB_STEP_SUMMARY", summary.as_str()), ("GITHUB_OUTPUT", outputs)] {
         let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());
         variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;
     }

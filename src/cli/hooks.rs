@@ -46,7 +46,7 @@ impl Args {
         terminal::print_lines(match self.action {
             Action::Install { server: true, trust } => hooks::install_server(&environment.repo()?, &trust.trust)?,
             Action::Install { server: false, trust } => hooks::install_local(&environment.repo()?, &trust.trust)?,
-            Action::Uninstall => Some(hooks::uninstall()?)
+            Action::Uninstall => Some(hooks::uninstall(&environment.repo()?)?)
                 .filter(|done| !done.is_empty())
                 .unwrap_or(vec!["No release-gate hook is installed here.".into()]),
             Action::Run { hook, caller, remote } => {

@@ -18,6 +18,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let repo = environment.repo()?;
+        repo.require_trust()?;
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
         let next = "Next: review the limits, write the reports, commit .release-gate, and run `release-gate check`.";

@@ -20,7 +20,8 @@ impl Args {
         let log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust))?;
         match self.options.output.format {
             Format::Html => {
-                terminal::print(&history_page::render(&terminal::with_progress(|| audit::all(&repo, &request))?, &log))?
+                let all = terminal::with_progress(|| audit::all(&repo, &request))?;
+                terminal::print(&history_page::render(&all.audits, &log))?
             }
             _ => self.options.output.print(&log)?,
         }

@@ -40,12 +40,11 @@ impl Args {
         let repo = environment.repo()?;
         let folders = Folders { evidence: self.evidence, write_evidence: self.write_evidence };
         let request = Request { folders, ..self.options.request() };
-        let audits = terminal::with_progress(|| match &self.artifact {
-            Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request),
-            None if self.all => audit::all(&repo, &request),
-            None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request),
+        let report = terminal::with_progress(|| match &self.artifact {
+            Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request).map(VerifyReport::from),
+            None if self.all => audit::all(&repo, &request).map(VerifyReport::from),
+            None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request).map(VerifyReport::from),
         })?;
-        let report = VerifyReport { audits, is_all: self.all };
         self.options.output.print(&report).map(|()| report.answer().into())
     }
 }

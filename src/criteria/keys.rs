@@ -11,6 +11,7 @@ use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
 use crate::kinds::shared::keys::{fold, sections};
 use crate::kinds::tests::keys::{Risk, Tests, patterns as test_patterns};
+use crate::versions::TagPattern;
 
 pub const DEFAULT_TAGS: &str = "v[0-9]*";
 
@@ -45,6 +46,10 @@ sections! {
     pub struct Release {
         /// The pattern of release tags. Default: `v[0-9]*`.
         pub tags: Option<String>,
+        /// The words that make a tag a pre-release, which needs no decision. Default: the usual ones.
+        pub pre_releases: Option<Vec<String>>,
+        /// The manifests, lock files and changelogs that a version bump may touch, from the top.
+        pub bump: Vec<String>,
     }
 
     /// Where the reports are, from the top of the repository. Git-ignored files match too.
@@ -83,6 +88,10 @@ sections! {
 impl Criteria {
     pub fn tags(&self) -> &str {
         self.release.tags.as_deref().unwrap_or(DEFAULT_TAGS)
+    }
+
+    pub fn tag_pattern(&self) -> TagPattern {
+        TagPattern::new(self.tags(), self.release.pre_releases.as_deref())
     }
 
     pub fn approvals_required(&self) -> u64 {

@@ -6,8 +6,8 @@ use super::keys::Criteria;
 use crate::evidence::EvidenceKind;
 use crate::kinds::named_evidence;
 use crate::kinds::shared::keys::fold;
-use crate::patterns;
 use crate::words::list;
+use crate::{bump, patterns};
 
 /// Each with its dotted key.
 #[derive(Default)]
@@ -37,6 +37,7 @@ impl Mistakes {
 pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) -> Vec<(String, String)> {
     let mut found = Mistakes::default();
     check_paths(criteria, &mut found);
+    check_release(criteria, &mut found);
     check_defects(criteria, &mut found);
     check_names(criteria, &mut found);
     check_gates(criteria, &mut found);
@@ -102,6 +103,22 @@ fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
             "must be a path inside the evidence root, without `..`",
         );
     }
+}
+
+fn check_release(criteria: &Criteria, found: &mut Mistakes) {
+    found.check_patterns("release.bump", &criteria.release.bump);
+    for (index, pattern) in criteria.release.bump.iter().enumerate() {
+        found.add_if(
+            bump::kind_of(&patterns::tidy(pattern)).is_none(),
+            format!("release.bump.{index}"),
+            "must end in the name of a manifest, a lock file or a changelog, such as package.json or CHANGELOG.md",
+        );
+    }
+    for (index, entry) in criteria.release.pre_releases.iter().flatten().enumerate() {
+        let is_word = !entry.is_empty() && entry.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let key = format!("release.preReleases.{index}");
+        found.add_if(!is_word && !entry.contains('*'), key, "must be a word such as rc, or a pattern such as *-0");
+    }
     let tags = criteria.tags();
     found.add_if(
         tags.is_empty() || tags.len() > 200 || globset::Glob::new(tags).is_err(),
@@ -120,6 +137,9 @@ fn check_defects(criteria: &Criteria, found: &mut Mistakes) {
         .as_ref()
         .is_some_and(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none());
     found.add_if(is_bad_encoding, "defects.encoding", "must name an encoding, such as utf-8, utf-16 or windows-1252");
+    for (column, values) in &defects.only {
+        found.add_if(values.is_empty(), format!("defects.only.{column}"), "is empty; list the project's values");
+    }
     let mut severities = HashSet::new();
     for severity in defects.max_open.keys() {
         let key = format!("defects.maxOpen.{severity}");

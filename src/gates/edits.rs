@@ -15,6 +15,8 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
             ("release.tags".into(), criteria.tags().into()),
             ("approvals.required".into(), criteria.approvals_required().into()),
         ]);
+        // An empty list of these is not the default.
+        values.extend(criteria.release.pre_releases.clone().map(|words| ("release.preReleases".into(), words.into())));
         values
     };
     let (before, after) = (values(before), values(after));

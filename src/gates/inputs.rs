@@ -71,6 +71,9 @@ pub struct Anchor {
     pub is_self: bool,
     #[serde(serialize_with = "stated_only")]
     pub criteria: Option<Arc<Criteria>>,
+    /// The project's name, if the anchor does not describe it. The criteria are then the shared ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new_project: Option<String>,
     /// Files that its `inputs` match and that were not read.
     pub unread: Vec<String>,
     /// Its patterns and required paths that give no file.

@@ -16,7 +16,7 @@ pub use decide::{Decision, accepted_failures, decide, summarise, summarise_basel
 pub use edits::differences;
 pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT};
 pub use inputs::*;
-pub use plan::Plan;
+pub use plan::{Plan, own_changes};
 pub use summary::Summary;
 pub use trust::{CRITERIA_UNCHANGED, RELEASES_VERIFIED};
 

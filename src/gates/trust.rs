@@ -6,15 +6,22 @@ use super::edits::differences;
 use super::evidence::{self, gates_under};
 use super::inputs::{Anchor, Inputs};
 use super::scope::Scope;
-use crate::criteria::Criteria;
+use crate::criteria::{self, Criteria};
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Verdict};
 use crate::kinds::shared::keys::fold;
 use crate::words::count;
 
 /// Keys that change who decides, or how files are read before any gate sees them.
-const GUARDED: [&str; 6] =
-    ["approvals.", "release.", "coverage.paths.", "defects.columns.", "defects.delimiter", "defects.encoding"];
+const GUARDED: [&str; 7] = [
+    "approvals.",
+    "release.",
+    "coverage.paths.",
+    "defects.columns.",
+    "defects.only.",
+    "defects.delimiter",
+    "defects.encoding",
+];
 
 pub const DECLARATIONS: &[&Declaration] = &[&CRITERIA_UNCHANGED, &SIGNERS_UNCHANGED, &RELEASES_VERIFIED];
 
@@ -108,6 +115,10 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
     let Some(earlier) = &anchor.criteria else {
         return gate.nothing_to_measure(format!("{name} has no criteria to compare with."));
     };
+    if let Some(project) = &anchor.new_project {
+        let cure = format!("Have an approver review {}, and sign it off.", criteria::project_path(project));
+        return gate.judge(false, format!("{project} is a new project"), &cure);
+    }
     let mut items: Vec<_> = anchor
         .unread
         .iter()

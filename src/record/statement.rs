@@ -142,6 +142,9 @@ pub struct DecisionRecord {
     /// to the first release in format 2 list them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before_adoption: Option<Vec<NamedCommit>>,
+    /// Beside that list: the tags that keep the class, release or pre-release, that version 0.1.0 gave them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_class: Vec<NamedCommit>,
     /// Each gate that blocks, with how much evidence it saw.
     pub blocking: BTreeMap<GateId, u64>,
     /// The hash of the gates' inputs.

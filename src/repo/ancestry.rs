@@ -80,6 +80,14 @@ impl Ancestry {
         &self.parents[self.nodes[node].parents.clone()]
     }
 
+    /// `None` for a merge, and for a first commit.
+    pub fn only_parent(&self, id: Id) -> Option<Id> {
+        match self.parents_of(*self.index.get(&id)?) {
+            &[parent] => Some(self.nodes[parent].id),
+            _ => None,
+        }
+    }
+
     fn sort(&mut self) {
         let mut visited = FixedBitSet::with_capacity(self.nodes.len());
         let mut stack: Vec<_> = (0..self.nodes.len()).map(|node| (node, false)).collect();

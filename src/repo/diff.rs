@@ -41,7 +41,7 @@ impl<'a> Texts<'a> {
         files.sort_by_cached_key(|file| {
             repo.is_within(file.id, MAX_DIFF_BYTES).unwrap_or(false).then(|| place(file.id))
         });
-        for file in files.into_iter().filter(|file| !file.is_submodule) {
+        for file in files {
             // Whatever cannot be read here is reported when it is needed.
             if let Some(Ok(Some(bytes))) = (!texts.contains_key(&file.id)).then(|| repo.blob_within(file.id, room)) {
                 room -= bytes.len() as u64;
@@ -79,7 +79,12 @@ impl Repo {
         }
         deleted.extend(old_files);
         let edited: Vec<_> = pairs.iter().flat_map(|&(old, new)| old.into_iter().chain([new])).collect();
-        let texts = Texts::preload(self, checkout, [edited, deleted.clone(), added.clone()].concat());
+        let mut needed = [edited, deleted.clone(), added.clone()].concat();
+        let edits = checkout.files.iter().filter(|file| checkout.edits.contains_key(&file.path));
+        let only_on_disk: foldhash::HashSet<_> = edits.map(|file| file.id).collect();
+        needed.retain(|file| !file.is_submodule && !only_on_disk.contains(&file.id));
+        self.supply(needed.iter().map(|file| file.id))?;
+        let texts = Texts::preload(self, checkout, needed);
         let sources = self.find_renames(&deleted, &added, &texts)?;
         pairs.extend(added.iter().zip(&sources).map(|(new, source)| (source.map(|index| deleted[index]), *new)));
         let describe = |repo: &Repo, &(old, new): &(Option<&TreeFile>, &TreeFile)| {

@@ -4,15 +4,20 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use gix::sec::Trust;
 use rayon::prelude::*;
 
 use super::id::Id;
+use super::program::Program;
+use super::reftable::Reftable;
 use crate::error::{Context, Error, Result};
 
 /// An open repository.
 #[derive(Clone)]
 pub struct Repo {
     pub(super) git: gix::Repository,
+    /// `None` where refs are files, which gix reads.
+    pub(super) reftable: Option<Reftable>,
     /// The ref updates of a push or a transaction that is being judged; `None` deletes.
     pub(super) proposed: BTreeMap<String, Option<Id>>,
 }
@@ -20,7 +25,7 @@ pub struct Repo {
 impl Repo {
     /// The repository around a folder, if there is one.
     pub fn discover(here: &Path) -> Result<Option<Self>> {
-        let mut git = match gix::ThreadSafeRepository::discover_with_environment_overrides(here) {
+        let git = match gix::ThreadSafeRepository::discover_with_environment_overrides(here) {
             Ok(shared) => shared.to_thread_local(),
             Err(_)
                 if std::env::var_os("GIT_DIR").is_none()
@@ -30,14 +35,50 @@ impl Repo {
             }
             Err(error) => return Err(error).context("cannot open the git repository"),
         };
-        // gix opens such a repository, finds no tags, and writes refs that git never sees.
-        if git.config_snapshot().string("extensions.refStorage").is_some_and(|format| format != "files") {
-            return Err(Error::new("this repository keeps its refs in a reftable, which cannot be read")
-                .next("Convert it with `git refs migrate --ref-format=files`, or clone with `--ref-format=files`."));
+        // Git knows more ways than gix to allow another user's repository.
+        let git_trusts_it = || Program::default().with_option("-C", here).run(&["rev-parse", "--git-dir"], "").is_ok();
+        if git.git_dir_trust() == Trust::Reduced && git_trusts_it() {
+            let options = gix::open::Options::default().with_enforced_trust(Trust::Full);
+            let trusted = gix::open_opts(git.workdir().unwrap_or(git.git_dir()), options);
+            return Self::new(trusted.context("cannot open the git repository")?).map(Some);
         }
+        Self::new(git).map(Some)
+    }
+
+    pub(super) fn new(mut git: gix::Repository) -> Result<Self> {
+        let has_files = git.config_snapshot().string("extensions.refStorage").is_none_or(|format| format == "files");
+        let reftable = (!has_files).then(|| Reftable::at(git.git_dir()));
         git.objects.ignore_replacements = true;
         git.committer_or_set_generic_fallback().context("cannot work out who is committing")?;
-        Ok(Some(Self { git, proposed: BTreeMap::new() }))
+        let repo = Self { git, reftable, proposed: BTreeMap::new() };
+        if repo.reftable.is_some() {
+            repo.require_trust()?;
+        }
+        Ok(repo)
+    }
+
+    /// Another user's repository can be read, but its config is not obeyed, and git will not work in it.
+    pub fn require_trust(&self) -> Result<()> {
+        if self.git.git_dir_trust() == Trust::Full {
+            return Ok(());
+        }
+        let place = self.git.workdir().unwrap_or(self.git.git_dir());
+        let place = dunce::canonicalize(place).context(place.display())?;
+        let cause = format!("{} belongs to another user, so git distrusts it (`safe.directory`)", place.display());
+        let command = format!("git config --global --add safe.directory '{}'", place.display());
+        Err(Error::new(cause).next(format!("If you trust it, run `{command}`.")))
+    }
+
+    /// Under `safe.bareRepository=explicit`, git must be told of a bare repository. That setting
+    /// guards against one that came inside another's files, so git is not told of such a one.
+    pub fn program(&self) -> Result<Program> {
+        self.require_trust()?;
+        let folder = dunce::canonicalize(self.git.git_dir()).unwrap_or_default();
+        let is_embedded = || folder.ancestors().skip(1).any(|outer| outer.join(".git").exists());
+        if self.is_bare() && !is_embedded() {
+            return Ok(Program::default().with_option("--git-dir", folder));
+        }
+        Ok(Program::default())
     }
 
     pub fn open(here: &Path) -> Result<Self> {
@@ -46,16 +87,17 @@ impl Repo {
         })
     }
 
+    pub fn is_shallow(&self) -> Result<bool> {
+        self.git.is_shallow().context("cannot read .git/shallow")
+    }
+
     /// In a shallow clone, ancestry and diffs are silently wrong.
     pub fn require_full_history(&self) -> Result<()> {
-        match self.git.is_shallow().context("cannot read .git/shallow")? {
-            true => Err(Error::new("this is a shallow clone, so the last release and the changes cannot be found")
-                .next(
-                    "Run `git fetch --unshallow --tags`. In GitHub Actions set `fetch-depth: 0`; in GitLab CI, \
-                     `GIT_DEPTH: 0`.",
-                )),
-            false => Ok(()),
+        if !self.is_shallow()? {
+            return Ok(());
         }
+        Err(Error::new("this is a shallow clone, so the last release and the changes cannot be found")
+            .next("Run `release-gate sync --fetch`, which also fetches the history."))
     }
 
     /// The top of the working tree.
@@ -90,17 +132,25 @@ impl Repo {
         self.git.config_snapshot().boolean(key).unwrap_or(false)
     }
 
-    /// With `~` expanded. Another user's repository is not believed.
+    /// With `~` expanded.
     pub fn config_path(&self, key: &str) -> Result<Option<PathBuf>> {
         if self.config(key).is_none() {
             return Ok(None);
         }
-        self.git.config_snapshot().trusted_path(key).context(format_args!("git config {key}"))
+        let path = self.git.config_snapshot().trusted_path(key).context(format_args!("git config {key}"))?;
+        if path.is_none() {
+            self.require_trust()?;
+        }
+        Ok(path)
     }
 
     pub fn commit(&self, revision: &str) -> Result<Id> {
-        let found = self.git.rev_parse_single(format!("{revision}^{{commit}}").as_str());
-        found.map(|id| id.detach()).map_err(|_| match revision {
+        let peeled = format!("{revision}^{{commit}}");
+        let found = match &self.reftable {
+            Some(reftable) => reftable.resolve(&peeled),
+            None => self.git.rev_parse_single(peeled.as_str()).ok().map(|id| id.detach()),
+        };
+        found.ok_or_else(|| match revision {
             "HEAD" => Error::new("this repository has no commit yet").next("Commit first."),
             _ => Error::new(format!("`{revision}` names no commit in this repository"))
                 .next("Check its spelling, or fetch it with `git fetch --tags`."),

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use gix::refs::transaction::PreviousValue;
-
 use super::handle::Repo;
 use super::id::Id;
 use super::objects::writing;
@@ -32,24 +30,21 @@ impl Repo {
         claim.clear_lock_of_dead_run(&lock);
         let started = Instant::now();
         loop {
-            if self.git.refs.packed_refs_path().exists() {
-                writing(self.git.refs.force_refresh_packed_buffer())?;
-            }
+            self.refresh_refs()?;
             let tip = self.tip(name)?;
             let Some(target) = next(tip)?.filter(|&target| Some(target) != tip) else {
                 return Ok(());
             };
-            let expected = tip.map_or(PreviousValue::MustNotExist, |tip| PreviousValue::MustExistAndMatch(tip.into()));
             claim.write(target)?;
-            let moved = self.git.reference(name, target, expected, "release-gate");
+            let moved = self.swap(name, tip, target);
             claim.remove();
             match moved {
-                Ok(_) => return Ok(()),
+                Ok(()) => return Ok(()),
                 Err(_) if started.elapsed() < PATIENCE => {
                     std::thread::sleep(Duration::from_millis(fastrand::u64(5..50)));
                 }
                 Err(_) if lock.exists() => return Err(locked(name, &lock)),
-                Err(error) => return writing(Err(error)),
+                Err(error) => return Err(error),
             }
         }
     }

@@ -21,6 +21,7 @@ pub struct TreeFile {
     pub id: Id,
     pub is_submodule: bool,
     pub is_executable: bool,
+    pub is_link: bool,
 }
 
 impl TreeFile {
@@ -29,7 +30,7 @@ impl TreeFile {
             Ok(path) => (path, None),
             Err(error) => (escaped(error.as_bytes()), Some(error.into_bytes().into())),
         };
-        Self { path, raw_path, id, is_submodule: false, is_executable: false }
+        Self { path, raw_path, id, is_submodule: false, is_executable: false, is_link: false }
     }
 
     /// The path as git has it.
@@ -45,7 +46,7 @@ fn escaped(path: &[u8]) -> String {
 pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
     move |error| {
         let error = Error::new(format!("cannot read git object {id}: {error}")).next(
-            "If this is a partial clone, run `git fetch --refetch --no-filter`. If `git gc` is running, try again. \
+            "If this is a partial clone, run `release-gate sync --fetch`. If `git gc` is running, try again. \
              Otherwise run `git fsck`.",
         );
         error.of_kind(ErrorKind::Passing)
@@ -55,7 +56,11 @@ pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
 impl Repo {
     /// The bytes of any object; for a commit, as `git cat-file commit` prints them.
     pub fn object(&self, id: Id) -> Result<Vec<u8>> {
-        Ok(self.git.find_object(id).map_err(missing(id))?.detach().data)
+        match self.git.find_object(id) {
+            Ok(object) => Ok(object.detach().data),
+            // gix loads no large object from another user's repository.
+            Err(error) => self.require_trust().and(Err(missing(id)(error))),
+        }
     }
 
     /// `None` if it is larger than `limit`, which is found out without loading it.
@@ -64,7 +69,14 @@ impl Repo {
     }
 
     pub(super) fn is_within(&self, id: Id, limit: u64) -> Result<bool> {
-        Ok(self.git.find_header(id).map_err(missing(id))?.size() <= limit)
+        let header = match self.git.find_header(id) {
+            Ok(header) => header,
+            Err(_) => {
+                self.supply([id])?;
+                self.git.find_header(id).map_err(missing(id))?
+            }
+        };
+        Ok(header.size() <= limit)
     }
 
     pub fn has_object(&self, id: Id) -> bool {
@@ -118,6 +130,7 @@ impl Repo {
                     files.push(TreeFile {
                         is_submodule: entry.mode.is_commit(),
                         is_executable: entry.mode.is_executable(),
+                        is_link: entry.mode.is_link(),
                         ..TreeFile::new(path, entry.oid.into())
                     });
                     continue;

@@ -1,11 +1,13 @@
 //! What was checked out before now, and when files last changed in the history.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
 use super::handle::Repo;
 use super::id::Id;
+use super::objects::TreeFile;
+use super::reftable::{Logged, Reftable};
 use crate::error::Result;
 
 /// One line of HEAD's reflog.
@@ -28,38 +30,66 @@ pub enum MoveKind {
     Discard,
 }
 
+/// One path in two commits. `None` where a commit lacks it.
+#[derive(Default)]
+pub struct Difference {
+    pub old: Option<TreeFile>,
+    pub new: Option<TreeFile>,
+}
+
 impl Repo {
     /// Oldest first. There are none where git keeps no reflog.
     pub fn head_moves(&self) -> Vec<Move> {
-        let Ok(head) = self.git.head() else { return Vec::new() };
-        let mut log = head.log_iter();
-        let Ok(Some(lines)) = log.all() else { return Vec::new() };
-        let mut moves = Vec::new();
-        for line in lines.flatten().map(|line| line.to_owned()).filter(|line| !line.new_oid.is_null()) {
-            let kind = if line.message.starts_with(b"commit") {
+        let log = self.reftable.as_ref().map_or_else(|| self.head_log_in_files(), Reftable::head_log);
+        let as_move = |Logged { from, to, second, message }| {
+            let kind = if message.starts_with("commit") {
                 MoveKind::Commit
-            } else if line.message.starts_with(b"reset") && line.previous_oid == line.new_oid {
+            } else if message.starts_with("reset") && from == Some(to) {
                 MoveKind::Discard
             } else {
                 MoveKind::Switch
             };
-            let from = Some(line.previous_oid).filter(|id| !id.is_null());
-            moves.push(Move { from, to: line.new_oid, second: line.signature.time.seconds, kind });
+            Move { from, to, second, kind }
+        };
+        log.into_iter().map(as_move).collect()
+    }
+
+    fn head_log_in_files(&self) -> Vec<Logged> {
+        let Ok(head) = self.git.head() else { return Vec::new() };
+        let mut log = head.log_iter();
+        let Ok(Some(lines)) = log.all() else { return Vec::new() };
+        let lines = lines.flatten().map(|line| line.to_owned()).filter(|line| !line.new_oid.is_null());
+        let logged = lines.map(|line| Logged {
+            from: Some(line.previous_oid).filter(|id| !id.is_null()),
+            to: line.new_oid,
+            second: line.signature.time.seconds,
+            message: line.message.to_string(),
+        });
+        logged.collect()
+    }
+
+    /// The files at which two commits differ, by path.
+    pub fn differences(&self, old: Id, new: Id) -> Result<BTreeMap<String, Difference>> {
+        let (old, new) = (self.tree_of(old)?, self.tree_of(new)?);
+        let own_files = |tree: Id, other: Id| {
+            let differs =
+                |folder: &str, id| self.entry(other, folder.trim_end_matches('/')).ok() != Some(Some((id, true)));
+            self.files_where(tree, differs)
+        };
+        let mut differences = BTreeMap::<String, Difference>::new();
+        for file in own_files(old, new)? {
+            differences.entry(file.path.clone()).or_default().old.replace(file);
         }
-        moves
+        for file in own_files(new, old)? {
+            differences.entry(file.path.clone()).or_default().new.replace(file);
+        }
+        differences.retain(|_, difference| difference.old != difference.new);
+        Ok(differences)
     }
 
     /// The paths at which two commits differ.
     pub fn differing_paths(&self, one: Id, other: Id) -> Result<BTreeSet<String>> {
-        let (one, other) = (self.tree_of(one)?, self.tree_of(other)?);
-        let own_files = |tree: Id, other: Id| -> Result<BTreeSet<_>> {
-            let differs =
-                |folder: &str, id| self.entry(other, folder.trim_end_matches('/')).ok() != Some(Some((id, true)));
-            let files = self.files_where(tree, differs)?;
-            Ok(files.into_iter().map(|file| (file.path, file.id, file.is_executable)).collect())
-        };
-        let (ones, others) = (own_files(one, other)?, own_files(other, one)?);
-        Ok(ones.symmetric_difference(&others).map(|(path, ..)| path.clone()).collect())
+        Ok(self.differences(one, other)?.into_keys().collect())
     }
 
     /// Since when a file has been as it is in `commit`, along first parents. The search stops at the

@@ -1,19 +1,26 @@
 //! Reads refs and tags, and makes tags.
 
+use std::collections::BTreeMap;
+
 use gix::objs::Kind;
+use gix::refs::transaction::PreviousValue;
 
 use super::handle::Repo;
 use super::id::Id;
-use super::objects::{missing, write_object};
+use super::objects::{missing, write_object, writing};
 use crate::error::{Context, Error, Result};
+
+const TAGS: &str = "refs/tags/";
 
 /// A tag that leads to a commit.
 #[derive(Debug, Clone)]
 pub struct Tag {
     pub name: String,
     pub commit: Id,
-    /// Empty for a lightweight tag.
+    /// Empty for a lightweight tag. After `git tag v1 v1.4.0`, it holds the message of v1.4.0.
     pub message: String,
+    /// The part of that which was written for this name.
+    pub own_message: String,
 }
 
 impl Repo {
@@ -28,23 +35,64 @@ impl Repo {
 
     /// The name of the branch that is checked out; `None` if HEAD is detached.
     pub fn current_branch(&self) -> Result<Option<String>> {
+        if let Some(reftable) = &self.reftable {
+            return Ok(reftable.current_branch());
+        }
         let name = self.git.head_name().context("cannot read HEAD")?;
         Ok(name.map(|name| name.as_bstr().to_string()))
     }
 
     /// The tips of the refs whose names start like this.
     pub fn tips_under(&self, prefix: &str) -> Result<Vec<Id>> {
-        let references = self.git.references().context("cannot list the refs")?;
-        let mut tips = Vec::new();
-        for reference in references.prefixed(prefix).context("cannot list the refs")?.flatten() {
-            tips.extend(reference.try_id().map(|id| id.detach()));
+        Ok(self.refs_under(prefix)?.into_values().collect())
+    }
+
+    /// By full name, less the symbolic ones.
+    fn refs_under(&self, prefix: &str) -> Result<BTreeMap<String, Id>> {
+        if let Some(reftable) = &self.reftable {
+            let mut refs = BTreeMap::clone(&*reftable.refs()?);
+            refs.retain(|name, _| name.starts_with(prefix));
+            return Ok(refs);
         }
-        Ok(tips)
+        let attempt = format!("cannot list {prefix}");
+        let references = self.git.references().context(&attempt)?;
+        let mut refs = BTreeMap::new();
+        for reference in references.prefixed(prefix).context(&attempt)? {
+            // A tag that cannot be read may be a release. A branch only adds commits to look at.
+            if reference.is_err() && prefix != TAGS {
+                continue;
+            }
+            let reference = reference.context(&attempt)?;
+            refs.extend(reference.try_id().map(|id| (reference.name().as_bstr().to_string(), id.detach())));
+        }
+        Ok(refs)
+    }
+
+    /// Lets go of what was read, in case another program has moved a ref.
+    pub(super) fn refresh_refs(&self) -> Result<()> {
+        match &self.reftable {
+            Some(reftable) => reftable.forget(),
+            None if self.git.refs.packed_refs_path().exists() => writing(self.git.refs.force_refresh_packed_buffer())?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Fails unless the ref is still at `old`.
+    pub(super) fn swap(&self, name: &str, old: Option<Id>, new: Id) -> Result<()> {
+        if let Some(reftable) = &self.reftable {
+            return reftable.swap(name, old, new);
+        }
+        let expected = old.map_or(PreviousValue::MustNotExist, |old| PreviousValue::MustExistAndMatch(old.into()));
+        writing(self.git.reference(name, new, expected, "release-gate")).map(drop)
     }
 
     pub fn tip(&self, name: &str) -> Result<Option<Id>> {
         if let Some(&target) = self.proposed.get(name) {
             return Ok(target);
+        }
+        if let Some(reftable) = &self.reftable {
+            return Ok(reftable.refs()?.get(name).copied());
         }
         let found = self.git.try_find_reference(name).context(format_args!("cannot read {name}"))?;
         Ok(found.filter(|found| found.name().as_bstr() == name).and_then(|found| Some(found.try_id()?.detach())))
@@ -63,15 +111,11 @@ impl Repo {
 
     /// Every tag that leads to a commit, by name.
     pub fn tags(&self) -> Result<Vec<Tag>> {
-        let mut targets = std::collections::BTreeMap::new();
-        let references = self.git.references().context("cannot list the tags")?;
-        for reference in references.tags().context("cannot list the tags")? {
-            let reference = reference.context("cannot read a tag")?;
-            targets.insert(reference.name().as_bstr().to_string(), reference.try_id().map(|id| id.detach()));
-        }
+        let stored = self.refs_under(TAGS)?.into_iter();
+        let mut targets: BTreeMap<_, _> = stored.map(|(name, id)| (name, Some(id))).collect();
         targets.extend(self.proposed.clone());
         let targets: Vec<_> =
-            targets.iter().filter_map(|(name, target)| Some((name.strip_prefix("refs/tags/")?, (*target)?))).collect();
+            targets.iter().filter_map(|(name, target)| Some((name.strip_prefix(TAGS)?, (*target)?))).collect();
         self.map_parallel(&targets, |repo, &(name, target)| repo.peel(name, target))
             .into_iter()
             .filter_map(Result::transpose)
@@ -79,14 +123,17 @@ impl Repo {
     }
 
     pub fn peel(&self, name: &str, mut id: Id) -> Result<Option<Tag>> {
-        let mut message = String::new();
+        let (mut message, mut own_message) = (String::new(), String::new());
         loop {
             match self.git.find_header(id).map_err(missing(id))?.kind() {
-                Kind::Commit => return Ok(Some(Tag { name: name.to_owned(), commit: id, message })),
+                Kind::Commit => return Ok(Some(Tag { name: name.to_owned(), commit: id, message, own_message })),
                 Kind::Tag => {
                     let tag = self.git.find_tag(id).map_err(missing(id))?;
                     let decoded = tag.decode().map_err(missing(id))?;
                     message += &format!("{}\n", decoded.message);
+                    if decoded.name == name {
+                        own_message += &format!("{}\n", decoded.message);
+                    }
                     id = decoded.target();
                 }
                 _ => return Ok(None),
@@ -107,7 +154,8 @@ impl Repo {
     /// Makes an annotated tag, through the git program if it must be signed.
     pub fn create_tag(&self, name: &str, commit: Id, message: &str) -> Result<()> {
         if self.config_flag("tag.gpgSign") || self.config_flag("tag.forceSignAnnotated") {
-            return super::program::sign_tag(name, commit, message);
+            self.program()?.sign_tag(name, commit, message)?;
+            return self.refresh_refs();
         }
         let tagger = Some(self.committer()?.to_owned().context("cannot read the date")?);
         let tag = gix::objs::Tag {

@@ -237,7 +237,7 @@ fn open_submodule(location: &Path) -> Result<Option<Submodule>> {
         return Ok(None);
     }
     let git = gix::open(location).context(format_args!("cannot open the submodule {}", location.display()))?;
-    let submodule = Repo { git, proposed: BTreeMap::new() };
+    let submodule = Repo::new(git)?;
     let commit = submodule.commit("HEAD")?;
     Ok(Some(Submodule { commit, checkout: submodule.checkout(commit)? }))
 }

@@ -7,11 +7,11 @@ use super::page::{Block, Page, Tone, first_of};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
 use super::{audit_json, decision, remarks};
-use crate::actions::audit::{Answer, Audit, State, answer_for_all};
+use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::sign_off::Prepared;
 use crate::gates::{Figures, Status};
 use crate::trust::{Remark, Withdrawn};
-use crate::words::{count, list, moment, short};
+use crate::words::{count, list, moment, short, some_of};
 
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
     let with = |state| audits.iter().filter(|audit| audit.state() == state).count();
@@ -53,12 +53,13 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     let problems = Block::List(problems.collect());
     let Some(decision) = &assessment.decision else { return page.section("What is wrong", [problems]) };
 
-    let mut fields = release::decision_fields(decision, &assessment.artifacts);
+    let mut fields = release::decision_fields(decision, assessment.target.commit, &assessment.artifacts);
     let has_older_rules = assessment.remarks.iter().any(|remark| matches!(remark, Remark::OlderRules { .. }));
     let result = if has_older_rules { "made" } else { "the same verdict" };
     fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
     page.add(Block::Fields(fields));
     page.section("What is wrong", [problems]);
+    page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
     page.section("Sign-offs", [Block::List(decision.sign_offs.iter().map(release::sign_off_line).collect())]);
     let no_gos = release::earlier_no_gos(assessment).into_iter().map(release::other_check_line);
     page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
@@ -85,6 +86,20 @@ fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String
 pub struct VerifyReport {
     pub audits: Vec<Audit>,
     pub is_all: bool,
+    /// The tags that look like versions and belong to no project.
+    pub unclaimed_tags: Vec<String>,
+}
+
+impl From<Vec<Audit>> for VerifyReport {
+    fn from(audits: Vec<Audit>) -> Self {
+        Self { audits, is_all: false, unclaimed_tags: Vec::new() }
+    }
+}
+
+impl From<All> for VerifyReport {
+    fn from(All { audits, unclaimed_tags }: All) -> Self {
+        Self { audits, is_all: true, unclaimed_tags }
+    }
 }
 
 impl VerifyReport {
@@ -96,12 +111,22 @@ impl VerifyReport {
         self.audits.iter().filter(move |audit| audit.state() == state)
     }
 
+    fn add_unclaimed(&self, page: &mut Page) {
+        if !self.unclaimed_tags.is_empty() {
+            page.add(Block::Text(format!(
+                "Not audited: {}. These tags look like versions, and no project's `release.tags` matches them.",
+                some_of(&self.unclaimed_tags)
+            )));
+        }
+    }
+
     fn page_of_all(&self) -> Page {
         const FILES_OF_EACH: usize = 20;
         let mut page = Page::default();
         if self.audits.is_empty() {
             let advice = "There is no release tag to verify. Fetch the tags with `release-gate sync --fetch`.";
             page.add(Block::Title(Tone::Bad, advice.into()));
+            self.add_unclaimed(&mut page);
             return page;
         }
         let early = list(self.with(State::BeforeAdoption).map(Audit::name));
@@ -120,6 +145,7 @@ impl VerifyReport {
             format!("{}: {}. The sign-off of {} named it.", audit.name(), list(causes), list(&audit.acknowledged_by))
         });
         page.section("Ungated", [Block::List(ungated.collect())]);
+        self.add_unclaimed(&mut page);
         let (tone, tally) = tally(&self.audits);
         page.add(Block::Title(tone, tally));
         if self.with(State::BeforeAdoption).count() == self.audits.len() {
@@ -149,7 +175,7 @@ impl Report for VerifyReport {
 
     fn json(&self) -> impl serde::Serialize {
         let releases: Vec<_> = self.audits.iter().map(audit_json::audit).collect();
-        json!({ "verified": self.answer() == Answer::Yes, "releases": releases })
+        json!({ "verified": self.answer() == Answer::Yes, "releases": releases, "unclaimedTags": self.unclaimed_tags })
     }
 }
 
@@ -181,7 +207,7 @@ pub fn about_to_sign(prepared: &Prepared) -> Page {
                 Tone::Caution,
                 format!("To {role} commit {} as {}", short(decided.commit), body.signer),
             ));
-            let mut fields = release::decision_fields(decided, &decided.body.artifacts);
+            let mut fields = release::decision_fields(decided, decided.commit, &decided.body.artifacts);
             fields.push(("Reason", body.reason.clone()));
             page.add(Block::Fields(fields));
             page.section(

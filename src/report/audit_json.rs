@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::obstacles::wording;
 use super::{release, remarks};
 use crate::actions::audit::{Audit, State};
+use crate::bump::Bumped;
 use crate::record::signers::Role;
-use crate::trust::{Decision, SignedOff, Withdrawn};
+use crate::trust::{Decision, Inherited, SignedOff, Withdrawn};
 
 pub fn sign_off(SignedOff { role, signer, record }: &SignedOff) -> Value {
     json!({
@@ -21,8 +22,16 @@ pub fn sign_off(SignedOff { role, signer, record }: &SignedOff) -> Value {
     })
 }
 
-pub fn withdrawal(Withdrawn { record, signer, time, reason }: &Withdrawn) -> Value {
+pub fn withdrawal(Withdrawn { record, signer, time, reason, .. }: &Withdrawn) -> Value {
     json!({ "record": record, "signer": signer, "time": time, "reason": reason })
+}
+
+fn bump(Inherited { from, files }: &Inherited) -> Value {
+    let file = |file: &Bumped| {
+        let (from, to) = file.versions.clone().unzip();
+        json!({ "path": file.path, "from": from, "to": to })
+    };
+    json!({ "of": from.to_string(), "files": files.iter().map(file).collect::<Value>() })
 }
 
 fn later_check(decision: &Decision) -> Value {
@@ -55,6 +64,7 @@ pub fn audit(audit: &Audit) -> Value {
         "verdict": record.map(|record| record.verdict),
         "outcome": release::outcome(assessment),
         "record": decision.map(|decision| decision.id),
+        "bump": assessment.inherited.as_ref().map(bump),
         "releaseRecord": assessment.release_record,
         "signer": decision.map(|decision| json!({ "name": decision.signer, "key": decision.key })),
         "time": record.map(|record| record.time),

@@ -18,7 +18,7 @@ use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
 use crate::trust::Target;
-use crate::words::short;
+use crate::words::{short, some_of};
 
 const ITEMS_OF_OPEN_GATE: usize = 10;
 const ITEMS_OF_MET_GATE: usize = 3;
@@ -108,7 +108,7 @@ pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
     Block::Entry(Entry { tone, name: id.to_string(), summary, fields, items })
 }
 
-fn reason(preview: &Preview) -> String {
+pub(super) fn reason(preview: &Preview) -> String {
     match preview {
         Preview::NoCommit => "there is no commit to record it on".into(),
         Preview::NoSigners => {
@@ -124,8 +124,28 @@ fn reason(preview: &Preview) -> String {
     }
 }
 
+pub(super) fn notes(checked: &Checked) -> Vec<String> {
+    let mut notes = checked.decision.notes.clone();
+    if !checked.missed_tags.is_empty() {
+        notes.push(format!(
+            "This counts as the first release, yet `release.tags` ({}) misses tags that look like versions: {}. If \
+             those are releases, correct it.",
+            checked.inputs.criteria.tags(),
+            some_of(&checked.missed_tags)
+        ));
+    }
+    if !checked.pending_bump.is_empty() {
+        notes.push(format!(
+            "The uncommitted edits are a version bump ({}), and were left out. The commit that holds them will \
+             inherit a recorded decision.",
+            some_of(&checked.pending_bump)
+        ));
+    }
+    notes
+}
+
 /// What to do now, and who can do it.
-fn next_step(checked: &Checked) -> Option<String> {
+pub(super) fn next_step(checked: &Checked) -> Option<String> {
     const TAG_IT: &str = "Tag it with `release-gate tag NAME`.";
     let verdict = checked.decision.verdict;
     let assessment = match &checked.recorded {
@@ -142,6 +162,7 @@ fn next_step(checked: &Checked) -> Option<String> {
         (None, Some(decision)) if verdict >= Verdict::NeedsPerson => {
             format!("It is already signed off: {}. {TAG_IT}", decision.outcome())
         }
+        (None, _) if !checked.pending_bump.is_empty() => "Commit the bump, and tag that commit.".into(),
         (None, _) => TAG_IT.into(),
     })
 }
@@ -188,7 +209,7 @@ impl Report for DecisionReport<'_> {
         let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
-        page.section("Notes", [Block::List(decision.notes.clone())]);
+        page.section("Notes", [Block::List(notes(self.checked))]);
         let is_about_reports = |gate: &Gate| {
             !gate.is_met() && (gate.figures.id.is(&EVIDENCE_COMPLETE) || gate.figures.id.is(&EVIDENCE_CURRENT))
         };
@@ -233,7 +254,7 @@ impl Report for DecisionReport<'_> {
             baseline: summarise_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
             plan: decision.plan.clone(),
             gates: decision.gates.iter().map(gate).collect(),
-            notes: decision.notes.clone(),
+            notes: notes(self.checked),
         }
     }
 }

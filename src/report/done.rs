@@ -3,12 +3,27 @@
 use super::obstacles::wording;
 use crate::actions::sign_off::SignedOff;
 use crate::actions::sync::Synced;
-use crate::actions::tag::{ReleaseRecord, Tagged};
+use crate::actions::tag::{Published, ReleaseRecord, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
 
-pub fn tagged(name: &str, Tagged { decision, release_record }: &Tagged) -> Vec<String> {
-    let mut lines = vec![format!("Tagged {} as {name}: {}.", short(decision.commit), decision.outcome())];
+pub fn tagged(name: &str, tagged: &Tagged) -> Vec<String> {
+    let mut lines = made_tag(name, tagged);
+    lines.push(format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."));
+    lines
+}
+
+pub fn published(name: &str, remote: &str, Published { tagged, branch }: &Published) -> Vec<String> {
+    let mut lines = tagged.as_ref().map(|tagged| made_tag(name, tagged)).unwrap_or_default();
+    let branch = branch.as_ref().map(|branch| format!(", the branch {branch}")).unwrap_or_default();
+    lines.push(format!("Pushed the records{branch} and the tag {name} to {}.", without_secrets(remote)));
+    lines
+}
+
+fn made_tag(name: &str, Tagged { commit, decision, release_record }: &Tagged) -> Vec<String> {
+    let bump = (*commit != decision.commit).then(|| format!(", as a version bump of {}", short(decision.commit)));
+    let mut lines =
+        vec![format!("Tagged {} as {name}: {}{}.", short(commit), decision.outcome(), bump.unwrap_or_default())];
     const UNSIGNED: &str = "No release record was signed, so a later no-go on this commit can count against it";
     match release_record {
         ReleaseRecord::Signed(id) => lines.push(format!("Signed the release record {}.", id.short())),
@@ -16,7 +31,6 @@ pub fn tagged(name: &str, Tagged { decision, release_record }: &Tagged) -> Vec<S
         ReleaseRecord::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
         ReleaseRecord::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
     }
-    lines.push(format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."));
     lines
 }
 
@@ -43,6 +57,9 @@ pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<Str
 pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     let remote = without_secrets(remote);
     let mut lines = Vec::new();
+    if synced.fetched_history {
+        lines.push("Fetched the history that this shallow clone lacked.".into());
+    }
     if synced.fetched {
         lines.push(format!("Fetched records from {remote}."));
     }

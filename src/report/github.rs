@@ -1,5 +1,6 @@
 //! What GitHub Actions reads: workflow commands and step outputs.
 
+use super::projects::ProjectsReport;
 use crate::actions::check::Checked;
 use crate::gates::{Gate, Item, Summary, Verdict, summarise_baseline};
 use crate::kinds::coverage::gates::DIFF_COVERAGE;
@@ -75,19 +76,41 @@ fn description(checked: &Checked, blockers: usize) -> String {
     )
 }
 
-/// `report` is the path of the Markdown report.
+/// The outputs of one decision. `report` is the path of the Markdown report.
 pub fn outputs(checked: &Checked, report: &str) -> String {
-    let with = |verdict| {
-        checked.decision.gates.iter().filter(|gate| gate.figures.verdict(checked.inputs.strict) == verdict).count()
-    };
+    let description = description(checked, gates_with(&[checked], Verdict::NoGo));
+    let record = checked.recorded.id().map(|id| id.to_string()).unwrap_or_default();
+    lines(&[checked], checked.decision.verdict.name(), &record, report, &description)
+}
+
+/// As `outputs`, summed over the projects. There is no one record.
+pub fn outputs_of_all(projects: &ProjectsReport, report: &str) -> String {
+    let checked: Vec<_> = projects.checked().collect();
+    let verdict = projects.verdict().map_or("", Verdict::name);
+    let description = format!(
+        "{}, {} decided",
+        projects.verdict().map_or("no verdict", Verdict::name),
+        count(checked.len(), "project")
+    );
+    lines(&checked, verdict, "", report, &description)
+}
+
+fn gates_with(checked: &[&Checked], verdict: Verdict) -> usize {
+    let verdicts =
+        checked.iter().flat_map(|each| each.decision.gates.iter().map(|gate| gate.figures.verdict(each.inputs.strict)));
+    verdicts.filter(|own| *own == verdict).count()
+}
+
+fn lines(checked: &[&Checked], verdict: &str, record: &str, report: &str, description: &str) -> String {
+    let with = |verdict| gates_with(checked, verdict).to_string();
     let outputs = [
-        ("verdict", checked.decision.verdict.name().to_owned()),
-        ("blockers", with(Verdict::NoGo).to_string()),
-        ("needs-person", with(Verdict::NeedsPerson).to_string()),
-        ("conditions", with(Verdict::GoWithConditions).to_string()),
-        ("record", checked.recorded.id().map(|id| id.to_string()).unwrap_or_default()),
-        ("report", report.to_owned()),
-        ("description", description(checked, with(Verdict::NoGo))),
+        ("verdict", verdict),
+        ("blockers", &with(Verdict::NoGo)),
+        ("needs-person", &with(Verdict::NeedsPerson)),
+        ("conditions", &with(Verdict::GoWithConditions)),
+        ("record", record),
+        ("report", report),
+        ("description", description),
     ];
     outputs.iter().map(|(name, value)| format!("{name}={}\n", inert(value))).collect()
 }

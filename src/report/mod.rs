@@ -17,6 +17,7 @@ mod markdown;
 mod obstacles;
 pub mod pack;
 mod page;
+pub mod projects;
 mod refusal;
 mod release;
 mod remarks;

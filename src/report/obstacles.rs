@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::bump::StatedVersion;
 use crate::record::envelope::Rejection;
 use crate::record::facts::FactsFault;
 use crate::record::signers::{self, Role};
@@ -83,6 +84,32 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         Obstacle::NoDecision => {
             said("no decision is recorded on it", format!("{FETCH} If there are none, run `release-gate check` on it."))
         }
+        Obstacle::NotABump { parent, fault } => said(
+            format!("it has no decision, and is no version bump of {}: {fault}", short(parent)),
+            "Run the tests, then `release-gate check` on it. Or leave that change out of the bump.",
+        ),
+        Obstacle::ParentReleased { tag } => said(
+            format!("it only bumps the version of {tag}, and a decision is good for one release"),
+            "Run the tests, then `release-gate check` on it.",
+        ),
+        Obstacle::SeveralProjects(names) => said(
+            format!("this commit has decisions for several projects: {}", list(names)),
+            "Choose one with --project.",
+        ),
+        Obstacle::VersionNotAbove { last } => said(
+            format!("its version is not above that of {last}, the last release on its line"),
+            format!("Choose a higher one. If {last} was a slip, withdraw it first."),
+        ),
+        Obstacle::VersionDiffers(StatedVersion { path, line, version }) => said(
+            format!("{path}:{line} gives the version {version}"),
+            "Name the tag after that, or commit the new version first. If that file does not hold the release's version, take it out of `release.bump`.",
+        ),
+        Obstacle::FloatsOverNothing { name } => said(
+            format!(
+                "a floating tag may only point at a release such as {name}.0 that verifies, and this commit has none"
+            ),
+            "Make that release first, or point the tag at one.",
+        ),
         Obstacle::UntrustedDecision { ignored, keys_of } => said(
             format!(
                 "no trusted decision is recorded on it: {}",
@@ -182,7 +209,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         ),
         Obstacle::NameMismatch { pattern, of } => said(
             format!("the name does not match {pattern}, the `release.tags` of {of}"),
-            "Choose a name that does. An edited pattern applies from the release after the one that brings it.",
+            "Choose a name that does. An edited pattern applies once the commit is checked and approved.",
         ),
         Obstacle::NotARelease => said("it has the name of a release, and is not one", "Choose another name."),
         Obstacle::TagMoved => said(

@@ -41,7 +41,7 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         _ => words.next_step,
     };
     let leaves_it_open = matches!(attempt, Attempt::Record)
-        || matches!(obstacle, Obstacle::EarlierRecordsMissing { .. })
+        || matches!(obstacle, Obstacle::EarlierRecordsMissing { .. } | Obstacle::SeveralProjects(_))
         || obstacle.needs_upgrade();
     let kind = if leaves_it_open { ErrorKind::CouldNotTell } else { ErrorKind::Refusal };
     Error { code: Some(obstacle.code()), ..Error::new(opening + &words.cause).next(next_step).of_kind(kind) }

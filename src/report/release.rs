@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::figures;
 use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
+use crate::bump::Bumped;
 use crate::gates::{Verdict, differences};
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
-use crate::trust::{Assessment, Decision, ReplayedFrom, SignedOff};
+use crate::repo::Id;
+use crate::trust::{Assessment, Decision, Inherited, ReplayedFrom, SignedOff};
 use crate::words::{list, moment};
 
 pub fn state_tone(state: State) -> Tone {
@@ -43,16 +45,20 @@ pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
     })
 }
 
-pub fn decision_fields(decision: &Decision, artifacts: &[Subject]) -> Fields {
+/// `commit` is the decision's, or a version bump of that.
+pub fn decision_fields(decision: &Decision, commit: Id, artifacts: &[Subject]) -> Fields {
     let record = &decision.body;
-    let mut fields = vec![
-        ("Commit", decision.commit.to_string()),
+    let mut fields = vec![("Commit", commit.to_string())];
+    if commit != decision.commit {
+        fields.push(("Bump of", decision.commit.to_string()));
+    }
+    fields.extend([
         ("Verdict", decision.outcome().to_string()),
         ("Decision", decision.id.to_string()),
         ("Signer", format!("{} ({}) on {}", decision.signer, decision.key, moment(record.time))),
         ("Criteria", format!("{} ({})", record.criteria.path, record.criteria.sha256)),
         ("Anchor", decision.terms.anchor_name.to_string()),
-    ];
+    ]);
     fields.extend(record.since.iter().map(|since| ("Since", since.name.clone())));
     fields.extend(record.project.iter().map(|project| ("Project", project.clone())));
     fields.extend(record.label.iter().map(|label| ("Label", label.clone())));
@@ -61,6 +67,15 @@ pub fn decision_fields(decision: &Decision, artifacts: &[Subject]) -> Fields {
     );
     fields.extend(figures::in_words(&record.summary));
     fields
+}
+
+/// A line for each file.
+pub fn bump_lines(inherited: &Inherited) -> Vec<String> {
+    let line = |file: &Bumped| match &file.versions {
+        Some((from, to)) => format!("{}: {from} to {to}", file.path),
+        None => file.path.clone(),
+    };
+    inherited.files.iter().map(line).collect()
 }
 
 pub fn sign_off_line(SignedOff { role, signer, record }: &SignedOff) -> String {
@@ -90,7 +105,7 @@ pub fn other_check_line(other: &Arc<Decision>) -> String {
 pub fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
     let shown = assessment.decision.iter().chain(&assessment.later_checks);
     let shown: Vec<_> = shown.map(|decision| decision.id).collect();
-    let mut others = assessment.entry.trusted(&assessment.target.project);
+    let mut others = assessment.entry.deciding(&assessment.target.project).trusted(&assessment.target.project);
     others.retain(|other| other.body.verdict == Verdict::NoGo && !shown.contains(&other.id));
     others
 }

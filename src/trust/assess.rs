@@ -49,12 +49,15 @@ pub fn assess(history: &History, target: Target, occasion: Occasion) -> Result<A
         remarks.extend(on_tag(history, &entry, &target, basis, occasion));
     }
     let answer = match &decision {
-        Some(decision) if found.obstacles.is_empty() => Answer::Releasable(Proof(decision.clone())),
+        Some(decision) if found.obstacles.is_empty() => {
+            Answer::Releasable(Proof { decision: decision.clone(), commit: target.commit })
+        }
         _ => Answer::Stopped(found.obstacles),
     };
     Ok(Assessment {
         terms: Some(decision.as_ref().map_or_else(|| Arc::new(expected), |decision| decision.terms.clone())),
         release_record: basis.as_ref().and_then(Basis::release_record).map(|signed| signed.id),
+        inherited: basis.as_ref().and_then(|basis| basis.inherited.clone()),
         artifacts: basis.as_ref().map(|basis| basis.artifacts(&entry)).unwrap_or_default(),
         later_checks: basis.map(|basis| basis.later_checks(&entry)).unwrap_or_default(),
         was_replayed: found.was_replayed,
@@ -100,6 +103,7 @@ fn unadopted(history: &History, entry: Arc<Entry>, target: Target, occasion: Occ
         entry,
         terms: None,
         decision: None,
+        inherited: None,
         later_checks: Vec::new(),
         release_record: None,
         artifacts: Vec::new(),
@@ -141,7 +145,7 @@ fn on_tag(history: &History, entry: &Entry, target: &Target, basis: &Basis, occa
     let sign_offs = decision.sign_offs.iter().map(|sign_off| (sign_off.role, &sign_off.record.key, &sign_off.signer));
     for (role, key, signer) in sign_offs.chain([(Role::Decide, &decision.key, &decision.signer)]) {
         let removal =
-            keys::removal(history, key, role, |rotation| !history.graph().reaches(rotation.commit, target.commit));
+            keys::removal(history, key, role, |rotation| !history.graph().reaches(rotation.commit, decision.commit));
         remarks.extend(removal.map(|by| Remark::KeyRemovedElsewhere { signer: signer.clone(), by: history.place(by) }));
     }
     remarks

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::authority::{Place, Terms};
 use super::decision::Decision;
 use super::entry::{Entry, Release};
+use super::inheritance::Inherited;
 use super::obstacle::{Obstacle, Withdrawn};
 use super::settings::ProjectName;
 use super::snapshot::Tag;
@@ -66,6 +67,8 @@ pub struct Assessment {
     pub terms: Option<Arc<Terms>>,
     /// The one that the answer rests on.
     pub decision: Option<Arc<Decision>>,
+    /// `None` unless that decision is on an earlier commit, of which this one is a version bump.
+    pub inherited: Option<Inherited>,
     /// The release record that names that decision.
     pub release_record: Option<Digest>,
     /// The decisions that the release did not know of. They change nothing.
@@ -85,11 +88,19 @@ pub enum Answer {
 }
 
 /// Only `assess` makes one, and making a tag needs it.
-pub struct Proof(pub(super) Arc<Decision>);
+pub struct Proof {
+    pub(super) decision: Arc<Decision>,
+    pub(super) commit: Id,
+}
 
 impl Proof {
     pub fn decision(&self) -> &Arc<Decision> {
-        &self.0
+        &self.decision
+    }
+
+    /// The decision's, or a version bump of that.
+    pub fn commit(&self) -> Id {
+        self.commit
     }
 }
 
@@ -109,7 +120,7 @@ pub enum Remark {
     AcceptedFailure(String),
     ApprovedOver { tag: String },
     PassedOverInFormat1 { tag: String },
-    Lifted { withdrawn: Withdrawn, by: Withdrawn },
+    Lifted { withdrawn: Box<Withdrawn>, by: Box<Withdrawn> },
     WithdrawalIgnored { signer: String },
     LiftIgnored { signer: String },
 }

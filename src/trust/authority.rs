@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use crate::criteria::Loaded;
 use crate::digest::Digest;
-use crate::patterns::TagPattern;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::{Role, Signer, Signers};
 use crate::record::statement::{AnchorRecord, NamedCommit};
 use crate::repo::Id;
+use crate::versions::TagPattern;
 use crate::words::short;
 
 /// A commit, by the name that a reader knows it by.

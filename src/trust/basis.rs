@@ -6,6 +6,7 @@ use super::assessment::{Occasion, Target};
 use super::decision::{Decision, Lack, worst};
 use super::entry::Entry;
 use super::history::History;
+use super::inheritance::{Inherited, inherit};
 use super::rerun::Rerun;
 use super::snapshot::Tag;
 use crate::error::Result;
@@ -18,6 +19,8 @@ use crate::record::statement::{ReleaseRecord, Subject};
 pub struct Basis {
     pub decision: Arc<Decision>,
     pub grounds: Grounds,
+    /// `None` if the decision is the commit's own.
+    pub inherited: Option<Inherited>,
 }
 
 pub enum Grounds {
@@ -31,13 +34,28 @@ pub enum Grounds {
 /// In the order in which to try them. The ruling decision is always among them, so that checking
 /// again can mend a release.
 pub fn candidates(history: &History, entry: &Entry, target: &Target, occasion: Occasion) -> Result<Vec<Basis>> {
+    let mut bases = Vec::<Basis>::new();
+    for mut basis in by_grounds(history, entry, target, occasion)? {
+        if bases.iter().any(|known| known.decision.id == basis.decision.id) && basis.release_record().is_none() {
+            continue;
+        }
+        if basis.decision.commit != entry.commit {
+            let Ok(inherited) = inherit(history, entry, &basis.decision)? else { continue };
+            basis.inherited = Some(inherited);
+        }
+        bases.push(basis);
+    }
+    Ok(bases)
+}
+
+fn by_grounds(history: &History, entry: &Entry, target: &Target, occasion: Occasion) -> Result<Vec<Basis>> {
     let mut found = Vec::new();
     if let Some(tag) = target.tag.as_ref().filter(|_| !occasion.is_before_tagging()) {
         let own = |id| entry.decision(id).filter(|decision| decision.body.project == target.project);
         let signed_for = |tag: &Tag| {
             let bases = entry.release_records_of(tag).into_iter().filter_map(|signed| {
                 let decision = own(signed.body.decision).filter(|decision| ruled(entry, decision, &signed.body))?;
-                Some(Basis { decision: decision.clone(), grounds: Grounds::ReleaseRecord(signed.clone()) })
+                Some(Basis::new(decision, Grounds::ReleaseRecord(signed.clone())))
             });
             bases.collect::<Vec<_>>()
         };
@@ -46,15 +64,15 @@ pub fn candidates(history: &History, entry: &Entry, target: &Target, occasion: O
             && found.is_empty()
             && !has_rival(history, entry, pinned)?
         {
-            found.push(Basis { decision: pinned.clone(), grounds: Grounds::Pin });
+            found.push(Basis::new(pinned, Grounds::Pin));
         }
         // A second name for a release is that release.
         for other in entry.releases_of(&target.project).into_iter().filter(|other| other.tag.name != tag.name) {
             found.extend(signed_for(&other.tag));
         }
     }
-    let ruling = entry.in_question(&target.project).into_iter();
-    found.extend(ruling.map(|decision| Basis { decision: decision.clone(), grounds: Grounds::Ruling }));
+    let ruling = entry.deciding(&target.project).in_question(&target.project).into_iter();
+    found.extend(ruling.map(|decision| Basis::new(decision, Grounds::Ruling)));
     Ok(found)
 }
 
@@ -67,8 +85,9 @@ fn ruled(entry: &Entry, decision: &Arc<Decision>, record: &ReleaseRecord) -> boo
 
 /// Whether a decision that lacks its sign-offs counts against the pinned one.
 fn has_rival(history: &History, entry: &Entry, pinned: &Decision) -> Result<bool> {
-    for other in entry.unsuperseded(&pinned.body.project) {
-        if other.lack() != Lack::Nothing && (other.supersedes(pinned) || !answers(history, pinned, other)?) {
+    for other in entry.down_to(pinned).into_iter().flat_map(|each| each.unsuperseded(&pinned.body.project)) {
+        let came_after = other.supersedes(pinned) || other.commit != pinned.commit;
+        if other.lack() != Lack::Nothing && (came_after || !answers(history, pinned, other)?) {
             return Ok(true);
         }
     }
@@ -103,6 +122,10 @@ fn rerun_if_there(history: &History, decision: &Decision) -> Result<Option<Arc<R
 }
 
 impl Basis {
+    fn new(decision: &Arc<Decision>, grounds: Grounds) -> Self {
+        Self { decision: decision.clone(), grounds, inherited: None }
+    }
+
     pub fn release_record(&self) -> Option<&Signed<ReleaseRecord>> {
         match &self.grounds {
             Grounds::ReleaseRecord(signed) => Some(signed),
@@ -111,10 +134,16 @@ impl Basis {
     }
 
     /// Its own, and those of the decisions that came to the same results on the same evidence, as
-    /// when two jobs each bind their build. A release record closes the list.
+    /// when two jobs each bind their build. A release record closes the list. A build from before
+    /// a bump has the old version in it, so none carries over.
     pub fn artifacts(&self, entry: &Entry) -> Vec<Subject> {
+        if self.inherited.is_some() {
+            return Vec::new();
+        }
         let mut artifacts = self.decision.body.artifacts.clone();
-        for other in entry.vouching(&self.decision.body.project) {
+        for other in
+            entry.vouching(&self.decision.body.project).into_iter().filter(|other| other.commit == entry.commit)
+        {
             let was_seen = self.release_record().is_none_or(|signed| signed.body.decisions_seen.contains(&other.id));
             for artifact in &other.body.artifacts {
                 if was_seen && other.body.repeats(&self.decision.body) && !artifacts.contains(artifact) {
@@ -132,8 +161,8 @@ impl Basis {
             Grounds::Pin => self.decision.supersedes(other),
             Grounds::Ruling => true,
         };
-        let others =
-            entry.trusted(&self.decision.body.project).into_iter().filter(|other| other.id != self.decision.id);
-        others.filter(|other| !was_known(other)).cloned().collect()
+        let trusted =
+            entry.down_to(&self.decision).into_iter().flat_map(|each| each.trusted(&self.decision.body.project));
+        trusted.filter(|other| other.id != self.decision.id && !was_known(other)).cloned().collect()
     }
 }

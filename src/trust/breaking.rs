@@ -5,11 +5,13 @@ use super::basis::{self, Basis};
 use super::decision::Decision;
 use super::entry::{Entry, Release};
 use super::history::History;
+use super::order::came_later;
 use super::passing::{Earlier, Passed, Passing, reach_of};
 use super::withdrawal::is_withdrawn;
 use crate::error::Result;
 
-/// The first release after the newcomer that did not build on it, and would come to lack an approval or a key.
+/// The first release after the newcomer that did not build on it, and would come to lack an approval or a key,
+/// or the decision that it inherits.
 pub fn broken_by(history: &History, newcomer: &Earlier, occasion: Occasion) -> Result<Option<String>> {
     for entry in history.entries_at(history.graph().marks_after(newcomer.entry.commit)) {
         for release in entry.releases.iter().filter(|release| !release.tag.is_arriving) {
@@ -38,7 +40,23 @@ fn breaks(history: &History, newcomer: &Earlier, occasion: Occasion, entry: &Ent
             continue;
         }
         let has_release_record = basis.release_record().is_some();
-        let later = Passed { history, entry, decision, has_release_record, allows_format_1: &|_| is_lenient };
+        if entry.inherits_from(newcomer.entry.commit)
+            && !history.graph().is_before(newcomer.entry.commit, decision.commit)
+        {
+            let is_later = came_later(&newcomer.entry, &newcomer.project, newcomer.tag.as_deref(), decision.id);
+            let takes_its_decision = basis.inherited.is_some() && newcomer.project == release.project;
+            if !takes_its_decision || is_later || has_release_record {
+                return Ok(false);
+            }
+            continue;
+        }
+        let later = Passed {
+            history,
+            entry: entry.holder(decision),
+            decision,
+            has_release_record,
+            allows_format_1: &|_| is_lenient,
+        };
         let is_left_out = reach_of(history, decision)?.leaves_out(history, &release.project, newcomer);
         if !is_left_out || !matches!(later.judge(newcomer)?, Passing::LacksApproval(_)) {
             return Ok(false);

@@ -17,7 +17,7 @@ use super::passing::{Earlier, Passed, Passing};
 use super::replay::{Replay, replay};
 use super::rules::Rule;
 use super::terms::approvals_in;
-use super::{keys, withdrawal};
+use super::{inheritance, keys, withdrawal};
 use crate::error::Result;
 use crate::gates::GateId;
 use crate::record::public_key::Fingerprint;
@@ -55,9 +55,10 @@ impl<'a> Case<'a> {
                 (Rule::Understood, _) => self.understood(),
                 (Rule::EarlierRecordsThere, _) => self.earlier_records_there()?,
                 (Rule::PinsHold, _) => self.pins_hold(),
-                (Rule::Decided, _) => self.decided(),
+                (Rule::Decided, _) => self.decided()?,
                 // `Decided` has said what is wrong, and the other rules have nothing to go on.
                 (_, None) => {}
+                (Rule::ParentNotReleased, Some(decision)) => self.parent_not_released(decision),
                 (Rule::CurrentRoot, Some(decision)) => self.current_root(decision),
                 (Rule::CurrentKeys, Some(decision)) => self.current_keys(decision),
                 (Rule::Measured, Some(decision)) => self.measured(decision)?,
@@ -79,6 +80,14 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// The commit, and any that lie between it and the decision that it inherits.
+    fn entries(&self) -> Vec<&'a Entry> {
+        match self.basis {
+            Some(basis) => self.entry.down_to(&basis.decision),
+            None => self.entry.lineage(&self.target.project).collect(),
+        }
+    }
+
     fn not_withdrawn(&mut self) -> Result<()> {
         let withdrawals = withdrawal::withdrawals_on(self.history, self.entry, &self.target.project)?;
         self.found.remarks.extend(withdrawals.remarks);
@@ -87,8 +96,12 @@ impl<'a> Case<'a> {
     }
 
     fn understood(&mut self) {
-        if let Some(record) = not_understood(self.history, self.entry, self.expected) {
-            self.stop(Obstacle::NeedsUpgrade { record, on: Place::ThisCommit });
+        for entry in self.entries() {
+            if let Some(record) = not_understood(self.history, entry, self.expected) {
+                let on =
+                    if entry.commit == self.entry.commit { Place::ThisCommit } else { Place::Commit(entry.commit) };
+                self.stop(Obstacle::NeedsUpgrade { record, on });
+            }
         }
     }
 
@@ -105,8 +118,10 @@ impl<'a> Case<'a> {
             return self.stop(Obstacle::RecordMissing { record, named_by: NamedBy::Tag });
         }
         let is_known = |pin| {
-            let decisions = self.entry.decisions_of(&self.target.project);
-            let mut sign_offs = self.entry.note.sign_offs().filter(|(_, signed)| signed.id == pin);
+            let lineage = || self.entry.lineage(&self.target.project);
+            let decisions: Vec<_> = lineage().flat_map(|entry| entry.decisions_of(&self.target.project)).collect();
+            let mut sign_offs =
+                lineage().flat_map(|entry| entry.note.sign_offs()).filter(|(_, signed)| signed.id == pin);
             decisions.iter().any(|decision| decision.id == pin)
                 || sign_offs.any(|(role, signed)| {
                     decisions.iter().any(|decision| {
@@ -120,7 +135,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn decided(&mut self) {
+    fn decided(&mut self) -> Result<()> {
         let Some(basis @ Basis { decision, .. }) = self.basis else { return self.undecided() };
         if let Some(obstacle) = flaw(self.history, decision) {
             self.stop(obstacle);
@@ -129,20 +144,29 @@ impl<'a> Case<'a> {
             self.key_removed(decision, by);
         }
         let seen = basis.release_record().into_iter().flat_map(|signed| &signed.body.decisions_seen);
-        if let Some(&record) = decision.body.supersedes.iter().chain(seen).find(|id| !self.entry.note.ids.contains(id))
-        {
+        if let Some(&record) = decision.body.supersedes.iter().chain(seen).find(|&&id| !self.entry.has_record(id)) {
             self.stop(Obstacle::RecordMissing { record, named_by: NamedBy::Record });
+        }
+        Ok(())
+    }
+
+    fn parent_not_released(&mut self, decision: &Decision) {
+        let is_shielded = !self.occasion.is_of_new_release() && self.basis.and_then(Basis::release_record).is_some();
+        if let Some(tag) = inheritance::released_before(self.entry, decision, is_shielded) {
+            self.stop(Obstacle::ParentReleased { tag });
         }
     }
 
-    fn undecided(&mut self) {
+    fn undecided(&mut self) -> Result<()> {
         let ignored: Vec<_> = self.entry.ignored.iter().map(|(&rejection, &lines)| (rejection, lines)).collect();
         let is_explained = |obstacle: &Obstacle| obstacle.needs_upgrade() || obstacle.is_for_want_of_records();
         if !ignored.is_empty() {
             self.stop(Obstacle::UntrustedDecision { ignored, keys_of: self.expected.keys_name() });
         } else if !self.found.obstacles.iter().any(is_explained) {
-            self.stop(Obstacle::NoDecision);
+            let no_bump = inheritance::why_not(self.history, self.entry, &self.target.project)?;
+            self.stop(no_bump.unwrap_or(Obstacle::NoDecision));
         }
+        Ok(())
     }
 
     fn key_removed(&mut self, decision: &Decision, by: Id) {
@@ -164,9 +188,10 @@ impl<'a> Case<'a> {
 
     /// The commit that removed this key, if that bears on this occasion.
     fn removal(&self, key: &Fingerprint, role: Role) -> Option<Id> {
+        let decided = self.basis.map_or(self.target.commit, |basis| basis.decision.commit);
         match self.occasion {
-            Occasion::Status | Occasion::Tag { .. } => keys::removal_for(self.history, self.target.commit, key, role),
-            Occasion::Push => keys::removal_for_push(self.history, self.target.commit, key, role),
+            Occasion::Status | Occasion::Tag { .. } => keys::removal_for(self.history, decided, key, role),
+            Occasion::Push => keys::removal_for_push(self.history, decided, key, role),
             Occasion::Audit | Occasion::Check => None,
         }
     }
@@ -300,7 +325,7 @@ impl<'a> Case<'a> {
     }
 
     fn no_later_no_go(&mut self, decision: &Decision) {
-        for other in self.entry.unsuperseded(&self.target.project) {
+        for other in self.entries().into_iter().flat_map(|entry| entry.unsuperseded(&decision.body.project)) {
             if other.id != decision.id && other.lack() == Lack::Override && decision.lack() == Lack::Nothing {
                 let ask = keys::approvers_of(self.history, other, Role::Override);
                 self.stop(Obstacle::LaterNoGo { record: other.id, open: other.body.open_gate_ids(), ask });
@@ -321,5 +346,5 @@ impl<'a> Case<'a> {
 
 fn passed<'p>(case: &Case<'p>, decision: &'p Decision, allows_format_1: &'p dyn Fn(&Earlier) -> bool) -> Passed<'p> {
     let has_release_record = case.basis.is_some_and(|basis| basis.release_record().is_some());
-    Passed { history: case.history, entry: case.entry, decision, has_release_record, allows_format_1 }
+    Passed { history: case.history, entry: case.entry.holder(decision), decision, has_release_record, allows_format_1 }
 }

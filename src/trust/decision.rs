@@ -130,6 +130,11 @@ impl Decision {
         }
     }
 
+    /// Whether people have answered for all that it shows, edits of the criteria included.
+    pub fn is_signed_off(&self) -> bool {
+        self.vouches() && (self.is_approved() || self.is_overridden())
+    }
+
     pub fn is_overridden(&self) -> bool {
         self.sign_offs.iter().any(|sign_off| sign_off.role == Role::Override)
     }

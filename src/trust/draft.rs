@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::adoption::list_to_record;
 use super::assess::assess;
-use super::assessment::{Assessment, Occasion, Proof, Target};
+use super::assessment::{Assessment, Occasion, Proof};
 use super::authority::Terms;
 use super::decision::{Decision, Soundness};
 use super::flaws::unmendable;
@@ -56,6 +56,7 @@ impl Position<'_> {
             let (name, signers_name) = (last.name.clone(), last.name.clone());
             return Ok(Some(gates::Anchor { name, signers_name, criteria, ..Default::default() }));
         };
+        let giver = self.history.source().settings(terms.criteria_from)?;
         let ungated =
             self.ungated.iter().map(|each| UngatedTag { tag: each.tag.clone(), cause: each.code.replace('-', " ") });
         Ok(Some(gates::Anchor {
@@ -63,6 +64,7 @@ impl Position<'_> {
             signers_name: terms.anchor_name.to_string(),
             is_self: terms.anchor == self.commit(),
             criteria: terms.criteria.as_ref().map(|loaded| loaded.criteria.clone()),
+            new_project: self.project.clone().filter(|_| !giver.describes(&self.project)),
             ungated: ungated.collect(),
             ..Default::default()
         }))
@@ -81,6 +83,7 @@ impl Position<'_> {
             earlier: self.earlier_releases(terms)?,
             ..seen(self.history, self.commit(), terms, changes_signers)?
         };
+        let before_adoption = list_to_record(self.history)?;
         let mut record = DecisionRecord {
             format: FORMAT,
             verdict: decision.verdict,
@@ -101,7 +104,8 @@ impl Position<'_> {
             supersedes: self.entry.decisions_of(&self.project).iter().map(|earlier| earlier.id).collect(),
             read: baseline.into_iter().chain(inputs.earlier.runs.iter().map(|run| run.decision)).collect(),
             saw,
-            before_adoption: list_to_record(self.history)?,
+            kept_class: if before_adoption.is_some() { self.history.kept_class.clone() } else { Vec::new() },
+            before_adoption,
             blocking: blocking.map(|gate| (gate.figures.id.clone(), gate.extent)).collect(),
             facts: Digest::default(),
             troubles: None,
@@ -262,18 +266,21 @@ pub fn draft_sign_off(
     role: Role,
     signing: &Signing,
 ) -> Result<Result<SignOffDraft, Obstacle>> {
-    let Target { commit, project, .. } = &assessment.target;
+    let project = &assessment.target.project;
+    if let Some(obstacle) = assessment.obstacles().iter().find(|obstacle| obstacle.rules_out_inheriting()) {
+        return Ok(Err(obstacle.clone()));
+    }
     let mut passed_over = Vec::new();
     for obstacle in assessment.obstacles().iter().filter(|_| role == Role::Approve) {
         if let Obstacle::PassedOver { tag, commit, .. } = obstacle {
             passed_over.push(EarlierRelease { tag: tag.clone(), commit: *commit, state: SeenAs::PassedOver });
         }
     }
-    let latest = assessment.entry.latest(project).filter(|_| passed_over.is_empty());
+    let latest = assessment.entry.deciding(project).latest(project).filter(|_| passed_over.is_empty());
     let Some(decision) = latest.or(assessment.decision.as_ref()) else {
         return Ok(Err(assessment.obstacles().first().cloned().unwrap_or(Obstacle::NoDecision)));
     };
-    if let Some(obstacle) = unmendable(history, &assessment.entry, decision)? {
+    if let Some(obstacle) = unmendable(history, assessment.entry.holder(decision), decision)? {
         return Ok(Err(obstacle));
     }
     let authorities: Vec<_> = passed_over.iter().filter_map(|passed| history.authority(passed.commit)).collect();
@@ -285,8 +292,8 @@ pub fn draft_sign_off(
         };
         return Ok(Err(Obstacle::LacksRole { key: signing.key.clone(), ask }));
     };
-    if let Some(by) = keys::removal_for(history, *commit, signing.key, role) {
-        let copy_signers_of = keys::signers_to_copy(history, *commit, &decision.terms);
+    if let Some(by) = keys::removal_for(history, decision.commit, signing.key, role) {
+        let copy_signers_of = keys::signers_to_copy(history, decision.commit, &decision.terms);
         return Ok(Err(Obstacle::SigningKeyRemoved {
             key: signing.key.clone(),
             by: history.place(by),

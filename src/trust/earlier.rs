@@ -29,7 +29,9 @@ impl Position<'_> {
         let Some(NamedCommit { name, commit: since }) = last_release.or(self.since.as_ref()) else {
             return self.nearest_releasable();
         };
-        for commit in self.history.snapshot.noted_up_to(*since) {
+        // A bump has a decision and no note.
+        let noted = self.history.snapshot.noted_up_to(*since).into_iter().filter(|commit| commit != since);
+        for commit in [*since].into_iter().chain(noted) {
             let entry = settle(self.history, commit)?;
             if commit != *since && is_withdrawn(self.history, &entry, &self.project)? {
                 continue;
@@ -68,7 +70,7 @@ impl Position<'_> {
                 return Ok(audit.decision);
             }
         }
-        Ok(entry.ruling(&self.project).cloned())
+        Ok(entry.deciding(&self.project).ruling(&self.project).cloned())
     }
 
     /// The recent runs, and all since the last release that had a failure. `criteria` are those

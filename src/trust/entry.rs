@@ -13,6 +13,7 @@ use crate::record::note::{Note, Signed};
 use crate::record::signers::Role;
 use crate::record::statement::ReleaseRecord;
 use crate::repo::Id;
+use crate::versions::may_float_over;
 
 /// A tag that has the name of one project's releases.
 #[derive(Debug, Clone)]
@@ -32,17 +33,73 @@ pub struct Entry {
     pub ignored: BTreeMap<Rejection, u64>,
     pub authority: Option<Arc<Authority>>,
     pub releases: Vec<Release>,
+    /// The tags such as `v1` that only point at one of its releases.
+    pub floating: Vec<Arc<Tag>>,
+    /// The tags that version 0.1.0 would class otherwise, as releases or as pre-releases.
+    pub reclassed: Vec<Arc<Tag>>,
+    pub bump_of: Option<BumpOf>,
     /// It has no signers, and follows no root.
     pub is_old: bool,
 }
 
+/// The parent of a commit that changes only files which `release.bump` lists.
+pub struct BumpOf {
+    pub parent: Arc<Entry>,
+    pub projects: Vec<ProjectName>,
+}
+
 impl Entry {
+    /// Itself, then the parent of each commit that may be a bump.
+    pub fn lineage<'e>(&'e self, project: &ProjectName) -> impl Iterator<Item = &'e Self> {
+        std::iter::successors(Some(self), move |entry| {
+            entry.bump_of.as_ref().filter(|bump| bump.projects.contains(project)).map(|bump| &*bump.parent)
+        })
+    }
+
+    /// Itself, unless it has no decision of its own and may inherit one.
+    pub fn deciding(&self, project: &ProjectName) -> &Self {
+        self.lineage(project).find(|entry| !entry.decisions_of(project).is_empty()).unwrap_or(self)
+    }
+
+    /// Its lineage, as far as the commit that holds this decision.
+    pub fn down_to(&self, decision: &Decision) -> Vec<&Self> {
+        let mut entries: Vec<_> = self.lineage(&decision.body.project).collect();
+        entries.truncate(entries.iter().position(|entry| entry.commit == decision.commit).unwrap_or(0) + 1);
+        entries
+    }
+
+    /// The entry whose note holds this decision.
+    pub fn holder(&self, decision: &Decision) -> &Self {
+        self.down_to(decision).pop().unwrap_or(self)
+    }
+
+    /// For any project.
+    fn whole_lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |entry| entry.bump_of.as_ref().map(|bump| &*bump.parent))
+    }
+
+    pub fn inherits_from(&self, commit: Id) -> bool {
+        self.whole_lineage().skip(1).any(|entry| entry.commit == commit)
+    }
+
+    pub fn bumps_in_a_row(&self) -> usize {
+        self.whole_lineage().count() - 1
+    }
+
+    /// Whether the record is in its note, or in one that it may inherit from.
+    pub fn has_record(&self, id: Digest) -> bool {
+        self.whole_lineage().any(|entry| entry.note.ids.contains(&id))
+    }
+
+    /// Its own.
     pub fn decisions_of(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         self.decisions.iter().filter(|decision| decision.body.project == *project).collect()
     }
 
+    /// Its own, or one that it may inherit.
     pub fn decision(&self, id: Digest) -> Option<&Arc<Decision>> {
-        self.decisions.iter().find(|decision| decision.id == id)
+        let found = self.whole_lineage().flat_map(|entry| &entry.decisions).find(|decision| decision.id == id)?;
+        self.lineage(&found.body.project).any(|entry| entry.commit == found.commit).then_some(found)
     }
 
     pub fn trusted(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
@@ -53,12 +110,15 @@ impl Entry {
         unsuperseded(self.trusted(project))
     }
 
+    /// The inherited ones too, so that a later check of a bump takes no authority away.
     pub fn vouching(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
-        self.decisions_of(project).into_iter().filter(|decision| decision.vouches()).collect()
+        let decisions = self.lineage(project).flat_map(|entry| entry.decisions_of(project));
+        decisions.filter(|decision| decision.vouches()).collect()
     }
 
     pub fn vouches_for(&self, project: &ProjectName) -> bool {
-        self.decisions.iter().any(|decision| decision.body.project == *project && decision.vouches())
+        let mut decisions = self.lineage(project).flat_map(|entry| &entry.decisions);
+        decisions.any(|decision| decision.body.project == *project && decision.vouches())
     }
 
     pub fn ruling(&self, project: &ProjectName) -> Option<&Arc<Decision>> {
@@ -106,8 +166,16 @@ impl Entry {
         records
     }
 
+    /// Its releases that a tag of this name only points at. One that `tag` made never floats.
+    pub fn floated_over(&self, tag: &Tag) -> Vec<&Release> {
+        let is_longer = |release: &&Release| may_float_over(&tag.name, &release.tag.name);
+        let mut longer: Vec<_> = self.releases.iter().filter(is_longer).collect();
+        longer.retain(|_| !tag.has_own_pins && self.release_records_of(tag).is_empty());
+        longer
+    }
+
     /// The first record that the tag needs and that is not here.
     pub fn absent_pin(&self, tag: &Tag) -> Option<Digest> {
-        tag.pins.needed().find(|pin| !self.note.ids.contains(pin))
+        tag.pins.needed().find(|&pin| !self.has_record(pin))
     }
 }

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 
 use super::authority::{Authority, Keys, Place, Rotations};
 use super::entry::{Entry, Release};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Tag};
 use super::source::Source;
 use crate::error::Result;
 use crate::record::statement::NamedCommit;
 use crate::repo::{Ancestry, CommitSet, Id};
+use crate::versions::TagPattern;
 
 struct Root {
     authority: Arc<Authority>,
@@ -29,6 +30,8 @@ pub struct History<'s> {
     pub(super) released_rotations: OnceCell<Rotations>,
     /// The tags that signed records list as being from before adoption.
     pub(super) adoption_list: OnceCell<Option<Vec<NamedCommit>>>,
+    /// The tags that keep the class that version 0.1.0 gave them.
+    pub(super) kept_class: Vec<NamedCommit>,
 }
 
 impl<'s> History<'s> {
@@ -47,11 +50,16 @@ impl<'s> History<'s> {
             entries: RefCell::default(),
             released_rotations: OnceCell::new(),
             adoption_list: OnceCell::new(),
+            kept_class: Vec::new(),
         })
     }
 
     pub fn graph(&self) -> &Ancestry {
         &self.snapshot.graph
+    }
+
+    pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
+        self.snapshot.tags_on(commit)
     }
 
     pub fn source(&self) -> &'s dyn Source {
@@ -95,7 +103,7 @@ impl<'s> History<'s> {
 
     /// To be called when the source has gained a record on this commit.
     pub fn forget(&self, commit: Id) {
-        self.entries.borrow_mut().remove(&commit);
+        self.entries.borrow_mut().retain(|_, entry| entry.commit != commit && !entry.inherits_from(commit));
     }
 
     pub(super) fn authority(&self, commit: Id) -> Option<Arc<Authority>> {
@@ -118,6 +126,17 @@ impl<'s> History<'s> {
     /// Oldest first.
     pub(super) fn tagged(&self) -> impl Iterator<Item = Arc<Entry>> {
         self.entries_at(self.graph().marks().iter().copied())
+    }
+
+    /// Whether a tag of this name on this commit is a release, and no pre-release.
+    pub(super) fn is_release(&self, pattern: &TagPattern, name: &str, commit: Id) -> bool {
+        let keeps_class = self.kept_class.iter().any(|kept| kept.name == name && kept.commit == commit);
+        if keeps_class { pattern.was_release(name) } else { pattern.is_release(name) }
+    }
+
+    /// The tagged commits that may be bumps of this one.
+    pub(super) fn bumps_of(&self, commit: Id) -> impl Iterator<Item = Arc<Entry>> {
+        self.entries_at(self.graph().marks_after(commit)).filter(move |entry| entry.inherits_from(commit))
     }
 
     /// Oldest first.

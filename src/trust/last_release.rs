@@ -9,8 +9,8 @@ use super::settings::ProjectName;
 use super::snapshot::{Tag, version};
 use super::withdrawal::is_withdrawn;
 use crate::error::Result;
-use crate::patterns::TagPattern;
 use crate::repo::Id;
+use crate::versions::TagPattern;
 
 /// Finds one project's last release.
 pub struct Search<'a> {
@@ -45,9 +45,20 @@ enum Withdrawn {
 pub fn tags_on(history: &History, entry: &Entry, project: &ProjectName, pattern: &TagPattern) -> Vec<Arc<Tag>> {
     let is_own = |tag: &&Arc<Tag>| match entry.releases.iter().find(|release| release.tag.name == tag.name) {
         Some(release) if !entry.is_old => release.project == *project,
-        _ => pattern.is_release(&tag.name),
+        _ if entry.floating.iter().any(|floating| floating.name == tag.name) => false,
+        _ => history.is_release(pattern, &tag.name, entry.commit),
     };
     history.snapshot.tags_on(entry.commit).iter().filter(is_own).cloned().collect()
+}
+
+/// The nearest release that the commit descends from, and that is not withdrawn.
+pub fn last_on_line(
+    history: &History,
+    commit: Id,
+    project: &ProjectName,
+    pattern: &TagPattern,
+) -> Result<Option<Arc<Tag>>> {
+    Search { history, project, pattern, accept: &|_, _| true }.last_ancestor(commit, Withdrawn::LeftOut)
 }
 
 impl Search<'_> {

@@ -35,7 +35,7 @@ pub fn unmeasured_since(history: &History, decision: &Decision, passer: &Passer)
             break;
         }
         let entry = settle(history, start)?;
-        let ruling = entry.ruling(project).filter(|ruling| ruling.vouches());
+        let ruling = entry.deciding(project).ruling(project).filter(|ruling| ruling.vouches());
         let released = entry.vouching(project).pop().filter(|_| !entry.releases_of(project).is_empty());
         commit = start;
         since = ruling.or(released).and_then(|earlier| earlier.body.since_commit());

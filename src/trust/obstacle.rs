@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::authority::Place;
+use crate::bump::{NoBump, StatedVersion};
 use crate::digest::Digest;
 use crate::gates::{GateId, Verdict};
 use crate::record::envelope::Rejection;
@@ -22,6 +23,9 @@ pub enum Obstacle {
     RecordMissing { record: Digest, named_by: NamedBy },
     UntrustedPin(Digest),
     NoDecision,
+    NotABump { parent: Id, fault: NoBump },
+    ParentReleased { tag: String },
+    SeveralProjects(Vec<String>),
     UntrustedDecision { ignored: Vec<(Rejection, u64)>, keys_of: Place },
     ForeignCriteria,
     InvalidSigners,
@@ -48,7 +52,10 @@ pub enum Obstacle {
     // Of tags and pushes.
     NameMismatch { pattern: String, of: Place },
     NotARelease,
+    VersionNotAbove { last: String },
+    VersionDiffers(StatedVersion),
     TagMoved,
+    FloatsOverNothing { name: String },
     RecordsNotSent,
     DropsRecords(usize),
 
@@ -81,6 +88,8 @@ pub struct Approvers {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Withdrawn {
     pub record: Digest,
+    /// The commit that it is on.
+    pub on: Id,
     pub signer: String,
     pub time: Timestamp,
     pub reason: String,
@@ -137,6 +146,9 @@ impl Obstacle {
             Self::RecordMissing { .. } => "record-missing",
             Self::UntrustedPin(_) => "untrusted-pin",
             Self::NoDecision => "no-decision",
+            Self::NotABump { .. } => "not-a-bump",
+            Self::ParentReleased { .. } => "parent-released",
+            Self::SeveralProjects(_) => "several-projects",
             Self::UntrustedDecision { .. } => "untrusted-decision",
             Self::ForeignCriteria => "foreign-criteria",
             Self::InvalidSigners => "invalid-signers",
@@ -162,7 +174,10 @@ impl Obstacle {
             Self::BreaksLaterRelease { .. } => "breaks-later-release",
             Self::NameMismatch { .. } => "name-mismatch",
             Self::NotARelease => "not-a-release",
+            Self::VersionNotAbove { .. } => "version-not-above",
+            Self::VersionDiffers(_) => "version-differs",
             Self::TagMoved => "tag-moved",
+            Self::FloatsOverNothing { .. } => "floats-over-nothing",
             Self::RecordsNotSent => "records-not-sent",
             Self::DropsRecords(_) => "drops-records",
             Self::EvidenceNotKept => "evidence-not-kept",
@@ -184,6 +199,11 @@ impl Obstacle {
     /// It says no more than the decision's own verdict does.
     pub fn follows_from_verdict(&self) -> bool {
         matches!(self, Self::NoGo { .. } | Self::LacksApproval { .. })
+    }
+
+    /// The commit needs a check of its own, so signing its parent's decision off would not help.
+    pub fn rules_out_inheriting(&self) -> bool {
+        matches!(self, Self::NotABump { .. } | Self::ParentReleased { .. })
     }
 
     /// Only a newer version of this program can give the answer.

@@ -15,11 +15,11 @@ use super::settle::settle;
 use super::ungated::{self, Ungated};
 use super::{keys, terms};
 use crate::error::Result;
-use crate::patterns::TagPattern;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
+use crate::versions::TagPattern;
 
 /// What a new decision on a commit would build on.
 pub struct Position<'h> {
@@ -83,17 +83,21 @@ impl<'h> Position<'h> {
     }
 
     /// Whether a new decision may be recorded. On a verified release it can only do harm, unless a
-    /// later no-go is there to be superseded.
+    /// later no-go is there to be superseded. So it is on the commit before a bump that was released.
     pub fn recheck(&self) -> Result<Recheck> {
-        for release in self.entry.releases_of(&self.project) {
+        let tagged: Vec<_> = [self.entry.clone()].into_iter().chain(self.history.bumps_of(self.commit())).collect();
+        for release in tagged.iter().flat_map(|entry| entry.releases_of(&self.project)) {
             let audit = assess(self.history, release.clone().into(), Occasion::Audit)?;
             let Answer::Releasable(proof) = &audit.answer else { continue };
+            if self.history.graph().is_before(self.commit(), proof.decision().commit) {
+                continue;
+            }
             let outcome = proof.decision().outcome();
             let has_later_no_go =
                 self.entry.unsuperseded(&self.project).iter().any(|other| other.lack() == Lack::Override);
             return Ok(if !has_later_no_go {
                 Recheck::Needless(outcome)
-            } else if self.entry.release_records_of(&release.tag).is_empty() {
+            } else if audit.entry.release_records_of(&release.tag).is_empty() {
                 Recheck::OnlyGo(outcome)
             } else {
                 Recheck::Free

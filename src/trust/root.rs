@@ -1,8 +1,10 @@
 //! Finds the first root: the commit at which the history itself says that trust starts.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Tag};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::record::signers::{Role, Signers};
@@ -69,7 +71,13 @@ fn claims(snapshot: &Snapshot) -> Result<Vec<Claim>> {
         }
         let settings = snapshot.source.settings(commit)?;
         let Some(signers) = settings.valid_signers() else { continue };
-        if !snapshot.tags_on(commit).iter().any(|tag| settings.takes_as_release(&tag.name)) {
+        // Whether a name is a release's by the old rule or the new, only a history can tell.
+        let is_release =
+            |tag: &Arc<Tag>| match (settings.takes_as_release(&tag.name), settings.took_as_release(&tag.name)) {
+                (now, then) if now == then => now,
+                _ => snapshot.source.has_note(commit),
+            };
+        if !snapshot.tags_on(commit).iter().any(is_release) {
             continue;
         }
         let claim = claim_of(snapshot, commit, signers)?;
@@ -86,6 +94,13 @@ fn claim_of(snapshot: &Snapshot, release: Id, signers: &Signers) -> Result<Claim
     let graph = &snapshot.graph;
     let pins: Vec<_> = snapshot.tags_on(release).iter().flat_map(|tag| tag.pins.needed()).collect();
     let mut named = named_roots(snapshot, release, signers)?;
+    let mut decided = release;
+    while named.is_empty()
+        && let Some(parent) = snapshot.bumped_parent(decided)?
+    {
+        decided = parent;
+        named = named_roots(snapshot, decided, signers)?;
+    }
     named.sort_by_key(|named| (!pins.contains(&named.decision), graph.rank(named.root)));
     for Named { root, .. } in &named {
         if graph.reaches(release, *root) && has_signers(snapshot, *root)? {

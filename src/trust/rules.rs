@@ -10,6 +10,7 @@ pub enum Rule {
     EarlierRecordsThere,
     PinsHold,
     Decided,
+    ParentNotReleased,
     CurrentRoot,
     CurrentKeys,
     Measured,
@@ -24,12 +25,13 @@ pub enum Rule {
 
 impl Rule {
     /// What no signature can mend comes first.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::NotWithdrawn,
         Self::Understood,
         Self::EarlierRecordsThere,
         Self::PinsHold,
         Self::Decided,
+        Self::ParentNotReleased,
         Self::CurrentRoot,
         Self::CurrentKeys,
         Self::Measured,
@@ -48,6 +50,7 @@ impl Rule {
             | Self::Understood
             | Self::PinsHold
             | Self::Decided
+            | Self::ParentNotReleased
             | Self::NothingPassedOver
             | Self::SignedOff => true,
             Self::Replays => occasion != Occasion::Check,

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
+use crate::bump::Listed;
 use crate::criteria::{self, DEFAULT_TAGS, FOLDER, Loaded, Source};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::catalog;
-use crate::patterns::TagPattern;
 use crate::record::signers::{self, Signers};
+use crate::versions::TagPattern;
 
-static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(DEFAULT_TAGS));
+static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(DEFAULT_TAGS, None));
 
 /// `None` is the project that `criteria.json` itself describes.
 pub type ProjectName = Option<String>;
@@ -18,6 +19,7 @@ pub type ProjectName = Option<String>;
 pub struct Project {
     pub criteria: Result<Arc<Loaded>>,
     pub tags: TagPattern,
+    pub bump: Listed,
 }
 
 /// The signers, and each project's criteria. A file that has mistakes is kept as its error.
@@ -57,8 +59,9 @@ impl Settings {
     }
 
     fn add_project(&mut self, name: ProjectName, loaded: Result<Loaded>) {
-        let tags = TagPattern::new(loaded.as_ref().map_or(DEFAULT_TAGS, |loaded| loaded.criteria.tags()));
-        self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags });
+        let tags = loaded.as_ref().map_or_else(|_| DEFAULT_PATTERN.clone(), |loaded| loaded.criteria.tag_pattern());
+        let bump = loaded.as_ref().map(|loaded| Listed::new(&loaded.criteria.release.bump)).unwrap_or_default();
+        self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags, bump });
     }
 
     pub fn valid_signers(&self) -> Option<&Arc<Signers>> {
@@ -82,8 +85,18 @@ impl Settings {
         self.projects.get(project).map_or(&DEFAULT_PATTERN, |project| &project.tags)
     }
 
+    /// Of every project here.
+    pub fn tag_patterns(&self) -> impl Iterator<Item = &TagPattern> {
+        [self.tag_pattern(&None)].into_iter().chain(self.projects.values().map(|project| &project.tags))
+    }
+
     /// Whether the name is that of a release of any project here.
     pub fn takes_as_release(&self, tag: &str) -> bool {
-        self.tag_pattern(&None).is_release(tag) || self.projects.values().any(|project| project.tags.is_release(tag))
+        self.tag_patterns().any(|pattern| pattern.is_release(tag))
+    }
+
+    /// As `takes_as_release`, by the rule of version 0.1.0.
+    pub fn took_as_release(&self, tag: &str) -> bool {
+        self.tag_patterns().any(|pattern| pattern.was_release(tag))
     }
 }

@@ -1,6 +1,6 @@
 //! Works out the entry of a commit, after those of the commits that it builds on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,23 +8,25 @@ use foldhash::HashSet;
 
 use super::authority::{Authority, Keys, Rotation};
 use super::decision::Decision;
-use super::entry::{Entry, Release};
+use super::entry::{BumpOf, Entry};
 use super::history::History;
 use super::root::{FirstRoot, first_root};
-use super::settings::{ProjectName, Settings};
+use super::settings::Settings;
 use super::snapshot::Snapshot;
+use super::tag_class::class_tags;
 use super::{link, terms};
 use crate::error::Result;
-use crate::patterns::TagPattern;
 use crate::record::envelope::Rejection;
 use crate::record::note::Note;
 use crate::record::public_key::Fingerprint;
+use crate::record::statement::NamedCommit;
 use crate::repo::Id;
 
-/// Finds the roots and settles every tagged commit. The inner error holds rival roots, between
-/// which only a person can choose.
-pub fn load(snapshot: Snapshot<'_>) -> Result<Result<History<'_>, Vec<Id>>> {
-    let snapshot = Rc::new(snapshot);
+/// A longer run of commits that only touch a bump's files must be checked again.
+const MOST_BUMPS_IN_A_ROW: usize = 20;
+
+/// Finds the roots and settles every tagged commit. The inner error holds rival roots.
+pub fn settle_all(snapshot: Rc<Snapshot<'_>>, kept_class: Vec<NamedCommit>) -> Result<Result<History<'_>, Vec<Id>>> {
     let mut trusted = snapshot.viewpoint.trusted.clone();
     trusted.sort_by_key(|&root| snapshot.graph.rank(root));
     let mut roots = match first_root(&snapshot)? {
@@ -37,7 +39,8 @@ pub fn load(snapshot: Snapshot<'_>) -> Result<Result<History<'_>, Vec<Id>>> {
             roots.push(root);
         }
     }
-    let history = History::new(snapshot, &roots)?;
+    let mut history = History::new(snapshot, &roots)?;
+    history.kept_class = kept_class;
     for &mark in history.graph().marks() {
         settle(&history, mark)?;
     }
@@ -98,6 +101,7 @@ fn builds_on(history: &History, commit: Id) -> Result<Vec<Id>> {
         earlier.extend(signed.body.last_release.as_ref().map(|last| last.commit));
     }
     earlier.extend(note.approvals.iter().flat_map(|signed| &signed.body.saw.earlier).map(|seen| seen.commit));
+    earlier.extend(history.snapshot.bumped_parent(commit)?);
     earlier.retain(|&link| history.entry(link).is_none() && graph.is_before(link, commit));
     earlier.extend(graph.latest_marks(commit, |_| true));
     Ok(earlier)
@@ -128,6 +132,7 @@ fn work_out(history: &History, commit: Id) -> Result<Entry> {
         (decision.body.supersedes.len(), decision.body.time, decision.id, !decision.is_trusted())
     });
     decisions.dedup_by_key(|decision| decision.id);
+    let bump_of = if is_old { None } else { bump_of(history, commit)? };
     let mut entry = Entry {
         commit,
         ignored: ignored(history, commit, &settings, &note, &decisions)?,
@@ -136,14 +141,29 @@ fn work_out(history: &History, commit: Id) -> Result<Entry> {
         note,
         decisions,
         releases: Vec::new(),
+        floating: Vec::new(),
+        reclassed: Vec::new(),
+        bump_of,
         is_old,
     };
-    for tag in history.snapshot.tags_on(commit) {
-        if let Some(project) = release_of(history, &entry, &tag.name)?.filter(|found| found.is_release) {
-            entry.releases.push(Release { tag: tag.clone(), project: project.name });
-        }
-    }
+    entry.authority = entry.authority.take().or_else(|| inherited_authority(history, &entry));
+    class_tags(history, &mut entry)?;
     Ok(entry)
+}
+
+fn bump_of(history: &History, commit: Id) -> Result<Option<BumpOf>> {
+    let parent = history.snapshot.bumped_parent(commit)?.and_then(|parent| history.entry(parent));
+    let Some(parent) = parent.filter(|parent| parent.bumps_in_a_row() < MOST_BUMPS_IN_A_ROW) else { return Ok(None) };
+    Ok(Some(BumpOf { parent, projects: history.snapshot.may_be_bump_for(commit)? }))
+}
+
+fn inherited_authority(history: &History, entry: &Entry) -> Option<Arc<Authority>> {
+    let BumpOf { parent, projects } = entry.bump_of.as_ref()?;
+    let given = parent.authority.as_ref().filter(|_| projects.iter().any(|project| parent.vouches_for(project)))?;
+    let (root, keys, rotations) = (given.root, given.keys.clone(), given.rotations.clone());
+    history
+        .may_govern(root, entry.commit)
+        .then(|| Arc::new(Authority { root, anchor: Some(parent.commit), keys, rotations }))
 }
 
 fn authority(history: &History, own: &Settings, decisions: &[Arc<Decision>]) -> Option<Arc<Authority>> {
@@ -202,38 +222,4 @@ fn ignored(
         *ignored.entry(if is_listed { Rejection::LacksRole } else { Rejection::UnknownKey }).or_default() += 1;
     }
     Ok(ignored)
-}
-
-/// The project whose tag pattern takes a name.
-pub struct TaggedProject {
-    pub name: ProjectName,
-    /// False for a pre-release.
-    pub is_release: bool,
-}
-
-/// The project that a tag of this name on this commit belongs to. The pattern comes from the
-/// anchor that a decision names, so that a tag stays a release whatever becomes of other tags.
-pub fn release_of(history: &History, entry: &Entry, tag: &str) -> Result<Option<TaggedProject>> {
-    let taken_by = |name: &ProjectName, pattern: &TagPattern| {
-        pattern.matches(tag).then(|| TaggedProject { name: name.clone(), is_release: pattern.is_release(tag) })
-    };
-    if entry.is_old {
-        let judged_at = history.roots().next().or(history.snapshot.viewpoint.subject).unwrap_or(entry.commit);
-        let settings = history.source().settings(judged_at)?;
-        let mut names = [&None].into_iter().chain(settings.projects.keys());
-        return Ok(names.find_map(|name| taken_by(name, settings.tag_pattern(name))));
-    }
-    let Some(shared) = terms::expected(history, entry.commit, &None)? else { return Ok(None) };
-    let of_anchor = history.source().settings(shared.anchor)?;
-    let names: BTreeSet<_> = entry.settings.projects.keys().chain(of_anchor.projects.keys()).chain([&None]).collect();
-    for name in names {
-        let expected =
-            if name.is_none() { Some(shared.clone()) } else { terms::expected(history, entry.commit, name)? };
-        let named = entry.decisions_of(name).into_iter().map(|decision| &decision.terms.tags);
-        let mut patterns = expected.iter().map(|terms| &terms.tags).chain(named);
-        if let Some(found) = patterns.find_map(|pattern| taken_by(name, pattern)) {
-            return Ok(Some(found));
-        }
-    }
-    Ok(None)
 }

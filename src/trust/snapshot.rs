@@ -5,8 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::pins::Pins;
+use super::settings::{Project, ProjectName};
 use super::source::Source;
-use crate::repo::{Ancestry, Id};
+use crate::criteria::is_own_file;
+use crate::error::Result;
+use crate::repo::{self, Ancestry, Id};
 
 /// A tag, and the records that its message names.
 #[derive(Debug, Clone)]
@@ -14,13 +17,23 @@ pub struct Tag {
     pub name: String,
     pub commit: Id,
     pub pins: Pins,
+    /// False if it has no pins, or only those of another tag that it points at.
+    pub has_own_pins: bool,
     /// It comes with the push that is being judged.
     pub is_arriving: bool,
 }
 
 impl Tag {
     pub fn new(name: &str, commit: Id, message: &str) -> Self {
-        Self { name: name.to_owned(), commit, pins: Pins::parse(message), is_arriving: false }
+        let pins = Pins::parse(message);
+        Self { name: name.to_owned(), commit, has_own_pins: !pins.is_empty(), pins, is_arriving: false }
+    }
+}
+
+impl From<&repo::Tag> for Tag {
+    fn from(tag: &repo::Tag) -> Self {
+        let has_own_pins = !Pins::parse(&tag.own_message).is_empty();
+        Self { has_own_pins, ..Self::new(&tag.name, tag.commit, &tag.message) }
     }
 }
 
@@ -61,6 +74,25 @@ impl<'s> Snapshot<'s> {
 
     pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
         self.tags.get(&commit).map_or(&[], Vec::as_slice)
+    }
+
+    /// The projects for which the commit changes only files that `release.bump` lists. That is quick
+    /// to tell, and enough for authority, because it leaves the signers and the criteria as they were.
+    pub fn may_be_bump_for(&self, commit: Id) -> Result<Vec<ProjectName>> {
+        let settings = self.source.settings(commit)?;
+        let listing: Vec<_> = settings.projects.iter().filter(|(_, project)| !project.bump.is_empty()).collect();
+        let Some(parent) = self.graph.only_parent(commit).filter(|_| !listing.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let changed = self.source.changed_paths(parent, commit)?;
+        let lists_all = |project: &Project| changed.iter().all(|path| project.bump.has(path) && !is_own_file(path));
+        Ok(listing.into_iter().filter(|(_, project)| lists_all(project)).map(|(name, _)| name.clone()).collect())
+    }
+
+    /// The parent of a commit that may be a bump.
+    pub fn bumped_parent(&self, commit: Id) -> Result<Option<Id>> {
+        let may_be_bump = !self.may_be_bump_for(commit)?.is_empty();
+        Ok(self.graph.only_parent(commit).filter(|_| may_be_bump))
     }
 
     /// The commits up to this one that have a note, nearest first.

@@ -1,9 +1,11 @@
 //! Where a history looks up what is too large to load ahead.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::rerun::Rerun;
 use super::settings::Settings;
+use crate::bump::{Bumped, Listed, NoBump};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::Inputs;
@@ -39,4 +41,10 @@ pub trait Source {
 
     /// The path of every file in a commit.
     fn paths(&self, commit: Id) -> Result<Vec<String>>;
+
+    /// The paths at which a commit differs from its parent.
+    fn changed_paths(&self, parent: Id, commit: Id) -> Result<Arc<BTreeSet<String>>>;
+
+    /// Whether the commit is a version bump of its parent, by the content of those files.
+    fn bump(&self, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>>;
 }

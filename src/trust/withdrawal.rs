@@ -43,8 +43,27 @@ pub fn is_withdrawn(history: &History, entry: &Entry, project: &ProjectName) -> 
     Ok(!withdrawals_on(history, entry, project)?.in_force.is_empty())
 }
 
+/// On a bump, also those on the commits whose decision it inherits.
 pub fn withdrawals_on(history: &History, entry: &Entry, project: &ProjectName) -> Result<Withdrawals> {
+    let pins = entry.releases_of(project).into_iter().flat_map(|release| &release.tag.pins.decisions);
+    let relied_on = pins.filter_map(|&pin| entry.decision(pin)).chain(entry.deciding(project).decisions_of(project));
+    let lineage = relied_on.map(|decision| entry.down_to(decision)).max_by_key(Vec::len);
     let mut found = Withdrawals::default();
+    for entry in lineage.unwrap_or(vec![entry]) {
+        add_own(history, entry, project, &mut found)?;
+    }
+    found.in_force.sort_by_key(|withdrawn| (withdrawn.time, withdrawn.record));
+    Ok(found)
+}
+
+/// Only those in the commit's own note.
+pub fn own_withdrawals(history: &History, entry: &Entry, project: &ProjectName) -> Result<Withdrawals> {
+    let mut found = Withdrawals::default();
+    add_own(history, entry, project, &mut found)?;
+    Ok(found)
+}
+
+fn add_own(history: &History, entry: &Entry, project: &ProjectName, found: &mut Withdrawals) -> Result<()> {
     for signed in entry.note.withdrawals.iter().filter(|signed| signed.body.scope.covers(project)) {
         let claim = Claim { id: signed.id, key: &signed.key, by: &signed.body.by, on: entry.commit };
         let mut counted = None;
@@ -56,12 +75,11 @@ pub fn withdrawals_on(history: &History, entry: &Entry, project: &ProjectName) -
             continue;
         };
         match lift_of(history, entry, &withdrawal, &mut found.remarks)? {
-            Some(by) => found.remarks.push(Remark::Lifted { withdrawn: withdrawal.record, by }),
+            Some(by) => found.remarks.push(Remark::Lifted { withdrawn: withdrawal.record.into(), by: by.into() }),
             None => found.in_force.push(withdrawal.record),
         }
     }
-    found.in_force.sort_by_key(|withdrawn| (withdrawn.time, withdrawn.record));
-    Ok(found)
+    Ok(())
 }
 
 fn lift_of(
@@ -85,7 +103,7 @@ fn lift_of(
 fn count(history: &History, claim: &Claim, role: Role) -> Result<Option<Counted>> {
     let counted = |signer: &str, root| {
         let (time, reason) = (claim.by.time, claim.by.reason.clone());
-        Counted { record: Withdrawn { record: claim.id, signer: signer.to_owned(), time, reason }, root }
+        Counted { record: Withdrawn { record: claim.id, on: claim.on, signer: signer.to_owned(), time, reason }, root }
     };
     for root in history.roots().rev().filter(|&root| history.may_govern(root, claim.on)) {
         let newest = history.authority(keys::newest_commit(history, root));
@@ -112,14 +130,15 @@ fn count(history: &History, claim: &Claim, role: Role) -> Result<Option<Counted>
 /// records, only they are asked.
 pub fn has_seen(history: &History, rotation: Id, record: Digest) -> bool {
     let Some(entry) = history.entry(rotation) else { return false };
-    let pins = entry.releases.iter().map(|release| &release.tag.pins);
+    let tagged: Vec<_> = history.bumps_of(rotation).chain([entry.clone()]).collect();
+    let pins = tagged.iter().flat_map(|each| &each.releases).map(|release| &release.tag.pins);
     let pinned: Vec<_> = pins.flat_map(|pins| pins.needed().chain(pins.release)).collect();
     let mut witnesses: Vec<(Digest, &Seen)> = Vec::new();
     for decision in entry.decisions.iter().filter(|decision| decision.vouches()) {
         witnesses.push((decision.id, &decision.body.saw));
         witnesses.extend(decision.sign_offs.iter().map(|sign_off| (sign_off.record.id, &sign_off.record.body.saw)));
     }
-    witnesses.extend(entry.release_records().into_iter().map(|signed| (signed.id, &signed.body.saw)));
+    witnesses.extend(tagged.iter().flat_map(|each| each.release_records()).map(|signed| (signed.id, &signed.body.saw)));
     witnesses.retain(|(id, _)| pinned.is_empty() || pinned.contains(id));
     witnesses.iter().any(|(_, saw)| saw.withdrawals.contains(&record))
 }

@@ -86,25 +86,8 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
-fn a_shallow_clone_names_its_cure() {
-    let scratch = Scratch::released();
-    let server = scratch.server();
-    let shallow = scratch.beside("shallow");
-    shallow.git(&format!("clone --depth 1 file://{} .", server.dir.display()));
-    shallow.tests("a");
-    for command in ["check", "verify --all", "status", "tag v2", "plan"] {
-        shallow.run(command).exits(2).says("shallow clone").says("git fetch --unshallow");
-    }
-    shallow.git("fetch --unshallow");
-    shallow.run("check").ok();
-}
-
-#[test]
-fn an_unknown_since_and_a_reftable_name_their_cures() {
+fn an_unknown_since_and_a_folder_outside_git_name_their_cures() {
     let scratch = Scratch::adopted();
     scratch.run("check --since v9").exits(2).says("`v9` names no commit").says("git fetch --tags");
-    scratch.git("config core.repositoryFormatVersion 1");
-    scratch.git("config extensions.refStorage reftable");
-    scratch.run("check").exits(2).says("reftable").says("git refs migrate");
     Scratch::folder().run("verify").exits(2).says("not in a git repository");
 }

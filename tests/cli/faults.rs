@@ -187,22 +187,13 @@ fn a_report_that_grows_while_it_is_read_is_a_problem() {
 }
 
 #[test]
-fn blobless_and_sparse_clones() {
+fn a_sparse_clone() {
     let scratch = Scratch::released();
     scratch.write("src/a.py", "edited\n");
     scratch.write("lib/b.py", "new\n");
     scratch.commit();
-    let server = scratch.server();
-    server.git("config uploadpack.allowFilter true");
+    scratch.server();
     scratch.publish();
-    let blobless = scratch.beside("blobless");
-    blobless.git(&format!("clone --filter=blob:none file://{} .", server.dir.display()));
-    blobless.run("sync --fetch").ok();
-    blobless.run("verify --all").ok();
-    blobless.tests("a");
-    blobless.run("check").exits(2).says("partial clone").says("git fetch --refetch --no-filter");
-    blobless.git("fetch --refetch --no-filter");
-    blobless.check_as("ci").ok().says("Recorded");
     let sparse = synced_clone(&scratch, "sparse");
     sparse.git("sparse-checkout set --sparse-index lib .release-gate");
     sparse.tests("a");

@@ -87,7 +87,7 @@ fn a_new_project_takes_a_person_and_shares_the_signers() {
     write_project(&scratch, "new", json!({ "minPassRate": null, "minCount": 1 }));
     scratch.add_signer("eve", "decide,approve");
     scratch.advance();
-    scratch.run(&format!("check --project new --key {}", scratch.key("eve"))).exits(3).says("`release.tags` was");
+    scratch.run(&format!("check --project new --key {}", scratch.key("eve"))).exits(3).says("new is a new project");
     scratch.sign("approve --project new", "eve").exits(1);
     scratch.run("status --project new").exits(3).refuses("lacks-approval");
     scratch.run("tag new-v1").refuses("lacks-approval");

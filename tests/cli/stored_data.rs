@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// A repository with every ref of `tests/data/NAME.bundle`. Its keys are those of `Scratch::key`.
 pub fn stored(name: &str, init_options: &str) -> Scratch {
-    let scratch = Scratch::repository_with(init_options);
+    let scratch = Scratch::repository_with(&format!("--object-format=sha1 {init_options}"));
     let bundle = project_file(&format!("tests/data/{name}.bundle"));
     Output::of(scratch.command("git").args(["fetch", "--update-head-ok"]).arg(bundle).arg("refs/*:refs/*")).ok();
     scratch.git("reset --hard main");
@@ -57,6 +57,20 @@ fn format_1_with_several_lines_of_releases() {
 #[test]
 fn format_1_with_several_projects() {
     assert_audit_is_unchanged(&stored("format-1-projects", "--object-format=sha256"), "format-1-projects", "");
+}
+
+/// Tags that version 0.1.0 took for pre-releases and this one would not, and the other way round.
+#[test]
+fn format_1_with_tags_of_another_class() {
+    let scratch = stored("format-1-tag-names", "");
+    assert_audit_is_unchanged(&scratch, "format-1-tag-names", "");
+    scratch.use_key("ci");
+    scratch.advance();
+    scratch.release("v1.3.0");
+    scratch.run("verify --all").ok().says("4 releases verified").lacks("hotfix");
+    scratch.advance();
+    scratch.sh("git tag v1.4.0a1; git tag v1.3.0-hotfix").ok();
+    scratch.run("verify --all").exits(1).says("NOT VERIFIED: v1.3.0-hotfix").lacks("v1.4.0a1");
 }
 
 #[test]

@@ -99,7 +99,19 @@ impl Scratch {
             "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[advice]\ndetachedHead = \
              false\n",
         );
+        if std::env::var_os("TEST_WITH_GIT_3_DEFAULTS").is_some() {
+            scratch.use_git_3_defaults();
+        }
         scratch.beside("work")
+    }
+
+    /// For the repositories that are made from now on. It takes git 2.47.
+    pub fn use_git_3_defaults(&self) {
+        for setting in
+            ["init.defaultRefFormat reftable", "init.defaultObjectFormat sha256", "safe.bareRepository explicit"]
+        {
+            self.git(&format!("config --global {setting}"));
+        }
     }
 
     pub fn beside(&self, name: &str) -> Self {
@@ -178,7 +190,8 @@ impl Scratch {
     }
 
     pub fn try_git(&self, arguments: &str) -> Output {
-        Output::of(self.command("git").args(arguments.split_whitespace()))
+        let in_bare = self.dir.join("HEAD").exists().then_some("--git-dir=.");
+        Output::of(self.command("git").args(in_bare).args(arguments.split_whitespace()))
     }
 
     #[track_caller]

@@ -520,7 +520,9 @@ fn ci_that_runs_on_the_tag_and_two_tags_on_one_commit() {
     scratch.run("tag v2.0.0").ok();
     scratch.advance();
     scratch.release("v3");
-    scratch.run("verify --all").ok().says("4 releases verified");
+    // Beside v2.0.0, a v2 that was made by hand is a floating tag.
+    scratch.run("verify --all").ok().says("3 releases verified");
+    scratch.run("verify v2").ok();
 }
 
 #[test]

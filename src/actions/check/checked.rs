@@ -18,6 +18,10 @@ pub struct Checked {
     pub since: Option<NamedCommit>,
     /// Who could approve it. `None` where there are no signers.
     pub approvers: Option<Approvers>,
+    /// The files of a version bump that is not yet committed. The decision is about the commit without it.
+    pub pending_bump: Vec<String>,
+    /// In a first release: the tags that look like versions, and that `release.tags` misses.
+    pub missed_tags: Vec<String>,
     pub recorded: Recorded,
 }
 

@@ -5,8 +5,10 @@ use super::locate::{Located, already_so, diff_base, usable_repo};
 use super::permit::{Permit, permit};
 use super::request::Request;
 use super::{read, record};
+use crate::actions::bump::InCheckout;
 use crate::actions::environment::Environment;
 use crate::actions::failure::{Outcome, retrying};
+use crate::actions::view::unclaimed_tags;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
 use crate::error::Result;
@@ -14,7 +16,7 @@ use crate::gates::{self, Plan, catalog};
 use crate::record::signers::Role;
 use crate::record::statement::HashedPath;
 use crate::repo::Repo;
-use crate::trust::Findings;
+use crate::trust::{Findings, Position};
 
 pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     retrying(|| {
@@ -43,6 +45,8 @@ fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Re
         commit: None,
         since: None,
         approvers: None,
+        pending_bump: Vec::new(),
+        missed_tags: Vec::new(),
         recorded: Recorded::Preview(Preview::NoCommit),
     })
 }
@@ -90,8 +94,20 @@ fn check_commit(
         commit: Some(position.commit()),
         since: position.since.clone(),
         approvers: position.terms.as_ref().map(|terms| position.approvers(terms, Role::Approve)),
+        pending_bump: match reading.bump {
+            InCheckout::Uncommitted(bump) => bump.paths.into_iter().collect(),
+            _ => Vec::new(),
+        },
+        missed_tags: missed_tags(&position, workspace),
         recorded,
     })
+}
+
+fn missed_tags(position: &Position, workspace: &Workspace) -> Vec<String> {
+    match position.last_release {
+        Some(_) => Vec::new(),
+        None => unclaimed_tags(position.history, &workspace.settings),
+    }
 }
 
 /// What a change needs, and the name of the commit that it is measured from.
@@ -111,6 +127,7 @@ pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
     let located = Located::open(repo, request)?;
     let history = located.view.history()?;
     let position = located.position(&history, request, &criteria)?;
-    let (_, changes) = read::measure(repo, position.commit(), diff_base(&position)?, listed)?;
+    let base = diff_base(&position)?;
+    let changes = read::measure(repo, position.commit(), base, listed, &request.bump_files(&criteria))?.changes;
     Ok(Planned { plan: plan_for(changes), since: position.since.map(|since| since.name) })
 }

@@ -6,7 +6,6 @@ use crate::actions::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::{Error, Result};
 use crate::gates::{AlreadySo, Anchor};
-use crate::patterns::TagPattern;
 use crate::record::statement::NamedCommit;
 use crate::repo::{Id, Repo};
 use crate::trust::{History, Position};
@@ -50,7 +49,7 @@ impl<'r> Located<'r> {
         request: &Request,
         criteria: &Criteria,
     ) -> Result<Position<'h>> {
-        let pattern = TagPattern::new(criteria.tags());
+        let pattern = criteria.tag_pattern();
         Position::find(history, self.commit, &request.choice.project, &pattern, self.stated_since.clone())
     }
 }

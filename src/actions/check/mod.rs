@@ -1,5 +1,6 @@
 //! `check` and `plan`. A check flows one way: open, locate, read, decide, record.
 
+mod all;
 mod checked;
 mod flow;
 mod locate;
@@ -8,6 +9,7 @@ mod read;
 mod record;
 mod request;
 
+pub use all::{OfProject, ProjectResult, check_all};
 pub use checked::{Checked, Preview, Recorded};
 pub use flow::{Planned, check, plan};
 pub use request::Request;

@@ -3,6 +3,7 @@
 use super::checked::Preview;
 use super::read::Reading;
 use super::request::Request;
+use crate::actions::bump::InCheckout;
 use crate::actions::environment::Environment;
 use crate::actions::failure::{Attempt, Failure, Outcome};
 use crate::error::Error;
@@ -54,8 +55,10 @@ pub fn permit<'p>(
         Recheck::OnlyGo(outcome) => Some(outcome),
         Recheck::Needless(outcome) => return Ok(Permit::Denied(Preview::AlreadyReleased(outcome))),
     };
-    let Some(source) = environment.key_source(request.key.as_deref(), repo)? else {
-        return Ok(Permit::Denied(Preview::NoKey));
+    let source = match environment.key_source(request.key.as_deref(), repo) {
+        Ok(Some(source)) => source,
+        Ok(None) => return Ok(Permit::Denied(Preview::NoKey)),
+        Err(error) => return Ok(Permit::Denied(Preview::Failed(error.into()))),
     };
     let target = Target::commit(position.commit(), position.project.clone());
     if reading.modified.is_empty()
@@ -91,8 +94,11 @@ fn preview_asked_for(request: &Request, position: &Position, terms: &Terms, read
 
 fn grant<'p>(position: &Position, terms: &'p Terms, reading: &Reading, source: &KeySource) -> Outcome<Grant<'p>> {
     if !reading.modified.is_empty() {
-        let error = Error::new(format!("tracked files are modified: {}", some_of(&reading.modified)));
-        return Err(error.next("Commit or restore them.").into());
+        let mut cause = format!("tracked files are modified: {}", some_of(&reading.modified));
+        if let InCheckout::Spoiled(fault) = &reading.bump {
+            cause += &format!("; that is no version bump, because {fault}");
+        }
+        return Err(Error::new(cause).next("Commit or restore them.").into());
     }
     let key = source.load()?;
     let signer =

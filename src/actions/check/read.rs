@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use super::locate::diff_base;
 use super::request::Request;
+use crate::actions::bump::InCheckout;
 use crate::actions::gather::{Gathered, gather};
 use crate::actions::provenance::{Examiner, Head};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
+use crate::bump::Listed;
 use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
@@ -29,6 +31,7 @@ pub struct Reading {
     pub locations: Vec<PathBuf>,
     /// The tracked files that differ from the commit.
     pub modified: Vec<String>,
+    pub bump: InCheckout,
     /// The commit's criteria, if they are those in use. Line endings may differ on disk, so it is
     /// these bytes that are hashed.
     pub committed: Option<Arc<Loaded>>,
@@ -43,7 +46,12 @@ pub fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<
     let changes = request.listed_changes()?.unwrap_or_default();
     let checked_out = workspace.repo.as_ref().and_then(|repo| Some((repo, repo.commit("HEAD").ok()?)));
     let checkout = checked_out.map(|(repo, commit)| repo.checkout(commit)).transpose()?;
-    let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| Head { repo, commit, checkout });
+    let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| Head {
+        repo,
+        commit,
+        checkout,
+        bump: None,
+    });
     let mut tree = Tree::of(checkout.as_ref().map_or(&[], |checkout| &checkout.files), Some(&workspace.top));
     if !tree.is_whole {
         tree.paths = changes.files().iter().map(|change| change.path.as_str()).collect();
@@ -75,17 +83,17 @@ pub fn for_commit(
     let top = &workspace.top;
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
-        || measure(&Repo::open(top)?, commit, base, listed),
+        || measure(&Repo::open(top)?, commit, base, listed, &request.bump_files(criteria)),
         || rayon::join(|| Collected::read(selection, &keys), || load_baseline(&Repo::open(top)?, &mut baseline)),
     );
     if let (Err(error), Baseline::Found { name, .. }, true) = (loaded, &baseline, is_baseline_judged) {
         return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
     }
-    let (checkout, changes) = measured?;
+    let Measure { checkout, changes, bump } = measured?;
     let tree = Tree { added: changes.added_lines(), ..Tree::of(&checkout.files, Some(top)) };
     let root = &workspace.evidence_root(&request.sources)?;
     let (mut facts, places) = collected.into_facts(root, &tree, &keys);
-    let head = Some(Head { repo, commit, checkout: &checkout });
+    let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
     let examiner =
         Examiner { workspace, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
     inputs.provenance = examiner.examine(&mut facts)?;
@@ -109,7 +117,7 @@ pub fn for_commit(
     inputs.changes = changes;
     inputs.anchor = anchor;
     let locations = places.into_iter().map(|place| place.location).collect();
-    Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), committed })
+    Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), bump, committed })
 }
 
 /// Also adds the files that the anchor's criteria require to `selection`.
@@ -140,12 +148,26 @@ fn lost_facts(error: FactsError, owner: &str) -> Error {
     }
 }
 
-pub fn measure(repo: &Repo, commit: Id, base: Option<Id>, listed: Option<Changes>) -> Result<(Checkout, Changes)> {
-    let checkout = repo.checkout(commit)?;
+/// The working tree, and what changed in it.
+pub struct Measure {
+    checkout: Checkout,
+    pub changes: Changes,
+    bump: InCheckout,
+}
+
+pub fn measure(
+    repo: &Repo,
+    commit: Id,
+    base: Option<Id>,
+    listed: Option<Changes>,
+    bump_files: &Listed,
+) -> Result<Measure> {
+    let mut checkout = repo.checkout(commit)?;
+    let bump = InCheckout::find(repo, commit, &mut checkout, bump_files)?;
     let changes = match (listed, base) {
         (Some(listed), _) => listed,
         (None, Some(base)) => Changes::Measured(repo.changes(base, &checkout)?),
         (None, None) => Changes::FirstRelease(checkout.files.iter().map(|file| Change::of_path(&file.path)).collect()),
     };
-    Ok((checkout, changes))
+    Ok(Measure { checkout, changes, bump })
 }

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use crate::actions::workspace::{Choice, Sources};
+use crate::bump::Listed;
+use crate::criteria::Criteria;
 use crate::error::{Context, Result};
 use crate::gates::Changes;
 use crate::repo::parse_changed_list;
@@ -23,6 +25,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// A build from a bumped tree is not the commit's, so with an artifact a bump is an edit like any other.
+    pub(super) fn bump_files(&self, criteria: &Criteria) -> Listed {
+        if self.artifacts.is_empty() { Listed::new(&criteria.release.bump) } else { Listed::default() }
+    }
+
     /// What `--changed` lists, if it was given.
     pub(super) fn listed_changes(&self) -> Result<Option<Changes>> {
         let Some(path) = &self.changed else { return Ok(None) };

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::caller::can_see_caller;
 use super::script::{Hook, MARK, SET_ASIDE, script};
+use super::server::GUARDED_CONFIG;
 use crate::actions::failure::Outcome;
 use crate::actions::view::{Focus, TRUST_CONFIG, View, trusted_commits};
 use crate::error::{Context, Error, Result};
-use crate::repo::{Id, Repo, program};
+use crate::repo::{Id, Repo};
 use crate::words::list;
 
 fn is_ours(path: &Path) -> bool {
@@ -43,7 +44,7 @@ fn install_one(hook: Hook, folder: &Path) -> Result<String> {
 /// Returns what was done, a line each.
 pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     let pinned = if trust.is_empty() { None } else { Some(pin_named(repo, trust)?) };
-    let folder = program::hooks_folder()?;
+    let folder = repo.program()?.hooks_folder()?;
     let first = match can_see_caller() {
         true => install_one(Hook::ReferenceTransaction, &folder)?,
         false => "A plain `git tag` cannot be stopped on this system, which has no /proc to tell it from a fetch. The \
@@ -53,8 +54,8 @@ pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     Ok([first, install_one(Hook::PrePush, &folder)?].into_iter().chain(pinned).collect())
 }
 
-fn pin(roots: &[Id]) -> Result<String> {
-    program::set_config(TRUST_CONFIG, &roots.iter().map(Id::to_string).collect::<Vec<_>>())?;
+fn pin(repo: &Repo, roots: &[Id]) -> Result<String> {
+    repo.program()?.set_config(TRUST_CONFIG, &roots.iter().map(Id::to_string).collect::<Vec<_>>())?;
     Ok(match roots {
         [root] => format!("Pinned the root {root}. Give it to auditors, for --trust."),
         _ => format!("Pinned the roots {}. Give them to auditors, for --trust.", list(roots)),
@@ -64,26 +65,27 @@ fn pin(roots: &[Id]) -> Result<String> {
 fn pin_named(repo: &Repo, trust: &[String]) -> Outcome<String> {
     // This refuses a commit that cannot be a root.
     View::open(repo, &Focus { trust, ..Focus::default() })?;
-    Ok(pin(&trusted_commits(repo, trust)?)?)
+    Ok(pin(repo, &trusted_commits(repo, trust)?)?)
 }
 
 fn pin_found(repo: &Repo) -> Outcome<String> {
     let configured = trusted_commits(repo, &[])?;
     let view = View::open(repo, &Focus { subject: repo.default_branch(), ..Focus::default() })?;
     Ok(match view.history()?.current_root() {
-        Some(_) if !configured.is_empty() => pin(&configured)?,
-        Some(root) => pin(&[root])?,
+        Some(_) if !configured.is_empty() => pin(repo, &configured)?,
+        Some(root) => pin(repo, &[root])?,
         None => "There are no signers here yet, so the root of the first release that is pushed will be pinned.".into(),
     })
 }
 
 pub fn install_server(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     let pinned = if trust.is_empty() { pin_found(repo)? } else { pin_named(repo, trust)? };
-    Ok(vec![install_one(Hook::PreReceive, &program::hooks_folder()?)?, pinned])
+    repo.program()?.set_config(GUARDED_CONFIG, &["true".into()])?;
+    Ok(vec![install_one(Hook::PreReceive, &repo.program()?.hooks_folder()?)?, pinned])
 }
 
-pub fn uninstall() -> Result<Vec<String>> {
-    let folder = program::hooks_folder()?;
+pub fn uninstall(repo: &Repo) -> Result<Vec<String>> {
+    let folder = repo.program()?.hooks_folder()?;
     let remove = |path: PathBuf| {
         let earlier = path.with_added_extension(SET_ASIDE);
         let (outcome, done) = match earlier.symlink_metadata() {

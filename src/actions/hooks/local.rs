@@ -10,14 +10,16 @@ use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::error::Result;
 use crate::record::layout::{FACTS, NOTES};
-use crate::repo::{Id, Repo, program};
-use crate::trust::{self, Assessment, History, Obstacle, Occasion, Tag, Target, assess};
+use crate::repo::Repo;
+use crate::trust::{self, Assessment, Floating, History, Obstacle, Occasion, Tag, Target, assess};
 
 /// A tag that is being made or pushed.
 struct Proposed {
     tag: Tag,
     /// A tag of this name is there already.
     replaces: bool,
+    /// That tag, if this clone has its commit.
+    old: Option<Tag>,
 }
 
 impl Proposed {
@@ -37,6 +39,25 @@ impl Proposed {
         Ok(project.map(|project| Target { commit: self.tag.commit, project: project.name, tag }))
     }
 
+    /// Whether it is a floating tag, which has then been judged.
+    fn judge_if_floating(&self, history: &History, target: &Target) -> Outcome<bool> {
+        if self.replaces && self.old.is_none() {
+            return Ok(false);
+        }
+        match trust::judge_floating(history, &self.tag, self.old.as_ref())? {
+            Floating::No => return Ok(false),
+            Floating::OverNothing => {
+                self.refuse(target, Obstacle::FloatsOverNothing { name: self.tag.name.clone() })?
+            }
+            Floating::Over(release) => match release.obstacles() {
+                [] => {}
+                [Obstacle::BeforeAdoption] if !self.replaces => {}
+                [obstacle, ..] => self.refuse(&release.target, obstacle.clone())?,
+            },
+        }
+        Ok(true)
+    }
+
     fn judge(&self, assessment: &Assessment) -> Outcome<()> {
         match assessment.obstacles() {
             [Obstacle::BeforeAdoption] => Ok(()),
@@ -45,10 +66,6 @@ impl Proposed {
             [] => Ok(()),
         }
     }
-}
-
-fn commits_of(proposed: &[Proposed]) -> Vec<Id> {
-    proposed.iter().map(|each| each.tag.commit).collect()
 }
 
 /// A shallow clone has no history to ask, but its other tags are none of our business.
@@ -77,14 +94,15 @@ pub fn before_tag(environment: &Environment, input: &str, caller: u32) -> Outcom
     for update in updates {
         let old = repo.tip(update.name)?;
         let tag = update.tag_at(&repo, update.new)?.filter(|_| old != update.new);
-        proposed.extend(tag.map(|tag| Proposed { tag, replaces: old.is_some() }));
+        let (replaces, old) = (old.is_some(), update.tag_at(&repo, old)?);
+        proposed.extend(tag.map(|tag| Proposed { tag, replaces, old }));
         // A new tag is judged by the history without it, or it could make itself the root.
         repo.suppose(update.name, None);
     }
     if !needs_judging(&repo, &proposed)? {
         return Ok(());
     }
-    let commits = commits_of(&proposed);
+    let commits: Vec<_> = proposed.iter().map(|each| each.tag.commit).collect();
     let pending: Vec<_> = proposed.iter().map(|each| each.tag.clone()).collect();
     let others = [&commits, repo.commit("HEAD").ok().as_slice()].concat();
     let view = View::open(
@@ -94,6 +112,9 @@ pub fn before_tag(environment: &Environment, input: &str, caller: u32) -> Outcom
     let history = view.history()?;
     for each in &proposed {
         let Some(target) = each.target(&history)? else { continue };
+        if each.judge_if_floating(&history, &target)? {
+            continue;
+        }
         let is_signed = !trust::settle(&history, target.commit)?.release_records_of(&each.tag).is_empty();
         each.judge(&assess(&history, target, Occasion::Tag { is_signed })?)?;
     }
@@ -106,13 +127,14 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
     let mut proposed = Vec::new();
     for update in updates.iter().filter(|update| update.new != update.old) {
         let Some(tag) = update.tag_at(&repo, update.new)? else { continue };
-        proposed.push(Proposed { tag: Tag { is_arriving: true, ..tag }, replaces: update.old.is_some() });
+        let old = update.tag_at(&repo, update.old.filter(|&old| repo.has_object(old)))?;
+        proposed.push(Proposed { tag: Tag { is_arriving: true, ..tag }, replaces: update.old.is_some(), old });
         repo.suppose(update.name, update.new);
     }
     if !needs_judging(&repo, &proposed)? {
         return Ok(());
     }
-    let here = assess_push(&repo, &proposed)?;
+    let here = assess_push(&repo, &proposed.iter().collect::<Vec<_>>())?;
     for (each, assessment) in &here {
         each.judge(assessment)?;
     }
@@ -120,7 +142,7 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
         return Ok(());
     };
     suppose_records_of(remote, &mut repo, &updates)?;
-    let there = assess_push(&repo, &proposed)?;
+    let there = assess_push(&repo, &here.iter().map(|(each, _)| *each).collect::<Vec<_>>())?;
     for (each, local) in here.iter().filter(|(_, assessment)| assessment.is_releasable()) {
         let remote = there.iter().find(|(other, _)| other.tag.name == each.tag.name).map(|(_, assessment)| assessment);
         if let Some(obstacle) = obstacle_on_remote(&each.tag, local, remote) {
@@ -130,14 +152,17 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
     Ok(())
 }
 
-fn assess_push<'p>(repo: &Repo, proposed: &'p [Proposed]) -> Outcome<Vec<(&'p Proposed, Assessment)>> {
+/// Floating tags are judged on the way, and left out.
+fn assess_push<'p>(repo: &Repo, proposed: &[&'p Proposed]) -> Outcome<Vec<(&'p Proposed, Assessment)>> {
     let arriving: Vec<_> = proposed.iter().map(|each| each.tag.name.as_str()).collect();
-    let commits = commits_of(proposed);
-    let view = View::open(repo, &Focus { subject: commits.first().copied(), arriving: &arriving, ..Focus::default() })?;
+    let subject = proposed.first().map(|each| each.tag.commit);
+    let view = View::open(repo, &Focus { subject, arriving: &arriving, ..Focus::default() })?;
     let history = view.history()?;
     let mut assessed = Vec::new();
-    for each in proposed {
-        if let Some(target) = each.target(&history)? {
+    for &each in proposed {
+        if let Some(target) = each.target(&history)?
+            && !each.judge_if_floating(&history, &target)?
+        {
             assessed.push((each, assess(&history, target, Occasion::Push)?));
         }
     }
@@ -146,14 +171,14 @@ fn assess_push<'p>(repo: &Repo, proposed: &'p [Proposed]) -> Outcome<Vec<(&'p Pr
 
 /// From here on, `repo` shows the records that the remote will have after this push.
 fn suppose_records_of(remote: &str, repo: &mut Repo, updates: &[Update]) -> Result<()> {
-    let theirs = program::remote_refs(remote, &[NOTES, FACTS])?;
+    let theirs = repo.program()?.remote_refs(remote, &[NOTES, FACTS])?;
     for name in [NOTES, FACTS] {
         let tip = match updates.iter().find(|update| update.name == name) {
             Some(pushed) => pushed.new,
             None => theirs.get(name).copied(),
         };
         if tip.is_some_and(|tip| !repo.has_object(tip)) {
-            program::fetch(remote, &[name])?;
+            repo.program()?.fetch(remote, &[name])?;
         }
         repo.suppose(name, tip);
     }

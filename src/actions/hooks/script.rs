@@ -27,6 +27,19 @@ impl Hook {
     }
 }
 
+/// A hooks folder may be shared with repositories that never adopted the gate. Nothing may stop
+/// those, not even a program that is missing or cannot open them.
+const IS_ADOPTED: &str = r#"{
+        echo refs/notes/release-gate
+        echo "HEAD origin/HEAD main master $input" | tr ' ' '\n' | sed 's|$|:.release-gate|'
+    } | git cat-file --batch-check 2>/dev/null | grep -qv ' missing$'"#;
+
+/// git-lfs installs no hook where it finds one, and a push would then leave the large files behind.
+const LARGE_FILES: &str = r#"if [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] && command -v git-lfs >/dev/null; then
+    grep -qs 'lfs pre-push' "$0.before-release-gate" || feed | git lfs pre-push "$@" || exit 1
+fi
+"#;
+
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
@@ -51,16 +64,23 @@ pub fn script(hook: Hook, program: &Path, earlier: &Path) -> String {
     // This hook also sees every fetch, which a missing program must not break.
     let if_missing = if hook == Hook::ReferenceTransaction { ":" } else { "exit 1" };
     let options = if hook == Hook::PrePush { r#" --remote="$2""# } else { "" };
+    let is_adopted = if hook == Hook::PreReceive { "true" } else { IS_ADOPTED };
+    let large_files = if hook == Hook::PrePush { LARGE_FILES } else { "" };
     format!(
         r#"#!/bin/sh
 {MARK}
 input=$(cat)
 feed() {{ [ -z "$input" ] || printf '%s\n' "$input"; }}
+is_adopted() {{
+    {is_adopted}
+}}
 case "$1 $input" in
 {filter})
     program={program}
     [ -x "$program" ] || program=$(command -v release-gate)
-    if [ -n "$program" ]; then
+    if ! is_adopted; then
+        :
+    elif [ -n "$program" ]; then
         feed | "$program" hooks run {name} --caller "$PPID"{options} || exit 1
     else
         echo "release-gate is not installed, so release tags cannot be checked. Install it, or remove $0." >&2
@@ -68,7 +88,7 @@ case "$1 $input" in
     fi
     ;;
 esac
-[ -x "$0.{SET_ASIDE}" ] || exit 0
+{large_files}[ -x "$0.{SET_ASIDE}" ] || exit 0
 feed | {earlier}
 "#
     )

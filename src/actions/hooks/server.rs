@@ -2,12 +2,16 @@
 
 use super::update::Update;
 use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::settings;
 use crate::actions::view::{Focus, TRUST_CONFIG, View, release_named};
 use crate::error::{Context, Result};
 use crate::record::layout::{FACTS, NOTES};
 use crate::record::union::dropped;
-use crate::repo::{Id, Repo, program};
-use crate::trust::{self, History, Obstacle, Occasion, Target, assess};
+use crate::repo::{Id, Repo};
+use crate::trust::{self, Floating, History, Obstacle, Occasion, Tag, Target, assess};
+
+/// Set where `hooks install --server` was run.
+pub const GUARDED_CONFIG: &str = "releaseGate.guarded";
 
 fn refuse(update: &Update, target: Option<&Target>, obstacle: Obstacle) -> Failure {
     Attempt::ServerUpdate(update.short_name()).refused(target, obstacle)
@@ -23,16 +27,34 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
         keeps_records(&before, update)?;
     }
     updates.retain(|update| update.tag_name().is_some());
-    if updates.is_empty() {
+    if updates.is_empty() || is_bystander(&before, &updates)? {
         return Ok(());
     }
     keeps_releases(&before, &updates)?;
     match judge_new_tags(&after, &updates)? {
         Some(root) if before.config(TRUST_CONFIG).is_none() => {
-            Ok(program::set_config(TRUST_CONFIG, &[root.to_string()])?)
+            Ok(before.program()?.set_config(TRUST_CONFIG, &[root.to_string()])?)
         }
         _ => Ok(()),
     }
+}
+
+/// Whether the hook comes from a folder that is shared with this repository, which never adopted the gate.
+fn is_bystander(repo: &Repo, updates: &[Update]) -> Result<bool> {
+    let is_guarded = repo.config_flag(GUARDED_CONFIG) || repo.config(TRUST_CONFIG).is_some();
+    if repo.config("core.hooksPath").is_none() || is_guarded || repo.tip(NOTES)?.is_some() {
+        return Ok(false);
+    }
+    let mut commits = Vec::from_iter(repo.default_branch());
+    for update in updates {
+        commits.extend(update.tag_at(repo, update.new)?.map(|tag| tag.commit));
+    }
+    for commit in commits {
+        if settings::folder_of(repo, commit)?.is_some() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn keeps_records(repo: &Repo, update: &Update) -> Outcome<()> {
@@ -68,6 +90,11 @@ fn judge_new_tags(after: &Repo, updates: &[Update]) -> Outcome<Option<Id>> {
     let history = view.history()?;
     let mut root = None;
     for (update, tag) in updates.iter().zip(tags).filter(|(update, _)| update.new.is_some()) {
+        if let Some(tag) = &tag
+            && is_floating(&history, update, tag, update.tag_at(after, update.old)?.as_ref())?
+        {
+            continue;
+        }
         let Some(release) = tag.and_then(|tag| release_named(&history, &tag.name, tag.commit)) else {
             if has_release_name(&history, subject, &update.short_name())? {
                 return Err(refuse(update, None, Obstacle::NotARelease));
@@ -82,6 +109,22 @@ fn judge_new_tags(after: &Repo, updates: &[Update]) -> Outcome<Option<Id>> {
         root = history.current_root();
     }
     Ok(root)
+}
+
+/// A floating tag in a wrong place is refused here.
+fn is_floating(history: &History, update: &Update, tag: &Tag, old: Option<&Tag>) -> Outcome<bool> {
+    let entry = trust::settle(history, tag.commit)?;
+    if !trust::release_of(history, &entry, &tag.name)?.is_some_and(|project| project.is_release) {
+        return Ok(false);
+    }
+    match trust::judge_floating(history, tag, old)? {
+        Floating::No => Ok(false),
+        Floating::OverNothing => Err(refuse(update, None, Obstacle::FloatsOverNothing { name: tag.name.clone() })),
+        Floating::Over(release) => match release.obstacles().first() {
+            Some(obstacle) => Err(refuse(update, Some(&release.target), obstacle.clone())),
+            None => Ok(true),
+        },
+    }
 }
 
 /// A tag on a blob, or on a branch from before the pattern, would still read as a release.

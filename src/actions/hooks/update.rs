@@ -42,6 +42,6 @@ impl<'a> Update<'a> {
     /// The tag that this ref is when it points at `target`, if that leads to a commit.
     pub fn tag_at(&self, repo: &Repo, target: Option<Id>) -> Result<Option<Tag>> {
         let (Some(name), Some(target)) = (self.tag_name(), target) else { return Ok(None) };
-        Ok(repo.peel(name, target)?.map(|tag| Tag::new(name, tag.commit, &tag.message)))
+        Ok(repo.peel(name, target)?.as_ref().map(Tag::from))
     }
 }

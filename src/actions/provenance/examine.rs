@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::beside::{failing_names, files_in, folders_beside, shows_new_failure};
 use super::timeline::{Span, Timeline};
 use super::untracked::ran_untracked;
+use crate::actions::bump;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
@@ -27,6 +28,8 @@ pub struct Head<'a> {
     pub repo: &'a Repo,
     pub commit: Id,
     pub checkout: &'a Checkout,
+    /// Reports from before it are current too.
+    pub bump: Option<&'a bump::Since>,
 }
 
 pub struct Examiner<'a> {
@@ -59,11 +62,14 @@ impl Examiner<'_> {
         }
         let jobs: BTreeSet<_> = packs.iter().map(|pack| pack.manifest.job.clone()).collect();
         // Outside git, packs can only be held against each other.
-        let tree = match self.head {
-            Some(head) => Some(head.repo.tree_of(head.commit)?),
-            None => packs.first().map(|pack| pack.manifest.tree),
+        let trees = match self.head {
+            Some(head) => {
+                let commits = [head.commit].into_iter().chain(head.bump.map(|bump| bump.base));
+                commits.map(|commit| head.repo.tree_of(commit)).collect::<Result<_>>()?
+            }
+            None => Vec::from_iter(packs.first().map(|pack| pack.manifest.tree)),
         };
-        let stale = self.stale_reports(facts, tree, timeline.as_mut())?;
+        let stale = self.stale_reports(facts, &trees, timeline.as_mut())?;
         Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures })
     }
 
@@ -88,11 +94,11 @@ impl Examiner<'_> {
     }
 
     fn timeline(&self, facts: &Facts) -> Result<Option<Timeline<'_>>> {
-        let Some(Head { repo, commit, checkout }) = self.head else { return Ok(None) };
+        let Some(Head { repo, commit, checkout, bump }) = self.head else { return Ok(None) };
         let evidence = self.places.iter().filter_map(|place| self.tracked_path(&place.location)).collect();
         let reports = facts.files.iter().filter(|file| is_about_code(file) && file.job.is_none());
         let times: Vec<_> = reports.map(|file| file.modified).collect();
-        Timeline::new(repo, commit, checkout, evidence, &times).map(Some)
+        Timeline::new(repo, commit, checkout, bump, evidence, &times).map(Some)
     }
 
     /// Those that were given, and any other that a report of this run lies in.
@@ -106,12 +112,7 @@ impl Examiner<'_> {
         packs.into_values().collect()
     }
 
-    fn stale_reports(
-        &self,
-        facts: &Facts,
-        tree: Option<Id>,
-        mut timeline: Option<&mut Timeline>,
-    ) -> Result<Vec<Stale>> {
+    fn stale_reports(&self, facts: &Facts, trees: &[Id], mut timeline: Option<&mut Timeline>) -> Result<Vec<Stale>> {
         let strays: Vec<_> = facts.strays.iter().filter(|stray| facts.files[stray.report].job.is_none()).collect();
         let mut untracked = match self.head {
             Some(head) => ran_untracked(head.repo, &strays)?,
@@ -123,7 +124,7 @@ impl Examiner<'_> {
         for (index, (file, place)) in facts.files.iter().zip(self.places).enumerate() {
             let cause = match (&place.origin, timeline.as_deref_mut()) {
                 _ if file.read_as == Some(EvidenceKind::History) => None,
-                (Origin::Pack(InPack { pack, .. }), _) if tree.is_some_and(|tree| tree != pack.manifest.tree) => {
+                (Origin::Pack(InPack { pack, .. }), _) if !trees.is_empty() && !trees.contains(&pack.manifest.tree) => {
                     Some(Staleness::OtherTree(pack.manifest.tree.to_string()))
                 }
                 _ if !is_about_code(file) => None,

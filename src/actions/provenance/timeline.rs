@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use crate::actions::bump;
 use crate::criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Staleness;
@@ -62,6 +63,7 @@ pub struct Timeline<'a> {
     commit: Id,
     committed: Timestamp,
     checkout: &'a Checkout,
+    bump: Option<&'a bump::Since>,
     /// Tracked files that are evidence, and so not code.
     evidence: BTreeSet<&'a str>,
     first_report: Timestamp,
@@ -86,6 +88,7 @@ impl<'a> Timeline<'a> {
         repo: &'a Repo,
         commit: Id,
         checkout: &'a Checkout,
+        bump: Option<&'a bump::Since>,
         evidence: BTreeSet<&'a str>,
         reports: &[Timestamp],
     ) -> Result<Self> {
@@ -93,7 +96,19 @@ impl<'a> Timeline<'a> {
         let (stamps, suspects) = (None, BTreeMap::new());
         let first_report = reports.iter().copied().min().unwrap_or_default();
         let last_report = reports.iter().copied().max().unwrap_or_default();
-        Ok(Self { repo, commit, committed, checkout, evidence, first_report, last_report, moves, stamps, suspects })
+        Ok(Self {
+            repo,
+            commit,
+            committed,
+            checkout,
+            bump,
+            evidence,
+            first_report,
+            last_report,
+            moves,
+            stamps,
+            suspects,
+        })
     }
 
     pub fn is_code(&self, path: &str) -> bool {
@@ -151,6 +166,11 @@ impl<'a> Timeline<'a> {
         let differs = |path: &str| {
             self.checkout.edits.contains_key(path) || differing.as_ref().is_none_or(|paths| paths.contains(path))
         };
+        let differing_from_base = self.bump.and_then(|bump| self.repo.differing_paths(then, bump.base).ok());
+        let is_only_bumped = |path: &str| {
+            let was_as_in_base = differing_from_base.as_ref().is_some_and(|paths| !paths.contains(path));
+            self.bump.is_some_and(|bump| bump.paths.contains(path)) && was_as_in_base
+        };
         let later = self.first_changes(&self.moves[up_to..]);
         let meanwhile = self.first_changes(&self.moves[before..up_to]);
         let report_second = self.moves[before..up_to].last().map(|step| step.second);
@@ -160,6 +180,7 @@ impl<'a> Timeline<'a> {
             let path = &file.path;
             let changed_meanwhile = meanwhile.contains_key(path) && Some(modified.as_second()) <= report_second;
             match later.get(path) {
+                _ if is_only_bumped(path) => {}
                 _ if differs(path) => suspects.changed.add(*modified, path),
                 // Git took it away, and brought it back.
                 Some(MoveKind::Switch) => {}
@@ -179,7 +200,7 @@ impl<'a> Timeline<'a> {
         let committed_later = later.iter().filter(|(_, kind)| **kind != MoveKind::Switch).map(|(path, _)| path);
         let maybe_gone = differing.iter().flatten().chain(self.checkout.edits.keys());
         for path in maybe_gone.chain(committed_later).chain(switched_meanwhile.keys()) {
-            let Some(removed) = self.time_of_removal(path) else { continue };
+            let Some(removed) = self.time_of_removal(path).filter(|_| !is_only_bumped(path)) else { continue };
             if removed > self.last_report || later.get(path) == Some(&MoveKind::Switch) {
                 suspects.changed.add(removed, path);
             }

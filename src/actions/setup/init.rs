@@ -3,29 +3,31 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::starter;
+use super::{release_keys, starter};
 use crate::criteria::schema::schema_of;
 use crate::criteria::{self, FOLDER};
 use crate::error::{Context, Error, Result};
 use crate::gates::catalog;
 use crate::record::key::{KEY_CONFIG, Key};
 use crate::record::signers::{self, Role, Signer, Signers, SignersFile};
-use crate::repo::{Repo, program};
+use crate::repo::Repo;
 
 fn exists(top: &Path, path: &str) -> bool {
     top.join(path).symlink_metadata().is_ok()
 }
 
 fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
-    if top.join(FOLDER).is_symlink() {
-        return Err(Error::new(format!("{FOLDER} is a link, and git would not store what lies behind it"))
+    let folder = Path::new(path).parent().unwrap_or(Path::new(FOLDER));
+    if let Some(link) = folder.ancestors().find(|part| top.join(part).is_symlink()) {
+        let link = link.display();
+        return Err(Error::new(format!("{link} is a link, and git would not store what lies behind it"))
             .next("Make it a folder."));
     }
     if exists(top, path) {
         return Ok(format!("Kept {path}, which exists."));
     }
     let write = || {
-        std::fs::create_dir_all(top.join(FOLDER))
+        std::fs::create_dir_all(top.join(folder))
             .and_then(|()| std::fs::File::create_new(top.join(path))?.write_all(text.as_bytes()))
     };
     write().context(format_args!("cannot write {path}")).map(|()| format!("Wrote {path}."))
@@ -43,13 +45,26 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
         .filter(|_| files.is_empty())
         .map(|entry| crate::evidence::stored_name(entry.path(), &[&top]));
     let paths: Vec<_> = uncommitted.chain(files.iter().map(|file| file.path.clone())).collect();
-    let starter = starter::propose(&top, &paths.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut paths: Vec<_> = paths.iter().map(String::as_str).collect();
+    paths.sort_unstable();
+    let mut starter = starter::propose(&top, &paths, &release_keys::version_tags(repo)?);
     write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", catalog::schema()))?;
     let (path, text) = super::ecosystems::NEXTEST_CONFIG;
     if starter.advice.iter().any(|line| line.contains(path)) {
         write_new(&top, path, text)?;
     }
     let written = write_new(&top, criteria::PATH, &format!("{:#}\n", starter.criteria))?;
+    for (name, project) in &starter.projects {
+        let written = write_new(&top, &criteria::project_path(name), &format!("{project:#}\n"))?;
+        starter
+            .advice
+            .push(format!("{written} Its tags are {}.", project["release"]["tags"].as_str().unwrap_or_default()));
+    }
+    if !starter.projects.is_empty() {
+        starter
+            .advice
+            .push("To decide every package that has changed, use `release-gate check --all-projects`.".into());
+    }
     Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
 }
 
@@ -88,7 +103,7 @@ pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
         }
     };
     if configured.is_none() {
-        program::set_config(KEY_CONFIG, &[path.to_string_lossy().into()])?;
+        repo.program()?.set_config(KEY_CONFIG, &[path.to_string_lossy().into()])?;
     }
     let name = repo.config("user.name").unwrap_or("owner".into());
     let signers = Signers {

@@ -3,6 +3,8 @@
 pub mod demo;
 mod ecosystems;
 pub mod init;
+mod packages;
+mod release_keys;
 pub mod signers;
 mod sources;
 mod starter;

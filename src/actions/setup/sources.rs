@@ -46,7 +46,7 @@ fn any_ending(endings: &[&str]) -> String {
     }
 }
 
-fn is_shipped(path: &str) -> bool {
+pub fn is_shipped(path: &str) -> bool {
     !path.starts_with('.') && path.split_once('/').is_none_or(|(top, _)| !NOT_SOURCES.contains(&top))
 }
 

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::ecosystems::{self, Ecosystem, Recipe};
+use super::packages::{self, Package};
+use super::release_keys::{self, RECENT_TAGS, VersionTag, pattern_for};
 use super::sources::{self, ending};
 use super::triggers::TRIGGERS;
-use super::widen::{Widener, stands_alone, worth_reading};
+use super::widen::{Widener, narrowed, stands_alone, worth_reading};
+use crate::bump::Workspace;
 use crate::criteria::Criteria;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
@@ -18,6 +21,7 @@ use crate::gates::{self, Inputs, Summary};
 use crate::kinds::Collected;
 use crate::kinds::Facts;
 use crate::percent::Share;
+use crate::versions::TagPattern;
 use crate::words::some_of;
 
 const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
@@ -44,6 +48,8 @@ const DEFECTS_MAX_AGE_HOURS: u32 = 168;
 
 pub struct Starter {
     pub criteria: Value,
+    /// What differs for each project, by its name.
+    pub projects: BTreeMap<String, Value>,
     /// What was found, and how to write what was not.
     pub advice: Vec<String>,
 }
@@ -111,7 +117,8 @@ fn input_patterns(
     reports.into_iter().map(|(kind, found)| (kind, widener.patterns(&found, is_one_of_several))).collect()
 }
 
-pub fn propose(top: &Path, paths: &[&str]) -> Starter {
+/// `tags` are newest first.
+pub fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starter {
     let (facts, ecosystems) = (Arc::new(survey(top, paths)), ecosystems::detect(top, paths));
     let mut planned = recipes(&ecosystems, &facts);
     let commands = how_to_write(&planned, paths);
@@ -131,11 +138,66 @@ pub fn propose(top: &Path, paths: &[&str]) -> Starter {
     let mut totals = Criteria::default();
     totals.coverage.exclude = sources::excluded();
     let summary = gates::summarise(&Inputs { facts: facts.clone(), criteria: totals.into(), ..Default::default() });
-    Starter { criteria: criteria(top, &inputs, &facts, &summary, sources::included(paths)), advice }
+    let workspace = release_keys::read_workspace(top, paths);
+    let packages = packages::find(&workspace, paths, tags);
+    let release = release_section(&workspace, paths, tags, &packages, &mut advice);
+    let projects =
+        packages.iter().map(|package| (package.project.clone(), project(package, &inputs, &facts.files))).collect();
+    Starter { criteria: criteria(top, release, &inputs, &facts, &summary, sources::included(paths)), projects, advice }
+}
+
+/// Says in `advice` where each key came from.
+fn release_section(
+    workspace: &Workspace,
+    paths: &[&str],
+    tags: &[VersionTag],
+    packages: &[Package],
+    advice: &mut Vec<String>,
+) -> Map<String, Value> {
+    let mut section = Map::new();
+    let own: Vec<_> = tags.iter().filter(|tag| packages.iter().all(|package| package.prefix != tag.prefix)).collect();
+    // Beside the packages' tags, one with a name in it is a package's that is gone.
+    let own: Vec<_> =
+        own.into_iter().filter(|tag| packages.is_empty() || ["", "v"].contains(&tag.prefix.as_str())).collect();
+    let is_still_used =
+        packages.is_empty() || tags.iter().take(RECENT_TAGS).any(|tag| own.iter().any(|other| other.name == tag.name));
+    if let Some(pattern) = release_keys::tag_pattern(&own).filter(|_| is_still_used) {
+        let matcher = TagPattern::new(&pattern, None);
+        let (taken, missed): (Vec<_>, Vec<_>) = own.iter().map(|tag| &tag.name).partition(|name| matcher.matches(name));
+        let missed = if missed.is_empty() { String::new() } else { format!(" It leaves out {}.", some_of(&missed)) };
+        advice
+            .push(format!("Set `release.tags` to {pattern}, after the tags that exist: {}.{missed}", some_of(&taken)));
+        section.insert("tags".into(), pattern.into());
+    }
+    let bump = release_keys::bump_patterns(workspace, paths);
+    if !bump.is_empty() {
+        advice.push(format!(
+            "Set `release.bump`, the files in which a version may move after the check: {}.",
+            some_of(&bump)
+        ));
+        section.insert("bump".into(), bump.into());
+    }
+    section
+}
+
+/// Of each kind of report, a package reads only its own and those of what it uses, if there are such.
+fn project(package: &Package, inputs: &BTreeMap<EvidenceKind, Vec<String>>, seen: &Files) -> Value {
+    let paths: Vec<_> = package.folders.iter().map(|folder| format!("{}/**", globset::escape(folder))).collect();
+    let mut project =
+        json!({ "name": package.name, "paths": paths, "release": { "tags": pattern_for(&package.prefix) } });
+    for (kind, patterns) in inputs {
+        let within = |folder| patterns.iter().filter_map(move |pattern| narrowed(pattern, folder, seen));
+        let own: Vec<_> = package.folders.iter().flat_map(|folder| within(folder.as_str())).collect();
+        if !own.is_empty() {
+            project["inputs"][kind.name()] = json!(own);
+        }
+    }
+    project
 }
 
 fn criteria(
     top: &Path,
+    release: Map<String, Value>,
     inputs: &BTreeMap<EvidenceKind, Vec<String>>,
     facts: &Facts,
     summary: &Summary,
@@ -147,7 +209,8 @@ fn criteria(
         "$schema": "./criteria.schema.json",
         "$comment": REVIEW,
         "name": top.file_name().unwrap_or_default().to_string_lossy(),
-        "inputs": inputs.iter().map(|(input, patterns)| (input.name().to_owned(), json!(patterns))).collect::<serde_json::Map<_, _>>(),
+        "release": release,
+        "inputs": inputs.iter().map(|(input, patterns)| (input.name().to_owned(), json!(patterns))).collect::<Map<_, _>>(),
         "tests": { "minPassRate": 100, "maxSkippedShare": (skipped + 10).min(100), "maxFlaky": 0 },
     });
     let mut baseline = json!({ "maxNewFailures": 0, "maxMissingShare": 5, "noVanishedFailures": true });

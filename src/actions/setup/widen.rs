@@ -75,6 +75,18 @@ impl<'a> Widener<'a> {
     }
 }
 
+/// The part of a pattern that lies in one folder, if a report was seen there.
+pub fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<String> {
+    let escaped = globset::escape(folder);
+    let rest = match pattern.starts_with("**/") {
+        true => pattern,
+        false => pattern.splitn(folder.split('/').count() + 1, '/').last()?,
+    };
+    let own = format!("{escaped}/{rest}");
+    let (wide, narrow) = (glob(pattern).ok()?.compile_matcher(), glob(&own).ok()?.compile_matcher());
+    seen.iter().any(|file| wide.is_match(&file.path) && narrow.is_match(&file.path)).then_some(own)
+}
+
 /// The reports of this kind that are worth reading.
 pub fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
     let mut reports: Vec<_> = seen.read_as(kind).filter(|file| file.kind != COMPANION).collect();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::complete;
 use super::sendable::{HeldBack, hold_back};
 use super::tags::{self, ReleaseNames, RemoteRefs};
 use crate::digest::Digest;
@@ -10,7 +11,7 @@ use crate::record::layout::{FACTS, NOTES, RAW};
 use crate::record::outgoing::Outgoing;
 use crate::record::store::{self, Unsent};
 use crate::record::union::{dropped, unite};
-use crate::repo::{Id, Repo, program};
+use crate::repo::{Id, Program, Repo};
 use crate::words::without_secrets;
 
 const ATTEMPTS: u64 = 40;
@@ -27,6 +28,8 @@ pub struct Request {
 #[derive(Default)]
 pub struct Synced {
     pub fetched: bool,
+    /// The clone was shallow.
+    pub fetched_history: bool,
     pub pushed: bool,
     pub has_records: bool,
     pub held_back: HeldBack,
@@ -51,7 +54,9 @@ pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
     let names = ReleaseNames::read(repo)?;
     let mut exchange = Exchange { repo, remote: &request.remote, references, names, synced: Synced::default() };
     let theirs = exchange.list()?;
+    exchange.synced.fetched_history = complete::fetch_history(repo, &request.remote, &theirs)?;
     exchange.take_in(&theirs)?;
+    complete::fetch_files(repo)?;
     if request.push {
         exchange.send(theirs)?;
     }
@@ -60,7 +65,9 @@ pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
 
 impl Exchange<'_> {
     fn list(&self) -> Result<RemoteRefs> {
-        program::remote_refs(self.remote, &[&self.references[..], &["refs/tags/*", "refs/heads/*"]].concat())
+        self.repo
+            .program()?
+            .remote_refs(self.remote, &[&self.references[..], &["refs/tags/*", "refs/heads/*"]].concat())
     }
 
     /// Unites the remote's refs with ours, and takes the release tags that we lack.
@@ -76,7 +83,7 @@ impl Exchange<'_> {
             }
         }
         if !wanted.is_empty() {
-            program::fetch(self.remote, &wanted)?;
+            repo.program()?.fetch(self.remote, &wanted)?;
         }
         for &name in &self.references {
             let their_tip = theirs.get(name).copied();
@@ -103,7 +110,7 @@ impl Exchange<'_> {
             let mut outgoing = Outgoing::new(self.repo, theirs.get(NOTES).copied())?;
             self.synced.held_back = hold_back(self.repo, self.remote, &theirs, &self.names, &mut outgoing)?;
             let updates = self.updates(&outgoing, &theirs)?;
-            let Err(error) = push_all(self.remote, &updates, &theirs) else {
+            let Err(error) = push_all(&self.repo.program()?, self.remote, &updates, &theirs) else {
                 return self.finish(&updates, &unsent, &outgoing.held_back());
             };
             attempt += 1;
@@ -147,14 +154,14 @@ impl Exchange<'_> {
 
 /// Even in an atomic push, git takes the other refs when it hides one. So the notes wait until
 /// the remote has shown that it takes the facts.
-fn push_all(remote: &str, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
+fn push_all(git: &Program, remote: &str, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
     if updates.is_empty() {
         return Ok(());
     }
     if let Some(&untried) = updates.iter().find(|(name, _)| *name == FACTS && !theirs.contains_key(FACTS)) {
-        program::push(remote, &[untried])?;
+        git.push_records(remote, &[untried])?;
     }
-    program::push(remote, updates)
+    git.push_records(remote, updates)
 }
 
 fn not_taken(remote: &str, mut error: Error) -> Error {

@@ -1,5 +1,6 @@
 //! Exchanges records with a remote.
 
+mod complete;
 mod exchange;
 mod sendable;
 mod tags;

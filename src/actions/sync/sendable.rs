@@ -37,7 +37,7 @@ pub fn hold_back(
     if outgoing.commits().is_empty() {
         return Ok(held);
     }
-    let tags: Vec<_> = repo.tags()?.iter().map(|tag| Tag::new(&tag.name, tag.commit, &tag.message)).collect();
+    let tags: Vec<_> = repo.tags()?.iter().map(Tag::from).collect();
     let public = repo.reached_among(&public_tips(repo, remote, theirs, names, &tags)?, &outgoing.commits())?;
     let unpushed = tags
         .iter()

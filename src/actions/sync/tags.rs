@@ -6,6 +6,7 @@ use crate::actions::settings;
 use crate::error::Result;
 use crate::repo::{Id, Repo};
 use crate::trust::Settings;
+use crate::versions::may_float_over;
 
 /// A remote's refs, by name. An annotated tag also appears peeled, as `name^{}`.
 pub type RemoteRefs = BTreeMap<String, Id>;
@@ -23,7 +24,7 @@ impl ReleaseNames {
     }
 
     pub fn takes(&self, tag: &str) -> bool {
-        self.0.iter().any(|settings| settings.takes_as_release(tag))
+        self.0.iter().any(|settings| settings.takes_as_release(tag) || settings.took_as_release(tag))
     }
 }
 
@@ -36,6 +37,12 @@ pub struct TagDifferences {
     pub differing: Vec<String>,
 }
 
+/// Such a tag moves with each release, so it is no news that this clone's is elsewhere.
+fn floats(reference: &str, commit: &Id, theirs: &RemoteRefs) -> bool {
+    let mut beside = theirs.iter().filter(|(_, id)| *id == commit);
+    beside.any(|(other, _)| may_float_over(reference, other.trim_end_matches("^{}")))
+}
+
 pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result<TagDifferences> {
     let mut differences = TagDifferences::default();
     for (reference, &id) in theirs.iter().filter(|(reference, _)| !reference.ends_with("^{}")) {
@@ -45,7 +52,10 @@ pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result
             differences.missing.insert(reference.clone(), id);
             continue;
         };
-        if ours != id && repo.peel(name, ours)?.is_none_or(|tag| tag.commit != *their_commit) {
+        if ours != id
+            && repo.peel(name, ours)?.is_none_or(|tag| tag.commit != *their_commit)
+            && !floats(reference, their_commit, theirs)
+        {
             differences.differing.push(name.to_owned());
         }
     }

@@ -5,6 +5,7 @@ use std::io::Read;
 use csv::StringRecord;
 use encoding_rs::{Encoding, UTF_8};
 
+use super::choice::{Belonging, Choice};
 use super::facts::Defect;
 use super::keys::Defects;
 use crate::evidence::facts::Problem;
@@ -33,6 +34,9 @@ struct Header {
     width: usize,
     /// Jira repeats a column for each label, so a severity may have several.
     columns: [Vec<usize>; 3],
+    /// Folded.
+    names: Vec<String>,
+    line: u64,
 }
 
 pub fn read(source: impl Read, settings: &Defects, report: &mut Report<Vec<Defect>>) -> Result<(), Problem> {
@@ -49,6 +53,8 @@ pub fn read(source: impl Read, settings: &Defects, report: &mut Report<Vec<Defec
     }
     let header = find_header(&text, settings)?;
     report.format = Some("defects");
+    let choice = Choice::new(&settings.only, &header.names).map_err(|cause| Problem::at(header.line, cause))?;
+    let (mut rows, mut has_match) = (0, false);
     let table = &text.as_bytes()[header.offset..];
     let mut lines = Lines { text: text.as_bytes(), offset: 0, line: 1 };
     let fault = find_fault(table, header.delimiter);
@@ -66,19 +72,30 @@ pub fn read(source: impl Read, settings: &Defects, report: &mut Report<Vec<Defec
             break;
         }
         if !std::mem::take(&mut is_header) && row.iter().any(|cell| !cell.trim().is_empty()) {
-            add_row(&row, line, &header, report)?;
+            rows += 1;
+            let defect = read_row(&row, line, &header, report)?;
+            let belonging = choice.belonging(&row);
+            has_match |= belonging == Belonging::Named;
+            report.content.extend((belonging != Belonging::Elsewhere).then_some(defect));
         }
     }
-    if [500, 1000].contains(&report.content.len()) {
-        report.notes.push(format!(
-            "it has exactly {} rows, where trackers cap their exports; check that none is missing",
-            report.content.len()
-        ));
+    if [500, 1000].contains(&rows) {
+        report
+            .notes
+            .push(format!("it has exactly {rows} rows, where trackers cap their exports; check that none is missing"));
+    }
+    if rows > 0 && !has_match {
+        report.notes.push("no row has a value that `defects.only` names; check its spelling".into());
     }
     Ok(())
 }
 
-fn add_row(row: &StringRecord, line: u64, header: &Header, report: &mut Report<Vec<Defect>>) -> Result<(), Problem> {
+fn read_row(
+    row: &StringRecord,
+    line: u64,
+    header: &Header,
+    report: &mut Report<Vec<Defect>>,
+) -> Result<Defect, Problem> {
     let is_short = header.columns.iter().flatten().any(|&column| column >= row.len());
     if is_short || row.iter().skip(header.width).any(|cell| !cell.trim().is_empty()) {
         let cause = format!(
@@ -100,8 +117,7 @@ fn add_row(row: &StringRecord, line: u64, header: &Header, report: &mut Report<V
             return Err(wrong_encoding(line));
         }
     }
-    report.content.push(Defect { file: 0, line, id: id.into(), severity: fold(&severity), status: fold(&status) });
-    Ok(())
+    Ok(Defect { file: 0, line, id: id.into(), severity: fold(&severity), status: fold(&status) })
 }
 
 fn wrong_encoding(line: u64) -> Problem {
@@ -154,7 +170,7 @@ fn find_header(text: &str, settings: &Defects) -> Result<Header, Problem> {
                         "the id or status column appears twice, so it is not clear which one counts; export it once",
                     ));
                 }
-                return Ok(Header { delimiter, offset, width: row.len(), columns });
+                return Ok(Header { delimiter, offset, width: row.len(), columns, names, line });
             }
             if (4 - missing.len(), row.len()) > (closest.0, closest.1) {
                 let problem = match row.as_slice().contains(char::REPLACEMENT_CHARACTER) {

@@ -7,6 +7,8 @@ use crate::kinds::shared::keys::sections;
 sections! {
     pub struct Defects {
         pub columns: Columns,
+        /// Only the rows that hold one of these values in this column, or hold nothing there.
+        pub only: BTreeMap<String, Vec<String>>,
         /// Every other status is open. Default: closed, done.
         pub closed_statuses: Option<Vec<String>>,
         /// Most open defects, by severity.

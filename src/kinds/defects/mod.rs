@@ -1,5 +1,6 @@
 //! Defects, as a tracker exports them.
 
+mod choice;
 pub mod csv;
 pub mod facts;
 pub mod gates;

@@ -206,6 +206,7 @@ impl Anchor {
             signers_name: self.signers_name,
             is_self: self.is_self,
             criteria: anchor_criteria,
+            new_project: None,
             unread: self.unread,
             absent: convert(self.absent),
             signer_changes: self.signer_changes,

@@ -69,6 +69,7 @@ impl From<Decision> for live::DecisionRecord {
             read: old.read,
             saw: live::Seen::default(),
             before_adoption: None,
+            kept_class: Vec::new(),
             blocking: old.blocking,
             facts: old.facts,
             troubles: old.troubles,

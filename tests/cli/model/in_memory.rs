@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
+use release_gate::bump::{Bumped, Listed, NoBump};
 use release_gate::criteria::{self, Criteria};
 use release_gate::digest::Digest;
 use release_gate::error::Result;
@@ -109,6 +110,15 @@ struct Notes<'w> {
 impl Source for Notes<'_> {
     fn settings(&self, commit: Id) -> Result<Arc<Settings>> {
         Ok(self.world.made(commit).settings.clone())
+    }
+
+    // The model's criteria list no files for a bump.
+    fn changed_paths(&self, _: Id, _: Id) -> Result<Arc<BTreeSet<String>>> {
+        unreachable!()
+    }
+
+    fn bump(&self, _: Id, _: Id, _: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+        unreachable!()
     }
 
     fn noted(&self) -> Vec<Id> {

@@ -3,25 +3,30 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome, retrying};
-use super::view::{Focus, View};
+use super::message::message;
+use super::version::wrong_version;
+use crate::actions::environment::Environment;
+use crate::actions::failure::{Attempt, Outcome, retrying};
+use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::record::key::KeySource;
-use crate::record::signers::Role;
 use crate::record::statement::Predicate;
+use crate::repo::Id;
 use crate::trust::{self, Answer, Decision, History, Obstacle, Occasion, Pins, Proof, Tag, Target, assess};
-use crate::words::inert;
 
 pub struct Request {
     pub name: String,
     pub revision: String,
+    /// Release notes, or nothing.
+    pub notes: String,
     pub key: Option<PathBuf>,
     pub trust: Vec<String>,
 }
 
 pub struct Tagged {
+    /// The decision's, or a version bump of that.
+    pub commit: Id,
     pub decision: Arc<Decision>,
     pub release_record: ReleaseRecord,
 }
@@ -51,16 +56,21 @@ fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> 
         let target = Target::commit(commit, None);
         return Err(attempt.refused(Some(&target), name_mismatch(&history, &target)?));
     };
+    let wrong_version = wrong_version(&repo, &history, commit, &project, name)?;
     let tag = project.is_release.then(|| Arc::new(Tag::new(name, commit, "")));
     let target = Target { commit, project: project.name, tag };
     let prove = |is_signed| match assess(&history, target.clone(), Occasion::Tag { is_signed })?.answer {
-        Answer::Releasable(proof) => Ok(proof),
+        Answer::Releasable(proof) => match wrong_version.clone() {
+            Some(obstacle) => Err(attempt.refused(Some(&target), obstacle)),
+            None => Ok(proof),
+        },
         Answer::Stopped(mut obstacles) => Err(attempt.refused(Some(&target), obstacles.remove(0))),
     };
-    let release_record = match environment.key_source(request.key.as_deref(), &repo)? {
+    let release_record = match environment.key_source(request.key.as_deref(), &repo) {
         _ if !project.is_release => ReleaseRecord::PreRelease,
-        None => ReleaseRecord::NoKey,
-        Some(source) => match sign(environment, &view, &history, &prove(true)?, name, &source) {
+        Err(error) => ReleaseRecord::UnusableKey(error),
+        Ok(None) => ReleaseRecord::NoKey,
+        Ok(Some(source)) => match sign(environment, &view, &history, &prove(true)?, name, &source) {
             Ok(id) => ReleaseRecord::Signed(id),
             Err(error) if matches!(source, KeySource::Flag(_)) => return Err(error.into()),
             Err(error) => ReleaseRecord::UnusableKey(error),
@@ -71,8 +81,9 @@ fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> 
         _ => None,
     };
     let proof = prove(release.is_some())?;
-    repo.create_tag(name, commit, &message(name, proof.decision(), &Pins { release, ..proof.pins() }))?;
-    Ok(Tagged { decision: proof.decision().clone(), release_record })
+    let pins = Pins { release, ..proof.pins() };
+    repo.create_tag(name, commit, &message(name, &request.notes, &proof, &pins))?;
+    Ok(Tagged { commit, decision: proof.decision().clone(), release_record })
 }
 
 fn name_mismatch(history: &History, target: &Target) -> Result<Obstacle> {
@@ -97,15 +108,5 @@ fn sign(
             .next("Use a key that has any role, or none at all."));
     }
     let record = trust::draft_release(history, proof, name, environment.now)?;
-    view.records.append(proof.decision().commit, Predicate::Release(record), &key)
-}
-
-/// Users' text is kept to one line each, so that it cannot pass for a trailer.
-fn message(name: &str, decision: &Decision, pins: &Pins) -> String {
-    let mut text = format!("Release {name}\n\nVerdict: {}\n", decision.outcome());
-    for sign_off in &decision.sign_offs {
-        let verb = if sign_off.role == Role::Approve { "Approved" } else { "Overridden" };
-        text += &format!("{verb} by {}: {}\n", inert(&sign_off.signer), inert(&sign_off.record.body.reason));
-    }
-    format!("{text}\n{}", pins.to_trailers())
+    view.records.append(proof.commit(), Predicate::Release(record), &key)
 }

@@ -1,0 +1,130 @@
+//! Reads a version bump from git, or from the working tree.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::bump::{Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, Workspace, compare_manifests};
+use crate::criteria;
+use crate::error::Result;
+use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
+
+/// The outer error is the repository's.
+type Judged = Result<Result<Vec<Bumped>, NoBump>>;
+
+pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Judged {
+    let read = |file: &TreeFile| repo.blob_within(file.id, MAX_BYTES);
+    judge(repo, parent, listed, &repo.differences(parent, commit)?, read)
+}
+
+fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) -> Judged {
+    let committed = repo.files(repo.tree_of(commit)?)?;
+    let find = |files: &[TreeFile], path: &String| {
+        files.binary_search_by(|file| file.path.cmp(path)).ok().map(|index| files[index].clone())
+    };
+    let differences = checkout.edits.keys();
+    let differences = differences
+        .map(|path| (path.clone(), Difference { old: find(&committed, path), new: find(&checkout.files, path) }));
+    let read = |file: &TreeFile| {
+        let content = checkout.edits.get(&file.path).cloned().flatten();
+        Ok(content.filter(|bytes| bytes.len() as u64 <= MAX_BYTES))
+    };
+    judge(repo, commit, listed, &differences.collect(), read)
+}
+
+/// `read_new` gives `None` for a file that is too large.
+fn judge(
+    repo: &Repo,
+    parent: Id,
+    listed: &Listed,
+    differences: &BTreeMap<String, Difference>,
+    read_new: impl Fn(&TreeFile) -> Result<Option<Vec<u8>>>,
+) -> Judged {
+    let (mut edits, mut changelogs) = (Vec::new(), Vec::new());
+    for (path, Difference { old, new }) in differences {
+        let refuse = |cause| Ok(Err(NoBump::of_file(path, cause)));
+        let is_regular = old.iter().chain(new).all(|file| !file.is_link && !file.is_submodule);
+        match (listed.kind_of(path).filter(|_| !criteria::is_own_file(path)), old, new) {
+            (None, ..) => return refuse(Cause::NotListed),
+            _ if !is_regular => return refuse(Cause::NotAnEdit),
+            (_, Some(old), Some(new)) if old.is_executable != new.is_executable => return refuse(Cause::NotAnEdit),
+            (Some(FileKind::Changelog), ..) => changelogs.push(Bumped { path: path.clone(), versions: None }),
+            (Some(FileKind::Manifest(format)), Some(old), Some(new)) => {
+                let Some((old, new)) = repo.blob_within(old.id, MAX_BYTES)?.zip(read_new(new)?) else {
+                    return refuse(Cause::TooLarge);
+                };
+                edits.push(Edit { path: path.clone(), format, old, new });
+            }
+            (Some(FileKind::Manifest(_)), ..) => return refuse(Cause::NotAnEdit),
+        }
+    }
+    let unchanged = || manifests_in(repo, parent, |path| listed.has(path) && !differences.contains_key(path));
+    Ok(compare_manifests(&edits, unchanged)?.map(|manifests| [manifests, changelogs].concat()))
+}
+
+/// The path and the bytes of each manifest that `is_wanted` takes. Lock files are left out.
+fn manifests_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
+    let is_manifest =
+        |path: &str| matches!(crate::bump::kind_of(path), Some(FileKind::Manifest(format)) if !format.is_lock());
+    let mut files = repo.files(repo.tree_of(commit)?)?;
+    files.retain(|file| !file.is_submodule && is_wanted(&file.path) && is_manifest(&file.path));
+    repo.supply(files.iter().map(|file| file.id))?;
+    let mut manifests = Vec::new();
+    for file in files {
+        manifests.extend(repo.blob_within(file.id, MAX_BYTES)?.map(|bytes| (file.path, bytes)));
+    }
+    Ok(manifests)
+}
+
+pub fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
+    let manifests = manifests_in(repo, commit, is_wanted)?.into_iter();
+    Ok(Workspace(
+        manifests.filter_map(|(path, bytes)| Manifest::read(&path, &bytes).map(|read| (path, read))).collect(),
+    ))
+}
+
+/// A bump that lies between the code that was tested and the working tree.
+pub struct Since {
+    /// The commit before it. That is HEAD itself while the bump is not committed.
+    pub base: Id,
+    pub paths: BTreeSet<String>,
+}
+
+/// What the working tree has to do with a bump.
+#[derive(Default)]
+pub enum InCheckout {
+    #[default]
+    Nothing,
+    /// HEAD is one.
+    Committed(Since),
+    /// The edits were one, and have been taken out of the checkout.
+    Uncommitted(Since),
+    /// A listed file is edited, and the edits are no bump.
+    Spoiled(NoBump),
+}
+
+impl InCheckout {
+    pub fn find(repo: &Repo, commit: Id, checkout: &mut Checkout, listed: &Listed) -> Result<Self> {
+        let since = |base, files: Vec<Bumped>| Since { base, paths: files.into_iter().map(|file| file.path).collect() };
+        if checkout.edits.keys().any(|path| listed.has(path)) {
+            return Ok(match uncommitted(repo, commit, checkout, listed)? {
+                Ok(files) => {
+                    checkout.files = repo.files(repo.tree_of(commit)?)?;
+                    checkout.edits.clear();
+                    Self::Uncommitted(since(commit, files))
+                }
+                Err(fault) => Self::Spoiled(fault),
+            });
+        }
+        match repo.commit_parts(commit)?.0[..] {
+            [parent] if !listed.is_empty() && checkout.edits.is_empty() => Ok(between(repo, parent, commit, listed)?
+                .map_or(Self::Nothing, |files| Self::Committed(since(parent, files)))),
+            _ => Ok(Self::Nothing),
+        }
+    }
+
+    pub fn since(&self) -> Option<&Since> {
+        match self {
+            Self::Committed(since) | Self::Uncommitted(since) => Some(since),
+            Self::Nothing | Self::Spoiled(_) => None,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The message of a release tag.
+
+use crate::record::signers::Role;
+use crate::trust::{Pins, Proof};
+use crate::words::{inert, short};
+
+/// The lines that this program, or git, would take for its own.
+const RESERVED_STARTS: [&str; 5] = ["Release-Gate-", "Verdict:", "Approved by", "Overridden by", "-----BEGIN"];
+
+/// Names and reasons are kept to one line each, so that they cannot pass for a trailer.
+pub fn message(name: &str, notes: &str, proof: &Proof, pins: &Pins) -> String {
+    let decision = proof.decision();
+    let mut text = match notes.trim() {
+        "" => format!("Release {name}\n"),
+        notes => notes.lines().map(harmless_line).collect(),
+    };
+    text += &format!("\nVerdict: {}\n", decision.outcome());
+    if decision.commit != proof.commit() {
+        text += &format!("Version bump of {}\n", short(decision.commit));
+    }
+    for sign_off in &decision.sign_offs {
+        let verb = if sign_off.role == Role::Approve { "Approved" } else { "Overridden" };
+        text += &format!("{verb} by {}: {}\n", inert(&sign_off.signer), inert(&sign_off.record.body.reason));
+    }
+    format!("{text}\n{}", pins.to_trailers())
+}
+
+fn harmless_line(line: &str) -> String {
+    let quote = if RESERVED_STARTS.iter().any(|start| line.starts_with(start)) { "> " } else { "" };
+    let parts: Vec<_> = line.split('\t').map(inert).collect();
+    format!("{quote}{}\n", parts.join("\t"))
+}

@@ -1,0 +1,9 @@
+//! Makes a release tag, and publishes it.
+
+mod create;
+mod message;
+mod publish;
+mod version;
+
+pub use create::{ReleaseRecord, Request, Tagged, create};
+pub use publish::{Published, create_and_push};

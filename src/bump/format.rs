@@ -1,0 +1,77 @@
+//! What an ecosystem says of one kind of manifest or lock file.
+
+use super::node::{Node, Trail};
+use super::parse::Unreadable;
+
+/// Packages of different ecosystems may share a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Ecosystem {
+    Npm,
+    Cargo,
+    Python,
+    Maven,
+    Other,
+}
+
+pub struct Format {
+    pub ecosystem: Ecosystem,
+    pub(super) parse: fn(&str) -> Result<Node, Unreadable>,
+    pub(super) role: fn(Trail) -> Role,
+    /// `None` for a lock file.
+    pub(super) package: Option<fn(&Node) -> Package>,
+}
+
+impl Format {
+    pub fn is_lock(&self) -> bool {
+        self.package.is_none()
+    }
+}
+
+/// What a value is.
+pub enum Role {
+    OwnVersion,
+    /// It may move with the package, if that is the workspace's own.
+    Reference(Reference),
+    /// It leads to this package, and names no version.
+    Link(String),
+    Other,
+}
+
+pub struct Reference {
+    pub package: String,
+    /// What stands in the value before the range, as the name does in `cart>=1.2`.
+    pub lead: String,
+    /// It leads to the workspace's copy, whatever version it names.
+    pub is_linked: bool,
+}
+
+impl Role {
+    pub fn reference(package: &str, is_linked: bool) -> Self {
+        Self::Reference(Reference { package: package.to_owned(), lead: String::new(), is_linked })
+    }
+}
+
+/// The package that a manifest describes.
+#[derive(Default)]
+pub struct Package {
+    pub name: Option<String>,
+    pub version: Option<Stated>,
+    /// It takes the version that its workspace shares.
+    pub inherits_version: bool,
+    pub shared_version: Option<Stated>,
+    /// It is never published.
+    pub is_private: bool,
+}
+
+#[derive(Clone)]
+pub struct Stated {
+    pub text: String,
+    pub line: usize,
+}
+
+impl Stated {
+    pub fn at(document: &Node, path: &[&str]) -> Option<Self> {
+        let node = document.get(path)?;
+        Some(Self { text: node.as_text()?.to_owned(), line: node.line })
+    }
+}

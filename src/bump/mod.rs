@@ -1,0 +1,24 @@
+//! Whether a change is a version bump: the project's own version, and the text of its changelogs.
+//!
+//! Nothing here reads git. Each ecosystem's file says where its manifests hold a version.
+
+mod compare;
+mod files;
+mod format;
+mod node;
+mod parse;
+mod workspace;
+
+mod cargo;
+mod npm;
+mod plain;
+mod python;
+mod xml_projects;
+
+#[cfg(test)]
+mod tests;
+
+pub use compare::{Bumped, Cause, Edit, NoBump, compare_manifests};
+pub use files::{FileKind, Listed, MAX_BYTES, is_named_changelog, kind_of};
+pub use format::Ecosystem;
+pub use workspace::{Manifest, StatedVersion, Workspace};

@@ -1,0 +1,70 @@
+//! One shape for JSON, TOML, XML and lines, so that all are compared in one way.
+
+/// A key, an element, an item of a list, or a line.
+pub struct Node {
+    /// Empty for an item of a list.
+    pub name: String,
+    pub value: Value,
+    pub line: usize,
+    pub children: Vec<Node>,
+}
+
+#[derive(PartialEq)]
+pub enum Value {
+    Text(String),
+    /// A number, a flag, or the bracket that opens a list or a table.
+    Literal(String),
+}
+
+impl Node {
+    pub fn text(name: &str, text: &str, line: usize) -> Self {
+        Self { name: name.to_owned(), value: Value::Text(text.to_owned()), line, children: Vec::new() }
+    }
+
+    pub fn literal(name: &str, literal: impl ToString, line: usize) -> Self {
+        Self { name: name.to_owned(), value: Value::Literal(literal.to_string()), line, children: Vec::new() }
+    }
+
+    pub fn holding(self, children: impl IntoIterator<Item = Self>) -> Self {
+        Self { children: children.into_iter().collect(), ..self }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) => Some(text),
+            Value::Literal(_) => None,
+        }
+    }
+
+    pub fn get(&self, path: &[&str]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, name| node.children.iter().find(|child| child.name == *name))
+    }
+
+    pub fn text_at(&self, path: &[&str]) -> Option<&str> {
+        self.get(path)?.as_text()
+    }
+
+    pub fn is_literal(&self, path: &[&str], literal: &str) -> bool {
+        self.get(path).is_some_and(|node| node.value == Value::Literal(literal.to_owned()))
+    }
+}
+
+/// The nodes from the document down to one of them.
+#[derive(Clone, Copy)]
+pub struct Trail<'a>(pub &'a [&'a Node]);
+
+impl<'a> Trail<'a> {
+    /// Less the document's own.
+    pub fn names(self) -> Vec<&'a str> {
+        self.0.iter().skip(1).map(|node| node.name.as_str()).collect()
+    }
+
+    /// At `path` in the node that lies `levels` above the last.
+    pub fn above(self, levels: usize, path: &[&str]) -> Option<&'a Node> {
+        self.0.iter().rev().nth(levels)?.get(path)
+    }
+
+    pub fn text_above(self, levels: usize, path: &[&str]) -> Option<&'a str> {
+        self.above(levels, path)?.as_text()
+    }
+}

@@ -1,0 +1,38 @@
+//! gradle.properties, and a file that holds only the version.
+
+use super::format::{Ecosystem, Format, Package, Role, Stated};
+use super::node::{Node, Trail};
+use super::parse::Unreadable;
+
+const VERSION_KEYS: [&str; 2] = ["version", "VERSION_NAME"];
+
+pub const PROPERTIES: Format = Format { ecosystem: Ecosystem::Other, parse: properties, role, package: Some(package) };
+pub const VERSION_FILE: Format = Format { parse: whole_file, ..PROPERTIES };
+
+fn role(trail: Trail) -> Role {
+    match trail.names()[..] {
+        [key] if VERSION_KEYS.contains(&key) => Role::OwnVersion,
+        _ => Role::Other,
+    }
+}
+
+fn package(document: &Node) -> Package {
+    Package { version: VERSION_KEYS.iter().find_map(|key| Stated::at(document, &[key])), ..Package::default() }
+}
+
+fn whole_file(text: &str) -> Result<Node, Unreadable> {
+    Ok(Node::literal("", "{", 1).holding([Node::text("version", text.trim(), 1)]))
+}
+
+fn properties(text: &str) -> Result<Node, Unreadable> {
+    let (mut document, mut is_continued) = (Node::literal("", "{", 1), false);
+    for (line, content) in (1..).zip(text.lines().map(str::trim)) {
+        if !is_continued && (content.is_empty() || content.starts_with(['#', '!'])) {
+            continue;
+        }
+        let (key, value) = content.split_once(['=', ':']).filter(|_| !is_continued).unwrap_or(("", content));
+        document.children.push(Node::text(key.trim(), value.trim(), line));
+        is_continued = content.ends_with('\\');
+    }
+    Ok(document)
+}

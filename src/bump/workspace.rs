@@ -1,0 +1,97 @@
+//! The packages that some manifests describe, and their versions.
+
+use std::collections::BTreeMap;
+
+use super::files::{FileKind, kind_of};
+use super::format::{Ecosystem, Format, Package, Role};
+use super::node::{Node, Trail};
+use super::parse::Unreadable;
+
+/// What one manifest says.
+pub struct Manifest {
+    pub ecosystem: Ecosystem,
+    pub(super) package: Package,
+    /// The names of the packages that it refers to.
+    pub needs: Vec<String>,
+}
+
+impl Manifest {
+    /// `None` for any other file, a lock file too, and for one that cannot be read.
+    pub fn read(path: &str, bytes: &[u8]) -> Option<Self> {
+        let FileKind::Manifest(format) = kind_of(path)? else { return None };
+        if format.is_lock() {
+            return None;
+        }
+        Self::of(format, &parse(format, bytes).ok()?)
+    }
+
+    pub(super) fn of(format: &Format, document: &Node) -> Option<Self> {
+        let package = format.package?(document);
+        let mut needs = Vec::new();
+        find_needs(format, &mut vec![document], &mut needs);
+        Some(Self { ecosystem: format.ecosystem, package, needs })
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.package.name.as_deref()
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.package.is_private
+    }
+}
+
+pub(super) fn parse(format: &Format, bytes: &[u8]) -> Result<Node, Unreadable> {
+    (format.parse)(&encoding_rs::UTF_8.decode(bytes).0)
+}
+
+fn find_needs(format: &Format, trail: &mut Vec<&Node>, needs: &mut Vec<String>) {
+    match (format.role)(Trail(trail)) {
+        Role::Reference(reference) => needs.push(reference.package),
+        Role::Link(package) => needs.push(package),
+        Role::OwnVersion | Role::Other => {}
+    }
+    for child in trail.last().copied().into_iter().flat_map(|node| &node.children) {
+        trail.push(child);
+        find_needs(format, trail, needs);
+        trail.pop();
+    }
+}
+
+/// A version, and where it is written.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StatedVersion {
+    pub path: String,
+    pub line: usize,
+    pub version: String,
+}
+
+/// By path.
+#[derive(Default)]
+pub struct Workspace(pub BTreeMap<String, Manifest>);
+
+impl Workspace {
+    /// The manifest's own, or the one that it inherits or shares.
+    pub fn version_in(&self, path: &str) -> Option<StatedVersion> {
+        let package = &self.0.get(path)?.package;
+        let (path, stated) = match package.version.as_ref().or(package.shared_version.as_ref()) {
+            Some(own) => (path.to_owned(), own),
+            None if package.inherits_version => {
+                let name = path.rsplit('/').next()?;
+                let folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]).chain([""]);
+                let mut outer = folders.map(|folder| format!("{folder}{name}"));
+                outer.find_map(|outer| {
+                    self.0.get(&outer)?.package.shared_version.as_ref().map(|shared| (outer, shared))
+                })?
+            }
+            None => return None,
+        };
+        Some(StatedVersion { path, line: stated.line, version: stated.text.clone() })
+    }
+
+    /// The path of each package's manifest, by its name.
+    pub fn by_name(&self) -> foldhash::HashMap<(Ecosystem, &str), &str> {
+        let manifests = self.0.iter();
+        manifests.filter_map(|(path, manifest)| Some(((manifest.ecosystem, manifest.name()?), path.as_str()))).collect()
+    }
+}

@@ -1,0 +1,48 @@
+//! Fetches what a partial clone has left out. Git does that by itself, and gix does not.
+
+use super::handle::Repo;
+use super::id::{Id, parse_id};
+use crate::error::Result;
+
+impl Repo {
+    /// The remote that has promised the objects which this clone lacks.
+    fn promisor(&self) -> Option<String> {
+        let remotes = self.git.remote_names();
+        let mut names = remotes.iter().map(ToString::to_string);
+        names
+            .find(|name| self.config_flag(&format!("remote.{name}.promisor")))
+            .or(self.config("extensions.partialClone"))
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.promisor().is_some()
+    }
+
+    /// Fetches those of the objects that were left out, all at once.
+    pub fn supply(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
+        let Some(remote) = self.promisor() else { return Ok(()) };
+        let lacking: Vec<_> = ids.into_iter().filter(|&id| !id.is_null() && !self.has_object(id)).collect();
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        self.program()?.fetch_objects(&remote, &lacking).map_err(|mut error| {
+            error.causes.insert(0, "this partial clone lacks files that are needed, and they cannot be fetched".into());
+            error
+        })
+    }
+
+    /// Fetches every tree, and every version of the files that these patterns match from the top.
+    pub fn supply_history_of(&self, patterns: &[String]) -> Result<()> {
+        self.supply(self.left_out(&["--filter=blob:none"])?)?;
+        let specs: Vec<_> = patterns.iter().map(|pattern| format!(":(top,glob){pattern}")).collect();
+        let mut arguments = vec!["--full-history", "--"];
+        arguments.extend(specs.iter().map(String::as_str));
+        self.supply(self.left_out(&arguments)?)
+    }
+
+    fn left_out(&self, narrowing: &[&str]) -> Result<Vec<Id>> {
+        let listing = ["rev-list", "--quiet", "--objects", "--missing=print", "--all"];
+        let listed = self.program()?.run(&[&listing, narrowing].concat(), "")?;
+        Ok(listed.lines().filter_map(|line| parse_id(line.strip_prefix('?')?)).collect())
+    }
+}
