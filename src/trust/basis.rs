@@ -71,8 +71,15 @@ fn by_grounds(history: &History, entry: &Entry, target: &Target, occasion: Occas
             found.extend(signed_for(&other.tag));
         }
     }
-    let ruling = entry.deciding(&target.project).in_question(&target.project).into_iter();
-    found.extend(ruling.map(|decision| Basis::new(decision, Grounds::Ruling)));
+    let deciding = entry.deciding(&target.project);
+    let mut ruling = deciding.in_question(&target.project);
+    // A check of a released bump that finds nothing against it must not cost it what it inherited.
+    if let Some(parent) = deciding.lineage(&target.project).nth(1).filter(|_| !occasion.is_of_new_release())
+        && deciding.unsuperseded(&target.project).iter().all(|own| own.vouches())
+    {
+        ruling.extend(parent.deciding(&target.project).in_question(&target.project));
+    }
+    found.extend(ruling.into_iter().map(|decision| Basis::new(decision, Grounds::Ruling)));
     Ok(found)
 }
 

@@ -151,8 +151,11 @@ impl<'a> Case<'a> {
     }
 
     fn parent_not_released(&mut self, decision: &Decision) {
-        let is_shielded = !self.occasion.is_of_new_release() && self.basis.and_then(Basis::release_record).is_some();
-        if let Some(tag) = inheritance::released_before(self.entry, decision, is_shielded) {
+        // The parent may have been tagged later, by a clone that had not heard of the bump.
+        if !self.occasion.is_of_new_release() && self.basis.and_then(Basis::release_record).is_some() {
+            return;
+        }
+        if let Some(tag) = inheritance::released_before(self.entry, decision) {
             self.stop(Obstacle::ParentReleased { tag });
         }
     }

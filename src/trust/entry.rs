@@ -56,9 +56,11 @@ impl Entry {
         })
     }
 
-    /// Itself, unless it has no decision of its own and may inherit one.
+    /// Itself, unless it has no decision of its own and may inherit one. A key that does not count displaces none.
     pub fn deciding(&self, project: &ProjectName) -> &Self {
-        self.lineage(project).find(|entry| !entry.decisions_of(project).is_empty()).unwrap_or(self)
+        let with_trusted = self.lineage(project).find(|entry| !entry.trusted(project).is_empty());
+        let with_any = || self.lineage(project).find(|entry| !entry.decisions_of(project).is_empty());
+        with_trusted.or_else(with_any).unwrap_or(self)
     }
 
     /// Its lineage, as far as the commit that holds this decision.

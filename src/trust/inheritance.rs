@@ -66,9 +66,8 @@ pub fn why_not(history: &History, entry: &Entry, project: &ProjectName) -> Resul
 }
 
 /// A release that was made of one of the commits behind the bump, before the bump's own. A decision
-/// is good for one release. `is_shielded` says that the bump's release was signed for; then only
-/// a signed one counts against it.
-pub fn released_before(entry: &Entry, decision: &Decision, is_shielded: bool) -> Option<String> {
+/// is good for one release.
+pub fn released_before(entry: &Entry, decision: &Decision) -> Option<String> {
     let project = &decision.body.project;
     for earlier in entry.down_to(decision).into_iter().skip(1) {
         let came_first = |tag| !came_later(earlier, project, tag, decision.id);
@@ -77,7 +76,7 @@ pub fn released_before(entry: &Entry, decision: &Decision, is_shielded: bool) ->
             return Some(signed.body.tag.clone());
         }
         let mut tags = earlier.releases_of(project).into_iter().map(|release| &*release.tag);
-        if let Some(tag) = tags.find(|tag| !is_shielded && came_first(Some(tag))) {
+        if let Some(tag) = tags.find(|tag| came_first(Some(tag))) {
             return Some(tag.name.clone());
         }
     }

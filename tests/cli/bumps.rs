@@ -260,6 +260,15 @@ fn a_change_of_signers_may_be_released_by_a_bump() {
     scratch.check_as("ci").exits(2).refuses("key-removed");
     scratch.check_as("ci2").ok();
     scratch.run("verify --all").ok();
+
+    // The old key cannot displace what the bump inherits.
+    scratch.advance();
+    scratch.check_as("ci2").ok();
+    bump(&scratch, "1.2.0");
+    scratch.tests("!a !b");
+    scratch.without_tags("v1.1.0", || scratch.check_as("ci").exits(1).says("Recorded"));
+    scratch.git("tag v1.2.0");
+    scratch.run("verify v1.2.0").ok();
 }
 
 #[test]

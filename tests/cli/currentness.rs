@@ -48,7 +48,7 @@ fn a_switch_or_a_pull_makes_the_reports_stale() {
 #[test]
 fn a_switch_is_seen_without_a_reflog() {
     let scratch = tested_beside_a_branch("echo no > src/a.py");
-    scratch.sh("rm -r .git/logs; git config core.logAllRefUpdates false").ok();
+    scratch.sh("git reflog expire --expire=all --all; rm -rf .git/logs; git config core.logAllRefUpdates false").ok();
     scratch.run("check --dry-run").ok();
     scratch.git("switch other");
     assert_stale(&scratch, "src/a.py");

@@ -197,5 +197,8 @@ fn an_empty_server_pins_its_first_release() {
     scratch.run(&format!("-C {server} hooks install --server")).ok().says("no signers here yet");
     scratch.git(&format!("remote add origin {server}"));
     scratch.publish();
-    assert_eq!(scratch.git(&format!("-C {server} config releaseGate.trust")), scratch.git("rev-parse v1^{commit}"));
+    assert_eq!(
+        scratch.git(&format!("--git-dir {server} config releaseGate.trust")),
+        scratch.git("rev-parse v1^{commit}")
+    );
 }

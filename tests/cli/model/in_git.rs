@@ -52,8 +52,13 @@ impl InGit {
 }
 
 impl World for InGit {
-    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool) {
+    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool, changed: &'static str) {
         let (author, number) = (&self.author, self.commits.len());
+        match parents.first() {
+            Some(&parent) => drop(author.git(&format!("read-tree --reset -u {}", self.commits[parent]))),
+            None => author.write("VERSION", "0.0.0"),
+        }
+        author.write(changed, format!("0.0.0-{number}"));
         author.criteria(&setup.criteria());
         author.write(".release-gate/signers.json", setup.signers_file());
         author.git("add --all");

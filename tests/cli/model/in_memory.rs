@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use release_gate::bump::{Bumped, Listed, NoBump};
+use release_gate::bump::{Bumped, Cause, Listed, NoBump};
 use release_gate::criteria::{self, Criteria};
 use release_gate::digest::Digest;
 use release_gate::error::Result;
@@ -16,7 +16,9 @@ use release_gate::record::facts::FactsError;
 use release_gate::record::note::{Note, Signed};
 use release_gate::record::public_key::{Fingerprint, PublicKey};
 use release_gate::record::signers::{self, Role, Signers};
-use release_gate::record::statement::{FORMAT, HashedPath, Lift, Predicate, RecordKind, Withdrawal, WithdrawalScope};
+use release_gate::record::statement::{
+    FORMAT, HashedPath, Lift, Predicate, RecordKind, SignOff, Withdrawal, WithdrawalScope,
+};
 use release_gate::repo::{Ancestry, Id};
 use release_gate::trust::{
     self, Assessment, Findings, History, Obstacle, Occasion, Pins, Position, Recheck, Rerun, Settings, Signing,
@@ -89,6 +91,7 @@ struct Made {
     id: Id,
     parents: Vec<Id>,
     settings: Arc<Settings>,
+    changed: &'static str,
 }
 
 #[derive(Default)]
@@ -112,13 +115,14 @@ impl Source for Notes<'_> {
         Ok(self.world.made(commit).settings.clone())
     }
 
-    // The model's criteria list no files for a bump.
-    fn changed_paths(&self, _: Id, _: Id) -> Result<Arc<BTreeSet<String>>> {
-        unreachable!()
+    fn changed_paths(&self, _: Id, commit: Id) -> Result<Arc<BTreeSet<String>>> {
+        Ok(Arc::new([self.world.made(commit).changed.to_owned()].into()))
     }
 
-    fn bump(&self, _: Id, _: Id, _: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
-        unreachable!()
+    /// What lies in the files is tested on its own.
+    fn bump(&self, _: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+        let path = self.world.made(commit).changed;
+        Ok(if listed.has(path) { Ok(Vec::new()) } else { Err(NoBump::of_file(path, Cause::NotListed)) })
     }
 
     fn noted(&self) -> Vec<Id> {
@@ -265,11 +269,11 @@ fn inputs(position: &Position, tests: &'static str) -> Inputs {
 }
 
 impl World for InMemory {
-    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool) {
+    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool, changed: &'static str) {
         let number = self.commits.len();
         let id = Id::from_hex(&Digest::of(format!("{number} {setup:?}")).to_string().as_bytes()[..40]).unwrap();
         let parents = parents.iter().map(|&parent| self.commits[parent].id).collect();
-        self.commits.push(Made { id, parents, settings: settings(setup) });
+        self.commits.push(Made { id, parents, settings: settings(setup), changed });
         self.numbers.insert(id, number);
         self.main = if is_on_main { number } else { self.main };
     }
@@ -307,27 +311,26 @@ impl World for InMemory {
         let signing = Signing { key: &fingerprint(key), reason: "Agreed.", now: Default::default() };
         let drafted = self.ask_at(site, commit, |history, id| {
             let assessment = trust::as_it_stands(history, &Target::commit(id, None)).unwrap();
-            let sign_off = |role| trust::draft_sign_off(history, &assessment, role, &signing).unwrap();
-            Ok(match signature {
+            let sign_off = |role, predicate: fn(SignOff) -> Predicate| {
+                let draft = trust::draft_sign_off(history, &assessment, role, &signing).unwrap()?;
+                Ok(vec![(draft.decision.commit, predicate(draft.body))])
+            };
+            match signature {
                 Signature::Withdraw => {
-                    let by = trust::draft_withdrawal(history, &signing)?;
-                    vec![Predicate::Withdrawal(Withdrawal { format: FORMAT, scope: WithdrawalScope::EveryProject, by })]
+                    let (scope, by) = (WithdrawalScope::EveryProject, trust::draft_withdrawal(history, &signing)?);
+                    Ok(vec![(id, Predicate::Withdrawal(Withdrawal { format: FORMAT, scope, by }))])
                 }
                 Signature::Override if assessment.is_withdrawn() => {
                     let by = trust::draft_lift(history, &signing)?;
-                    let lifts = assessment.withdrawals().map(|each| Lift {
-                        format: FORMAT,
-                        withdrawal: each.record,
-                        by: by.clone(),
-                    });
-                    lifts.map(Predicate::Lift).collect()
+                    let lift = |withdrawal| Predicate::Lift(Lift { format: FORMAT, withdrawal, by: by.clone() });
+                    Ok(assessment.withdrawals().map(|each| (each.on, lift(each.record))).collect())
                 }
-                Signature::Override => vec![Predicate::Override(sign_off(Role::Override)?.body)],
-                Signature::Approve => vec![Predicate::Approval(sign_off(Role::Approve)?.body)],
-            })
+                Signature::Override => sign_off(Role::Override, Predicate::Override),
+                Signature::Approve => sign_off(Role::Approve, Predicate::Approval),
+            }
         });
-        for predicate in drafted.map_err(|obstacle| code(&obstacle))? {
-            self.append(site, commit, key, Some(predicate));
+        for (on, predicate) in drafted.map_err(|obstacle| code(&obstacle))? {
+            self.append(site, self.numbers[&on], key, Some(predicate));
         }
         Ok(())
     }
@@ -351,6 +354,7 @@ impl World for InMemory {
         })?;
         let release = key.map(|key| self.append(site, commit, key, Some(Predicate::Release(record))));
         tag.pins = Pins { release, ..pins };
+        tag.has_own_pins = true;
         self.site(site).unsent.extend(release);
         self.site(site).tags.insert(name.to_owned(), tag);
         Ok(())

@@ -14,10 +14,11 @@ impl<W: World> Team<W> {
         for tagged in &self.published {
             let is_excused = match audit[&tagged.name].as_ref().map_err(String::as_str) {
                 Ok(()) => true,
-                Err("withdrawn") => self.withdrawn.contains(&tagged.commit),
+                Err("withdrawn") => self.lineage(tagged.commit).any(|commit| self.withdrawn.contains(&commit)),
                 // Only a release record can show that another check came later.
                 Err("no-go" | "lacks-approval" | "signers-not-approved" | "passed-over") => {
-                    !tagged.has_release_record && self.checks[&tagged.commit] > 1
+                    let checks = self.lineage(tagged.commit).filter_map(|commit| self.checks.get(&commit));
+                    !tagged.has_release_record && checks.sum::<usize>() > 1
                 }
                 Err(_) => false,
             };

@@ -60,6 +60,7 @@ fn long_histories_with_a_thief_in_memory() {
         "hotfix published",
         "rotation published",
         "keyless published",
+        "bump published",
         "withdrawn",
         "push refused",
         "attack",

@@ -17,6 +17,7 @@ pub type Tally = BTreeSet<&'static str>;
 pub struct Made {
     pub setup: Setup,
     pub is_on_main: bool,
+    pub bump_of: Option<Commit>,
     /// The start of the names of its tags.
     version: (usize, usize),
 }
@@ -102,7 +103,8 @@ impl<W: World> Team<W> {
                 }
             }
             30..38 => drop(self.release(site, commit, tests)),
-            38..54 => drop(self.check(site, commit, tests)),
+            38..44 => self.release_by_bump(site, tests),
+            44..54 => drop(self.check(site, commit, tests)),
             54..60 => self.sign_off(site, commit),
             60..68 => drop(self.tag(site, commit)),
             68..70 => self.tag_by_hand(site, commit),
@@ -120,12 +122,22 @@ impl<W: World> Team<W> {
     }
 
     pub fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool) -> Commit {
+        self.commit_changing("code", parents, setup, is_on_main)
+    }
+
+    fn commit_changing(&mut self, file: &'static str, parents: &[Commit], setup: Setup, is_on_main: bool) -> Commit {
         let commit = self.commits.len();
+        let bump_of = parents.first().copied().filter(|_| file == "VERSION");
         let base = parents.first().map_or(0, |&parent| self.commits[parent].version.0);
-        self.commits.push(Made { setup, is_on_main, version: if is_on_main { (commit, 0) } else { (base, commit) } });
-        self.world.commit(parents, setup, is_on_main);
+        self.commits.push(Made {
+            setup,
+            is_on_main,
+            bump_of,
+            version: if is_on_main { (commit, 0) } else { (base, commit) },
+        });
+        self.world.commit(parents, setup, is_on_main, file);
         self.main = if is_on_main { commit } else { self.main };
-        self.note(format!("commit {commit} on {parents:?}, main: {is_on_main}, {setup:?}"));
+        self.note(format!("commit {commit} of {file} on {parents:?}, main: {is_on_main}, {setup:?}"));
         commit
     }
 
@@ -300,11 +312,12 @@ impl<W: World> Team<W> {
             return answer;
         }
         assert_eq!(self.world.audit(Site::Server)[&name], Ok(()), "the server took {name}");
-        let Made { setup, is_on_main, .. } = self.commits[commit];
+        let Made { setup, is_on_main, bump_of, .. } = self.commits[commit];
         let events = [
             (true, "published"),
             (!is_on_main, "hotfix published"),
             (setup.ci + setup.people > 0, "rotation published"),
+            (bump_of.is_some(), "bump published"),
             (!has_release_record, "keyless published"),
         ];
         self.tally.extend(events.into_iter().filter_map(|(happened, event)| happened.then_some(event)));
@@ -320,6 +333,31 @@ impl<W: World> Team<W> {
         self.tag(site, commit)?;
         let tagged = self.unpushed.pop().unwrap();
         self.push(tagged)
+    }
+
+    /// As release tools do it. The sign-off may come before the bump or after it.
+    fn release_by_bump(&mut self, site: Site, tests: &'static str) {
+        let parent = if self.random.u8(..4) > 0 { self.new_commit() } else { self.main };
+        self.fetch(site);
+        if self.random.u8(..8) > 0 {
+            self.check(site, parent, tests).ok();
+        }
+        let Made { setup, is_on_main, .. } = self.commits[parent];
+        let bump = self.commit_changing("VERSION", &[parent], setup, is_on_main);
+        let signed = self.random.choice([parent, bump]).unwrap();
+        self.sign_off(site, signed);
+        if self.random.bool() || self.tag(site, bump).is_err() {
+            self.tag_by_hand(site, bump);
+        }
+        if self.random.u8(..4) > 0 {
+            let tagged = self.unpushed.pop().unwrap();
+            self.push(tagged).ok();
+        }
+    }
+
+    /// The commit, and those that it is a bump of.
+    pub fn lineage(&self, commit: Commit) -> impl Iterator<Item = Commit> {
+        std::iter::successors(Some(commit), |&commit| self.commits[commit].bump_of)
     }
 
     fn withdraw(&mut self, site: Site, commit: Commit) {

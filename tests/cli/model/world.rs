@@ -61,6 +61,7 @@ impl Setup {
         let mut criteria = crate::support::basic_criteria();
         criteria["tests"]["minPassRate"] = json!(if self.allows_failures { 50 } else { 100 });
         criteria["approvals"] = json!({ "required": if self.needs_two { 2 } else { 1 } });
+        criteria["release"] = json!({ "bump": ["VERSION"] });
         if self.has_baseline {
             criteria["baseline"] = json!({ "maxMissingShare": 0 });
         }
@@ -76,7 +77,8 @@ pub enum Signature {
 }
 
 pub trait World {
-    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool);
+    /// `changed` is the one file that it changes, besides the setup.
+    fn commit(&mut self, parents: &[Commit], setup: Setup, is_on_main: bool, changed: &'static str);
 
     /// "Yes" if a decision is recorded, whatever its verdict. `tests` is as for `junit`.
     fn check(&mut self, site: Site, commit: Commit, key: &str, tests: &'static str) -> Answer;
