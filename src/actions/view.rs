@@ -4,7 +4,7 @@ use super::failure::{Attempt, Outcome};
 use super::records::Records;
 use crate::error::{Error, Result};
 use crate::record::signers;
-use crate::repo::{Id, Repo};
+use crate::repo::{Ancestry, Id, Repo};
 use crate::trust::{self, History, Obstacle, ProjectName, Release, Settings, Snapshot, Source, Tag, Viewpoint};
 use crate::versions::Versioned;
 use crate::words::short;
@@ -74,9 +74,14 @@ impl<'r> View<'r> {
         let mut branches = [repo.tips_under("refs/heads/")?, repo.tips_under("refs/remotes/")?].concat();
         branches.retain(|&tip| repo.has_commit(tip));
         let tips = [&self.others, trusted, &branches, subject.as_slice(), default_branch.as_slice()].concat();
-        let graph = repo.ancestry(&self.marks, &tips)?;
-        self.records.load_notes(&self.marks)?;
-        let snapshot = Snapshot::new(&self.records, graph, self.tags.clone(), self.viewpoint.clone());
+        // The walk takes one core, so the signatures are checked meanwhile.
+        let (handle, marks, mut graph) = (repo.clone(), &self.marks, Ok(Ancestry::default()));
+        rayon::in_place_scope(|scope| {
+            let graph = &mut graph;
+            scope.spawn(move |_| *graph = handle.ancestry(marks, &tips));
+            self.records.load_notes(marks)
+        })?;
+        let snapshot = Snapshot::new(&self.records, graph?, self.tags.clone(), self.viewpoint.clone());
         trust::load(snapshot)?.map_err(|rivals| Attempt::Ask.refused(None, Obstacle::RivalRoots(rivals)))
     }
 

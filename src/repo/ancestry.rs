@@ -1,7 +1,7 @@
 //! The commit graph as a value, read once, so that a thousand releases cost one walk.
 
 use std::collections::BinaryHeap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use gix::hashtable::HashMap;
@@ -17,7 +17,7 @@ struct Node {
     /// Its place among the marks, if it is one.
     mark: Option<usize>,
     /// Which of the marks are its strict ancestors. Most commits share their parent's.
-    marks_before: Rc<FixedBitSet>,
+    marks_before: Arc<FixedBitSet>,
 }
 
 /// Everything that some tips reach. Marked commits, the tagged ones, are quick to look back to.
@@ -43,7 +43,7 @@ impl Ancestry {
         mut parents_of: impl FnMut(Id, &mut Vec<Id>) -> Result<()>,
     ) -> Result<Self> {
         let mut graph = Self::default();
-        let no_marks = Rc::new(FixedBitSet::new());
+        let no_marks = Arc::new(FixedBitSet::new());
         for &tip in marks.iter().chain(tips) {
             graph.intern(tip, &no_marks);
         }
@@ -65,7 +65,7 @@ impl Ancestry {
         Ok(graph)
     }
 
-    fn intern(&mut self, id: Id, no_marks: &Rc<FixedBitSet>) -> usize {
+    fn intern(&mut self, id: Id, no_marks: &Arc<FixedBitSet>) -> usize {
         *self.index.entry(id).or_insert_with(|| {
             self.nodes.push(Node { id, parents: 0..0, depth: 0, mark: None, marks_before: no_marks.clone() });
             self.nodes.len() - 1
@@ -115,11 +115,11 @@ impl Ancestry {
             let mut before = self.nodes[first].marks_before.clone();
             for &parent in self.parents_of(node) {
                 let inherited = &self.nodes[parent].marks_before;
-                if !Rc::ptr_eq(inherited, &before) && !inherited.is_subset(&before) {
-                    Rc::make_mut(&mut before).union_with(inherited);
+                if !Arc::ptr_eq(inherited, &before) && !inherited.is_subset(&before) {
+                    Arc::make_mut(&mut before).union_with(inherited);
                 }
                 if let Some(mark) = self.nodes[parent].mark.filter(|&mark| !before.contains(mark)) {
-                    Rc::make_mut(&mut before).grow_and_insert(mark);
+                    Arc::make_mut(&mut before).grow_and_insert(mark);
                 }
             }
             self.nodes[node].marks_before = before;

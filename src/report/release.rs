@@ -10,7 +10,7 @@ use crate::gates::{Verdict, differences};
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
 use crate::repo::Id;
-use crate::trust::{Assessment, Decision, Inherited, ReplayedFrom, SignedOff};
+use crate::trust::{Assessment, Decision, Inherited, Place, ReplayedFrom, SignedOff};
 use crate::words::{list, moment};
 
 pub fn state_tone(state: State) -> Tone {
@@ -52,12 +52,16 @@ pub fn decision_fields(decision: &Decision, commit: Id, artifacts: &[Subject]) -
     if commit != decision.commit {
         fields.push(("Bump of", decision.commit.to_string()));
     }
+    let anchor = match &decision.terms.anchor_name {
+        Place::ThisCommit if commit != decision.commit => &Place::Commit(decision.commit),
+        name => name,
+    };
     fields.extend([
         ("Verdict", decision.outcome().to_string()),
         ("Decision", decision.id.to_string()),
         ("Signer", format!("{} ({}) on {}", decision.signer, decision.key, moment(record.time))),
         ("Criteria", format!("{} ({})", record.criteria.path, record.criteria.sha256)),
-        ("Anchor", decision.terms.anchor_name.to_string()),
+        ("Anchor", anchor.to_string()),
     ]);
     fields.extend(record.since.iter().map(|since| ("Since", since.name.clone())));
     fields.extend(record.project.iter().map(|project| ("Project", project.clone())));
