@@ -157,7 +157,7 @@ impl Server {
         Parameters(VerifyArguments { revision }): Parameters<VerifyArguments>,
     ) -> Result<String, String> {
         answer(|environment| {
-            let (repo, request) = (environment.repo()?, audit::Request::default());
+            let (repo, request) = (environment.repo()?, audit::Request::at(environment.now));
             let report = match &revision {
                 Some(revision) => VerifyReport::from(audit::one(&repo, revision, &request)?),
                 None => VerifyReport::from(audit::all(&repo, &request)?),

@@ -32,6 +32,13 @@ pub fn moment(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
+/// A date with the year first. Any other order would be ambiguous.
+pub fn parse_day(text: &str) -> Option<jiff::civil::Date> {
+    let text = text.trim().replace(['/', '.'], "-");
+    text.find('-').filter(|&year_digits| year_digits == 4)?;
+    jiff::civil::Date::strptime("%Y-%m-%d", &text).ok()
+}
+
 /// The known word that is closest to a mistyped one.
 pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.to_lowercase().chars().take(100).collect();

@@ -2,8 +2,12 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
+
 use super::failure::{Attempt, Outcome};
 use super::originals::{self, Folders};
+use super::period::Period;
+use super::review::{self, Depth, Review};
 use super::view::{Focus, View, project_for, release_named, unclaimed_tags};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -11,20 +15,26 @@ use crate::evidence::hash_file;
 use crate::record::note::lines;
 use crate::record::peek::Peek;
 use crate::record::store;
-use crate::repo::{Id, Repo};
+use crate::repo::{Author, Id, Repo};
 use crate::trust::{
     self, Assessment, History, Obstacle, Occasion, ProjectName, Release, Remark, ReplayedFrom, Target, assess,
 };
 use crate::words::short;
 
-#[derive(Default)]
 pub struct Request {
     pub project: ProjectName,
     pub trust: Vec<String>,
     pub folders: Folders,
+    pub period: Period,
+    pub now: Timestamp,
 }
 
 impl Request {
+    /// About every project and all of time, with no files to look at.
+    pub fn at(now: Timestamp) -> Self {
+        Self { project: None, trust: Vec::new(), folders: Folders::default(), period: Period::default(), now }
+    }
+
     fn wants(&self, project: &ProjectName) -> bool {
         self.project.is_none() || self.project == *project
     }
@@ -36,6 +46,7 @@ pub struct Audit {
     pub acknowledged_by: Option<String>,
     /// The most that the verdict was computed again from.
     pub replayed_from: Option<ReplayedFrom>,
+    pub authors: Vec<Author>,
 }
 
 /// What an audit comes to.
@@ -52,7 +63,7 @@ pub enum State {
 impl Audit {
     fn new(assessment: Assessment) -> Self {
         let replayed_from = assessment.was_replayed.then_some(ReplayedFrom::Facts);
-        Self { assessment, acknowledged_by: None, replayed_from }
+        Self { assessment, acknowledged_by: None, replayed_from, authors: Vec::new() }
     }
 
     fn of_release(history: &History, release: Release) -> Result<Self> {
@@ -66,6 +77,18 @@ impl Audit {
 
     pub fn name(&self) -> String {
         self.tag().map_or_else(|| short(self.assessment.target.commit), str::to_owned)
+    }
+
+    /// When it was released, as far as a signed record says: its release record, or else its decision.
+    pub fn time(&self) -> Option<Timestamp> {
+        let Assessment { entry, release_record, decision, .. } = &self.assessment;
+        let released = entry.note.releases.iter().find(|signed| Some(signed.id) == *release_record);
+        released.map(|signed| signed.body.time).or(decision.as_ref().map(|decision| decision.body.time))
+    }
+
+    /// Nothing trusted says when a tag that fails was made, so it is in every period.
+    fn is_in(&self, period: Period) -> bool {
+        self.state() == State::NotVerified || self.time().map_or(period == Period::default(), |time| period.has(time))
     }
 
     pub fn state(&self) -> State {
@@ -129,6 +152,24 @@ fn audits_on(history: &History, commit: Id, project: &ProjectName) -> Result<Vec
     }
 }
 
+/// Adds what is not in the records.
+fn completed(repo: &Repo, history: &History, mut audits: Vec<Audit>, request: &Request) -> Result<Vec<Audit>> {
+    describe(repo, history, &mut audits, request.now)?;
+    with_originals(repo, history, audits, &request.folders)
+}
+
+/// Adds the authors, and the remarks that take a clock.
+fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
+    let decisions: Vec<_> = audits.iter().filter_map(|audit| audit.assessment.decision.as_deref()).collect();
+    let mut authors = review::authors(repo, history, &decisions)?.into_iter();
+    for audit in audits {
+        let Some(decision) = &audit.assessment.decision else { continue };
+        audit.assessment.remarks.extend(trust::misdated(decision, now));
+        audit.authors = authors.next().unwrap_or_default();
+    }
+    Ok(())
+}
+
 /// Reads the original files again, where they are kept or were pointed to.
 fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folders: &Folders) -> Result<Vec<Audit>> {
     let mut replayed: Vec<_> = audits.iter_mut().filter(|audit| audit.assessment.was_replayed).collect();
@@ -168,11 +209,16 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>
     } else {
         releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?
     };
-    Ok(with_originals(repo, &history, audits, &request.folders)?)
+    Ok(completed(repo, &history, audits, request)?)
+}
+
+pub struct Status {
+    pub audit: Audit,
+    pub review: Option<Review>,
 }
 
 /// For one project only: the stated one, else the tag's.
-pub fn status(repo: &Repo, revision: &str, request: &Request) -> Outcome<Audit> {
+pub fn status(repo: &Repo, revision: &str, request: &Request, depth: Depth) -> Outcome<Status> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
@@ -181,7 +227,13 @@ pub fn status(repo: &Repo, revision: &str, request: &Request) -> Outcome<Audit> 
     let mut assessment = trust::status(&history, commit, &project)?;
     let tag = assessment.entry.releases_of(&project).first().map(|release| release.tag.clone());
     assessment.target.tag = assessment.target.tag.or(tag);
-    Ok(Audit::new(assessment))
+    let review = match &assessment.decision {
+        Some(decision) => review::review(repo, &history, decision, depth)?,
+        None => None,
+    };
+    let mut audit = Audit::new(assessment);
+    describe(repo, &history, std::slice::from_mut(&mut audit), request.now)?;
+    Ok(Status { audit, review })
 }
 
 /// Every release.
@@ -190,6 +242,7 @@ pub struct All {
     pub audits: Vec<Audit>,
     /// The tags that look like versions and belong to no project.
     pub unclaimed_tags: Vec<String>,
+    pub period: Period,
 }
 
 pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
@@ -199,10 +252,12 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     releases.retain(|release| request.wants(&release.project));
     let facts: Vec<_> = releases.iter().filter_map(|release| likely_facts(&history, release)).collect();
     view.records.load_reruns(&facts);
-    let audits = releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?;
+    let audits = releases.into_iter().map(|release| Audit::of_release(&history, release));
+    let mut audits = audits.collect::<Result<Vec<_>>>()?;
+    audits.retain(|audit| audit.is_in(request.period));
     let newest = repo.default_branch().map(|commit| history.source().settings(commit)).transpose()?;
     let unclaimed_tags = unclaimed_tags(&history, &newest.unwrap_or_default());
-    Ok(All { audits: with_originals(repo, &history, audits, &request.folders)?, unclaimed_tags })
+    Ok(All { audits: completed(repo, &history, audits, request)?, unclaimed_tags, period: request.period })
 }
 
 /// The facts that the release's audit will nearly always replay.
@@ -233,7 +288,7 @@ pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Requ
     if audits.is_empty() {
         return Err(Attempt::Ask.refused(None, Obstacle::UnknownArtifact { path: file.display().to_string(), sha256 }));
     }
-    let mut audits = with_originals(repo, &history, audits, &request.folders)?;
+    let mut audits = completed(repo, &history, audits, request)?;
     // The same bytes may be bound to two commits, and a withdrawal of either speaks against them.
     if let Some(state) =
         [State::Withdrawn, State::Verified].into_iter().find(|&state| audits.iter().any(|audit| audit.state() == state))

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::error::{Context, Result};
-use crate::record::key::{KEY_VARIABLE, KeySource};
+use crate::error::{Context, Error, Result};
+use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key, KeySource};
 use crate::repo::Repo;
 
 pub struct Environment {
@@ -33,5 +33,14 @@ impl Environment {
     /// `flag` is the value of `--key`.
     pub fn key_source(&self, flag: Option<&Path>, repo: &Repo) -> Result<Option<KeySource>> {
         KeySource::find(flag, self.key_text.as_deref(), repo)
+    }
+
+    /// For a command that does nothing but sign.
+    pub fn required_key(&self, flag: Option<&Path>, repo: &Repo) -> Result<Key> {
+        match self.key_source(flag, repo)? {
+            Some(source) => source.load(),
+            None => Err(Error::new("there is no key to sign with")
+                .next(format!("Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}."))),
+        }
     }
 }

@@ -27,6 +27,7 @@ pub enum Attempt {
     Tag(String),
     SignOff(Role),
     Withdraw(String),
+    Attest,
     /// To move this ref in a clone, or from one.
     LocalUpdate(String),
     ServerUpdate(String),

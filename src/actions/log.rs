@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::failure::Outcome;
+use super::period::Period;
 use super::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -16,6 +17,8 @@ pub struct Log {
     pub commits: Vec<Logged>,
     /// Notes on commits that this clone does not have.
     pub unreachable: usize,
+    /// Only the records of these days are to be shown.
+    pub period: Period,
 }
 
 /// One project's records on one commit.
@@ -29,7 +32,7 @@ pub struct Logged {
     pub withdrawals: Withdrawals,
 }
 
-pub fn read(repo: &Repo, only: &ProjectName, trust: &[String]) -> Outcome<Log> {
+pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> Outcome<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
         store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
     let view = View::open(repo, &Focus { others: &present, ..Focus::from_head(repo, trust) })?;
@@ -46,7 +49,7 @@ pub fn read(repo: &Repo, only: &ProjectName, trust: &[String]) -> Outcome<Log> {
             commits.push(logged(&history, &entry, project, of_bumps)?);
         }
     }
-    Ok(Log { commits, unreachable: absent.len() })
+    Ok(Log { commits, unreachable: absent.len(), period })
 }
 
 /// The releases that inherit a decision, by the commit that holds it.

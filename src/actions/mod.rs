@@ -11,6 +11,7 @@ pub mod signing;
 mod view;
 pub mod workspace;
 
+pub mod attest;
 pub mod audit;
 pub mod bump;
 pub mod check;
@@ -18,6 +19,8 @@ pub mod hooks;
 pub mod log;
 pub mod originals;
 pub mod pack;
+pub mod period;
+pub mod review;
 pub mod run;
 pub mod setup;
 pub mod sign_off;

@@ -18,15 +18,12 @@ use crate::record::key::Key;
 use crate::record::layout::Notes;
 use crate::record::note::{Note, lines};
 use crate::record::peek::Peek;
-use crate::record::public_key::{Fingerprint, PublicKey};
+use crate::record::public_key::KeyRing;
 use crate::record::signers::Signers;
 use crate::record::statement::{Predicate, RecordKind, Statement};
 use crate::record::store::{self, Unsent};
-use crate::repo::{Id, Repo};
+use crate::repo::{Author, Id, Mailmap, Repo};
 use crate::trust::{Rerun, Settings, Source, Tag};
-
-/// Public keys to check signatures with. Being here gives a key no trust.
-type KeyRing = HashMap<Fingerprint, PublicKey>;
 
 /// The settings, records and facts of one repository.
 pub struct Records<'r> {
@@ -137,8 +134,8 @@ impl<'r> Records<'r> {
 }
 
 fn add_keys(ring: &mut KeyRing, settings: &Settings) {
-    for signer in settings.valid_signers().into_iter().flat_map(|signers| &signers.list) {
-        ring.entry(signer.key.fingerprint.clone()).or_insert_with(|| signer.key.clone());
+    for key in settings.valid_signers().into_iter().flat_map(|signers| signers.keys()) {
+        ring.entry(key.fingerprint.clone()).or_insert_with(|| key.clone());
     }
 }
 
@@ -146,7 +143,7 @@ fn open_note(repo: &Repo, notes: &Notes, commit: Id, ring: &KeyRing) -> Result<N
     if !notes.has(commit) {
         return Ok(Note::default());
     }
-    Ok(Note::open(&notes.text(repo, commit)?, &store::subject(repo, commit)?, |key| ring.get(key)))
+    Ok(Note::open(&notes.text(repo, commit)?, &store::subject(repo, commit)?, ring))
 }
 
 /// Stored inputs, with the facts of their baseline.
@@ -206,12 +203,12 @@ impl Source for Records<'_> {
     }
 
     fn withdrawals_signed_by(&self, signers: &Signers) -> Result<Vec<Digest>> {
-        let key_for = |key: &Fingerprint| signers.find(key).map(|signer| &signer.key);
+        let ring = signers.keys().map(|key| (key.fingerprint.clone(), key.clone())).collect();
         let mut found = Vec::new();
         for commit in self.notes.commits() {
             for line in lines(&self.notes.text(self.repo, commit)?) {
                 let Some(peek) = Peek::at(line).filter(|peek| peek.kind.is_withdrawal_or_lift()) else { continue };
-                if envelope::open(line, key_for).is_ok() {
+                if envelope::open(line, &ring).is_ok() {
                     found.push(peek.id);
                 }
             }
@@ -227,6 +224,14 @@ impl Source for Records<'_> {
 
     fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
         self.reruns.borrow_mut().entry(facts).or_insert_with(|| rerun(self.repo, facts)).clone()
+    }
+
+    fn authors(&self, commits: &[Id]) -> Result<BTreeSet<Author>> {
+        self.repo.authors(commits)
+    }
+
+    fn mailmap(&self, commit: Id) -> Result<Mailmap> {
+        self.repo.mailmap(commit)
     }
 
     fn paths(&self, commit: Id) -> Result<Vec<String>> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::environment::Environment;
 use crate::error::{Error, Result};
-use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key};
+use crate::record::key::Key;
 use crate::repo::Repo;
 use crate::trust::ProjectName;
 
@@ -23,11 +23,7 @@ impl Request {
     /// Checks the reason first, so that nobody types a passphrase in vain.
     pub(super) fn load_key(&self, environment: &Environment, repo: &Repo) -> Result<Key> {
         check_reason(&self.reason)?;
-        match environment.key_source(self.key.as_deref(), repo)? {
-            Some(source) => source.load(),
-            None => Err(Error::new("there is no key to sign with")
-                .next(format!("Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}."))),
-        }
+        environment.required_key(self.key.as_deref(), repo)
     }
 }
 

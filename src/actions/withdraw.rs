@@ -36,7 +36,8 @@ pub fn withdraw(environment: &Environment, request: &Request) -> Outcome<Withdre
         (None, Some(release)) => WithdrawalScope::Project(release.project),
         (None, None) => WithdrawalScope::EveryProject,
     };
-    let signing = Signing { key: &key.public.fingerprint, reason: &request.reason, now: environment.now };
+    let signing =
+        Signing { key: &key.public.fingerprint, on_behalf_of: None, reason: &request.reason, now: environment.now };
     let target = Target::commit(commit, request.project.clone());
     let by = trust::draft_withdrawal(&history, &signing)
         .map_err(|obstacle| Attempt::Withdraw(request.revision.clone()).refused(Some(&target), obstacle))?;

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, which parses, calls and prints.
 
+mod attest;
 mod check;
 mod completions;
 mod demo;
@@ -30,7 +31,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::exit::Exit;
 use crate::actions::environment::Environment;
-use crate::error::{Context, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::record::key::{KEY_VARIABLE, looks_private};
 use crate::record::signers::Role;
 
 /// Decide whether a commit may ship, sign the decision into git, and prove it later
@@ -64,7 +66,7 @@ enum Command {
     Init(init::Args),
     Check(Box<check::Args>),
     Status(status::Args),
-    /// Sign off a decision that needs a person
+    /// Sign off any decision but a no-go
     #[command(
         after_help = "Example:\n  release-gate approve --reason \"The lower limit was agreed for generated code.\""
     )]
@@ -77,6 +79,7 @@ enum Command {
     Tag(tag::Args),
     Withdraw(withdraw::Args),
     Verify(verify::Args),
+    Attest(attest::Args),
     Log(log::Args),
     Sync(sync::Args),
     Hooks(hooks::Args),
@@ -113,6 +116,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Tag(args) => args.run(&environment),
         Command::Withdraw(args) => args.run(&environment),
         Command::Verify(args) => args.run(&environment),
+        Command::Attest(args) => args.run(&environment),
         Command::Log(args) => args.run(&environment),
         Command::Sync(args) => args.run(&environment),
         Command::Hooks(args) => args.run(&environment),
@@ -129,8 +133,26 @@ fn run(cli: Cli) -> Result<Exit> {
     }
 }
 
+/// Errors quote arguments, so one that holds a private key must not get that far.
+fn parse() -> Result<Cli> {
+    let parsed = Cli::try_parse();
+    let passed_on = match &parsed {
+        Ok(Cli { command: Command::Run(args), .. }) => args.passed_on(),
+        _ => 0,
+    };
+    let mut own: Vec<_> = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    own.truncate(own.len().saturating_sub(passed_on));
+    // Without quotes, a shell splits the key into words.
+    if looks_private(&own.join(" ")) {
+        return Err(Error::new("an argument holds the text of a private key, so none of them is shown").next(format!(
+            "Give --key the path of a file, or put the text in {KEY_VARIABLE}. `signers add` takes the public key."
+        )));
+    }
+    Ok(parsed.unwrap_or_else(|error| error.exit()))
+}
+
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+    let exit = parse().and_then(run).unwrap_or_else(|error| {
         if error.kind != ErrorKind::ClosedPipe {
             terminal::print_error(&error);
         }

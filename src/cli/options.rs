@@ -2,11 +2,16 @@
 
 use std::path::PathBuf;
 
+use jiff::civil::Date;
+
+use crate::actions::environment::Environment;
+use crate::actions::period::Period;
 use crate::actions::workspace::{Choice, Sources};
 use crate::actions::{audit, signing};
 use crate::error::Result;
 use crate::evidence::EvidenceKind;
 use crate::report::{Format, Report};
+use crate::words::parse_day;
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -41,21 +46,64 @@ pub struct AuditOptions {
     #[command(flatten)]
     project: Project,
     #[command(flatten)]
-    pub output: Output,
-    #[command(flatten)]
     trust: Trust,
 }
 
 impl AuditOptions {
-    pub fn request(&self) -> audit::Request {
-        audit::Request { project: self.project.project.clone(), trust: self.trust.trust.clone(), ..Default::default() }
+    pub fn request(self, environment: &Environment) -> audit::Request {
+        let (project, trust) = (self.project.project, self.trust.trust);
+        audit::Request { project, trust, ..audit::Request::at(environment.now) }
+    }
+}
+
+/// The usual formats of a report, and one for a spreadsheet.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TableFormat {
+    Text,
+    Markdown,
+    Json,
+    Html,
+    Csv,
+}
+
+// What the commands that list many releases or records share.
+#[derive(clap::Args)]
+pub struct TableOptions {
+    /// How to print the report
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: TableFormat,
+    /// Start on this day, in UTC, such as 2027-01-01
+    #[arg(long, value_name = "DATE", value_parser = day)]
+    from: Option<Date>,
+    /// End with this day, in UTC
+    #[arg(long, value_name = "DATE", value_parser = day)]
+    to: Option<Date>,
+}
+
+fn day(text: &str) -> Result<Date, &'static str> {
+    parse_day(text).ok_or("expected a date with the year first, such as 2027-03-31")
+}
+
+impl TableOptions {
+    pub fn period(&self) -> Result<Period> {
+        Period::new(self.from, self.to)
+    }
+
+    pub fn print(&self, report: &impl Report, csv: impl FnOnce() -> String) -> Result<()> {
+        super::terminal::print(&match self.format {
+            TableFormat::Text => report.render(Format::Text),
+            TableFormat::Markdown => report.render(Format::Markdown),
+            TableFormat::Json => report.render(Format::Json),
+            TableFormat::Html => report.render(Format::Html),
+            TableFormat::Csv => csv(),
+        })
     }
 }
 
 #[derive(clap::Args)]
 pub struct SigningKey {
-    /// Sign with this OpenSSH Ed25519 key; a public key asks the ssh-agent [default: the text in
-    /// RELEASE_GATE_KEY, else git config releaseGate.key]
+    /// Sign with this OpenSSH key; a public key asks the ssh-agent [default: RELEASE_GATE_KEY,
+    /// else git config releaseGate.key]
     #[arg(long, value_name = "FILE")]
     pub key: Option<PathBuf>,
 }
@@ -63,9 +111,6 @@ pub struct SigningKey {
 // What the commands that sign for a person share.
 #[derive(clap::Args)]
 pub struct SigningOptions {
-    /// Why, in a sentence; it is stored for good
-    #[arg(long, value_name = "TEXT")]
-    reason: String,
     #[command(flatten)]
     key: SigningKey,
     #[command(flatten)]
@@ -75,8 +120,8 @@ pub struct SigningOptions {
 }
 
 impl SigningOptions {
-    pub fn request(self, revision: String) -> signing::Request {
-        let Self { reason, key, project, trust } = self;
+    pub fn request(self, revision: String, reason: String) -> signing::Request {
+        let Self { key, project, trust } = self;
         signing::Request { revision, project: project.project, reason, key: key.key, trust: trust.trust }
     }
 }

@@ -46,6 +46,11 @@ fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Args {
+    /// How many of the last arguments go to the command. They are never shown or stored.
+    pub(super) fn passed_on(&self) -> usize {
+        self.command.len().saturating_sub(1)
+    }
+
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let subject = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
         let suite = self.name.unwrap_or_else(|| subject.map_or("scripts".into(), |name| name.to_string_lossy().into()));

@@ -1,17 +1,19 @@
 use super::exit::Exit;
-use super::options::Output;
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::setup::signers;
-use crate::error::Result;
-use crate::record::signers::Role;
+use crate::error::{Error, Result};
+use crate::record::signers::{Role, Signers};
+use crate::report::{Format, Report, listings};
 
-/// Edit or list the keys that may sign
+/// Edit or list who may sign
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   release-gate signers add ci ci-key.pub --role decide
-  release-gate signers add qa-lead qa.pub --role approve,override")]
+  release-gate signers add qa-lead qa.pub --role approve,override --email qa@example.com
+  release-gate signers add pat --role approve
+  release-gate signers list ci --format pem > ci.pem")]
 pub struct Args {
     #[command(subcommand)]
     action: Action,
@@ -19,12 +21,15 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Add a key to .release-gate/signers.json
+    /// Add a signer, or another key of one, to .release-gate/signers.json
     Add {
         /// The name to show in reports
         name: String,
-        /// A .pub file, or the text of one
-        key: String,
+        /// A .pub file, or the text of one; without it, only a delegate can sign for this name
+        key: Option<String>,
+        /// An address that the signer commits with; may repeat
+        #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+        email: Vec<String>,
         /// What the key may do; may repeat
         #[arg(long, value_enum, required = true, value_delimiter = ',')]
         role: Vec<Role>,
@@ -35,16 +40,48 @@ enum Action {
         name: String,
     },
     /// List the signers in the working tree
-    List(Output),
+    List {
+        /// Only this signer, or the key with this fingerprint
+        name: Option<String>,
+        /// How to print them; pem gives the public keys as OpenSSL and cosign take them
+        #[arg(long, value_enum, default_value = "text")]
+        format: ListFormat,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ListFormat {
+    Text,
+    Markdown,
+    Json,
+    Html,
+    Pem,
 }
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let top = environment.repo()?.top()?;
         match self.action {
-            Action::Add { name, key, role } => terminal::print_lines(signers::add(&top, &name, &key, &role)?),
+            Action::Add { name, key, email, role } => {
+                terminal::print_lines(signers::add(&top, &name, key.as_deref(), &email, &role)?)
+            }
             Action::Remove { name } => terminal::print_lines(signers::remove(&top, &name)?),
-            Action::List(output) => output.print(&signers::read(&top)?).map(|()| Exit::Yes),
+            Action::List { name, format } => list(&signers::select(&top, name.as_deref())?, format),
         }
     }
+}
+
+fn list(signers: &Signers, format: ListFormat) -> Result<Exit> {
+    let text = match format {
+        ListFormat::Text => signers.render(Format::Text),
+        ListFormat::Markdown => signers.render(Format::Markdown),
+        ListFormat::Json => signers.render(Format::Json),
+        ListFormat::Html => signers.render(Format::Html),
+        ListFormat::Pem => listings::signers_as_pem(signers),
+    };
+    if text.is_empty() {
+        return Err(Error::new("none of these signers has a key with a PEM form, which FIDO keys lack")
+            .next("Check a FIDO key's signature with `ssh-keygen -Y verify`."));
+    }
+    terminal::print(&text).map(|()| Exit::Yes)
 }

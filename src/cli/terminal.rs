@@ -32,6 +32,19 @@ pub fn print_aside(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }
 
+/// Whether someone is there to see a question, and to answer it.
+pub fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// Anything but a yes is a no.
+pub fn ask(question: &str) -> Result<bool> {
+    print_aside(&format!("\n{question} [y/N] "));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
 pub fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
     let label = if error.kind == ErrorKind::Refusal { "refused" } else { "error" };

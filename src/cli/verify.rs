@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
-use super::options::AuditOptions;
+use super::options::{AuditOptions, TableOptions};
 use super::terminal;
 use crate::actions::audit::{self, Request};
 use crate::actions::environment::Environment;
 use crate::actions::originals::Folders;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::report::audit::VerifyReport;
+use crate::report::csv;
 
 /// Audit a release: check its signatures and compute its verdict again; exit 0 if all holds
 #[derive(clap::Args)]
@@ -15,6 +16,7 @@ use crate::report::audit::VerifyReport;
 Examples:
   release-gate verify v2.4.0 --evidence archive/v2.4.0
   release-gate verify --all --trust 1a2b3c4d
+  release-gate verify --all --from 2027-01-01 --to 2027-03-31 --format csv
   release-gate verify --artifact dist/shop.tar.gz")]
 pub struct Args {
     /// A release tag or a commit [default: HEAD]
@@ -32,6 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     write_evidence: Option<PathBuf>,
     #[command(flatten)]
+    table: TableOptions,
+    #[command(flatten)]
     options: AuditOptions,
 }
 
@@ -39,12 +43,17 @@ impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let repo = environment.repo()?;
         let folders = Folders { evidence: self.evidence, write_evidence: self.write_evidence };
-        let request = Request { folders, ..self.options.request() };
+        let period = self.table.period()?;
+        if !self.all && period.in_words().is_some() {
+            return Err(Error::new("--from and --to choose among all releases").next("Add --all."));
+        }
+        let request = Request { folders, period, ..self.options.request(environment) };
         let report = terminal::with_progress(|| match &self.artifact {
             Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request).map(VerifyReport::from),
             None if self.all => audit::all(&repo, &request).map(VerifyReport::from),
             None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request).map(VerifyReport::from),
         })?;
-        self.options.output.print(&report).map(|()| report.answer().into())
+        self.table.print(&report, || csv::releases(&report.audits))?;
+        Ok(report.answer().into())
     }
 }

@@ -12,13 +12,16 @@ use crate::report::done;
 pub struct Args {
     /// A release tag or a commit
     rev: String,
+    /// Why, in a sentence; it is stored for good
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
     #[command(flatten)]
     signing: SigningOptions,
 }
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        let withdrew = withdraw(environment, &self.signing.request(self.rev))?;
+        let withdrew = withdraw(environment, &self.signing.request(self.rev, self.reason))?;
         terminal::print_lines(done::withdrew(&withdrew))
     }
 }

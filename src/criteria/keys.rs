@@ -79,9 +79,16 @@ sections! {
     }
 
     pub struct Approvals {
-        /// How many distinct keys must approve a needs-person decision. Default: 1.
+        /// How many signers must approve a needs-person decision. Default: 1.
         #[schemars(range(min = 1))]
         pub required: Option<u64>,
+        /// How many signers must override. Default: as many as `required`.
+        #[schemars(range(min = 1))]
+        pub overrides: Option<u64>,
+        /// Every release waits for its approvals, even if all other gates are met.
+        pub always: bool,
+        /// The sign-off of someone who wrote or committed a change since the last release does not count.
+        pub not_authors: bool,
     }
 }
 
@@ -96,6 +103,10 @@ impl Criteria {
 
     pub fn approvals_required(&self) -> u64 {
         self.approvals.required.unwrap_or(1)
+    }
+
+    pub fn overrides_required(&self) -> u64 {
+        self.approvals.overrides.unwrap_or(self.approvals_required())
     }
 
     /// Whether any stated gate compares with the baseline.

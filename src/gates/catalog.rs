@@ -61,7 +61,10 @@ pub fn stated(criteria: &Criteria) -> Vec<Stated> {
         EvidenceKind::Findings => of(findings::gates::checks(&criteria.findings)),
         EvidenceKind::History | EvidenceKind::Required => Vec::new(),
     };
-    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(of(evidence::checks(criteria))).collect()
+    let sign_off =
+        Stated { declaration: &trust::SIGN_OFF, id: trust::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };
+    let spanning = of(evidence::checks(criteria)).into_iter().chain(criteria.approvals.always.then_some(sign_off));
+    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).collect()
 }
 
 /// Those of `stated` that `effects` does not switch off.
@@ -87,11 +90,15 @@ fn check_effects(criteria: &Criteria, mistakes: &mut Mistakes) {
         let guess = nearest(id, known).unwrap_or_default();
         mistakes.add_if(true, format!("effects.{id}"), format_args!("names no gate; the nearest is `{guess}`"));
     }
+    for id in criteria.effects.keys().filter(|id| find(&fold(id)) == Some(&trust::SIGN_OFF)) {
+        mistakes.add_if(true, format!("effects.{id}"), "cannot be set; `approvals.always` switches that gate");
+    }
 }
 
 /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
 pub fn require_gate(loaded: &Loaded) -> Result<()> {
-    if running(&loaded.criteria).next().is_some() {
+    // A preview skips the sign-off, so that gate alone would let anything pass.
+    if running(&loaded.criteria).any(|gate| !gate.id.is(&trust::SIGN_OFF)) {
         return Ok(());
     }
     Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", loaded.path))

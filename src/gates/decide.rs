@@ -6,6 +6,7 @@ use super::plan::Plan;
 use super::scope::Scope;
 use super::summary::Summary;
 use super::trust;
+use crate::digest::Digest;
 use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
 use crate::kinds::tests;
@@ -19,6 +20,20 @@ pub struct Decision {
     pub summary: Summary,
     pub plan: Plan,
     pub notes: Vec<String>,
+}
+
+impl Decision {
+    /// Tells whether two decisions leave the very same things open.
+    pub fn digest_of_open_items(&self, strict: bool) -> Digest {
+        let mut open = Vec::new();
+        for gate in self.gates.iter().filter(|gate| gate.figures.verdict(strict) >= Verdict::NeedsPerson) {
+            // Tests that run in parallel are reported in any order.
+            let mut items: Vec<_> = gate.items.iter().map(|item| &item.text).collect();
+            items.sort();
+            open.push((&gate.figures.id, items));
+        }
+        Digest::of(serde_json::to_vec(&open).unwrap_or_default())
+    }
 }
 
 pub fn decide(inputs: &Inputs) -> Decision {

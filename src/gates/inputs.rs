@@ -29,6 +29,9 @@ pub struct Inputs {
     pub provenance: Provenance,
     pub strict: bool,
     pub now: Timestamp,
+    /// It will not be recorded, so nobody could approve it.
+    #[serde(skip)]
+    pub is_preview: bool,
 }
 
 /// What trusted earlier decisions show.

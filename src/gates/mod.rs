@@ -2,6 +2,7 @@
 //! clock, no git.
 
 pub mod catalog;
+mod concerns;
 mod decide;
 mod edits;
 mod engine;
@@ -12,6 +13,7 @@ mod scope;
 mod summary;
 mod trust;
 
+pub use concerns::Concerns;
 pub use decide::{Decision, accepted_failures, decide, summarise, summarise_baseline, troubles};
 pub use edits::differences;
 pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT};

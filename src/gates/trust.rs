@@ -23,11 +23,11 @@ const GUARDED: [&str; 7] = [
     "defects.encoding",
 ];
 
-pub const DECLARATIONS: &[&Declaration] = &[&CRITERIA_UNCHANGED, &SIGNERS_UNCHANGED, &RELEASES_VERIFIED];
+pub const DECLARATIONS: &[&Declaration] = &[&CRITERIA_UNCHANGED, &SIGNERS_UNCHANGED, &RELEASES_VERIFIED, &SIGN_OFF];
 
 /// `own` are the other gates, under the commit's own criteria.
 pub fn gates(inputs: &Inputs, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate> {
-    let Some(anchor) = &inputs.anchor else { return Vec::new() };
+    let Some(anchor) = &inputs.anchor else { return sign_off(inputs).into_iter().collect() };
     if anchor.is_self {
         notes.push("Trust starts here: this commit's signers and criteria vouch for themselves.".into());
     }
@@ -52,7 +52,33 @@ pub fn gates(inputs: &Inputs, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate
             gates.push(gate);
         }
     }
+    gates.extend(sign_off(inputs));
     gates
+}
+
+pub const SIGN_OFF: Declaration = Declaration {
+    id: "sign-off",
+    runs: Runs::IfStated("approvals.always"),
+    effect: Effect::NeedsPerson,
+    reads: None,
+    version: 1,
+    rule: "Every release waits for its approvals. It never holds a preview.",
+};
+
+/// The anchor's criteria count too, so the commit that drops the key is itself approved.
+fn sign_off(inputs: &Inputs) -> Option<Gate> {
+    let of_anchor = inputs.anchor.as_ref().and_then(|anchor| anchor.criteria.as_ref());
+    if ![&inputs.criteria].into_iter().chain(of_anchor).any(|criteria| criteria.approvals.always) {
+        return None;
+    }
+    let (effect, why) = match inputs.is_preview {
+        true => (Effect::Note, "`approvals.always` does not hold a preview. A release will wait for its approvals."),
+        false => (Effect::NeedsPerson, "`approvals.always` makes every release wait for its approvals."),
+    };
+    let gate = Gate::new(SIGN_OFF.gate_id(), "people approve every release");
+    let mut gate = gate.judge(false, "approvals come after the check", why);
+    gate.figures.effect = effect;
+    Some(gate)
 }
 
 /// A commit may harden these gates, and only its anchor may soften them.

@@ -3,13 +3,15 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::format1;
 use super::statement::{DecisionRecord, FORMAT, Predicate, RecordKind, STATEMENT_TYPE, Subject};
+use super::{format1, verification_summary};
 
 /// Why a signed payload gives no record about the commit.
 #[derive(Debug, PartialEq)]
 pub enum Undecoded {
     AboutOtherCommit,
+    /// A verification summary. Those are handed out, so anyone could put one in a note.
+    NotARecord,
     NotUnderstood,
 }
 
@@ -39,6 +41,9 @@ pub fn decode(payload: &[u8], commit: &Subject) -> Result<Predicate, Undecoded> 
     }
     if header.statement_type != STATEMENT_TYPE {
         return Err(Undecoded::NotUnderstood);
+    }
+    if header.predicate_type == verification_summary::PREDICATE_TYPE {
+        return Err(Undecoded::NotARecord);
     }
     let kind = serde_json::from_value(header.predicate_type).map_err(|_| Undecoded::NotUnderstood)?;
     let format = header.predicate.format.or(header.predicate.rules_version).unwrap_or(1);

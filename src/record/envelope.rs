@@ -1,14 +1,13 @@
-//! DSSE envelopes: one line of JSON, with Ed25519 signatures.
+//! DSSE envelopes: a payload and its signatures, on one line of JSON.
 
 use std::borrow::Cow;
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
+use base64::engine::general_purpose::{STANDARD as BASE64, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use super::public_key::{Fingerprint, PublicKey};
-use super::statement::Statement;
+use super::public_key::{Fingerprint, KeyRing, PublicKey};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 
@@ -16,7 +15,9 @@ const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 /// Room for a decision on the greatest number of evidence files.
 const MAX_LINE_BYTES: usize = 64 << 20;
 /// Each signature that names a known key costs a pass over the payload.
-const MAX_SIGNATURES_TRIED: usize = 64;
+const MAX_NAMED_SIGNATURES: usize = 64;
+/// Each signature that names no key costs a pass for every known key.
+const MAX_UNNAMED_SIGNATURES: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,7 +68,7 @@ fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
     [format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), payload.len()).as_bytes(), payload].concat()
 }
 
-pub fn seal(statement: &Statement, key: &Key) -> Result<Sealed> {
+pub fn seal(statement: &impl Serialize, key: &Key) -> Result<Sealed> {
     let payload = serde_json::to_vec(statement).context("cannot encode the record")?;
     let signature = key.sign(&signed_bytes(PAYLOAD_TYPE, &payload))?;
     let envelope = Envelope {
@@ -92,28 +93,47 @@ fn parse(line: &[u8]) -> Option<Envelope<'_>> {
 
 /// The payload, whoever signed it. Good for finding a record, never for believing one.
 pub fn unverified_payload(line: &[u8]) -> Option<Vec<u8>> {
-    BASE64.decode(&*parse(line)?.payload).ok()
+    decode(&parse(line)?.payload)
+}
+
+/// DSSE allows either alphabet.
+fn decode(text: &str) -> Option<Vec<u8>> {
+    STANDARD_PAD_INDIFFERENT.decode(text).or_else(|_| URL_SAFE_PAD_INDIFFERENT.decode(text)).ok()
 }
 
 /// Checks the signatures. One that holds is enough, whatever others stand beside it.
-pub fn open<'k>(line: &[u8], key_for: impl Fn(&Fingerprint) -> Option<&'k PublicKey>) -> Result<Opened, Rejection> {
+pub fn open(line: &[u8], ring: &KeyRing) -> Result<Opened, Rejection> {
     let envelope = parse(line).ok_or(Rejection::NotARecord)?;
-    let with_key = |signature: &Signature| Some((key_for(signature.keyid.as_ref()?)?, BASE64.decode(&signature.sig)));
-    let known: Vec<_> = envelope.signatures.iter().filter_map(with_key).take(MAX_SIGNATURES_TRIED).collect();
-    if known.is_empty() {
+    let (mut named, mut unnamed) = (Vec::new(), Vec::new());
+    let mut has_unknown_key = false;
+    for signature in &envelope.signatures {
+        // A key id is only a hint. It may be absent, or another tool's.
+        match signature.keyid.as_ref().filter(|id| id.is_openssh()).map(|id| ring.get(id)) {
+            Some(Some(key)) => named.push((key, &signature.sig)),
+            Some(None) => has_unknown_key = true,
+            None => unnamed.push(&signature.sig),
+        }
+    }
+    if named.is_empty() && unnamed.is_empty() {
         return Err(Rejection::UnknownKey);
     }
-    let payload = BASE64.decode(&*envelope.payload).map_err(|_| Rejection::BadSignature)?;
+    let payload = decode(&envelope.payload).ok_or(Rejection::BadSignature)?;
     let message = signed_bytes(&envelope.payload_type, &payload);
+    let holds = |key: &PublicKey, text: &str| decode(text).is_some_and(|signature| key.verifies(&message, &signature));
     let mut keys = Vec::new();
-    for (key, signature) in &known {
-        if !keys.contains(&key.fingerprint) && signature.as_ref().is_ok_and(|bytes| key.verifies(&message, bytes)) {
+    for (key, signature) in named.iter().take(MAX_NAMED_SIGNATURES) {
+        if !keys.contains(&key.fingerprint) && holds(key, signature) {
             keys.push(key.fingerprint.clone());
         }
     }
-    if keys.is_empty() {
-        return Err(Rejection::BadSignature);
+    for signature in unnamed.iter().take(MAX_UNNAMED_SIGNATURES) {
+        match ring.values().find(|key| holds(key, signature)) {
+            Some(key) => keys.push(key.fingerprint.clone()),
+            None => has_unknown_key = true,
+        }
     }
-    let has_unknown_key = known.len() < envelope.signatures.len();
+    if keys.is_empty() {
+        return Err(if named.is_empty() { Rejection::UnknownKey } else { Rejection::BadSignature });
+    }
     Ok(Opened { payload, is_in_toto: envelope.payload_type == PAYLOAD_TYPE, keys, has_unknown_key })
 }

@@ -1,6 +1,5 @@
 //! Signed records, the keys that sign them, their stored formats, and their store in git.
 
-mod agent;
 pub mod decode;
 pub mod envelope;
 pub mod facts;
@@ -15,3 +14,4 @@ pub mod signers;
 pub mod statement;
 pub mod store;
 pub mod union;
+pub mod verification_summary;

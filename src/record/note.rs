@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::decode::{Undecoded, decode};
 use super::envelope::{self, Rejection};
-use super::public_key::{Fingerprint, PublicKey};
+use super::public_key::{Fingerprint, KeyRing};
 use super::signers::Role;
 use super::statement::{DecisionRecord, Lift, Predicate, RecordKind, ReleaseRecord, SignOff, Subject, Withdrawal};
 use crate::digest::Digest;
@@ -52,11 +52,11 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl Note {
     /// Nothing in a payload is parsed until its signature holds.
-    pub fn open<'k>(text: &[u8], commit: &Subject, key_for: impl Fn(&Fingerprint) -> Option<&'k PublicKey>) -> Self {
+    pub fn open(text: &[u8], commit: &Subject, ring: &KeyRing) -> Self {
         let mut note = Self::default();
         let mut seen = HashSet::default();
         for line in lines(text) {
-            let opened = match envelope::open(line, &key_for) {
+            let opened = match envelope::open(line, ring) {
                 Ok(opened) => opened,
                 Err(rejection) => {
                     note.reject(rejection);
@@ -73,6 +73,7 @@ impl Note {
                 match &decoded {
                     Ok(predicate) => note.add(id, key, predicate.clone()),
                     Err(Undecoded::AboutOtherCommit) => note.reject(Rejection::OtherCommit),
+                    Err(Undecoded::NotARecord) => note.reject(Rejection::NotARecord),
                     Err(Undecoded::NotUnderstood) => {
                         note.ids.insert(id);
                         note.not_understood.push(Signed { id, key, body: Arc::new(()) });

@@ -11,6 +11,7 @@ use crate::criteria::schema::Schema;
 use crate::criteria::strict::Document;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::kinds::shared::keys::fold;
 use crate::words::list;
 
 pub const PATH: &str = ".release-gate/signers.json";
@@ -23,15 +24,18 @@ pub enum Role {
     Decide,
     Approve,
     Override,
+    // Its key may approve and override in the name of another signer, who has that role.
+    Delegate,
 }
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Decide, Self::Approve, Self::Override];
+    /// Those in which a key signs in its own name.
+    pub const DIRECT: [Self; 3] = [Self::Decide, Self::Approve, Self::Override];
 }
 
 impl std::fmt::Display for Role {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["decide", "approve", "override"][*self as usize])
+        f.write_str(["decide", "approve", "override", "delegate"][*self as usize])
     }
 }
 
@@ -48,24 +52,98 @@ pub struct SignersFile {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
-    /// Shown in reports.
+    /// Shown in reports. Entries that share a name are one signer.
     name: String,
-    /// An OpenSSH Ed25519 public key: `ssh-ed25519 AAAA...`.
-    key: String,
+    /// An OpenSSH public key, such as `ssh-ed25519 AAAA...`. Without one, only a delegate can sign for this signer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+    /// The addresses that this signer commits with, for `approvals.notAuthors`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    emails: Vec<String>,
     #[schemars(length(min = 1))]
     roles: Vec<Role>,
 }
 
+/// What tells one signer from another: the name, letter case and spaces aside.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SignerId(String);
+
+impl SignerId {
+    pub fn of(name: &str) -> Self {
+        Self(fold(name).split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// What a role is given to.
+#[derive(Debug, Clone, Copy)]
+pub enum Holder<'a> {
+    Key(&'a Fingerprint),
+    /// A signer, by any of their entries.
+    Name(&'a str),
+}
+
+impl<'a> From<&'a Fingerprint> for Holder<'a> {
+    fn from(key: &'a Fingerprint) -> Self {
+        Self::Key(key)
+    }
+}
+
+/// One entry of the file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Signer {
     pub name: String,
-    pub key: PublicKey,
+    pub key: Option<PublicKey>,
+    pub emails: BTreeSet<String>,
     pub roles: BTreeSet<Role>,
+}
+
+impl Signer {
+    pub fn id(&self) -> SignerId {
+        SignerId::of(&self.name)
+    }
+
+    pub fn fingerprint(&self) -> Option<&Fingerprint> {
+        self.key.as_ref().map(|key| &key.fingerprint)
+    }
+
+    fn is(&self, holder: Holder) -> bool {
+        match holder {
+            Holder::Key(key) => self.fingerprint() == Some(key),
+            Holder::Name(name) => self.id() == SignerId::of(name),
+        }
+    }
+
+    /// Whether the two are one entry, perhaps edited.
+    pub fn is_same_entry(&self, other: &Self) -> bool {
+        self.key == other.key && (self.key.is_some() || self.id() == other.id())
+    }
+
+    /// The field that is wrong, and why.
+    pub fn mistake(&self) -> Option<(&'static str, String)> {
+        let is_address = |text: &&String| text.contains('@') && !text.contains([' ', ',', '<', '>']);
+        if self.name.trim().is_empty() {
+            return Some(("name", "a signer needs a name".into()));
+        }
+        if let Some(text) = self.emails.iter().find(|text| !is_address(text)) {
+            return Some(("emails", format!("`{text}` is not one address, such as pat@example.com")));
+        }
+        let needs_key = [Role::Decide, Role::Delegate].into_iter().find(|role| self.roles.contains(role));
+        needs_key.filter(|_| self.key.is_none()).map(|role| ("roles", format!("the role `{role}` needs a key")))
+    }
+
+    /// All but the key.
+    fn described(&self) -> String {
+        let emails: String = self.emails.iter().map(|email| format!(" <{email}>")).collect();
+        format!("{}{emails} ({})", self.name, list(&self.roles))
+    }
 }
 
 impl std::fmt::Display for Signer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({}) {}", self.name, list(&self.roles), self.key.fingerprint)
+        match self.fingerprint() {
+            Some(key) => write!(f, "{} {key}", self.described()),
+            None => write!(f, "{} with no key", self.described()),
+        }
     }
 }
 
@@ -80,16 +158,24 @@ impl Signers {
         let mut document = Document::parse(PATH, bytes, &SCHEMA, false)?;
         let file: SignersFile = serde_json::from_value(document.value.clone()).unwrap_or_default();
         let mut signers = Self { list: Vec::new(), schema: file.schema };
-        for (index, Entry { name, key, roles }) in file.signers.into_iter().enumerate() {
-            let mut reject =
-                |field: &str, cause: &str| document.reject(&format!("signers.{index}.{field}"), cause.to_owned());
-            match PublicKey::parse(&key) {
-                _ if name.trim().is_empty() => reject("name", "a signer needs a name"),
-                None => reject("key", "not an OpenSSH Ed25519 public key; paste the line from its .pub file"),
-                Some(key) if signers.find(&key.fingerprint).is_some() => {
-                    reject("key", "this key is listed twice; give one entry all its roles")
+        for (index, Entry { name, key, emails, roles }) in file.signers.into_iter().enumerate() {
+            let mut reject = |field: &str, cause: String| document.reject(&format!("signers.{index}.{field}"), cause);
+            let key = match key.as_deref().map(PublicKey::parse).transpose() {
+                Ok(key) => key,
+                Err(why) => {
+                    reject("key", why.to_string());
+                    continue;
                 }
-                Some(key) => signers.list.push(Signer { name, key, roles: roles.into_iter().collect() }),
+            };
+            let emails = emails.iter().map(|email| email.trim().to_owned()).collect();
+            let signer = Signer { name, key, emails, roles: roles.into_iter().collect() };
+            if let Some((field, cause)) = signer.mistake() {
+                reject(field, cause);
+            } else if signers.list.iter().any(|known| known.is_same_entry(&signer)) {
+                let field = if signer.key.is_some() { "key" } else { "name" };
+                reject(field, format!("this {field} is listed twice; give one entry all its roles"));
+            } else {
+                signers.list.push(signer);
             }
         }
         match document.mistakes() {
@@ -103,40 +189,74 @@ impl Signers {
     pub fn to_json(&self) -> String {
         let entry = |signer: &Signer| Entry {
             name: signer.name.clone(),
-            key: signer.key.to_string(),
+            key: signer.key.as_ref().map(ToString::to_string),
+            emails: signer.emails.iter().cloned().collect(),
             roles: signer.roles.iter().copied().collect(),
         };
         let file = SignersFile { schema: self.schema.clone(), signers: self.list.iter().map(entry).collect() };
         serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
     }
 
-    /// Of who may do what; layout and order play no part.
+    /// Of who may do what; layout and order play no part. Records hold it, so a file with no
+    /// addresses must keep the digest that it had in format 1.
     pub fn digest(&self) -> Digest {
-        let entries: BTreeSet<_> =
-            self.list.iter().map(|signer| (&signer.key.fingerprint, &signer.name, &signer.roles)).collect();
-        Digest::of(serde_json::to_vec(&entries).unwrap_or_default())
+        let roles: BTreeSet<_> =
+            self.list.iter().map(|signer| (signer.fingerprint(), &signer.name, &signer.roles)).collect();
+        let mut bytes = serde_json::to_vec(&roles).unwrap_or_default();
+        let with_addresses = self.list.iter().filter(|signer| !signer.emails.is_empty());
+        let addresses: BTreeSet<_> =
+            with_addresses.map(|signer| (signer.fingerprint(), &signer.name, &signer.emails)).collect();
+        if !addresses.is_empty() {
+            bytes.extend(serde_json::to_vec(&addresses).unwrap_or_default());
+        }
+        Digest::of(bytes)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &PublicKey> {
+        self.list.iter().filter_map(|signer| signer.key.as_ref())
     }
 
     pub fn find(&self, fingerprint: &Fingerprint) -> Option<&Signer> {
-        self.list.iter().find(|signer| signer.key.fingerprint == *fingerprint)
+        self.list.iter().find(|signer| signer.is(fingerprint.into()))
     }
 
-    pub fn allows(&self, fingerprint: &Fingerprint, role: Role) -> bool {
-        self.find(fingerprint).is_some_and(|signer| signer.roles.contains(&role))
+    /// The entry that gives the holder this role.
+    pub fn granting<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> Option<&Signer> {
+        let holder = holder.into();
+        self.with_role(role).find(|signer| signer.is(holder))
+    }
+
+    pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
+        self.granting(holder, role).is_some()
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Signer> {
         self.list.iter().filter(move |signer| signer.roles.contains(&role))
     }
 
+    /// The entries that may approve or override.
+    pub fn people(&self) -> impl Iterator<Item = &Signer> {
+        self.list
+            .iter()
+            .filter(|signer| signer.roles.contains(&Role::Approve) || signer.roles.contains(&Role::Override))
+    }
+
+    /// From all of one signer's entries.
+    pub fn emails_of(&self, name: &str) -> Vec<&String> {
+        self.list.iter().filter(|signer| signer.is(Holder::Name(name))).flat_map(|signer| &signer.emails).collect()
+    }
+
     pub fn changes_to(&self, later: &Self) -> Vec<String> {
-        let gone_or_edited = self.list.iter().filter_map(|signer| match later.find(&signer.key.fingerprint) {
-            None => Some(format!("removed: {signer}")),
-            Some(now) => {
-                (now != signer).then(|| format!("changed: {signer} is now {} ({})", now.name, list(&now.roles)))
+        let mut changes = Vec::new();
+        for signer in &self.list {
+            match later.list.iter().find(|now| now.is_same_entry(signer)) {
+                None => changes.push(format!("removed: {signer}")),
+                Some(now) if now != signer => changes.push(format!("changed: {signer} is now {}", now.described())),
+                Some(_) => {}
             }
-        });
-        let added = later.list.iter().filter(|signer| self.find(&signer.key.fingerprint).is_none());
-        gone_or_edited.chain(added.map(|signer| format!("added: {signer}"))).collect()
+        }
+        let added = later.list.iter().filter(|signer| !self.list.iter().any(|known| known.is_same_entry(signer)));
+        changes.extend(added.map(|signer| format!("added: {signer}")));
+        changes
     }
 }

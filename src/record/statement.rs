@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::signers::Role;
 use crate::digest::Digest;
 use crate::gates::{Figures, GateId, Plan, Summary, Verdict};
 use crate::repo::{Id, hex_id};
@@ -147,6 +148,12 @@ pub struct DecisionRecord {
     pub kept_class: Vec<NamedCommit>,
     /// Each gate that blocks, with how much evidence it saw.
     pub blocking: BTreeMap<GateId, u64>,
+    /// How much evidence each gate saw, where it saw any.
+    #[serde(default)]
+    pub extents: BTreeMap<GateId, u64>,
+    /// The hash of all that the open gates list, such as the failing tests. Format 1 has none.
+    #[serde(default)]
+    pub open_items: Option<Digest>,
     /// The hash of the gates' inputs.
     pub facts: Digest,
     /// The hash of the list of failed and flaky tests, if tests were read.
@@ -169,6 +176,11 @@ impl DecisionRecord {
 
     pub fn since_commit(&self) -> Option<Id> {
         self.since.as_ref().map(|since| since.commit)
+    }
+
+    /// The commits of the release tags that it saw, and that did not verify.
+    pub fn ungated_commits(&self) -> Vec<Id> {
+        self.saw.earlier.iter().filter(|seen| seen.state == SeenAs::Ungated).map(|seen| seen.commit).collect()
     }
 
     /// Whether the two came to the same results on the same evidence. Times and the counts of
@@ -265,10 +277,20 @@ pub struct SignOff {
     pub decision: Digest,
     /// The name that the signers file gave the key at the time.
     pub signer: String,
+    /// The signer that a delegate's key signed for.
+    #[serde(rename = "for", default, skip_serializing_if = "Option::is_none")]
+    pub on_behalf_of: Option<String>,
     pub time: Timestamp,
     pub reason: String,
     pub open_gates: Vec<GateId>,
     pub saw: Seen,
+}
+
+impl SignOff {
+    /// The role that its key needs, if it is a sign-off in `role`.
+    pub fn role_of_key(&self, role: Role) -> Role {
+        if self.on_behalf_of.is_some() { Role::Delegate } else { role }
+    }
 }
 
 /// What `tag` relied on.

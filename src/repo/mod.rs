@@ -1,6 +1,7 @@
 //! The only user of gix, and of the git program.
 
 mod ancestry;
+mod authors;
 mod change;
 mod diff;
 mod handle;
@@ -17,6 +18,7 @@ mod walk;
 mod worktree;
 
 pub use ancestry::{Ancestry, CommitSet};
+pub use authors::{Author, CommitLine, Mailmap};
 pub use change::{Change, LineRange};
 pub use diff::parse_changed_list;
 pub use handle::Repo;

@@ -1,4 +1,4 @@
-//! The reports of `verify` and `status`, and what a sign-off shows before it signs.
+//! The report of `verify`.
 
 use serde_json::json;
 
@@ -6,12 +6,12 @@ use super::obstacles::wording;
 use super::page::{Block, Page, Tone, first_of};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
-use super::{audit_json, decision, remarks};
+use super::{audit_json, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
-use crate::actions::sign_off::Prepared;
+use crate::actions::period::Period;
 use crate::gates::{Figures, Status};
 use crate::trust::{Remark, Withdrawn};
-use crate::words::{count, list, moment, short, some_of};
+use crate::words::{count, list, moment, some_of};
 
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
     let with = |state| audits.iter().filter(|audit| audit.state() == state).count();
@@ -27,6 +27,10 @@ pub fn tally(audits: &[Audit]) -> (Tone, String) {
         }
     }
     (if answer_for_all(audits) == Answer::Yes { Tone::Good } else { Tone::Bad }, text)
+}
+
+pub fn period_note(period: Period) -> Option<String> {
+    period.in_words().map(|days| format!("These are the releases {days}, and any tag that does not verify."))
 }
 
 /// How much of a decision to show.
@@ -54,13 +58,14 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     let Some(decision) = &assessment.decision else { return page.section("What is wrong", [problems]) };
 
     let mut fields = release::decision_fields(decision, assessment.target.commit, &assessment.artifacts);
+    fields.push(release::authors_field(&audit.authors));
     let has_older_rules = assessment.remarks.iter().any(|remark| matches!(remark, Remark::OlderRules { .. }));
     let result = if has_older_rules { "made" } else { "the same verdict" };
     fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
     page.add(Block::Fields(fields));
     page.section("What is wrong", [problems]);
     page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
-    page.section("Sign-offs", [Block::List(decision.sign_offs.iter().map(release::sign_off_line).collect())]);
+    page.section("Sign-offs", [Block::List(release::sign_off_lines(decision))]);
     let no_gos = release::earlier_no_gos(assessment).into_iter().map(release::other_check_line);
     page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
     let later = assessment.later_checks.iter().map(release::other_check_line);
@@ -79,7 +84,7 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     page.section("Notes", [Block::List(remarks::notes(assessment))]);
 }
 
-fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String {
+pub fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String {
     format!("by {signer} on {}: {reason}", moment(*time))
 }
 
@@ -88,17 +93,18 @@ pub struct VerifyReport {
     pub is_all: bool,
     /// The tags that look like versions and belong to no project.
     pub unclaimed_tags: Vec<String>,
+    pub period: Period,
 }
 
 impl From<Vec<Audit>> for VerifyReport {
     fn from(audits: Vec<Audit>) -> Self {
-        Self { audits, is_all: false, unclaimed_tags: Vec::new() }
+        Self { audits, is_all: false, unclaimed_tags: Vec::new(), period: Period::default() }
     }
 }
 
 impl From<All> for VerifyReport {
-    fn from(All { audits, unclaimed_tags }: All) -> Self {
-        Self { audits, is_all: true, unclaimed_tags }
+    fn from(All { audits, unclaimed_tags, period }: All) -> Self {
+        Self { audits, is_all: true, unclaimed_tags, period }
     }
 }
 
@@ -124,8 +130,10 @@ impl VerifyReport {
         const FILES_OF_EACH: usize = 20;
         let mut page = Page::default();
         if self.audits.is_empty() {
-            let advice = "There is no release tag to verify. Fetch the tags with `release-gate sync --fetch`.";
-            page.add(Block::Title(Tone::Bad, advice.into()));
+            let when = self.period.in_words().map(|days| format!(" {days}")).unwrap_or_default();
+            let advice =
+                format!("There is no release tag to verify{when}. Fetch the tags with `release-gate sync --fetch`.");
+            page.add(Block::Title(Tone::Bad, advice));
             self.add_unclaimed(&mut page);
             return page;
         }
@@ -148,6 +156,7 @@ impl VerifyReport {
         self.add_unclaimed(&mut page);
         let (tone, tally) = tally(&self.audits);
         page.add(Block::Title(tone, tally));
+        page.blocks.extend(period_note(self.period).map(Block::Text));
         if self.with(State::BeforeAdoption).count() == self.audits.len() {
             page.add(Block::Text(
                 "Nothing is proved yet. Make a release with `release-gate check` and `release-gate tag`.".into(),
@@ -177,56 +186,4 @@ impl Report for VerifyReport {
         let releases: Vec<_> = self.audits.iter().map(audit_json::audit).collect();
         json!({ "verified": self.answer() == Answer::Yes, "releases": releases, "unclaimedTags": self.unclaimed_tags })
     }
-}
-
-pub struct StatusReport(pub Audit);
-
-impl Report for StatusReport {
-    fn page(&self) -> Page {
-        let (tone, state) = match self.0.state() {
-            State::Verified => (Tone::Good, "RELEASABLE"),
-            _ => (Tone::Bad, "NOT RELEASABLE"),
-        };
-        let mut page = Page::default();
-        page.add(Block::Title(tone, format!("{state}: {}", self.0.name())));
-        add_details(&mut page, &self.0, Detail::Brief);
-        page
-    }
-
-    fn json(&self) -> impl serde::Serialize {
-        audit_json::audit(&self.0)
-    }
-}
-
-pub fn about_to_sign(prepared: &Prepared) -> Page {
-    let mut page = Page::default();
-    match prepared {
-        Prepared::SignOff { role, draft, open_gates, assessment } => {
-            let (decided, body) = (&draft.decision, &draft.body);
-            page.add(Block::Title(
-                Tone::Caution,
-                format!("To {role} commit {} as {}", short(decided.commit), body.signer),
-            ));
-            let mut fields = release::decision_fields(decided, decided.commit, &decided.body.artifacts);
-            fields.push(("Reason", body.reason.clone()));
-            page.add(Block::Fields(fields));
-            page.section(
-                "Open gates",
-                open_gates.iter().map(|gate| decision::gate_entry(gate, decided.body.strict, false)),
-            );
-            page.section("Changes of signers", [Block::List(release::signer_changes(assessment))]);
-            let passed_over = body.saw.earlier.iter().map(|earlier| earlier.tag.clone());
-            page.section("Earlier releases that the decision passed over", [Block::List(passed_over.collect())]);
-        }
-        Prepared::Lift { withdrawals, by, assessment } => {
-            let commit = short(assessment.target.commit);
-            page.add(Block::Title(
-                Tone::Caution,
-                format!("To lift the withdrawal of commit {commit} as {}", by.signer),
-            ));
-            let withdrawn = withdrawals.iter().map(|withdrawn| ("Withdrawn", withdrawal_line(withdrawn)));
-            page.add(Block::Fields(withdrawn.chain([("Reason", by.reason.clone())]).collect()));
-        }
-    }
-    page
 }

@@ -9,12 +9,13 @@ use crate::bump::Bumped;
 use crate::record::signers::Role;
 use crate::trust::{Decision, Inherited, SignedOff, Withdrawn};
 
-pub fn sign_off(SignedOff { role, signer, record }: &SignedOff) -> Value {
+pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) -> Value {
     json!({
         "type": if *role == Role::Approve { "approval" } else { "override" },
         "record": record.id,
         "decision": record.body.decision,
         "signer": signer,
+        "delegate": delegate,
         "key": record.key,
         "time": record.body.time,
         "reason": record.body.reason,
@@ -76,6 +77,7 @@ pub fn audit(audit: &Audit) -> Value {
         "summary": record.map(|record| &record.summary),
         "gates": record.map_or(&[][..], |record| &record.gates),
         "signOffs": decision.iter().flat_map(|decision| &decision.sign_offs).map(sign_off).collect::<Value>(),
+        "authors": audit.authors,
         "earlierNoGos": release::earlier_no_gos(assessment).iter().map(|other| json!(other.id)).collect::<Value>(),
         "laterChecks": assessment.later_checks.iter().map(|later| later_check(later)).collect::<Value>(),
         "withdrawals": assessment.withdrawals().map(withdrawal).collect::<Value>(),

@@ -78,6 +78,7 @@ pub fn render(audits: &[Audit], log: &Log) -> String {
         escape(&title),
         badge(tone, &tally)
     );
+    body.extend(audit::period_note(log.period).map(|note| format!("<p>{}</p>\n", escape(&note))));
     let projects: std::collections::BTreeSet<_> =
         adopted.iter().map(|audit| &audit.assessment.target.project).collect();
     for project in &projects {
@@ -91,7 +92,7 @@ pub fn render(audits: &[Audit], log: &Log) -> String {
     body += "<h2>Releases, newest first</h2>\n";
     body.extend(audits.iter().rev().map(details));
     let mut unreleased = Page::default();
-    let table = log::table(log.commits.iter().filter(|logged| logged.tags.is_empty()));
+    let table = log::table(log.commits.iter().filter(|logged| logged.tags.is_empty()), log.period);
     unreleased.section("Records on commits that were not released", [table]);
     html::document(&title, &(body + &html::render(&unreleased)))
 }

@@ -10,8 +10,8 @@ use crate::actions::check::Planned;
 use crate::criteria::{Criteria, Loaded};
 use crate::gates::{self, GateId, Inputs, Need, catalog};
 use crate::kinds::shared::declaration::Runs;
-use crate::record::signers::Signers;
-use crate::words::{count, list};
+use crate::record::signers::{Signer, Signers};
+use crate::words::{count, inert, list};
 
 fn age(time: Timestamp, now: Timestamp) -> String {
     match now.duration_since(time).as_secs() / 60 {
@@ -180,18 +180,29 @@ impl Report for GatesReport {
 
 impl Report for Signers {
     fn page(&self) -> Page {
-        let rows = self
-            .list
-            .iter()
-            .map(|signer| vec![signer.name.clone(), list(&signer.roles), signer.key.fingerprint.to_string()]);
-        Page { blocks: vec![Block::Table(&["Name", "Roles", "Key"], rows.collect())] }
+        let row = |signer: &Signer| {
+            let key = signer.fingerprint().map_or("none".into(), ToString::to_string);
+            vec![signer.name.clone(), list(&signer.roles), key, list(&signer.emails)]
+        };
+        Page { blocks: vec![Block::Table(&["Name", "Roles", "Key", "Addresses"], self.list.iter().map(row).collect())] }
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let signers = self.list.iter().map(|signer| {
-            json!({ "name": signer.name, "roles": signer.roles,
-            "key": signer.key.to_string(), "fingerprint": signer.key.fingerprint })
-        });
-        json!({ "signers": signers.collect::<Vec<_>>() })
+        let entry = |signer: &Signer| {
+            json!({
+                "name": signer.name,
+                "roles": signer.roles,
+                "key": signer.key.as_ref().map(ToString::to_string),
+                "fingerprint": signer.fingerprint(),
+                "emails": signer.emails,
+            })
+        };
+        json!({ "signers": self.list.iter().map(entry).collect::<Value>() })
     }
+}
+
+/// The keys that other tools can use. Those tools read the first key, and skip the line that names it.
+pub fn signers_as_pem(signers: &Signers) -> String {
+    let block = |signer: &Signer| Some(format!("# {}\n{}", inert(&signer.to_string()), signer.key.as_ref()?.to_pem()?));
+    signers.list.iter().filter_map(block).collect()
 }

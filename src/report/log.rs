@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::obstacles::ignored_lines;
 use super::page::{Block, Page};
 use super::render::Report;
-use super::{audit_json, remarks};
+use super::{audit_json, csv, remarks};
 use crate::actions::log::{Log, Logged};
+use crate::actions::period::Period;
 use crate::digest::Digest;
 use crate::record::signers::Role;
 use crate::trust::{Decision, KeyTrust, Remark, SignedOff, Withdrawn};
@@ -64,7 +65,7 @@ fn sign_off_line(sign_off: &SignedOff) -> Line {
     Line {
         time: body.time,
         id: sign_off.record.id,
-        signer: sign_off.signer.clone(),
+        signer: sign_off.names(),
         what,
         json: audit_json::sign_off(sign_off),
     }
@@ -87,7 +88,8 @@ fn lines_of(logged: &Logged) -> Vec<Line> {
     let mut lines = Vec::new();
     for decision in logged.entry.decisions_of(&logged.project) {
         lines.push(decision_line(logged, decision));
-        lines.extend(decision.sign_offs.iter().map(sign_off_line));
+        let own = decision.sign_offs.iter().filter(|sign_off| sign_off.record.body.decision == decision.id);
+        lines.extend(own.map(sign_off_line));
     }
     lines.extend(logged.withdrawals.in_force.iter().map(|withdrawn| withdrawal_line("withdrawal", withdrawn)));
     for remark in &logged.withdrawals.remarks {
@@ -99,22 +101,41 @@ fn lines_of(logged: &Logged) -> Vec<Line> {
 }
 
 /// Newest first.
-fn lines<'a>(commits: impl Iterator<Item = &'a Logged>) -> Vec<(&'a Logged, Line)> {
+fn lines<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Vec<(&'a Logged, Line)> {
     let mut all = Vec::new();
     for logged in commits {
         all.extend(lines_of(logged).into_iter().map(|line| (logged, line)));
     }
+    all.retain(|(_, line)| period.has(line.time));
     all.sort_by_key(|(_, line)| line.time);
     all.reverse();
     all
 }
 
-pub fn table<'a>(commits: impl Iterator<Item = &'a Logged>) -> Block {
+pub fn table<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Block {
     let row = |(logged, line): (&Logged, Line)| {
         let commit = list([short(logged.entry.commit)].iter().chain(&logged.project).chain(&logged.tags));
         vec![moment(line.time), commit, line.id.short(), line.signer, line.what]
     };
-    Block::Table(COLUMNS, lines(commits).into_iter().map(row).collect())
+    Block::Table(COLUMNS, lines(commits, period).into_iter().map(row).collect())
+}
+
+/// One row for each record.
+pub fn csv(log: &Log) -> String {
+    let row = |(logged, line): (&Logged, Line)| {
+        [
+            line.time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
+            logged.entry.commit.to_string(),
+            logged.project.clone().unwrap_or_default(),
+            csv::joined(&logged.tags),
+            line.id.to_string(),
+            line.json["type"].as_str().unwrap_or_default().to_owned(),
+            line.signer,
+            line.what,
+        ]
+    };
+    let header = ["time", "commit", "project", "tags", "record", "type", "signer", "what"];
+    csv::table(header, lines(log.commits.iter(), log.period).into_iter().map(row))
 }
 
 fn notes(log: &Log) -> Vec<String> {
@@ -140,7 +161,10 @@ fn notes(log: &Log) -> Vec<String> {
 impl Report for Log {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.add(match table(self.commits.iter()) {
+        page.add(match table(self.commits.iter(), self.period) {
+            Block::Table(_, rows) if let (true, Some(days)) = (rows.is_empty(), self.period.in_words()) => {
+                Block::Text(format!("There are no trusted records {days}."))
+            }
             Block::Table(_, rows) if rows.is_empty() => Block::Text(
                 "There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with \
                  `release-gate check`."
@@ -159,6 +183,6 @@ impl Report for Log {
             json["tags"] = json!(logged.tags);
             json
         };
-        json!({ "records": lines(self.commits.iter()).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
+        json!({ "records": lines(self.commits.iter(), self.period).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
     }
 }

@@ -5,6 +5,7 @@
 pub mod audit;
 mod audit_json;
 mod charts;
+pub mod csv;
 pub mod decision;
 pub mod done;
 mod figures;
@@ -12,7 +13,7 @@ pub mod github;
 pub mod history_page;
 mod html;
 pub mod listings;
-mod log;
+pub mod log;
 mod markdown;
 mod obstacles;
 pub mod pack;
@@ -22,6 +23,7 @@ mod refusal;
 mod release;
 mod remarks;
 mod render;
+pub mod review;
 mod text;
 
 pub use render::{Format, Report, page_text};

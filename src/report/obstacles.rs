@@ -6,7 +6,7 @@ use crate::bump::StatedVersion;
 use crate::record::envelope::Rejection;
 use crate::record::facts::FactsFault;
 use crate::record::signers::{self, Role};
-use crate::trust::{Approvers, Difference, Loss, NamedBy, Obstacle, Place, ReplayedFrom, Target, Topic};
+use crate::trust::{Approvers, Bar, Difference, Loss, NamedBy, Obstacle, Place, ReplayedFrom, Target, Topic};
 use crate::words::{count, list, moment, short, some_of};
 
 const FETCH: &str = "Fetch the records with `release-gate sync --fetch`.";
@@ -139,7 +139,10 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
              and records, and check again.",
         ),
         Obstacle::Inconsistent => said("the verdict of its decision does not follow from its own gates", DISTRUST),
-        Obstacle::NoGo { open, ask: who } => said(format!("its decision is a no-go ({})", some_of(open)), ask(who)),
+        Obstacle::NoGo { open, lacking, ask: who } => said(
+            format!("its decision is a no-go ({}), and lacks {}", some_of(open), count(lacking, "override")),
+            ask(who),
+        ),
         Obstacle::LacksApproval { open, lacking, ask: who } => said(
             format!("its decision needs a person ({}), and lacks {}", some_of(open), count(lacking, "approval")),
             ask(who),
@@ -240,6 +243,14 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         Obstacle::LacksRole { key, ask: who } => {
             said(format!("the key {key} does not have the role `{}` in {}", who.role, who.of), ask(who))
         }
+        Obstacle::NotADelegate { key, of } => said(
+            format!("the key {key} does not have the role `delegate` in {of}, so it can sign for nobody else"),
+            "Leave out --for, or use a delegate's key.",
+        ),
+        Obstacle::NameLacksRole { name, ask: who } => {
+            said(format!("no signer called {name} has the role `{}` in {}", who.role, who.of), ask(who))
+        }
+        Obstacle::Barred { signer, bar, ask: who } => said(barred(signer, bar), ask(who)),
         Obstacle::CannotDecide { key, copy_signers_of } => said(
             format!("the key {key} does not have the role `decide`"),
             with_current_key(
@@ -265,7 +276,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             "Read that one with `release-gate status`, and give at least 8 characters of its id.",
         ),
         Obstacle::NothingToSign => {
-            said("its decision is a go, and needs no sign-off", "Tag it with `release-gate tag NAME`.")
+            said("its decision is a go, so there is nothing to override", "Tag it with `release-gate tag NAME`.")
         }
         Obstacle::NotApprovable { ask: who } => said("its decision is a no-go, which no approval changes", ask(who)),
     }
@@ -280,19 +291,40 @@ fn fetch_or_withdraw(name: &str) -> String {
 }
 
 /// Names those who have the role and have not yet signed.
-pub fn ask(Approvers { role, names, of }: &Approvers, target: Option<&Target>) -> String {
+pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, target: Option<&Target>) -> String {
     let commit = target.map_or("HEAD".into(), |target| short(target.commit));
     let project = target.and_then(|target| target.project.as_ref()).map(|name| format!(" --project {name}"));
-    let command = format!("`release-gate {role} {commit}{} --reason \"...\"`", project.unwrap_or_default());
-    match (role, names.join(" or ")) {
-        (_, names) if names.is_empty() => format!(
+    let project = project.unwrap_or_default();
+    let mut ways = Vec::new();
+    if !names.is_empty() {
+        ways.push(format!("{} to run `release-gate {role} {commit}{project} --reason \"...\"`", names.join(" or ")));
+    }
+    if !by_delegate.is_empty() {
+        let command = format!("`release-gate {role} {commit}{project} --for NAME --reason \"...\"`");
+        ways.push(format!("{} to have a delegate run {command}", by_delegate.join(" or ")));
+    }
+    match (role, ways.join(", or ")) {
+        (_, ways) if ways.is_empty() && !authors.is_empty() => format!(
+            "`approvals.notAuthors` rules out {}, and no further signer of {of} has the role `{role}`. Fix what is open \
+             and check again. Or add a signer in a release of its own, on a branch from the last release.",
+            list(authors)
+        ),
+        (_, ways) if ways.is_empty() => format!(
             "No further signer of {of} has the role `{role}` and a current key. Fix what is open and check again. \
              Or commit today's {} here, or merge the release that removed the keys.",
             signers::PATH
         ),
-        (Role::Override, names) => format!("Fix it and check again, or ask {names} to run {command}."),
-        (_, names) => format!("Ask {names} to run {command}."),
+        (Role::Override, ways) => format!("Fix it and check again, or ask {ways}."),
+        (_, ways) => format!("Ask {ways}."),
     }
+}
+
+pub fn barred(signer: &str, bar: &Bar) -> String {
+    let why = match bar {
+        Bar::IsAuthor { email } => format!("wrote or committed a change since the last release, as {email}"),
+        Bar::NoAddress => "has no address among the signers".into(),
+    };
+    format!("{signer} {why}, and `approvals.notAuthors` is set")
 }
 
 fn copy_signers(of: impl Display) -> String {

@@ -33,6 +33,7 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         Attempt::Record => "cannot record: ".into(),
         Attempt::Tag(name) => format!("cannot tag {commit} as {name}: "),
         Attempt::SignOff(role) => format!("cannot {role} {commit}: "),
+        Attempt::Attest => format!("cannot attest {commit}: "),
         Attempt::Withdraw(name) => format!("cannot withdraw {name}: "),
         Attempt::LocalUpdate(name) | Attempt::ServerUpdate(name) => format!("release-gate refuses {name}: "),
     };

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::figures;
-use super::page::{Fields, Tone};
+use super::page::{Fields, Tone, first_of};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
 use crate::gates::{Verdict, differences};
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
-use crate::repo::Id;
+use crate::repo::{Author, Id};
 use crate::trust::{Assessment, Decision, Inherited, Place, ReplayedFrom, SignedOff};
 use crate::words::{list, moment};
 
@@ -43,6 +43,12 @@ pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
         ReplayedFrom::Facts => "the stored facts",
         ReplayedFrom::OriginalFiles => "the stored facts and the original files",
     })
+}
+
+/// A first release can have thousands, and the JSON lists them all.
+pub fn authors_field(authors: &[Author]) -> (&'static str, String) {
+    const SHOWN: usize = 50;
+    ("Authors", list(first_of(authors.iter().map(ToString::to_string), SHOWN, "")))
 }
 
 /// `commit` is the decision's, or a version bump of that.
@@ -82,13 +88,21 @@ pub fn bump_lines(inherited: &Inherited) -> Vec<String> {
     inherited.files.iter().map(line).collect()
 }
 
-pub fn sign_off_line(SignedOff { role, signer, record }: &SignedOff) -> String {
+pub fn sign_off_lines(decision: &Decision) -> Vec<String> {
+    decision.sign_offs.iter().map(|sign_off| sign_off_line(sign_off, decision)).collect()
+}
+
+fn sign_off_line(sign_off @ SignedOff { role, record, .. }: &SignedOff, decision: &Decision) -> String {
     let verb = if *role == Role::Approve { "Approved" } else { "Overridden" };
     let open = match list(&record.body.open_gates) {
         none if none.is_empty() => none,
         gates => format!(", with {gates} open"),
     };
-    format!("{verb} by {signer} on {}{open}: {}", moment(record.body.time), record.body.reason)
+    let carried = match record.body.decision {
+        named if named == decision.id => String::new(),
+        named => format!(", carried over from the decision {}", named.short()),
+    };
+    format!("{verb} by {} on {}{open}{carried}: {}", sign_off.names(), moment(record.body.time), record.body.reason)
 }
 
 /// A decision other than the one that the answer rests on.

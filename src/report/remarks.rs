@@ -1,6 +1,6 @@
 //! What an auditor should know of a release, in words.
 
-use super::obstacles::ignored_lines;
+use super::obstacles::{barred, ignored_lines};
 use crate::trust::{Assessment, Remark};
 use crate::words::{moment, short, some_of};
 
@@ -38,6 +38,16 @@ pub fn in_words(remark: &Remark) -> String {
         }
         Remark::OlderRules { gates } => {
             format!("It was decided under older rules. Today's give another result for {}.", some_of(gates))
+        }
+        Remark::OlderQuorum => "It was signed off under the rules of version 0.1.0, where each key counted as an \
+                                approver and one override was enough. Today it would need more signers."
+            .into(),
+        Remark::SignOffBarred { signer, bar } => format!("A sign-off does not count: {}.", barred(signer, bar)),
+        Remark::DatedBeforeDecision { signer } => {
+            format!("The sign-off of {signer} is dated before the decision that it signs, so a clock was wrong.")
+        }
+        Remark::DatedInFuture { signer } => {
+            format!("The sign-off of {signer} is dated in the future, so a clock is wrong.")
         }
         Remark::OlderReaders { verdict } => format!(
             "Its original files are unchanged, but an older version read them. Today's reads them otherwise, and gives {}.",

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::adoption::is_before_adoption;
 use super::assessment::{Answer, Assessment, Occasion, Proof, Remark, Target};
 use super::basis::{self, Basis};
@@ -14,7 +16,7 @@ use super::settings::ProjectName;
 use super::settle::settle;
 use super::{keys, terms, withdrawal};
 use crate::error::Result;
-use crate::record::signers::Role;
+use crate::record::signers::{Holder, Role};
 use crate::repo::Id;
 
 /// `status`, `tag`, both hooks, `verify` and `log` all ask here. An error means that the source
@@ -142,11 +144,32 @@ fn on_tag(history: &History, entry: &Entry, target: &Target, basis: &Basis, occa
         remarks.push(Remark::ReleaseRecordAbsent);
     }
     // A removal cannot be dated against another branch, so an audit can only point it out.
-    let sign_offs = decision.sign_offs.iter().map(|sign_off| (sign_off.role, &sign_off.record.key, &sign_off.signer));
-    for (role, key, signer) in sign_offs.chain([(Role::Decide, &decision.key, &decision.signer)]) {
+    let mut relied_on = Vec::new();
+    for sign_off in &decision.sign_offs {
+        for (holder, role) in sign_off.rests_on() {
+            let delegate = sign_off.delegate.as_ref().filter(|_| role == Role::Delegate);
+            relied_on.push((holder, role, delegate.unwrap_or(&sign_off.signer)));
+        }
+    }
+    relied_on.push((Holder::Key(&decision.key), Role::Decide, &decision.signer));
+    for (holder, role, signer) in relied_on {
         let removal =
-            keys::removal(history, key, role, |rotation| !history.graph().reaches(rotation.commit, decision.commit));
+            keys::removal(history, holder, role, |rotation| !history.graph().reaches(rotation.commit, decision.commit));
         remarks.extend(removal.map(|by| Remark::KeyRemovedElsewhere { signer: signer.clone(), by: history.place(by) }));
+    }
+    remarks
+}
+
+/// Sign-offs whose dates cannot be right. They count all the same, because no rule rests on a clock.
+pub fn misdated(decision: &Decision, now: Timestamp) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    for sign_off in &decision.sign_offs {
+        let (signer, time) = (sign_off.signer.clone(), sign_off.record.body.time);
+        if time < sign_off.decided {
+            remarks.push(Remark::DatedBeforeDecision { signer });
+        } else if time > now {
+            remarks.push(Remark::DatedInFuture { signer });
+        }
     }
     remarks
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::authority::{Place, Terms};
+use super::authors::Bar;
 use super::decision::Decision;
 use super::entry::{Entry, Release};
 use super::inheritance::Inherited;
@@ -116,6 +117,10 @@ pub enum Remark {
     ReleaseRecordAbsent,
     KeyRemovedElsewhere { signer: String, by: Place },
     OlderRules { gates: Vec<GateId> },
+    OlderQuorum,
+    SignOffBarred { signer: String, bar: Bar },
+    DatedBeforeDecision { signer: String },
+    DatedInFuture { signer: String },
     OlderReaders { verdict: Verdict },
     AcceptedFailure(String),
     ApprovedOver { tag: String },

@@ -3,10 +3,11 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use super::quorum::Quorums;
 use crate::criteria::Loaded;
 use crate::digest::Digest;
 use crate::record::public_key::Fingerprint;
-use crate::record::signers::{Role, Signer, Signers};
+use crate::record::signers::{Holder, Role, Signer, Signers};
 use crate::record::statement::{AnchorRecord, NamedCommit};
 use crate::repo::Id;
 use crate::versions::TagPattern;
@@ -41,8 +42,9 @@ pub struct Rotation {
 }
 
 impl Rotation {
-    pub fn removes(&self, key: &Fingerprint, role: Role) -> bool {
-        self.before.allows(key, role) && !self.after.allows(key, role)
+    pub fn removes<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
+        let holder = holder.into();
+        self.before.allows(holder, role) && !self.after.allows(holder, role)
     }
 }
 
@@ -101,12 +103,15 @@ impl Keys {
 
     /// The signer, if this key counts in this role.
     pub fn signer(&self, key: &Fingerprint, role: Role) -> Option<&Signer> {
-        let signer = self.signers.find(key).filter(|signer| signer.roles.contains(&role))?;
+        let signer = self.signers.granting(key, role)?;
         self.revocation(key, role).is_none().then_some(signer)
     }
 
-    pub fn allows(&self, key: &Fingerprint, role: Role) -> bool {
-        self.signer(key, role).is_some()
+    pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
+        match holder.into() {
+            Holder::Key(key) => self.signer(key, role).is_some(),
+            name => self.signers.allows(name, role),
+        }
     }
 }
 
@@ -137,7 +142,7 @@ pub struct Terms {
     /// The anchor's, or those that are copied.
     pub keys: Keys,
     pub rotations: Rotations,
-    pub approvals: usize,
+    pub quorums: Quorums,
 }
 
 impl Terms {
@@ -159,9 +164,4 @@ impl Terms {
             copies: self.copies.clone(),
         }
     }
-}
-
-/// How many approvals these criteria ask for.
-pub fn approvals_of(criteria: Option<&Arc<Loaded>>) -> usize {
-    criteria.map_or(1, |loaded| loaded.criteria.approvals_required().try_into().unwrap_or(usize::MAX))
 }

@@ -6,7 +6,7 @@ use super::assessment::{Occasion, Remark, Target};
 use super::authority::{Place, Terms};
 use super::basis::Basis;
 use super::breaking::broken_by;
-use super::decision::{Decision, KeyTrust, Lack, Soundness};
+use super::decision::{Counting, Decision, KeyTrust, Lack, Soundness};
 use super::entry::Entry;
 use super::flaws::{flaw, missing_records, not_understood};
 use super::history::History;
@@ -16,12 +16,12 @@ use super::order::predates_rules;
 use super::passing::{Earlier, Passed, Passing};
 use super::replay::{Replay, replay};
 use super::rules::Rule;
-use super::terms::approvals_in;
+use super::sign_offs::SignedOff;
+use super::terms::quorums_in;
 use super::{inheritance, keys, withdrawal};
 use crate::error::Result;
 use crate::gates::GateId;
-use crate::record::public_key::Fingerprint;
-use crate::record::signers::Role;
+use crate::record::signers::{Holder, Role, SignerId};
 use crate::repo::Id;
 
 /// One target on one basis, and what the rules have found so far.
@@ -124,6 +124,7 @@ impl<'a> Case<'a> {
                 lineage().flat_map(|entry| entry.note.sign_offs()).filter(|(_, signed)| signed.id == pin);
             decisions.iter().any(|decision| decision.id == pin)
                 || sign_offs.any(|(role, signed)| {
+                    let role = signed.body.role_of_key(role);
                     decisions.iter().any(|decision| {
                         decision.id == signed.body.decision && decision.terms.keys.signers.allows(&signed.key, role)
                     })
@@ -189,18 +190,18 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// The commit that removed this key, if that bears on this occasion.
-    fn removal(&self, key: &Fingerprint, role: Role) -> Option<Id> {
+    /// The commit that removed this key or name, if that bears on this occasion.
+    fn removal(&self, holder: Holder, role: Role) -> Option<Id> {
         let decided = self.basis.map_or(self.target.commit, |basis| basis.decision.commit);
         match self.occasion {
-            Occasion::Status | Occasion::Tag { .. } => keys::removal_for(self.history, decided, key, role),
-            Occasion::Push => keys::removal_for_push(self.history, decided, key, role),
+            Occasion::Status | Occasion::Tag { .. } => keys::removal_for(self.history, decided, holder, role),
+            Occasion::Push => keys::removal_for_push(self.history, decided, holder, role),
             Occasion::Audit | Occasion::Check => None,
         }
     }
 
     fn current_keys(&mut self, decision: &Decision) {
-        if let Some(by) = self.removal(&decision.key, Role::Decide) {
+        if let Some(by) = self.removal(Holder::Key(&decision.key), Role::Decide) {
             self.key_removed(decision, by);
         }
         let terms = &decision.terms;
@@ -208,8 +209,8 @@ impl<'a> Case<'a> {
         let was_there =
             |anchor: &keys::Anchor| !anchor.release.tag.is_arriving || anchor.release.tag.commit == copied.commit;
         let Some(newest) = keys::newest_for(self.history, &self.target.project, was_there) else { return };
-        let today = approvals_in(self.history, newest.release.tag.commit, &self.target.project);
-        if newest.authority.keys.digest != terms.keys.digest || today > terms.approvals {
+        let today = quorums_in(self.history, newest.release.tag.commit, &self.target.project);
+        if newest.authority.keys.digest != terms.keys.digest || today.and(terms.quorums) != terms.quorums {
             self.stop(Obstacle::StaleSigners { copied: copied.name.clone(), newest: newest.release.tag.name.clone() });
         }
     }
@@ -300,10 +301,10 @@ impl<'a> Case<'a> {
                 // Approving the nearest covers those before it.
                 Passing::LacksApproval(_) if lacking.iter().any(|&nearer| graph.reaches(nearer, commit)) => {}
                 Passing::LacksApproval(loss) => {
-                    let quorum = passed.passer().quorum(self.history, commit);
+                    let quorum = passed.passer().quorum(self.history, commit)?;
                     let of = Place::Tag(earlier.name.clone());
-                    let ask =
-                        keys::approvers(self.history, decision.commit, &quorum.keys, Role::Approve, &quorum.signed, of);
+                    let panel = keys::Panel { keys: &quorum.keys, of, bars: &quorum.bars, votes: quorum.votes };
+                    let ask = panel.approvers(self.history, decision.commit, Role::Approve);
                     found.obstacles.push(Obstacle::PassedOver { tag: earlier.name, commit, loss, ask });
                     lacking.push(commit);
                 }
@@ -317,10 +318,21 @@ impl<'a> Case<'a> {
     fn signed_off(&mut self, decision: &Decision) {
         let ask = |role| keys::approvers_of(self.history, decision, role);
         let open = decision.body.open_gate_ids();
-        let lack = decision.lack_among(|sign_off| self.removal(&sign_off.record.key, sign_off.role).is_none());
+        let is_current = |sign_off: &SignedOff| {
+            sign_off.rests_on().into_iter().all(|(holder, role)| self.removal(holder, role).is_none())
+        };
+        let counting = if self.occasion.is_of_new_release() { Counting::Signers } else { decision.counting };
+        let lack = decision.lack_among(counting, is_current);
+        if counting == Counting::KeysOfFormat1 {
+            self.found.remarks.push(Remark::OlderQuorum);
+        }
+        for SignedOff { signer, .. } in &decision.barred {
+            let bar = decision.bars.get(&SignerId::of(signer)).cloned();
+            self.found.remarks.extend(bar.map(|bar| Remark::SignOffBarred { signer: signer.clone(), bar }));
+        }
         let obstacle = match lack {
             Lack::Nothing => return,
-            Lack::Override => Obstacle::NoGo { open, ask: ask(Role::Override) },
+            Lack::Overrides(lacking) => Obstacle::NoGo { open, lacking, ask: ask(Role::Override) },
             Lack::Approvals(lacking) => Obstacle::LacksApproval { open, lacking, ask: ask(Role::Approve) },
             Lack::ApprovalsForSigners(lacking) => Obstacle::SignersNotApproved { lacking, ask: ask(Role::Approve) },
         };
@@ -329,7 +341,7 @@ impl<'a> Case<'a> {
 
     fn no_later_no_go(&mut self, decision: &Decision) {
         for other in self.entries().into_iter().flat_map(|entry| entry.unsuperseded(&decision.body.project)) {
-            if other.id != decision.id && other.lack() == Lack::Override && decision.lack() == Lack::Nothing {
+            if other.id != decision.id && other.lacks_override() && decision.lack() == Lack::Nothing {
                 let ask = keys::approvers_of(self.history, other, Role::Override);
                 self.stop(Obstacle::LaterNoGo { record: other.id, open: other.body.open_gate_ids(), ask });
             }

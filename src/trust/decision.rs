@@ -5,12 +5,14 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::authority::Terms;
+use super::authors::Bars;
+use super::quorum;
+use super::sign_offs::SignedOff;
 use crate::digest::Digest;
 use crate::gates::{RELEASES_VERIFIED, Status, Verdict};
-use crate::record::note::Signed;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
-use crate::record::statement::{DecisionRecord, SignOff};
+use crate::record::statement::DecisionRecord;
 use crate::repo::Id;
 
 /// A decision that a listed key signed.
@@ -26,8 +28,20 @@ pub struct Decision {
     pub key_trust: KeyTrust,
     /// Worked out from the files, whatever the decision says.
     pub changes_signers: bool,
-    /// Oldest first.
+    /// Those that count, oldest first.
     pub sign_offs: Vec<SignedOff>,
+    /// The signers that `approvals.notAuthors` does not count, and what they signed anyway.
+    pub bars: Bars,
+    pub barred: Vec<SignedOff>,
+    pub counting: Counting,
+}
+
+/// How sign-offs are counted.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Counting {
+    Signers,
+    /// As version 0.1.0 did: each key is an approver, and one override is enough.
+    KeysOfFormat1,
 }
 
 /// A decision is sound, or has a flaw that no signature can mend.
@@ -55,19 +69,11 @@ pub enum KeyTrust {
     RemovedBy(Id),
 }
 
-/// An approval or an override whose key counts.
-#[derive(Clone)]
-pub struct SignedOff {
-    pub role: Role,
-    pub signer: String,
-    pub record: Signed<SignOff>,
-}
-
 /// The signatures that a decision still needs.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Lack {
     Nothing,
-    Override,
+    Overrides(usize),
     Approvals(usize),
     /// For a change of signers, which no override covers.
     ApprovalsForSigners(usize),
@@ -110,24 +116,38 @@ impl Decision {
     }
 
     pub fn lack(&self) -> Lack {
-        self.lack_among(|_| true)
+        self.lack_among(self.counting, |_| true)
+    }
+
+    pub fn lacks_override(&self) -> bool {
+        matches!(self.lack(), Lack::Overrides(_))
     }
 
     /// As `lack`, had there been only the sign-offs that `counts` takes.
-    pub fn lack_among(&self, counts: impl Fn(&SignedOff) -> bool) -> Lack {
-        let keys_that = |role| {
-            let signed = self.sign_offs.iter().filter(|sign_off| sign_off.role == role && counts(sign_off));
-            signed.map(|sign_off| &sign_off.record.key).collect::<BTreeSet<_>>().len()
-        };
-        let is_overridden = keys_that(Role::Override) > 0;
-        let approvals = self.terms.approvals.saturating_sub(keys_that(Role::Approve));
+    pub fn lack_among(&self, counting: Counting, counts: impl Fn(&SignedOff) -> bool) -> Lack {
+        let overrides = self.lacking(Role::Override, counting, &counts);
+        let approvals = self.lacking(Role::Approve, counting, &counts);
         match self.body.verdict {
-            Verdict::NoGo if !is_overridden => Lack::Override,
+            Verdict::NoGo if overrides > 0 => Lack::Overrides(overrides),
             _ if approvals == 0 => Lack::Nothing,
-            Verdict::NeedsPerson if !is_overridden => Lack::Approvals(approvals),
+            Verdict::NeedsPerson if overrides > 0 => Lack::Approvals(approvals),
             _ if self.changes_signers => Lack::ApprovalsForSigners(approvals),
             _ => Lack::Nothing,
         }
+    }
+
+    /// How many more signers must sign in this role to make its quorum.
+    fn lacking(&self, role: Role, counting: Counting, counts: impl Fn(&SignedOff) -> bool) -> usize {
+        let signed: Vec<_> = self.sign_offs.iter().filter(|each| each.role == role && counts(each)).collect();
+        let votes: Vec<_> = signed.iter().map(|each| each.vote()).collect();
+        let today = self.terms.quorums.for_role(role).saturating_sub(quorum::count(&votes));
+        if counting == Counting::Signers {
+            return today;
+        }
+        let old = signed.iter().filter(|each| each.record.body.format == 1);
+        let keys: BTreeSet<_> = old.map(|each| &each.record.key).collect();
+        let required = if role == Role::Override { 1 } else { self.terms.quorums.approvals };
+        today.min(required.saturating_sub(keys.len()))
     }
 
     /// Whether people have answered for all that it shows, edits of the criteria included.
@@ -136,12 +156,11 @@ impl Decision {
     }
 
     pub fn is_overridden(&self) -> bool {
-        self.sign_offs.iter().any(|sign_off| sign_off.role == Role::Override)
+        self.lacking(Role::Override, self.counting, |_| true) == 0
     }
 
     pub fn is_approved(&self) -> bool {
-        let approvals = self.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Approve);
-        approvals.map(|sign_off| &sign_off.record.key).collect::<BTreeSet<_>>().len() >= self.terms.approvals
+        self.lacking(Role::Approve, self.counting, |_| true) == 0
     }
 
     pub fn supersedes(&self, other: &Self) -> bool {

@@ -1,4 +1,4 @@
-//! What a new record is to say. Signing and storing it is left to the caller.
+//! What a new decision or release record is to say. Signing and storing it is left to the caller.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,18 +7,16 @@ use jiff::Timestamp;
 
 use super::adoption::list_to_record;
 use super::assess::assess;
-use super::assessment::{Assessment, Occasion, Proof};
+use super::assessment::{Occasion, Proof};
 use super::authority::Terms;
 use super::decision::{Decision, Soundness};
-use super::flaws::unmendable;
 use super::history::History;
 use super::keys;
-use super::obstacle::Obstacle;
 use super::passing::Reach;
 use super::pins::Pins;
 use super::position::Position;
 use super::settle::settle;
-use super::withdrawal::{WITHDRAWING_ROLES, has_seen, is_withdrawn};
+use super::withdrawal::{has_seen, is_withdrawn};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::catalog;
@@ -27,8 +25,7 @@ use crate::kinds::Facts;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::{
-    DecisionRecord, EarlierRelease, EvidenceHash, FORMAT, HashedPath, ReleaseRecord, Seen, SeenAs, SignOff, Signatory,
-    Subject,
+    DecisionRecord, EarlierRelease, EvidenceHash, FORMAT, HashedPath, ReleaseRecord, Seen, SeenAs, Subject,
 };
 use crate::repo::Id;
 
@@ -78,6 +75,7 @@ impl Position<'_> {
             Baseline::Missing | Baseline::NoneExpected => None,
         };
         let blocking = decision.gates.iter().filter(|gate| gate.figures.verdict(inputs.strict) == Verdict::NoGo);
+        let measured = decision.gates.iter().filter(|gate| gate.extent > 0);
         let changes_signers = self.entry.settings.signers_digest != Some(terms.anchor_keys.digest);
         let saw = Seen {
             earlier: self.earlier_releases(terms)?,
@@ -107,6 +105,8 @@ impl Position<'_> {
             kept_class: if before_adoption.is_some() { self.history.kept_class.clone() } else { Vec::new() },
             before_adoption,
             blocking: blocking.map(|gate| (gate.figures.id.clone(), gate.extent)).collect(),
+            extents: measured.map(|gate| (gate.figures.id.clone(), gate.extent)).collect(),
+            open_items: Some(decision.digest_of_open_items(inputs.strict)),
             facts: Digest::default(),
             troubles: None,
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -145,14 +145,12 @@ impl Position<'_> {
     pub fn repeated(&self, draft: &DecisionRecord) -> Option<&Arc<Decision>> {
         let latest = self.entry.latest(&self.project)?;
         let (then, named) = (&latest.body, &latest.body.anchor);
-        let ungated = |record: &DecisionRecord| -> Vec<Id> {
-            record.saw.earlier.iter().filter(|seen| seen.state == SeenAs::Ungated).map(|seen| seen.commit).collect()
-        };
         let builds_on_the_same = (named.signers, named.criteria) == (draft.anchor.signers, draft.anchor.criteria)
             && named.copies == draft.anchor.copies
-            && (then.format == 1 || (then.last_release == draft.last_release && ungated(then) == ungated(draft)));
+            && (then.format == 1
+                || (then.last_release == draft.last_release && then.ungated_commits() == draft.ungated_commits()));
         let is_current = latest.soundness == Soundness::Sound
-            && keys::removal_for(self.history, self.commit(), &latest.key, Role::Decide).is_none();
+            && keys::removal_for(self.history, self.commit(), (&latest.key).into(), Role::Decide).is_none();
         let leaves_no_no_go = self.entry.unsuperseded(&self.project).iter().all(|other| {
             other.id == latest.id || other.body.verdict < Verdict::NoGo || latest.body.verdict == Verdict::NoGo
         });
@@ -197,7 +195,7 @@ fn of_untagged_anchors(history: &History, release: Id, commit: Id) -> Vec<Digest
     decisions
 }
 
-fn seen_for(history: &History, decision: &Decision) -> Result<Seen> {
+pub(super) fn seen_for(history: &History, decision: &Decision) -> Result<Seen> {
     seen(history, decision.commit, &decision.terms, decision.changes_signers)
 }
 
@@ -221,10 +219,10 @@ impl Proof {
     pub fn may_be_signed_by(&self, history: &History, key: &Fingerprint) -> bool {
         let decision = self.decision();
         let own = history.entry(decision.commit).and_then(|entry| entry.settings.valid_signers().cloned());
-        Role::ALL.into_iter().any(|role| {
+        Role::DIRECT.into_iter().any(|role| {
             let is_new = decision.changes_signers && own.as_ref().is_some_and(|own| own.allows(key, role));
             (decision.terms.keys.allows(key, role) || is_new)
-                && keys::removal_for(history, decision.commit, key, role).is_none()
+                && keys::removal_for(history, decision.commit, key.into(), role).is_none()
         })
     }
 }
@@ -244,105 +242,4 @@ pub fn draft_release(history: &History, proof: &Proof, tag: &str, now: Timestamp
         saw: seen_for(history, decision)?,
         time: now,
     })
-}
-
-/// An approval or an override that may be signed.
-pub struct SignOffDraft {
-    pub decision: Arc<Decision>,
-    pub body: SignOff,
-}
-
-/// Someone who wants to sign, and why.
-pub struct Signing<'a> {
-    pub key: &'a Fingerprint,
-    pub reason: &'a str,
-    pub now: Timestamp,
-}
-
-/// `assessment` is the target's as it stands. The inner error is why this key may not sign it off.
-pub fn draft_sign_off(
-    history: &History,
-    assessment: &Assessment,
-    role: Role,
-    signing: &Signing,
-) -> Result<Result<SignOffDraft, Obstacle>> {
-    let project = &assessment.target.project;
-    if let Some(obstacle) = assessment.obstacles().iter().find(|obstacle| obstacle.rules_out_inheriting()) {
-        return Ok(Err(obstacle.clone()));
-    }
-    let mut passed_over = Vec::new();
-    for obstacle in assessment.obstacles().iter().filter(|_| role == Role::Approve) {
-        if let Obstacle::PassedOver { tag, commit, .. } = obstacle {
-            passed_over.push(EarlierRelease { tag: tag.clone(), commit: *commit, state: SeenAs::PassedOver });
-        }
-    }
-    let latest = assessment.entry.deciding(project).latest(project).filter(|_| passed_over.is_empty());
-    let Some(decision) = latest.or(assessment.decision.as_ref()) else {
-        return Ok(Err(assessment.obstacles().first().cloned().unwrap_or(Obstacle::NoDecision)));
-    };
-    if let Some(obstacle) = unmendable(history, assessment.entry.holder(decision), decision)? {
-        return Ok(Err(obstacle));
-    }
-    let authorities: Vec<_> = passed_over.iter().filter_map(|passed| history.authority(passed.commit)).collect();
-    let mut lists = authorities.iter().map(|authority| &authority.keys).chain([&decision.terms.keys]);
-    let Some(signer) = lists.find_map(|keys| keys.signer(signing.key, role)) else {
-        let ask = match assessment.obstacles().iter().find(|obstacle| matches!(obstacle, Obstacle::PassedOver { .. })) {
-            Some(Obstacle::PassedOver { ask, .. }) if role == Role::Approve => ask.clone(),
-            _ => keys::approvers_of(history, decision, role),
-        };
-        return Ok(Err(Obstacle::LacksRole { key: signing.key.clone(), ask }));
-    };
-    if let Some(by) = keys::removal_for(history, decision.commit, signing.key, role) {
-        let copy_signers_of = keys::signers_to_copy(history, decision.commit, &decision.terms);
-        return Ok(Err(Obstacle::SigningKeyRemoved {
-            key: signing.key.clone(),
-            by: history.place(by),
-            copy_signers_of,
-        }));
-    }
-    let is_always_asked = role == Role::Approve && (decision.changes_signers || !passed_over.is_empty());
-    match decision.body.verdict {
-        _ if is_always_asked => {}
-        Verdict::NoGo if role == Role::Approve => {
-            return Ok(Err(Obstacle::NotApprovable { ask: keys::approvers_of(history, decision, Role::Override) }));
-        }
-        Verdict::Go | Verdict::GoWithConditions => return Ok(Err(Obstacle::NothingToSign)),
-        Verdict::NeedsPerson | Verdict::NoGo => {}
-    }
-    let body = SignOff {
-        format: FORMAT,
-        decision: decision.id,
-        signer: signer.name.clone(),
-        time: signing.now,
-        reason: signing.reason.trim().to_owned(),
-        open_gates: decision.body.open_gate_ids(),
-        saw: Seen { earlier: passed_over, ..seen_for(history, decision)? },
-    };
-    Ok(Ok(SignOffDraft { decision: decision.clone(), body }))
-}
-
-/// Who signs a withdrawal, if the newest signers let this key.
-pub fn draft_withdrawal(history: &History, signing: &Signing) -> Result<Signatory, Obstacle> {
-    signatory(history, signing, &WITHDRAWING_ROLES)
-}
-
-/// As `draft_withdrawal`, for the override that lifts one.
-pub fn draft_lift(history: &History, signing: &Signing) -> Result<Signatory, Obstacle> {
-    signatory(history, signing, &[Role::Override])
-}
-
-fn signatory(history: &History, signing: &Signing, roles: &[Role]) -> Result<Signatory, Obstacle> {
-    let signers_of = keys::newest_commit(history, history.current_root().ok_or(Obstacle::NoSigners)?);
-    let newest = history.authority(signers_of).ok_or(Obstacle::NoSigners)?;
-    if let Some(signer) = roles.iter().find_map(|&role| newest.keys.signer(signing.key, role)) {
-        let reason = signing.reason.trim().to_owned();
-        return Ok(Signatory { signer: signer.name.clone(), signers_of, time: signing.now, reason });
-    }
-    let key = signing.key.clone();
-    if let Some(by) = roles.iter().find_map(|&role| keys::removal(history, &key, role, |_| true)) {
-        return Err(Obstacle::SigningKeyRemoved { key, by: history.place(by), copy_signers_of: None });
-    }
-    let able = newest.keys.signers.list.iter().filter(|signer| roles.iter().any(|role| signer.roles.contains(role)));
-    let names = able.map(|signer| signer.name.clone()).collect();
-    Err(Obstacle::CannotWithdraw { key, roles: roles.to_vec(), names, of: history.place(signers_of) })
 }

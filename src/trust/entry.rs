@@ -154,7 +154,7 @@ impl Entry {
         let counts = |signed: &&Signed<ReleaseRecord>| {
             let Some(decision) = self.decision(signed.body.decision) else { return false };
             let is_listed_here = self.settings.valid_signers().is_some_and(|own| own.find(&signed.key).is_some());
-            let is_trusted = Role::ALL.into_iter().any(|role| decision.terms.keys.allows(&signed.key, role));
+            let is_trusted = Role::DIRECT.into_iter().any(|role| decision.terms.keys.allows(&signed.key, role));
             let is_newly_trusted = is_listed_here && decision.changes_signers && decision.is_approved();
             decision.body.project == signed.body.project && (is_trusted || is_newly_trusted)
         };

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::authority::{Authority, Keys, Place, Rotation, Rotations, Terms};
+use super::authors::{Bar, Bars};
 use super::decision::Decision;
 use super::entry::Release;
 use super::history::History;
 use super::obstacle::Approvers;
+use super::quorum::{self, Vote};
 use super::settings::ProjectName;
 use super::snapshot::version;
-use crate::record::public_key::Fingerprint;
-use crate::record::signers::Role;
+use crate::record::signers::{Holder, Role, Signer, SignerId};
 use crate::repo::Id;
 
 /// A release that can be an anchor, and what it hands on.
@@ -65,65 +66,92 @@ pub fn newest_commit(history: &History, root: Id) -> Id {
     newest(history, root, |_| true).map_or(root, |anchor| anchor.release.tag.commit)
 }
 
-/// The commit that took this role from this key, unless a later release or root gave it back.
+/// The commit that took this role from this key or name, unless a later release or root gave it back.
 /// Only the rotations that `applies` takes are looked at.
-pub fn removal(history: &History, key: &Fingerprint, role: Role, applies: impl Fn(&Rotation) -> bool) -> Option<Id> {
+pub fn removal(history: &History, holder: Holder, role: Role, applies: impl Fn(&Rotation) -> bool) -> Option<Id> {
     let is_given_back = |rotation: &Rotation| {
         let mut fresh_roots = history.roots().filter(|&root| history.is_newer_root(root, rotation.root));
-        fresh_roots.any(|root| history.authority(root).is_some_and(|fresh| fresh.keys.allows(key, role)))
+        fresh_roots.any(|root| history.authority(root).is_some_and(|fresh| fresh.keys.allows(holder, role)))
             || anchors(history)
-                .any(|later| later.authority.rotations.has(rotation) && later.authority.keys.allows(key, role))
+                .any(|later| later.authority.rotations.has(rotation) && later.authority.keys.allows(holder, role))
     };
-    let mut removals = released_rotations(history).iter().filter(|rotation| rotation.removes(key, role));
+    let mut removals = released_rotations(history).iter().filter(|rotation| rotation.removes(holder, role));
     removals.find(|rotation| applies(rotation) && !is_given_back(rotation)).map(|rotation| rotation.commit)
 }
 
 /// As `removal`, for a key that is to sign for `commit` now. A key may sign for its own removal.
-pub fn removal_for(history: &History, commit: Id, key: &Fingerprint, role: Role) -> Option<Id> {
-    removal(history, key, role, |rotation| rotation.commit != commit)
+pub fn removal_for(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
+    removal(history, holder, role, |rotation| rotation.commit != commit)
 }
 
 /// As `removal_for`, for a tag that is being pushed. It may be older than a removal that follows
 /// it, or that arrives in the same push.
-pub fn removal_for_push(history: &History, commit: Id, key: &Fingerprint, role: Role) -> Option<Id> {
-    removal(history, key, role, |rotation| {
+pub fn removal_for_push(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
+    removal(history, holder, role, |rotation| {
         let is_published =
             || anchors(history).any(|old| !old.release.tag.is_arriving && old.authority.rotations.has(rotation));
         !history.graph().reaches(rotation.commit, commit) && is_published()
     })
 }
 
-/// Those who have the role, still hold a key that counts, and are not among `signed`.
-pub fn approvers(
-    history: &History,
-    commit: Id,
-    keys: &Keys,
-    role: Role,
-    signed: &BTreeSet<Fingerprint>,
-    of: Place,
-) -> Approvers {
-    let can_sign = |key: &Fingerprint| {
-        keys.allows(key, role) && !signed.contains(key) && removal_for(history, commit, key, role).is_none()
-    };
-    let able = keys.signers.list.iter().filter(|signer| can_sign(&signer.key.fingerprint));
-    Approvers { role, names: able.map(|signer| signer.name.clone()).collect(), of }
+/// The signers that a quorum is drawn from, and how far it has come.
+pub struct Panel<'a> {
+    pub keys: &'a Keys,
+    pub of: Place,
+    pub bars: &'a Bars,
+    pub votes: Vec<Vote>,
 }
 
-/// Who could sign off a decision under these terms.
-pub fn approvers_under(history: &History, commit: Id, terms: &Terms, role: Role) -> Approvers {
-    approvers(history, commit, &terms.keys, role, &BTreeSet::new(), terms.keys_name())
+impl Panel<'_> {
+    /// Those whose signature would bring the quorum nearer.
+    pub fn approvers(self, history: &History, commit: Id, role: Role) -> Approvers {
+        let counts = |holder: Holder, role| {
+            self.keys.allows(holder, role) && removal_for(history, commit, holder, role).is_none()
+        };
+        let has_key = |signer: &Signer, role| signer.fingerprint().is_some_and(|key| counts(key.into(), role));
+        let adds_one = |key_holder: &Signer, person: &Signer| {
+            let vote = Vote { key_holder: key_holder.id(), person: person.id() };
+            quorum::count(&[&self.votes[..], &[vote]].concat()) > quorum::count(&self.votes)
+        };
+        let delegates: Vec<_> = self.keys.signers.list.iter().filter(|each| has_key(each, Role::Delegate)).collect();
+        let mut entries: Vec<_> = self.keys.signers.with_role(role).collect();
+        entries.sort_by_key(|signer| !has_key(signer, role));
+        let mut seen = BTreeSet::<SignerId>::new();
+        let mut found =
+            Approvers { role, names: Vec::new(), by_delegate: Vec::new(), authors: Vec::new(), of: self.of.clone() };
+        for signer in entries.into_iter().filter(|signer| seen.insert(signer.id())) {
+            let is_listed = counts(Holder::Name(&signer.name), role);
+            let list = match self.bars.get(&signer.id()) {
+                Some(Bar::IsAuthor { .. }) => &mut found.authors,
+                Some(Bar::NoAddress) => continue,
+                None if has_key(signer, role) && adds_one(signer, signer) => &mut found.names,
+                None if is_listed && delegates.iter().any(|delegate| adds_one(delegate, signer)) => {
+                    &mut found.by_delegate
+                }
+                None => continue,
+            };
+            list.push(signer.name.clone());
+        }
+        found
+    }
 }
 
 /// Who can still sign off this decision.
 pub fn approvers_of(history: &History, decision: &Decision, role: Role) -> Approvers {
-    let signed = decision.sign_offs.iter().filter(|sign_off| sign_off.role == role);
-    let signed = signed.map(|sign_off| sign_off.record.key.clone()).collect();
-    approvers(history, decision.commit, &decision.terms.keys, role, &signed, decision.terms.keys_name())
+    let is_current = |(holder, role): (Holder, Role)| removal_for(history, decision.commit, holder, role).is_none();
+    let signed =
+        decision.sign_offs.iter().filter(|each| each.role == role && each.rests_on().into_iter().all(is_current));
+    let (terms, votes) = (&decision.terms, signed.map(|each| each.vote()).collect());
+    let panel = Panel { keys: &terms.keys, of: terms.keys_name(), bars: &decision.bars, votes };
+    panel.approvers(history, decision.commit, role)
 }
 
 /// The release to take signers from, if these terms leave no key that may decide.
 pub fn signers_to_copy(history: &History, commit: Id, terms: &Terms) -> Option<Place> {
-    if !approvers_under(history, commit, terms, Role::Decide).names.is_empty() {
+    let may_decide = |holder: Holder| {
+        terms.keys.allows(holder, Role::Decide) && removal_for(history, commit, holder, Role::Decide).is_none()
+    };
+    if terms.keys.signers.keys().any(|key| may_decide(Holder::Key(&key.fingerprint))) {
         return None;
     }
     Some(history.place(newest_commit(history, history.current_root()?)))

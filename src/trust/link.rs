@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::authority::{Revoked, Terms};
-use super::decision::{Decision, KeyTrust, SignedOff, Soundness};
+use super::decision::{Counting, Decision, KeyTrust, Soundness};
 use super::entry::{Entry, Release};
 use super::history::History;
 use super::order::{Passer, came_later, is_from_format_1_days};
 use super::settings::{ProjectName, Settings};
-use super::terms;
+use super::{authors, sign_offs, terms};
 use crate::error::Result;
 use crate::gates::catalog;
 use crate::gates::{RELEASES_VERIFIED, Status, Verdict};
 use crate::record::note::{Note, Signed};
-use crate::record::signers::Role;
+use crate::record::signers::{Role, SignerId};
 use crate::record::statement::DecisionRecord;
 use crate::repo::Id;
 
@@ -27,13 +27,15 @@ pub fn judge(history: &History, commit: Id, note: &Note, signed: &Signed<Decisio
         None => terms::expected(history, commit, &record.project)?,
     };
     let Some(mut terms) = terms else { return Ok(None) };
-    let passer = Passer { commit, id: signed.id, project: &record.project, terms: &terms, note };
-    let revoked = revoked(history, &passer, record)?;
+    let revoked = revoked(history, &Passer { commit, id: signed.id, record, terms: &terms, note })?;
     terms.keys.revoked.extend(revoked);
 
-    let lists = [Some(&terms.keys.signers), own.valid_signers()].into_iter().flatten();
-    let signer = lists.filter(|list| list.allows(&signed.key, Role::Decide)).find_map(|list| list.find(&signed.key));
+    let lists = [Some(&terms.keys.signers), own.valid_signers()];
+    let signer = lists.into_iter().flatten().find_map(|list| list.granting(&signed.key, Role::Decide));
     let Some(signer) = signer.map(|signer| signer.name.clone()) else { return Ok(None) };
+    let bars = authors::bars_under(history, commit, record.last_release.as_ref(), &terms)?;
+    let signed_off = sign_offs::of_decision(note, signed, &terms.keys).into_iter();
+    let (barred, sign_offs) = signed_off.partition(|each| bars.contains_key(&SignerId::of(&each.signer)));
     let mut decision = Decision {
         commit,
         id: signed.id,
@@ -43,9 +45,17 @@ pub fn judge(history: &History, commit: Id, note: &Note, signed: &Signed<Decisio
         soundness,
         key_trust: KeyTrust::Pending,
         changes_signers: own.signers_digest != Some(terms.anchor_keys.digest),
-        sign_offs: sign_offs(note, signed, &terms),
+        sign_offs,
+        bars,
+        barred,
+        counting: Counting::Signers,
         terms: Arc::new(terms),
     };
+    let old_count_differs =
+        record.format == 1 && decision.lack_among(Counting::KeysOfFormat1, |_| true) != decision.lack();
+    if old_count_differs && is_from_format_1_days(history, commit, signed.id) {
+        decision.counting = Counting::KeysOfFormat1;
+    }
     let keys = &decision.terms.keys;
     if let Some(revoked) = keys.revocation(&signed.key, Role::Decide) {
         decision.key_trust = KeyTrust::RemovedBy(revoked.by);
@@ -73,17 +83,6 @@ fn soundness(record: &DecisionRecord, own: &Settings, is_linked: bool) -> Soundn
     } else {
         Soundness::Sound
     }
-}
-
-fn sign_offs(note: &Note, decision: &Signed<DecisionRecord>, terms: &Terms) -> Vec<SignedOff> {
-    let mut counted = Vec::new();
-    for (role, record) in note.sign_offs().filter(|(_, record)| record.body.decision == decision.id) {
-        if let Some(signer) = terms.keys.signer(&record.key, role) {
-            counted.push(SignedOff { role, signer: signer.name.clone(), record: record.clone() });
-        }
-    }
-    counted.sort_by_key(|sign_off| (sign_off.record.body.time, sign_off.record.id));
-    counted
 }
 
 /// The terms that the decision names, if commits with authority give them. Where the anchor's own
@@ -135,7 +134,7 @@ fn may_give_criteria(history: &History, link: Id, project: &ProjectName, anchor:
 
 /// The roles that releases between the anchor and the commit took away. Hiding such a release
 /// from the clone that decides does not bring a key back.
-fn revoked(history: &History, passer: &Passer, record: &DecisionRecord) -> Result<Vec<Revoked>> {
+fn revoked(history: &History, passer: &Passer) -> Result<Vec<Revoked>> {
     let terms = passer.terms;
     let mut revoked = Vec::new();
     for entry in history.entries_at(history.graph().marks_between(Some(terms.anchor), passer.commit)) {
@@ -145,17 +144,17 @@ fn revoked(history: &History, passer: &Passer, record: &DecisionRecord) -> Resul
         let mut lost = Vec::new();
         for rotation in authority.rotations.iter().filter(|rotation| !terms.rotations.has(rotation)) {
             for signer in &rotation.before.list {
-                let key = &signer.key.fingerprint;
+                let Some(key) = signer.fingerprint() else { continue };
                 let gone = signer.roles.iter().filter(|&&role| !authority.keys.allows(key, role));
                 lost.extend(gone.map(|&role| Revoked { key: key.clone(), role, by: entry.commit }));
             }
         }
         let came_first = |release: &Release| !came_later(&entry, &release.project, Some(&release.tag), passer.id);
-        if !lost.is_empty() && entry.anchors().any(came_first) && !passer.is_approved_over(history, entry.commit) {
+        if !lost.is_empty() && entry.anchors().any(came_first) && !passer.is_approved_over(history, entry.commit)? {
             revoked.extend(lost);
         }
     }
-    if !revoked.is_empty() && stood_in_format_1(history, passer, record)? {
+    if !revoked.is_empty() && stood_in_format_1(history, passer)? {
         revoked.clear();
     }
     Ok(revoked)
@@ -163,7 +162,8 @@ fn revoked(history: &History, passer: &Passer, record: &DecisionRecord) -> Resul
 
 /// Version 0.1.0 asked only that the signers be the nearest release's, or that a person had signed
 /// off on the tags that it could not verify.
-fn stood_in_format_1(history: &History, passer: &Passer, record: &DecisionRecord) -> Result<bool> {
+fn stood_in_format_1(history: &History, passer: &Passer) -> Result<bool> {
+    let record = passer.record;
     if record.format > 1 || !is_from_format_1_days(history, passer.commit, passer.id) {
         return Ok(false);
     }
@@ -172,6 +172,6 @@ fn stood_in_format_1(history: &History, passer: &Passer, record: &DecisionRecord
     }
     let came_first =
         |entry: &Entry, release: &Release| !came_later(entry, &release.project, Some(&release.tag), passer.id);
-    let then = terms::expected_among(history, passer.commit, passer.project, &came_first)?;
+    let then = terms::expected_among(history, passer.commit, &record.project, &came_first)?;
     Ok(then.is_some_and(|then| then.anchor_keys.digest == record.anchor.signers))
 }

@@ -20,8 +20,9 @@ pub fn unmeasured_since(history: &History, decision: &Decision, passer: &Passer)
         let is_unrelated_newcomer = tag.is_arriving && !graph.is_before(tag.commit, decision.commit);
         // Format 1 does not say which of two tags in one push came first.
         let may_be_later = tag.is_arriving && decision.body.format == 1 && decision.body.since.is_some();
-        let is_excused =
-            came_later(entry, project, Some(tag), decision.id) || passer.is_approved_over(history, tag.commit);
+        // An approval that cannot be looked into excuses nothing.
+        let is_approved = || passer.is_approved_over(history, tag.commit).unwrap_or(false);
+        let is_excused = came_later(entry, project, Some(tag), decision.id) || is_approved();
         !is_unrelated_newcomer && !may_be_later && (!is_excused || decision.body.since_commit() == Some(tag.commit))
     };
     let search = Search { history, project, pattern: &decision.terms.tags, accept: &accept };

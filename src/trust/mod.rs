@@ -11,13 +11,16 @@ mod source;
 
 // Authority: whose keys and which criteria govern a commit.
 mod authority;
+mod authors;
 mod decision;
 mod entry;
 mod history;
 mod link;
 mod order;
+mod quorum;
 mod root;
 mod settle;
+mod sign_offs;
 mod tag_class;
 mod terms;
 
@@ -43,16 +46,19 @@ mod withdrawal;
 
 // What a new record builds on, and what it says.
 mod draft;
+mod draft_sign_off;
 mod earlier;
 mod position;
 mod ungated;
 
 pub use adoption::is_before_adoption;
-pub use assess::{as_it_stands, assess, status};
+pub use assess::{as_it_stands, assess, misdated, status};
 pub use assessment::{Answer, Assessment, Occasion, Proof, Remark, Target};
 pub use authority::{Place, Terms};
-pub use decision::{Decision, KeyTrust, Lack, Outcome, SignedOff};
-pub use draft::{Findings, SignOffDraft, Signing, draft_lift, draft_release, draft_sign_off, draft_withdrawal};
+pub use authors::{Bar, commits_of_release};
+pub use decision::{Decision, KeyTrust, Lack, Outcome};
+pub use draft::{Findings, draft_release};
+pub use draft_sign_off::{Signable, Signing, draft_lift, draft_sign_off, draft_withdrawal, signable};
 pub use entry::{Entry, Release};
 pub use flaws::missing_records;
 pub use floating::{Floating, judge_floating};
@@ -68,6 +74,7 @@ pub use rerun::{Rerun, Results};
 pub use rules::Rule;
 pub use settings::{ProjectName, Settings, is_setting};
 pub use settle::settle;
+pub use sign_offs::SignedOff;
 pub use snapshot::{Snapshot, Tag, Viewpoint};
 pub use source::Source;
 pub use tag_class::{TaggedProject, release_of};

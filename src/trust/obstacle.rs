@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::authority::Place;
+use super::authors::Bar;
 use crate::bump::{NoBump, StatedVersion};
 use crate::digest::Digest;
 use crate::gates::{GateId, Verdict};
@@ -32,7 +33,7 @@ pub enum Obstacle {
     BrokenLink { named: Id, expected: Place },
     SecondRoot { named: Id, root: Id },
     Inconsistent,
-    NoGo { open: Vec<GateId>, ask: Approvers },
+    NoGo { open: Vec<GateId>, lacking: usize, ask: Approvers },
     LacksApproval { open: Vec<GateId>, lacking: usize, ask: Approvers },
     SignersNotApproved { lacking: usize, ask: Approvers },
     PassedOver { tag: String, commit: Id, loss: Loss, ask: Approvers },
@@ -67,6 +68,9 @@ pub enum Obstacle {
 
     // Of signing.
     LacksRole { key: Fingerprint, ask: Approvers },
+    NotADelegate { key: Fingerprint, of: Place },
+    NameLacksRole { name: String, ask: Approvers },
+    Barred { signer: String, bar: Bar, ask: Approvers },
     CannotDecide { key: Fingerprint, copy_signers_of: Option<Place> },
     CannotWithdraw { key: Fingerprint, roles: Vec<Role>, names: Vec<String>, of: Place },
     SigningKeyRemoved { key: Fingerprint, by: Place, copy_signers_of: Option<Place> },
@@ -79,7 +83,12 @@ pub enum Obstacle {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Approvers {
     pub role: Role,
+    /// With keys of their own.
     pub names: Vec<String>,
+    /// Only through a delegate.
+    pub by_delegate: Vec<String>,
+    /// They have the role, and `approvals.notAuthors` rules them out.
+    pub authors: Vec<String>,
     /// The release that lists them.
     pub of: Place,
 }
@@ -185,6 +194,9 @@ impl Obstacle {
             Self::EvidenceChanged { .. } => "evidence-changed",
             Self::UnknownArtifact { .. } => "unknown-artifact",
             Self::LacksRole { .. } | Self::CannotDecide { .. } | Self::CannotWithdraw { .. } => "lacks-role",
+            Self::NotADelegate { .. } | Self::NameLacksRole { .. } => "lacks-role",
+            Self::Barred { bar: Bar::IsAuthor { .. }, .. } => "signer-is-author",
+            Self::Barred { bar: Bar::NoAddress, .. } => "signer-lacks-address",
             Self::DecisionChanged(_) => "decision-changed",
             Self::NothingToSign => "nothing-to-sign",
             Self::NotApprovable { .. } => "not-approvable",

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::authority::{Keys, Terms, approvals_of};
+use super::authority::{Keys, Terms};
+use super::authors::{self, Bars};
 use super::decision::{Decision, Lack};
 use super::entry::{Entry, Release};
 use super::history::History;
+use super::quorum::{self, Quorums, Vote};
 use super::settings::ProjectName;
+use super::sign_offs::{Names, named_by};
 use super::snapshot::Tag;
 use crate::digest::Digest;
-use crate::record::note::Note;
-use crate::record::public_key::Fingerprint;
+use crate::error::Result;
+use crate::record::note::{Note, Signed};
 use crate::record::signers::Role;
-use crate::record::statement::SeenAs;
+use crate::record::statement::{DecisionRecord, SeenAs, SignOff};
 use crate::repo::Id;
 
 /// Whether this release, though on an earlier commit, was made after the one that has `decision`.
@@ -37,7 +40,7 @@ pub fn came_later(entry: &Entry, project: &ProjectName, tag: Option<&Tag>, decis
     let pins_witness = tag.is_some_and(|tag| vouching.iter().any(|earlier| has_pinned_witness(tag, earlier, decision)));
     // Failing those, it came later if it could not have been released any sooner.
     let was_releasable_sooner = vouching.iter().any(|earlier| {
-        let lack = earlier.lack_among(|sign_off| !sign_off.record.body.saw.later.contains(&decision));
+        let lack = earlier.lack_among(earlier.counting, |sign_off| !sign_off.record.body.saw.later.contains(&decision));
         !earlier.body.saw.later.contains(&decision) && lack == Lack::Nothing
     });
     has_record || pins_witness || (!vouching.is_empty() && !was_releasable_sooner)
@@ -55,7 +58,7 @@ fn has_pinned_witness(tag: &Tag, earlier: &Decision, later: Digest) -> bool {
 pub struct Passer<'a> {
     pub commit: Id,
     pub id: Digest,
-    pub project: &'a ProjectName,
+    pub record: &'a DecisionRecord,
     pub terms: &'a Terms,
     pub note: &'a Note,
 }
@@ -64,48 +67,61 @@ pub struct Passer<'a> {
 pub struct Quorum {
     pub keys: Keys,
     pub required: usize,
-    pub signed: BTreeSet<Fingerprint>,
+    pub bars: Bars,
+    pub votes: Vec<Vote>,
 }
 
 impl Quorum {
-    pub fn lacking(&self) -> usize {
-        self.required.saturating_sub(self.signed.len())
+    fn is_met(&self) -> bool {
+        quorum::count(&self.votes) >= self.required
     }
 }
 
 impl Passer<'_> {
     /// The signers of the release that was passed over. One without authority has none of its own.
-    pub fn quorum(&self, history: &History, passed: Id) -> Quorum {
-        let (keys, required) = match history.entry(passed).zip(history.authority(passed)) {
+    pub fn quorum(&self, history: &History, passed: Id) -> Result<Quorum> {
+        let (keys, quorums) = match history.entry(passed).zip(history.authority(passed)) {
             Some((entry, authority)) => {
-                (authority.keys.clone(), approvals_of(entry.settings.criteria_for_successor(self.project)))
+                (authority.keys.clone(), Quorums::of(entry.settings.criteria_for_successor(&self.record.project)))
             }
-            None => (self.terms.keys.clone(), self.terms.approvals),
+            None => (self.terms.keys.clone(), self.terms.quorums),
         };
-        let naming = self.named().filter(|(commit, key)| *commit == passed && keys.allows(key, Role::Approve));
-        Quorum { signed: naming.map(|(_, key)| key.clone()).collect(), keys, required }
+        let mut bars = Bars::new();
+        if quorums.not_authors {
+            bars = authors::bars(history, self.commit, self.record.last_release.as_ref(), self.terms, &keys.signers)?;
+        }
+        let naming = self.named().filter(|(commit, _)| *commit == passed);
+        let mut votes: Vec<_> = naming
+            .filter_map(|(_, signed)| Names::of(&keys, signed, Role::Approve))
+            .map(|names| names.vote())
+            .collect();
+        votes.retain(|vote| !bars.contains_key(&vote.person));
+        Ok(Quorum { keys, required: quorums.approvals, bars, votes })
     }
 
     /// Whether approvers knowingly let it pass over this release, or over one that follows it.
-    pub fn is_approved_over(&self, history: &History, passed: Id) -> bool {
+    pub fn is_approved_over(&self, history: &History, passed: Id) -> Result<bool> {
         let graph = history.graph();
         let stands_for_it = |named: Id| {
             let follows = graph.is_before(passed, named) && graph.is_before(named, self.commit);
             named == passed || (follows && (history.authority(named).is_some() || history.authority(passed).is_none()))
         };
         let named: BTreeSet<_> = self.named().map(|(commit, _)| commit).collect();
-        named.into_iter().any(|named| stands_for_it(named) && self.quorum(history, named).lacking() == 0)
+        for named in named.into_iter().filter(|&named| stands_for_it(named)) {
+            if self.quorum(history, named)?.is_met() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// Each release that an approver was shown as passed over or as ungated, with the approver's key.
-    fn named(&self) -> impl Iterator<Item = (Id, &Fingerprint)> {
-        let own = self.note.decisions.iter().find(|signed| signed.id == self.id);
-        let ungated =
-            own.into_iter().flat_map(|own| &own.body.saw.earlier).filter(|seen| seen.state == SeenAs::Ungated);
-        let approvals = self.note.approvals.iter().filter(|signed| signed.body.decision == self.id);
-        approvals.flat_map(move |signed| {
+    /// Each release that an approver was shown as passed over or as ungated, with the approval.
+    fn named(&self) -> impl Iterator<Item = (Id, &Signed<SignOff>)> {
+        let ungated = self.record.saw.earlier.iter().filter(|seen| seen.state == SeenAs::Ungated);
+        let is_for_it = |signed: &&Signed<SignOff>| named_by(signed, self.note, self.id, self.record).is_some();
+        self.note.approvals.iter().filter(is_for_it).flat_map(move |signed| {
             let passed_over = signed.body.saw.earlier.iter().filter(|seen| seen.state == SeenAs::PassedOver);
-            passed_over.chain(ungated.clone()).map(|seen| (seen.commit, &signed.key))
+            passed_over.chain(ungated.clone()).map(move |seen| (seen.commit, signed))
         })
     }
 }

@@ -166,8 +166,8 @@ pub struct Passed<'a> {
 impl Passed<'_> {
     pub fn passer(&self) -> Passer<'_> {
         let decision = self.decision;
-        let (project, terms) = (&decision.body.project, &*decision.terms);
-        Passer { commit: decision.commit, id: decision.id, project, terms, note: &self.entry.note }
+        let (record, terms) = (&*decision.body, &*decision.terms);
+        Passer { commit: decision.commit, id: decision.id, record, terms, note: &self.entry.note }
     }
 
     /// Every release that it passed over, with what that comes to. A last release that has no tag
@@ -212,7 +212,7 @@ impl Passed<'_> {
 
     fn is_excused(&self, earlier: &Earlier) -> Result<bool> {
         Ok(came_later(&earlier.entry, &earlier.project, earlier.tag.as_deref(), self.decision.id)
-            || self.passer().is_approved_over(self.history, earlier.entry.commit)
+            || self.passer().is_approved_over(self.history, earlier.entry.commit)?
             || self.stood_in_format_1(earlier)?)
     }
 
@@ -225,7 +225,7 @@ impl Passed<'_> {
             return Ok(Passing::Harmless);
         }
         let Some(loss) = self.loss(earlier)? else { return Ok(Passing::Harmless) };
-        if self.passer().is_approved_over(self.history, earlier.entry.commit) {
+        if self.passer().is_approved_over(self.history, earlier.entry.commit)? {
             return Ok(Passing::Excused(Remark::ApprovedOver { tag }));
         }
         if self.stood_in_format_1(earlier)? {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::assess::assess;
 use super::assessment::{Answer, Occasion};
 use super::authority::Terms;
-use super::decision::{Lack, Outcome};
+use super::decision::Outcome;
 use super::entry::Entry;
 use super::history::History;
 use super::last_release::Search;
@@ -13,7 +13,7 @@ use super::obstacle::{Approvers, Obstacle};
 use super::settings::ProjectName;
 use super::settle::settle;
 use super::ungated::{self, Ungated};
-use super::{keys, terms};
+use super::{authors, keys, terms};
 use crate::error::Result;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -93,8 +93,7 @@ impl<'h> Position<'h> {
                 continue;
             }
             let outcome = proof.decision().outcome();
-            let has_later_no_go =
-                self.entry.unsuperseded(&self.project).iter().any(|other| other.lack() == Lack::Override);
+            let has_later_no_go = self.entry.unsuperseded(&self.project).iter().any(|other| other.lacks_override());
             return Ok(if !has_later_no_go {
                 Recheck::Needless(outcome)
             } else if audit.entry.release_records_of(&release.tag).is_empty() {
@@ -106,20 +105,22 @@ impl<'h> Position<'h> {
         Ok(Recheck::Free)
     }
 
-    pub fn approvers(&self, terms: &Terms, role: Role) -> Approvers {
-        keys::approvers_under(self.history, self.commit(), terms, role)
+    pub fn approvers(&self, terms: &Terms, role: Role) -> Result<Approvers> {
+        let bars = authors::bars_under(self.history, self.commit(), self.last_release.as_ref(), terms)?;
+        let panel = keys::Panel { keys: &terms.keys, of: terms.keys_name(), bars: &bars, votes: Vec::new() };
+        Ok(panel.approvers(self.history, self.commit(), role))
     }
 
     /// The name of the key's signer, if it may decide here. A key that only this commit lists may,
     /// pending approval.
     pub fn decider(&self, terms: &Terms, key: &Fingerprint) -> Result<String, Obstacle> {
         let revoked = terms.keys.revocation(key, Role::Decide).map(|revoked| revoked.by);
-        if let Some(by) = revoked.or(keys::removal_for(self.history, self.commit(), key, Role::Decide)) {
+        if let Some(by) = revoked.or(keys::removal_for(self.history, self.commit(), key.into(), Role::Decide)) {
             let copy_signers_of = keys::signers_to_copy(self.history, self.commit(), terms);
             return Err(Obstacle::SigningKeyRemoved { key: key.clone(), by: self.history.place(by), copy_signers_of });
         }
-        let lists = [Some(&terms.keys.signers), self.entry.settings.valid_signers()].into_iter().flatten();
-        match lists.filter(|signers| signers.allows(key, Role::Decide)).find_map(|signers| signers.find(key)) {
+        let mut lists = [Some(&terms.keys.signers), self.entry.settings.valid_signers()].into_iter().flatten();
+        match lists.find_map(|signers| signers.granting(key, Role::Decide)) {
             Some(signer) => Ok(signer.name.clone()),
             None => Err(Obstacle::CannotDecide {
                 key: key.clone(),

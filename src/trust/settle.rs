@@ -12,6 +12,7 @@ use super::entry::{BumpOf, Entry};
 use super::history::History;
 use super::root::{FirstRoot, first_root};
 use super::settings::Settings;
+use super::sign_offs::Names;
 use super::snapshot::Snapshot;
 use super::tag_class::class_tags;
 use super::{link, terms};
@@ -204,8 +205,8 @@ fn ignored(
     keys.extend(note.decisions.iter().filter(|signed| decision(signed.id).is_none()).map(|signed| &signed.key));
     for (role, signed) in note.sign_offs().filter(|(_, signed)| signed.body.saw.earlier.is_empty()) {
         match decision(signed.body.decision).map(|decision| &decision.terms.keys) {
-            Some(counting) if counting.allows(&signed.key, role) => {}
-            Some(counting) if counting.revocation(&signed.key, role).is_some() => {
+            Some(counting) if Names::of(counting, signed, role).is_some() => {}
+            Some(counting) if counting.revocation(&signed.key, signed.body.role_of_key(role)).is_some() => {
                 *ignored.entry(Rejection::RemovedKey).or_default() += 1;
             }
             Some(_) => keys.push(&signed.key),

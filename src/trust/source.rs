@@ -13,7 +13,7 @@ use crate::record::facts::FactsError;
 use crate::record::note::Note;
 use crate::record::signers::Signers;
 use crate::record::statement::RecordKind;
-use crate::repo::Id;
+use crate::repo::{Author, Id, Mailmap};
 
 /// Values by commit or by hash. The same question always gets the same answer. The program reads
 /// them from git, and the model test keeps them in maps.
@@ -38,6 +38,11 @@ pub trait Source {
     fn inputs(&self, facts: Digest) -> Result<Inputs, FactsError>;
 
     fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError>;
+
+    /// Everyone whom these commits name as author, co-author or committer.
+    fn authors(&self, commits: &[Id]) -> Result<BTreeSet<Author>>;
+
+    fn mailmap(&self, commit: Id) -> Result<Mailmap>;
 
     /// The path of every file in a commit.
     fn paths(&self, commit: Id) -> Result<Vec<String>>;

@@ -1,12 +1,15 @@
 //! The terms that the tags of this clone give a commit: those that a new check would name.
 
-use super::authority::{Place, Terms, approvals_of};
+use std::collections::BTreeSet;
+
+use super::authority::{Place, Terms};
 use super::entry::{Entry, Release};
 use super::history::History;
+use super::quorum::Quorums;
 use super::settings::ProjectName;
 use super::snapshot::version;
 use crate::error::Result;
-use crate::record::signers::Role;
+use crate::record::signers::{Holder, Role, Signer};
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
 
@@ -55,10 +58,13 @@ pub fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
         let own = history.authority(release.tag.commit)?;
         let rotations = authorities.iter().flat_map(|other| other.rotations.iter());
         let foreign: Vec<_> = rotations.filter(|rotation| !own.rotations.has(rotation)).collect();
-        let keys = own.keys.signers.with_role(Role::Approve).map(|signer| &signer.key.fingerprint);
-        let kept = keys.filter(|key| !foreign.iter().any(|rotation| rotation.removes(key, Role::Approve)));
+        let is_kept = |signer: &&Signer| {
+            let holder = signer.fingerprint().map_or(Holder::Name(&signer.name), Holder::Key);
+            !foreign.iter().any(|rotation| rotation.removes(holder, Role::Approve))
+        };
+        let kept: BTreeSet<_> = own.keys.signers.with_role(Role::Approve).filter(is_kept).map(Signer::id).collect();
         let can_approve =
-            foreign.is_empty() || kept.count() >= approvals_in(history, release.tag.commit, &release.project);
+            foreign.is_empty() || kept.len() >= quorums_in(history, release.tag.commit, &release.project).approvals;
         Some((can_approve, own.rotations.count()))
     };
     let chosen = releases.iter().max_by_key(|release| (weight(release), version(&release.tag.name)))?;
@@ -106,7 +112,7 @@ pub fn from_links(
         copies: None,
         keys: authority.keys.clone(),
         rotations: authority.rotations.clone(),
-        approvals: approvals_of(criteria),
+        quorums: Quorums::of(criteria),
     }))
 }
 
@@ -132,19 +138,20 @@ pub fn copying(
     if !grew_out_of_anchor || !is_on_another_line || !is_exact {
         return Ok(None);
     }
-    let approvals = approvals_in(history, copied.commit, project);
+    let quorums = quorums_in(history, copied.commit, project);
     Ok(Some(Terms {
         root: authority.root,
         copies: Some(copied.clone()),
         keys: authority.keys.clone(),
         rotations: authority.rotations.clone(),
         // Another project's release does not vouch for this one's criteria.
-        approvals: if entry.vouches_for(project) { approvals } else { approvals.max(terms.approvals) },
+        quorums: if entry.vouches_for(project) { quorums } else { quorums.and(terms.quorums) },
         ..terms.clone()
     }))
 }
 
-/// How many approvals the criteria of a settled commit ask of the project's next release.
-pub fn approvals_in(history: &History, commit: Id, project: &ProjectName) -> usize {
-    history.entry(commit).map_or(1, |entry| approvals_of(entry.settings.criteria_for_successor(project)))
+/// What the criteria of a settled commit ask of the project's next release.
+pub fn quorums_in(history: &History, commit: Id, project: &ProjectName) -> Quorums {
+    let entry = history.entry(commit);
+    Quorums::of(entry.as_ref().and_then(|entry| entry.settings.criteria_for_successor(project)))
 }

@@ -1,5 +1,7 @@
 //! Runs the real program on real git repositories with real keys. One binary, for a quick link.
 
+mod attestations;
+mod authors;
 mod bad_input;
 mod baselines;
 mod bumps;
@@ -9,6 +11,7 @@ mod corpus;
 mod criteria;
 mod currentness;
 mod dead_ends;
+mod delegates;
 mod dialects;
 mod docs;
 mod faults;
@@ -31,10 +34,12 @@ mod readers;
 mod records;
 mod release_tools;
 mod reports;
+mod reviews;
 mod run;
 mod setup;
 mod sign_offs;
 mod source_paths;
+mod spreadsheets;
 mod stored_data;
 mod support;
 mod sync;

@@ -101,3 +101,20 @@ fn format_1_verifies_and_can_be_built_on() {
     scratch.commit();
     assert_gate(&scratch.decision(""), "missing-tests", "met");
 }
+
+/// With `approvals.required` at 2: v2 was approved by one person with two keys, and v3 and the
+/// untagged commit after it were overridden by one.
+#[test]
+fn format_1_with_quorums_that_would_not_do_today() {
+    let scratch = stored("format-1-quorums", "");
+    scratch.run("verify v1").ok().lacks("rules of version 0.1.0");
+    for tag in ["v2", "v3"] {
+        scratch.run(&format!("verify {tag}")).ok().says("under the rules of version 0.1.0");
+    }
+    scratch.run("tag v4").refuses("no-go").says("lacks 1 override");
+    scratch.sign("override", "lead").ok();
+    scratch.use_key("ci");
+    scratch.run("tag v4").ok();
+    scratch.run("verify v4").ok().lacks("rules of version 0.1.0");
+    scratch.run("verify --all").ok().says("4 releases verified");
+}

@@ -35,7 +35,7 @@ fn a_withdrawn_commit_is_not_releasable_until_an_override_lifts_it() {
     scratch.run("check").says("Not releasable: it was withdrawn");
     scratch.run("sync").ok();
     scratch.try_git("push origin HEAD:refs/tags/v2").refuses("withdrawn");
-    scratch.sign("approve", "qa").exits(1);
+    scratch.sign("approve", "qa").ok().says("Not yet releasable: it was withdrawn");
     scratch.sign("override", "ci").refuses("lacks-role");
     scratch.sign("override --decision 0123456789", "qa").refuses("decision-changed");
     let withdrawal = scratch.audit("HEAD")["withdrawals"][0]["record"].as_str().unwrap().to_owned();

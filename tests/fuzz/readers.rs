@@ -7,14 +7,15 @@ use std::sync::LazyLock;
 use release_gate::criteria::Source;
 use release_gate::gates::{self, Inputs};
 use release_gate::record::peek::Peek;
-use release_gate::record::public_key::PublicKey;
+use release_gate::record::public_key::{KeyRing, PublicKey};
 use release_gate::record::signers::Signers;
 use release_gate::record::statement::Subject;
 use release_gate::record::{decode, envelope, facts};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
-static KEY: LazyLock<Option<PublicKey>> = LazyLock::new(|| {
-    PublicKey::parse("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAINdamAGCsQq31Uv+08lkBzoO4XLz2qYjJa8CGmj3B1Ea")
+static RING: LazyLock<KeyRing> = LazyLock::new(|| {
+    let key = PublicKey::parse("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAINdamAGCsQq31Uv+08lkBzoO4XLz2qYjJa8CGmj3B1Ea");
+    key.into_iter().map(|key| (key.fingerprint.clone(), key)).collect()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -28,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         "signers" => _ = Signers::parse(bytes).map(|signers| signers.digest()),
         "envelope" => {
-            _ = envelope::open(bytes, |_| KEY.as_ref());
+            _ = envelope::open(bytes, &RING);
             _ = Peek::at(bytes);
             // No fuzzer gets past a signature, so the statement is also read on its own.
             let statement = serde_json::from_slice::<serde_json::Value>(bytes).unwrap_or_default();

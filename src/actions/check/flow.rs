@@ -1,5 +1,7 @@
 //! The steps of a check, in order.
 
+use std::collections::BTreeSet;
+
 use super::checked::{Checked, Preview, Recorded};
 use super::locate::{Located, already_so, diff_base, usable_repo};
 use super::permit::{Permit, permit};
@@ -11,18 +13,20 @@ use crate::actions::failure::{Outcome, retrying};
 use crate::actions::view::unclaimed_tags;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
-use crate::error::Result;
-use crate::gates::{self, Plan, catalog};
-use crate::record::signers::Role;
+use crate::error::{Error, Result};
+use crate::gates::{self, Inputs, Plan, catalog};
+use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::repo::Repo;
 use crate::trust::{Findings, Position};
+use crate::words::list;
 
 pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
         let loaded = workspace.criteria()?;
         catalog::require_gate(&loaded)?;
+        require_addresses(&workspace, &loaded)?;
         match usable_repo(&workspace, request)? {
             Some(repo) => check_commit(environment, repo, &workspace, request, &loaded),
             None => Ok(check_folder(&workspace, request, &loaded)?),
@@ -30,12 +34,27 @@ pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     })
 }
 
+/// Once released, such a pair of files could leave nobody able to approve the change that mends it.
+fn require_addresses(workspace: &Workspace, loaded: &Loaded) -> Result<()> {
+    let Some(signers) = workspace.settings.valid_signers().filter(|_| loaded.criteria.approvals.not_authors) else {
+        return Ok(());
+    };
+    let lacking = signers.people().filter(|signer| signers.emails_of(&signer.name).is_empty());
+    let names: BTreeSet<_> = lacking.map(|signer| &signer.name).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    let origin = loaded.origin("approvals.notAuthors").unwrap_or(loaded.path.clone());
+    Err(Error::new(format!("{origin}: `approvals.notAuthors` needs an address for {}", list(names)))
+        .next(format!("Add \"emails\" to each of those signers in {}.", signers::PATH)))
+}
+
 fn hashed(loaded: &Loaded) -> HashedPath {
     HashedPath { path: loaded.path.clone(), sha256: loaded.sha256 }
 }
 
 fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
-    let inputs = read::without_history(workspace, request, &loaded.criteria)?;
+    let inputs = Inputs { is_preview: true, ..read::without_history(workspace, request, &loaded.criteria)? };
     Ok(Checked {
         decision: gates::decide(&inputs),
         inputs,
@@ -69,7 +88,7 @@ fn check_commit(
         anchor.already_so = already_so(&position, workspace, &loaded.criteria, anchor)?;
     }
 
-    let inputs = reading.inputs;
+    let inputs = Inputs { is_preview: matches!(permit, Permit::Denied(_)), ..reading.inputs };
     let decision = gates::decide(&inputs);
 
     let criteria = hashed(reading.committed.as_deref().unwrap_or(loaded));
@@ -93,7 +112,7 @@ fn check_commit(
         label,
         commit: Some(position.commit()),
         since: position.since.clone(),
-        approvers: position.terms.as_ref().map(|terms| position.approvers(terms, Role::Approve)),
+        approvers: position.terms.as_ref().map(|terms| position.approvers(terms, Role::Approve)).transpose()?,
         pending_bump: match reading.bump {
             InCheckout::Uncommitted(bump) => bump.paths.into_iter().collect(),
             _ => Vec::new(),

@@ -60,7 +60,7 @@ impl Demo<'_> {
         self.folder = self.home.join("shop");
         for (name, roles) in [("ci", &[Role::Decide][..]), ("qa-lead", &[Role::Approve, Role::Override])] {
             let key = Key::generate(&self.home.join("keys").join(name))?;
-            super::signers::add(&self.folder, name, &key.public.to_string(), roles)?;
+            super::signers::add(&self.folder, name, Some(&key.public.to_string()), &[], roles)?;
         }
         self.write(".gitignore", "reports/\n")?;
         self.write(crate::criteria::PATH, CRITERIA)?;

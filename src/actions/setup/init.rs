@@ -1,5 +1,6 @@
 //! Sets a repository up. Nothing that exists is overwritten.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -107,7 +108,12 @@ pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
     }
     let name = repo.config("user.name").unwrap_or("owner".into());
     let signers = Signers {
-        list: vec![Signer { name: name.clone(), key: key.public, roles: Role::ALL.into() }],
+        list: vec![Signer {
+            name: name.clone(),
+            key: Some(key.public),
+            emails: BTreeSet::new(),
+            roles: Role::DIRECT.into(),
+        }],
         schema: Some("./signers.schema.json".into()),
     };
     write_new(&top, &format!("{FOLDER}/signers.schema.json"), &format!("{:#}\n", schema_of::<SignersFile>()))?;

@@ -1,4 +1,4 @@
-//! Edits the signers file in the working tree.
+//! Lists and edits the signers file in the working tree.
 
 use std::path::Path;
 
@@ -6,8 +6,8 @@ use crate::actions::settings::read_source;
 use crate::criteria::FOLDER;
 use crate::error::{Context, Error, Result};
 use crate::record::key::Key;
-use crate::record::public_key::PublicKey;
-use crate::record::signers::{PATH, Role, Signer, Signers};
+use crate::record::public_key::{PublicKey, Unusable};
+use crate::record::signers::{PATH, Role, Signer, SignerId, Signers};
 use crate::words::list;
 
 pub fn read(top: &Path) -> Result<Signers> {
@@ -39,30 +39,65 @@ fn write(top: &Path, signers: &Signers, done: String) -> Result<Vec<String>> {
 }
 
 /// `key` is a key file, or a public key's text.
-pub fn add(top: &Path, name: &str, key: &str, roles: &[Role]) -> Result<Vec<String>> {
+pub fn add(top: &Path, name: &str, key: Option<&str>, emails: &[String], roles: &[Role]) -> Result<Vec<String>> {
     let mut signers = if top.join(PATH).exists() { read(top)? } else { Signers::default() };
-    let key = PublicKey::parse(key).map_or_else(|| Key::read(Path::new(key)).map(|key| key.public), Ok)?;
-    if let Some(known) = signers.find(&key.fingerprint) {
-        return Err(Error::new(format!("this key is already listed, as {}", known.name))
-            .next("To change its roles, remove it and add it again."));
+    let signer = Signer {
+        name: name.to_owned(),
+        key: key.map(public_key).transpose()?,
+        emails: emails.iter().map(|email| email.trim().to_owned()).collect(),
+        roles: roles.iter().copied().collect(),
+    };
+    if let Some((_, cause)) = signer.mistake() {
+        return Err(Error::new(cause).next("See `release-gate signers add --help`."));
     }
-    if name.trim().is_empty() {
-        return Err(Error::new("a signer needs a name").next("Give the person's name, or `ci`."));
+    if signer.key.is_none() && PublicKey::parse(name).is_ok() {
+        return Err(Error::new("a key stands where the signer's name belongs").next("Give the name, then the key."));
     }
-    let signer = Signer { name: name.to_owned(), key, roles: roles.iter().copied().collect() };
-    let done = format!("Added {signer}.");
+    if let Some(known) = signers.list.iter().find(|known| known.is_same_entry(&signer)) {
+        let what = if signer.key.is_some() { "key" } else { "name" };
+        return Err(Error::new(format!("this {what} is already listed, as {}", known.name))
+            .next(format!("To change its roles or addresses, edit {PATH}.")));
+    }
+    let mut done = format!("Added {signer}.");
+    if signer.key.is_none() {
+        done += " Only a delegate can sign for this entry.";
+    }
     signers.list.push(signer);
     write(top, &signers, done)
 }
 
-/// `who` is a name, which may have several keys, or one key's fingerprint.
+fn public_key(given: &str) -> Result<PublicKey> {
+    match PublicKey::parse(given) {
+        Ok(key) => Ok(key),
+        Err(Unusable::NotOpenSsh) => Ok(Key::read(Path::new(given))?.public),
+        Err(why) => Err(Error::new(format!("this is {why}")).next("Make a key with `ssh-keygen -t ed25519`.")),
+    }
+}
+
+/// The signers in the working tree, or one signer's entries.
+pub fn select(top: &Path, who: Option<&str>) -> Result<Signers> {
+    let mut signers = read(top)?;
+    if let Some(who) = who {
+        signers.list = take(&mut signers, who)?;
+    }
+    Ok(signers)
+}
+
 pub fn remove(top: &Path, who: &str) -> Result<Vec<String>> {
     let mut signers = read(top)?;
-    let removed: Vec<_> =
-        signers.list.extract_if(.., |signer| signer.name == who || signer.key.fingerprint.to_string() == who).collect();
-    if removed.is_empty() {
+    let removed = take(&mut signers, who)?;
+    write(top, &signers, format!("Removed {}.", list(&removed)))
+}
+
+/// `who` is a name, which may have several keys, or one key's fingerprint.
+fn take(signers: &mut Signers, who: &str) -> Result<Vec<Signer>> {
+    let is_meant = |signer: &mut Signer| {
+        signer.id() == SignerId::of(who) || signer.fingerprint().is_some_and(|key| key.to_string() == who)
+    };
+    let taken: Vec<_> = signers.list.extract_if(.., is_meant).collect();
+    if taken.is_empty() {
         return Err(Error::new(format!("no signer is called {who}"))
             .next(format!("The signers are: {}.", list(signers.list.iter().map(|signer| &signer.name)))));
     }
-    write(top, &signers, format!("Removed {}.", list(&removed)))
+    Ok(taken)
 }

@@ -20,7 +20,7 @@ pub fn message(name: &str, notes: &str, proof: &Proof, pins: &Pins) -> String {
     }
     for sign_off in &decision.sign_offs {
         let verb = if sign_off.role == Role::Approve { "Approved" } else { "Overridden" };
-        text += &format!("{verb} by {}: {}\n", inert(&sign_off.signer), inert(&sign_off.record.body.reason));
+        text += &format!("{verb} by {}: {}\n", inert(&sign_off.names()), inert(&sign_off.record.body.reason));
     }
     format!("{text}\n{}", pins.to_trailers())
 }

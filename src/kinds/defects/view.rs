@@ -20,6 +20,18 @@ impl<'a> View<'a> {
     pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect], now: Timestamp) -> Self {
         Self { keys, files, rows, open: open(rows, keys), now }
     }
+
+    /// Worst first.
+    pub fn open_in_words(&self) -> Vec<String> {
+        let mut open: Vec<_> = self.open.iter().collect();
+        open.sort_by_key(|each| (each.rank, seriousness(each.severity)));
+        let in_words = |each: &Open| {
+            let id = if each.defect.id.is_empty() { "a defect with no id" } else { &each.defect.id };
+            let severity = if each.severity.is_empty() { "no severity" } else { each.severity };
+            format!("{id} ({severity}, {})", each.defect.status)
+        };
+        open.into_iter().map(in_words).collect()
+    }
 }
 
 pub struct Open<'a> {

@@ -25,6 +25,13 @@ impl View<'_> {
         self.findings.iter().filter(|finding| counts(finding)).fold(0, |sum, finding| sum.saturating_add(finding.count))
     }
 
+    pub fn in_words(&self) -> Vec<String> {
+        let in_words = |finding: &Finding| {
+            format!("{}: {} ({})", self.files.path_of(finding.file), count(finding.count, "finding"), finding.rule)
+        };
+        self.findings.iter().filter(|finding| finding.count > 0).map(in_words).collect()
+    }
+
     pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&Finding) -> bool, cure: &str) -> Gate {
         let total = self.total(&counts);
         let items = self.findings.iter().filter(|finding| counts(finding)).flat_map(|finding| {

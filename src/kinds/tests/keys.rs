@@ -85,9 +85,7 @@ impl Accepted {
 
     /// The year comes first, so the separator and leading zeros are free to vary.
     pub fn last_day(&self) -> Option<jiff::civil::Date> {
-        let text = self.until.as_deref()?.trim().replace(['/', '.'], "-");
-        text.find('-').filter(|&year_digits| year_digits == 4)?;
-        jiff::civil::Date::strptime("%Y-%m-%d", &text).ok()
+        crate::words::parse_day(self.until.as_deref()?)
     }
 
     pub fn is_expired(&self, now: jiff::Timestamp) -> bool {

@@ -46,6 +46,7 @@ impl Inputs {
             provenance,
             strict: self.strict,
             now: self.now,
+            is_preview: false,
         })
     }
 }

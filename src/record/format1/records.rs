@@ -71,6 +71,8 @@ impl From<Decision> for live::DecisionRecord {
             before_adoption: None,
             kept_class: Vec::new(),
             blocking: old.blocking,
+            extents: BTreeMap::new(),
+            open_items: None,
             facts: old.facts,
             troubles: old.troubles,
             tool_version: old.tool_version,
@@ -91,7 +93,7 @@ pub struct SignOff {
 
 impl From<SignOff> for live::SignOff {
     fn from(SignOff { decision, signer, time, reason, open_gates }: SignOff) -> Self {
-        Self { format: 1, decision, signer, time, reason, open_gates, saw: live::Seen::default() }
+        Self { format: 1, decision, signer, on_behalf_of: None, time, reason, open_gates, saw: live::Seen::default() }
     }
 }
 

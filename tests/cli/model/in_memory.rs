@@ -19,7 +19,7 @@ use release_gate::record::signers::{self, Role, Signers};
 use release_gate::record::statement::{
     FORMAT, HashedPath, Lift, Predicate, RecordKind, SignOff, Withdrawal, WithdrawalScope,
 };
-use release_gate::repo::{Ancestry, Id};
+use release_gate::repo::{Ancestry, Author, Id, Mailmap};
 use release_gate::trust::{
     self, Assessment, Findings, History, Obstacle, Occasion, Pins, Position, Recheck, Rerun, Settings, Signing,
     Snapshot, Source, Tag, Target, Viewpoint, assess,
@@ -156,6 +156,14 @@ impl Source for Notes<'_> {
 
     fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
         Ok(self.world.facts[&facts].1.clone())
+    }
+
+    fn authors(&self, _: &[Id]) -> Result<BTreeSet<Author>> {
+        Ok(BTreeSet::new())
+    }
+
+    fn mailmap(&self, _: Id) -> Result<Mailmap> {
+        Ok(Mailmap::default())
     }
 
     fn paths(&self, _: Id) -> Result<Vec<String>> {
@@ -308,12 +316,14 @@ impl World for InMemory {
     }
 
     fn sign(&mut self, site: Site, signature: Signature, commit: Commit, key: &str) -> Answer {
-        let signing = Signing { key: &fingerprint(key), reason: "Agreed.", now: Default::default() };
+        let signing =
+            Signing { key: &fingerprint(key), on_behalf_of: None, reason: "Agreed.", now: Default::default() };
         let drafted = self.ask_at(site, commit, |history, id| {
             let assessment = trust::as_it_stands(history, &Target::commit(id, None)).unwrap();
             let sign_off = |role, predicate: fn(SignOff) -> Predicate| {
-                let draft = trust::draft_sign_off(history, &assessment, role, &signing).unwrap()?;
-                Ok(vec![(draft.decision.commit, predicate(draft.body))])
+                let signable = trust::signable(history, &assessment, role).unwrap()?;
+                let body = trust::draft_sign_off(history, &signable, &signing).unwrap()?;
+                Ok(vec![(signable.decision.commit, predicate(body))])
             };
             match signature {
                 Signature::Withdraw => {

@@ -241,8 +241,8 @@ impl<W: World> Team<W> {
     fn sign_off(&mut self, site: Site, commit: Commit) {
         let mut status = self.world.status(site, commit);
         for [qa, lead] in self.key_holders(commit).into_iter().map(Setup::approvers) {
-            for (signature, key) in [(Signature::Override, &qa), (Signature::Approve, &qa), (Signature::Approve, &lead)]
-            {
+            let by_both = |signature| [(signature, &qa), (signature, &lead)];
+            for (signature, key) in [Signature::Override, Signature::Approve].into_iter().flat_map(by_both) {
                 let is_wanted = match status.as_ref().map_err(String::as_str) {
                     Err("no-go" | "withdrawn") => signature == Signature::Override,
                     Err("lacks-approval" | "signers-not-approved" | "passed-over") => signature == Signature::Approve,

@@ -52,8 +52,11 @@ impl Setup {
             json!({ "name": name, "key": key, "roles": roles })
         };
         let [qa, lead] = self.approvers();
-        let signers =
-            [signer(&self.decider(), &["decide"]), signer(&qa, &["approve", "override"]), signer(&lead, &["approve"])];
+        let signers = [
+            signer(&self.decider(), &["decide"]),
+            signer(&qa, &["approve", "override"]),
+            signer(&lead, &["approve", "override"]),
+        ];
         json!({ "signers": signers }).to_string()
     }
 

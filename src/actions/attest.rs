@@ -1,0 +1,66 @@
+//! Signs a verification summary, for tools that know SLSA and not our records.
+
+use std::path::PathBuf;
+
+use super::environment::Environment;
+use super::failure::{Attempt, Outcome};
+use super::view::{Focus, View, project_for};
+use crate::error::Error;
+use crate::gates::Verdict;
+use crate::record::verification_summary::Passed;
+use crate::record::{envelope, store};
+use crate::trust::{self, Answer, Decision, ProjectName};
+
+pub struct Request {
+    pub revision: String,
+    pub project: ProjectName,
+    pub trust: Vec<String>,
+    pub key: Option<PathBuf>,
+    pub resource: String,
+    pub verifier: String,
+}
+
+/// The envelope, on one line.
+pub fn attest(environment: &Environment, request: &Request) -> Outcome<String> {
+    let repo = environment.repo()?;
+    let commit = repo.commit(&request.revision)?;
+    let view = View::open(&repo, &Focus::on(commit, &request.trust))?;
+    view.require_valid_signers(commit)?;
+    let history = view.history()?;
+    let project = project_for(&history, &request.revision, commit, &request.project)?;
+    let assessment = trust::status(&history, commit, &project)?;
+    let decision = match assessment.answer {
+        Answer::Releasable(proof) => proof.decision().clone(),
+        Answer::Stopped(mut obstacles) => {
+            return Err(Attempt::Attest.refused(Some(&assessment.target), obstacles.remove(0)));
+        }
+    };
+    let key = environment.required_key(request.key.as_deref(), &repo)?;
+    if key.public.is_security_key() {
+        let error = Error::new("no SLSA tool can check the signature of a FIDO key");
+        return Err(error.next("Sign the summary with an Ed25519, ECDSA or RSA key.").into());
+    }
+    let sign_offs = decision.sign_offs.iter().map(|sign_off| sign_off.record.id);
+    let summary = Passed {
+        subjects: [store::subject(&repo, commit)?].into_iter().chain(assessment.artifacts).collect(),
+        verifier: &request.verifier,
+        resource: &request.resource,
+        criteria: &decision.body.criteria,
+        records: [decision.id].into_iter().chain(sign_offs).collect(),
+        levels: levels(&decision),
+        time: environment.now,
+    };
+    let sealed = envelope::seal(&summary.to_statement(), &key)?;
+    Ok(String::from_utf8_lossy(&sealed.line).into_owned())
+}
+
+/// A consumer can demand a level, but cannot rule one out. So each says something good.
+fn levels(decision: &Decision) -> Vec<&'static str> {
+    let levels = [
+        ("RELEASE_GATE_RELEASABLE", true),
+        ("RELEASE_GATE_NO_OVERRIDE", !matches!(decision.outcome(), trust::Outcome::Overridden(_))),
+        ("RELEASE_GATE_GO", decision.body.verdict == Verdict::Go),
+        ("RELEASE_GATE_APPROVED", decision.is_approved()),
+    ];
+    levels.into_iter().filter(|(_, holds)| *holds).map(|(level, _)| level).collect()
+}

@@ -1,0 +1,43 @@
+use clap::builder::NonEmptyStringValueParser;
+
+use super::exit::Exit;
+use super::options::{Project, SigningKey, Trust};
+use super::terminal;
+use crate::actions::attest::{Request, attest};
+use crate::actions::environment::Environment;
+use crate::error::Result;
+
+/// Print a signed SLSA verification summary, if the commit is releasable
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  release-gate attest v2.4.0 --resource pkg:npm/shop@2.4.0 > shop.vsa.json")]
+pub struct Args {
+    /// A release tag or a commit
+    #[arg(default_value = "HEAD")]
+    rev: String,
+    /// The name under which consumers get the release, such as its package URL
+    #[arg(long, value_name = "URI", value_parser = NonEmptyStringValueParser::new())]
+    resource: String,
+    /// The name under which consumers know you as a verifier
+    #[arg(long, value_name = "URI", default_value = "urn:release-gate:verifier")]
+    verifier_id: String,
+    #[command(flatten)]
+    key: SigningKey,
+    #[command(flatten)]
+    project: Project,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl Args {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let request = Request {
+            revision: self.rev,
+            project: self.project.project,
+            trust: self.trust.trust,
+            key: self.key.key,
+            resource: self.resource,
+            verifier: self.verifier_id,
+        };
+        terminal::print_lines([attest(environment, &request)?])
+    }
+}

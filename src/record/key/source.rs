@@ -1,0 +1,55 @@
+//! Where the signing key comes from.
+
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
+
+use super::Key;
+use crate::error::Result;
+use crate::repo::Repo;
+
+pub const KEY_VARIABLE: &str = "RELEASE_GATE_KEY";
+pub const KEY_CONFIG: &str = "releaseGate.key";
+
+/// The first of these that is there gives the key.
+pub enum KeySource {
+    Flag(PathBuf),
+    Variable(String),
+    Config(PathBuf),
+}
+
+impl KeySource {
+    /// `variable` is the text of `RELEASE_GATE_KEY`.
+    pub fn find(flag: Option<&Path>, variable: Option<&str>, repo: &Repo) -> Result<Option<Self>> {
+        Ok(match (flag, variable) {
+            (Some(path), _) => Some(Self::Flag(path.to_owned())),
+            (None, Some(text)) => Some(Self::Variable(text.to_owned())),
+            (None, None) => repo.config_path(KEY_CONFIG)?.map(Self::Config),
+        })
+    }
+
+    /// Whether this run was given the key, and so must have meant to record.
+    pub fn is_explicit(&self) -> bool {
+        !matches!(self, Self::Config(_))
+    }
+
+    pub fn load(&self) -> Result<Key> {
+        match self {
+            Self::Variable(text) => from_variable(text.trim()),
+            Self::Flag(path) | Self::Config(path) => Key::read(path),
+        }
+    }
+}
+
+/// GitLab can mask a variable only if it is one line, and otherwise offers to put it in a file.
+fn from_variable(value: &str) -> Result<Key> {
+    if Path::new(value).is_file() {
+        return Key::read(Path::new(value));
+    }
+    let unwrapped: String = value.split_whitespace().collect();
+    match BASE64.decode(unwrapped) {
+        Ok(decoded) => Key::parse(&String::from_utf8_lossy(&decoded), KEY_VARIABLE),
+        Err(_) => Key::parse(value, KEY_VARIABLE),
+    }
+}
