@@ -1,25 +1,31 @@
 #!/bin/sh
 # For any CI. Run it after the tests, even if they failed:
 #
-#   release.sh          decide; with RELEASE_GATE_KEY set, also record and push the record
-#   release.sh v2.4.0   the same, then tag
+#   release.sh [OPTION...]          decide; with RELEASE_GATE_KEY set, also record and push the record
+#   release.sh v2.4.0 [OPTION...]   the same, then tag and push the tag
 #
-# It exits with 3 while a sign-off is missing. Run it again, on the same reports, once there is one.
+# The options are those of `check`, such as `--pack packs --artifact dist/shop.tar.gz`.
+# It exits with 3 while an approval is missing, and with 1 on a no-go. Run it again after a sign-off.
 set -eu
+
+tag=
+case "${1:--}" in
+-*) ;;
+*) tag=$1 && shift ;;
+esac
 
 release-gate sync --fetch
 
-status=0
-release-gate check || status=$?
+code=0
+release-gate check "$@" || code=$?
 if [ -n "${RELEASE_GATE_KEY:-}" ]; then
     # A no-go is a record too.
     release-gate sync
 fi
-if [ $# -eq 0 ] || [ "$status" -eq 2 ]; then
-    exit "$status"
+# Without a key the check was a preview, and no tag may rest on an older decision in its place.
+if [ -z "$tag" ] || [ "$code" -eq 2 ] || { [ "$code" -ne 0 ] && [ -z "${RELEASE_GATE_KEY:-}" ]; }; then
+    exit "$code"
 fi
 
 release-gate status
-release-gate tag "$1"
-release-gate sync
-git push origin "refs/tags/$1"
+release-gate tag --push -- "$tag"

@@ -123,6 +123,11 @@ impl Repo {
         values.iter().map(ToString::to_string).filter(|value| !value.is_empty()).collect()
     }
 
+    /// `.git`, or a bare repository's own folder.
+    pub fn git_folder(&self) -> PathBuf {
+        dunce::canonicalize(self.git.common_dir()).unwrap_or_else(|_| self.git.common_dir().to_owned())
+    }
+
     /// Where this clone keeps what is its own business, and is never fetched or pushed.
     pub fn state_folder(&self) -> PathBuf {
         self.git.common_dir().join("release-gate")

@@ -106,10 +106,20 @@ impl Program {
         self.run(&[&FETCH_OPTIONS[..], &[option, "--", remote]].concat(), wanted).map(drop).map_err(unreachable)
     }
 
-    /// Moves all of these refs of ours forward on the remote, or none.
+    /// Moves all of these refs of ours forward on the remote, or none. Where the remote cannot
+    /// promise that, they go one by one and in order, so that a failure leaves the later ones alone.
     pub fn push_records(&self, remote: &str, updates: &[(&str, Id)]) -> Result<()> {
+        match self.push_refs("--atomic", remote, updates) {
+            Err(error) if error.causes.iter().any(|line| line.contains("does not support --atomic")) => {
+                updates.iter().try_for_each(|&update| self.push_refs("--no-atomic", remote, &[update]))
+            }
+            pushed => pushed,
+        }
+    }
+
+    fn push_refs(&self, option: &str, remote: &str, updates: &[(&str, Id)]) -> Result<()> {
         let specs: Vec<_> = updates.iter().map(|(name, id)| format!("{id}:{name}")).collect();
-        let mut arguments = vec!["push", "--quiet", "--atomic", "--no-verify", "--no-follow-tags"];
+        let mut arguments = vec!["push", "--quiet", option, "--no-verify", "--no-follow-tags"];
         arguments.extend(["--recurse-submodules=no", "--", remote]);
         arguments.extend(specs.iter().map(String::as_str));
         self.run(&arguments, "").map(drop)

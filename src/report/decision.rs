@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
-use super::obstacles::{ask, wording};
+use super::obstacles::{who_could_sign, wording};
 use super::page::{Block, Entry, Page, Tone, first_of};
 use super::render::Report;
 use crate::actions::check::{Checked, Preview, Recorded};
@@ -17,7 +17,6 @@ use crate::gates::{
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
-use crate::trust::Target;
 use crate::words::{short, some_of};
 
 const ITEMS_OF_OPEN_GATE: usize = 10;
@@ -151,9 +150,8 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
     let assessment = match &checked.recorded {
         Recorded::New { assessment, .. } | Recorded::Reused { assessment, .. } => assessment,
         Recorded::Preview(_) => {
-            let approvers = checked.approvers.as_ref().filter(|_| verdict == Verdict::NeedsPerson)?;
-            let target = Target::commit(checked.commit?, checked.project.clone());
-            return Some(format!("Record it. {}", ask(approvers, Some(&target))));
+            let approvers = checked.approvers.as_ref().filter(|_| verdict >= Verdict::NeedsPerson)?;
+            return Some(who_could_sign(approvers));
         }
     };
     Some(match (assessment.obstacles().first(), &assessment.decision) {

@@ -319,6 +319,14 @@ pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, targ
     }
 }
 
+/// For a preview, which nobody can sign.
+pub fn who_could_sign(Approvers { role, names, by_delegate, of, .. }: &Approvers) -> String {
+    match [&names[..], by_delegate].concat().join(" or ") {
+        nobody if nobody.is_empty() => format!("No signer of {of} could {role} a release of it."),
+        names => format!("Once it is recorded, {names} can {role} it."),
+    }
+}
+
 pub fn barred(signer: &str, bar: &Bar) -> String {
     let why = match bar {
         Bar::IsAuthor { email } => format!("wrote or committed a change since the last release, as {email}"),

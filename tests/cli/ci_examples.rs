@@ -1,4 +1,4 @@
-//! The shell steps of `examples/ci`, against a bare remote that has the server hook.
+//! `examples/ci/release.sh`, against a bare remote that has the server hook. `tests/pipelines/` has the others.
 
 use serde_json::json;
 
@@ -23,126 +23,38 @@ fn team() -> Scratch {
     let server = scratch.server();
     scratch.publish();
     server.run("hooks install --server").ok();
-    // Stand-ins for GitHub's client, and for the wait during which the approver signs.
-    let approve = format!("release-gate approve --key {} --reason 'Agreed by all.'", scratch.key("qa"));
-    scratch.write("../bin/gh", "#!/bin/sh\necho \"$@\" > ../posted\n");
-    scratch.write(
-        "../bin/sleep",
-        format!("#!/bin/sh\ncd ../work && release-gate sync && {approve} && release-gate sync\n"),
-    );
-    scratch.sh("chmod +x ../bin/*").ok();
     scratch
 }
 
-/// A runner's checkout: no tags, no records, no key and no git identity.
-fn runner(scratch: &Scratch, name: &str, options: &str) -> Scratch {
-    let runner = scratch.beside(name);
-    runner.git(&format!("clone --no-tags {options} file://{}/server.git .", scratch.home.display()));
-    runner
-}
-
-fn job(runner: &Scratch, file: &str, job: &str, values: &[&str]) -> Output {
-    let mut command = runner.command("bash");
-    command.args(["-c", r#"PATH=$HOME/bin:$PATH GIT_CONFIG_GLOBAL=/dev/null exec python3 "$@""#, "bash"]);
-    Output::of(
-        command
-            .arg(project_file("tests/scripts/run_ci_job.py"))
-            .arg(project_file("examples/ci").join(file))
-            .arg(job)
-            .args(values),
-    )
-}
-
-fn assert_released(scratch: &Scratch) {
-    scratch.beside("server.git").run("verify v2").ok().says("needs-person, approved");
-}
-
-#[test]
-#[ignore = "needs Python with PyYAML"]
-fn the_github_release_workflow_waits_for_a_sign_off_and_tags() {
-    let (scratch, file) = (team(), "github/workflows/release.yml");
-    let deciding = runner(&scratch, "deciding", "--depth 1");
-    job(&deciding, file, "test", &[]).ok();
-    job(&deciding, file, "decide", &[&format!("secrets.RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))])
-        .ok()
-        .says("NEEDS-PERSON");
-    job(
-        &runner(&scratch, "tagging", ""),
-        file,
-        "tag",
-        &["inputs.tag=v2", &format!("secrets.RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))],
-    )
-    .ok()
-    .says("NOT RELEASABLE")
-    .says("Signed the release record");
-    assert_released(&scratch);
-    scratch.write("broken", "");
-    scratch.commit();
-    scratch.git("push origin main");
-    let failing = runner(&scratch, "failing", "");
-    job(&failing, file, "test", &[]).ok();
-    job(&failing, file, "decide", &[&format!("secrets.RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))])
-        .exits(1)
-        .says("Pushed records");
-    job(&failing, file, "tag", &["inputs.tag=v3"]).exits(1);
-}
-
-#[test]
-#[ignore = "needs Python with PyYAML"]
-fn pull_requests_get_a_status_with_no_key() {
-    let scratch = team();
-    let base = format!("CI_MERGE_REQUEST_DIFF_BASE_SHA={}", scratch.git("rev-parse main"));
-    for (branch, code, posted) in [
-        ("fine", 0, "state=success -f description=go, coverage 50% (-25.00 points)"),
-        ("broken", 1, "state=failure -f description=no-go, 1 blocker"),
-    ] {
-        scratch.git(&format!("checkout -b {branch} main"));
-        scratch.write(branch, "");
-        scratch.commit();
-        scratch.git(&format!("push origin {branch}"));
-        let github = runner(&scratch, &format!("github-{branch}"), &format!("--depth 1 --branch {branch}"));
-        job(&github, "github/workflows/pull-request.yml", "preview", &["github.base_ref=main"])
-            .exits(code)
-            .says("Preview");
-        assert!(
-            scratch.read("../posted").contains(&format!("-f context=release-gate -f {posted}")),
-            "{}",
-            scratch.read("../posted")
-        );
-        let gitlab = runner(&scratch, &format!("gitlab-{branch}"), &format!("--branch {branch}"));
-        job(&gitlab, "gitlab-ci.yml", "test", &[]).exits(code);
-        job(&gitlab, "gitlab-ci.yml", "preview", &[&base]).exits(code);
-    }
-}
-
-#[test]
-#[ignore = "needs Python with PyYAML"]
-fn the_gitlab_pipeline_waits_for_a_sign_off_and_tags() {
-    let scratch = team();
-    let deciding = runner(&scratch, "deciding", "");
-    job(&deciding, "gitlab-ci.yml", "test", &[]).ok();
-    job(&deciding, "gitlab-ci.yml", "decide", &[&format!("RELEASE_GATE_KEY={}", scratch.read(&scratch.key("ci")))])
-        .exits(3);
-    job(&runner(&scratch, "tagging", ""), "gitlab-ci.yml", "tag", &["RELEASE_TAG=v2"]).ok();
-    assert_released(&scratch);
+/// Tests in a runner's checkout, which has no tags, no records and no git name. Then runs the script.
+fn release(scratch: &Scratch, runner: &str, key: &str) -> Output {
+    let runner = scratch.beside(runner);
+    runner.git(&format!("clone --no-tags --depth 1 file://{}/server.git .", scratch.home.display()));
+    runner.run("run --output reports/run.xml -- ./run-tests");
+    runner.run("pack ../pack").ok();
+    runner.write("../build", "the build");
+    let mut command = runner.command("sh");
+    command.arg(project_file("examples/ci/release.sh")).args(["v2", "--pack", "../pack", "--artifact", "../build"]);
+    runner.sh("rm -r reports").ok();
+    Output::of(command.env("RELEASE_GATE_KEY", key).env("GIT_CONFIG_GLOBAL", "/dev/null"))
 }
 
 #[test]
 fn the_plain_script_tags_once_there_is_a_sign_off() {
-    let scratch = team();
-    let runner = runner(&scratch, "runner", "--depth 1");
-    runner.run("run --output reports/run.xml -- ./run-tests").ok();
-    let release = || {
-        Output::of(
-            runner
-                .command("sh")
-                .arg(project_file("examples/ci/release.sh"))
-                .arg("v2")
-                .env("RELEASE_GATE_KEY", scratch.read(&scratch.key("ci"))),
-        )
-    };
-    release().exits(3);
-    runner.sh("../bin/sleep").ok();
-    release().ok();
-    assert_released(&scratch);
+    for (action, code, outcome) in [("approve", 3, "needs-person, approved"), ("override", 1, "released by override")] {
+        let scratch = team();
+        if action == "override" {
+            scratch.write("broken", "");
+            scratch.commit();
+            scratch.git("push origin main");
+        }
+        let key = scratch.key("ci");
+        release(&scratch, "first", &key).exits(code).says("Pushed records");
+        scratch.run("sync").ok();
+        scratch.sign(action, "qa").ok();
+        scratch.run("sync").ok();
+        release(&scratch, "keyless", "").exits(code).lacks("Tagged");
+        release(&scratch, "second", &key).ok().says("Signed the release record");
+        scratch.beside("server.git").run("verify v2 --artifact ../build").ok().says(outcome);
+    }
 }

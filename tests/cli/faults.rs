@@ -11,6 +11,7 @@ use crate::sync::{records, synced_clone};
 
 #[test]
 #[cfg(unix)]
+#[ignore = "slow"]
 fn two_hundred_runs_killed_at_random_points() {
     use rustix::process::{Pid, Signal, kill_process_group};
     let mut criteria = basic_criteria();

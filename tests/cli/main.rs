@@ -36,6 +36,7 @@ mod release_tools;
 mod reports;
 mod reviews;
 mod run;
+mod servers;
 mod setup;
 mod sign_offs;
 mod source_paths;

@@ -16,7 +16,7 @@ pub struct Checked {
     /// `None` outside git.
     pub commit: Option<Id>,
     pub since: Option<NamedCommit>,
-    /// Who could approve it. `None` where there are no signers.
+    /// Who could sign it off. `None` where there are no signers.
     pub approvers: Option<Approvers>,
     /// The files of a version bump that is not yet committed. The decision is about the commit without it.
     pub pending_bump: Vec<String>,

@@ -14,7 +14,7 @@ use crate::actions::view::unclaimed_tags;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
 use crate::error::{Error, Result};
-use crate::gates::{self, Inputs, Plan, catalog};
+use crate::gates::{self, Inputs, Plan, Verdict, catalog};
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::repo::Repo;
@@ -104,6 +104,7 @@ fn check_commit(
             record::record(&located.view.records, &position, *grant, found)?
         }
     };
+    let role = if decision.verdict == Verdict::NoGo { Role::Override } else { Role::Approve };
     Ok(Checked {
         inputs,
         decision,
@@ -112,7 +113,7 @@ fn check_commit(
         label,
         commit: Some(position.commit()),
         since: position.since.clone(),
-        approvers: position.terms.as_ref().map(|terms| position.approvers(terms, Role::Approve)).transpose()?,
+        approvers: position.terms.as_ref().map(|terms| position.approvers(terms, role)).transpose()?,
         pending_bump: match reading.bump {
             InCheckout::Uncommitted(bump) => bump.paths.into_iter().collect(),
             _ => Vec::new(),

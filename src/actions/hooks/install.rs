@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::caller::can_see_caller;
+use super::caller::CAN_SEE_CALLER;
+use super::host::{Places, require_server};
 use super::script::{Hook, MARK, SET_ASIDE, script};
 use super::server::GUARDED_CONFIG;
 use crate::actions::failure::Outcome;
@@ -15,8 +16,7 @@ fn is_ours(path: &Path) -> bool {
     std::fs::read_to_string(path).is_ok_and(|text| text.contains(MARK))
 }
 
-fn install_one(hook: Hook, folder: &Path) -> Result<String> {
-    let path = folder.join(hook.name());
+fn install_one(hook: Hook, path: PathBuf) -> Result<String> {
     let earlier = path.with_added_extension(SET_ASIDE);
     let is_foreign = path.symlink_metadata().is_ok() && !is_ours(&path);
     if is_foreign && earlier.symlink_metadata().is_ok() {
@@ -24,7 +24,7 @@ fn install_one(hook: Hook, folder: &Path) -> Result<String> {
             .next("Merge them into the first, then install again."));
     }
     let write = || {
-        std::fs::create_dir_all(folder)?;
+        std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
         if is_foreign {
             std::fs::rename(&path, &earlier)?;
         }
@@ -34,6 +34,12 @@ fn install_one(hook: Hook, folder: &Path) -> Result<String> {
         Ok::<_, std::io::Error>(())
     };
     write().context(format_args!("cannot write {}", path.display()))?;
+    #[cfg(unix)]
+    if rustix::fs::access(&path, rustix::fs::Access::EXEC_OK).is_err() {
+        let cause = format!("{} cannot be executed, so git would skip it", path.display());
+        remove(&path)?;
+        return Err(Error::new(cause).next("Mount its disk without `noexec`, or point `core.hooksPath` at another."));
+    }
     Ok(format!(
         "Installed {}.{}",
         path.display(),
@@ -45,13 +51,13 @@ fn install_one(hook: Hook, folder: &Path) -> Result<String> {
 pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     let pinned = if trust.is_empty() { None } else { Some(pin_named(repo, trust)?) };
     let folder = repo.program()?.hooks_folder()?;
-    let first = match can_see_caller() {
-        true => install_one(Hook::ReferenceTransaction, &folder)?,
-        false => "A plain `git tag` cannot be stopped on this system, which has no /proc to tell it from a fetch. The \
+    let first = match CAN_SEE_CALLER {
+        true => install_one(Hook::ReferenceTransaction, folder.join(Hook::ReferenceTransaction.name()))?,
+        false => "A plain `git tag` cannot be stopped on this system, where a hook cannot tell it from a fetch. The \
                   tag is checked when it is pushed."
             .into(),
     };
-    Ok([first, install_one(Hook::PrePush, &folder)?].into_iter().chain(pinned).collect())
+    Ok([first, install_one(Hook::PrePush, folder.join(Hook::PrePush.name()))?].into_iter().chain(pinned).collect())
 }
 
 fn pin(repo: &Repo, roots: &[Id]) -> Result<String> {
@@ -79,25 +85,29 @@ fn pin_found(repo: &Repo) -> Outcome<String> {
 }
 
 pub fn install_server(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
+    require_server(repo)?;
     let pinned = if trust.is_empty() { pin_found(repo)? } else { pin_named(repo, trust)? };
     repo.program()?.set_config(GUARDED_CONFIG, &["true".into()])?;
-    Ok(vec![install_one(Hook::PreReceive, &repo.program()?.hooks_folder()?)?, pinned])
+    // An earlier install may have taken the place of the host's own hook, which says where ours belongs.
+    let places = Places::of(repo)?;
+    let is_displacing = places.in_folder.parent().is_some_and(Path::is_dir) && is_ours(&places.plain);
+    let mut done = Vec::from_iter(is_displacing.then(|| remove(&places.plain)).transpose()?);
+    done.extend([install_one(Hook::PreReceive, places.server_hook(repo))?, pinned]);
+    Ok(done)
+}
+
+fn remove(path: &Path) -> Result<String> {
+    let earlier = path.with_added_extension(SET_ASIDE);
+    let (outcome, done) = match earlier.symlink_metadata() {
+        Ok(_) => (std::fs::rename(&earlier, path), "Restored the earlier"),
+        Err(_) => (std::fs::remove_file(path), "Removed"),
+    };
+    outcome.context(path.display()).map(|()| format!("{done} {}.", path.display()))
 }
 
 pub fn uninstall(repo: &Repo) -> Result<Vec<String>> {
     let folder = repo.program()?.hooks_folder()?;
-    let remove = |path: PathBuf| {
-        let earlier = path.with_added_extension(SET_ASIDE);
-        let (outcome, done) = match earlier.symlink_metadata() {
-            Ok(_) => (std::fs::rename(&earlier, &path), "Restored the earlier"),
-            Err(_) => (std::fs::remove_file(&path), "Removed"),
-        };
-        outcome.context(path.display()).map(|()| format!("{done} {}.", path.display()))
-    };
-    [Hook::ReferenceTransaction, Hook::PrePush, Hook::PreReceive]
-        .iter()
-        .map(|hook| folder.join(hook.name()))
-        .filter(|path| is_ours(path))
-        .map(remove)
-        .collect()
+    let local = [Hook::ReferenceTransaction, Hook::PrePush].map(|hook| folder.join(hook.name()));
+    let ours = local.into_iter().chain(Places::of(repo)?.all()).filter(|path| is_ours(path));
+    ours.map(|path| remove(&path)).collect()
 }

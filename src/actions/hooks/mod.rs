@@ -1,6 +1,7 @@
 //! The git hooks: their scripts, and what they allow.
 
 mod caller;
+mod host;
 mod install;
 mod local;
 mod script;

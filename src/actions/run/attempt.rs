@@ -79,6 +79,9 @@ impl Test {
     /// `None` if it timed out.
     fn attempt(&self, subject: &Subject, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
         let (program, arguments) = self.command.split_first().ok_or(std::io::ErrorKind::InvalidInput)?;
+        // Windows would miss `npm.cmd`, and would take WSL's bash over the one on the PATH.
+        #[cfg(windows)]
+        let program = which::which(program).unwrap_or_else(|_| program.into());
         let mut command = Command::new(program);
         command.args(arguments).env_remove(KEY_VARIABLE);
         if matches!(subject, Subject::Script) {

@@ -74,7 +74,7 @@ impl Exchange<'_> {
     fn take_in(&mut self, theirs: &RemoteRefs) -> Result<()> {
         let repo = self.repo;
         let tags = tags::compare(repo, &self.names, theirs)?;
-        let mut wanted: Vec<_> = tags.missing.keys().map(String::as_str).collect();
+        let mut wanted: Vec<_> = tags.missing.keys().chain(tags.flattened.keys()).map(String::as_str).collect();
         for &name in &self.references {
             if let Some(&tip) = theirs.get(name)
                 && (!repo.has_object(tip) || repo.tip(name)? != Some(tip))
@@ -96,6 +96,10 @@ impl Exchange<'_> {
         }
         for (name, id) in tags.missing {
             repo.update(&name, |tip| Ok(tip.or(Some(id))))?;
+            self.synced.new_tags.push(name.trim_start_matches("refs/tags/").to_owned());
+        }
+        for (name, tag) in tags.flattened {
+            repo.update(&name, |tip| Ok(if tip == Some(tag.commit) { Some(tag.annotated) } else { tip }))?;
             self.synced.new_tags.push(name.trim_start_matches("refs/tags/").to_owned());
         }
         self.synced.differing_tags = tags.differing;

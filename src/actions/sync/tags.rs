@@ -33,8 +33,15 @@ impl ReleaseNames {
 pub struct TagDifferences {
     /// By the full name of the ref.
     pub missing: BTreeMap<String, Id>,
+    /// Annotated there and plain here, as a checkout in CI leaves a tag. By the full name of the ref.
+    pub flattened: BTreeMap<String, Flattened>,
     /// They point at another commit.
     pub differing: Vec<String>,
+}
+
+pub struct Flattened {
+    pub commit: Id,
+    pub annotated: Id,
 }
 
 /// Such a tag moves with each release, so it is no news that this clone's is elsewhere.
@@ -52,7 +59,9 @@ pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result
             differences.missing.insert(reference.clone(), id);
             continue;
         };
-        if ours != id
+        if ours != id && ours == *their_commit {
+            differences.flattened.insert(reference.clone(), Flattened { commit: ours, annotated: id });
+        } else if ours != id
             && repo.peel(name, ours)?.is_none_or(|tag| tag.commit != *their_commit)
             && !floats(reference, their_commit, theirs)
         {

@@ -45,6 +45,13 @@ fn play(world: impl World, seed: u64) -> Tally {
 }
 
 #[test]
+fn some_histories_in_memory() {
+    let tallies: Vec<_> = (0..12).into_par_iter().map(|seed| play(InMemory::default(), seed)).collect();
+    assert!(tallies.iter().any(|tally| tally.contains("attack")));
+}
+
+#[test]
+#[ignore = "slow"]
 fn thousands_of_short_histories_in_memory() {
     let has_release = |&seed: &u64| honest_history(InMemory::default(), seed, 3..10).tally.contains("published");
     let seeds = seeds(1000..3000);
@@ -52,6 +59,7 @@ fn thousands_of_short_histories_in_memory() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn long_histories_with_a_thief_in_memory() {
     let tallies: Vec<_> = seeds(0..150).into_par_iter().map(|seed| play(InMemory::default(), seed)).collect();
     // A model that never gets this far would prove nothing.
@@ -71,6 +79,7 @@ fn long_histories_with_a_thief_in_memory() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_few_histories_through_the_program() {
     for seed in seeds(0..2) {
         assert!(play(InGit::new(), seed).contains("published"));

@@ -1,5 +1,5 @@
 # Records a decision for every push to main, which gives pull requests their baseline.
-# Started by hand with a tag's name, it also waits for any sign-off, and tags.
+# Started by hand with a tag's name, it also gets any sign-off, tags and deploys.
 name: Release
 
 on:
@@ -10,98 +10,160 @@ on:
       tag:
         description: The release tag to make, such as v2.4.0
         required: true
+      override:
+        description: If it is a no-go, ask for an override
+        type: boolean
+        default: false
 
-permissions:
-  contents: read
+permissions: {}
 
 jobs:
-  # The project's code runs here, apart from the key and from any token that can write.
+  # The project's own code runs apart from every key, and from any token that can write.
   test:
+    name: Test
+    strategy:
+      fail-fast: false
+      # List the same names in the criteria's `inputs.packs`, so that a lost leg is missed.
+      matrix:
+        leg: [unit, integration]
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-
-      - name: Install release-gate
-        env:
-          SOURCE: ${{ vars.RELEASE_GATE_SOURCE }}
-        run: cargo install --locked --git "$SOURCE" release-gate
-
-      # Put your own command here. `run` records its exit status, so the gate sees a failed run.
-      - name: Test
-        continue-on-error: true
-        run: release-gate run --name tests --output reports/run.xml -- ./run-tests
-
-      # In a matrix, give each leg its own name. Exit code 3 is for the gate to judge.
-      - name: Pack the reports
-        run: release-gate pack packs/test || [ $? = 3 ]
-
-      - uses: actions/upload-artifact@v4
+      - uses: ./.github/actions/install-release-gate
+      - uses: ./.github/actions/test
         with:
-          name: pack-test
-          path: packs/test
+          leg: ${{ matrix.leg }}
+
+  build:
+    name: Build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # Put your own command here. It writes the files to ship into dist/.
+      - run: ./build
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: dist
+          path: dist
+          overwrite: true
 
   decide:
-    needs: test
+    name: Decide
+    needs: [test, build]
+    # A test job that was lost must be on record too.
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
+    environment: release-gate
     permissions:
-      contents: write
+      contents: write # to push the record
+    outputs:
+      verdict: ${{ steps.gate.outputs.verdict }}
+      record: ${{ steps.gate.outputs.record }}
+      releasable: ${{ steps.gate.outputs.releasable }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
-
-      - uses: actions/download-artifact@v4
+          persist-credentials: true
+      - uses: ./.github/actions/install-release-gate
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: pack-*
-          path: packs
-
-      - name: Install release-gate
-        env:
-          SOURCE: ${{ vars.RELEASE_GATE_SOURCE }}
-        run: cargo install --locked --git "$SOURCE" release-gate
-
-      - uses: ./.github/actions/release-gate
+          path: ${{ runner.temp }}/packs
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: dist
+          path: ${{ runner.temp }}/dist
+      - id: gate
+        uses: ./.github/actions/release-gate
         with:
           key: ${{ secrets.RELEASE_GATE_KEY }}
-          pack: packs
-          fail-on: no-go
+          pack: ${{ runner.temp }}/packs
+          artifacts: ${{ runner.temp }}/dist
+          # In a release, it is the job `tag` that fails, and that is run again after a sign-off.
+          fail-on: ${{ inputs.tag && 'never' || 'no-go' }}
 
-  tag:
+  # GitHub holds this job, on no runner, until one of the environment's required reviewers approves.
+  sign-off:
+    name: Sign off
     needs: decide
-    if: github.event_name == 'workflow_dispatch'
+    if: >-
+      !cancelled() && inputs.tag && needs.decide.result == 'success' && needs.decide.outputs.releasable != 'true'
+      && (needs.decide.outputs.verdict == 'needs-person' || inputs.override)
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    environment: ${{ needs.decide.outputs.verdict == 'no-go' && 'release-override' || 'release-approve' }}
     permissions:
-      contents: write
+      actions: read # to learn who approved
+      contents: write # to push the record
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
-
-      - name: Install release-gate
+          persist-credentials: true
+      - uses: ./.github/actions/install-release-gate
+      - name: Sign for the reviewer
         env:
-          SOURCE: ${{ vars.RELEASE_GATE_SOURCE }}
-        run: cargo install --locked --git "$SOURCE" release-gate
+          TOKEN: ${{ github.token }}
+          RELEASE_GATE_KEY: ${{ secrets.RELEASE_GATE_DELEGATE_KEY }}
+          RECORD: ${{ needs.decide.outputs.record }}
+          ACTION: ${{ needs.decide.outputs.verdict == 'no-go' && 'override' || 'approve' }}
+        run: ENVIRONMENT=release-$ACTION bash .github/scripts/sign-off.sh
 
-      # An approver runs `release-gate sync`, `approve` and `sync` in their own clone.
-      # If the job times out first, run it again.
-      - name: Wait for any sign-off
-        run: |
-          while :; do
-            release-gate sync --fetch
-            status=0
-            release-gate status || status=$?
-            [ "$status" = 3 ] || exit "$status"
-            sleep 60
-          done
-
+  # It goes by the records alone, so a sign-off from someone's own clone counts as well.
+  tag:
+    name: Tag
+    needs: [decide, sign-off]
+    if: ${{ !cancelled() && inputs.tag && needs.decide.result == 'success' }}
+    runs-on: ubuntu-latest
+    environment: release-gate
+    permissions:
+      contents: write # to push the tag
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: true
+          # The workflow's own token cannot pass a tag ruleset, or tag once main has other workflows (GH013).
+          ssh-key: ${{ secrets.RELEASE_DEPLOY_KEY }}
+      - uses: ./.github/actions/install-release-gate
       - name: Tag
         env:
           TAG: ${{ inputs.tag }}
           RELEASE_GATE_KEY: ${{ secrets.RELEASE_GATE_KEY }}
+        run: release-gate tag --push -- "$TAG"
+
+  deploy:
+    name: Deploy
+    needs: tag
+    if: ${{ !cancelled() && needs.tag.result == 'success' }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: true
+      - uses: ./.github/actions/install-release-gate
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: dist
+          path: dist
+      - name: Verify each file
+        env:
+          TAG: ${{ inputs.tag }}
         run: |
-          release-gate tag "$TAG"
-          release-gate sync
-          git push origin "refs/tags/$TAG"
+          release-gate sync --fetch
+          for file in dist/*; do
+            release-gate verify --artifact "$file" -- "$TAG"
+          done
+      # Put your own command here.
+      - run: ./deploy

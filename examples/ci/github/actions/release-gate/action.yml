@@ -1,5 +1,4 @@
-# Copy this file to .github/actions/release-gate/action.yml.
-# It needs release-gate on the PATH, and the reports or their packs in place.
+# It needs release-gate on the PATH, the reports or their packs in place, and a checkout that can fetch.
 name: release-gate
 description: Decide whether this commit may ship. With a key, record the decision and push the record.
 
@@ -12,6 +11,9 @@ inputs:
     default: ""
   pack:
     description: A folder of packs from `release-gate pack`. The default is the reports where they were written.
+    default: ""
+  artifacts:
+    description: A folder of built files to bind to the decision.
     default: ""
   project:
     description: A name under .release-gate/projects.
@@ -36,6 +38,9 @@ outputs:
   record:
     description: The id of the signed decision. It is empty for a preview.
     value: ${{ steps.check.outputs.record }}
+  releasable:
+    description: true if the commit may be tagged, on its verdict or because people have signed it off.
+    value: ${{ steps.check.outputs.releasable }}
   report:
     description: The path of the Markdown report.
     value: ${{ steps.check.outputs.report }}
@@ -48,11 +53,7 @@ runs:
   steps:
     - name: Fetch the history, the tags and the records
       shell: bash
-      run: |
-        if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-          git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'
-        fi
-        release-gate sync --fetch
+      run: release-gate sync --fetch
 
     - name: Check
       id: check
@@ -61,14 +62,27 @@ runs:
         RELEASE_GATE_KEY: ${{ inputs.key }}
         SINCE: ${{ inputs.since }}
         PACK: ${{ inputs.pack }}
+        ARTIFACTS: ${{ inputs.artifacts }}
         PROJECT: ${{ inputs.project }}
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
-        status=0
-        release-gate check --fail-on "$FAIL_ON" ${SINCE:+--since "$SINCE"} ${PACK:+--pack "$PACK"} \
-          ${PROJECT:+--project "$PROJECT"} || status=$?
-        # A no-go is a record too.
+        options=(--fail-on "$FAIL_ON" ${SINCE:+--since "$SINCE"} ${PACK:+--pack "$PACK"} ${PROJECT:+--project "$PROJECT"})
+        for file in ${ARTIFACTS:+"$ARTIFACTS"/*}; do
+          options+=(--artifact "$file")
+        done
+        code=0
+        release-gate check "${options[@]}" || code=$?
+        releasable=false
         if [ -n "$RELEASE_GATE_KEY" ]; then
+          # A no-go is a record too.
           release-gate sync
+          if release-gate status ${PROJECT:+--project "$PROJECT"} > /dev/null; then
+            releasable=true
+          fi
         fi
-        exit "$status"
+        echo "releasable=$releasable" >> "$GITHUB_OUTPUT"
+        # People have answered for this verdict, so a job that is run again must pass.
+        if [ "$releasable" = true ] && [ "$FAIL_ON" != conditions ] && [ "$code" != 2 ]; then
+          code=0
+        fi
+        exit "$code"

@@ -1,0 +1,94 @@
+# Builds every package, has release-gate decide on itself, and publishes the archives after a go.
+name: Release
+
+on:
+  workflow_dispatch:
+    inputs:
+      tag:
+        description: The release tag to make, which is v and the version in Cargo.toml
+        required: true
+
+permissions: {}
+
+jobs:
+  test:
+    name: Test
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Install micromamba
+        run: sudo "$CONDA/bin/conda" install --yes --quiet --override-channels --channel conda-forge micromamba
+      - name: Lint and test
+        run: sudo --preserve-env env "PATH=$PATH:$CONDA/bin" .ci/run
+      - name: Pack the reports
+        run: target/debug/release-gate pack "$RUNNER_TEMP/pack" --name test
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: pack
+          path: ${{ runner.temp }}/pack
+
+  build:
+    name: Build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Build for every target
+        run: |
+          python3 -m venv "$RUNNER_TEMP/python"
+          source "$RUNNER_TEMP/python/bin/activate"
+          pip install --requirement packaging/requirements.txt
+          rustup target add {x86_64,aarch64}-{unknown-linux-musl,apple-darwin} x86_64-pc-windows-gnu
+          packaging/build
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: packages
+          path: target/packages
+
+  publish:
+    name: Decide and publish
+    needs: [test, build]
+    runs-on: ubuntu-latest
+    environment: release-gate
+    permissions:
+      contents: write # to push the records and the tag, and to make the release
+    env:
+      TAG: ${{ inputs.tag }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: true
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          path: target/downloads
+      # After a sign-off in someone's clone, run this job again.
+      - name: Decide and tag, with the build that is being released
+        env:
+          RELEASE_GATE_KEY: ${{ secrets.RELEASE_GATE_KEY }}
+        run: |
+          export RELEASE_GATE_DIR=$PWD/target/bin PATH=$PWD/target/bin:$PATH
+          sh packaging/install.sh "file://$PWD/target/downloads/packages" "$TAG"
+          options=(--pack target/downloads/pack)
+          for file in "target/downloads/packages/$TAG"/*; do
+            options+=(--artifact "$file")
+          done
+          sh examples/ci/release.sh "$TAG" "${options[@]}"
+      - name: Verify each file, and publish
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          folder=target/downloads/packages/$TAG
+          for file in "$folder"/*; do
+            target/bin/release-gate verify --artifact "$file" -- "$TAG"
+          done
+          pin=$(sha256sum < "$folder/SHA256SUMS" | cut -d' ' -f1)
+          gh release create "$TAG" --verify-tag --notes "The pin for install.sh is $pin." "$folder"/*
