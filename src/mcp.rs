@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::actions::environment::Environment;
 use crate::actions::workspace::{Choice, Sources, Workspace};
-use crate::actions::{audit, check};
+use crate::actions::{audit, check, flaky};
 use crate::error::{Context, Error, Result};
 use crate::report::audit::VerifyReport;
 use crate::report::decision::DecisionReport;
@@ -108,7 +108,7 @@ impl Server {
     }
 
     #[tool(
-        description = "Read test, coverage, defect and scan reports inside the repository, and give their hashes, \
+        description = "Read test, coverage, defect, scan, VEX, metric and requirement files inside the repository, and give their hashes, \
                        problems and figures.",
         annotations(read_only_hint = true)
     )]
@@ -146,6 +146,15 @@ impl Server {
     )]
     fn init_policy(&self) -> Result<String, String> {
         answer(|environment| Ok(crate::actions::setup::init::write_criteria(&environment.repo()?)?.join("\n")))
+    }
+
+    #[tool(
+        description = "Rank tests by how often the recorded runs show them passing on a retry, or both failing and \
+                       passing on the same code.",
+        annotations(read_only_hint = true)
+    )]
+    fn list_flaky_tests(&self, Parameters(arguments): Parameters<ProjectArguments>) -> Result<String, String> {
+        answer(|environment| Ok(flaky::rank(&environment.repo()?, &arguments.project, &[])?.render(Format::Json)))
     }
 
     #[tool(

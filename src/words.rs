@@ -22,6 +22,11 @@ pub fn some_of<T: Display>(items: &[T]) -> String {
     }
 }
 
+/// The form in which severities, statuses, headers and names are compared.
+pub fn fold(text: &str) -> String {
+    text.trim().to_lowercase()
+}
+
 /// The start of a commit id.
 pub fn short(id: impl Display) -> String {
     id.to_string().chars().take(10).collect()

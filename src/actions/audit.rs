@@ -1,6 +1,7 @@
 //! `verify` and `status`: what the records say of a release, and whether all of it holds.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -17,7 +18,7 @@ use crate::record::peek::Peek;
 use crate::record::store;
 use crate::repo::{Author, Id, Repo};
 use crate::trust::{
-    self, Assessment, History, Obstacle, Occasion, ProjectName, Release, Remark, ReplayedFrom, Target, assess,
+    self, Assessment, History, Obstacle, Occasion, ProjectName, Release, Remark, ReplayedFrom, Rerun, Target, assess,
 };
 use crate::words::short;
 
@@ -47,6 +48,8 @@ pub struct Audit {
     /// The most that the verdict was computed again from.
     pub replayed_from: Option<ReplayedFrom>,
     pub authors: Vec<Author>,
+    /// What today's gates make of the stored facts, if those hold.
+    pub rerun: Option<Arc<Rerun>>,
 }
 
 /// What an audit comes to.
@@ -63,7 +66,7 @@ pub enum State {
 impl Audit {
     fn new(assessment: Assessment) -> Self {
         let replayed_from = assessment.was_replayed.then_some(ReplayedFrom::Facts);
-        Self { assessment, acknowledged_by: None, replayed_from, authors: Vec::new() }
+        Self { assessment, acknowledged_by: None, replayed_from, authors: Vec::new(), rerun: None }
     }
 
     fn of_release(history: &History, release: Release) -> Result<Self> {
@@ -158,7 +161,7 @@ fn completed(repo: &Repo, history: &History, mut audits: Vec<Audit>, request: &R
     with_originals(repo, history, audits, &request.folders)
 }
 
-/// Adds the authors, and the remarks that take a clock.
+/// Adds the authors, the matrix of tests, and the remarks that take a clock.
 fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
     let decisions: Vec<_> = audits.iter().filter_map(|audit| audit.assessment.decision.as_deref()).collect();
     let mut authors = review::authors(repo, history, &decisions)?.into_iter();
@@ -166,6 +169,9 @@ fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp
         let Some(decision) = &audit.assessment.decision else { continue };
         audit.assessment.remarks.extend(trust::misdated(decision, now));
         audit.authors = authors.next().unwrap_or_default();
+        if audit.assessment.was_replayed {
+            audit.rerun = Some(history.source().rerun(decision.body.facts)?);
+        }
     }
     Ok(())
 }

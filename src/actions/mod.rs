@@ -3,6 +3,7 @@
 // What they share.
 pub mod environment;
 pub mod failure;
+pub mod flaky;
 mod gather;
 mod provenance;
 mod records;

@@ -104,7 +104,8 @@ fn lay_out(
         let mut oldest_first = stored.history.iter().rev();
         let history_run = oldest_first.position(|run| run.tests.iter().any(|group| group.file == index));
         let origin = Origin::Recorded(Box::new(file.clone()));
-        let picked = Picked { inputs: file.inputs.iter().copied().collect(), history_run, origin };
+        let (inputs, patterns) = (file.inputs.iter().copied().collect(), file.patterns.iter().cloned().collect());
+        let picked = Picked { inputs, patterns, history_run, origin };
         selection.files.insert(root.join(path), picked);
     }
     Ok(selection)

@@ -153,7 +153,7 @@ fn patterns_of(location: &Path, criteria: &Criteria, root: &Path) -> Result<Vec<
     for kind in EvidenceKind::REPORTS {
         for pattern in criteria.patterns(kind) {
             let mut selection = Selection::default();
-            selection.add_pattern(root, kind, pattern)?;
+            selection.add_pattern(root, kind, &pattern)?;
             patterns.extend(selection.files.contains_key(location).then(|| pattern.clone()));
         }
     }

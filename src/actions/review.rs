@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::flaky::{self, Pasts};
 use crate::error::Result;
 use crate::gates::{self, Concerns, Gate};
 use crate::record::facts::FactsError;
@@ -19,6 +20,8 @@ pub enum Depth {
 pub struct Review {
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
+    /// The failing tests that have been flaky.
+    pub flaky: Pasts,
     pub changes: Option<Changes>,
 }
 
@@ -45,7 +48,8 @@ pub fn review(repo: &Repo, history: &History, decision: &Decision, depth: Depth)
         let files: BTreeSet<_> = paths.map(str::to_owned).collect();
         changes = Some(Changes { commits: commits.collect::<Result<_>>()?, files: files.into_iter().collect() });
     }
-    Ok(Some(Review { open_gates, concerns: Concerns::of(&inputs), changes }))
+    let flaky = flaky::of_failures(repo, history, decision.commit, &decision.body.project, &inputs)?;
+    Ok(Some(Review { open_gates, concerns: Concerns::of(&inputs), flaky, changes }))
 }
 
 fn commits(history: &History, decision: &Decision) -> Vec<Id> {

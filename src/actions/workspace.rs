@@ -156,7 +156,7 @@ impl Workspace {
             for input in [EvidenceKind::Junit, EvidenceKind::Findings] {
                 for pattern in loaded.criteria.patterns(input) {
                     // That project's own check reports the fault.
-                    selection.add_pattern(root, input, pattern).ok();
+                    selection.add_pattern(root, input, &pattern).ok();
                 }
             }
         }

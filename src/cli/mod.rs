@@ -6,6 +6,7 @@ mod completions;
 mod demo;
 mod evidence;
 mod exit;
+mod flaky;
 mod gates;
 mod hooks;
 mod init;
@@ -81,6 +82,7 @@ enum Command {
     Verify(verify::Args),
     Attest(attest::Args),
     Log(log::Args),
+    Flaky(flaky::Args),
     Sync(sync::Args),
     Hooks(hooks::Args),
     Signers(signers::Args),
@@ -118,6 +120,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Verify(args) => args.run(&environment),
         Command::Attest(args) => args.run(&environment),
         Command::Log(args) => args.run(&environment),
+        Command::Flaky(args) => args.run(&environment),
         Command::Sync(args) => args.run(&environment),
         Command::Hooks(args) => args.run(&environment),
         Command::Signers(args) => args.run(&environment),

@@ -1,17 +1,20 @@
 //! Every key of the criteria: the kinds' own, and those that span them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::EvidenceKind;
-use crate::kinds::ReadingKeys;
 use crate::kinds::coverage::keys::Coverage;
 use crate::kinds::defects::keys::Defects;
 use crate::kinds::findings::keys::Findings;
+use crate::kinds::metrics::keys::Metric;
+use crate::kinds::requirements::keys::Requirements;
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
-use crate::kinds::shared::keys::{fold, sections};
+use crate::kinds::shared::keys::sections;
 use crate::kinds::tests::keys::{Risk, Tests, patterns as test_patterns};
+use crate::kinds::{ReadingKeys, findings};
 use crate::versions::TagPattern;
+use crate::words::fold;
 
 pub const DEFAULT_TAGS: &str = "v[0-9]*";
 
@@ -34,6 +37,9 @@ sections! {
         pub coverage: Coverage,
         pub defects: Defects,
         pub findings: Findings,
+        /// Numbers, such as a latency, a benchmark or a size.
+        pub metrics: Vec<Metric>,
+        pub requirements: Requirements,
         pub baseline: BaselineKeys,
         /// Parts of the code whose tests must have passed when they change.
         pub risks: Vec<Risk>,
@@ -54,14 +60,18 @@ sections! {
 
     /// Where the reports are, from the top of the repository. Git-ignored files match too.
     pub struct InputPatterns {
-        /// Test results: JUnit, TRX, NUnit or xUnit.net.
+        /// Test results: JUnit, TRX, NUnit, xUnit.net, TestNG or CTRF.
         pub junit: Vec<String>,
-        /// lcov, Cobertura, JaCoCo, Clover or Go profiles.
+        /// lcov, Cobertura, JaCoCo, Clover, OpenCover, SonarQube's or Go profiles.
         pub coverage: Vec<String>,
         /// A tracker's CSV exports.
         pub defects: Vec<String>,
         /// SARIF or K11 reports.
         pub findings: Vec<String>,
+        /// OpenVEX documents.
+        pub vex: Vec<String>,
+        /// CSV lists of requirements.
+        pub requirements: Vec<String>,
         /// The jobs whose packs must be there; `*` matches anything.
         pub packs: Vec<String>,
     }
@@ -109,10 +119,16 @@ impl Criteria {
         self.approvals.overrides.unwrap_or(self.approvals_required())
     }
 
-    /// Whether any stated gate compares with the baseline.
+    /// Whether any stated gate or note compares with the baseline.
     pub fn needs_baseline(&self) -> bool {
         let BaselineKeys { max_coverage_drop, max_new_failures, max_missing_share, .. } = &self.baseline;
-        max_coverage_drop.is_some() || max_new_failures.is_some() || max_missing_share.is_some()
+        max_coverage_drop.is_some()
+            || max_new_failures.is_some()
+            || max_missing_share.is_some()
+            || self.findings.compares_with_baseline()
+            || !self.inputs.vex.is_empty()
+            || !self.metrics.is_empty()
+            || self.requirements.min_verified.is_some()
     }
 
     /// Whether what a release needs depends on which files changed.
@@ -120,31 +136,54 @@ impl Criteria {
         !self.evidence.triggers.is_empty() || self.risks.iter().any(|risk| !risk.always)
     }
 
-    pub fn patterns(&self, input: EvidenceKind) -> &[String] {
+    pub fn patterns(&self, input: EvidenceKind) -> Vec<String> {
         match input {
-            EvidenceKind::Junit => &self.inputs.junit,
-            EvidenceKind::Coverage => &self.inputs.coverage,
-            EvidenceKind::Defects => &self.inputs.defects,
-            EvidenceKind::Findings => &self.inputs.findings,
-            EvidenceKind::Required => &self.evidence.required,
-            EvidenceKind::History => &[],
+            EvidenceKind::Junit => self.inputs.junit.clone(),
+            EvidenceKind::Coverage => self.inputs.coverage.clone(),
+            EvidenceKind::Defects => self.inputs.defects.clone(),
+            EvidenceKind::Findings => self.inputs.findings.clone(),
+            EvidenceKind::Vex => self.inputs.vex.clone(),
+            EvidenceKind::Metrics => {
+                let files: BTreeSet<_> = self.metrics.iter().map(|metric| metric.file.clone()).collect();
+                files.into_iter().collect()
+            }
+            EvidenceKind::Requirements => self.inputs.requirements.clone(),
+            EvidenceKind::Required => self.evidence.required.clone(),
+            EvidenceKind::History => Vec::new(),
         }
     }
 
     /// `also` are other criteria that will judge the same evidence.
     pub fn for_reading<'a>(&'a self, also: Option<&'a Self>) -> ReadingKeys<'a> {
-        let all = [self].into_iter().chain(also);
+        let all = || [self].into_iter().chain(also);
+        let mut metrics = Vec::new();
+        for source in all().flat_map(|each| &each.metrics).map(Metric::source) {
+            if !metrics.contains(&source) {
+                metrics.push(source);
+            }
+        }
         ReadingKeys {
             defects: &self.defects,
+            requirements: &self.requirements,
             coverage_paths: &self.coverage.paths,
-            test_patterns: all.flat_map(|each| test_patterns(&each.tests, &each.risks)).collect(),
-            judges_scans: self.findings.max != Default::default(),
+            test_patterns: all().flat_map(|each| test_patterns(&each.tests, &each.risks)).collect(),
+            findings: findings::join::Keys {
+                own: &self.findings,
+                anchor: also.map(|also| &also.findings),
+                name: self.name.as_deref(),
+                has_vex: !self.inputs.vex.is_empty(),
+            },
+            metrics,
         }
     }
 
-    /// The effect given to this id, else to its family, else its default.
-    pub fn effect(&self, id: &GateId, declaration: &Declaration) -> Effect {
+    /// The effect given to this id, else to its family.
+    pub fn stated_effect(&self, id: &GateId) -> Option<Effect> {
         let stated = |id: &str| self.effects.iter().find(|(key, _)| fold(key) == fold(id));
-        stated(id.as_str()).or_else(|| stated(id.family())).map_or(declaration.effect, |(_, &effect)| effect)
+        stated(id.as_str()).or_else(|| stated(id.family())).map(|(_, &effect)| effect)
+    }
+
+    pub fn effect(&self, id: &GateId, declaration: &Declaration) -> Effect {
+        self.stated_effect(id).unwrap_or(declaration.effect)
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::keys::Criteria;
 use crate::evidence::EvidenceKind;
 use crate::kinds::named_evidence;
-use crate::kinds::shared::keys::fold;
-use crate::words::list;
+use crate::kinds::shared::waiver::Waiver;
+use crate::words::fold;
+use crate::words::{list, parse_day};
 use crate::{bump, patterns};
 
 /// Each with its dotted key.
@@ -22,15 +23,33 @@ impl Mistakes {
 
     fn check_patterns(&mut self, key: &str, list: &[String]) {
         for (index, pattern) in list.iter().enumerate() {
-            let key = format!("{key}.{index}");
-            self.add_if(pattern.trim().is_empty(), &key, "is empty");
-            self.add_if(pattern.starts_with('!'), &key, "starts with `!`, but patterns cannot be negated");
-            if pattern.len() > 1000 {
-                self.add_if(true, &key, "is longer than the limit of 1,000 characters");
-            } else if let Err(error) = patterns::glob(&patterns::tidy(pattern)) {
-                self.add_if(true, &key, format_args!("is not a valid pattern: {}", error.kind()));
-            }
+            self.check_pattern(&format!("{key}.{index}"), pattern);
         }
+    }
+
+    fn check_pattern(&mut self, key: &str, pattern: &str) {
+        self.add_if(pattern.trim().is_empty(), key, "is empty");
+        self.add_if(pattern.starts_with('!'), key, "starts with `!`, but patterns cannot be negated");
+        if pattern.len() > 1000 {
+            self.add_if(true, key, "is longer than the limit of 1,000 characters");
+        } else if let Err(error) = patterns::glob(&patterns::tidy(pattern)) {
+            self.add_if(true, key, format_args!("is not a valid pattern: {}", error.kind()));
+        }
+    }
+
+    fn check_waiver(&mut self, key: &str, Waiver { ticket, reason, until }: Waiver) {
+        self.add_if(ticket.trim().is_empty(), format!("{key}.ticket"), "is empty");
+        self.add_if(reason.trim().is_empty(), format!("{key}.reason"), "is empty");
+        let is_unreadable = until.is_some_and(|until| parse_day(until).is_none());
+        self.add_if(is_unreadable, format!("{key}.until"), "must be a date with the year first, such as 2027-03-01");
+    }
+
+    fn check_csv(&mut self, section: &str, delimiter: &Option<String>, encoding: &Option<String>) {
+        let is_bad = delimiter.as_ref().is_some_and(|text| text.len() != 1 || text.contains(['"', '\n', '\r']));
+        self.add_if(is_bad, format!("{section}.delimiter"), r#"must be one character, such as ";" or "\t""#);
+        let is_known = |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_some();
+        let cause = "must name an encoding, such as utf-8, utf-16 or windows-1252";
+        self.add_if(!encoding.as_ref().is_none_or(is_known), format!("{section}.encoding"), cause);
     }
 }
 
@@ -39,21 +58,22 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
     check_paths(criteria, &mut found);
     check_release(criteria, &mut found);
     check_defects(criteria, &mut found);
+    found.check_csv("requirements", &criteria.requirements.delimiter, &criteria.requirements.encoding);
     check_names(criteria, &mut found);
     check_gates(criteria, &mut found);
     for (index, accepted) in criteria.tests.accepted.iter().enumerate() {
-        for (name, text) in [("test", &accepted.test), ("ticket", &accepted.ticket), ("reason", &accepted.reason)] {
-            found.add_if(text.trim().is_empty(), format!("tests.accepted.{index}.{name}"), "is empty");
-        }
-        let has_blank_job = accepted.job.as_ref().is_some_and(|job| job.trim().is_empty());
-        found.add_if(has_blank_job, format!("tests.accepted.{index}.job"), "is empty");
-        let is_unreadable = accepted.until.is_some() && accepted.last_day().is_none();
-        found.add_if(
-            is_unreadable,
-            format!("tests.accepted.{index}.until"),
-            "must be a date with the year first, such as 2027-03-01",
-        );
+        let key = format!("tests.accepted.{index}");
+        found.add_if(accepted.test.trim().is_empty(), format!("{key}.test"), "is empty");
+        found.add_if(accepted.job.as_ref().is_some_and(|job| job.trim().is_empty()), format!("{key}.job"), "is empty");
+        found.check_waiver(&key, accepted.waiver());
     }
+    for (index, accepted) in criteria.findings.accepted.iter().enumerate() {
+        let key = format!("findings.accepted.{index}");
+        found.add_if(accepted.rule.trim().is_empty(), format!("{key}.rule"), "is empty");
+        accepted.path.iter().for_each(|path| found.check_pattern(&format!("{key}.path"), path));
+        found.check_waiver(&key, accepted.waiver());
+    }
+    check_metrics(criteria, &mut found);
     for (index, job) in criteria.inputs.packs.iter().enumerate() {
         found.add_if(job.trim().is_empty(), format!("inputs.packs.{index}"), "is empty");
     }
@@ -77,8 +97,8 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
 
 fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
     let (files, lines) = (&criteria.coverage.changed_files, &criteria.coverage.changed_lines);
-    for input in EvidenceKind::REPORTS {
-        found.check_patterns(&format!("inputs.{}", input.name()), criteria.patterns(input));
+    for input in EvidenceKind::REPORTS.into_iter().filter(|&input| input != EvidenceKind::Metrics) {
+        found.check_patterns(&input.key(), &criteria.patterns(input));
     }
     for (key, list) in [
         ("paths", &criteria.paths),
@@ -102,6 +122,19 @@ fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
             format!("evidence.required.{index}"),
             "must be a path inside the evidence root, without `..`",
         );
+    }
+}
+
+fn check_metrics(criteria: &Criteria, found: &mut Mistakes) {
+    let mut ids = HashSet::new();
+    for (index, metric) in criteria.metrics.iter().enumerate() {
+        let key = format!("metrics.{index}");
+        let is_taken = metric.id.trim().is_empty() || !ids.insert(fold(&metric.id));
+        found.add_if(is_taken, format!("{key}.id"), "must be a name that no other metric has");
+        found.check_pattern(&format!("{key}.file"), &metric.file);
+        for (field, cause) in metric.mistakes() {
+            found.add_if(true, format!("{key}{field}"), cause);
+        }
     }
 }
 
@@ -129,14 +162,7 @@ fn check_release(criteria: &Criteria, found: &mut Mistakes) {
 
 fn check_defects(criteria: &Criteria, found: &mut Mistakes) {
     let defects = &criteria.defects;
-    let is_bad_delimiter =
-        defects.delimiter.as_ref().is_some_and(|text| text.len() != 1 || text.contains(['"', '\n', '\r']));
-    found.add_if(is_bad_delimiter, "defects.delimiter", r#"must be one character, such as ";" or "\t""#);
-    let is_bad_encoding = defects
-        .encoding
-        .as_ref()
-        .is_some_and(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).is_none());
-    found.add_if(is_bad_encoding, "defects.encoding", "must name an encoding, such as utf-8, utf-16 or windows-1252");
+    found.check_csv("defects", &defects.delimiter, &defects.encoding);
     for (column, values) in &defects.only {
         found.add_if(values.is_empty(), format!("defects.only.{column}"), "is empty; list the project's values");
     }

@@ -51,6 +51,8 @@ pub struct EvidenceFile {
     pub packed_sha256: Option<Digest>,
     /// Why it was picked up.
     pub inputs: Vec<EvidenceKind>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub patterns: Vec<String>,
     /// The input whose facts it gave, if it gave any.
     pub read_as: Option<EvidenceKind>,
     /// The format, by content.

@@ -63,6 +63,17 @@ pub fn unknown_format() -> Problem {
     Problem::new("not a report in any known format; narrow the pattern so that it leaves this file out")
 }
 
+/// The parser's own message would quote a value, which may be a secret.
+pub fn invalid_json(format: &str, error: &serde_json::Error) -> Problem {
+    let cause = if error.is_eof() { "cut short".into() } else { format!("not a valid {format} report") };
+    Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
+}
+
+/// The start of a JSON file with no white space, so that it can be searched for `"key":{`.
+pub fn compact_json(start: &str) -> String {
+    if start.starts_with(['{', '[']) { start.split_whitespace().collect() } else { String::new() }
+}
+
 /// A header's count, which may be absent or junk.
 pub fn claimed(value: &str) -> u64 {
     value.trim().parse::<u32>().map_or(0, u64::from)

@@ -10,13 +10,27 @@ pub enum EvidenceKind {
     Coverage,
     Defects,
     Findings,
+    Vex,
+    Metrics,
+    Requirements,
     History,
     Required,
 }
 
 impl EvidenceKind {
-    /// Those that `inputs` has a key for.
-    pub const REPORTS: [Self; 4] = [Self::Junit, Self::Coverage, Self::Defects, Self::Findings];
+    /// Those that the criteria find by patterns.
+    pub const REPORTS: [Self; 7] =
+        [Self::Junit, Self::Coverage, Self::Defects, Self::Findings, Self::Vex, Self::Metrics, Self::Requirements];
+
+    /// The key of the criteria that holds its patterns.
+    pub fn key(self) -> String {
+        if self == Self::Metrics { "metrics".into() } else { format!("inputs.{}", self.name()) }
+    }
+
+    /// People write these, and they hold until someone edits them.
+    pub fn is_ageless(self) -> bool {
+        matches!(self, Self::Vex | Self::Requirements | Self::History)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -24,6 +38,9 @@ impl EvidenceKind {
             Self::Coverage => "coverage",
             Self::Defects => "defects",
             Self::Findings => "findings",
+            Self::Vex => "vex",
+            Self::Metrics => "metrics",
+            Self::Requirements => "requirements",
             Self::History => "history",
             Self::Required => "required",
         }

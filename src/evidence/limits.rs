@@ -14,4 +14,11 @@ pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;
 /// Any list in SARIF but the results, which are counted as they pass.
 pub const SARIF_LIST: usize = 200_000;
+/// The results of one run that are told apart, for the gates that need more than counts.
+pub const SARIF_RESULTS: usize = 250_000;
+pub const CTRF_BYTES: u64 = 256 << 20;
+pub const VEX_BYTES: u64 = 16 << 20;
+pub const METRICS_BYTES: u64 = 256 << 20;
+/// Of one metric in one file.
+pub const SERIES: usize = 10_000;
 pub const MANIFEST_BYTES: u64 = 64 << 20;

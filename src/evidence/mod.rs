@@ -11,6 +11,7 @@ pub mod report;
 mod search;
 mod select;
 pub mod stream;
+pub mod table;
 mod tree;
 pub mod xml;
 

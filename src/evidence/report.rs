@@ -48,6 +48,12 @@ impl<T> Report<T> {
         if self.kept_bytes <= limits::KEPT_BYTES { Ok(()) } else { Err(too_much(line)) }
     }
 
+    /// For JSON that is about to be parsed whole, which takes far more room than its text.
+    pub fn keep_json(&mut self, bytes: &[u8]) -> Result<(), Problem> {
+        let containers = memchr::memchr2_iter(b'{', b'[', bytes).count();
+        self.keep(containers * 600 + memchr::memchr_iter(b',', bytes).count() * 200, 1)
+    }
+
     pub fn keep_name(&mut self, name: &str, line: u64) -> Result<(), Problem> {
         if name.len() > limits::NAME_BYTES {
             return Err(Problem::at(

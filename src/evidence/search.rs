@@ -21,20 +21,23 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result
         .filter_entry(|entry| entry.file_name() != ".git")
 }
 
-/// The endings that are taken when a whole folder is named.
+/// The endings that are taken when a whole folder is named. None stands for all.
 fn extensions(input: Option<EvidenceKind>) -> &'static [&'static str] {
     match input {
         Some(EvidenceKind::Junit | EvidenceKind::History) => &["xml", "trx"],
         Some(EvidenceKind::Coverage) => &["xml", "info", "lcov", "out"],
-        Some(EvidenceKind::Defects) => &["csv", "tsv"],
+        Some(EvidenceKind::Defects | EvidenceKind::Requirements) => &["csv", "tsv"],
         Some(EvidenceKind::Findings) => &["sarif", "json"],
+        Some(EvidenceKind::Vex) => &["json"],
+        // A folder of a bundle holds any file, and the size must leave none out.
+        Some(EvidenceKind::Metrics) => &[],
         _ => &["xml", "trx", "info", "lcov", "out", "csv", "tsv", "sarif", "json"],
     }
 }
 
 fn has_report_ending(path: &Path, input: Option<EvidenceKind>) -> bool {
     let extension = path.extension().unwrap_or_default();
-    extensions(input).iter().any(|known| extension.eq_ignore_ascii_case(known))
+    extensions(input).is_empty() || extensions(input).iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether `expand` would find a file at a path, for a file that is no longer there.

@@ -25,6 +25,8 @@ pub struct Selection {
 pub struct Picked {
     /// Empty when only the content is to say what the file is.
     pub inputs: BTreeSet<EvidenceKind>,
+    /// The metrics' patterns that matched it. Each metric reads only its own files.
+    pub patterns: BTreeSet<String>,
     /// Which `--history` path it lies under.
     pub history_run: Option<usize>,
     pub origin: Origin,
@@ -114,6 +116,7 @@ impl Selection {
             let picked = self.files.entry(path).or_default();
             picked.origin = in_pack.map_or(Origin::Disk, Origin::Pack);
             picked.inputs.extend(input);
+            picked.patterns.extend((input == Some(EvidenceKind::Metrics)).then(|| pattern.to_owned()));
             picked.history_run = picked.history_run.or(history_run);
         }
         if self.files.len() > limits::FILES {

@@ -118,6 +118,16 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// All that is left, for a format that cannot be streamed. `cure` says how to make the file smaller.
+    pub fn whole(self, limit: u64, cure: &str) -> Result<Vec<u8>, Problem> {
+        let mut bytes = Vec::new();
+        self.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        if bytes.len() as u64 > limit {
+            return Err(Problem::new(format!("larger than the limit of {} MiB for its format; {cure}", limit >> 20)));
+        }
+        Ok(bytes)
+    }
+
     pub fn is_token_too_long(&self) -> bool {
         self.token_bytes > limits::TOKEN_BYTES
     }

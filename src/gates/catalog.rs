@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::kinds::shared::check::{Check, Stated};
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs, family};
-use crate::kinds::shared::keys::fold;
-use crate::kinds::{coverage, defects, findings, k11, tests};
+use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, tests};
+use crate::words::fold;
 use crate::words::nearest;
 
 pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
@@ -21,7 +21,9 @@ pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
         EvidenceKind::Coverage => coverage::gates::DECLARATIONS,
         EvidenceKind::Defects => defects::gates::DECLARATIONS,
         EvidenceKind::Findings => findings::gates::DECLARATIONS,
-        EvidenceKind::History | EvidenceKind::Required => &[],
+        EvidenceKind::Metrics => metrics::gates::DECLARATIONS,
+        EvidenceKind::Requirements => requirements::gates::DECLARATIONS,
+        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => &[],
     };
     let spanning = evidence::DECLARATIONS.iter().chain(trust::DECLARATIONS);
     EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).copied().chain(k11::rules::DECLARATIONS)
@@ -59,7 +61,9 @@ pub fn stated(criteria: &Criteria) -> Vec<Stated> {
         EvidenceKind::Coverage => of(coverage::gates::checks(&criteria.coverage, &criteria.baseline)),
         EvidenceKind::Defects => of(defects::gates::checks(&criteria.defects)),
         EvidenceKind::Findings => of(findings::gates::checks(&criteria.findings)),
-        EvidenceKind::History | EvidenceKind::Required => Vec::new(),
+        EvidenceKind::Metrics => of(metrics::gates::checks(&criteria.metrics)),
+        EvidenceKind::Requirements => of(requirements::gates::checks(&criteria.requirements)),
+        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => Vec::new(),
     };
     let sign_off =
         Stated { declaration: &trust::SIGN_OFF, id: trust::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };

@@ -1,5 +1,7 @@
 //! What a person should see of the evidence before signing, whether or not a gate minds it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 
 use super::inputs::Inputs;
@@ -28,4 +30,23 @@ impl Concerns {
             findings: scope.findings().in_words(),
         }
     }
+}
+
+/// The stored id of each failing test, by the name that reports show.
+pub fn failing_tests(inputs: &Inputs) -> BTreeMap<String, String> {
+    let mut cases = inputs.facts.tests.iter().flat_map(|group| &group.others);
+    if !cases.any(|case| case.outcome == Outcome::Failed) {
+        return BTreeMap::new();
+    }
+    Scope::of(inputs).run.with(Outcome::Failed).map(|test| (test.shown(&inputs.facts.files), test.id())).collect()
+}
+
+/// The jobs in which each test passed, by its stored id.
+pub fn passing_tests(inputs: &Inputs) -> BTreeMap<String, BTreeSet<Option<String>>> {
+    let mut passed = BTreeMap::<_, BTreeSet<_>>::new();
+    let scope = Scope::of(inputs);
+    for test in scope.run.with(Outcome::Passed).chain(scope.run.with(Outcome::Flaky)) {
+        passed.entry(test.id()).or_default().insert(test.job(&inputs.facts.files).map(str::to_owned));
+    }
+    passed
 }

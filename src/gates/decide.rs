@@ -11,6 +11,7 @@ use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
 use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
+use crate::kinds::tests::trace::Traced;
 use crate::kinds::tests::view::TESTS;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -45,16 +46,35 @@ pub fn decide(inputs: &Inputs) -> Decision {
     keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
     notes.extend(tests::gates::notes(&scope.tests()));
+    notes.extend(notes_of_audit(&scope));
     let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
     Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
 }
 
-/// The accepted failures, as `decide` lists them among its notes.
-pub fn accepted_failures(inputs: &Inputs) -> Vec<String> {
-    if inputs.criteria.tests.accepted.is_empty() {
-        Vec::new()
-    } else {
-        tests::gates::accepted_failures(&Scope::of(inputs).tests())
+/// What was accepted, set aside or dropped, other than failing tests.
+fn notes_of_audit(scope: &Scope) -> Vec<String> {
+    let mut notes = scope.findings().notes();
+    notes.extend(scope.metrics().notes());
+    notes.extend(scope.requirements().note());
+    notes
+}
+
+/// What an audit shows of the stored facts, beyond the gates.
+pub struct Particulars {
+    /// What was accepted, set aside or dropped, as `decide` words it.
+    pub notes: Vec<String>,
+    pub requirements: Vec<Traced>,
+    pub risks: Vec<Traced>,
+}
+
+impl Particulars {
+    pub fn of(inputs: &Inputs) -> Self {
+        let scope = Scope::of(inputs);
+        Self {
+            notes: [tests::gates::accepted_failures(&scope.tests()), notes_of_audit(&scope)].concat(),
+            requirements: scope.requirements().matrix(),
+            risks: tests::gates::trace_risks(&scope.tests(), &inputs.criteria.risks),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, Reads};
 use crate::kinds::shared::gate::Gate;
 use crate::kinds::tests::gates::no_test;
-use crate::kinds::{coverage, defects, findings, k11, tests};
+use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, tests};
 
 /// The gates of every kind.
 pub fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
@@ -24,7 +24,11 @@ pub fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
             checks.extend(k11::rules::checks(&scope.facts.files));
             run(scope, &scope.findings(), checks)
         }
-        EvidenceKind::History | EvidenceKind::Required => Vec::new(),
+        EvidenceKind::Metrics => run(scope, &scope.metrics(), metrics::gates::checks(&criteria.metrics)),
+        EvidenceKind::Requirements => {
+            run(scope, &scope.requirements(), requirements::gates::checks(&criteria.requirements))
+        }
+        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => Vec::new(),
     };
     EvidenceKind::REPORTS.into_iter().flat_map(of_kind).collect()
 }
@@ -44,7 +48,8 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
             }
             gate = on_evidence(scope, reads, gate);
         }
-        gate.figures.effect = effect;
+        let only_asks = gate.is_doubt && !gate.is_met() && scope.criteria.stated_effect(&gate.figures.id).is_none();
+        gate.figures.effect = if only_asks { Effect::NeedsPerson } else { effect };
         let reasons = std::mem::take(&mut gate.reasons);
         gates.push(gate.items(reasons));
     }
@@ -63,8 +68,9 @@ pub fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
         if !is_partial && !gate.insists && scope.plan.excuses(reads) {
             return gate.nothing_to_measure(format!("Not tested: no changed path calls for {name} evidence."));
         }
+        let flag = if reads.kind == EvidenceKind::Metrics { String::new() } else { format!(" or --{key}") };
         let why =
-            format!("Run the step that writes the report. It is looked for where `inputs.{key}` or --{key} says.");
+            format!("Run the step that writes the report. It is looked for where `{}`{flag} says.", reads.kind.key());
         return gate.not_checked(format!("no readable {name} evidence"), why);
     }
     if !gate.is_met() {

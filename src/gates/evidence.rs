@@ -33,7 +33,7 @@ fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
     let mut gates = run(scope, scope, checks(scope.criteria));
     // Findings bring rules of their own, so their patterns are needed even when nothing was read.
     let is_needed = |&kind: &EvidenceKind| {
-        matches!(kind, EvidenceKind::Findings | EvidenceKind::History)
+        matches!(kind, EvidenceKind::Findings | EvidenceKind::Vex | EvidenceKind::Requirements | EvidenceKind::History)
             || others.iter().chain(&gates).any(|gate| gate.input == Some(kind))
     };
     let needed = EvidenceKind::REPORTS.into_iter().chain([EvidenceKind::History]).filter(is_needed).collect();
@@ -61,7 +61,7 @@ fn required_kind<'k, 'v>(name: &'k str, is_always_needed: bool) -> Check<'k, Sco
                 gate.not_checked("absent, and the changes are not known", "Run inside git, or pass --changed.")
             }
             (0, Some(true)) => {
-                let cure = format!("Write a {name} report, and name it in `inputs.{}`.", reads.kind.name());
+                let cure = format!("Write a {name} report, and name it in `{}`.", reads.kind.key());
                 Gate { input: Some(reads.kind), ..gate }.judge(false, "absent", &cure)
             }
             (files, _) => on_evidence(scope, reads, gate.judge(true, count(files, "file"), "")),
@@ -122,8 +122,8 @@ fn age<'k, 'v>(hours: f64) -> Check<'k, Scope<'v>> {
 }
 
 fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
-    let files = scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::History] && file.bytes > 0);
-    let files: Vec<_> = files.collect();
+    let ages = |file: &&EvidenceFile| file.bytes > 0 && !file.inputs.iter().all(|input| input.is_ageless());
+    let files: Vec<_> = scope.facts.files.iter().filter(ages).collect();
     let needs = &scope.plan.evidence;
     if files.is_empty() && !needs.is_empty() && needs.iter().all(|need| need.needed == Some(false)) {
         return gate.nothing_to_measure("No changed path calls for evidence.");
@@ -168,7 +168,7 @@ pub const EVIDENCE_CURRENT: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "Every test, coverage and findings report ran on the code of this commit.",
+    rule: "Every report of tests, coverage, findings or metrics ran on the code of this commit.",
 };
 
 fn current<'k, 'v>() -> Check<'k, Scope<'v>> {

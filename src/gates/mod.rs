@@ -13,8 +13,8 @@ mod scope;
 mod summary;
 mod trust;
 
-pub use concerns::Concerns;
-pub use decide::{Decision, accepted_failures, decide, summarise, summarise_baseline, troubles};
+pub use concerns::{Concerns, failing_tests, passing_tests};
+pub use decide::{Decision, Particulars, decide, summarise, summarise_baseline, troubles};
 pub use edits::differences;
 pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT};
 pub use inputs::*;

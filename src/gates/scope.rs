@@ -1,16 +1,20 @@
 //! The inputs as one set of criteria sees them, and what each kind's gates are shown of that.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
 use super::inputs::{Baseline, Inputs};
 use super::plan::{Plan, own_changes};
 use crate::criteria::{self, Criteria};
+use crate::digest::Digest;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Absent;
-use crate::kinds::findings::gates::SARIF;
+use crate::kinds::findings::view::SARIF;
 use crate::kinds::shared::baseline::Against;
 use crate::kinds::shared::declaration::Reads;
 use crate::kinds::tests::run::Run;
 use crate::kinds::tests::view::GivenHistory;
-use crate::kinds::{Facts, coverage, defects, findings, k11, tests};
+use crate::kinds::{Facts, coverage, defects, findings, k11, metrics, requirements, tests};
 use crate::patterns::name_matches;
 use crate::repo::Change;
 
@@ -24,6 +28,8 @@ pub struct Scope<'a> {
     pub run: Run<'a>,
     pub plan: Plan,
     own_changes: Vec<&'a Change>,
+    /// The VEX statements that are to count for nothing.
+    pub ignored_statements: BTreeSet<Digest>,
 }
 
 impl<'a> Scope<'a> {
@@ -41,6 +47,7 @@ impl<'a> Scope<'a> {
             run: Run::of(facts.reported_tests(), &criteria.tests, inputs.now),
             plan: Plan::new(criteria, &inputs.changes, Some(facts)),
             own_changes: own_changes(criteria, &inputs.changes),
+            ignored_statements: BTreeSet::new(),
         }
     }
 
@@ -84,11 +91,35 @@ impl<'a> Scope<'a> {
         defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects, self.inputs.now)
     }
 
-    pub fn findings(&self) -> findings::gates::View<'_> {
-        findings::gates::View {
+    pub fn findings(&self) -> findings::view::View<'_> {
+        findings::view::View {
             keys: &self.criteria.findings,
             files: &self.facts.files,
             findings: &self.facts.findings,
+            scanned: &self.facts.scanned,
+            baseline: self.baseline(|facts| &facts.scanned),
+            changes: self.inputs.changes.files(),
+            ignored_statements: &self.ignored_statements,
+            now: self.inputs.now,
+            comparison: OnceCell::new(),
+        }
+    }
+
+    pub fn metrics(&self) -> metrics::gates::View<'_> {
+        let baseline = self.baseline(|facts| facts.metrics.as_slice());
+        metrics::gates::View { keys: &self.criteria.metrics, measured: &self.facts.metrics, baseline }
+    }
+
+    pub fn requirements(&self) -> requirements::view::View<'_> {
+        let earlier = |facts: &'a Facts| requirements::view::Earlier {
+            requirements: &facts.requirements,
+            tests: facts.reported_tests(),
+        };
+        requirements::view::View {
+            requirements: &self.facts.requirements,
+            run: &self.run,
+            is_partial: self.is_partial(Reads::any(EvidenceKind::Requirements)),
+            baseline: self.baseline(earlier),
         }
     }
 
@@ -118,7 +149,7 @@ impl<'a> Scope<'a> {
             // No file says what such a pattern was for. Its words may; if they do not, each excused
             // kind accounts for one pattern, unless that pattern could be a scanner's.
             let excused = k11::rules::reports().chain([SARIF]).filter(|&report| self.plan.excuses(report)).count();
-            let may_be_scan = self.criteria.findings.max != Default::default() && !self.plan.excuses(SARIF);
+            let may_be_scan = self.criteria.findings.has_limits() && !self.plan.excuses(SARIF);
             let others = unmatched.iter().filter(|absent| k11::rules::named_in(&absent.pattern) != Some(SARIF)).count();
             let are_unnamed_excused = !may_be_scan && others <= excused;
             unmatched.retain(|absent| {

@@ -2,7 +2,7 @@
 
 use super::scope::Scope;
 use crate::kinds::shared::keys::figures;
-use crate::kinds::{coverage, defects, findings, tests};
+use crate::kinds::{coverage, defects, findings, metrics, requirements, tests};
 
 figures! {
     pub struct Summary {
@@ -11,6 +11,10 @@ figures! {
         pub changed: Option<coverage::summary::Changed>,
         pub defects: Option<defects::summary::Defects>,
         pub findings: Option<findings::summary::Findings>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub metrics: Vec<metrics::summary::Figure>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub requirements: Option<requirements::summary::Requirements>,
     }
 }
 
@@ -22,6 +26,8 @@ impl Summary {
             changed: coverage::summary::of_changes(&scope.coverage()),
             defects: defects::summary::of(&scope.defects()),
             findings: findings::summary::of(&scope.findings()),
+            metrics: metrics::summary::of(&scope.metrics()),
+            requirements: requirements::summary::of(&scope.requirements()),
         }
     }
 }

@@ -1,19 +1,20 @@
 //! The gates that keep a commit from vouching for itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::differences;
 use super::evidence::{self, gates_under};
-use super::inputs::{Anchor, Inputs};
+use super::inputs::{Anchor, Baseline, Inputs};
 use super::scope::Scope;
 use crate::criteria::{self, Criteria};
+use crate::kinds::findings::facts::Statement;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Verdict};
-use crate::kinds::shared::keys::fold;
 use crate::words::count;
+use crate::words::fold;
 
 /// Keys that change who decides, or how files are read before any gate sees them.
-const GUARDED: [&str; 7] = [
+const GUARDED: [&str; 10] = [
     "approvals.",
     "release.",
     "coverage.paths.",
@@ -21,6 +22,9 @@ const GUARDED: [&str; 7] = [
     "defects.only.",
     "defects.delimiter",
     "defects.encoding",
+    "requirements.columns.",
+    "requirements.delimiter",
+    "requirements.encoding",
 ];
 
 pub const DECLARATIONS: &[&Declaration] = &[&CRITERIA_UNCHANGED, &SIGNERS_UNCHANGED, &RELEASES_VERIFIED, &SIGN_OFF];
@@ -132,7 +136,7 @@ pub const CRITERIA_UNCHANGED: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "No edit since the anchor makes this evidence look better, leaves files unread, or touches a guarded key.",
+    rule: "No edit or VEX statement since the anchor makes this evidence look better, leaves files unread, or touches a guarded key.",
 };
 
 fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mut Vec<String>) -> Gate {
@@ -151,15 +155,22 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
         .map(|path| Item::at(format!("{path} was left unread, though the `inputs` of {name} match it"), path, None))
         .collect();
     let mut edits = BTreeMap::new();
-    if **earlier != *inputs.criteria {
+    let statements = new_statements(inputs, anchor);
+    if **earlier != *inputs.criteria || !statements.is_empty() {
         edits = differences(earlier, &inputs.criteria);
-        items.extend(worse_gates(inputs, anchor, earlier, own));
+        for Statement { vulnerability, status, digest } in &statements {
+            edits.insert(format!("vex {digest}"), format!("a new VEX statement says that {vulnerability} is {status}"));
+        }
+        let mut scope = Scope::under(inputs, earlier, &anchor.absent);
+        scope.ignored_statements = statements.iter().map(|statement| statement.digest).collect();
+        items.extend(worse_gates(&scope, anchor, own));
         let is_guarded = |key: &str| match key.strip_prefix("effects.") {
             Some(id) => is_always_on(id),
-            // How defects are read matters only if the anchor judges them.
+            // How a list is read matters only if the anchor judges them.
             None => {
                 GUARDED.iter().any(|start| key.starts_with(start))
                     && (!key.starts_with("defects.") || earlier.defects != Default::default())
+                    && (!key.starts_with("requirements.") || earlier.requirements != Default::default())
             }
         };
         items.extend(edits.extract_if(.., |key, _| is_guarded(key)).map(|(_, edit)| Item::from(edit)));
@@ -182,9 +193,23 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
         .items(edits.into_values().map(|edit| format!("Edit: {edit}")))
 }
 
-/// The gates that come out worse for the same evidence under the anchor's criteria.
-fn worse_gates(inputs: &Inputs, anchor: &Anchor, earlier: &Criteria, own: &[Gate]) -> Vec<Item> {
-    let worse = gates_under(&Scope::under(inputs, earlier, &anchor.absent)).into_iter().filter_map(|gate| {
+/// The VEX statements that the baseline did not have. Where trust starts they vouch for themselves,
+/// as the criteria do, unless they came after a no-go.
+fn new_statements<'i>(inputs: &'i Inputs, anchor: &Anchor) -> Vec<&'i Statement> {
+    if anchor.is_self && inputs.earlier.blocked.is_empty() {
+        return Vec::new();
+    }
+    let known: BTreeSet<_> = match &inputs.earlier.baseline {
+        Baseline::Found { facts, .. } => facts.scanned.statements.iter().map(|statement| statement.digest).collect(),
+        Baseline::Missing | Baseline::NoneExpected => BTreeSet::new(),
+    };
+    inputs.facts.scanned.statements.iter().filter(|statement| !known.contains(&statement.digest)).collect()
+}
+
+/// The gates that come out worse for the same evidence in the anchor's scope.
+fn worse_gates(scope: &Scope, anchor: &Anchor, own: &[Gate]) -> Vec<Item> {
+    let inputs = scope.inputs;
+    let worse = gates_under(scope).into_iter().filter_map(|gate| {
         let (then, now) = (gate.figures, own.iter().map(|gate| &gate.figures));
         let now = now.into_iter().find(|now| now.id == then.id);
         let verdict_now = now.map_or(Verdict::Go, |now| now.verdict(inputs.strict));

@@ -1,28 +1,18 @@
 //! Reads the selected files in parallel, and joins their reports into `Facts`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::facts::Facts;
-use super::read::{AnyContent, read};
-use super::{coverage, defects, findings, k11, tests};
+use super::read::{AnyContent, Wanted, read};
+use super::reading_keys::ReadingKeys;
+use super::{coverage, findings, k11, metrics, requirements, tests};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
 use crate::evidence::report::Report;
 use crate::evidence::{EvidenceKind, Origin, Picked, Selection, Tree, stored_name};
 use crate::progress;
-
-/// The keys of the criteria that say how files are read.
-pub struct ReadingKeys<'a> {
-    pub defects: &'a defects::keys::Defects,
-    pub coverage_paths: &'a BTreeMap<String, String>,
-    /// Every pattern that a gate will hold against tests' names.
-    pub test_patterns: Vec<&'a str>,
-    /// Some gate judges SARIF, so a scanner's findings can account for its exit code.
-    pub judges_scans: bool,
-}
 
 /// Where one of `Facts::files` lies.
 pub struct Place {
@@ -46,10 +36,9 @@ impl Collected {
         // The largest goes first, so that the small ones fill the other cores around it.
         sized.sort_by_key(|file| std::cmp::Reverse(file.0));
         let read_one = |(_, path, picked): (u64, PathBuf, Picked)| {
-            let may_be_csv = picked.inputs.is_empty() || picked.inputs.contains(&EvidenceKind::Defects);
             let only_hashed = picked.inputs.iter().eq([&EvidenceKind::Required]);
             let file = file::read(&path, |source| {
-                if only_hashed { Report::default() } else { read(source, may_be_csv.then_some(keys.defects)) }
+                if only_hashed { Report::default() } else { read(source, &Wanted::of(&path, &picked, keys)) }
             });
             (path, picked, file)
         };
@@ -66,6 +55,7 @@ impl Collected {
         let mut facts = Facts { absent: self.absent, ..Default::default() };
         k11::rules::name_formats(&mut facts.absent);
         let (mut test_reports, mut covered, mut scans, mut places) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut results, mut statements, mut readings, mut ids) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (file, Described { entry, report, place, history_run }) in files.into_iter().enumerate() {
             facts.notes.extend(report.notes.iter().map(|note| format!("{}: {note}", entry.shown_path())));
             match if entry.read_as.is_some() { report.content } else { AnyContent::Nothing } {
@@ -74,17 +64,25 @@ impl Collected {
                 AnyContent::Coverage(content) => covered.push((file, content)),
                 AnyContent::Defects(rows) => facts.defects.extend(rows.into_iter().map(|row| row.in_file(file))),
                 AnyContent::Findings(found) => {
-                    let is_judged = keys.judges_scans || entry.kind != findings::gates::SARIF.name();
-                    let has_judged_finding = is_judged && found.iter().any(|finding| finding.count > 0);
+                    let is_sarif = entry.kind == findings::view::SARIF.name();
+                    let is_judged = keys.findings.own.has_limits() || !is_sarif;
+                    let has_judged_finding = is_judged && found.counts.iter().any(|finding| finding.count > 0);
                     scans.push(tests::join::Scan { file, has_judged_finding });
-                    facts.findings.extend(found.into_iter().map(|finding| finding.in_file(file)));
+                    facts.findings.extend(found.counts.into_iter().map(|finding| finding.in_file(file)));
+                    results.extend(is_sarif.then_some((file, found.results)));
                 }
+                AnyContent::Vex(read) => statements.extend(read),
+                AnyContent::Metrics(read) => readings.extend(read.into_iter().map(|reading| (file, reading))),
+                AnyContent::Requirements(read) => ids.extend(read.0),
             }
             facts.files.0.push(entry);
             places.push(place);
         }
 
         let tests = tests::join::join(test_reports, &scans, &mut facts.files);
+        facts.requirements = requirements::link::link(ids, &tests.tests, &tests.labels, tree);
+        facts.scanned = findings::join::join(results, &statements, tree, &keys.findings);
+        facts.metrics = metrics::join::join(readings, &facts.files, tree);
         let (tests, coverage) = rayon::join(
             || tests.conceal(tree, &keys.test_patterns),
             || coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths),
@@ -172,11 +170,20 @@ fn describe(
         .find(|&input| serves == Some(if input == EvidenceKind::History { EvidenceKind::Junit } else { input }));
     let misplaced = report.format.zip(serves).filter(|_| read_as.is_none()).map(|(kind, input)| {
         Problem::new(format!(
-            "this is a {kind} report, caught by the wrong pattern; list it under `inputs.{}`, or narrow the pattern",
-            input.name()
+            "this is a {kind} report, caught by the wrong pattern; list it under `{}`, or narrow the pattern",
+            input.key()
+        ))
+    });
+    let other_use =
+        inputs.iter().find(|&&input| EvidenceKind::REPORTS.contains(&input) && input != EvidenceKind::Metrics);
+    let doubled = other_use.filter(|_| read_as == Some(EvidenceKind::Metrics)).map(|input| {
+        Problem::new(format!(
+            "both a metric and `{}` name it, and a file has one use; give the metric a copy",
+            input.key()
         ))
     });
     let mut entry = EvidenceFile {
+        patterns: picked.patterns.into_iter().collect(),
         job: None,
         packed_sha256: None,
         path_as_given: path.starts_with(".../").then(|| location.display().to_string()),
@@ -189,7 +196,7 @@ fn describe(
         modified,
         written: report.written,
         unlisted_skips: 0,
-        problem: misplaced.or(report.problem.take()),
+        problem: misplaced.or(doubled).or(report.problem.take()),
     };
     let place = Place { location, origin: picked.origin };
     apply_origin(&mut entry, &place, root);

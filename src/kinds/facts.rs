@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::facts::{FileCoverage, Stray};
 use super::defects::facts::Defect;
-use super::findings::facts::Finding;
+use super::findings::facts::{Finding, Scanned};
+use super::metrics::facts::Measured;
+use super::requirements::facts::Requirement;
 use super::tests::facts::{HistoryRun, TestGroup};
 use super::tests::pattern::HiddenMatches;
 use super::tests::run::Reported;
@@ -19,6 +21,12 @@ pub struct Facts {
     pub coverage: Vec<FileCoverage>,
     pub defects: Vec<Defect>,
     pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scanned: Scanned,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<Measured>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<Requirement>,
     /// The runs given with `--history`, newest first.
     pub history: Vec<HistoryRun>,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -8,12 +8,17 @@ pub mod coverage;
 pub mod defects;
 pub mod findings;
 pub mod k11;
+pub mod metrics;
+pub mod requirements;
 pub mod tests;
 
 mod collect;
 mod facts;
 mod read;
+mod reading_keys;
+mod unread;
 
-pub use collect::{Collected, Place, ReadingKeys};
+pub use collect::{Collected, Place};
 pub use facts::Facts;
 pub use read::{is_sound_report, named_evidence, read_tests_only, scan_has_errors};
+pub use reading_keys::ReadingKeys;

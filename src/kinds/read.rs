@@ -1,17 +1,21 @@
 //! Recognises a file by its content, and hands it to its kind.
 
 use std::io::Read;
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
+use serde::de::IgnoredAny;
+use serde_json::Value;
 
+use super::reading_keys::ReadingKeys;
 use super::shared::declaration::Reads;
-use super::{coverage, defects, findings, k11, tests};
-use crate::evidence::EvidenceKind;
+use super::{coverage, defects, findings, k11, metrics, requirements, tests, unread};
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{Opened, unknown_format};
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::{Stream, unreadable};
 use crate::evidence::xml::Document;
+use crate::evidence::{EvidenceKind, Picked};
 
 const HEAD_BYTES: u64 = 4096;
 
@@ -23,7 +27,10 @@ pub enum AnyContent {
     Tests(tests::report::Tests),
     Coverage(coverage::report::Covered),
     Defects(Vec<defects::facts::Defect>),
-    Findings(Vec<findings::facts::Finding>),
+    Findings(findings::report::Found),
+    Vex(Vec<findings::vex::Statement>),
+    Metrics(Vec<metrics::read::Reading>),
+    Requirements(requirements::csv::Ids),
 }
 
 impl AnyContent {
@@ -34,6 +41,9 @@ impl AnyContent {
             Self::Coverage(_) => Some(EvidenceKind::Coverage),
             Self::Defects(_) => Some(EvidenceKind::Defects),
             Self::Findings(_) => Some(EvidenceKind::Findings),
+            Self::Vex(_) => Some(EvidenceKind::Vex),
+            Self::Metrics(_) => Some(EvidenceKind::Metrics),
+            Self::Requirements(_) => Some(EvidenceKind::Requirements),
         }
     }
 }
@@ -46,20 +56,75 @@ impl Content for AnyContent {
             Self::Coverage(content) => content.distrust(is_too_large),
             Self::Defects(content) => content.distrust(is_too_large),
             Self::Findings(content) => content.distrust(is_too_large),
+            Self::Vex(content) => content.distrust(is_too_large),
+            Self::Metrics(content) => content.distrust(is_too_large),
+            Self::Requirements(content) => content.distrust(is_too_large),
         }
     }
 }
 
 /// All that `evidence.kinds` and `evidence.triggers` can name.
 pub fn named_evidence() -> impl Iterator<Item = Reads> {
-    EvidenceKind::REPORTS.map(Reads::any).into_iter().chain([findings::gates::SARIF]).chain(k11::rules::reports())
+    EvidenceKind::REPORTS.map(Reads::any).into_iter().chain([findings::view::SARIF]).chain(k11::rules::reports())
 }
 
-/// CSV has no mark of its own, so it is tried only when `csv` is given.
-pub fn read(source: &mut dyn Read, csv: Option<&defects::keys::Defects>) -> Report<AnyContent> {
-    let mut report = recognise(source, csv).unwrap_or_else(|problem| Report::fill(|_| Err(problem)));
+/// What the criteria say of one file, which its content cannot.
+#[derive(Default)]
+pub struct Wanted<'a> {
+    csv: Csv<'a>,
+    /// The metrics that name it.
+    metrics: Vec<&'a metrics::keys::Source>,
+    is_vex: bool,
+    /// No criteria name it, so only its content can say that it holds metrics.
+    may_be_anything: bool,
+    each_result: bool,
+}
+
+/// CSV has no mark of its own, so it is tried only where it is expected.
+#[derive(Default, Clone, Copy)]
+enum Csv<'a> {
+    #[default]
+    NotExpected,
+    Defects(&'a defects::keys::Defects),
+    Requirements(&'a requirements::keys::Requirements),
+}
+
+impl<'a> Wanted<'a> {
+    pub fn of(path: &Path, picked: &Picked, keys: &'a ReadingKeys) -> Self {
+        let is = |kind| picked.inputs.contains(&kind);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_surveyed = picked.inputs.is_empty();
+        let csv = if is(EvidenceKind::Requirements)
+            || (is_surveyed && name.contains("requirement") && name.ends_with("sv"))
+        {
+            Csv::Requirements(keys.requirements)
+        } else if is(EvidenceKind::Defects) || is_surveyed {
+            Csv::Defects(keys.defects)
+        } else {
+            Csv::NotExpected
+        };
+        let metrics = keys.metrics.iter().filter(|source| picked.patterns.contains(&source.file)).collect();
+        Self {
+            csv,
+            metrics,
+            is_vex: is(EvidenceKind::Vex),
+            may_be_anything: is_surveyed,
+            each_result: keys.findings.needs_each_result(),
+        }
+    }
+}
+
+pub fn read(source: &mut dyn Read, wanted: &Wanted) -> Report<AnyContent> {
+    let (head, start) = match read_head(source) {
+        Ok(read) => read,
+        Err(problem) => return Report::fill(|_| Err(problem)),
+    };
+    let recognised = recognise(&mut head.as_slice().chain(source), start.clone(), head.len(), wanted);
+    let mut report = recognised.unwrap_or_else(|problem| Report::fill(|_| Err(problem)));
     if report.format.is_none() {
         report.content = AnyContent::Nothing;
+        let is_selected = wanted.metrics.iter().any(|source| source.select.is_some());
+        report.problem = unread::by_start(&head, &start).filter(|_| !is_selected).or(report.problem);
     }
     report
 }
@@ -73,8 +138,8 @@ pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::Tests> {
 }
 
 pub fn scan_has_errors(source: &mut dyn Read) -> bool {
-    let AnyContent::Findings(found) = read(source, None).content else { return false };
-    found.iter().any(|finding| finding.rule == "error" && finding.count > 0)
+    let AnyContent::Findings(found) = read(source, &Wanted::default()).content else { return false };
+    found.counts.iter().any(|finding| finding.rule == "error" && finding.count > 0)
 }
 
 /// The first bytes, and their text.
@@ -85,27 +150,62 @@ fn read_head(source: &mut dyn Read) -> Result<(Vec<u8>, String), Problem> {
     Ok((head, start))
 }
 
-fn recognise(source: &mut dyn Read, csv: Option<&defects::keys::Defects>) -> Result<Report<AnyContent>, Problem> {
-    let (head, start) = read_head(source)?;
-    if start.is_empty() && (head.len() as u64) < HEAD_BYTES {
+fn recognise(
+    source: &mut dyn Read,
+    start: String,
+    head_bytes: usize,
+    wanted: &Wanted,
+) -> Result<Report<AnyContent>, Problem> {
+    if start.is_empty() && (head_bytes as u64) < HEAD_BYTES && wanted.metrics.is_empty() {
         return Err(Problem::new("the file is empty; look at the log of the step that writes it"));
     }
-    let source = head.as_slice().chain(source);
+    let as_metrics = |source, sources: &[&metrics::keys::Source]| {
+        let read = |report: &mut _| metrics::read::read(Stream::decoding(source, UTF_8), &start, sources, report);
+        Ok(Report::fill(read).map(AnyContent::Metrics))
+    };
+    if !wanted.metrics.is_empty() {
+        return as_metrics(source, &wanted.metrics);
+    }
     if start.starts_with('<') {
         return by_mark(Opened::Xml(Box::new(Document::open(Stream::decoding(source, declared_encoding(&start)))?)));
     }
+    let has_mark = tests::formats::ALL.iter().any(|format| format.takes_text(&start))
+        || coverage::formats::ALL.iter().any(|format| format.takes_text(&start));
+    if has_mark {
+        return by_mark(Opened::Text { start, stream: Stream::decoding(source, UTF_8) });
+    }
+    // With sorted keys, a long document's mark may come last.
+    if findings::vex::FORMAT.takes_text(&start) || (wanted.is_vex && start.contains("\"statements\"")) {
+        let opened = Opened::Text { start, stream: Stream::decoding(source, UTF_8) };
+        return Ok(findings::vex::FORMAT.read(opened).map(AnyContent::Vex));
+    }
+    if wanted.may_be_anything && metrics::read::recognise(&start).is_some() {
+        return as_metrics(source, &[&Default::default()]);
+    }
     if start.starts_with('{') {
-        let read =
-            |report: &mut _| findings::sarif::read_json(Stream::decoding(source, UTF_8), report, k11::reader::read);
+        let read_json = if wanted.each_result {
+            findings::sarif::read_json::<Value>
+        } else {
+            findings::sarif::read_json::<IgnoredAny>
+        };
+        let read = |report: &mut _| read_json(Stream::decoding(source, UTF_8), report, k11::reader::read);
         return Ok(Report::fill(read).map(AnyContent::Findings));
     }
-    match csv.filter(|_| !coverage::formats::ALL.iter().any(|format| format.takes_text(&start))) {
-        Some(keys) => Ok(Report::fill(|report| defects::csv::read(source, keys, report)).map(AnyContent::Defects)),
-        None => by_mark(Opened::Text { start, stream: Stream::decoding(source, UTF_8) }),
-    }
+    Ok(match wanted.csv {
+        Csv::NotExpected => return Err(unknown_format()),
+        Csv::Defects(keys) => Report::fill(|report| defects::csv::read(source, keys, report)).map(AnyContent::Defects),
+        Csv::Requirements(keys) => {
+            Report::fill(|report| requirements::csv::read(source, keys, report)).map(AnyContent::Requirements)
+        }
+    })
 }
 
 fn by_mark(opened: Opened) -> Result<Report<AnyContent>, Problem> {
+    if let Opened::Xml(document) = &opened
+        && let Some(problem) = unread::by_root(&document.root())
+    {
+        return Err(problem);
+    }
     if let Some(format) = tests::formats::ALL.iter().find(|format| format.takes(&opened)) {
         return Ok(format.read(opened).map(AnyContent::Tests));
     }
@@ -129,7 +229,9 @@ fn declared_encoding(start: &str) -> &'static Encoding {
 
 /// Reads one report from memory, for the fuzzer. True if it has no problem.
 pub fn is_sound_report(mut bytes: &[u8]) -> bool {
-    let report = read(&mut bytes, Some(&Default::default()));
+    let csv = Csv::Defects(&Default::default());
+    let wanted = Wanted { csv, each_result: true, may_be_anything: true, ..Wanted::default() };
+    let report = read(&mut bytes, &wanted);
     if let AnyContent::Coverage(covered) = &report.content {
         covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)])));
     }

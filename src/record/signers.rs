@@ -11,7 +11,7 @@ use crate::criteria::schema::Schema;
 use crate::criteria::strict::Document;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::kinds::shared::keys::fold;
+use crate::words::fold;
 use crate::words::list;
 
 pub const PATH: &str = ".release-gate/signers.json";

@@ -6,7 +6,7 @@ use super::obstacles::wording;
 use super::page::{Block, Page, Tone, first_of};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
-use super::{audit_json, remarks};
+use super::{audit_json, matrix, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::period::Period;
 use crate::gates::{Figures, Status};
@@ -77,6 +77,9 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
         vec![gate.id.to_string(), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
     };
     page.section("Gates", [Block::Table(&["Gate", "Status", "Found", "Required"], gates.map(row).collect())]);
+    if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail == Detail::ALL) {
+        matrix::add(page, &rerun.particulars);
+    }
     if let Detail::FirstFiles(shown) = detail {
         let files = decision.body.evidence.iter().map(|file| format!("{}  {} ({})", file.sha256, file.path, file.kind));
         page.section("Evidence", [Block::List(first_of(files, shown, "; verify this release alone to see all"))]);

@@ -78,6 +78,8 @@ pub fn audit(audit: &Audit) -> Value {
         "gates": record.map_or(&[][..], |record| &record.gates),
         "signOffs": decision.iter().flat_map(|decision| &decision.sign_offs).map(sign_off).collect::<Value>(),
         "authors": audit.authors,
+        "requirements": audit.rerun.as_ref().map(|rerun| &rerun.particulars.requirements),
+        "risks": audit.rerun.as_ref().map(|rerun| &rerun.particulars.risks),
         "earlierNoGos": release::earlier_no_gos(assessment).iter().map(|other| json!(other.id)).collect::<Value>(),
         "laterChecks": assessment.later_checks.iter().map(|later| later_check(later)).collect::<Value>(),
         "withdrawals": assessment.withdrawals().map(withdrawal).collect::<Value>(),

@@ -15,14 +15,28 @@ pub struct Point {
     pub label: String,
 }
 
+/// It must fit beside the axis.
+fn short_number(value: f64) -> String {
+    let scientific = format!("{value:.1e}");
+    let plain = if value.fract() == 0.0 { value } else { format!("{value:.2e}").parse().unwrap_or(value) }.to_string();
+    if plain.len() <= 5 { plain } else { scientific }
+}
+
 /// One slot for each release, oldest first. A release that did not measure the figure is a gap.
 pub fn chart(title: &str, unit: &str, slots: &[Option<Point>]) -> String {
+    let title = escape(title);
     let points = || slots.iter().flatten();
     let (Some(first), Some(last)) = (points().next(), points().next_back()) else {
         return format!("<figure><figcaption>{title} <span>not measured</span></figcaption></figure>\n");
     };
-    let high = points().map(|point| point.value).fold(1.0, f64::max).ceil();
-    let low = if unit == "%" { points().map(|point| point.value).fold(high - 1.0, f64::min).floor() } else { 0.0 };
+    let values = || points().map(|point| point.value);
+    let (low, high) = if unit == "%" {
+        let high = values().fold(1.0, f64::max).ceil();
+        (values().fold(high - 1.0, f64::min).floor(), high)
+    } else {
+        let high = values().fold(0.0, f64::max);
+        (values().fold(0.0, f64::min), if high > 0.0 { high } else { 1.0 })
+    };
     let place = |index: usize, point: &Point| {
         let along = if slots.len() > 1 { index as f64 / (slots.len() - 1) as f64 } else { 0.5 };
         (LEFT + 6.0 + along * (WIDTH - LEFT - 12.0), BOTTOM - (point.value - low) / (high - low) * (BOTTOM - TOP))
@@ -30,9 +44,10 @@ pub fn chart(title: &str, unit: &str, slots: &[Option<Point>]) -> String {
     let mut shapes = String::new();
     for (value, y) in [(high, TOP), (low, BOTTOM)] {
         shapes += &format!(
-            r#"<path class="grid" d="M{LEFT} {y}H{WIDTH}"/><text x="{}" y="{}" text-anchor="end">{value}{unit}</text>"#,
+            r#"<path class="grid" d="M{LEFT} {y}H{WIDTH}"/><text x="{}" y="{}" text-anchor="end">{}{unit}</text>"#,
             LEFT - 4.0,
-            y + 4.0
+            y + 4.0,
+            short_number(value)
         );
     }
     let placed: Vec<_> =

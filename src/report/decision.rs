@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
+use super::flaky;
 use super::obstacles::{who_could_sign, wording};
 use super::page::{Block, Entry, Page, Tone, first_of};
 use super::render::Report;
@@ -124,7 +125,8 @@ pub(super) fn reason(preview: &Preview) -> String {
 }
 
 pub(super) fn notes(checked: &Checked) -> Vec<String> {
-    let mut notes = checked.decision.notes.clone();
+    let mut notes = flaky::notes(&checked.flaky);
+    notes.extend(checked.decision.notes.clone());
     if !checked.missed_tags.is_empty() {
         notes.push(format!(
             "This counts as the first release, yet `release.tags` ({}) misses tags that look like versions: {}. If \

@@ -8,7 +8,7 @@ use crate::digest::Digest;
 use crate::gates::Summary;
 use crate::kinds::Facts;
 use crate::percent::Share;
-use crate::words::{count, list};
+use crate::words::{count, list, some_of};
 
 fn portion(covered: u64, total: u64, unit: &str) -> String {
     match Share::of(covered, total) {
@@ -44,14 +44,25 @@ pub fn in_words(summary: &Summary) -> Fields {
             "{} open{}{}",
             defects.open_total,
             if defects.open.is_empty() { "" } else { ": " },
-            crate::words::some_of(&by_severity.collect::<Vec<_>>())
+            some_of(&by_severity.collect::<Vec<_>>())
         )
     });
     let findings = summary.findings.as_ref().map(|findings| {
         list([count(findings.error, "error"), count(findings.warning, "warning"), count(findings.note, "note")])
     });
-    let all =
-        [("Tests", tests), ("Coverage", coverage), ("Changed", changed), ("Defects", defects), ("Findings", findings)];
+    let metrics: Vec<_> =
+        summary.metrics.iter().map(|figure| format!("{} {}", figure.name(), figure.amount())).collect();
+    let requirements =
+        summary.requirements.as_ref().map(|each| format!("{} of {} verified", each.verified, each.total));
+    let all = [
+        ("Tests", tests),
+        ("Coverage", coverage),
+        ("Changed", changed),
+        ("Defects", defects),
+        ("Findings", findings),
+        ("Metrics", (!metrics.is_empty()).then(|| some_of(&metrics))),
+        ("Requirements", requirements),
+    ];
     all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 

@@ -4,6 +4,7 @@ use super::projects::ProjectsReport;
 use crate::actions::check::Checked;
 use crate::gates::{Gate, Item, Summary, Verdict, summarise_baseline};
 use crate::kinds::coverage::gates::DIFF_COVERAGE;
+use crate::kinds::findings::gates::NEW_FINDINGS;
 use crate::kinds::tests::gates::PASS_RATE;
 use crate::percent::Share;
 use crate::words::{count, inert, list};
@@ -32,7 +33,7 @@ fn annotation(level: &str, gate: &Gate, item: Option<&Item>) -> String {
     format!("::{level} {}::{}\n", properties.join(","), data(&message))
 }
 
-/// Failing tests and uncovered changed lines are shown even when their gate is met.
+/// Failing tests, new findings and uncovered changed lines are shown even when their gate is met.
 pub fn annotations(checked: &Checked) -> String {
     let mut seen = std::collections::BTreeSet::new();
     let mut text = String::new();
@@ -47,7 +48,10 @@ pub fn annotations(checked: &Checked) -> String {
             .iter()
             .filter(|gate| verdicts.contains(&gate.figures.verdict(checked.inputs.strict)));
         let gates: Vec<_> = gates
-            .filter(|gate| !gate.is_met() || gate.figures.id.is(&PASS_RATE) || gate.figures.id.is(&DIFF_COVERAGE))
+            .filter(|gate| {
+                !gate.is_met()
+                    || [&PASS_RATE, &DIFF_COVERAGE, &NEW_FINDINGS].iter().any(|shown| gate.figures.id.is(shown))
+            })
             .collect();
         // Gates take turns, so that a long list does not crowd out a short one.
         let turns = (0..SHOWN).flat_map(|turn| gates.iter().map(move |gate| (turn, *gate, gate.items.get(turn))));

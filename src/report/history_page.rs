@@ -8,8 +8,11 @@ use super::{log, release};
 use crate::actions::audit::{Audit, State};
 use crate::actions::log::Log;
 use crate::gates::Summary;
+use crate::kinds::metrics::summary::Figure;
 use crate::percent::Share;
 use crate::words::short;
+
+const MOST_METRICS: usize = 24;
 
 fn charts(audits: &[&Audit]) -> String {
     let percent = |share: Option<Share>| share.map(|share| (share.as_percent(), format!("{share}%")));
@@ -34,8 +37,22 @@ fn charts(audits: &[&Audit]) -> String {
     let defects = series(&|summary| {
         summary.defects.as_ref().map(|defects| (defects.open_total as f64, defects.open_total.to_string()))
     });
+    let mut further = String::new();
+    let requirements = series(&|summary| {
+        percent(summary.requirements.as_ref().and_then(|counts| Share::of(counts.verified, counts.total)))
+    });
+    if requirements.iter().any(Option::is_some) {
+        further += &chart("Requirements verified", "%", &requirements);
+    }
+    let mut summaries = audits.iter().rev().filter_map(|audit| Some(&audit.assessment.decision.as_ref()?.body.summary));
+    let newest = summaries.find(|summary| !summary.metrics.is_empty());
+    for figure in newest.iter().flat_map(|summary| &summary.metrics).take(MOST_METRICS) {
+        let is_it = |each: &&Figure| each.name() == figure.name() && each.unit == figure.unit;
+        let points = series(&|summary| summary.metrics.iter().find(is_it).map(|each| (each.value, each.amount())));
+        further += &chart(&figure.name(), if figure.unit == "%" { "%" } else { "" }, &points);
+    }
     format!(
-        "<div class=\"charts\">\n{}{}{}</div>\n",
+        "<div class=\"charts\">\n{}{}{}{further}</div>\n",
         chart("Pass rate", "%", &pass_rate),
         chart("Line coverage", "%", &coverage),
         chart("Open defects", "", &defects)

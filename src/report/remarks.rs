@@ -53,7 +53,7 @@ pub fn in_words(remark: &Remark) -> String {
             "Its original files are unchanged, but an older version read them. Today's reads them otherwise, and gives {}.",
             verdict.name()
         ),
-        Remark::AcceptedFailure(words) => words.clone(),
+        Remark::FromFacts(words) => words.clone(),
         Remark::ApprovedOver { tag } => format!("Its decision passed over {tag}, and an approval allowed that."),
         Remark::PassedOverInFormat1 { tag } => format!("Its decision passed over {tag}, as version 0.1.0 allowed."),
         Remark::Lifted { withdrawn, by } => format!(

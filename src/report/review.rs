@@ -6,7 +6,7 @@ use super::audit::{Detail, add_details, withdrawal_line};
 use super::obstacles::ask;
 use super::page::{Block, Page, Tone, first_of};
 use super::render::Report;
-use super::{audit_json, decision, release};
+use super::{audit_json, decision, flaky, release};
 use crate::actions::audit::{State, Status};
 use crate::actions::review::Review;
 use crate::actions::sign_off::{Intent, Matter, Shown};
@@ -17,10 +17,11 @@ use crate::words::short;
 /// Of each list, unless all were asked for.
 const SHOWN: usize = 20;
 
-fn add_review(page: &mut Page, Review { concerns, changes, .. }: &Review) {
+fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review) {
     let shown = if changes.is_some() { usize::MAX } else { SHOWN };
     for (heading, lines) in [
         ("Failing tests", &concerns.failing_tests),
+        ("Failing tests with a flaky past", &flaky::notes(flaky)),
         ("Flaky tests", &concerns.flaky_tests),
         ("Open defects", &concerns.open_defects),
         ("Findings", &concerns.findings),

@@ -122,7 +122,7 @@ pub enum Remark {
     DatedBeforeDecision { signer: String },
     DatedInFuture { signer: String },
     OlderReaders { verdict: Verdict },
-    AcceptedFailure(String),
+    FromFacts(String),
     ApprovedOver { tag: String },
     PassedOverInFormat1 { tag: String },
     Lifted { withdrawn: Box<Withdrawn>, by: Box<Withdrawn> },

@@ -249,7 +249,7 @@ impl<'a> Case<'a> {
             }
         };
         self.found.was_replayed = true;
-        self.found.remarks.extend(replayed.rerun.accepted.iter().cloned().map(Remark::AcceptedFailure));
+        self.found.remarks.extend(replayed.rerun.particulars.notes.iter().cloned().map(Remark::FromFacts));
         let gates = replayed.changed_gates;
         if gates.is_empty() {
             return Ok(());

@@ -132,7 +132,9 @@ fn found(name: String, decision: &Decision) -> Baseline {
 }
 
 /// The hashes of the test reports, which tell one run from another on the same commit.
-fn run_of(evidence: &[EvidenceHash]) -> BTreeSet<Digest> {
-    let reports = evidence.iter().filter(|file| ["junit", "trx", "nunit", "xunit"].contains(&file.kind.as_str()));
+pub fn run_of(evidence: &[EvidenceHash]) -> BTreeSet<Digest> {
+    let reports = evidence
+        .iter()
+        .filter(|file| ["junit", "trx", "nunit", "xunit", "testng", "ctrf"].contains(&file.kind.as_str()));
     reports.map(|file| file.sha256).collect()
 }

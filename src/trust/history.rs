@@ -62,6 +62,11 @@ impl<'s> History<'s> {
         self.snapshot.tags_on(commit)
     }
 
+    /// The commits up to this one that have a note, nearest first.
+    pub fn noted_up_to(&self, commit: Id) -> Vec<Id> {
+        self.snapshot.noted_up_to(commit)
+    }
+
     pub fn source(&self) -> &'s dyn Source {
         self.snapshot.source
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::{self, Anchor, Changes, Effect, GateId, Inputs, Status, Summary, Verdict};
+use crate::gates::{self, Anchor, Changes, Effect, GateId, Inputs, Particulars, Status, Summary, Verdict};
 
 /// The stored inputs of one decision, decided again.
 pub struct Rerun {
@@ -15,8 +15,7 @@ pub struct Rerun {
     /// A first release in format 1, for which no file counted as changed.
     pub lacks_files: bool,
     pub results: Results,
-    /// The accepted failures, as the gates word them.
-    pub accepted: Vec<String>,
+    pub particulars: Particulars,
 }
 
 /// The part of a decision that a replay must reproduce.
@@ -44,7 +43,7 @@ impl Rerun {
             evidence: inputs.facts.files.iter().map(|file| (file.path.clone(), file.sha256)).collect(),
             lacks_files: matches!(&inputs.changes, Changes::FirstRelease(files) if files.is_empty()),
             results: Results::of(inputs),
-            accepted: gates::accepted_failures(inputs),
+            particulars: Particulars::of(inputs),
         }
     }
 }

@@ -81,16 +81,19 @@ fn the_readme_s_report_is_the_demo_s() {
 
 #[test]
 fn the_documented_criteria_are_valid_and_every_gate_and_key_is_documented() {
-    let (scratch, criteria, gates) = (Scratch::folder(), page("docs/criteria.md"), page("docs/gates.md"));
-    scratch.write(CRITERIA, code_blocks(&criteria, "json")[0]);
-    for gate in scratch.run("gates --format json").ok().json()["gates"].as_array().unwrap() {
-        let family = gate["id"].as_str().unwrap().split(':').next().unwrap();
-        assert!(gates.contains(&format!("`{family}")), "{family} is not in docs/gates.md");
+    let (scratch, gates) = (Scratch::folder(), page("docs/gates.md"));
+    let pages = ["criteria", "findings", "metrics", "requirements"].map(|name| page(&format!("docs/{name}.md")));
+    for page in &pages {
+        scratch.write(CRITERIA, code_blocks(page, "json")[0]);
+        for gate in scratch.run("gates --format json").ok().json()["gates"].as_array().unwrap() {
+            let family = gate["id"].as_str().unwrap().split(':').next().unwrap();
+            assert!(gates.contains(&format!("`{family}")), "{family} is not in docs/gates.md");
+        }
     }
     let mut pending = vec![scratch.run("schema criteria").json()];
     while let Some(schema) = pending.pop() {
         for (key, child) in schema["properties"].as_object().into_iter().flatten() {
-            assert!(criteria.contains(key.as_str()), "{key} is not in docs/criteria.md");
+            assert!(pages.iter().any(|page| page.contains(key.as_str())), "{key} is not in the manual");
             // The keys of `effects` are the gates, which have a page of their own.
             if key != "effects" {
                 pending.extend([child.clone(), child["items"].clone()]);

@@ -18,6 +18,11 @@ pub fn project_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A report that a real producer wrote.
+pub fn sample(name: &str) -> String {
+    std::fs::read_to_string(project_file("tests/data/reports").join(name)).unwrap()
+}
+
 pub struct Output {
     pub code: i32,
     pub stdout: String,
@@ -347,6 +352,11 @@ impl Scratch {
         let audit = self.run(&format!("verify {tag} --format json")).fails().json();
         assert_eq!(audit["releases"][0]["obstacles"][0]["code"], code_in_audit);
         self.git(&format!("tag --delete {tag}"));
+    }
+
+    /// Every object in the repository, as text.
+    pub fn stored(&self) -> String {
+        self.git("cat-file --batch-all-objects --batch")
     }
 
     pub fn decision(&self, arguments: &str) -> Value {

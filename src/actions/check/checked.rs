@@ -1,6 +1,7 @@
 //! What comes of a check.
 
 use crate::actions::failure::Failure;
+use crate::actions::flaky::Pasts;
 use crate::digest::Digest;
 use crate::gates::{Decision, Inputs};
 use crate::record::statement::{HashedPath, NamedCommit};
@@ -22,6 +23,8 @@ pub struct Checked {
     pub pending_bump: Vec<String>,
     /// In a first release: the tags that look like versions, and that `release.tags` misses.
     pub missed_tags: Vec<String>,
+    /// The failing tests that have been flaky before.
+    pub flaky: Pasts,
     pub recorded: Recorded,
 }
 

@@ -10,6 +10,7 @@ use super::{read, record};
 use crate::actions::bump::InCheckout;
 use crate::actions::environment::Environment;
 use crate::actions::failure::{Outcome, retrying};
+use crate::actions::flaky::{self, Pasts};
 use crate::actions::view::unclaimed_tags;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
@@ -66,6 +67,7 @@ fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Re
         approvers: None,
         pending_bump: Vec::new(),
         missed_tags: Vec::new(),
+        flaky: Pasts::new(),
         recorded: Recorded::Preview(Preview::NoCommit),
     })
 }
@@ -106,6 +108,7 @@ fn check_commit(
     };
     let role = if decision.verdict == Verdict::NoGo { Role::Override } else { Role::Approve };
     Ok(Checked {
+        flaky: flaky::of_failures(repo, &history, position.commit(), &workspace.project, &inputs)?,
         inputs,
         decision,
         criteria,

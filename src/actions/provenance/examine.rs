@@ -18,7 +18,7 @@ use crate::evidence::facts::EvidenceFile;
 use crate::evidence::pack::{InPack, Pack, Packs};
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
 use crate::evidence::{EvidenceKind, Origin, Tree, stored_name};
-use crate::kinds::findings::gates::SARIF;
+use crate::kinds::findings::view::SARIF;
 use crate::kinds::{Facts, Place};
 use crate::repo::{Checkout, Id, Repo};
 
@@ -46,7 +46,10 @@ pub struct Examiner<'a> {
 }
 
 fn is_about_code(file: &EvidenceFile) -> bool {
-    matches!(file.read_as, Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings))
+    matches!(
+        file.read_as,
+        Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings | EvidenceKind::Metrics)
+    )
 }
 
 impl Examiner<'_> {
@@ -152,7 +155,7 @@ impl Examiner<'_> {
             folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<Vec<_>>()
         };
         let mut files = beside(&|file| file.read_as == Some(EvidenceKind::Junit), &["xml", "trx"]);
-        if self.criteria.findings.max.error.is_some() {
+        if self.criteria.findings.max.error.is_some() || self.criteria.findings.needs_each_result() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }
         let read: HashSet<_> = self.places.iter().map(|place| place.location.as_os_str()).collect();

@@ -3,6 +3,7 @@
 pub mod demo;
 mod ecosystems;
 pub mod init;
+mod measures;
 mod packages;
 mod release_keys;
 pub mod signers;

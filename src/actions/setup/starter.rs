@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::ecosystems::{self, Ecosystem, Recipe};
+use super::measures;
 use super::packages::{self, Package};
 use super::release_keys::{self, RECENT_TAGS, VersionTag, pattern_for};
 use super::sources::{self, ending};
@@ -25,7 +26,7 @@ use crate::versions::TagPattern;
 use crate::words::some_of;
 
 const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
-const REPORT_ENDINGS: [&str; 8] = ["xml", "trx", "info", "lcov", "out", "csv", "sarif", "json"];
+const REPORT_ENDINGS: [&str; 9] = ["xml", "trx", "info", "lcov", "out", "csv", "sarif", "json", "txt"];
 /// Folders of dependencies, build products and sample data.
 const NOT_REPORTS: [&str; 14] = [
     ".git",
@@ -104,7 +105,8 @@ fn input_patterns(
     paths: &[&str],
 ) -> BTreeMap<EvidenceKind, Vec<String>> {
     let mut reports = BTreeMap::<EvidenceKind, Vec<&str>>::new();
-    for kind in EvidenceKind::REPORTS {
+    // Each metric names its own file.
+    for kind in EvidenceKind::REPORTS.into_iter().filter(|&kind| kind != EvidenceKind::Metrics) {
         reports.insert(kind, worth_reading(seen, kind).iter().map(|file| file.path.as_str()).collect());
     }
     for (kind, recipe) in planned {
@@ -131,6 +133,8 @@ pub fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starter {
     let found = inputs.iter().filter(|(kind, _)| facts.files.read_as(**kind).next().is_some());
     let mut advice: Vec<_> =
         found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.name(), some_of(patterns))).collect();
+    let metrics: Vec<_> = facts.files.read_as(EvidenceKind::Metrics).map(|file| &file.path).collect();
+    advice.extend((!metrics.is_empty()).then(|| format!("Found metrics: {}", some_of(&metrics))));
     advice.extend(commands);
     if !inputs.contains_key(&EvidenceKind::Coverage) {
         advice.push("No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".into());
@@ -229,7 +233,16 @@ fn criteria(
     }
     let has = |kind: &str| facts.files.read_as(EvidenceKind::Findings).any(|file| file.kind == kind);
     if has("sarif") {
-        criteria["findings"] = json!({ "max": { "error": 0 } });
+        criteria["findings"] = measures::findings(facts, summary);
+    }
+    let metrics = measures::metrics(facts);
+    if !metrics.is_empty() {
+        criteria["metrics"] = metrics.into();
+    }
+    if let Some(requirements) = &summary.requirements {
+        // With no test reports yet, nothing shows what the project can reach.
+        let now = fifths(Share::of(requirements.verified, requirements.total)).filter(|&now| now > 0);
+        criteria["requirements"] = json!({ "minVerified": now.unwrap_or(100) });
     }
     criteria["baseline"] = baseline;
     for (kind, patterns) in TRIGGERS.iter().filter(|(kind, _)| has(kind)) {

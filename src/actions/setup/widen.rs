@@ -6,7 +6,7 @@ use super::ecosystems::{USUAL_PLACES, is_marker};
 use super::sources::ending;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::{EvidenceFile, Files};
-use crate::kinds::findings::gates::SARIF;
+use crate::kinds::findings::view::SARIF;
 use crate::kinds::tests::formats::COMPANION;
 use crate::patterns::glob;
 
@@ -90,6 +90,10 @@ pub fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<String> {
 /// The reports of this kind that are worth reading.
 pub fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
     let mut reports: Vec<_> = seen.read_as(kind).filter(|file| file.kind != COMPANION).collect();
+    // Maven writes the same results as JUnit.
+    if reports.iter().any(|file| file.kind == "junit" && file.path.contains("TEST-")) {
+        reports.retain(|file| file.kind != "testng");
+    }
     if kind == EvidenceKind::Coverage {
         // One tool often writes the same coverage in several formats, and lcov says the most.
         let mut best = BTreeMap::new();
@@ -107,7 +111,8 @@ pub fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
 /// A tracker's export and a K11 report stand alone, among files of the same ending that are no reports.
 pub fn stands_alone(file: &EvidenceFile) -> bool {
     match file.read_as {
-        Some(EvidenceKind::Defects) => true,
+        Some(EvidenceKind::Defects | EvidenceKind::Requirements | EvidenceKind::Vex) => true,
+        Some(EvidenceKind::Junit) => ending(&file.path) == "json",
         Some(EvidenceKind::Findings) => file.kind != SARIF.name() || ending(&file.path) == "json",
         _ => false,
     }

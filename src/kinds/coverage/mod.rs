@@ -8,7 +8,7 @@ pub mod keys;
 pub mod lines;
 pub mod losses;
 pub mod merge;
-mod paths;
+pub mod paths;
 pub mod report;
 pub mod summary;
 pub mod view;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use csv::StringRecord;
 
-use crate::kinds::shared::keys::fold;
+use crate::words::fold;
 
 /// `defects.only`, held against one header.
 pub struct Choice(Vec<Condition>);

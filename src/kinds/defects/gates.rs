@@ -7,8 +7,8 @@ use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::Item;
-use crate::kinds::shared::keys::fold;
 use crate::words::count;
+use crate::words::fold;
 
 const DEFECTS: Reads = Reads::any(EvidenceKind::Defects);
 

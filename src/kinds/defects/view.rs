@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use super::facts::Defect;
 use super::keys::Defects;
 use crate::evidence::facts::Files;
-use crate::kinds::shared::keys::{fold, folded_or};
+use crate::kinds::shared::keys::folded_or;
+use crate::words::fold;
 
 pub struct View<'a> {
     pub keys: &'a Defects,

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::report::{Content, Report};
+use crate::digest::Digest;
+use crate::evidence::facts::is_default;
 
 /// How often one rule fired in one file. SARIF's rules are its levels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,13 +22,129 @@ impl Finding {
     }
 }
 
-impl Content for Vec<Finding> {
-    /// What was read can only speak against a release.
-    fn distrust(&mut self, _: bool) {}
+/// SARIF's levels, worst last.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[default]
+    None,
+    Note,
+    Warning,
+    Error,
 }
 
-impl Report<Vec<Finding>> {
-    pub fn add_finding(&mut self, rule: &str, count: u64, details: Vec<String>) {
-        self.content.push(Finding { file: 0, rule: rule.to_owned(), count, details });
+impl Level {
+    pub fn name(self) -> &'static str {
+        ["none", "note", "warning", "error"][self as usize]
     }
+}
+
+/// CVSS's bands of a security score, worst last.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Band {
+    #[default]
+    NotSecurity,
+    /// A vulnerability or a leak that has no score, and so could be in any band.
+    Unscored,
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Band {
+    pub fn name(self) -> &'static str {
+        ["none", "unscored", "low", "medium", "high", "critical"][self as usize]
+    }
+}
+
+/// The SARIF results of one check, where the criteria need more than counts by level.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Scanned {
+    pub groups: Vec<Group>,
+    /// The statements that could set a finding aside.
+    pub statements: Vec<Statement>,
+    /// The groups list their identities, so a later check can tell what is new.
+    pub has_identities: bool,
+}
+
+/// Results that every gate treats alike.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    #[serde(flatten)]
+    pub grade: Grade,
+    pub count: u64,
+    /// One for each result, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub identities: Vec<Identity>,
+    /// In the same order.
+    #[serde(skip)]
+    pub spots: Vec<Spot>,
+}
+
+/// All that decides which gates count a result.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Grade {
+    pub level: Level,
+    pub band: Band,
+    pub file: usize,
+    /// The selectors of the entries of `findings.accepted` that match, the anchor's included.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_by: Vec<String>,
+    /// The VEX statement that sets it aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<Digest>,
+    /// The commit's own criteria or a statement named it. Once nothing does, it is new.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub was_excused: bool,
+}
+
+/// The start of a SHA-256. It is short enough for JSON to hold as a number.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Mark(u64);
+
+impl Mark {
+    pub fn of(parts: &[&str]) -> Self {
+        let digest = Digest::of(parts.join("\0")).short();
+        Self(u64::from_str_radix(&digest, 16).unwrap_or_default())
+    }
+}
+
+impl std::fmt::Display for Mark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What tells one result from another, and nothing that can be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Identity {
+    pub path: Mark,
+    pub rule: Mark,
+    /// Less its numbers, and the file's own name.
+    pub message: Mark,
+    /// The scanner's version, and the names of the fingerprints that it gave.
+    pub scheme: Mark,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Mark>,
+}
+
+/// Where a result is. It is shown, and never stored.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spot {
+    pub path: String,
+    pub line: Option<u64>,
+    pub rule: String,
+}
+
+/// A VEX statement of `not_affected` or `fixed`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Statement {
+    pub vulnerability: String,
+    pub status: String,
+    /// Of all that decides which findings it sets aside.
+    pub digest: Digest,
 }

@@ -1,45 +1,18 @@
-//! The gates on SARIF's levels.
+//! The gates on SARIF's results.
 
-use super::facts::Finding;
-use super::keys::Findings;
-use crate::evidence::EvidenceKind;
-use crate::evidence::facts::Files;
+use super::facts::{Band, Scanned};
+use super::keys::{Class, Findings};
+use super::view::{SARIF, View};
+use crate::kinds::shared::baseline::{Against, no_figure};
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::words::count;
 
-pub const SARIF: Reads = Reads { kind: EvidenceKind::Findings, format: Some("sarif") };
+pub const DECLARATIONS: &[&Declaration] = &[&FINDINGS, &NEW_FINDINGS];
 
-pub const DECLARATIONS: &[&Declaration] = &[&FINDINGS];
-
-/// All that the gates on findings may look at.
-pub struct View<'a> {
-    pub keys: &'a Findings,
-    pub files: &'a Files,
-    pub findings: &'a [Finding],
-}
-
-impl View<'_> {
-    pub fn total(&self, counts: impl Fn(&Finding) -> bool) -> u64 {
-        self.findings.iter().filter(|finding| counts(finding)).fold(0, |sum, finding| sum.saturating_add(finding.count))
-    }
-
-    pub fn in_words(&self) -> Vec<String> {
-        let in_words = |finding: &Finding| {
-            format!("{}: {} ({})", self.files.path_of(finding.file), count(finding.count, "finding"), finding.rule)
-        };
-        self.findings.iter().filter(|finding| finding.count > 0).map(in_words).collect()
-    }
-
-    pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&Finding) -> bool, cure: &str) -> Gate {
-        let total = self.total(&counts);
-        let items = self.findings.iter().filter(|finding| counts(finding)).flat_map(|finding| {
-            finding.details.iter().map(|text| Item::at(text, self.files.path_of(finding.file), None))
-        });
-        gate.judge(total <= most, count(total, "finding"), cure).items(items)
-    }
-}
+const CURE: &str = "Fix them, suppress them in the scanner with a reason, or list them in `findings.accepted`.";
+const UNSCORED: Class = Class::Band(Band::Unscored);
 
 const FINDINGS: Declaration = Declaration {
     id: "findings",
@@ -47,17 +20,66 @@ const FINDINGS: Declaration = Declaration {
     effect: Effect::Block,
     reads: Some(SARIF),
     version: 1,
-    rule: "SARIF results that are not suppressed, by level: `findings:<level>`.",
+    rule: "SARIF results that are not suppressed, accepted or set aside by VEX, by level or severity: `findings:<level>`.",
+};
+
+pub const NEW_FINDINGS: Declaration = Declaration {
+    id: "new-findings",
+    runs: Runs::IfStated("findings.maxNew"),
+    effect: Effect::Block,
+    reads: Some(SARIF),
+    version: 1,
+    rule: "Those of them that the baseline does not have: `new-findings:<level>`.",
 };
 
 pub fn checks<'k, 'v>(keys: &Findings) -> Vec<Check<'k, View<'v>>> {
-    const CURE: &str = "Fix them, or suppress them in the scanner with a reason.";
     let mut checks = Vec::new();
-    for (level, most) in keys.max.by_level() {
-        let Some(most) = most else { continue };
-        let measure = move |view: &View, gate| view.judge(gate, most, |finding| finding.rule == level, CURE);
-        let check = FINDINGS.check(format!("at most {} of level {level}", count(most, "finding")), measure);
-        checks.push(check.of_member(level, format!("findings.max.{level}")));
+    for (class, most) in keys.max.stated() {
+        let requirement = format!("at most {} of {class}", count(most, "finding"));
+        let check = FINDINGS.check(requirement, move |view: &View, gate| all(view, gate, class, most));
+        checks.push(check.of_member(class.name(), format!("findings.max.{}", class.name())));
+    }
+    for (class, most) in keys.max_new.stated() {
+        let requirement = format!("at most {} of {class}", count(most, "new finding"));
+        let check = NEW_FINDINGS.check(requirement, move |view: &View, gate| new(view, gate, class, most));
+        checks.push(check.of_member(class.name(), format!("findings.maxNew.{}", class.name())));
     }
     checks
+}
+
+fn all(view: &View, gate: Gate, class: Class, most: u64) -> Gate {
+    let live = view.live(class);
+    let gate = gate.judge(live <= most, count(live, "finding"), CURE).items(view.live_items(class));
+    with_unscored(gate, class, most.saturating_sub(live), view.live(UNSCORED), || view.live_items(UNSCORED))
+}
+
+fn new<'v>(view: &View<'v>, gate: Gate, class: Class, most: u64) -> Gate {
+    if matches!(view.baseline, Against::NoneExpected) {
+        // The scan is still needed, because it is the next release's baseline.
+        return gate.nothing_to_measure("No earlier commit could be released, so these findings become the baseline.");
+    }
+    view.baseline.compare(gate, |gate, name, baseline: &&'v Scanned| {
+        if !baseline.has_identities {
+            return no_figure(gate, "findings", name);
+        }
+        let comparison = view.compared_with(baseline);
+        let new_in =
+            |class| comparison.new.iter().filter(move |each| each.grade.is_in(class) && !view.is_set_aside(each.grade));
+        let items_of = |class| view.items(new_in(class).filter_map(|each| Some((each.spot?, each.grade))));
+        let new = new_in(class).count() as u64;
+        let fixed = comparison.fixed.iter().filter(|grade| grade.is_in(class)).count();
+        let found = format!("{} and {fixed} fixed since {name}", count(new, "new finding"));
+        let gate = gate.judge(new <= most, found, CURE).items(items_of(class));
+        with_unscored(gate, class, most.saturating_sub(new), new_in(UNSCORED).count() as u64, || items_of(UNSCORED))
+    })
+}
+
+/// A vulnerability with no score could be in any band. `room` is how many more the limit allows.
+fn with_unscored(gate: Gate, class: Class, room: u64, unscored: u64, items: impl FnOnce() -> Vec<Item>) -> Gate {
+    if !gate.is_met() || matches!(class, Class::Level(_)) || unscored <= room {
+        return gate;
+    }
+    let found = format!("{}, and {unscored} with no score", gate.figures.found);
+    gate.not_checked(found, "These could be of any severity. Fix them, or list them in `findings.accepted`.")
+        .items(items())
 }

@@ -1,24 +1,114 @@
 //! The criteria on findings.
 
-use crate::kinds::shared::keys::sections;
+use super::facts::{Band, Level};
+use crate::kinds::shared::keys::{entries, sections};
+use crate::kinds::shared::waiver::Waiver;
 
 sections! {
     pub struct Findings {
         pub max: FindingLimits,
+        /// As `max`, for the findings that the baseline does not have.
+        pub max_new: FindingLimits,
+        /// Findings that are left out of every gate.
+        pub accepted: Vec<AcceptedFinding>,
+        /// The ids under which VEX statements name this project; `*` matches anything. Default: its `name`.
+        pub products: Vec<String>,
         /// The criticalities that make a broken API consumer critical. Default: critical, high.
         pub critical_consumers: Option<Vec<String>>,
     }
 
-    /// Most live SARIF results, by level.
+    /// Most live SARIF results, by level, and by the band of their security score.
     pub struct FindingLimits {
         pub error: Option<u64>,
         pub warning: Option<u64>,
         pub note: Option<u64>,
+        pub critical: Option<u64>,
+        pub high: Option<u64>,
+        pub medium: Option<u64>,
+        pub low: Option<u64>,
+    }
+}
+
+entries! {
+    pub struct AcceptedFinding {
+        /// The rule's id, or any of its aliases; `*` matches anything.
+        pub rule: String,
+        /// It is accepted only in the files that this pattern matches.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub path: Option<String>,
+        pub ticket: String,
+        pub reason: String,
+        /// The last day on which it holds, in UTC, as YYYY-MM-DD.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub until: Option<String>,
+    }
+}
+
+impl Findings {
+    /// Whether some gate judges SARIF.
+    pub fn has_limits(&self) -> bool {
+        self.max != FindingLimits::default() || self.compares_with_baseline()
+    }
+
+    pub fn compares_with_baseline(&self) -> bool {
+        self.max_new != FindingLimits::default()
+    }
+
+    /// Whether counts by level are not enough.
+    pub fn needs_each_result(&self) -> bool {
+        let has_bands = self.max.stated().any(|(class, _)| matches!(class, Class::Band(_)));
+        has_bands || self.compares_with_baseline() || !self.accepted.is_empty()
+    }
+}
+
+/// The findings that one limit is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Class {
+    Level(Level),
+    Band(Band),
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Level(level) => level.name(),
+            Self::Band(band) => band.name(),
+        }
+    }
+}
+
+impl std::fmt::Display for Class {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let scale = if matches!(self, Self::Level(_)) { "level" } else { "severity" };
+        write!(f, "{scale} {}", self.name())
     }
 }
 
 impl FindingLimits {
-    pub fn by_level(&self) -> [(&'static str, Option<u64>); 3] {
-        [("error", self.error), ("warning", self.warning), ("note", self.note)]
+    pub fn stated(&self) -> impl Iterator<Item = (Class, u64)> + use<> {
+        let all = [
+            (Class::Level(Level::Error), self.error),
+            (Class::Level(Level::Warning), self.warning),
+            (Class::Level(Level::Note), self.note),
+            (Class::Band(Band::Critical), self.critical),
+            (Class::Band(Band::High), self.high),
+            (Class::Band(Band::Medium), self.medium),
+            (Class::Band(Band::Low), self.low),
+        ];
+        all.into_iter().filter_map(|(class, most)| Some((class, most?)))
+    }
+}
+
+impl AcceptedFinding {
+    /// What it matches. The facts name an entry by this, so that they fit the anchor's criteria too.
+    pub fn selector(&self) -> String {
+        match &self.path {
+            Some(path) => format!("{} in {path}", self.rule),
+            None => self.rule.clone(),
+        }
+    }
+
+    pub fn waiver(&self) -> Waiver<'_> {
+        Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
     }
 }

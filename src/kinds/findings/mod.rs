@@ -1,7 +1,14 @@
-//! Scanners' findings, in SARIF.
+//! Scanners' findings, in SARIF, and what sets one aside.
 
 pub mod facts;
 pub mod gates;
+mod identity;
+pub mod join;
 pub mod keys;
+mod new;
+mod places;
+pub mod report;
 pub mod sarif;
 pub mod summary;
+pub mod vex;
+pub mod view;

@@ -1,6 +1,8 @@
 //! The headline figures of the findings.
 
-use super::gates::{SARIF, View};
+use super::facts::Level;
+use super::keys::Class;
+use super::view::{SARIF, View};
 use crate::kinds::shared::keys::figures;
 
 figures! {
@@ -13,6 +15,7 @@ figures! {
 
 pub fn of(view: &View) -> Option<Findings> {
     SARIF.among(view.files).next()?;
-    let [error, warning, note] = ["error", "warning", "note"].map(|level| view.total(|finding| finding.rule == level));
+    let [error, warning, note] =
+        [Level::Error, Level::Warning, Level::Note].map(|level| view.live(Class::Level(level)));
     Some(Findings { error, warning, note })
 }

@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::format::unknown_format;
-use crate::kinds::findings::facts::Finding;
+use crate::kinds::findings::report::Found;
 use crate::kinds::findings::sarif::invalid;
-use crate::kinds::shared::keys::{fold, whole_number};
+use crate::kinds::shared::keys::whole_number;
+use crate::words::fold;
 
-type Report = crate::evidence::report::Report<Vec<Finding>>;
+type Report = crate::evidence::report::Report<Found>;
 
 type Rules = fn(&Value, &mut Report) -> Result<(), Problem>;
 
@@ -25,11 +26,7 @@ const KINDS: [(&str, Option<&str>, &[&str], Rules); 7] = [
 ];
 
 pub fn read(bytes: &[u8], report: &mut Report) -> Result<(), Problem> {
-    // A parsed value takes far more room than its text.
-    report.keep(
-        memchr::memchr2_iter(b'{', b'[', bytes).count() * 600 + memchr::memchr_iter(b',', bytes).count() * 200,
-        1,
-    )?;
+    report.keep_json(bytes)?;
     let json: Value = serde_json::from_slice(bytes).map_err(|error| invalid(&error))?;
     let (kind, .., rules) = KINDS
         .into_iter()

@@ -3,11 +3,12 @@
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::{Absent, Files};
 use crate::kinds::findings::facts::Finding;
-use crate::kinds::findings::gates::{SARIF, View};
+use crate::kinds::findings::view::{SARIF, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::Effect::{self, Block, Condition, NeedsPerson, Note};
 use crate::kinds::shared::declaration::{Declaration, Reads, Runs};
-use crate::kinds::shared::keys::{fold, folded_or};
+use crate::kinds::shared::keys::folded_or;
+use crate::words::fold;
 
 const fn reads(report: &'static str) -> Reads {
     Reads { kind: EvidenceKind::Findings, format: Some(report) }

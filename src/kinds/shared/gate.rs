@@ -115,6 +115,8 @@ pub struct Gate {
     pub is_moot: bool,
     /// It needs its evidence even where no trigger calls for that kind.
     pub insists: bool,
+    /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
+    pub is_doubt: bool,
 }
 
 impl Gate {
@@ -136,6 +138,7 @@ impl Gate {
             reasons: Vec::new(),
             is_moot: false,
             insists: false,
+            is_doubt: false,
         }
     }
 

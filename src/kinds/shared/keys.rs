@@ -1,6 +1,8 @@
 //! What the kinds' criteria keys and figures have in common. A doc comment on a key is its description
 //! in the JSON Schema.
 
+use crate::words::fold;
+
 /// Declares sections that share one set of derives. Each may be left out, key by key.
 macro_rules! sections {
     ($($section:item)*) => {$(
@@ -29,11 +31,6 @@ macro_rules! figures {
 }
 
 pub(crate) use {entries, figures, sections};
-
-/// The form in which severities, statuses and headers are compared.
-pub fn fold(text: &str) -> String {
-    text.trim().to_lowercase()
-}
 
 /// A stated list or its default, folded.
 pub fn folded_or(stated: &Option<Vec<String>>, default: &[&str]) -> Vec<String> {

@@ -7,3 +7,4 @@ pub mod check;
 pub mod declaration;
 pub mod gate;
 pub mod keys;
+pub mod waiver;

@@ -17,6 +17,12 @@ pub enum Outcome {
     Failed,
 }
 
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        ["skipped", "passed", "flaky", "failed"][self as usize]
+    }
+}
+
 /// Tests of one class in one file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestGroup {

@@ -13,7 +13,7 @@ use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
 pub use baseline::RECENT_RUNS;
-pub use risks::RISK;
+pub use risks::{RISK, trace as trace_risks};
 
 pub const DECLARATIONS: &[&Declaration] = &[
     &PASS_RATE,
@@ -191,13 +191,8 @@ pub fn accepted_failures(view: &View) -> Vec<String> {
         let failing = view.run.all().filter(|test| acceptance.covers(test, view.files));
         let failing: Vec<_> = failing.map(|test| test.shown(view.files)).collect();
         let job = accepted.job.as_ref().map(|job| format!(" in job {job}")).unwrap_or_default();
-        let until = accepted.last_day().map(|day| format!(", until {day}")).unwrap_or_default();
-        let entry = format!("{}{job} ({}: {}{until})", accepted.test, accepted.ticket, accepted.reason);
-        match (accepted.is_expired(view.now), failing.is_empty()) {
-            (_, true) => format!("Accepted failure {entry} matches no failing test. Remove it from the criteria."),
-            (true, false) => format!("Accepted failure {entry} has expired, so it counts again: {}", some_of(&failing)),
-            (false, false) => format!("Accepted failure {entry}: {}", some_of(&failing)),
-        }
+        let matched = (!failing.is_empty()).then(|| some_of(&failing));
+        accepted.waiver().note(&format!("Accepted failure {}{job}", accepted.test), matched, "failing test", view.now)
     };
     view.acceptances().map(note).collect()
 }

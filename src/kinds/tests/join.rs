@@ -1,12 +1,12 @@
 //! Joins the test reports of one check into its facts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::Witness;
 use super::conceal::Concealer;
 use super::facts::{HistoryRun, Outcome, TestGroup};
 use super::pattern::HiddenMatches;
-use super::report::Tests;
+use super::report::{Label, Tests};
 use crate::evidence::facts::{Files, Problem};
 use crate::evidence::{EvidenceKind, Tree};
 
@@ -25,7 +25,8 @@ pub struct Scan {
 }
 
 pub struct Joined {
-    tests: Vec<TestGroup>,
+    pub tests: Vec<TestGroup>,
+    pub labels: Vec<Label>,
     /// The runs of `--history`, newest first.
     history: Vec<HistoryRun>,
 }
@@ -40,7 +41,7 @@ pub struct Concealed {
 impl Joined {
     /// `patterns` are all that gates will hold against the tests' names.
     pub fn conceal(self, tree: &Tree, patterns: &[&str]) -> Concealed {
-        let Self { mut tests, mut history } = self;
+        let Self { mut tests, mut history, .. } = self;
         let mut concealer = Concealer::new(&tree.paths, patterns);
         let earlier = history.iter_mut().flat_map(|run| &mut run.tests);
         tests.iter_mut().chain(earlier).for_each(|group| concealer.conceal(group));
@@ -55,13 +56,15 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
         let is_earlier = files[read.file].read_as == Some(EvidenceKind::History);
         runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
     }
-    let (mut tests, mut history) = (Vec::new(), Vec::new());
+    let (mut tests, mut labels, mut history) = (Vec::new(), Vec::new(), Vec::new());
     for (history_run, mut reports) in runs.into_iter().rev() {
+        drop_copies(&mut reports, files);
         find_gaps(&reports, files);
         weigh_commands(&mut reports, scans, files);
         let mut groups = Vec::new();
         for read in reports {
             files.0[read.file].unlisted_skips = read.content.unlisted_skips;
+            labels.extend(read.content.labels.into_iter().filter(|_| history_run.is_none()));
             groups.extend(read.content.groups.into_iter().map(|group| TestGroup { file: read.file, ..group }));
         }
         match (history_run, groups.first()) {
@@ -70,7 +73,23 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
             (Some(_), None) => {}
         }
     }
-    Joined { tests, history }
+    Joined { tests, labels, history }
+}
+
+/// Counts a class once, where the same job also wrote it as JUnit.
+fn drop_copies(reports: &mut [Read], files: &Files) {
+    let (mut copies, originals): (Vec<_>, Vec<_>) = reports.iter_mut().partition(|read| read.content.may_be_copy);
+    if copies.is_empty() {
+        return;
+    }
+    let mut classes = BTreeSet::new();
+    for read in &originals {
+        classes.extend(read.content.groups.iter().map(|group| (&files[read.file].job, &group.class)));
+    }
+    for Read { file, content, .. } in &mut copies {
+        content.tells_of_failure |= content.has_failure();
+        content.groups.retain(|group| !classes.contains(&(&files[*file].job, &group.class)));
+    }
 }
 
 /// Marks the reports of one run that show that some of its tests are missing.

@@ -1,6 +1,7 @@
 //! The criteria on tests.
 
 use crate::kinds::shared::keys::{entries, sections};
+use crate::kinds::shared::waiver::Waiver;
 use crate::patterns::name_matches;
 use crate::percent::Percent;
 
@@ -83,12 +84,7 @@ impl Accepted {
         self.job.as_ref().is_none_or(|named| job.is_some_and(|job| name_matches(named, job)))
     }
 
-    /// The year comes first, so the separator and leading zeros are free to vary.
-    pub fn last_day(&self) -> Option<jiff::civil::Date> {
-        crate::words::parse_day(self.until.as_deref()?)
-    }
-
-    pub fn is_expired(&self, now: jiff::Timestamp) -> bool {
-        self.last_day().is_some_and(|last_day| jiff::tz::Offset::UTC.to_datetime(now).date() > last_day)
+    pub fn waiver(&self) -> Waiver<'_> {
+        Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
     }
 }

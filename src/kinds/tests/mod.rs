@@ -14,4 +14,5 @@ pub mod report;
 mod risks;
 pub mod run;
 pub mod summary;
+pub mod trace;
 pub mod view;

@@ -16,6 +16,16 @@ pub struct Tests {
     pub tells_of_failure: bool,
     /// In the report that `run` wrote for a command.
     pub command: Option<Command>,
+    /// Its producer writes the same results as JUnit too, and then those count.
+    pub may_be_copy: bool,
+    pub labels: Vec<Label>,
+}
+
+/// A test's property called `requirement`.
+pub struct Label {
+    pub class: String,
+    pub name: String,
+    pub requirements: String,
 }
 
 impl Tests {

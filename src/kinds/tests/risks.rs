@@ -4,6 +4,7 @@ use super::facts::Outcome;
 use super::keys::{CriticalSuites, Risk};
 use super::pattern::Pattern;
 use super::run::Test;
+use super::trace::Traced;
 use super::view::{FIX, TESTS, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
@@ -55,6 +56,16 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
         Gate { reasons: need.map(|need| need.why()).unwrap_or_default(), insists: true, ..gate }
     };
     RISK.check(format!("{} ran and passed", list(&risk.tests)), measure).of_member(&risk.id, "risks")
+}
+
+/// Each risk with its tests, whether or not it applies.
+pub fn trace(view: &View, risks: &[Risk]) -> Vec<Traced> {
+    let row = |risk: &Risk| {
+        let patterns = view.patterns(&risk.tests);
+        let tests = view.run.all().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
+        Traced::of(&risk.id, tests, view.files)
+    };
+    risks.iter().map(row).collect()
 }
 
 fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {

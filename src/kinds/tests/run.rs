@@ -121,7 +121,8 @@ impl<'a> Run<'a> {
             fold_retries(&mut tests, files);
         }
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
-        let live: Vec<_> = Acceptance::all(keys, hidden_matches).filter(|each| !each.entry.is_expired(now)).collect();
+        let live: Vec<_> =
+            Acceptance::all(keys, hidden_matches).filter(|each| !each.entry.waiver().is_expired(now)).collect();
         let accepted = tests.extract_if(.., |test| live.iter().any(|each| each.covers(test, files))).collect();
         let mut counts = [0; 4];
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);

@@ -51,7 +51,7 @@ impl View<'_> {
 
     /// The failures of an earlier run that are not accepted today, by id.
     pub fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
-        let live: Vec<_> = self.acceptances().filter(|each| !each.entry.is_expired(self.now)).collect();
+        let live: Vec<_> = self.acceptances().filter(|each| !each.entry.waiver().is_expired(self.now)).collect();
         let failures = run.troubles.failed.iter();
         failures.filter(|(id, failure)| !live.iter().any(|each| each.covers_earlier(id, failure))).collect()
     }

@@ -88,6 +88,7 @@ impl From<EvidenceFile> for live::EvidenceFile {
         Self {
             path: old.path,
             path_as_given: None,
+            patterns: Vec::new(),
             job: None,
             packed_sha256: None,
             inputs: convert(old.inputs),

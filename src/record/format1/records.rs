@@ -306,6 +306,7 @@ impl From<Summary> for gates::Summary {
                 warning: old.warning,
                 note: old.note,
             }),
+            ..Self::default()
         }
     }
 }

@@ -5,11 +5,21 @@ mod cobertura;
 mod gocover;
 mod jacoco;
 mod lcov;
+mod opencover;
+mod sonar;
 mod totals;
 
 use super::report::Covered;
 use crate::evidence::format::Format;
 
 /// The first that takes a file reads it.
-pub const ALL: &[Format<Covered>] =
-    &[clover::FORMAT, cobertura::FORMAT, gocover::FORMAT, jacoco::FORMAT, lcov::FORMAT, totals::FORMAT];
+pub const ALL: &[Format<Covered>] = &[
+    clover::FORMAT,
+    sonar::FORMAT,
+    opencover::FORMAT,
+    cobertura::FORMAT,
+    gocover::FORMAT,
+    jacoco::FORMAT,
+    lcov::FORMAT,
+    totals::FORMAT,
+];

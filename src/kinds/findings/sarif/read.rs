@@ -2,24 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufReader, Read};
+use std::sync::Arc;
 
-use super::level::Level;
 use super::rules::Rules;
-use super::shape::{Counted, Invocation, Log, Run, TOO_LONG};
+use super::shape::{Counted, Invocation, Kept, Log, Run, TOO_LONG};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::{Stream, unreadable};
-use crate::kinds::findings::facts::Finding;
+use crate::kinds::findings::facts::Level;
+use crate::kinds::findings::report::{Found, Live};
 
-type JsonReader = fn(&[u8], &mut Report<Vec<Finding>>) -> Result<(), Problem>;
+type JsonReader = fn(&[u8], &mut Report<Found>) -> Result<(), Problem>;
 
 /// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`.
-pub fn read_json(mut stream: Stream, report: &mut Report<Vec<Finding>>, other: JsonReader) -> Result<(), Problem> {
+pub fn read_json<Text: Kept>(mut stream: Stream, report: &mut Report<Found>, other: JsonReader) -> Result<(), Problem> {
     let mut head = Vec::new();
     (&mut stream).take(limits::K11_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
     let is_whole = head.len() as u64 <= limits::K11_BYTES;
-    let log: serde_json::Result<Log> = match is_whole {
+    let log: serde_json::Result<Log<Text>> = match is_whole {
         true => serde_json::from_slice(&head),
         false => serde_json::from_reader(BufReader::new(head.as_slice().chain(stream).take(limits::SARIF_BYTES))),
     };
@@ -27,7 +28,7 @@ pub fn read_json(mut stream: Stream, report: &mut Report<Vec<Finding>>, other: J
         Ok(Log { version, runs: Some(runs), invocations })
             if version.as_ref().is_none_or(|version| version.starts_with("2.1")) =>
         {
-            read(&runs.0, &invocations.0, report);
+            read(runs.0, &invocations.0, report);
             Ok(())
         }
         Ok(Log { runs: Some(_), .. }) => Err(Problem::new("only SARIF 2.1 is read; ask the scanner for that version")),
@@ -54,21 +55,29 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
     Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
 }
 
-fn read(runs: &[Run], stray_invocations: &[Invocation], report: &mut Report<Vec<Finding>>) {
+fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], report: &mut Report<Found>) {
     report.format = Some("sarif");
     let mut found = BTreeMap::<Level, Counted>::new();
-    for run in runs {
-        let rules = Rules::of(run);
-        for (sort, counted) in run.results.iter().flat_map(|results| &results.0) {
-            let total = found.entry(rules.level_of(sort)).or_default();
-            total.count += counted.count;
-            total.details.extend(counted.details.iter().cloned());
+    let mut is_too_many = false;
+    for run in &mut runs {
+        let rules = Rules::of(&run.tool, &run.invocations.0);
+        for (sort, Counted { count, details, each }) in run.results.iter_mut().flat_map(|results| results.0.drain()) {
+            let (level, band) = rules.grade(&sort);
+            let total = found.entry(level).or_default();
+            total.count += count;
+            total.details.extend(details);
+            is_too_many |= Text::default().value().is_some() && (each.len() as u64) < count;
+            if level != Level::None && !each.is_empty() {
+                let rule = Arc::new(rules.describe(&sort));
+                let live = each.into_iter().map(|detail| Live { rule: rule.clone(), level, band, detail });
+                report.content.results.extend(live);
+            }
         }
     }
-    for (level, name) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "note")] {
-        let Counted { count, mut details } = found.remove(&level).unwrap_or_default();
+    for level in [Level::Error, Level::Warning, Level::Note] {
+        let Counted { count, mut details, .. } = found.remove(&level).unwrap_or_default();
         details.sort();
-        report.add_finding(name, count, details);
+        report.add_finding(level.name(), count, details);
     }
     let invocations = || runs.iter().flat_map(|run| &run.invocations.0).chain(stray_invocations);
     for invocation in invocations() {
@@ -81,6 +90,8 @@ fn read(runs: &[Run], stray_invocations: &[Invocation], report: &mut Report<Vec<
         "some of its results lie in other files, which are not read; have the scanner write one whole file"
     } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
         "it has no list of results, which in SARIF means that the scan did not run; scan again"
+    } else if is_too_many {
+        "a run has more than the limit of 250,000 results that can be told apart; switch the noisiest rules off"
     } else {
         return;
     };

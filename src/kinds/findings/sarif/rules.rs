@@ -2,18 +2,24 @@
 
 use foldhash::HashMap;
 
-use super::level::Level;
-use super::shape::{Component, Reference, Rule, Run, Sort};
+use super::level::level_for;
+use super::shape::{Component, Invocation, Reference, Rule, Sort, Tool};
+use crate::kinds::findings::facts::{Band, Level, Mark};
+use crate::kinds::findings::report;
 
 /// Words in the names of the tools whose every result is a leaked secret.
 const SECRET_SCANNERS: [&str; 8] =
     ["leaks", "trufflehog", "secret", "ggshield", "gitguardian", "kingfisher", "parker", "talisman"];
 
+/// How the ids in the databases of vulnerabilities start.
+const ADVISORIES: [&str; 8] = ["CVE-", "GHSA-", "PYSEC-", "RUSTSEC-", "GO-", "OSV-", "MAL-", "SNYK-"];
+const MOST_ALIASES: usize = 100;
+
 /// What a rule says of its results. Of several rules that may be meant, the worst.
 #[derive(Clone, Copy, Default)]
 struct Terms {
     level: Option<Level>,
-    by_score: Level,
+    band: Band,
     is_about_secrets: bool,
 }
 
@@ -24,7 +30,7 @@ impl Terms {
         let mut tags = properties.tags.as_array().into_iter().flatten().filter_map(|tag| tag.as_str());
         Self {
             level: configured.or(properties.severity),
-            by_score: properties.score.0,
+            band: properties.band,
             is_about_secrets: tags.any(|tag| ["secret", "secrets"].contains(&tag.to_ascii_lowercase().as_str())),
         }
     }
@@ -35,7 +41,7 @@ impl Terms {
             (own, theirs) => own.max(theirs),
         };
         let is_about_secrets = self.is_about_secrets || other.is_about_secrets;
-        Self { level, by_score: self.by_score.max(other.by_score), is_about_secrets }
+        Self { level, band: self.band.max(other.band), is_about_secrets }
     }
 }
 
@@ -49,23 +55,32 @@ pub struct Rules<'a> {
     /// The levels that the invocations gave to rules, by id.
     overrides: HashMap<&'a str, Level>,
     is_secret_scanner: bool,
+    /// By id.
+    aliases: HashMap<&'a str, Vec<&'a str>>,
+    scanner: String,
 }
 
 impl<'a> Rules<'a> {
-    pub fn of(run: &'a Run) -> Self {
-        let tool = run.tool.driver.name.as_deref().unwrap_or_default().to_ascii_lowercase();
+    pub fn of(tool: &'a Tool, invocations: &'a [Invocation]) -> Self {
+        let scanner = tool.driver.name.as_deref().unwrap_or_default().to_ascii_lowercase();
         let mut rules = Self {
-            components: [&run.tool.driver].into_iter().chain(&run.tool.extensions.0).collect(),
+            components: [&tool.driver].into_iter().chain(&tool.extensions.0).collect(),
             component_named: HashMap::default(),
             rule_named: HashMap::default(),
             overrides: HashMap::default(),
-            is_secret_scanner: SECRET_SCANNERS.iter().any(|word| tool.contains(word)),
+            is_secret_scanner: SECRET_SCANNERS.iter().any(|word| scanner.contains(word)),
+            aliases: HashMap::default(),
+            scanner,
         };
         for (number, component) in rules.components.iter().enumerate() {
             let names = component.guid.iter().chain(&component.name);
             rules.component_named.extend(names.map(|name| (name.as_str(), number)));
             for rule in &component.rules.0 {
                 let terms = Terms::of(rule);
+                let lists =
+                    [&rule.deprecated_ids].into_iter().chain(rule.properties.as_ref().map(|each| &each.aliases));
+                let aliases = lists.filter_map(|list| list.as_array()).flatten().filter_map(|alias| alias.as_str());
+                rules.aliases.entry(&rule.id).or_default().extend(aliases.take(MOST_ALIASES));
                 let names = rule.guid.iter().chain([&rule.id]);
                 for key in names.flat_map(|name| [(Some(number), name.as_str()), (None, name.as_str())]) {
                     let known = rules.rule_named.entry(key).or_insert((&rule.id, terms));
@@ -73,7 +88,7 @@ impl<'a> Rules<'a> {
                 }
             }
         }
-        for entry in run.invocations.0.iter().flat_map(|invocation| &invocation.rule_configuration_overrides.0) {
+        for entry in invocations.iter().flat_map(|invocation| &invocation.rule_configuration_overrides.0) {
             let id = rules.find(&entry.descriptor).map(|(id, _)| id).or(entry.descriptor.id.as_deref());
             if let (Some(id), Some(level)) = (id, entry.configuration.level) {
                 let known = rules.overrides.entry(id).or_insert(level);
@@ -83,13 +98,38 @@ impl<'a> Rules<'a> {
         rules
     }
 
-    /// The worse of the result's own level, and the one that its score calls for.
-    pub fn level_of(&self, sort: &Sort) -> Level {
-        let (id, terms) = self.find(&sort.rule).unwrap_or((sort.rule.id.as_deref().unwrap_or(""), Terms::default()));
+    /// The level is the worse of the result's own, and the one that its score calls for.
+    pub fn grade(&self, sort: &Sort) -> (Level, Band) {
+        let (id, terms) = self.rule_of(sort);
         let is_secret = self.is_secret_scanner || terms.is_about_secrets;
         let stated = sort.level.or(self.overrides.get(id).copied()).or(terms.level);
         let level = stated.unwrap_or(if is_secret { Level::Error } else { Level::Warning });
-        if sort.is_pass { level } else { level.max(sort.score.0).max(terms.by_score) }
+        if sort.is_pass {
+            return (level, Band::NotSecurity);
+        }
+        let scored = sort.band.max(terms.band);
+        let is_security = is_secret || ADVISORIES.iter().any(|start| id.starts_with(start));
+        let band = match scored.max(if is_security { Band::Unscored } else { Band::NotSecurity }) {
+            // The scanner itself calls it minor.
+            Band::Unscored if level <= Level::Note => Band::Low,
+            band => band,
+        };
+        (level.max(level_for(scored)), band)
+    }
+
+    /// The names that a result of this sort goes by.
+    pub fn describe(&self, sort: &Sort) -> report::Rule {
+        let (found, _) = self.rule_of(sort);
+        let id = sort.rule.id.as_deref().unwrap_or(found);
+        let listed = self.aliases.get(found).into_iter().flatten().take(MOST_ALIASES).copied();
+        let aliases = listed.chain([found]).chain(advisory_in(id)).map(str::to_owned).collect();
+        let versions = self.components.iter().flat_map(|each| [&each.version, &each.semantic_version]);
+        let scanner_version = Mark::of(&versions.filter_map(|version| version.as_str()).collect::<Vec<_>>());
+        report::Rule { id: id.to_owned(), aliases, scanner: self.scanner.clone(), scanner_version }
+    }
+
+    fn rule_of<'s>(&'s self, sort: &'s Sort) -> (&'s str, Terms) {
+        self.find(&sort.rule).unwrap_or((sort.rule.id.as_deref().unwrap_or(""), Terms::default()))
     }
 
     fn component(&self, reference: &Reference) -> Option<usize> {
@@ -114,4 +154,10 @@ impl<'a> Rules<'a> {
         let named: &HashMap<(Option<usize>, &str), (&'a str, Terms)> = &self.rule_named;
         keys.find_map(|key| named.get(&key).copied()).or(indexed)
     }
+}
+
+/// Grype puts the package after the vulnerability, as in `CVE-2030-1234-openssl`.
+fn advisory_in(id: &str) -> Option<&str> {
+    let dashes = if id.starts_with("CVE-") { 2 } else { id.starts_with("GHSA-").then_some(3)? };
+    id.match_indices('-').nth(dashes).map(|(end, _)| &id[..end])
 }

@@ -1,17 +1,42 @@
 //! The parts of SARIF that are read. The structs name nothing else, so that the rest streams past.
 
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
 use foldhash::HashMap;
 use serde::Deserialize;
-use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde_json::Value;
 
-use super::level::{Level, Score};
+use super::level::{band, level};
 use crate::evidence::limits;
+use crate::kinds::findings::facts::{Band, Level, Mark};
+use crate::kinds::findings::report::{Detail, Fingerprints};
 
 /// How many results of a run are described in reports.
 const DESCRIBED: usize = 1000;
+/// Enough to name a package and its version.
+const MESSAGE_BYTES: usize = 500;
 
 /// serde can carry a cause only as text.
 pub const TOO_LONG: &str = "list too long";
+
+/// What becomes of a result's message and fingerprints. Where counts are enough, they stream past.
+pub trait Kept: DeserializeOwned + Default {
+    fn value(&self) -> Option<&Value>;
+}
+
+impl Kept for Value {
+    fn value(&self) -> Option<&Value> {
+        Some(self)
+    }
+}
+
+impl Kept for IgnoredAny {
+    fn value(&self) -> Option<&Value> {
+        None
+    }
+}
 
 macro_rules! objects {
     ($($object:item)*) => {$(
@@ -22,35 +47,48 @@ macro_rules! objects {
 }
 
 objects! {
-    pub struct Log {
+    #[serde(bound = "Text: Kept")]
+    pub struct Log<Text> {
         pub version: Option<String>,
-        pub runs: Option<List<Run>>,
+        pub runs: Option<List<Run<Text>>>,
         /// Not in the standard, but early Semgrep put its errors here.
         pub invocations: List<Invocation>,
     }
-    pub struct Run {
+    #[serde(bound = "Text: Kept")]
+    pub struct Run<Text> {
         pub tool: Tool,
         pub invocations: List<Invocation>,
-        pub results: Option<Results>,
+        pub results: Option<Results<Text>>,
         pub external_property_file_references: Option<External>,
     }
     pub struct External { pub results: List<IgnoredAny> }
     pub struct Tool { pub driver: Component, pub extensions: List<Component> }
-    pub struct Component { pub name: Option<String>, pub guid: Option<String>, pub rules: List<Rule> }
+    pub struct Component {
+        pub name: Option<String>,
+        pub guid: Option<String>,
+        pub rules: List<Rule>,
+        pub version: Value,
+        pub semantic_version: Value,
+    }
     pub struct Rule {
         pub id: String,
         pub guid: Option<String>,
+        pub deprecated_ids: Value,
         pub default_configuration: Option<Leveled>,
         pub properties: Option<RuleProperties>,
     }
     pub struct RuleProperties {
-        #[serde(rename = "security-severity")]
-        pub score: Score,
-        #[serde(rename = "problem.severity")]
+        #[serde(rename = "security-severity", deserialize_with = "band")]
+        pub band: Band,
+        #[serde(rename = "problem.severity", deserialize_with = "level")]
         pub severity: Option<Level>,
-        pub tags: serde_json::Value,
+        pub tags: Value,
+        pub aliases: Value,
     }
-    pub struct Leveled { pub level: Option<Level> }
+    pub struct Leveled {
+        #[serde(deserialize_with = "level")]
+        pub level: Option<Level>,
+    }
     pub struct Invocation {
         pub execution_successful: Option<bool>,
         pub exit_signal_name: Option<String>,
@@ -71,7 +109,9 @@ objects! {
         pub index: Option<i64>,
         pub tool_component: Option<Box<Reference>>,
     }
-    struct Entry {
+    #[serde(bound = "Text: Kept")]
+    struct Entry<Text> {
+        #[serde(deserialize_with = "level")]
         level: Option<Level>,
         kind: Option<String>,
         baseline_state: Option<String>,
@@ -81,10 +121,13 @@ objects! {
         properties: Option<EntryProperties>,
         suppressions: List<Suppression>,
         locations: List<Location>,
+        message: Text,
+        fingerprints: Text,
+        partial_fingerprints: Text,
     }
     struct EntryProperties {
-        #[serde(rename = "security-severity")]
-        score: Score,
+        #[serde(rename = "security-severity", deserialize_with = "band")]
+        band: Band,
     }
     struct Suppression { status: Option<String> }
     struct Location { physical_location: Physical }
@@ -135,7 +178,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 pub struct Sort {
     pub rule: Reference,
     pub level: Option<Level>,
-    pub score: Score,
+    pub band: Band,
     /// The result says that all is well, so its rule's score does not apply.
     pub is_pass: bool,
 }
@@ -144,19 +187,20 @@ pub struct Sort {
 pub struct Counted {
     pub count: u64,
     pub details: Vec<String>,
+    pub each: Vec<Detail>,
 }
 
 /// Live results, counted as they are read. The rules may come later in the file.
 #[derive(Default)]
-pub struct Results(pub HashMap<Sort, Counted>);
+pub struct Results<Text>(pub HashMap<Sort, Counted>, PhantomData<Text>);
 
-impl<'de> Deserialize<'de> for Results {
+impl<'de, Text: Kept> Deserialize<'de> for Results<Text> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Results {
+impl<'de, Text: Kept> Visitor<'de> for Results<Text> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -164,19 +208,22 @@ impl<'de> Visitor<'de> for Results {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
-        let mut seen = 0;
-        while let Some(mut entry) = entries.next_element::<Entry>()? {
+        let (mut seen, mut kept) = (0, 0);
+        while let Some(mut entry) = entries.next_element::<Entry<Text>>()? {
             if !entry.is_live() {
                 continue;
             }
             let locations = std::mem::take(&mut entry.locations);
+            let detail = entry.detail(locations.0.first()).filter(|_| kept < limits::SARIF_RESULTS);
+            kept += 1;
             let sort = entry.into_sort();
             seen += usize::from(sort.level != Some(Level::None));
             let is_described = seen <= DESCRIBED && sort.level != Some(Level::None);
-            let detail = is_described.then(|| describe(&sort.rule, locations.0.first()));
+            let described = is_described.then(|| describe(&sort.rule, locations.0.first()));
             let counted = self.0.entry(sort).or_default();
             counted.count += 1;
-            counted.details.extend(detail);
+            counted.details.extend(described);
+            counted.each.extend(detail);
         }
         Ok(self)
     }
@@ -190,12 +237,39 @@ fn describe(rule: &Reference, location: Option<&Location>) -> String {
     }
 }
 
-impl Entry {
+fn fingerprints(object: &Value) -> Option<Fingerprints> {
+    let mut given = BTreeMap::new();
+    for (name, value) in object.as_object()? {
+        // Semgrep writes "requires login" in place of one. CodeQL's column moves with the indentation.
+        let is_usable = |value: &&str| !value.is_empty() && !value.contains(' ') && !name.contains("StartColumn");
+        given.extend(value.as_str().filter(is_usable).map(|value| (name.as_str(), value)));
+    }
+    let (names, values): (Vec<_>, Vec<_>) = given.into_iter().unzip();
+    (!names.is_empty()).then(|| Fingerprints { names: Mark::of(&names), values: Mark::of(&values) })
+}
+
+impl<Text: Kept> Entry<Text> {
     fn is_live(&self) -> bool {
         let suppressions = &self.suppressions.0;
         let is_suppressed = !suppressions.is_empty()
             && suppressions.iter().all(|entry| matches!(entry.status.as_deref(), None | Some("accepted")));
         !is_suppressed && self.baseline_state.as_deref() != Some("absent")
+    }
+
+    fn detail(&self, location: Option<&Location>) -> Option<Detail> {
+        let place = location.map(|location| &location.physical_location);
+        let written = self.message.value()?;
+        let message = match written["text"].as_str().or(written.as_str()) {
+            Some(text) if written["arguments"][0].is_null() => text.to_owned(),
+            _ => written.to_string(),
+        };
+        let mut given = [&self.fingerprints, &self.partial_fingerprints].into_iter().filter_map(Text::value);
+        Some(Detail {
+            uri: place.map(|place| place.artifact_location.uri.clone()).unwrap_or_default(),
+            line: place.and_then(|place| u64::try_from(place.region.start_line?).ok()),
+            message: message[..message.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
+            fingerprints: given.find_map(fingerprints),
+        })
     }
 
     fn into_sort(self) -> Sort {
@@ -207,6 +281,6 @@ impl Entry {
         // A result that is not a failure has the level `none` unless it says otherwise.
         let is_failure = !is_pass && !["open", "review"].contains(&kind.as_str());
         let level = if is_failure { self.level } else { self.level.or(Some(Level::None)) };
-        Sort { rule, level, score: self.properties.unwrap_or_default().score, is_pass }
+        Sort { rule, level, band: self.properties.unwrap_or_default().band, is_pass }
     }
 }

@@ -15,7 +15,7 @@ pub const FORMAT: Format<Tests> = Format {
 
 fn takes(root: &Element) -> bool {
     match root.name() {
-        "failsafe-summary" | "testng-results" => true,
+        "failsafe-summary" => true,
         "suite" => root.attributes(["name"]).is_ok_and(|[name]| name.starts_with("Failed suite")),
         _ => false,
     }

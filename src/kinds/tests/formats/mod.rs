@@ -1,8 +1,10 @@
 //! The formats of test results.
 
 mod companion;
+mod ctrf;
 mod junit;
 mod nunit;
+mod testng;
 mod trx;
 mod xunit;
 
@@ -12,4 +14,5 @@ use super::report::Tests;
 use crate::evidence::format::Format;
 
 /// The first that takes a file reads it.
-pub const ALL: &[Format<Tests>] = &[companion::FORMAT, junit::FORMAT, nunit::FORMAT, trx::FORMAT, xunit::FORMAT];
+pub const ALL: &[Format<Tests>] =
+    &[companion::FORMAT, junit::FORMAT, nunit::FORMAT, testng::FORMAT, ctrf::FORMAT, trx::FORMAT, xunit::FORMAT];

@@ -10,9 +10,11 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::report::{Label, TestName, Tests};
 
 struct Suite {
+    /// The values of its own properties called `requirement`.
+    requirements: Vec<String>,
     dialect: Dialect,
     /// Cases that may yet be repeated, in order.
     held: Vec<Held>,
@@ -68,7 +70,7 @@ impl<'a> Reader<'a> {
         self.headers.open(element)?;
         let outer = self.suites.last().map_or(Dialect::Plain, |suite| suite.dialect);
         let dialect = Dialect::of_suite(element, outer)?;
-        self.suites.push(Suite { dialect, held: Vec::new(), held_at: HashMap::default() });
+        self.suites.push(Suite { dialect, requirements: Vec::new(), held: Vec::new(), held_at: HashMap::default() });
         self.suite_names.push(if element.name() == "testsuite" { name.into() } else { String::new() });
         Ok(())
     }
@@ -94,8 +96,8 @@ impl<'a> Reader<'a> {
 
     fn open_case(&mut self, element: &Element) -> Result<(), Problem> {
         self.close_case()?;
-        let [name, class, status, result, file, line] =
-            element.attributes(["name", "classname", "status", "result", "file", "line"])?;
+        let [name, class, status, result, file, line, requirement] =
+            element.attributes(["name", "classname", "status", "result", "file", "line", "requirement"])?;
         if name.is_empty() && class.is_empty() && !element.has("name") {
             let cause = "a test case has no name, which is what an interrupted run leaves; run the tests again";
             self.report.broken(element.line, cause);
@@ -112,6 +114,24 @@ impl<'a> Reader<'a> {
         signs.add_word(&result);
         let case = Case::new(&name, Outcome::Passed, element.line);
         self.open_case = Some(OpenCase { case, depth: element.depth, signs });
+        let inherited: Vec<_> = self.suites.iter().flat_map(|suite| suite.requirements.clone()).collect();
+        // GoogleTest's older versions write a property as an attribute.
+        let own = (!requirement.is_empty()).then(|| requirement.into_owned());
+        inherited.into_iter().chain(own).try_for_each(|requirements| self.label(requirements, element.line))
+    }
+
+    /// Says that the open case, or else every case of the open suite, is about these requirements.
+    fn label(&mut self, requirements: String, line: u64) -> Result<(), Problem> {
+        self.report.keep_name(&requirements, line)?;
+        match (&self.open_case, self.suites.last_mut()) {
+            (Some(open), _) => {
+                let (class, name) = (self.class.clone(), open.case.name.clone());
+                self.report.keep(class.len() + name.len(), line)?;
+                self.report.content.labels.push(Label { class, name, requirements });
+            }
+            (None, Some(suite)) => suite.requirements.push(requirements),
+            (None, None) => {}
+        }
         Ok(())
     }
 
@@ -165,6 +185,12 @@ impl<'a> Reader<'a> {
 
 impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
+        if element.name() == "property" {
+            let [name, value] = element.attributes(["name", "value"])?;
+            if ["requirement", "requirements"].iter().any(|known| name.trim().eq_ignore_ascii_case(known)) {
+                self.label(value.into(), element.line)?;
+            }
+        }
         match (element.name(), &mut self.open_case) {
             ("testsuites" | "testsuite", _) => self.open_suite(element),
             ("testcase", _) => self.open_case(element),

@@ -1,0 +1,50 @@
+//! Proposes the gates on scans, metrics and requirements, from the files that are there.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::evidence::EvidenceKind;
+use crate::gates::Summary;
+use crate::kinds::Facts;
+use crate::kinds::metrics::keys::MetricFormat;
+
+/// A project with old errors starts from where it is.
+pub fn findings(facts: &Facts, summary: &Summary) -> Value {
+    let has_errors = summary.findings.as_ref().is_some_and(|findings| findings.error > 0);
+    let has_vex = facts.files.read_as(EvidenceKind::Vex).next().is_some();
+    let most = match (has_errors, has_vex) {
+        (false, false) => json!({ "error": 0 }),
+        _ => json!({ "critical": 0 }),
+    };
+    json!({ "max": most, "maxNew": { "error": 0, "warning": 0 } })
+}
+
+pub fn metrics(facts: &Facts) -> Vec<Value> {
+    let (mut metrics, mut files, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for file in facts.files.read_as(EvidenceKind::Metrics) {
+        let Some(format) = MetricFormat::REPORTS.into_iter().find(|format| format.name() == file.kind) else {
+            continue;
+        };
+        let pattern = match file.path.split_once("criterion/").filter(|_| format == MetricFormat::Criterion) {
+            Some((folder, _)) => format!("{}criterion/**/new/estimates.json", globset::escape(folder)),
+            None => globset::escape(&file.path),
+        };
+        if !files.insert(pattern.clone()) {
+            continue;
+        }
+        let id = if ids.insert(&file.kind) { file.kind.clone() } else { format!("{}-{}", file.kind, files.len()) };
+        let mut metric = json!({ "id": id, "file": pattern, "format": format });
+        match format {
+            MetricFormat::K6 => metric["series"] = "*_duration p(95)".into(),
+            MetricFormat::GoBenchmark => metric["series"] = "* ns/op".into(),
+            _ => {}
+        }
+        match format {
+            MetricFormat::Stryker => metric["maxFall"] = 2.into(),
+            _ => metric["maxRise"] = 10.into(),
+        }
+        metrics.push(metric);
+    }
+    metrics
+}

@@ -1,0 +1,26 @@
+use super::exit::Exit;
+use super::options::{Output, Project, Trust};
+use super::terminal;
+use crate::actions::environment::Environment;
+use crate::actions::flaky::rank;
+use crate::error::Result;
+
+/// Rank tests by how often they passed on a retry, or both failed and passed on the same code
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  release-gate flaky --format markdown")]
+pub struct Args {
+    #[command(flatten)]
+    project: Project,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl Args {
+    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let repo = environment.repo()?;
+        let ranking = terminal::with_progress(|| rank(&repo, &self.project.project, &self.trust.trust))?;
+        self.output.print(&ranking).map(|()| Exit::Yes)
+    }
+}

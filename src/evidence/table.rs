@@ -1,0 +1,231 @@
+//! CSV, as trackers and spreadsheets export it.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use csv::StringRecord;
+use encoding_rs::{Encoding, UTF_8};
+
+use super::facts::Problem;
+use super::format::unknown_format;
+use super::limits;
+use super::stream::{Stream, unreadable};
+use crate::words::{count, fold, list};
+
+/// How far down the header may be.
+const TITLE_LINES: usize = 50;
+const MAX_COLUMNS: usize = 100_000;
+
+/// What one kind wants of a table, and what the criteria say of the file.
+pub struct Layout<'a, const N: usize> {
+    /// The criteria's section, for messages.
+    pub section: &'static str,
+    pub columns: [Column<'a>; N],
+    pub delimiter: Option<&'a str>,
+    pub encoding: Option<&'a str>,
+}
+
+pub struct Column<'a> {
+    /// Its key in the criteria.
+    pub key: &'static str,
+    pub stated: Option<&'a str>,
+    /// The headers that stand for it by default, folded, likeliest first.
+    pub usual: &'static [&'static str],
+    /// Jira repeats a column for each label.
+    pub may_repeat: bool,
+}
+
+/// A file whose header has been found.
+pub struct Table<const N: usize> {
+    text: String,
+    section: &'static str,
+    pub header: Header<N>,
+}
+
+pub struct Header<const N: usize> {
+    delimiter: u8,
+    /// Where it starts.
+    offset: usize,
+    columns: [Vec<usize>; N],
+    /// Folded.
+    pub names: Vec<String>,
+    pub line: u64,
+}
+
+/// One that is not empty.
+pub struct Row<'r, const N: usize> {
+    pub line: u64,
+    /// Those of the layout's columns, trimmed.
+    pub cells: [Cow<'r, str>; N],
+    pub whole: &'r StringRecord,
+}
+
+impl<const N: usize> Table<N> {
+    pub fn open(source: impl Read, layout: &Layout<N>) -> Result<Self, Problem> {
+        let encoding = layout.encoding.and_then(|label| Encoding::for_label(label.as_bytes())).unwrap_or(UTF_8);
+        let bytes = Stream::decoding(source, encoding).whole(limits::CSV_BYTES, "export fewer columns")?;
+        let mut text = String::from_utf8(bytes).map_err(|_| wrong_encoding(layout.section, 1))?;
+        if !text.contains('\n') {
+            text = text.replace('\r', "\n");
+        }
+        Ok(Self { header: find_header(&text, layout)?, text, section: layout.section })
+    }
+
+    /// Returns a note if the number of rows suggests that the export was capped.
+    pub fn each_row(&self, mut visit: impl FnMut(Row<N>) -> Result<(), Problem>) -> Result<Option<String>, Problem> {
+        let table = &self.text.as_bytes()[self.header.offset..];
+        let mut lines = Lines { text: self.text.as_bytes(), offset: 0, line: 1 };
+        let fault = find_fault(table, self.header.delimiter);
+        let mut reader = csv_reader(table, self.header.delimiter);
+        let mut record = StringRecord::new();
+        let (mut rows, mut is_header) = (0, true);
+        loop {
+            let start = reader.position().byte() as usize;
+            let blank = table[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            let line = lines.at(self.header.offset + start + blank);
+            if let Some((_, cause)) = fault.filter(|&(row_start, _)| start + blank >= row_start) {
+                return Err(Problem::at(line, cause));
+            }
+            if !reader.read_record(&mut record).map_err(|error| unreadable(error.into()))? {
+                break;
+            }
+            if !std::mem::take(&mut is_header) && record.iter().any(|cell| !cell.trim().is_empty()) {
+                rows += 1;
+                visit(self.row(&record, line)?)?;
+            }
+        }
+        let note = format!("it has exactly {rows} rows, where trackers cap their exports; check that none is missing");
+        Ok([500, 1000].contains(&rows).then_some(note))
+    }
+
+    fn row<'r>(&self, record: &'r StringRecord, line: u64) -> Result<Row<'r, N>, Problem> {
+        let Header { columns, names, .. } = &self.header;
+        let is_short = columns.iter().flatten().any(|&column| column >= record.len());
+        if is_short || record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
+            let cause = format!(
+                "this row has {} and the header has {}; quote cells that hold the separator, or export again",
+                count(record.len(), "cell"),
+                names.len()
+            );
+            return Err(Problem::at(line, cause));
+        }
+        let cells = columns.each_ref().map(|columns| match columns[..] {
+            [column] => record[column].trim().into(),
+            _ => Cow::from(list(columns.iter().map(|&column| record[column].trim()).filter(|cell| !cell.is_empty()))),
+        });
+        if cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(wrong_encoding(self.section, line));
+        }
+        Ok(Row { line, cells, whole: record })
+    }
+}
+
+fn wrong_encoding(section: &str, line: u64) -> Problem {
+    let cure = format!("set `{section}.encoding`, for example to windows-1252, or save the file as UTF-8");
+    Problem::at(line, format!("this text is not in the stated encoding; {cure}"))
+}
+
+fn csv_reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(bytes)
+}
+
+impl Column<'_> {
+    /// Where it is among these folded headers.
+    fn positions(&self, names: &[String]) -> Vec<usize> {
+        let of = |wanted: &str| (0..names.len()).filter(|&index| names[index] == wanted).collect::<Vec<_>>();
+        match self.stated {
+            Some(stated) => of(&fold(stated)),
+            None => self.usual.iter().map(|usual| of(usual)).find(|found| !found.is_empty()).unwrap_or_default(),
+        }
+    }
+}
+
+/// The header is the first line that names all the columns, under any of the separators.
+fn find_header<const N: usize>(text: &str, layout: &Layout<N>) -> Result<Header<N>, Problem> {
+    let declared =
+        text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
+    let stated = layout.delimiter.and_then(|delimiter| delimiter.bytes().next());
+    let delimiters = declared.or(stated).map_or(b",;\t".to_vec(), |delimiter| vec![delimiter]);
+    let (mut best_likeness, mut problem) = (None, unknown_format());
+    let mut offset = 0;
+    for (line, content) in (1..).zip(text.split_inclusive('\n').take(TITLE_LINES)) {
+        for &delimiter in delimiters.iter().filter(|_| !content.trim().is_empty()) {
+            // A header's cell may hold a line break, so read past this line, though not far.
+            let ahead = &text.as_bytes()[offset..text.len().min(offset + (1 << 20))];
+            let Some(Ok(row)) = csv_reader(ahead, delimiter).into_records().next() else { continue };
+            let names: Vec<_> = row.iter().map(fold).collect();
+            let columns = layout.columns.each_ref().map(|column| column.positions(&names));
+            let found = || layout.columns.iter().zip(&columns);
+            let missing: Vec<_> = found().filter(|(_, at)| at.is_empty()).map(|(column, _)| column.key).collect();
+            if missing.is_empty() {
+                return match found().find(|(column, at)| at.len() > 1 && !column.may_repeat) {
+                    Some((column, _)) => Err(appears_twice(column.key, line)),
+                    None => Ok(Header { delimiter, offset, columns, names, line }),
+                };
+            }
+            let likeness = Some((N - missing.len(), row.len()));
+            if likeness > best_likeness {
+                best_likeness = likeness;
+                problem = match row.as_slice().contains(char::REPLACEMENT_CHARACTER) {
+                    true => wrong_encoding(layout.section, line),
+                    false => lacks_columns(layout.section, &missing, line),
+                };
+            }
+        }
+        offset += content.len();
+    }
+    Err(problem)
+}
+
+fn appears_twice(key: &str, line: u64) -> Problem {
+    Problem::at(line, format!("the {key} column appears twice, so it is not clear which one counts; export it once"))
+}
+
+fn lacks_columns(section: &str, missing: &[&str], line: u64) -> Problem {
+    let keys = list(missing.iter().map(|key| format!("`{section}.columns.{key}`")));
+    Problem::at(line, format!("no header names every column that is needed; set {keys} to the header's own words"))
+}
+
+/// Finds the first row that the csv crate would misread without a word, by its offset.
+fn find_fault(table: &[u8], delimiter: u8) -> Option<(usize, &'static str)> {
+    const STRAY_QUOTE: &str =
+        "a quote in this row is never closed, so the rows after it would be lost; close it, or export again";
+    let ends_cell = |byte: &u8| [delimiter, b'\r', b'\n'].contains(byte);
+    let (mut at, mut row_start, mut cells) = (0, 0, 0);
+    while at < table.len() {
+        if table[at] == b'"' {
+            let cell_start = at;
+            while table.get(at) == Some(&b'"') {
+                let Some(length) = memchr::memchr(b'"', &table[at + 1..]) else {
+                    return Some((row_start, STRAY_QUOTE));
+                };
+                at += length + 2;
+            }
+            // Text after the closing quote is harmless, unless the quotes swallowed a line break.
+            if table.get(at).is_some_and(|byte| !ends_cell(byte)) && table[cell_start..at].contains(&b'\n') {
+                return Some((row_start, STRAY_QUOTE));
+            }
+        }
+        at += table[at..].iter().position(ends_cell)? + 1;
+        (row_start, cells) = if table[at - 1] == delimiter { (row_start, cells + 1) } else { (at, 0) };
+        if cells > MAX_COLUMNS {
+            return Some((row_start, "this row has more than the limit of 100,000 cells; export fewer columns"));
+        }
+    }
+    None
+}
+
+/// Line numbers for rising offsets. The csv crate's own run low after CRLF and blank lines.
+struct Lines<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: u64,
+}
+
+impl Lines<'_> {
+    fn at(&mut self, offset: usize) -> u64 {
+        self.line += memchr::memchr_iter(b'\n', &self.text[self.offset..offset]).count() as u64;
+        self.offset = offset;
+        self.line
+    }
+}

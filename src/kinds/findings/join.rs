@@ -1,0 +1,129 @@
+//! Holds each result against the criteria and the VEX statements, while its text is still at hand.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::facts::{Grade, Group, Identity, Scanned, Spot};
+use super::keys::{AcceptedFinding, Findings};
+use super::report::Live;
+use super::vex::{OwnProduct, Statement};
+use super::{identity, places};
+use crate::digest::Digest;
+use crate::evidence::Tree;
+use crate::patterns::{PathPatterns, name_matches};
+use crate::words::fold;
+
+/// The criteria that will judge the results.
+pub struct Keys<'a> {
+    pub own: &'a Findings,
+    pub anchor: Option<&'a Findings>,
+    pub name: Option<&'a str>,
+    pub has_vex: bool,
+}
+
+impl Keys<'_> {
+    pub fn needs_each_result(&self) -> bool {
+        self.has_vex || self.all().any(Findings::needs_each_result)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Findings> {
+        [self.own].into_iter().chain(self.anchor)
+    }
+}
+
+struct Selector<'a> {
+    text: String,
+    rule: String,
+    paths: Option<PathPatterns<'a>>,
+    is_own: bool,
+}
+
+impl<'a> Selector<'a> {
+    fn of(entry: &'a AcceptedFinding, keys: &Keys) -> Self {
+        let text = entry.selector();
+        Self {
+            is_own: keys.own.accepted.iter().any(|own| own.selector() == text),
+            rule: fold(&entry.rule),
+            paths: entry.path.as_ref().map(|path| PathPatterns::new(std::slice::from_ref(path))),
+            text,
+        }
+    }
+
+    /// `names` are folded.
+    fn matches(&self, names: &[String], path: &str) -> bool {
+        names.iter().any(|name| name_matches(&self.rule, name))
+            && self.paths.as_ref().is_none_or(|paths| paths.matches(path))
+    }
+}
+
+/// The statements, by each folded name of their vulnerability.
+struct Statements<'a> {
+    by_name: HashMap<String, Vec<&'a Statement>>,
+    product: OwnProduct<'a>,
+    applied: BTreeSet<Digest>,
+    overruled: BTreeSet<Digest>,
+}
+
+impl Statements<'_> {
+    /// The latest statement counts. Of two at one time, the one that does not excuse it.
+    fn excusing(&mut self, names: &[String], message: &str) -> Option<Digest> {
+        let named = names.iter().filter_map(|name| self.by_name.get(name)).flatten();
+        let about: Vec<_> = named.filter(|statement| statement.is_about(message, &self.product)).collect();
+        let digest = |statement: &Statement| statement.to_fact(&self.product).digest;
+        let latest = about.iter().max_by_key(|each| (each.time, !each.excuses(), digest(each)))?;
+        if !latest.excuses() {
+            self.overruled.extend(about.iter().map(|each| digest(each)));
+            return None;
+        }
+        self.applied.insert(digest(latest));
+        Some(digest(latest))
+    }
+}
+
+/// `scans` are the results of each SARIF file, by its index among the files.
+pub fn join(scans: Vec<(usize, Vec<Live>)>, statements: &[Statement], tree: &Tree, keys: &Keys) -> Scanned {
+    let entries = keys.all().flat_map(|findings| &findings.accepted);
+    let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry, keys))).collect();
+    let product = OwnProduct { name: keys.name, patterns: &keys.own.products };
+    let mut vex = Statements { by_name: HashMap::default(), product, applied: [].into(), overruled: [].into() };
+    for statement in statements {
+        statement.names.iter().for_each(|name| vex.by_name.entry(fold(name)).or_default().push(statement));
+    }
+    let has_identities = !scans.is_empty() && keys.all().any(Findings::compares_with_baseline);
+    let mut members = BTreeMap::<Grade, Vec<(Option<Identity>, Spot)>>::new();
+    for (file, results) in &scans {
+        let paths = places::paths(results.iter().map(|result| result.detail.uri.as_str()), tree);
+        for result in results {
+            let path = paths.get(result.detail.uri.as_str()).map_or("", String::as_str);
+            let names: Vec<_> = result.rule.names().map(|name| fold(name)).collect();
+            let matching: Vec<_> = selectors.values().filter(|selector| selector.matches(&names, path)).collect();
+            let statement = vex.excusing(&names, &result.detail.message);
+            let grade = Grade {
+                level: result.level,
+                band: result.band,
+                file: *file,
+                accepted_by: matching.iter().map(|selector| selector.text.clone()).collect(),
+                statement,
+                was_excused: statement.is_some() || matching.iter().any(|selector| selector.is_own),
+            };
+            let spot = Spot { path: path.to_owned(), line: result.detail.line, rule: result.rule.id.clone() };
+            members.entry(grade).or_default().push((has_identities.then(|| identity::of(result, path)), spot));
+        }
+    }
+    let excusing = statements.iter().filter(|statement| statement.excuses());
+    let mut statements: BTreeSet<_> = excusing.map(|statement| statement.to_fact(&vex.product)).collect();
+    // Deleting the statement that overruled one must not bring that one back unseen.
+    statements.retain(|each| vex.applied.contains(&each.digest) || !vex.overruled.contains(&each.digest));
+    Scanned {
+        groups: members.into_iter().map(group).collect(),
+        statements: statements.into_iter().collect(),
+        has_identities,
+    }
+}
+
+fn group((grade, mut members): (Grade, Vec<(Option<Identity>, Spot)>)) -> Group {
+    members.sort();
+    let identities = members.iter().filter_map(|(identity, _)| *identity).collect();
+    Group { grade, count: members.len() as u64, identities, spots: members.into_iter().map(|(_, spot)| spot).collect() }
+}

@@ -1,0 +1,35 @@
+//! Turns the addresses in a report into paths of the commit, wherever the scanner ran.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+
+use crate::evidence::Tree;
+use crate::kinds::coverage::paths::{is_absolute, normalise};
+
+/// The path for each address. It depends on nothing but the report and the commit.
+pub fn paths<'u>(uris: impl Iterator<Item = &'u str>, tree: &Tree) -> BTreeMap<&'u str, String> {
+    let mut paths: BTreeMap<_, _> = uris.map(|uri| (uri, String::new())).collect();
+    for (uri, path) in &mut paths {
+        *path = normalise(&percent_decode_str(uri).decode_utf8_lossy());
+    }
+    let mut votes = BTreeMap::<&str, usize>::new();
+    for path in paths.values().filter(|path| is_absolute(path)) {
+        if let Some(tracked) = tracked_ending(path, tree) {
+            *votes.entry(&path[..path.len() - tracked.len()]).or_default() += 1;
+        }
+    }
+    // So `node_modules/a/index.js` is not taken for the project's own `index.js`.
+    let checkout = votes.into_iter().max_by_key(|&(folder, count)| (count, std::cmp::Reverse(folder.len())));
+    let checkout = checkout.map(|(folder, _)| folder.to_owned());
+    for path in paths.values_mut().filter(|path| is_absolute(path)) {
+        let inside = checkout.as_ref().and_then(|checkout| path.strip_prefix(checkout));
+        let name = path.rsplit('/').next().unwrap_or_default();
+        *path = inside.map_or_else(|| format!(".../{name}"), str::to_owned);
+    }
+    paths
+}
+
+fn tracked_ending<'p>(path: &'p str, tree: &Tree) -> Option<&'p str> {
+    path.match_indices('/').map(|(at, _)| &path[at + 1..]).find(|ending| tree.holds(ending))
+}

@@ -1,0 +1,60 @@
+//! What a reader takes from one findings report.
+
+use std::sync::Arc;
+
+use super::facts::{Band, Finding, Level, Mark};
+use crate::evidence::report::{Content, Report};
+
+#[derive(Default)]
+pub struct Found {
+    pub counts: Vec<Finding>,
+    /// Only from SARIF, and only if they were asked for.
+    pub results: Vec<Live>,
+}
+
+/// One live result.
+pub struct Live {
+    pub rule: Arc<Rule>,
+    pub level: Level,
+    pub band: Band,
+    pub detail: Detail,
+}
+
+pub struct Rule {
+    pub id: String,
+    pub aliases: Vec<String>,
+    pub scanner: String,
+    pub scanner_version: Mark,
+}
+
+impl Rule {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.aliases)
+    }
+}
+
+/// What one result says, as the report spells it.
+#[derive(Default)]
+pub struct Detail {
+    pub uri: String,
+    pub line: Option<u64>,
+    pub message: String,
+    pub fingerprints: Option<Fingerprints>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Fingerprints {
+    pub names: Mark,
+    pub values: Mark,
+}
+
+impl Content for Found {
+    /// What was read can only speak against a release.
+    fn distrust(&mut self, _: bool) {}
+}
+
+impl Report<Found> {
+    pub fn add_finding(&mut self, rule: &str, count: u64, details: Vec<String>) {
+        self.content.counts.push(Finding { file: 0, rule: rule.to_owned(), count, details });
+    }
+}

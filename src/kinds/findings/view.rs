@@ -1,0 +1,146 @@
+//! All that the gates on findings may look at, and which findings are set aside.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::facts::{Finding, Grade, Group, Scanned, Spot, Statement};
+use super::keys::{AcceptedFinding, Class, Findings};
+use super::new::{Comparison, compare};
+use crate::digest::Digest;
+use crate::evidence::EvidenceKind;
+use crate::evidence::facts::Files;
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::declaration::Reads;
+use crate::kinds::shared::gate::{Gate, Item};
+use crate::repo::Change;
+use crate::words::count;
+
+pub const SARIF: Reads = Reads { kind: EvidenceKind::Findings, format: Some("sarif") };
+
+pub struct View<'a> {
+    pub keys: &'a Findings,
+    pub files: &'a Files,
+    pub findings: &'a [Finding],
+    pub scanned: &'a Scanned,
+    pub baseline: Against<'a, &'a Scanned>,
+    pub changes: &'a [Change],
+    /// The statements that are to count for nothing.
+    pub ignored_statements: &'a BTreeSet<Digest>,
+    pub now: Timestamp,
+    /// Several gates share it.
+    pub comparison: OnceCell<Comparison<'a>>,
+}
+
+impl Grade {
+    pub fn is_in(&self, class: Class) -> bool {
+        class == Class::Level(self.level) || class == Class::Band(self.band)
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn total(&self, counts: impl Fn(&Finding) -> bool) -> u64 {
+        self.findings.iter().filter(|finding| counts(finding)).fold(0, |sum, finding| sum.saturating_add(finding.count))
+    }
+
+    pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&Finding) -> bool, cure: &str) -> Gate {
+        let total = self.total(&counts);
+        gate.judge(total <= most, count(total, "finding"), cure).items(self.details(counts))
+    }
+
+    fn details(&self, counts: impl Fn(&Finding) -> bool) -> Vec<Item> {
+        let mut items = Vec::new();
+        for finding in self.findings.iter().filter(|finding| counts(finding)) {
+            items.extend(finding.details.iter().map(|text| Item::at(text, self.files.path_of(finding.file), None)));
+        }
+        items
+    }
+
+    pub fn is_set_aside(&self, grade: &Grade) -> bool {
+        let holds = |entry: &AcceptedFinding| {
+            grade.accepted_by.contains(&entry.selector()) && !entry.waiver().is_expired(self.now)
+        };
+        grade.statement.is_some_and(|digest| !self.ignored_statements.contains(&digest))
+            || (!grade.accepted_by.is_empty() && self.keys.accepted.iter().any(holds))
+    }
+
+    fn groups_in(&self, class: Class) -> impl Iterator<Item = &'a Group> {
+        self.scanned.groups.iter().filter(move |group| group.grade.is_in(class))
+    }
+
+    /// How many count.
+    pub fn live(&self, class: Class) -> u64 {
+        let all = match class {
+            Class::Level(level) => self.total(|finding| finding.rule == level.name()),
+            Class::Band(_) => sum(self.groups_in(class)),
+        };
+        all.saturating_sub(sum(self.groups_in(class).filter(|group| self.is_set_aside(&group.grade))))
+    }
+
+    pub fn live_items(&self, class: Class) -> Vec<Item> {
+        if self.scanned.groups.is_empty() {
+            return self.details(|finding| finding.rule == class.name());
+        }
+        let live = self.groups_in(class).filter(|group| !self.is_set_aside(&group.grade));
+        self.items(live.flat_map(|group| group.spots.iter().map(|spot| (spot, &group.grade))))
+    }
+
+    /// By path and line.
+    pub fn items(&self, spots: impl Iterator<Item = (&'a Spot, &'a Grade)>) -> Vec<Item> {
+        let mut spots: Vec<_> = spots.collect();
+        spots.sort();
+        let item = |(Spot { path, line, rule }, grade): (&Spot, &Grade)| {
+            let place = line.map_or(path.clone(), |line| format!("{path}:{line}"));
+            let text = if path.is_empty() { rule.clone() } else { format!("{rule} at {place}") };
+            let subject = (!path.is_empty()).then(|| (path.clone(), line.map(|line| (line, line))));
+            Item { subject, ..Item::at(text, self.files.path_of(grade.file), None) }
+        };
+        spots.into_iter().map(item).collect()
+    }
+
+    pub fn compared_with(&self, baseline: &'a Scanned) -> &Comparison<'a> {
+        self.comparison.get_or_init(|| compare(&self.scanned.groups, &baseline.groups, self.changes))
+    }
+
+    /// Every entry and every statement is listed, whether it is in force, expired or idle.
+    pub fn notes(&self) -> Vec<String> {
+        let matched = |is_meant: &dyn Fn(&Grade) -> bool| {
+            let total = sum(self.scanned.groups.iter().filter(|group| is_meant(&group.grade)));
+            (total > 0).then(|| count(total, "finding"))
+        };
+        let mut notes = Vec::new();
+        for entry in &self.keys.accepted {
+            let selector = entry.selector();
+            let matched = matched(&|grade| grade.accepted_by.contains(&selector));
+            notes.push(entry.waiver().note(&format!("Accepted finding {selector}"), matched, "finding", self.now));
+        }
+        let mut idle = Vec::new();
+        for Statement { vulnerability, status, digest } in &self.scanned.statements {
+            match matched(&|grade| grade.statement == Some(*digest)) {
+                Some(matched) => notes.push(format!("Set aside by VEX: {vulnerability} ({status}): {matched}")),
+                None => idle.push(vulnerability),
+            }
+        }
+        if !idle.is_empty() {
+            notes.push(format!(
+                "These VEX statements match no finding of this product: {}. Remove them, or name the product in \
+                 `findings.products`.",
+                crate::words::some_of(&idle)
+            ));
+        }
+        notes
+    }
+
+    /// The counts of each report, those that are set aside included.
+    pub fn in_words(&self) -> Vec<String> {
+        let in_words = |finding: &Finding| {
+            format!("{}: {} ({})", self.files.path_of(finding.file), count(finding.count, "finding"), finding.rule)
+        };
+        self.findings.iter().filter(|finding| finding.count > 0).map(in_words).collect()
+    }
+}
+
+fn sum<'g>(groups: impl Iterator<Item = &'g Group>) -> u64 {
+    groups.fold(0, |sum, group| sum.saturating_add(group.count))
+}

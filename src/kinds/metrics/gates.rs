@@ -1,0 +1,150 @@
+//! The gate on each metric.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::facts::{Measured, Series, amount};
+use super::keys::Metric;
+use crate::evidence::EvidenceKind;
+use crate::kinds::shared::baseline::{Against, no_figure};
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::gate::{Gate, Item};
+use crate::words::{count, list, some_of};
+
+pub const DECLARATIONS: &[&Declaration] = &[&METRIC];
+
+const METRIC: Declaration = Declaration {
+    id: "metric",
+    runs: Runs::IfStated("metrics"),
+    effect: Effect::Block,
+    reads: Some(Reads::any(EvidenceKind::Metrics)),
+    version: 1,
+    rule: "Each series is within `min` and `max`; one that moved past `maxRise` or `maxFall`, and past its spread, only needs a person: `metric:<id>`.",
+};
+
+/// All that the gates on metrics may look at.
+pub struct View<'a> {
+    pub keys: &'a [Metric],
+    pub measured: &'a [Measured],
+    pub baseline: Against<'a, &'a [Measured]>,
+}
+
+impl<'a> View<'a> {
+    pub fn measured_for(&self, metric: &Metric) -> Option<&'a Measured> {
+        let source = metric.source();
+        self.measured.iter().find(|measured| measured.source == source)
+    }
+
+    /// The baseline's series. Its file may have moved since, and other series may be wanted now.
+    fn earlier(&self, metric: &Metric) -> BTreeMap<&'a str, &'a Series> {
+        let Against::Found { facts, .. } = self.baseline else { return BTreeMap::new() };
+        let alike = facts.iter().filter(|then| then.source.id == metric.id && then.source.select == metric.select);
+        alike.flat_map(|then| &then.series).map(|series| (series.name.as_str(), series)).collect()
+    }
+
+    fn gone(&self, metric: &Metric) -> Vec<&'a str> {
+        let mut earlier = self.earlier(metric);
+        for series in self.measured_for(metric).iter().flat_map(|now| &now.series) {
+            earlier.remove(series.name.as_str());
+        }
+        earlier.into_keys().filter(|name| !name.is_empty()).collect()
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let Against::Found { name, .. } = self.baseline else { return Vec::new() };
+        let measured = self.keys.iter().filter(|metric| self.measured_for(metric).is_some());
+        let note = |metric: &Metric| {
+            let gone = self.gone(metric);
+            (!gone.is_empty()).then(|| format!("Gone from the metric {} since {name}: {}", metric.id, some_of(&gone)))
+        };
+        measured.filter_map(note).collect()
+    }
+}
+
+pub fn checks<'k, 'v>(metrics: &'k [Metric]) -> Vec<Check<'k, View<'v>>> {
+    let check = |metric: &'k Metric| {
+        let limits = [
+            metric.min.map(|min| format!("at least {min}")),
+            metric.max.map(|max| format!("at most {max}")),
+            metric.max_rise.map(|rise| format!("a rise of at most {rise}%")),
+            metric.max_fall.map(|fall| format!("a fall of at most {fall}%")),
+        ];
+        let measure = move |view: &View, gate| measure(view, gate, metric);
+        METRIC.check(list(limits.into_iter().flatten()), measure).of_member(&metric.id, "metrics")
+    };
+    metrics.iter().map(check).collect()
+}
+
+fn measure(view: &View, gate: Gate, metric: &Metric) -> Gate {
+    const FIND_IT: &str = "Run the step that writes its file, or correct the metric's `file`, `select` or `series`.";
+    let (series, gaps) = view.measured_for(metric).map_or((&[][..], &[][..]), |now| (&now.series, &now.gaps));
+    let units: BTreeSet<_> = series.iter().map(|each| each.unit.as_str()).collect();
+    if units.len() > 1 {
+        let why = "One limit cannot suit them all. Choose some with the metric's `series`.";
+        return gate.not_checked("series in several units", why).items(series.iter().map(in_words));
+    }
+    let is_outside = |each: &&Series| {
+        metric.min.is_some_and(|min| each.value < min) || metric.max.is_some_and(|max| each.value > max)
+    };
+    let outside: Vec<_> = series.iter().filter(is_outside).collect();
+    if !outside.is_empty() {
+        let found = match series {
+            // In full, so that a near miss does not look like a pass.
+            [only] => format!("{} {}", only.value, only.unit).trim_end().to_owned(),
+            _ => format!("{} of {} series outside the limits", outside.len(), series.len()),
+        };
+        let items = outside.into_iter().filter(|each| !each.name.is_empty()).map(in_words);
+        return gate.judge(false, found, "Bring it within its limits.").items(items);
+    }
+    if series.is_empty() || !gaps.is_empty() {
+        return gate.not_checked("no number", FIND_IT).items(gaps.iter().cloned());
+    }
+    let found = match series {
+        [only] => amount(only.value, &only.unit),
+        _ => format!("{} series", series.len()),
+    };
+    if !metric.compares_with_baseline() || matches!(view.baseline, Against::NoneExpected) {
+        return gate.judge(true, found, "");
+    }
+    view.baseline.compare(gate, |gate, name, _| against_baseline(view, gate, metric, series, name, found))
+}
+
+fn against_baseline(view: &View, gate: Gate, metric: &Metric, series: &[Series], name: &str, found: String) -> Gate {
+    const CURE: &str = "Timings are noisy. Run it again, mend it, or have an approver accept the change.";
+    let earlier = view.earlier(metric);
+    let then_of = |now: &Series| earlier.get(now.name.as_str()).copied().filter(|then| then.unit == now.unit);
+    let pairs: Vec<_> = series.iter().filter_map(|now| Some((now, then_of(now)?))).collect();
+    if pairs.is_empty() {
+        return no_figure(gate, "figure", name);
+    }
+    let moved = pairs.iter().filter(|(now, then)| has_moved(metric, now, then));
+    let moved: Vec<Item> =
+        moved.map(|(now, then)| format!("{}{}", in_words(now), change(now, then, name)).into()).collect();
+    let found = match pairs[..] {
+        [(now, then)] if series.len() == 1 => found + &change(now, then, name),
+        _ => format!("{found}, {} since {name}", count(moved.len(), "large change")),
+    };
+    let gone = view.gone(metric).into_iter().map(|gone| format!("{gone}: gone since {name}"));
+    let gate = Gate { is_doubt: true, ..gate.judge(moved.is_empty(), found, CURE) };
+    gate.items(moved.into_iter().filter(|_| series.len() > 1)).items(gone)
+}
+
+fn has_moved(metric: &Metric, now: &Series, then: &Series) -> bool {
+    /// So that 1.1 is no more than 10% above 1.
+    const ROUNDING: f64 = 1e-9;
+    let distance = (now.value - then.value).abs();
+    let limit = if now.value > then.value { metric.max_rise } else { metric.max_fall };
+    let spread = now.spread.unwrap_or(0.0).max(then.spread.unwrap_or(0.0));
+    limit.is_some_and(|percent| distance > then.value.abs() * (percent / 100.0 + ROUNDING)) && distance > spread
+}
+
+fn in_words(series: &Series) -> String {
+    let colon = if series.name.is_empty() { "" } else { ": " };
+    format!("{}{colon}{}", series.shown_name(), amount(series.value, &series.unit))
+}
+
+fn change(now: &Series, then: &Series, name: &str) -> String {
+    let percent = 100.0 * (now.value - then.value) / then.value.abs();
+    let share = if percent.is_finite() { format!("{percent:+.1}% ") } else { String::new() };
+    format!(" ({share}from {} in {name})", amount(then.value, &then.unit))
+}

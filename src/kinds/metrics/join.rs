@@ -1,0 +1,110 @@
+//! Puts what the files gave to each metric together, under names that are fit to be stored.
+
+use std::collections::BTreeMap;
+
+use super::facts::{Measured, Series};
+use super::keys::{MetricFormat, Source};
+use super::read::Reading;
+use crate::digest::Digest;
+use crate::evidence::Tree;
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::kinds::tests::names::stored_name;
+
+/// `readings` come with the index of their file.
+pub fn join(readings: Vec<(usize, Reading)>, files: &Files, tree: &Tree) -> Vec<Measured> {
+    let mut by_source = Vec::<(Source, Vec<(&EvidenceFile, Reading)>)>::new();
+    for (file, reading) in readings {
+        match by_source.iter_mut().find(|(source, _)| *source == reading.source) {
+            Some((_, known)) => known.push((&files[file], reading)),
+            None => by_source.push((reading.source.clone(), vec![(&files[file], reading)])),
+        }
+    }
+    by_source.into_iter().map(|(source, readings)| measure(source, readings, tree)).collect()
+}
+
+fn measure(source: Source, readings: Vec<(&EvidenceFile, Reading)>, tree: &Tree) -> Measured {
+    let (mut found, mut gaps) = (Vec::new(), Vec::new());
+    if source.format == Some(MetricFormat::Size) {
+        found = sizes(readings.iter().map(|(file, _)| *file));
+    }
+    for (file, Reading { format, series, .. }) in readings {
+        let series = series.unwrap_or_else(|cause| {
+            gaps.push(format!("{}: {cause}", file.path));
+            Vec::new()
+        });
+        for mut each in series {
+            if each.name.is_empty() && format == Some(MetricFormat::Criterion) {
+                each.name = benchmark_at(&file.path).to_owned();
+            }
+            if !source.wants(&each) {
+                continue;
+            }
+            match each.value.is_finite() {
+                true => found.push((file, concealed(each, format, tree))),
+                false => gaps.push(format!("{}: a figure in it is not a number", file.path)),
+            }
+        }
+    }
+    Measured { source, series: told_apart(found), gaps }
+}
+
+/// The files of each job together, because a bundler's names change with every build.
+fn sizes<'f>(files: impl Iterator<Item = &'f EvidenceFile>) -> Vec<(&'f EvidenceFile, Series)> {
+    let mut by_job = BTreeMap::new();
+    for file in files {
+        by_job.entry(&file.job).or_insert((file, Series::new("", 0.0, "bytes"))).1.value += file.bytes as f64;
+    }
+    // A build that failed can leave an empty file.
+    by_job.into_values().filter(|(_, size)| size.value > 0.0).collect()
+}
+
+/// `target/criterion/parse/small/new/estimates.json` is about `parse/small`.
+fn benchmark_at(path: &str) -> &str {
+    let inside = path.rsplit_once("criterion/").map_or(path, |(_, inside)| inside);
+    inside.strip_suffix("/new/estimates.json").unwrap_or(inside)
+}
+
+/// A benchmark's parameters may hold a password, as a test's may. So may a command's arguments, and k6's tags.
+fn concealed(series: Series, format: Option<MetricFormat>, tree: &Tree) -> Series {
+    let with_digest =
+        |start: &str, private: &str| format!("{}#{}", stored_name(start, &tree.paths), Digest::of(private).short());
+    let name = &series.name;
+    let stored = match (format, name.split_once(' '), name.split_once('{').zip(name.rsplit_once('}'))) {
+        (Some(MetricFormat::Hyperfine), Some((program, arguments)), _) if !program.contains('=') => {
+            with_digest(&format!("{program} "), arguments)
+        }
+        (Some(MetricFormat::Hyperfine), Some(_), _) => with_digest("", name),
+        (Some(MetricFormat::K6), _, Some(((metric, tags), (_, figure)))) => {
+            format!("{}}}{figure}", with_digest(&format!("{metric}{{"), tags))
+        }
+        (Some(MetricFormat::K6), ..) => name.clone(),
+        _ => stored_name(name, &tree.paths).into_owned(),
+    };
+    let whole_name = (stored != series.name).then(|| series.name.clone());
+    Series { name: stored, whole_name, ..series }
+}
+
+/// Namesakes get their job, and failing that their file, and failing that a number.
+fn told_apart(mut found: Vec<(&EvidenceFile, Series)>) -> Vec<Series> {
+    let suffixes: [fn(&EvidenceFile, usize) -> Option<String>; 3] = [
+        |file, _| file.job.as_ref().map(|job| format!("job {job}")),
+        |file, _| Some(file.path.clone()),
+        |_, place| Some(format!("number {}", place + 1)),
+    ];
+    for suffix_of in suffixes {
+        let mut namesakes = BTreeMap::<String, Vec<usize>>::new();
+        found
+            .iter()
+            .enumerate()
+            .for_each(|(index, (_, each))| namesakes.entry(each.name.clone()).or_default().push(index));
+        for (place, &index) in namesakes.values().filter(|same| same.len() > 1).flat_map(|same| same.iter().enumerate())
+        {
+            let (file, series) = &mut found[index];
+            let Some(suffix) = suffix_of(file, place) else { continue };
+            for name in [&mut series.name].into_iter().chain(&mut series.whole_name) {
+                *name = format!("{name} ({suffix})").trim_start().to_owned();
+            }
+        }
+    }
+    found.into_iter().map(|(_, series)| series).collect()
+}

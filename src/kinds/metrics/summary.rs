@@ -1,0 +1,45 @@
+//! The headline figures of the metrics.
+
+use super::facts::amount;
+use super::gates::View;
+use crate::kinds::shared::keys::figures;
+
+/// Of each metric. The summary is signed, and the facts hold the rest.
+const MOST_SERIES: usize = 20;
+
+figures! {
+    pub struct Figure {
+        /// The metric's id.
+        pub metric: String,
+        /// Empty where the metric can have only one.
+        pub series: String,
+        pub value: f64,
+        pub unit: String,
+    }
+}
+
+impl Figure {
+    pub fn name(&self) -> String {
+        format!("{} {}", self.metric, self.series).trim().to_owned()
+    }
+
+    pub fn amount(&self) -> String {
+        amount(self.value, &self.unit)
+    }
+}
+
+pub fn of(view: &View) -> Vec<Figure> {
+    // A survey has no criteria, and shows all that it found.
+    let measured: Vec<_> = match view.keys {
+        [] => view.measured.iter().filter(|measured| measured.source.id.is_empty()).collect(),
+        keys => keys.iter().filter_map(|metric| view.measured_for(metric)).collect(),
+    };
+    let mut figures = Vec::new();
+    for measured in measured {
+        for series in measured.series.iter().take(MOST_SERIES) {
+            let (metric, unit) = (measured.source.id.clone(), series.unit.clone());
+            figures.push(Figure { metric, series: series.name.clone(), value: series.value, unit });
+        }
+    }
+    figures
+}

@@ -1,0 +1,39 @@
+//! A list of requirements, as a spreadsheet or a tracker exports it.
+
+use std::io::Read;
+
+use super::keys::Requirements;
+use crate::evidence::facts::Problem;
+use crate::evidence::report::{Content, Report};
+use crate::evidence::table::{Column, Layout, Row, Table};
+
+#[derive(Default)]
+pub struct Ids(pub Vec<String>);
+
+impl Content for Ids {
+    /// The share of a part says nothing of the whole.
+    fn distrust(&mut self, _: bool) {
+        self.0 = Vec::new();
+    }
+}
+
+const USUAL: &[&str] =
+    &["requirement id", "requirement_id", "req id", "req_id", "reqid", "issue key", "key", "id", "identifier"];
+
+pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) -> Result<(), Problem> {
+    let columns = [Column { key: "id", stated: keys.columns.id.as_deref(), usual: USUAL, may_repeat: false }];
+    let (delimiter, encoding) = (keys.delimiter.as_deref(), keys.encoding.as_deref());
+    let table = Table::open(source, &Layout { section: "requirements", columns, delimiter, encoding })?;
+    report.format = Some("requirements");
+    let capped = table.each_row(|Row { line, cells: [id], .. }| {
+        if !id.contains(char::is_alphanumeric) {
+            let cause = "this row has no id, so no test can name it; give it one, or leave headings and totals out";
+            return Err(Problem::at(line, cause));
+        }
+        report.keep_name(&id, line)?;
+        report.content.0.push(id.into());
+        Ok(())
+    })?;
+    report.notes.extend(capped);
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! What is kept of each requirement. It is stored; see `evidence::facts`.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Requirement {
+    pub id: String,
+    /// The stored ids of the tests that name it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub tests: BTreeSet<String>,
+}

@@ -1,0 +1,9 @@
+//! Requirements, and the tests that show each to be met.
+
+pub mod csv;
+pub mod facts;
+pub mod gates;
+pub mod keys;
+pub mod link;
+pub mod summary;
+pub mod view;

@@ -1,0 +1,17 @@
+//! The headline figures of the requirements.
+
+use super::view::View;
+use crate::kinds::shared::keys::figures;
+
+figures! {
+    pub struct Requirements {
+        pub verified: u64,
+        pub total: u64,
+    }
+}
+
+pub fn of(view: &View) -> Option<Requirements> {
+    let rows = view.matrix();
+    let verified = rows.iter().filter(|row| row.is_verified()).count() as u64;
+    (!rows.is_empty()).then_some(Requirements { verified, total: rows.len() as u64 })
+}

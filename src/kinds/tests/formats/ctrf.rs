@@ -1,0 +1,86 @@
+//! CTRF, the Common Test Report Format.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::evidence::facts::Problem;
+use crate::evidence::format::{self, Format, compact_json, invalid_json};
+use crate::evidence::limits;
+use crate::evidence::report::Report;
+use crate::evidence::stream::Stream;
+use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::report::{TestName, Tests};
+
+pub const FORMAT: Format<Tests> = Format { name: "ctrf", reader: format::Reader::Text { takes, read } };
+
+/// Early reporters do not name the format.
+fn takes(start: &str) -> bool {
+    let json = compact_json(start);
+    [r#""reportFormat":"CTRF""#, r#"{"results":{"tool":{"#, r#"{"results":{"summary":{"#]
+        .iter()
+        .any(|mark| json.contains(mark))
+}
+
+#[derive(Deserialize)]
+struct Document {
+    results: Results,
+}
+
+#[derive(Deserialize)]
+struct Results {
+    #[serde(default)]
+    summary: Summary,
+    tests: Vec<Test>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Summary {
+    tests: u64,
+    failed: u64,
+    start: f64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    name: String,
+    status: String,
+    /// A name, or a list of names from the outermost in.
+    #[serde(default)]
+    suite: Value,
+    file_path: Option<String>,
+    line: Option<u64>,
+    flaky: Option<bool>,
+    #[serde(alias = "retry")]
+    retries: Option<u64>,
+}
+
+fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
+    let bytes = stream.whole(limits::CTRF_BYTES, "leave the screenshots out, or split it into several files")?;
+    // Each test is held in memory before it is counted.
+    report.keep(memchr::memchr_iter(b'{', &bytes).count() * 160, 1)?;
+    let document: Document = serde_json::from_slice(&bytes).map_err(|error| invalid_json("CTRF", &error))?;
+    let Results { summary, tests } = document.results;
+    report.saw_epoch(&format!("{:.0}", summary.start));
+    if summary.tests > tests.len() as u64 {
+        report.broken(1, "its summary counts more tests than it lists; have the reporter list them all");
+    }
+    for test in tests {
+        let outcome = match test.status.to_ascii_lowercase().as_str() {
+            "passed" if test.flaky == Some(true) || test.retries > Some(0) => Outcome::Flaky,
+            "passed" => Outcome::Passed,
+            "skipped" | "pending" => Outcome::Skipped,
+            _ => Outcome::Failed,
+        };
+        let names = test.suite.as_array().map_or(std::slice::from_ref(&test.suite), Vec::as_slice);
+        let suites: Vec<_> = names.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        let source = test.file_path.filter(|_| outcome == Outcome::Failed).map(|path| (path, test.line));
+        let case = Case { source, ..Case::new(&test.name, outcome, 1) };
+        report.add_test(TestName { suites: &suites, class: &suites.join(" ") }, case)?;
+    }
+    if summary.failed > 0 && !report.content.has_failure() {
+        report.claims_failure(1);
+    }
+    Ok(())
+}

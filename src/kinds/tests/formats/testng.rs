@@ -1,0 +1,100 @@
+//! TestNG's own `testng-results.xml`.
+
+use std::collections::BTreeSet;
+
+use crate::evidence::facts::Problem;
+use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::report::Report;
+use crate::evidence::xml::{Element, Visitor};
+use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::report::{TestName, Tests};
+
+pub const FORMAT: Format<Tests> = Format {
+    name: "testng",
+    reader: format::Reader::Xml {
+        takes: |root| root.name() == "testng-results",
+        read: |document, report| {
+            document.visit(&mut Reader { report, suites: Vec::new(), class: String::new(), methods: Vec::new() })
+        },
+    },
+};
+
+struct Reader<'a> {
+    report: &'a mut Report<Tests>,
+    suites: Vec<String>,
+    class: String,
+    /// Those of the open class. An attempt may stand before or after its retry.
+    methods: Vec<Method>,
+}
+
+struct Method {
+    case: Case,
+    is_retried: bool,
+    has_data: bool,
+}
+
+impl Reader<'_> {
+    fn open_method(&mut self, element: &Element) -> Result<(), Problem> {
+        let [name, status, is_config, retried, provider] =
+            element.attributes(["name", "status", "is-config", "retried", "data-provider"])?;
+        let outcome = match &*status {
+            "PASS" => Outcome::Passed,
+            "SKIP" => Outcome::Skipped,
+            _ => Outcome::Failed,
+        };
+        let is_stand_in = is_config == "true";
+        if !is_stand_in || outcome == Outcome::Failed {
+            self.report.keep_name(&name, element.line)?;
+            let case = Case { is_stand_in, ..Case::new(&name, outcome, element.line) };
+            self.methods.push(Method { case, is_retried: retried == "true", has_data: !provider.is_empty() });
+        }
+        Ok(())
+    }
+
+    fn close_class(&mut self) -> Result<(), Problem> {
+        let mut methods = std::mem::take(&mut self.methods);
+        let ran = methods.iter().filter(|method| method.case.outcome != Outcome::Skipped);
+        let ran: BTreeSet<_> = ran.map(|method| method.case.name.clone()).collect();
+        // Before version 7, an attempt that is retried is only written as skipped.
+        let is_attempt = |method: &mut Method| {
+            let may_be_one = method.is_retried || (method.case.outcome == Outcome::Skipped && !method.has_data);
+            may_be_one && ran.contains(&method.case.name)
+        };
+        let mut attempted: BTreeSet<_> = methods.extract_if(.., is_attempt).map(|attempt| attempt.case.name).collect();
+        for Method { mut case, is_retried, .. } in methods {
+            if is_retried {
+                case.outcome = Outcome::Failed;
+            } else if case.outcome == Outcome::Passed && attempted.remove(&case.name) {
+                case.outcome = Outcome::Flaky;
+            }
+            self.report.add_test(TestName { suites: &self.suites, class: &self.class }, case)?;
+        }
+        Ok(())
+    }
+}
+
+impl Visitor for Reader<'_> {
+    fn open(&mut self, element: &Element) -> Result<(), Problem> {
+        match element.name() {
+            "testng-results" => {
+                let content = &mut self.report.content;
+                (content.may_be_empty, content.may_be_copy) = (true, true);
+                content.tells_of_failure = claimed(&element.attributes(["failed"])?[0]) > 0;
+            }
+            "suite" | "test" => self.suites.push(element.attributes(["name"])?[0].to_string()),
+            "class" => self.class = element.attributes(["name"])?[0].to_string(),
+            "test-method" => self.open_method(element)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, name: &str) -> Result<(), Problem> {
+        match name {
+            "suite" | "test" => drop(self.suites.pop()),
+            "class" | "testng-results" => self.close_class()?,
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! One requirement or risk, with its tests and their outcomes.
+
+use serde::Serialize;
+
+use super::facts::Outcome;
+use super::run::Test;
+use crate::evidence::facts::Files;
+
+/// A risk can take in a whole suite, and an audit keeps these for every release.
+const MOST_LISTED: usize = 200;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Traced {
+    pub id: String,
+    pub standing: Standing,
+    /// Worst first.
+    pub tests: Vec<TracedTest>,
+    /// How many more there are.
+    pub unlisted: usize,
+}
+
+#[derive(Serialize)]
+pub struct TracedTest {
+    pub test: String,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Verified,
+    Failing,
+    OnlySkipped,
+    NoTest,
+}
+
+impl std::fmt::Display for Standing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["verified", "a test fails", "its tests were skipped", "no test names it"][*self as usize])
+    }
+}
+
+impl Traced {
+    pub fn of<'t>(id: &str, tests: impl Iterator<Item = &'t Test<'t>>, files: &Files) -> Self {
+        let mut tests: Vec<_> = tests.collect();
+        tests.sort_by_key(|test| std::cmp::Reverse(test.outcome));
+        let standing = match tests.first().map(|worst| worst.outcome) {
+            Some(Outcome::Failed) => Standing::Failing,
+            Some(Outcome::Flaky | Outcome::Passed) => Standing::Verified,
+            Some(Outcome::Skipped) => Standing::OnlySkipped,
+            None => Standing::NoTest,
+        };
+        let listed =
+            tests.iter().take(MOST_LISTED).map(|test| TracedTest { test: test.shown(files), outcome: test.outcome });
+        Self { id: id.to_owned(), standing, tests: listed.collect(), unlisted: tests.len().saturating_sub(MOST_LISTED) }
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.standing == Standing::Verified
+    }
+}

@@ -1,0 +1,142 @@
+//! `metric:<id>`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn under(mut metric: Value) -> Scratch {
+    metric["id"] = "m".into();
+    Scratch::repository().adopt(&json!({ "metrics": [metric] }))
+}
+
+/// As hyperfine writes them: a name, a mean and a spread.
+fn timings(scratch: &Scratch, results: &[(&str, f64, f64)]) {
+    let result = |(name, mean, spread): &(&str, f64, f64)| json!({ "command": name, "mean": mean, "stddev": spread });
+    scratch.write("reports/m.json", json!({ "results": results.iter().map(result).collect::<Value>() }).to_string());
+}
+
+#[test]
+fn each_format_gives_named_series_with_units() {
+    let scratch = Scratch::folder();
+    for (file, series, value, unit) in [
+        ("k6-export.json", "iteration_duration p(95)", 0.079_787_8, "ms"),
+        ("k6-export.json", "errors rate", 0.2, ""),
+        ("k6-summary.json", "checkout_time p(95)", 138.0, "ms"),
+        ("k6-summary.json", "errors rate", 0.2, ""),
+        ("pytest-benchmark.json", "test_cart.py::test_sum", 7.715e-8, "s"),
+        ("google-benchmark.json", "Add/repeats:3", 1.042_324, "ns"),
+        ("go-benchmark.txt", "shop.BenchmarkJoin ns/op", 183.243_33, "ns/op"),
+        ("go-benchmark.txt", "shop.BenchmarkJoin B/op", 112.0, "B/op"),
+        ("criterion.json", "criterion.json", 28.489_097, "ns"),
+        ("hyperfine.json", "quick", 0.013_661_01, "s"),
+        ("stryker.json", "mutation score", 66.666_67, "%"),
+    ] {
+        let criteria = json!({ "metrics": [{ "id": "m", "file": file, "series": series, "min": 0 }] });
+        scratch.criteria(&criteria);
+        scratch.write(file, sample(file));
+        let found = scratch.run("check --format json").ok().json()["summary"]["metrics"][0].take();
+        assert!((found["value"].as_f64().unwrap() / value - 1.0).abs() < 1e-5, "{file}: {found}");
+        assert_eq!(found["unit"], unit, "{file}");
+    }
+}
+
+#[test]
+fn min_and_max_block_and_what_gives_no_number_is_not_checked() {
+    let scratch = under(json!({ "file": "reports/m.json", "select": "$.time['p(95)']", "min": 1, "max": 500 }));
+    for (report, code, status) in [
+        (r#"{"time":{"p(95)":500}}"#, 0, "met"),
+        (r#"{"time":{"p(95)":"1"}}"#, 0, "met"),
+        (r#"{"time":{"p(95)":500.001}}"#, 1, "not-met"),
+        (r#"{"time":{"p(95)":0}}"#, 1, "not-met"),
+        (r#"{"time":{"p(95)":null}}"#, 3, "not-checked"),
+        (r#"{"time":{"p(95)":"NaN"}}"#, 3, "not-checked"),
+        (r#"{"time":{}}"#, 3, "not-checked"),
+        (r#"{"time":{"p(95)":5"#, 3, "not-checked"),
+    ] {
+        scratch.write("reports/m.json", report);
+        assert_gate(&scratch.run("check --dry-run --format json").exits(code).json(), "metric:m", status);
+    }
+    scratch.remove("reports/m.json");
+    assert_gate(&scratch.run("check --format json").exits(3).json(), "metric:m", "not-checked");
+}
+
+#[test]
+fn a_change_past_the_margin_and_the_spread_needs_a_person() {
+    let scratch = under(json!({ "file": "reports/m.json", "format": "hyperfine", "maxRise": 10, "maxFall": 50 }));
+    timings(&scratch, &[("steady", 1.0, 0.01), ("noisy", 1.0, 0.3)]);
+    scratch.release("v1");
+    scratch.advance();
+    for (steady, noisy, code) in [(1.1, 1.25, 0), (1.11, 1.0, 3), (1.0, 1.31, 3), (0.5, 1.0, 0), (0.49, 1.0, 3)] {
+        timings(&scratch, &[("steady", steady, 0.01), ("noisy", noisy, 0.01)]);
+        scratch.run("check --dry-run").exits(code);
+    }
+    timings(&scratch, &[("steady", 1.2, 0.01)]);
+    scratch.run("check --dry-run").says("1.2 s (+20.0% from 1 s in v1)").says("noisy: gone since v1");
+    scratch.release_approved("v2");
+    scratch.run("verify --all").ok();
+    scratch.run("verify v2 --evidence .").ok();
+    scratch.run("log --format html").ok().says("m steady").says("1.2 s");
+    timings(&scratch, &[("steady", 1.0, 0.01)]);
+    scratch.run("verify v2 --evidence .").fails().says("reports/m.json");
+}
+
+#[test]
+fn a_size_is_that_of_all_its_files_and_raising_its_limit_takes_a_signature() {
+    let scratch = under(json!({ "file": "reports/*.js", "format": "size", "max": 10 }));
+    scratch.write("reports/a.js", "");
+    scratch.run("check --dry-run").exits(3).says("no number");
+    scratch.write("reports/b.js", "0123456789");
+    scratch.release("v1");
+    let build = || {
+        scratch.advance();
+        scratch.write("reports/a.js", "0");
+        scratch.write("reports/b.js", "0123456789");
+    };
+    build();
+    scratch.run("check --dry-run").exits(1).says("11 bytes");
+    for edit in [json!({ "file": "reports/*.js", "max": 11 }), json!({ "file": "reports/b.js", "max": 10 })] {
+        let metric = json!({ "id": "m", "format": "size", "file": edit["file"], "max": edit["max"] });
+        scratch.set("metrics", json!([metric]));
+        build();
+        assert_gate(&scratch.run("check --dry-run --format json").exits(3).json(), "criteria-unchanged", "not-met");
+    }
+}
+
+#[test]
+fn a_metric_from_other_code_is_stale_and_one_from_a_pack_is_not() {
+    let scratch = under(json!({ "file": "reports/m.json", "format": "hyperfine", "max": 2 }));
+    timings(&scratch, &[("curl --user hunter2", 1.0, 0.0)]);
+    scratch.run("pack ../packs/bench --name bench").ok();
+    scratch.set_age("reports/m.json", 5);
+    assert_gate(&scratch.decision("--dry-run"), "evidence-current", "not-met");
+    scratch.remove("reports/m.json");
+    scratch.run("check --pack ../packs").ok().says("metric:m: 1 s");
+    assert!(!scratch.stored().contains("hunter2"));
+}
+
+#[test]
+fn a_benchmark_that_failed_gives_no_figure() {
+    let scratch = under(json!({ "file": "reports/m", "min": 0, "series": "*o*" }));
+    for report in [
+        sample("hyperfine.json").replace("[0,0,0]", "[0,1,0]"),
+        sample("go-benchmark.txt").replace("PASS", "FAIL"),
+        sample("google-benchmark.json").replace("\"threads\"", "\"error_occurred\":true,\"threads\""),
+    ] {
+        scratch.write("reports/m", report);
+        scratch.run("check --dry-run").exits(3).says("a benchmark in it failed");
+    }
+}
+
+#[test]
+fn mistakes_in_a_metric_are_named_with_their_line() {
+    let scratch = Scratch::folder();
+    for (metrics, words) in [
+        (json!([{ "id": "m", "file": "a" }]), "has no limit"),
+        (json!([{ "id": "m", "file": "a", "select": "a.b", "max": 1 }]), "is not a JSONPath"),
+        (json!([{ "id": "m", "file": "a", "min": 2, "max": 1 }]), "is above `max`"),
+        (json!([{ "id": "m", "file": "a", "max": 1 }, { "id": "m", "file": "b", "max": 1 }]), "no other metric has"),
+    ] {
+        scratch.criteria(&json!({ "metrics": metrics }));
+        scratch.run("check").exits(2).says("criteria.json:").says(words);
+    }
+}

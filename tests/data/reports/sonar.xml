@@ -1,0 +1,2 @@
+<?xml version='1.0' encoding='utf-8'?>
+<coverage version="1"><file path="pick.c"><lineToCover lineNumber="1" covered="true"/><lineToCover lineNumber="2" covered="true" branchesToCover="2" coveredBranches="1"/><lineToCover lineNumber="3" covered="true"/><lineToCover lineNumber="4" covered="false"/><lineToCover lineNumber="6" covered="true"/></file></coverage>
