@@ -68,23 +68,29 @@ impl InPack {
     }
 }
 
+fn invalid(folder: &Path, line: usize, cause: &str) -> Error {
+    Error::new(format!("{}:{line}: {cause}", folder.join(MANIFEST).display()))
+        .next("Make the pack again, with the version of release-gate that checks it.")
+}
+
 impl Pack {
     /// `None` if the folder has no manifest.
     pub fn open(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(MANIFEST);
         let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { return Ok(None) };
-        let invalid = |line: usize, cause: &str| {
-            Error::new(format!("{}:{line}: {cause}", path.display()))
-                .next("Make the pack again, with the version of release-gate that checks it.")
-        };
         if metadata.len() > limits::MANIFEST_BYTES {
-            return Err(invalid(1, &format!("larger than the limit of {} MiB", limits::MANIFEST_BYTES >> 20)));
+            let cause = format!("larger than the limit of {} MiB", limits::MANIFEST_BYTES >> 20);
+            return Err(invalid(folder, 1, &cause));
         }
         let bytes = std::fs::read(&path).context(path.display())?;
-        let manifest: Manifest = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-            .map_err(|error| invalid(error.line(), "not the manifest of a pack, or cut short"))?;
+        Self::from_manifest(folder, &bytes).map(Some)
+    }
+
+    pub fn from_manifest(folder: &Path, bytes: &[u8]) -> Result<Self> {
+        let manifest: Manifest = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
+            .map_err(|error| invalid(folder, error.line(), "not the manifest of a pack, or cut short"))?;
         if manifest.format != FORMAT {
-            return Err(invalid(1, "its format is not one that this version reads"));
+            return Err(invalid(folder, 1, "its format is not one that this version reads"));
         }
         let is_plain = |file: &PackedFile| {
             let mut parts = Path::new(&file.file).components();
@@ -92,9 +98,9 @@ impl Pack {
         };
         let by_location: BTreeMap<_, _> = manifest.files.iter().map(|file| folder.join(&file.file)).zip(0..).collect();
         if !manifest.files.iter().all(is_plain) || by_location.len() < manifest.files.len() {
-            return Err(invalid(1, "it lists a file twice, or one outside the pack"));
+            return Err(invalid(folder, 1, "it lists a file twice, or one outside the pack"));
         }
-        Ok(Some(Self { folder: folder.to_owned(), manifest, by_location }))
+        Ok(Self { folder: folder.to_owned(), manifest, by_location })
     }
 
     pub fn files(&self) -> impl Iterator<Item = (&PathBuf, &PackedFile)> {

@@ -228,10 +228,16 @@ fn declared_encoding(start: &str) -> &'static Encoding {
 }
 
 /// Reads one report from memory, for the fuzzer. True if it has no problem.
-pub fn is_sound_report(mut bytes: &[u8]) -> bool {
-    let csv = Csv::Defects(&Default::default());
-    let wanted = Wanted { csv, each_result: true, may_be_anything: true, ..Wanted::default() };
-    let report = read(&mut bytes, &wanted);
+pub fn is_sound_report(bytes: &[u8]) -> bool {
+    let read_with = |csv| {
+        let wanted = Wanted { csv, each_result: true, may_be_anything: true, ..Wanted::default() };
+        read(&mut &*bytes, &wanted)
+    };
+    let (defects, requirements) = Default::default();
+    let mut report = read_with(Csv::Defects(&defects));
+    if report.format.is_none() {
+        report = read_with(Csv::Requirements(&requirements));
+    }
     if let AnyContent::Coverage(covered) = &report.content {
         covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)])));
     }

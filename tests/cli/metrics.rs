@@ -128,6 +128,19 @@ fn a_benchmark_that_failed_gives_no_figure() {
 }
 
 #[test]
+fn one_series_that_is_no_number_leaves_the_metric_unchecked() {
+    let scratch = under(json!({ "file": "reports/m", "series": "* rate", "max": 1 }));
+    for (figure, code) in [("0.5", 0), ("null", 3)] {
+        let rate = |value| format!(r#"{{"passes":1,"value":{value}}}"#);
+        scratch.write(
+            "reports/m",
+            format!(r#"{{"root_group":{{}},"metrics":{{"a":{},"b":{}}}}}"#, rate("0"), rate(figure)),
+        );
+        scratch.run("check --dry-run").exits(code);
+    }
+}
+
+#[test]
 fn mistakes_in_a_metric_are_named_with_their_line() {
     let scratch = Scratch::folder();
     for (metrics, words) in [

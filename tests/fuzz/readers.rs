@@ -4,7 +4,9 @@
 
 use std::sync::LazyLock;
 
+use release_gate::bump::{self, Edit, FileKind};
 use release_gate::criteria::Source;
+use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::{KeyRing, PublicKey};
@@ -37,7 +39,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 _ = decode::decode(bytes, &commit);
             }
         }
+        "manifest" => _ = Pack::from_manifest("pack".as_ref(), bytes),
+        "bump" => bump(bytes),
         "facts" => _ = facts::decode(bytes).map(|inputs| gates::decide(&inputs)),
         other => panic!("there is no reader called {other}"),
     }
 });
+
+/// The file's name, its old text and its new one, with a zero byte between them.
+fn bump(bytes: &[u8]) {
+    let [name, old, new] = bytes.split(|&byte| byte == 0).collect::<Vec<_>>()[..] else { return };
+    let path = String::from_utf8_lossy(name).into_owned();
+    if let Some(FileKind::Manifest(format)) = bump::kind_of(&path) {
+        _ = bump::compare_manifests(&[Edit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
+    }
+}

@@ -25,8 +25,7 @@ struct Metric {
 pub fn series(summary: Summary) -> Vec<Series> {
     let mut series = Vec::new();
     for (name, Metric { contains, values, others }) in summary.metrics {
-        let exported = || others.into_iter().filter_map(|(figure, value)| Some((figure, value.as_f64()?))).collect();
-        let figures = values.unwrap_or_else(exported);
+        let figures = values.unwrap_or_else(|| exported_figures(others));
         let is_built_in_time = name.starts_with("http_req_") || name.contains("_duration");
         let is_time = contains.as_ref().map_or(is_built_in_time && figures.contains_key("avg"), |own| own == "time");
         let unit = if is_time {
@@ -48,4 +47,10 @@ pub fn series(summary: Summary) -> Vec<Series> {
         }
     }
     series
+}
+
+/// A figure that is no number stays, so that it is missed.
+fn exported_figures(entries: BTreeMap<String, Value>) -> BTreeMap<String, f64> {
+    let figures = entries.into_iter().filter(|(_, value)| !value.is_object());
+    figures.map(|(figure, value)| (figure, value.as_f64().unwrap_or(f64::NAN))).collect()
 }
