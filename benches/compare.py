@@ -1,6 +1,8 @@
 """Run release-gate and its peers side by side, and check its answers on the way.
 
-Usage: python3 benches/compare.py WORK_DIR [check] [history] [size]
+Usage: python3 benches/compare.py WORK_DIR [PART]...
+
+The parts are check, history, size, tags, decisions and red. GATE names the program.
 
 Needs a release build, git, openssl, xmllint, ssh-keygen and GNU time. diff-cover
 is measured if it is on the PATH. WORK_DIR keeps the workloads for the next run.
@@ -13,24 +15,27 @@ import os
 import random
 import re
 import shutil
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-HERE = Path(__file__).resolve().parent
-GATE = str(HERE.parent / "target" / "release" / "release-gate")
-REFS = (
-    "refs/notes/release-gate",
-    "refs/release-gate/evidence",
-    "refs/release-gate-backup/release-gate",
-    "refs/release-gate-backup/evidence",
+from growth import bench_decisions, bench_old_tags, bench_red_builds
+from harness import (
+    GATE,
+    HERE,
+    REFS,
+    Case,
+    adopt,
+    commits,
+    forget,
+    measure,
+    peak_megabytes,
+    rewind,
+    sh,
 )
-ROUNDS = 7
+
 RELEASES = 1_000
 COMMITS_PER_RELEASE = 100
 DECISIONS = 100
@@ -50,55 +55,6 @@ CRITERIA: dict[str, Any] = {
     "defects": {"maxOpen": {"blocker": 5000, "critical": 5000, "major": 50000}},
     "baseline": {"maxCoverageDrop": 5, "maxNewFailures": 5000, "maxMissingShare": 5},
 }
-
-
-def sh(folder: Path, script: str, stdin: str | None = None) -> str:
-    done = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", script],
-        cwd=folder,
-        input=stdin,
-        text=True,
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    return done.stdout
-
-
-@dataclass
-class Case:
-    folder: Path
-    command: str
-    # Runs before each round, untimed.
-    reset: str = ":"
-    check: Callable[[str], None] = lambda _output: None
-
-
-def measure(cases: dict[str, Case], rounds: int = ROUNDS) -> dict[str, float]:
-    """Return median seconds. The cases take turns, so that noise falls on all alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(rounds):
-        for name, case in cases.items():
-            sh(case.folder, case.reset)
-            started = time.perf_counter()
-            output = sh(case.folder, case.command)
-            seconds[name].append(time.perf_counter() - started)
-            case.check(output)
-    medians = {name: statistics.median(times) for name, times in seconds.items()}
-    for name, median in medians.items():
-        print(f"  {name}: {median:.3f} s")
-    return medians
-
-
-def peak_megabytes(case: Case) -> int:
-    sh(case.folder, case.reset)
-    timed = f"env time -f %M {case.command} 2>&1 >/dev/null | tail -1"
-    return round(int(sh(case.folder, timed)) * 1024 / 1e6)
-
-
-def adopt(folder: Path, criteria: dict[str, Any]) -> None:
-    (folder / ".release-gate").mkdir()
-    (folder / ".release-gate" / "criteria.json").write_text(json.dumps(criteria))
-    sh(folder, f"{GATE} init; git add .release-gate; git commit -qm adopt")
 
 
 def workload(work: Path, name: str, scale: int) -> Path:
@@ -125,13 +81,12 @@ def recorded_check(folder: Path, coverage: str) -> Case:
                 if decision["summary"][section][key] != value:
                     raise SystemExit(f"wrong answer for {section}.{name} in {folder}")
 
-    forget = "; ".join(f"git update-ref -d {ref}" for ref in REFS)
     flags = f"--coverage reports/{coverage} --fail-on never --format json"
-    return Case(folder, f"{GATE} check {flags}", f"{forget}; git prune", check)
+    return Case(folder, f"{GATE} check {flags}", f"{forget()}; git prune", check)
 
 
-def floor(folder: Path) -> Case:
-    evidence = "reports/junit/* reports/lcov.info reports/defects.csv"
+def floor(folder: Path, reports: str = "reports") -> Case:
+    evidence = f"{reports}/junit/* {reports}/lcov.info {reports}/defects.csv"
     both = f"openssl dgst -sha256 {evidence}; git diff -U0 v1.0.0 HEAD"
     return Case(folder, f"{{ {both}; }} >/dev/null")
 
@@ -160,24 +115,16 @@ def bench_check(work: Path) -> None:
 
 
 def bench_baseline(folder: Path) -> None:
-    """Measure the next release too, which loads the last one's facts."""
+    """Measure the next release too, which reads a pack and the last one's facts."""
     start = sh(folder, "git rev-parse HEAD").strip()
     sh(folder, f"{GATE} check; {GATE} tag v2; git commit -q --allow-empty -m next")
-    tips = {ref: sh(folder, f"git rev-parse {ref}").strip() for ref in REFS}
-    rewind = "; ".join(f"git update-ref {ref} {tip}" for ref, tip in tips.items())
-    case = Case(folder, f"{GATE} check --since v1.0.0", rewind)
-    took = measure({"floor": floor(folder), "with a baseline": case})
+    sh(folder, f"rm -rf ../pack; {GATE} pack ../pack --name all; mv reports ../reports")
+    case = Case(folder, f"{GATE} check --since v1.0.0 --pack ../pack", rewind(folder))
+    peer = floor(folder, "../reports")
+    took = measure({"floor": peer, "with a baseline": case})
     ratio = took["with a baseline"] / took["floor"]
-    print(f"with a baseline: {ratio:.2f} x the floor, {peak_megabytes(case)} MB")
-    sh(folder, f"git tag -d v2; git reset -q --hard {start}")
-
-
-def long_history(start: str) -> Iterator[str]:
-    for number in range((RELEASES + 1) * COMMITS_PER_RELEASE):
-        who = f"Bench <bench@example.com> {1_700_000_000 + number} +0000"
-        yield f"commit refs/heads/long\ncommitter {who}\ndata 1\nm\n"
-        yield f"from {start}\n" if number == 0 else ""
-        yield f"M 644 inline counter\ndata <<E\n{number}\nE\n"
+    print(f"baseline and pack: {ratio:.2f} x the floor, {peak_megabytes(case)} MB")
+    sh(folder, f"git tag -d v2; git reset -q --hard {start}; mv ../reports reports")
 
 
 def build_history(folder: Path) -> None:
@@ -189,11 +136,15 @@ def build_history(folder: Path) -> None:
         folder, {"inputs": {"junit": ["reports"]}, "tests": tests, "baseline": baseline}
     )
     start = sh(folder, "git rev-parse HEAD").strip()
-    sh(folder, "git fast-import --quiet", "".join(long_history(start)))
-    commits = sh(folder, f"git rev-list --reverse {start}..long").split()
+    sh(
+        folder,
+        "git fast-import --quiet",
+        commits("refs/heads/long", (RELEASES + 1) * COMMITS_PER_RELEASE, start),
+    )
+    made = sh(folder, f"git rev-list --reverse {start}..long").split()
     cases = "".join(f'<testcase classname="C" name="t{n}"/>' for n in range(200))
     for number, commit in enumerate(
-        commits[COMMITS_PER_RELEASE - 1 :: COMMITS_PER_RELEASE]
+        made[COMMITS_PER_RELEASE - 1 :: COMMITS_PER_RELEASE]
     ):
         report = f'<testsuite time="{number}">{cases}</testsuite>'
         sh(folder, f"git checkout -q {commit}")
@@ -238,15 +189,14 @@ def bench_history(work: Path) -> None:
     faster = took["git verify-tag"] / took["verify --all"]
     growth = took["verify --all"] / took["a tenth of them"]
     print(f"verify --all: {faster:.1f} x faster, {growth:.1f} x a tenth of them")
-    tips = {ref: sh(folder, f"git rev-parse {ref}").strip() for ref in REFS}
-    rewind = "; ".join(f"git update-ref {ref} {tip}" for ref, tip in tips.items())
+    back = rewind(folder)
     untag = "git update-ref -d refs/tags/v9999"
     for graph in ("true", "false"):
         sh(folder, f"git config core.commitGraph {graph}")
         took = measure(
             {
                 "git": Case(folder, "git describe --tags; git rev-list --count HEAD"),
-                "check": Case(folder, f"{GATE} check | grep 'Recorded as'", rewind),
+                "check": Case(folder, f"{GATE} check | grep 'Recorded as'", back),
                 "tag": Case(folder, f"{GATE} tag v9999"),
                 "hook": Case(folder, "git tag v9999", untag),
                 "cleanup": Case(folder, untag),
@@ -254,7 +204,7 @@ def bench_history(work: Path) -> None:
         )
         for name in ("check", "tag", "hook"):
             print(f"{name}, commit-graph {graph}: {took[name] / took['git']:.1f} x git")
-    sh(folder, f"{rewind}; git config --unset core.commitGraph")
+    sh(folder, f"{back}; git config --unset core.commitGraph")
 
 
 def change_one_percent(reports: Path, rng: random.Random) -> None:
@@ -293,7 +243,14 @@ def bench_size(work: Path) -> None:
 
 
 def main() -> None:
-    parts = {"check": bench_check, "history": bench_history, "size": bench_size}
+    parts = {
+        "check": bench_check,
+        "history": bench_history,
+        "size": bench_size,
+        "tags": bench_old_tags,
+        "decisions": bench_decisions,
+        "red": bench_red_builds,
+    }
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= parts.keys():
         raise SystemExit(__doc__)
     work = Path(sys.argv[1]).resolve()

@@ -1,4 +1,4 @@
-//! The MCP server. It only previews: nothing here can reach a key, a tag or the network.
+//! The MCP server. It only previews: nothing here can reach a key or make a tag.
 
 use std::path::{Component, PathBuf};
 

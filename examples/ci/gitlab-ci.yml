@@ -83,7 +83,7 @@ decide:
     - if: $CI_PIPELINE_SOURCE != "merge_request_event"
   environment: { name: release-gate, action: verify }
   script:
-    - release-gate sync --fetch
+    - release-gate sync --fetch --recent
     - |
       set --
       for file in dist/*; do
@@ -93,7 +93,7 @@ decide:
       code=0
       release-gate check --pack packs --output-dir decision ${RELEASE_TAG:+--fail-on never} "$@" || code=$?
       # A no-go is a record too.
-      release-gate sync
+      release-gate sync --recent
       exit "$code"
   # A decision that needs a person shows as a warning.
   allow_failure:
@@ -111,12 +111,12 @@ decide:
       allow_failure: true
   environment: { name: release-$CI_JOB_NAME, action: verify }
   script:
-    - release-gate sync --fetch
+    - release-gate sync --fetch --recent
     # Only the decision of this pipeline, which the person has read.
     - record=$(sed -n 's/^  "record". "\(.*\)",$/\1/p' decision/release-decision.json)
     - release-gate "$CI_JOB_NAME" --yes --for="$GITLAB_USER_LOGIN" --decision="$record"
       --reason="${REASON:-} (Reviewed in pipeline $CI_PIPELINE_ID.)"
-    - release-gate sync
+    - release-gate sync --recent
 
 approve:
   extends: .sign-off

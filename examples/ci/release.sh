@@ -14,13 +14,13 @@ case "${1:--}" in
 *) tag=$1 && shift ;;
 esac
 
-release-gate sync --fetch
+release-gate sync --fetch --recent
 
 code=0
 release-gate check "$@" || code=$?
 if [ -n "${RELEASE_GATE_KEY:-}" ]; then
     # A no-go is a record too.
-    release-gate sync
+    release-gate sync --recent
 fi
 # Without a key the check was a preview, and no tag may rest on an older decision in its place.
 if [ -z "$tag" ] || [ "$code" -eq 2 ] || { [ "$code" -ne 0 ] && [ -z "${RELEASE_GATE_KEY:-}" ]; }; then

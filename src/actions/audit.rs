@@ -13,8 +13,9 @@ use super::view::{Focus, View, project_for, release_named, unclaimed_tags};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::hash_file;
+use crate::progress;
 use crate::record::note::lines;
-use crate::record::peek::Peek;
+use crate::record::peek::{Mention, Peek};
 use crate::record::store;
 use crate::repo::{Author, Id, Repo};
 use crate::trust::{
@@ -257,7 +258,7 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     let mut releases = history.releases();
     releases.retain(|release| request.wants(&release.project));
     let facts: Vec<_> = releases.iter().filter_map(|release| likely_facts(&history, release)).collect();
-    view.records.load_reruns(&facts);
+    view.records.load_reruns(&facts)?;
     let audits = releases.into_iter().map(|release| Audit::of_release(&history, release));
     let mut audits = audits.collect::<Result<Vec<_>>>()?;
     audits.retain(|audit| audit.is_in(request.period));
@@ -308,9 +309,14 @@ fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {
     let notes = store::notes(repo)?;
     let mut commits: Vec<_> = notes.commits().collect();
     commits.sort();
+    notes.supply(repo, commits.iter().copied())?;
+    let mention = Mention::of(sha256);
     let names_it = |peek: Peek| peek.subject.iter().skip(1).any(|subject| subject.digest.sha256 == sha256);
+    progress::start(commits.len() as u64);
     let found = repo.map_parallel(&commits, |repo, &commit| {
-        let is_named = lines(&notes.text(repo, commit)?).filter_map(Peek::at).any(names_it);
+        progress::advance(1);
+        let text = notes.text(repo, commit)?;
+        let is_named = mention.may_be_in(&text) && lines(&text).filter_map(Peek::at).any(names_it);
         Ok((is_named && repo.has_commit(commit)).then_some(commit))
     });
     found.into_iter().filter_map(Result::transpose).collect()

@@ -16,7 +16,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::{self, Decision, History, ProjectName, run_of};
 
 /// How far back a check looks, so that it takes no longer in the tenth year.
-const RECENT_COMMITS: usize = 200;
+pub const RECENT_COMMITS: usize = 200;
 
 /// What one test has done.
 #[derive(Clone)]

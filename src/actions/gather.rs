@@ -25,7 +25,7 @@ pub fn gather(
 ) -> Result<Gathered> {
     let keys = criteria.for_reading(None);
     let given_packs = selection.packs.given.clone();
-    let (mut facts, places) = Collected::read(selection, &keys).into_facts(root, tree, &keys);
+    let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
     let examiner = Examiner { workspace, criteria, root, tree, head, places: &places, given_packs: &given_packs };
     let provenance = examiner.examine(&mut facts)?;
     Ok(Gathered { facts, places, provenance })

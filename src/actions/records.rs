@@ -77,8 +77,13 @@ impl<'r> Records<'r> {
     pub fn load_notes(&self, commits: &[Id]) -> Result<()> {
         let mut wanted = commits.to_vec();
         wanted.retain(|commit| self.notes.has(*commit) && !self.opened.borrow().contains_key(commit));
+        self.notes.supply(self.repo, wanted.iter().copied())?;
         let (notes, ring) = (&self.notes, &self.ring);
-        let opened = self.repo.map_parallel(&wanted, |repo, &commit| open_note(repo, notes, commit, ring));
+        progress::start(wanted.len() as u64);
+        let opened = self.repo.map_parallel(&wanted, |repo, &commit| {
+            progress::advance(1);
+            open_note(repo, notes, commit, ring)
+        });
         for (commit, note) in wanted.into_iter().zip(opened) {
             self.keep(commit, note?)?;
         }
@@ -86,13 +91,15 @@ impl<'r> Records<'r> {
     }
 
     /// Decides these stored inputs again on every core, ahead of need.
-    pub fn load_reruns(&self, facts: &[Digest]) {
+    pub fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
+        store::supply_facts(self.repo, facts)?;
         progress::start(facts.len() as u64);
         let reruns = self.repo.map_parallel(facts, |repo, &facts| {
             progress::advance(1);
             rerun(repo, facts)
         });
         self.reruns.borrow_mut().extend(facts.iter().copied().zip(reruns));
+        Ok(())
     }
 
     fn keep(&self, commit: Id, mut note: Note) -> Result<Arc<Note>> {
@@ -205,6 +212,7 @@ impl Source for Records<'_> {
     fn withdrawals_signed_by(&self, signers: &Signers) -> Result<Vec<Digest>> {
         let ring = signers.keys().map(|key| (key.fingerprint.clone(), key.clone())).collect();
         let mut found = Vec::new();
+        self.notes.supply(self.repo, self.notes.commits())?;
         for commit in self.notes.commits() {
             for line in lines(&self.notes.text(self.repo, commit)?) {
                 let Some(peek) = Peek::at(line).filter(|peek| peek.kind.is_withdrawal_or_lift()) else { continue };

@@ -176,7 +176,8 @@ impl Workspace {
             .and_then(|repo| repo.files(repo.tree_of(repo.commit("HEAD").ok()?).ok()?).ok())
             .unwrap_or_default();
         let (tree, keys) = (Tree::of(&head, Some(&self.top)), criteria.for_reading(None));
-        let (facts, _) = Collected::read(selection, &keys).into_facts(&self.evidence_root(sources)?, &tree, &keys);
+        let (facts, _) =
+            Collected::read_within_limit(selection, &keys)?.into_facts(&self.evidence_root(sources)?, &tree, &keys);
         Ok(Inputs { criteria, facts: Arc::new(facts), now: self.now, ..Default::default() })
     }
 }

@@ -1,5 +1,6 @@
 use super::exit::Exit;
 use super::options::{AuditOptions, Output};
+use super::terminal;
 use crate::actions::audit::{Answer, status};
 use crate::actions::environment::Environment;
 use crate::actions::review::Depth;
@@ -25,7 +26,8 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let depth = if self.explain { Depth::Explained } else { Depth::Brief };
-        let report = status(&environment.repo()?, &self.rev, &self.options.request(environment), depth)?;
+        let (repo, request) = (environment.repo()?, self.options.request(environment));
+        let report = terminal::with_progress(|| status(&repo, &self.rev, &request, depth))?;
         self.output.print(&report)?;
         let obstacles = report.audit.assessment.obstacles();
         if !obstacles.is_empty() && obstacles.iter().all(Obstacle::awaits_approval) {

@@ -18,11 +18,15 @@ pub struct Args {
     /// Also move the files kept by `check --keep-evidence`, with any secrets that they hold
     #[arg(long)]
     raw: bool,
+    /// For a CI job: fetch what a check of HEAD needs now, and older records only if they are needed
+    #[arg(long, conflicts_with = "raw")]
+    recent: bool,
 }
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        let request = Request { remote: self.remote, push: !self.fetch, raw: self.raw };
+        let request = Request { remote: self.remote, push: !self.fetch, raw: self.raw, recent: self.recent };
+        terminal::announce_exchange(&request.remote);
         let synced = sync(&environment.repo()?, &request)?;
         terminal::print_lines(done::synced(&request.remote, &synced))
     }

@@ -68,11 +68,12 @@ impl Args {
         };
         let request =
             Request { name: self.name, revision: self.rev, notes, key: self.key.key, trust: self.trust.trust };
-        terminal::print_lines(match self.push {
-            true => {
-                done::published(&request.name, &self.remote, &create_and_push(environment, &request, &self.remote)?)
-            }
-            false => done::tagged(&request.name, &create(environment, &request)?),
-        })
+        if !self.push {
+            let tagged = terminal::with_progress(|| create(environment, &request))?;
+            return terminal::print_lines(done::tagged(&request.name, &tagged));
+        }
+        terminal::announce_exchange(&self.remote);
+        let published = create_and_push(environment, &request, &self.remote)?;
+        terminal::print_lines(done::published(&request.name, &self.remote, &published))
     }
 }

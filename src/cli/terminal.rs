@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use super::exit::Exit;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::progress;
-use crate::words::inert;
+use crate::words::{inert, without_secrets};
 
 /// A closed pipe is an error, so that it can never pass for a go.
 pub fn print(text: &str) -> Result<()> {
@@ -57,6 +57,13 @@ pub fn print_error(error: &Error) {
     );
 }
 
+/// Says on a terminal that git is about to use the network. A bar would hide its request for a password.
+pub fn announce_exchange(remote: &str) {
+    if std::io::stderr().is_terminal() {
+        print_aside(&format!("Exchanging records with {}...\n", inert(&without_secrets(remote))));
+    }
+}
+
 /// Draws a bar on a terminal once the work has taken a second.
 pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() {
@@ -67,19 +74,20 @@ pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
         scope.spawn(move || {
             let style = indicatif::ProgressStyle::with_template("{wide_bar} {percent:>3}%")
                 .unwrap_or_else(|_| indicatif::ProgressStyle::default_bar());
-            let (bar, mut pause) = (indicatif::ProgressBar::new(1).with_style(style), Duration::from_secs(1));
+            let (mut bar, mut pause) = (None, Duration::from_secs(1));
             while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pause = Duration::from_millis(100);
-                match progress::position() {
-                    // Once the reading is done, a passphrase may be asked for on this line.
-                    (done, total) if total > 0 && done >= total => break,
-                    (done, total) => bar.update(|state| {
-                        state.set_len(total.max(1));
-                        state.set_pos(done);
-                    }),
+                let (done, total) = progress::position();
+                if done < total {
+                    let bar = bar.get_or_insert_with(|| indicatif::ProgressBar::new(total).with_style(style.clone()));
+                    bar.set_length(total);
+                    bar.set_position(done);
+                } else if let Some(bar) = bar.take() {
+                    // Between two jobs, a passphrase may be asked for on this line.
+                    bar.finish_and_clear();
                 }
             }
-            bar.finish_and_clear();
+            bar.iter().for_each(indicatif::ProgressBar::finish_and_clear);
         });
         let result = work();
         drop(running);

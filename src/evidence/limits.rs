@@ -7,8 +7,11 @@ pub const XML_DEPTH: usize = 256;
 pub const TOKEN_BYTES: usize = 32 << 20;
 /// The name of a test, a suite or a source file.
 pub const NAME_BYTES: usize = 64 << 10;
-/// What one report may make us keep: names, lines and rows, but not captured output.
-pub const KEPT_BYTES: usize = 384 << 20;
+/// What the reports of one check may make us keep: names, lines and rows, but not captured output.
+/// With a baseline of the same size, a check then fits in 1 GB.
+pub const KEPT_BYTES: usize = 256 << 20;
+/// What a failing test, a defect or a finding adds, because gates list it and reports show it.
+pub const LISTED_BYTES: usize = 700;
 pub const CSV_BYTES: u64 = 256 << 20;
 pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;

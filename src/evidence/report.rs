@@ -37,6 +37,10 @@ impl<T> Report<T> {
         Report { format, written, problem, notes, content: wrap(content), kept_bytes }
     }
 
+    pub fn kept_bytes(&self) -> usize {
+        self.kept_bytes
+    }
+
     pub fn broken(&mut self, line: u64, text: impl Into<String>) {
         self.problem.get_or_insert_with(|| Problem::at(line, text));
     }
@@ -91,6 +95,6 @@ fn too_much(line: u64) -> Problem {
     let limit = limits::KEPT_BYTES >> 20;
     Problem::at(
         line,
-        format!("holds more than the limit of {limit} MiB of names and figures; split it into several files"),
+        format!("holds more than the limit of {limit} MiB of names and figures; split the project, or the run"),
     )
 }

@@ -25,5 +25,5 @@ pub use trust::{CRITERIA_UNCHANGED, RELEASES_VERIFIED};
 pub use crate::kinds::shared::changes::{Changes, Need, Reason};
 pub use crate::kinds::shared::declaration::{Effect, GateId};
 pub use crate::kinds::shared::gate::{Figures, Gate, Item, Status, Verdict};
-pub use crate::kinds::tests::facts::{EarlierRun, Failure, Troubles};
+pub use crate::kinds::tests::facts::{EarlierRun, Failure, FlakyOnly, Troubles};
 pub use crate::kinds::tests::gates::RECENT_RUNS;

@@ -1,6 +1,7 @@
 //! Reads the selected files in parallel, and joins their reports into `Facts`.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
@@ -8,8 +9,10 @@ use super::facts::Facts;
 use super::read::{AnyContent, Wanted, read};
 use super::reading_keys::ReadingKeys;
 use super::{coverage, findings, k11, metrics, requirements, tests};
+use crate::error::{Error, Result};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
+use crate::evidence::limits::KEPT_BYTES;
 use crate::evidence::report::Report;
 use crate::evidence::{EvidenceKind, Origin, Picked, Selection, Tree, stored_name};
 use crate::progress;
@@ -26,7 +29,26 @@ pub struct Collected {
 }
 
 impl Collected {
+    /// For a check, which goes on to hold a baseline and a report beside all this.
+    pub fn read_within_limit(selection: Selection, keys: &ReadingKeys) -> Result<Self> {
+        let kept = AtomicUsize::new(0);
+        let collected = Self::read_while(selection, keys, |more| kept.fetch_add(more, Relaxed) + more <= KEPT_BYTES);
+        if kept.into_inner() > KEPT_BYTES {
+            let limit = KEPT_BYTES >> 20;
+            return Err(Error::new(format!(
+                "the reports hold more than the limit of {limit} MiB of names and figures"
+            ))
+            .next("If a great many tests failed, mend that first. Otherwise check each project on its own."));
+        }
+        Ok(collected)
+    }
+
     pub fn read(selection: Selection, keys: &ReadingKeys) -> Self {
+        Self::read_while(selection, keys, |_| true)
+    }
+
+    /// `has_room` is told how many bytes each file added.
+    fn read_while(selection: Selection, keys: &ReadingKeys, has_room: impl Fn(usize) -> bool + Sync) -> Self {
         let mut sized: Vec<_> = selection
             .files
             .into_iter()
@@ -40,9 +62,12 @@ impl Collected {
             let file = file::read(&path, |source| {
                 if only_hashed { Report::default() } else { read(source, &Wanted::of(&path, &picked, keys)) }
             });
-            (path, picked, file)
+            // One that is over the limit by itself was dropped, and is a problem.
+            let kept = Some(file.report.kept_bytes()).filter(|&kept| kept <= KEPT_BYTES).unwrap_or(0);
+            has_room(kept).then_some((path, picked, file))
         };
-        Self { files: sized.into_iter().par_bridge().map(read_one).collect(), absent: selection.absent }
+        let files = sized.into_iter().par_bridge().map(read_one).while_some().collect();
+        Self { files, absent: selection.absent }
     }
 
     /// `root` is what the files' paths are relative to.

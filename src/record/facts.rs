@@ -7,7 +7,7 @@ use super::format1;
 use super::statement::FORMAT;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::gates::{Inputs, Troubles};
+use crate::gates::{FlakyOnly, Inputs, Troubles};
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
@@ -29,6 +29,12 @@ impl Storable for Inputs {
 impl Storable for Troubles {
     fn from_format_1(bytes: &[u8]) -> Option<Self> {
         content::<format1::Troubles>(bytes, 1).map(Into::into)
+    }
+}
+
+impl Storable for FlakyOnly {
+    fn from_format_1(bytes: &[u8]) -> Option<Self> {
+        content(bytes, 1)
     }
 }
 

@@ -31,10 +31,28 @@ pub(super) fn files_at(repo: &Repo, tip: Option<Id>) -> Result<Vec<TreeFile>> {
     Ok(files)
 }
 
-/// The last part is the same for all, because git looks for deltas among files of one name.
+/// It is the same for all, because git looks for deltas among files of one name.
+const BLOB_NAME: &str = "release-gate-data";
+
 pub(super) fn blob_path(digest: Digest) -> String {
     let name = digest.to_string();
-    format!("{}/{}/release-gate-data", &name[..2], &name[2..])
+    format!("{}/{}/{BLOB_NAME}", &name[..2], &name[2..])
+}
+
+/// The folder that holds one blob, under the tip of `FACTS` or `RAW`.
+pub(super) fn blob_folder(repo: &Repo, tip: Id, digest: Digest) -> Result<Option<Id>> {
+    let path = blob_path(digest);
+    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    Ok(repo.entry(repo.tree_of(tip)?, folder)?.filter(|(_, is_tree)| *is_tree).map(|(id, _)| id))
+}
+
+/// What is filed under this hash, whether or not it has it.
+pub(super) fn blob_at(repo: &Repo, tip: Id, digest: Digest) -> Result<Option<Id>> {
+    let Some(folder) = blob_folder(repo, tip, digest)? else { return Ok(None) };
+    if !repo.has_object(folder) {
+        repo.supply([folder])?;
+    }
+    Ok(repo.entry(folder, BLOB_NAME)?.map(|(blob, _)| blob))
 }
 
 pub(super) fn digest_at(path: &str) -> Option<Digest> {
@@ -73,6 +91,11 @@ impl Notes {
 
     pub fn has(&self, commit: Id) -> bool {
         self.by_commit.contains_key(&commit)
+    }
+
+    /// Fetches in one go those of these commits' notes that were left out.
+    pub fn supply(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
+        repo.supply(commits.into_iter().flat_map(|commit| self.entries(commit)).map(|entry| entry.id))
     }
 
     fn entries(&self, commit: Id) -> &[TreeFile] {

@@ -8,6 +8,7 @@ pub mod key;
 pub mod layout;
 pub mod note;
 pub mod outgoing;
+pub mod outline;
 pub mod peek;
 pub mod public_key;
 pub mod signers;

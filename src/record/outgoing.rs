@@ -33,6 +33,11 @@ impl Outgoing {
         self.to_send.keys().copied().collect()
     }
 
+    /// How many commits have a note on the remote.
+    pub fn their_notes(&self) -> usize {
+        self.theirs.commits().count()
+    }
+
     /// Holds back the lines that `may_send` turns down. It gets `None` for a line that is no record.
     pub fn hold_back(&mut self, mut may_send: impl FnMut(Id, Option<&Peek>) -> bool) {
         for (commit, lines) in std::mem::take(&mut self.to_send) {
@@ -68,6 +73,7 @@ impl Outgoing {
         let mut lacking = edits.iter().filter_map(|(path, _)| digest_at(path));
         // Reading every note is slow, and needed only if the remote has records without their blobs.
         if lacking.any(|digest| !named.blobs.contains(&digest) && !of_held.contains(&digest)) {
+            self.theirs.supply(repo, self.theirs.commits())?;
             for commit in self.theirs.commits() {
                 lines(&self.theirs.text(repo, commit)?).filter_map(Peek::at).for_each(|peek| named.add(&peek));
             }

@@ -1,5 +1,8 @@
 //! Looks into a line without checking its signature: good for finding things, never for believing them.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::envelope::unverified_payload;
@@ -82,5 +85,35 @@ impl Peek {
     /// The earlier decisions whose facts a decision used.
     pub fn decisions_read(&self) -> &[Digest] {
         &self.predicate.read
+    }
+}
+
+/// Finds a hash in records without decoding them.
+pub struct Mention([Finder<'static>; 3]);
+
+impl Mention {
+    /// Base64 spells a text in one of three ways, by where it starts. For hex digits, both alphabets agree.
+    pub fn of(digest: Digest) -> Self {
+        let hex = digest.to_string();
+        Self([0, 1, 2].map(|start| Finder::new(&BASE64.encode(&hex[start..start + 60])).into_owned()))
+    }
+
+    pub fn may_be_in(&self, note: &[u8]) -> bool {
+        self.0.iter().any(|finder| finder.find(note).is_some())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_is_found_wherever_it_starts_and_another_is_not() {
+        let (digest, other) = (Digest::of("a"), Digest::of("b"));
+        for before in ["", "x", "xy"] {
+            let encoded = BASE64.encode(format!("{before}{digest}"));
+            assert!(Mention::of(digest).may_be_in(encoded.as_bytes()));
+            assert!(!Mention::of(other).may_be_in(encoded.as_bytes()));
+        }
     }
 }

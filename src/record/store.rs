@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use super::facts::{self, FactsError, FactsFault, Storable};
-use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_path};
+use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_at, blob_folder, blob_path};
 use super::statement::{Digests, Subject};
 use super::union::unite;
 use crate::digest::Digest;
@@ -44,11 +44,17 @@ pub fn update(repo: &Repo, reference: &str, mut next: impl FnMut(Option<Id>) -> 
     repo.update(&backup_of(reference), |_| restored(repo, reference, repo.tip(reference)?))
 }
 
-/// This clone's notes, with any that a fetch has overwritten.
+/// Where the remote's ref was at the last `sync --recent`.
+fn borrowed(repo: &Repo, reference: &str) -> Result<Option<Id>> {
+    Ok(repo.lender()?.filter(|_| !repo.is_supposed(reference)).and_then(|lender| lender.tip(reference)))
+}
+
+/// This clone's notes, with any that a fetch has overwritten, and those that it fetches as it needs them.
 pub fn notes(repo: &Repo) -> Result<Notes> {
     let tip = repo.tip(NOTES)?;
     let mut notes = Notes::at(repo, tip)?;
     notes.include(repo, overwritten(repo, NOTES, tip)?)?;
+    notes.include(repo, borrowed(repo, NOTES)?)?;
     Ok(notes)
 }
 
@@ -93,8 +99,22 @@ pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[Blob]) -> Result<()> {
 }
 
 fn filed(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Id>> {
-    let Some(tip) = repo.tip(reference)? else { return Ok(None) };
-    Ok(repo.entry(repo.tree_of(tip)?, &blob_path(digest))?.map(|(blob, _)| blob))
+    let at = |tip: Option<Id>| tip.map_or(Ok(None), |tip| blob_at(repo, tip, digest));
+    match at(repo.tip(reference)?)? {
+        Some(blob) => Ok(Some(blob)),
+        None => at(borrowed(repo, reference)?),
+    }
+}
+
+/// Fetches in one go those of these facts that were left out.
+pub fn supply_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
+    let Some(tip) = borrowed(repo, FACTS)? else { return Ok(()) };
+    let found = |find: fn(&Repo, Id, Digest) -> Result<Option<Id>>| {
+        digests.iter().filter_map(|&digest| find(repo, tip, digest).transpose()).collect::<Result<Vec<_>>>()
+    };
+    repo.supply(found(blob_folder)?)?;
+    // A partial clone gets a folder without what it holds.
+    repo.supply(found(blob_at)?)
 }
 
 pub fn is_filed(repo: &Repo, reference: &str, digest: Digest) -> bool {

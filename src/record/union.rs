@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::layout::{Edits, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, digest_at, files_at};
+use super::layout::{Edits, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_at, blob_path, digest_at};
 use super::note::lines;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::repo::{Id, Repo};
+use crate::repo::{Id, Repo, TreeFile};
 
 /// Lines of notes, by commit, in the order in which they were written.
 pub(super) type Lines = BTreeMap<Id, Vec<Vec<u8>>>;
@@ -81,24 +81,41 @@ pub(super) fn lines_lacking(repo: &Repo, notes: &Notes, other: &Notes) -> Result
 
 /// The edits that give `base` the blobs that `others` have and it lacks.
 pub(super) fn missing_blobs(repo: &Repo, base: impl Into<Option<Id>>, others: &BTreeSet<Id>) -> Result<Edits> {
-    let mut held: BTreeMap<_, _> = files_at(repo, base.into())?.into_iter().map(|file| (file.path, file.id)).collect();
-    let mut edits = Vec::new();
+    let base = base.into();
+    let mut added = BTreeMap::new();
     for &other in others {
-        for file in files_at(repo, Some(other))? {
+        for file in files_beyond(repo, other, base)? {
             let Some(digest) = digest_at(&file.path) else { continue };
-            let is_better = match held.get(&file.path) {
+            let in_base = || base.map_or(Ok(None), |base| blob_at(repo, base, digest));
+            let is_better = match added.get(&file.path).map_or_else(in_base, |&blob| Ok(Some(blob)))? {
                 None => true,
-                Some(&blob) if blob == file.id => false,
+                Some(blob) if blob == file.id => false,
                 // Of two blobs under one name, the one that has that hash is right.
                 Some(_) => repo.blob_within(file.id, MAX_BLOB_BYTES)?.is_some_and(|bytes| Digest::of(bytes) == digest),
             };
-            if is_better {
-                held.insert(file.path.clone(), file.id);
-                edits.push((file.path, Some(file.id)));
+            if is_better && file.path == blob_path(digest) {
+                added.insert(file.path, file.id);
             }
         }
     }
-    Ok(edits)
+    Ok(added.into_iter().map(|(path, blob)| (path, Some(blob))).collect())
+}
+
+/// The files at `tip`, less the folders that `base` has too. It reads no more of `base` than its outline.
+fn files_beyond(repo: &Repo, tip: Id, base: Option<Id>) -> Result<Vec<TreeFile>> {
+    let tree = repo.tree_of(tip)?;
+    let own: BTreeMap<_, _> = repo.folders(tree)?.into_iter().collect();
+    let mut shared = HashSet::default();
+    for (name, id) in base.map_or(Ok(Vec::new()), |base| repo.folders(repo.tree_of(base)?))? {
+        if own.get(&name).is_some_and(|&own| own != id) {
+            shared.extend(repo.folders(id)?.into_iter().map(|(inner, id)| (format!("{name}/{inner}/"), id)));
+        }
+        shared.insert((format!("{name}/"), id));
+    }
+    let mut seen = HashSet::default();
+    let mut files = repo.files_where(tree, |path, id| !shared.contains(&(path.to_owned(), id)) && seen.insert(id))?;
+    files.retain(|file| !file.is_submodule);
+    Ok(files)
 }
 
 /// How many records or blobs moving the ref from `old` to `new` would lose.

@@ -1,7 +1,7 @@
 //! Reading and writing commits, trees and blobs.
 
-use gix::objs::tree::EntryKind;
-use gix::objs::{FindExt, TreeRef};
+use gix::objs::tree::{Editor, EntryKind};
+use gix::objs::{FindExt, TreeRef, Write};
 use jiff::Timestamp;
 
 use super::handle::Repo;
@@ -10,6 +10,8 @@ use crate::error::{Context, Error, ErrorKind, Result};
 
 /// A few small trees can name each other often enough to fill any memory.
 const MAX_TREE_BYTES: usize = 512 << 20;
+
+pub use gix::objs::Kind as ObjectKind;
 
 /// A file, a link or a submodule in a commit.
 #[derive(Debug, Clone, PartialEq)]
@@ -109,6 +111,14 @@ impl Repo {
         Ok(entry.map(|entry| (entry.object_id(), entry.mode().is_tree())))
     }
 
+    /// The folders directly in a tree, by name.
+    pub fn folders(&self, tree: Id) -> Result<Vec<(String, Id)>> {
+        let found = self.git.find_tree(tree).map_err(missing(tree))?;
+        let entries = found.decode().map_err(missing(tree))?.entries;
+        let folders = entries.into_iter().filter(|entry| entry.mode.is_tree());
+        Ok(folders.map(|entry| (entry.filename.to_string(), entry.oid.into())).collect())
+    }
+
     /// Every file in a tree, sorted by path.
     pub fn files(&self, tree: Id) -> Result<Vec<TreeFile>> {
         self.files_where(tree, |_, _| true)
@@ -153,21 +163,31 @@ impl Repo {
         write_object(|| self.git.write_blob(bytes)).map(|id| id.detach())
     }
 
+    /// Stores the bytes as that object, if they have its id. Otherwise it stores nothing, and is false.
+    pub fn write_if_it_is(&self, id: Id, kind: ObjectKind, bytes: &[u8]) -> Result<bool> {
+        if gix::objs::compute_hash(self.git.object_hash(), kind, bytes).ok() != Some(id) {
+            return Ok(false);
+        }
+        write_object(|| self.git.objects.write_buf(kind, bytes).map_err(std::io::Error::other)).map(|_| true)
+    }
+
     /// The tree of `commit`, or an empty one, with blobs put at paths or taken away.
     pub fn edit_tree(&self, commit: Option<Id>, edits: &[(String, Option<Id>)]) -> Result<Id> {
         let base = commit.map_or(Ok(Id::empty_tree(self.git.object_hash())), |commit| self.tree_of(commit))?;
         let tree = self.git.find_tree(base).map_err(missing(base))?;
-        let written = write_object(|| {
-            let mut editor = tree.edit()?;
+        let root = tree.decode().map_err(missing(base))?.into_owned();
+        write_object(|| {
+            // The editor of `gix::Tree` refuses a folder that holds anything which was not fetched.
+            let mut editor = Editor::new(root.clone(), &self.git.objects, self.git.object_hash());
             for (path, blob) in edits {
-                match blob {
-                    Some(blob) => editor.upsert(path.as_str(), EntryKind::Blob, *blob)?,
-                    None => editor.remove(path.as_str())?,
+                let edited = match blob {
+                    Some(blob) => editor.upsert(path.split('/'), EntryKind::Blob, *blob),
+                    None => editor.remove(path.split('/')),
                 };
+                edited.map_err(std::io::Error::other)?;
             }
-            editor.write()
-        });
-        written.map(|id| id.detach())
+            editor.write(|tree| self.git.write_object(tree).map(|id| id.detach())).map_err(std::io::Error::other)
+        })
     }
 
     pub fn write_commit(&self, message: &str, tree: Id, parents: &[Id]) -> Result<Id> {

@@ -1,4 +1,4 @@
-//! Fetches what a partial clone has left out. Git does that by itself, and gix does not.
+//! Fetches what a partial clone, or `sync --recent`, has left out. gix does not do that by itself.
 
 use super::handle::Repo;
 use super::id::{Id, parse_id};
@@ -20,13 +20,18 @@ impl Repo {
 
     /// Fetches those of the objects that were left out, all at once.
     pub fn supply(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        let Some(remote) = self.promisor() else { return Ok(()) };
+        let (promisor, lender) = (self.promisor(), self.lender()?);
+        let Some(remote) = promisor.as_ref().or(lender.as_ref().map(|lender| &lender.remote)) else { return Ok(()) };
         let lacking: Vec<_> = ids.into_iter().filter(|&id| !id.is_null() && !self.has_object(id)).collect();
         if lacking.is_empty() {
             return Ok(());
         }
-        self.program()?.fetch_objects(&remote, &lacking).map_err(|mut error| {
-            error.causes.insert(0, "this partial clone lacks files that are needed, and they cannot be fetched".into());
+        let (filter, cause) = match promisor {
+            Some(_) => ("--filter=blob:none", "this partial clone lacks files that are needed"),
+            None => ("--no-filter", "`sync --recent` left out records that are needed"),
+        };
+        self.program()?.fetch_objects(remote, filter, &lacking).map_err(|mut error| {
+            error.causes.insert(0, format!("{cause}, and they cannot be fetched"));
             error
         })
     }

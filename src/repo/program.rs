@@ -95,11 +95,11 @@ impl Program {
         self.fetch_with("--unshallow", remote, &tips.join("\n"))
     }
 
-    /// Brings these very objects into a partial clone, as git itself does when it needs one.
-    pub(super) fn fetch_objects(&self, remote: &str, ids: &[Id]) -> Result<()> {
+    /// Brings these very objects, as git itself does when a partial clone needs one.
+    pub(super) fn fetch_objects(&self, remote: &str, filter: &str, ids: &[Id]) -> Result<()> {
         let wanted: String = ids.iter().map(|id| format!("{id}\n")).collect();
         let program = self.clone().with_option("-c", "fetch.negotiationAlgorithm=noop");
-        program.fetch_with("--filter=blob:none", remote, &wanted)
+        program.fetch_with(filter, remote, &wanted)
     }
 
     fn fetch_with(&self, option: &str, remote: &str, wanted: &str) -> Result<()> {
@@ -115,6 +115,16 @@ impl Program {
             }
             pushed => pushed,
         }
+    }
+
+    /// Moves a ref that holds nothing of its own, whatever it pointed at.
+    pub fn push_over(&self, remote: &str, name: &str, id: Id) -> Result<()> {
+        self.push_refs("--force", remote, &[(name, id)])
+    }
+
+    /// Git then looks no further back than the commits that this file lists.
+    pub fn with_shallow_file(self, path: &std::path::Path) -> Self {
+        self.with_option("--shallow-file", path)
     }
 
     fn push_refs(&self, option: &str, remote: &str, updates: &[(&str, Id)]) -> Result<()> {

@@ -63,6 +63,9 @@ pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     if synced.fetched {
         lines.push(format!("Fetched records from {remote}."));
     }
+    if synced.left_out_old {
+        lines.push(format!("Fetched the recent records from {remote}. Older ones are fetched if they are needed."));
+    }
     if !synced.new_tags.is_empty() {
         lines.push(format!("Fetched tags: {}.", some_of(&synced.new_tags)));
     }
@@ -71,7 +74,7 @@ pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     }
     if !synced.has_records {
         lines.push(format!("Neither this clone nor {remote} has any record yet."));
-    } else if !synced.fetched && !synced.pushed {
+    } else if !synced.fetched && !synced.pushed && !synced.left_out_old {
         lines.push(format!("This clone has every record that {remote} has."));
     }
     if synced.held_back.unpublished > 0 {

@@ -37,13 +37,19 @@ pub fn page_text(page: &Page) -> String {
 /// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
 fn json_text(value: &impl Serialize) -> String {
     let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    let is_unsafe = |letter: char| letter >= '\u{7f}' && crate::words::is_active(letter);
+    // A large report is seldom worth a copy.
+    if !text.contains("##") && !text.contains(is_unsafe) {
+        return text;
+    }
     let mut safe = String::with_capacity(text.len());
     // serde_json has escaped the ASCII control codes.
-    for part in text.split_inclusive(|letter: char| letter >= '\u{7f}' && crate::words::is_active(letter)) {
-        match part.char_indices().next_back().filter(|&(_, last)| last >= '\u{7f}') {
-            Some((at, last)) => safe.extend([&part[..at], &format!("\\u{:04x}", last as u32)]),
-            None => safe += part,
+    for letter in text.chars() {
+        if is_unsafe(letter) || (letter == '[' && (safe.ends_with("##") || safe.ends_with("##vso"))) {
+            safe += &format!("\\u{:04x}", letter as u32);
+        } else {
+            safe.push(letter);
         }
     }
-    safe.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+    safe
 }

@@ -16,6 +16,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::{Baseline, EarlierRun, GateId, RECENT_RUNS, Troubles};
 use crate::kinds::Facts;
+use crate::kinds::tests::earlier::Sieve;
 use crate::record::statement::{EvidenceHash, NamedCommit};
 use crate::repo::Id;
 use crate::words::short;
@@ -73,42 +74,38 @@ impl Position<'_> {
         Ok(entry.deciding(&self.project).ruling(&self.project).cloned())
     }
 
-    /// The recent runs, and all since the last release that had a failure. `criteria` are those
-    /// that will look at them.
+    /// The recent runs, and those since the last release that had a failure whose test has not run
+    /// again. `criteria` are those that will look at them.
     pub fn earlier_runs(
         &self,
         facts: &Facts,
         criteria: &[&Criteria],
-        read_troubles: impl Fn(Id, Digest) -> Result<Troubles>,
+        read_troubles: impl Fn(Id, Digest, Part) -> Result<Troubles>,
     ) -> Result<Vec<EarlierRun>> {
-        let rules = criteria.iter().filter_map(|criteria| criteria.tests.no_unexplained_failures.as_ref());
-        let last_runs = rules.map(|rule| rule.last_runs).max().unwrap_or(0);
-        let wanted = RECENT_RUNS.max(last_runs.try_into().unwrap_or(usize::MAX));
-        let wants_all = criteria.iter().any(|criteria| criteria.baseline.no_vanished_failures);
+        let wanted = Wanted::by(criteria);
+        let sieve = Sieve::new(facts.reported_tests());
         let graph = self.history.graph();
         let released = self.last_release.as_ref().map(|last| graph.up_to(last.commit));
         let mut seen = BTreeSet::from([(self.commit(), run_of(&evidence_hashes(facts)))]);
         let mut runs = Vec::new();
         for commit in self.history.snapshot.noted_up_to(self.commit()) {
             let since_last_release = !released.as_ref().is_some_and(|released| graph.contains(released, commit));
-            let is_wanted = |runs: &[EarlierRun]| runs.len() < wanted || (wants_all && since_last_release);
-            if !is_wanted(&runs) {
+            if wanted.part(runs.len(), since_last_release).is_none() {
                 continue;
             }
             let entry = settle(self.history, commit)?;
             for decision in entry.trusted(&self.project).into_iter().rev() {
                 let is_new_run = seen.insert((commit, run_of(&decision.body.evidence)));
-                let Some(digest) = decision.body.troubles.filter(|_| is_new_run && is_wanted(&runs)) else { continue };
-                let troubles = match read_troubles(commit, digest) {
+                let Some(digest) = decision.body.troubles.filter(|_| is_new_run) else { continue };
+                let Some(part) = wanted.part(runs.len(), since_last_release) else { continue };
+                let troubles = match read_troubles(commit, digest, part) {
                     Ok(troubles) => troubles,
                     // Withdrawing is the way past facts that are lost for good.
                     Err(_) if is_withdrawn(self.history, &entry, &self.project)? => continue,
                     Err(error) => return Err(error),
                 };
-                if runs.len() < wanted || !troubles.failed.is_empty() {
-                    let name = format!("the check of {}", short(commit));
-                    runs.push(EarlierRun { decision: decision.id, name, since_last_release, troubles });
-                }
+                let name = format!("the check of {}", short(commit));
+                wanted.add(EarlierRun { decision: decision.id, name, since_last_release, troubles }, &mut runs, &sieve);
             }
         }
         Ok(runs)
@@ -124,6 +121,52 @@ impl Position<'_> {
             }
         }
         blocked
+    }
+}
+
+/// How much of a run's troubles is needed.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Whole,
+    FlakyOnly,
+}
+
+/// What the criteria need of earlier runs.
+struct Wanted {
+    /// How many are needed with every failure.
+    whole: usize,
+    /// How many are needed at all.
+    recent: usize,
+    vanished_failures: bool,
+}
+
+impl Wanted {
+    fn by(criteria: &[&Criteria]) -> Self {
+        let rules = criteria.iter().filter_map(|criteria| criteria.tests.no_unexplained_failures.as_ref());
+        let last_runs = rules.map(|rule| rule.last_runs).max().unwrap_or(0);
+        let whole = last_runs.saturating_sub(1).try_into().unwrap_or(usize::MAX);
+        let vanished_failures = criteria.iter().any(|criteria| criteria.baseline.no_vanished_failures);
+        Self { whole, recent: RECENT_RUNS.max(whole), vanished_failures }
+    }
+
+    /// Of the run that follows `nearer` others. `None` if nothing of it is needed.
+    fn part(&self, nearer: usize, since_last_release: bool) -> Option<Part> {
+        if nearer < self.whole || (self.vanished_failures && since_last_release) {
+            return Some(Part::Whole);
+        }
+        (nearer < self.recent).then_some(Part::FlakyOnly)
+    }
+
+    fn add(&self, mut run: EarlierRun, runs: &mut Vec<EarlierRun>, sieve: &Sieve) {
+        if runs.len() >= self.whole {
+            sieve.sift(&mut run, runs);
+        }
+        if runs.len() >= self.recent {
+            run.troubles.flaky.clear();
+        }
+        if runs.len() < self.recent || !run.troubles.failed.is_empty() {
+            runs.push(run);
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub use authors::{Bar, commits_of_release};
 pub use decision::{Decision, KeyTrust, Lack, Outcome};
 pub use draft::{Findings, draft_release};
 pub use draft_sign_off::{Signable, Signing, draft_lift, draft_sign_off, draft_withdrawal, signable};
-pub use earlier::run_of;
+pub use earlier::{Part, run_of};
 pub use entry::{Entry, Release};
 pub use flaws::missing_records;
 pub use floating::{Floating, judge_floating};

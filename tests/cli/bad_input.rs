@@ -79,7 +79,7 @@ fn input_past_a_limit_is_refused() {
     );
     assert_problem(format!("id,severity,status\n{}\n", ",".repeat(200_000)), "limit of 100,000 cells");
     assert_problem(format!("{{\"runs\":[{}{{}}]}}", "{},".repeat(200_000)), "limit of 200000 entries");
-    assert_problem(format!("{{\"tool\":\"heal-ci\",\"items\":[{}0]}}", "{},".repeat(600_000)), "limit of 384 MiB");
+    assert_problem(format!("{{\"tool\":\"heal-ci\",\"items\":[{}0]}}", "{},".repeat(600_000)), "limit of 256 MiB");
     let scratch = Scratch::folder();
     std::fs::File::create(scratch.dir.join("huge.xml")).unwrap().set_len(5 << 30).unwrap();
     scratch.run("evidence huge.xml").exits(1).says("limit of 4 GiB");
@@ -90,4 +90,15 @@ fn an_unknown_since_and_a_folder_outside_git_name_their_cures() {
     let scratch = Scratch::adopted();
     scratch.run("check --since v9").exits(2).says("`v9` names no commit").says("git fetch --tags");
     Scratch::folder().run("verify").exits(2).says("not in a git repository");
+}
+
+#[test]
+#[ignore = "slow"]
+fn reports_that_are_too_large_together_get_no_verdict() {
+    let scratch = Scratch::adopted();
+    let report = junit(&"!a ".repeat(120_000));
+    (0..3).for_each(|shard| scratch.write(&format!("reports/{shard}.xml"), &report));
+    scratch.run("check --dry-run").exits(2).says("the reports hold more than the limit of 256 MiB");
+    scratch.remove("reports/2.xml");
+    scratch.run("check --dry-run").exits(1).says("(2 of 240002)");
 }

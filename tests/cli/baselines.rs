@@ -312,3 +312,22 @@ fn a_scanner_that_is_excused_accounts_for_one_unnamed_pattern() {
         scratch.run("check --changed list").exits(code);
     }
 }
+
+#[test]
+fn facts_do_not_grow_with_each_red_build_and_still_show_what_vanished() {
+    let scratch = under("baseline", json!({ "noVanishedFailures": true }));
+    scratch.release("v1");
+    let facts_size = |tests: &str| {
+        next(&scratch, tests);
+        scratch.run("check").says("ecorded as");
+        let digest = statement(&scratch.note("HEAD")[0])["predicate"]["facts"].take();
+        let (folder, rest) = digest.as_str().unwrap().split_at(2);
+        scratch.git(&format!("cat-file -s {FACTS}:{folder}/{rest}/release-gate-data")).parse::<f64>().unwrap()
+    };
+    let red = many(500).replace('t', "!t");
+    let first = facts_size(&format!("{red} !once"));
+    let largest = (0..12).map(|_| facts_size(&format!("{red} once"))).fold(0.0, f64::max);
+    assert!(largest < first * 1.2, "{first}, then {largest}");
+    next(&scratch, &many(500));
+    scratch.run("check").exits(1).says("1 vanished failure").says("C > once, which failed in");
+}

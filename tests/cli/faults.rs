@@ -104,6 +104,35 @@ fn writes_that_fail_harm_nothing() {
 }
 
 #[test]
+#[ignore = "needs unshare"]
+fn a_disk_that_fills_up_at_any_step_harms_nothing() {
+    let scratch = Scratch::released();
+    scratch.server();
+    scratch.publish();
+    scratch.advance();
+    let script = r#"
+        mount -t tmpfs -o size=4m none ../small
+        for pages in $(seq 0 2 44); do
+            rm -rf ../small/work; cp -a . ../small/work; rm -rf ../own.git; cp -a ../server.git ../own.git
+            (
+                server=$PWD/../own.git; cd ../small/work; git remote set-url origin "$server"; touch reports/*
+                cat /dev/zero > ../filler 2>/dev/null || truncate -s -$((pages * 4096)) ../filler
+                code=0; { release-gate check && release-gate tag v2 && release-gate sync; } > /dev/null || code=$?
+                echo "with $pages pages free: exit $code"
+                rm ../filler
+                git rev-parse --quiet --verify v2 || { release-gate check; release-gate tag v2; }
+                release-gate sync; git push --quiet origin main v2; git fsck --no-dangling
+                release-gate -C "$server" verify --all | grep '2 releases verified'
+            ) | grep 'pages free\|releases verified'
+        done"#;
+    scratch.beside("small");
+    let in_namespace = ["--map-root-user", "--mount", "bash", "-eo", "pipefail", "-c", script];
+    let output = Output::of(scratch.command("unshare").args(in_namespace)).ok();
+    let output = output.says("with 0 pages free: exit 2").says("free space").says("with 44 pages free: exit 0");
+    output.lacks("exit 1").lacks("panicked");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_read_only_checkout_of_another_user_can_be_audited_and_previewed() {
     use std::os::unix::process::CommandExt;
@@ -129,7 +158,7 @@ fn a_read_only_checkout_of_another_user_can_be_audited_and_previewed() {
 fn gc_and_pack_refs_alongside_lose_no_record() {
     let scratch = Scratch::released();
     let is_done = AtomicBool::new(false);
-    let outputs = std::thread::scope(|scope| {
+    let (outputs, tagged) = std::thread::scope(|scope| {
         for command in ["pack-refs --all", "gc --quiet"] {
             scope.spawn(|| {
                 while !is_done.load(SeqCst) {
@@ -146,9 +175,11 @@ fn gc_and_pack_refs_alongside_lose_no_record() {
             scope.spawn(move || (0..10).map(record_one).collect::<Vec<_>>())
         };
         let outputs = [0, 1, 2].map(record).map(|writer| writer.join());
+        let tagged = scratch.run("tag v2");
         is_done.store(true, SeqCst);
-        outputs
+        (outputs, tagged)
     });
+    tagged.ok();
     outputs.into_iter().flat_map(Result::unwrap).for_each(|output| drop(output.ok().says("Recorded as")));
     assert_eq!(records(&scratch).len(), 1 + 30);
     scratch.run("verify").ok();

@@ -35,6 +35,7 @@ mod peers;
 mod projects;
 mod properties;
 mod readers;
+mod recent;
 mod records;
 mod release_tools;
 mod reports;

@@ -15,13 +15,13 @@ use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
-use crate::gates::{Anchor, Baseline, Changes, Inputs};
+use crate::gates::{Anchor, Baseline, Changes, FlakyOnly, Inputs};
 use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, Measured};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::repo::{Change, Checkout, Id, Repo};
-use crate::trust::Position;
+use crate::trust::{Part, Position};
 use crate::words::short;
 
 /// What was read for a commit.
@@ -84,7 +84,12 @@ pub fn for_commit(
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
         || measure(&Repo::open(top)?, commit, base, listed, &request.bump_files(criteria)),
-        || rayon::join(|| Collected::read(selection, &keys), || load_baseline(&Repo::open(top)?, &mut baseline)),
+        || {
+            rayon::join(
+                || Collected::read_within_limit(selection, &keys),
+                || load_baseline(&Repo::open(top)?, &mut baseline),
+            )
+        },
     );
     if let (Err(error), Baseline::Found { name, .. }, true) = (loaded, &baseline, is_baseline_judged) {
         return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
@@ -92,7 +97,7 @@ pub fn for_commit(
     let Measure { checkout, changes, bump } = measured?;
     let tree = Tree { added: changes.added_lines(), ..Tree::of(&checkout.files, Some(top)) };
     let root = &workspace.evidence_root(&request.sources)?;
-    let (mut facts, places) = collected.into_facts(root, &tree, &keys);
+    let (mut facts, places) = collected?.into_facts(root, &tree, &keys);
     let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
     let examiner =
         Examiner { workspace, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
@@ -106,7 +111,13 @@ pub fn for_commit(
     let own = position.entry.settings.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
     if position.terms.is_some() {
-        let troubles = |on: Id, digest| read_facts(repo, digest).map_err(|error| lost_facts(error, &short(on)));
+        let troubles = |on: Id, digest, part| {
+            let read = match part {
+                Part::Whole => read_facts(repo, digest),
+                Part::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
+            };
+            read.map_err(|error| lost_facts(error, &short(on)))
+        };
         inputs.earlier.runs = position.earlier_runs(&facts, &in_use, troubles)?;
         if committed.is_some() && checkout.edits.is_empty() {
             inputs.earlier.blocked = position.blocked();

@@ -54,6 +54,9 @@ pub fn end_tests_on_signal() -> Result<()> {
 
 impl Test {
     pub fn run(self, subject: &Subject, limits: Limits) -> Finished {
+        // Our allocator turns huge pages off, and a benchmark that we start must not inherit that.
+        #[cfg(target_os = "linux")]
+        nix::sys::prctl::set_thp_disable(false).ok();
         let started = Instant::now();
         let (mut outcome, mut failures, mut command) = (Outcome::Skipped, Vec::new(), None);
         while !self.is_quarantined && failures.len() < limits.attempts as usize {

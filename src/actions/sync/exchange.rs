@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use super::complete;
 use super::sendable::{HeldBack, hold_back};
 use super::tags::{self, ReleaseNames, RemoteRefs};
+use super::{complete, recent};
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::record::layout::{FACTS, NOTES, RAW};
 use crate::record::outgoing::Outgoing;
+use crate::record::outline::{self, OUTLINE};
 use crate::record::store::{self, Unsent};
 use crate::record::union::{dropped, unite};
-use crate::repo::{Id, Program, Repo};
+use crate::repo::{Id, Lender, Program, Repo};
 use crate::words::without_secrets;
 
 const ATTEMPTS: u64 = 40;
@@ -23,6 +24,8 @@ pub struct Request {
     pub push: bool,
     /// Also move the kept reports.
     pub raw: bool,
+    /// Fetch only what a check of HEAD needs, where the remote allows that.
+    pub recent: bool,
 }
 
 #[derive(Default)]
@@ -30,6 +33,8 @@ pub struct Synced {
     pub fetched: bool,
     /// The clone was shallow.
     pub fetched_history: bool,
+    /// Older records were only listed.
+    pub left_out_old: bool,
     pub pushed: bool,
     pub has_records: bool,
     pub held_back: HeldBack,
@@ -46,28 +51,42 @@ struct Exchange<'a> {
     /// Facts come before the notes that name them, and notes before the tags that pin them.
     references: Vec<&'static str>,
     names: ReleaseNames,
+    will_push: bool,
+    /// The remote's records are listed, and fetched as they are needed.
+    is_borrowing: bool,
     synced: Synced,
 }
 
 pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
     let references = request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect();
     let names = ReleaseNames::read(repo)?;
-    let mut exchange = Exchange { repo, remote: &request.remote, references, names, synced: Synced::default() };
+    let (remote, will_push) = (request.remote.as_str(), request.push);
+    // An address may hold a password, so only a name is remembered. A full clone stays full.
+    let is_borrowing = request.recent
+        && repo.is_remote_name(remote)
+        && repo.lender()?.map_or(repo.tip(NOTES)?.is_none(), |lender| lender.remote == remote);
+    let mut exchange = Exchange { repo, remote, references, names, will_push, is_borrowing, synced: Synced::default() };
     let theirs = exchange.list()?;
     exchange.synced.fetched_history = complete::fetch_history(repo, &request.remote, &theirs)?;
     exchange.take_in(&theirs)?;
+    // Some servers hand out no single object.
+    if exchange.is_borrowing && recent::fetch_ahead(repo).is_err() {
+        exchange.is_borrowing = false;
+        exchange.take_in(&theirs)?;
+    }
     complete::fetch_files(repo)?;
     if request.push {
         exchange.send(theirs)?;
     }
-    Ok(Synced { has_records: repo.tip(NOTES)?.is_some(), ..exchange.synced })
+    let left_out_old = exchange.is_borrowing;
+    Ok(Synced { has_records: left_out_old || repo.tip(NOTES)?.is_some(), left_out_old, ..exchange.synced })
 }
 
 impl Exchange<'_> {
     fn list(&self) -> Result<RemoteRefs> {
         self.repo
             .program()?
-            .remote_refs(self.remote, &[&self.references[..], &["refs/tags/*", "refs/heads/*"]].concat())
+            .remote_refs(self.remote, &[&self.references[..], &[OUTLINE, "refs/tags/*", "refs/heads/*"]].concat())
     }
 
     /// Unites the remote's refs with ours, and takes the release tags that we lack.
@@ -75,24 +94,19 @@ impl Exchange<'_> {
         let repo = self.repo;
         let tags = tags::compare(repo, &self.names, theirs)?;
         let mut wanted: Vec<_> = tags.missing.keys().chain(tags.flattened.keys()).map(String::as_str).collect();
-        for &name in &self.references {
-            if let Some(&tip) = theirs.get(name)
-                && (!repo.has_object(tip) || repo.tip(name)? != Some(tip))
-            {
-                wanted.push(name);
-            }
+        let outline = theirs.get(OUTLINE).copied().filter(|_| self.is_borrowing || self.will_push);
+        if outline.is_some() && outline != repo.tip(OUTLINE)? {
+            wanted.push(OUTLINE);
         }
-        if !wanted.is_empty() {
-            repo.program()?.fetch(self.remote, &wanted)?;
+        if self.is_borrowing {
+            self.fetch(&std::mem::take(&mut wanted))?;
+            self.is_borrowing = recent::borrow(repo, self.remote, theirs)?;
         }
-        for &name in &self.references {
-            let their_tip = theirs.get(name).copied();
-            store::update(repo, name, |ours| {
-                if let Some(tip) = their_tip.filter(|_| their_tip != ours) {
-                    self.synced.fetched |= ours.is_none() || dropped(repo, name, tip, ours)? > 0;
-                }
-                unite(repo, name, ours, their_tip)
-            })?;
+        if !self.is_borrowing {
+            self.unite_with(theirs, wanted)?;
+        }
+        if let Some(outline) = outline.filter(|&outline| repo.has_commit(outline)) {
+            repo.update(OUTLINE, |_| Ok(Some(outline)))?;
         }
         for (name, id) in tags.missing {
             repo.update(&name, |tip| Ok(tip.or(Some(id))))?;
@@ -106,6 +120,35 @@ impl Exchange<'_> {
         Ok(())
     }
 
+    fn fetch(&self, names: &[&str]) -> Result<()> {
+        if names.is_empty() { Ok(()) } else { self.repo.program()?.fetch(self.remote, names) }
+    }
+
+    /// Fetches all of the remote's records, and in the same go the other refs that are `wanted`.
+    fn unite_with(&mut self, theirs: &RemoteRefs, mut wanted: Vec<&str>) -> Result<()> {
+        let repo = self.repo;
+        for &name in &self.references {
+            if let Some(&tip) = theirs.get(name)
+                && (!repo.has_object(tip) || repo.tip(name)? != Some(tip))
+            {
+                wanted.push(name);
+            }
+        }
+        self.fetch(&wanted)?;
+        for &name in &self.references {
+            let their_tip = theirs.get(name).copied();
+            store::update(repo, name, |ours| {
+                if let Some(tip) = their_tip.filter(|_| their_tip != ours) {
+                    self.synced.fetched |= ours.is_none() || dropped(repo, name, tip, ours)? > 0;
+                }
+                unite(repo, name, ours, their_tip)
+            })?;
+        }
+        // One that cannot be read is of no use either.
+        let is_superseded = repo.lender().map_or(true, |lender| lender.is_some_and(|own| own.remote == self.remote));
+        if is_superseded { repo.forget_lender() } else { Ok(()) }
+    }
+
     fn send(&mut self, mut theirs: RemoteRefs) -> Result<()> {
         let mut attempt = 0;
         loop {
@@ -114,8 +157,14 @@ impl Exchange<'_> {
             let mut outgoing = Outgoing::new(self.repo, theirs.get(NOTES).copied())?;
             self.synced.held_back = hold_back(self.repo, self.remote, &theirs, &self.names, &mut outgoing)?;
             let updates = self.updates(&outgoing, &theirs)?;
-            let Err(error) = push_all(&self.repo.program()?, self.remote, &updates, &theirs) else {
-                return self.finish(&updates, &unsent, &outgoing.held_back());
+            let Err(error) = self.push(&updates, &theirs) else {
+                theirs.extend(updates.iter().map(|&(name, tip)| (name.to_owned(), tip)));
+                self.finish(&updates, &theirs, &unsent, &outgoing.held_back())?;
+                if outgoing.their_notes() >= outline::LEAST_NOTES {
+                    // Without it, `--recent` is slower and just as right.
+                    self.send_outline(&theirs).ok();
+                }
+                return Ok(());
             };
             attempt += 1;
             std::thread::sleep(Duration::from_millis(fastrand::u64(10..40 + 40 * attempt)));
@@ -144,9 +193,41 @@ impl Exchange<'_> {
         Ok(updates)
     }
 
-    fn finish(&mut self, updates: &Updates, unsent: &[Digest], held_back: &[Digest]) -> Result<()> {
-        for &(name, pushed) in updates {
-            store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
+    fn push(&self, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
+        let git = self.repo.program()?;
+        let Some(tips) = recent::tips_of(theirs).filter(|_| self.is_borrowing) else {
+            return push_all(&git, self.remote, updates, theirs);
+        };
+        // This clone has the remote's tips, and not their parents.
+        let edge = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+        std::fs::write(&edge, format!("{}\n{}\n", tips.notes, tips.facts)).context(edge.path().display())?;
+        push_all(&git.with_shallow_file(edge.path()), self.remote, updates, theirs)
+    }
+
+    fn send_outline(&self, theirs: &RemoteRefs) -> Result<()> {
+        let Some(tips) = recent::tips_of(theirs) else { return Ok(()) };
+        let previous = theirs.get(OUTLINE).copied().filter(|&previous| self.repo.has_commit(previous));
+        let outline = outline::write(self.repo, tips, previous)?;
+        if Some(outline) != previous {
+            self.repo.program()?.push_over(self.remote, OUTLINE, outline)?;
+        }
+        self.repo.update(OUTLINE, |_| Ok(Some(outline)))
+    }
+
+    /// `theirs` are the remote's refs after the push.
+    fn finish(
+        &mut self,
+        updates: &Updates,
+        theirs: &RemoteRefs,
+        unsent: &[Digest],
+        held_back: &[Digest],
+    ) -> Result<()> {
+        if let Some(tips) = recent::tips_of(theirs).filter(|_| self.is_borrowing) {
+            self.repo.set_lender(&Lender::new(self.remote, tips.by_name()))?;
+        } else {
+            for &(name, pushed) in updates {
+                store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
+            }
         }
         for &record in unsent.iter().filter(|record| !held_back.contains(record)) {
             Unsent::of(self.repo).remove(record);

@@ -2,6 +2,7 @@
 
 mod complete;
 mod exchange;
+mod recent;
 mod sendable;
 mod tags;
 

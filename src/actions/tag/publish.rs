@@ -21,7 +21,9 @@ pub struct Published {
 pub fn create_and_push(environment: &Environment, request: &Request, remote: &str) -> Outcome<Published> {
     let (name, reference) = (&request.name, format!("refs/tags/{}", request.name));
     let exchange = |push| -> Result<Synced> {
-        sync::sync(&environment.repo()?, &sync::Request { remote: remote.to_owned(), push, raw: false })
+        let repo = environment.repo()?;
+        let recent = repo.lender()?.is_some();
+        sync::sync(&repo, &sync::Request { remote: remote.to_owned(), push, raw: false, recent })
     };
     let commit = environment.repo()?.commit(&request.revision)?;
     let is_made = |repo: &Repo| repo.commit(&reference).is_ok_and(|tagged| tagged == commit);

@@ -6,6 +6,7 @@ use super::choice::{Belonging, Choice};
 use super::facts::Defect;
 use super::keys::Defects;
 use crate::evidence::facts::Problem;
+use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::table::{Column, Layout, Row, Table};
 use crate::words::fold;
@@ -28,6 +29,7 @@ pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Vec<Defect>>)
     let mut closest = None;
     let capped = table.each_row(|Row { line, cells, whole }| {
         cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
+        report.keep(limits::LISTED_BYTES / 2, line)?;
         let [id, severity, status] = cells;
         let belonging = choice.belonging(whole);
         closest = Some(closest.map_or(belonging, |closest| belonging.min(closest)));

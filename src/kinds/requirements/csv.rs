@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::keys::Requirements;
 use crate::evidence::facts::Problem;
+use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::table::{Column, Layout, Row, Table};
 
@@ -31,6 +32,7 @@ pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) ->
             return Err(Problem::at(line, cause));
         }
         report.keep_name(&id, line)?;
+        report.keep(limits::LISTED_BYTES, line)?;
         report.content.0.push(id.into());
         Ok(())
     })?;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::facts::{Failure, Outcome, test_id};
+use super::earlier::stored_id;
+use super::facts::Outcome;
 use super::names::{ELIDED, function_of, stored_class, stored_name};
 use super::run::{Run, Test};
 use super::view::{TESTS, View};
@@ -173,13 +174,6 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
         }
         gate.forbid(items, "vanished failure", CURE)
     })
-}
-
-/// The id that a failure would be stored under today. Format 1 holds whole names.
-fn stored_id(id: &str, failure: &Failure) -> String {
-    let class = failure.within.last().map_or("", String::as_str);
-    let name = id.strip_prefix(class).and_then(|rest| rest.strip_prefix(" > ")).unwrap_or(id);
-    test_id(&stored_class(class, &[]), &stored_name(name, &[]))
 }
 
 /// Names the tests that needed a retry in more than one recent run.

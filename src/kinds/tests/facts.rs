@@ -89,6 +89,19 @@ pub struct Troubles {
     pub partial: bool,
 }
 
+/// Stored troubles, read without their failures, which can be many.
+#[derive(Serialize, Deserialize)]
+pub struct FlakyOnly {
+    pub flaky: Vec<String>,
+    pub partial: bool,
+}
+
+impl From<FlakyOnly> for Troubles {
+    fn from(FlakyOnly { flaky, partial }: FlakyOnly) -> Self {
+        Self { failed: BTreeMap::new(), flaky, partial }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// How many executed tests bore its name; none, if it stood in for a file that did not load.

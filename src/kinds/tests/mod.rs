@@ -3,6 +3,7 @@
 mod baseline;
 pub mod command;
 mod conceal;
+pub mod earlier;
 pub mod facts;
 pub mod formats;
 pub mod gates;

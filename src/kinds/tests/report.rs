@@ -3,6 +3,7 @@
 use super::command::Command;
 use super::facts::{Case, Outcome, TestGroup};
 use crate::evidence::facts::Problem;
+use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 
 #[derive(Default)]
@@ -56,6 +57,9 @@ pub struct TestName<'a> {
 impl Report<Tests> {
     pub fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
         self.keep_name(&case.name, case.line)?;
+        if case.outcome != Outcome::Passed {
+            self.keep(limits::LISTED_BYTES, case.line)?;
+        }
         let suites = suites.iter().filter(|suite| *suite != class && !suite.is_empty());
         let continues = self
             .content

@@ -20,6 +20,6 @@ fi
 name=$(jq --raw-output '.[0].user.login' <<<"$reviews")
 comment=$(jq --raw-output 'map(.comment // "") | unique | join(" ")' <<<"$reviews")
 
-release-gate sync --fetch
+release-gate sync --fetch --recent
 release-gate "$ACTION" --yes --for="$name" --decision="$RECORD" --reason="$comment (Reviewed in run $GITHUB_RUN_ID.)"
-release-gate sync
+release-gate sync --recent

@@ -70,7 +70,8 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
             if level != Level::None && !each.is_empty() {
                 let rule = Arc::new(rules.describe(&sort));
                 let live = each.into_iter().map(|detail| Live { rule: rule.clone(), level, band, detail });
-                report.content.results.extend(live);
+                is_too_many |= report.keep(live.len() * limits::LISTED_BYTES, 1).is_err();
+                report.content.results.extend(live.filter(|_| !is_too_many));
             }
         }
     }
@@ -91,7 +92,7 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
     } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
         "it has no list of results, which in SARIF means that the scan did not run; scan again"
     } else if is_too_many {
-        "a run has more than the limit of 250,000 results that can be told apart; switch the noisiest rules off"
+        "it has more than the limit of 250,000 results that can be told apart; switch the noisiest rules off"
     } else {
         return;
     };

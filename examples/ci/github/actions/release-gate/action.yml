@@ -53,7 +53,7 @@ runs:
   steps:
     - name: Fetch the history, the tags and the records
       shell: bash
-      run: release-gate sync --fetch
+      run: release-gate sync --fetch --recent
 
     - name: Check
       id: check
@@ -75,7 +75,7 @@ runs:
         releasable=false
         if [ -n "$RELEASE_GATE_KEY" ]; then
           # A no-go is a record too.
-          release-gate sync
+          release-gate sync --recent
           if release-gate status ${PROJECT:+--project "$PROJECT"} > /dev/null; then
             releasable=true
           fi

@@ -1,0 +1,53 @@
+//! Keeps of earlier runs only what a gate can use, so that facts do not grow with each red build.
+
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+
+use super::facts::{EarlierRun, Failure, test_id};
+use super::names::{stored_class, stored_name};
+use super::run::{Reported, Run};
+
+/// Tells which earlier failures could count as vanished.
+pub struct Sieve<'a> {
+    now: Reported<'a>,
+    /// How many tests of each name ran now, by class and name.
+    executed: OnceCell<HashMap<(&'a str, &'a str), u64>>,
+}
+
+impl<'a> Sieve<'a> {
+    pub fn new(now: Reported<'a>) -> Self {
+        Self { now, executed: OnceCell::new() }
+    }
+
+    /// Takes out the failures whose tests ran again now, and those that a nearer run has too.
+    pub fn sift(&self, run: &mut EarlierRun, nearer: &[EarlierRun]) {
+        let nearer: Vec<_> = nearer.iter().filter(|other| other.since_last_release).collect();
+        run.troubles.failed.retain(|id, failure| {
+            let is_repeat = || nearer.iter().any(|other| other.troubles.failed.get(id) == Some(failure));
+            self.executed(id, failure) < failure.namesakes && !is_repeat()
+        });
+    }
+
+    fn executed(&self, id: &str, failure: &Failure) -> u64 {
+        let counts = self.executed.get_or_init(|| {
+            let mut counts = HashMap::default();
+            for test in Run::of(self.now, &Default::default(), Default::default()).ran() {
+                *counts.entry((test.group.class.as_str(), test.name)).or_default() += 1;
+            }
+            counts
+        });
+        counts.get(&class_and_name(id, failure)).copied().unwrap_or(0)
+    }
+}
+
+fn class_and_name<'f>(id: &'f str, failure: &'f Failure) -> (&'f str, &'f str) {
+    let class = failure.within.last().map_or("", String::as_str);
+    (class, id.strip_prefix(class).and_then(|rest| rest.strip_prefix(" > ")).unwrap_or(id))
+}
+
+/// The id that a failure would be stored under today. Format 1 holds whole names.
+pub fn stored_id(id: &str, failure: &Failure) -> String {
+    let (class, name) = class_and_name(id, failure);
+    test_id(&stored_class(class, &[]), &stored_name(name, &[]))
+}

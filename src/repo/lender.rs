@@ -1,0 +1,65 @@
+//! Remembers a remote whose records this clone has listed, and fetches only as it needs them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::handle::Repo;
+use super::id::{Id, parse_id};
+use super::objects::writing;
+use crate::error::{Context, Result};
+
+/// A remote, and where its refs were. No ref here names those commits, because git expects to
+/// find all that a ref reaches.
+#[derive(Serialize, Deserialize)]
+pub struct Lender {
+    pub remote: String,
+    tips: BTreeMap<String, String>,
+}
+
+impl Lender {
+    pub fn new(remote: &str, tips: impl IntoIterator<Item = (&'static str, Id)>) -> Self {
+        let tips = tips.into_iter().map(|(name, tip)| (name.to_owned(), tip.to_string()));
+        Self { remote: remote.to_owned(), tips: tips.collect() }
+    }
+
+    pub fn tip(&self, reference: &str) -> Option<Id> {
+        parse_id(self.tips.get(reference)?)
+    }
+}
+
+impl Repo {
+    fn lender_path(&self) -> PathBuf {
+        self.state_folder().join("lender.json")
+    }
+
+    pub fn lender(&self) -> Result<Option<Lender>> {
+        let path = self.lender_path();
+        if !path.exists() {
+            return Ok(None);
+        }
+        let read = || Ok::<_, std::io::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
+        read().context(path.display()).map_err(|error| error.next("Run `release-gate sync --fetch`."))
+    }
+
+    pub fn set_lender(&self, lender: &Lender) -> Result<()> {
+        let write = || {
+            std::fs::create_dir_all(self.state_folder())?;
+            let mut file = tempfile::NamedTempFile::new_in(self.state_folder())?;
+            serde_json::to_writer(&mut file, lender)?;
+            file.persist(self.lender_path()).map(drop).map_err(|error| error.error)
+        };
+        writing(write())
+    }
+
+    /// For a clone that now has every record.
+    pub fn forget_lender(&self) -> Result<()> {
+        let path = self.lender_path();
+        if path.exists() { writing(std::fs::remove_file(path)) } else { Ok(()) }
+    }
+
+    pub fn is_remote_name(&self, name: &str) -> bool {
+        self.config(&format!("remote.{name}.url")).is_some()
+    }
+}
