@@ -12,6 +12,7 @@ use crate::actions::environment::Environment;
 use crate::actions::workspace::{Choice, Sources, Workspace};
 use crate::actions::{audit, check, flaky};
 use crate::error::{Context, Error, Result};
+use crate::repo::Repo;
 use crate::report::audit::VerifyReport;
 use crate::report::decision::DecisionReport;
 use crate::report::listings::{EvidenceReport, GatesReport};
@@ -26,6 +27,10 @@ const INSTRUCTIONS: &str = "Previews release decisions for this repository. Repo
 struct ChangeArguments {
     /// The tag or commit to compare with. Default: the last release.
     since: Option<String>,
+    /// The same as `since`, under the name that K11's release gate uses.
+    base_ref: Option<String>,
+    /// Free text that names this check in the report, such as a version.
+    label: Option<String>,
     /// A name under .release-gate/projects.
     project: Option<String>,
 }
@@ -55,7 +60,15 @@ struct VerifyArguments {
 }
 
 fn confined(environment: &Environment) -> Result<Sources> {
-    Ok(Sources { fence: Some(environment.repo()?.top()?), ..Default::default() })
+    Ok(Sources { fence: Some(top(environment)?), ..Default::default() })
+}
+
+/// The top of the repository, or outside one, the folder that the server was started in.
+fn top(environment: &Environment) -> Result<PathBuf> {
+    match Repo::discover(&environment.folder)? {
+        Some(repo) => repo.top(),
+        None => Ok(environment.folder.clone()),
+    }
 }
 
 fn choice(project: Option<String>) -> Choice {
@@ -64,9 +77,13 @@ fn choice(project: Option<String>) -> Choice {
 
 impl ChangeArguments {
     fn preview(self, environment: &Environment) -> Result<check::Request> {
+        if self.since.is_some() && self.base_ref.is_some() {
+            return Err(Error::new("`since` and `base_ref` mean the same").next("Give one of them."));
+        }
         Ok(check::Request {
             choice: choice(self.project),
-            since: self.since,
+            since: self.since.or(self.base_ref),
+            label: self.label,
             sources: confined(environment)?,
             dry_run: true,
             ..Default::default()
@@ -186,7 +203,7 @@ impl ServerHandler for Server {
 }
 
 pub fn serve() -> Result<()> {
-    std::env::set_current_dir(Environment::without_key()?.repo()?.top()?).context("cannot enter the repository")?;
+    std::env::set_current_dir(top(&Environment::without_key()?)?).context("cannot enter the repository")?;
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().context("cannot start the server")?;
     runtime.block_on(async {

@@ -138,14 +138,15 @@ pub fn may_float_over(short: &str, long: &str) -> bool {
 #[derive(Debug, Clone)]
 pub struct TagPattern {
     pub text: String,
-    matcher: Option<globset::GlobMatcher>,
+    /// Shared, because each copy would build its tables again.
+    matcher: Option<std::sync::Arc<globset::GlobMatcher>>,
     /// `None` for the usual ones.
     pre_releases: Option<Vec<String>>,
 }
 
 impl TagPattern {
     pub fn new(text: &str, pre_releases: Option<&[String]>) -> Self {
-        let matcher = globset::Glob::new(text).ok().map(|glob| glob.compile_matcher());
+        let matcher = globset::Glob::new(text).ok().map(|glob| glob.compile_matcher().into());
         Self { text: text.to_owned(), matcher, pre_releases: pre_releases.map(<[String]>::to_vec) }
     }
 

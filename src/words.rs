@@ -92,6 +92,12 @@ fn address_without_secrets(word: &str) -> String {
     format!("{scheme}://{place}")
 }
 
+/// The first few of a list, and a last line that says how many are left out.
+pub fn first_of(items: impl ExactSizeIterator<Item = String>, shown: usize, how_to_see: &str) -> Vec<String> {
+    let more = items.len().saturating_sub(shown);
+    items.take(shown).chain((more > 0).then(|| format!("and {more} more{how_to_see}"))).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

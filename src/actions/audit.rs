@@ -250,6 +250,10 @@ pub struct All {
     /// The tags that look like versions and belong to no project.
     pub unclaimed_tags: Vec<String>,
     pub period: Period,
+    /// Oldest first. Each after the first is a break in trust.
+    pub roots: Vec<Id>,
+    /// As the default branch has it.
+    pub name: Option<String>,
 }
 
 pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
@@ -263,8 +267,14 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     let mut audits = audits.collect::<Result<Vec<_>>>()?;
     audits.retain(|audit| audit.is_in(request.period));
     let newest = repo.default_branch().map(|commit| history.source().settings(commit)).transpose()?;
-    let unclaimed_tags = unclaimed_tags(&history, &newest.unwrap_or_default());
-    Ok(All { audits: completed(repo, &history, audits, request)?, unclaimed_tags, period: request.period })
+    let newest = newest.unwrap_or_default();
+    Ok(All {
+        audits: completed(repo, &history, audits, request)?,
+        unclaimed_tags: unclaimed_tags(&history, &newest),
+        period: request.period,
+        roots: history.roots().collect(),
+        name: newest.valid_criteria(&request.project).and_then(|loaded| loaded.criteria.name.clone()),
+    })
 }
 
 /// The facts that the release's audit will nearly always replay.

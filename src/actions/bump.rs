@@ -74,7 +74,7 @@ fn manifests_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Re
     Ok(manifests)
 }
 
-pub fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
+pub(super) fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
     let manifests = manifests_in(repo, commit, is_wanted)?.into_iter();
     Ok(Workspace(
         manifests.filter_map(|(path, bytes)| Manifest::read(&path, &bytes).map(|read| (path, read))).collect(),

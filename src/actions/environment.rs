@@ -31,12 +31,12 @@ impl Environment {
     }
 
     /// `flag` is the value of `--key`.
-    pub fn key_source(&self, flag: Option<&Path>, repo: &Repo) -> Result<Option<KeySource>> {
+    pub(super) fn key_source(&self, flag: Option<&Path>, repo: &Repo) -> Result<Option<KeySource>> {
         KeySource::find(flag, self.key_text.as_deref(), repo)
     }
 
     /// For a command that does nothing but sign.
-    pub fn required_key(&self, flag: Option<&Path>, repo: &Repo) -> Result<Key> {
+    pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo) -> Result<Key> {
         match self.key_source(flag, repo)? {
             Some(source) => source.load(),
             None => Err(Error::new("there is no key to sign with")

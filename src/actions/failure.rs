@@ -46,7 +46,7 @@ impl From<Error> for Failure {
 }
 
 /// gix can miss an object while `git gc` moves it between packs, so that gets a fresh start.
-pub fn retrying<T>(mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
+pub(super) fn retrying<T>(mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
     const RETRIES: usize = 2;
     for _ in 0..RETRIES {
         match work() {

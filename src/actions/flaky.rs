@@ -16,7 +16,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::{self, Decision, History, ProjectName, run_of};
 
 /// How far back a check looks, so that it takes no longer in the tenth year.
-pub const RECENT_COMMITS: usize = 200;
+pub(super) const RECENT_COMMITS: usize = 200;
 
 /// What one test has done.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> Outcome<Ran
 }
 
 /// The recent past of each test that fails in these inputs and has one, by the name that reports show.
-pub fn of_failures(
+pub(super) fn of_failures(
     repo: &Repo,
     history: &History,
     commit: Id,

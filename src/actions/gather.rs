@@ -15,7 +15,7 @@ pub struct Gathered {
 }
 
 /// `root` is what the evidence's paths start from, and `head` is `None` outside git.
-pub fn gather(
+pub(super) fn gather(
     workspace: &Workspace,
     criteria: &Criteria,
     selection: Selection,

@@ -19,6 +19,8 @@ pub struct Log {
     pub unreachable: usize,
     /// Only the records of these days are to be shown.
     pub period: Period,
+    /// Only this many of the newest are to be shown.
+    pub most: Option<usize>,
 }
 
 /// One project's records on one commit.
@@ -49,7 +51,7 @@ pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -
             commits.push(logged(&history, &entry, project, of_bumps)?);
         }
     }
-    Ok(Log { commits, unreachable: absent.len(), period })
+    Ok(Log { commits, unreachable: absent.len(), period, most: None })
 }
 
 /// The releases that inherit a decision, by the commit that holds it.

@@ -28,6 +28,12 @@ impl Period {
         self.from.is_none_or(|from| from <= day) && self.to.is_none_or(|to| day <= to)
     }
 
+    /// The flags that ask for it, each with a space before it.
+    pub fn as_flags(&self) -> String {
+        let flag = |name: &str, day: Option<Date>| day.map(|day| format!(" --{name} {day}")).unwrap_or_default();
+        flag("from", self.from) + &flag("to", self.to)
+    }
+
     /// Such as "from 2027-01-01 to 2027-03-31". `None` if it is all of time.
     pub fn in_words(&self) -> Option<String> {
         match (self.from, self.to) {

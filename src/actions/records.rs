@@ -15,8 +15,8 @@ use crate::progress;
 use crate::record::envelope;
 use crate::record::facts::FactsError;
 use crate::record::key::Key;
-use crate::record::layout::Notes;
 use crate::record::note::{Note, lines};
+use crate::record::notes::Notes;
 use crate::record::peek::Peek;
 use crate::record::public_key::KeyRing;
 use crate::record::signers::Signers;
@@ -74,7 +74,7 @@ impl<'r> Records<'r> {
     }
 
     /// Checks the signatures in these commits' notes on every core, ahead of need.
-    pub fn load_notes(&self, commits: &[Id]) -> Result<()> {
+    pub(super) fn load_notes(&self, commits: &[Id]) -> Result<()> {
         let mut wanted = commits.to_vec();
         wanted.retain(|commit| self.notes.has(*commit) && !self.opened.borrow().contains_key(commit));
         self.notes.supply(self.repo, wanted.iter().copied())?;
@@ -91,7 +91,7 @@ impl<'r> Records<'r> {
     }
 
     /// Decides these stored inputs again on every core, ahead of need.
-    pub fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
+    pub(super) fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
         store::supply_facts(self.repo, facts)?;
         progress::start(facts.len() as u64);
         let reruns = self.repo.map_parallel(facts, |repo, &facts| {
@@ -154,13 +154,13 @@ fn open_note(repo: &Repo, notes: &Notes, commit: Id, ring: &KeyRing) -> Result<N
 }
 
 /// Stored inputs, with the facts of their baseline.
-pub fn read_inputs(repo: &Repo, facts: Digest) -> Result<Inputs, FactsError> {
+pub(super) fn read_inputs(repo: &Repo, facts: Digest) -> Result<Inputs, FactsError> {
     let mut inputs: Inputs = store::read_facts(repo, facts)?;
     load_baseline(repo, &mut inputs.earlier.baseline)?;
     Ok(inputs)
 }
 
-pub fn load_baseline(repo: &Repo, baseline: &mut Baseline) -> Result<(), FactsError> {
+pub(super) fn load_baseline(repo: &Repo, baseline: &mut Baseline) -> Result<(), FactsError> {
     if let Baseline::Found { inputs, facts, .. } = baseline {
         *facts = store::read_facts::<Inputs>(repo, *inputs)?.facts;
     }

@@ -13,7 +13,7 @@ use crate::trust::{Settings, is_setting};
 const MAX_FILES: usize = 1000;
 
 /// Reads one byte past the limit, so that parsing refuses a file that is too large.
-pub fn read_source(location: &Path, name: &str) -> Result<Source> {
+pub(super) fn read_source(location: &Path, name: &str) -> Result<Source> {
     let mut bytes = Vec::new();
     let file = std::fs::File::open(location).context(name)?;
     file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context(name)?;
@@ -21,12 +21,12 @@ pub fn read_source(location: &Path, name: &str) -> Result<Source> {
 }
 
 /// The id of the commit's folder. Commits that share it share their settings.
-pub fn folder_of(repo: &Repo, commit: Id) -> Result<Option<Id>> {
+pub(super) fn folder_of(repo: &Repo, commit: Id) -> Result<Option<Id>> {
     let entry = repo.entry(repo.tree_of(commit)?, FOLDER)?;
     Ok(entry.filter(|(_, is_tree)| *is_tree).map(|(id, _)| id))
 }
 
-pub fn of_commit(repo: &Repo, commit: Id) -> Result<Settings> {
+pub(super) fn of_commit(repo: &Repo, commit: Id) -> Result<Settings> {
     in_folder(repo, folder_of(repo, commit)?)
 }
 
@@ -45,7 +45,7 @@ pub fn in_folder(repo: &Repo, folder: Option<Id>) -> Result<Settings> {
 }
 
 /// `criteria_file` stands in for `criteria.json`. Links are not followed.
-pub fn on_disk(top: &Path, criteria_file: Option<Source>) -> Result<Settings> {
+pub(super) fn on_disk(top: &Path, criteria_file: Option<Source>) -> Result<Settings> {
     let folder = top.join(FOLDER);
     let files = walk(&folder, 2).flatten().filter(|entry| entry.file_type().is_file() && !folder.is_symlink());
     let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(top).ok()?.to_str()?.replace('\\', "/")));

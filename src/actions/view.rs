@@ -9,7 +9,7 @@ use crate::trust::{self, History, Obstacle, ProjectName, Release, Settings, Snap
 use crate::versions::Versioned;
 use crate::words::short;
 
-pub const TRUST_CONFIG: &str = "releaseGate.trust";
+pub(super) const TRUST_CONFIG: &str = "releaseGate.trust";
 
 /// What a command is about.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl<'a> Focus<'a> {
     }
 
     /// For a question about the whole repository.
-    pub fn from_head(repo: &Repo, trust: &'a [String]) -> Self {
+    pub(super) fn from_head(repo: &Repo, trust: &'a [String]) -> Self {
         Self { subject: repo.commit("HEAD").ok(), trust, ..Self::default() }
     }
 }
@@ -86,13 +86,13 @@ impl<'r> View<'r> {
     }
 
     /// A signers file with mistakes says more than "there are no signers".
-    pub fn require_valid_signers(&self, commit: Id) -> Result<()> {
+    pub(super) fn require_valid_signers(&self, commit: Id) -> Result<()> {
         self.records.settings(commit)?.signers.clone().transpose().map(drop)
     }
 }
 
 /// The roots that the flags name, or else git config.
-pub fn trusted_commits(repo: &Repo, flags: &[String]) -> Result<Vec<Id>> {
+pub(super) fn trusted_commits(repo: &Repo, flags: &[String]) -> Result<Vec<Id>> {
     let named = if flags.is_empty() { repo.config_values(TRUST_CONFIG) } else { flags.to_vec() };
     let unknown =
         |error: Error| error.next(format!("Correct --trust or git config {TRUST_CONFIG}, or fetch that commit."));
@@ -108,14 +108,14 @@ fn require_signers(records: &Records, root: Id) -> Result<()> {
 }
 
 /// The release that the user named, if `revision` is its tag.
-pub fn release_named(history: &History, revision: &str, commit: Id) -> Option<Release> {
+pub(super) fn release_named(history: &History, revision: &str, commit: Id) -> Option<Release> {
     let name = revision.trim_start_matches("refs/").trim_start_matches("tags/");
     let entry = history.entry(commit)?;
     entry.releases.iter().find(|release| [name, revision].contains(&release.tag.name.as_str())).cloned()
 }
 
 /// The stated project; else that of the tag that `revision` names; else the only one that has a decision.
-pub fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<ProjectName> {
+pub(super) fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<ProjectName> {
     if stated.is_some() {
         return Ok(stated.clone());
     }

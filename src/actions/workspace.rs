@@ -113,7 +113,7 @@ impl Workspace {
     }
 
     /// Finds out what the anchor's criteria would have read, and adds the files that they require.
-    pub fn select_for_anchor(
+    pub(super) fn select_for_anchor(
         &self,
         selection: &mut Selection,
         anchor: &mut Anchor,
@@ -150,7 +150,7 @@ impl Workspace {
     }
 
     /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.
-    pub fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
+    pub(super) fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
         let mut selection = Selection::default();
         for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
             for input in [EvidenceKind::Junit, EvidenceKind::Findings] {

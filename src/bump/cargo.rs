@@ -8,7 +8,7 @@ const DEPENDENCIES: [&str; 3] = ["dependencies", "dev-dependencies", "build-depe
 
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Cargo, parse: parse::toml, role: role_in_manifest, package: Some(package) };
-pub const LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };
+pub(super) const LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };
 
 fn package(document: &Node) -> Package {
     Package {

@@ -40,7 +40,7 @@ impl Node {
         path.iter().try_fold(self, |node, name| node.children.iter().find(|child| child.name == *name))
     }
 
-    pub fn text_at(&self, path: &[&str]) -> Option<&str> {
+    pub(super) fn text_at(&self, path: &[&str]) -> Option<&str> {
         self.get(path)?.as_text()
     }
 
@@ -64,7 +64,7 @@ impl<'a> Trail<'a> {
         self.0.iter().rev().nth(levels)?.get(path)
     }
 
-    pub fn text_above(self, levels: usize, path: &[&str]) -> Option<&'a str> {
+    pub(super) fn text_above(self, levels: usize, path: &[&str]) -> Option<&'a str> {
         self.above(levels, path)?.as_text()
     }
 }

@@ -6,8 +6,9 @@ use super::parse::Unreadable;
 
 const VERSION_KEYS: [&str; 2] = ["version", "VERSION_NAME"];
 
-pub const PROPERTIES: Format = Format { ecosystem: Ecosystem::Other, parse: properties, role, package: Some(package) };
-pub const VERSION_FILE: Format = Format { parse: whole_file, ..PROPERTIES };
+pub(super) const PROPERTIES: Format =
+    Format { ecosystem: Ecosystem::Other, parse: properties, role, package: Some(package) };
+pub(super) const VERSION_FILE: Format = Format { parse: whole_file, ..PROPERTIES };
 
 fn role(trail: Trail) -> Role {
     match trail.names()[..] {

@@ -6,7 +6,7 @@ use super::parse;
 
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Python, parse: parse::toml, role: role_in_manifest, package: Some(package) };
-pub const UV_LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };
+pub(super) const UV_LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };
 
 /// `Shop_Cart` and `shop-cart` are one package.
 fn normalised(name: &str) -> String {

@@ -7,7 +7,7 @@ use super::parse;
 const DOTNET_VERSIONS: [&str; 6] =
     ["Version", "VersionPrefix", "PackageVersion", "AssemblyVersion", "FileVersion", "InformationalVersion"];
 
-pub const POM: Format =
+pub(super) const POM: Format =
     Format { ecosystem: Ecosystem::Maven, parse: parse::xml, role: role_in_pom, package: Some(maven_package) };
 pub const DOTNET: Format =
     Format { ecosystem: Ecosystem::Other, parse: parse::xml, role: role_in_dotnet, package: Some(dotnet_package) };

@@ -11,7 +11,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn yes_if(holds: bool) -> Self {
+    pub(super) fn yes_if(holds: bool) -> Self {
         if holds { Self::Yes } else { Self::No }
     }
 }

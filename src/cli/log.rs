@@ -1,30 +1,40 @@
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+
 use super::exit::Exit;
 use super::options::{AuditOptions, TableFormat, TableOptions};
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::{audit, log};
 use crate::error::Result;
-use crate::report::{self, history_page};
+use crate::report::{self, audit_page};
 
 /// List every decision, approval, override and withdrawal
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  release-gate log --format html > audit.html")]
 pub struct Args {
+    /// List only this many of the newest records [default: 50 on a terminal, else all]
+    #[arg(short = 'n', long, value_name = "N")]
+    max_count: Option<NonZeroUsize>,
     #[command(flatten)]
     table: TableOptions,
     #[command(flatten)]
     options: AuditOptions,
 }
 
+const ON_TERMINAL: usize = 50;
+
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let repo = environment.repo()?;
         let request = audit::Request { period: self.table.period()?, ..self.options.request(environment) };
-        let log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust, request.period))?;
+        let mut log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust, request.period))?;
+        let is_read_now = matches!(self.table.format, TableFormat::Text) && std::io::stdout().is_terminal();
+        log.most = self.max_count.map(NonZeroUsize::get).or(is_read_now.then_some(ON_TERMINAL));
         match self.table.format {
             TableFormat::Html => {
                 let all = terminal::with_progress(|| audit::all(&repo, &request))?;
-                terminal::print(&history_page::render(&all.audits, &log))?
+                terminal::print(&audit_page::render(&all, &log, &request))?
             }
             _ => self.table.print(&log, || report::log::csv(&log))?,
         }

@@ -23,17 +23,17 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 /// Prints what a command did.
-pub fn print_lines(lines: impl IntoIterator<Item = String>) -> Result<Exit> {
+pub(super) fn print_lines(lines: impl IntoIterator<Item = String>) -> Result<Exit> {
     print(&lines.into_iter().map(|line| inert(&line) + "\n").collect::<String>()).map(|()| Exit::Yes)
 }
 
 /// For what is not the command's result. If standard error is closed, nobody is left to tell.
-pub fn print_aside(text: &str) {
+pub(super) fn print_aside(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }
 
 /// Whether someone is there to see a question, and to answer it.
-pub fn can_ask() -> bool {
+pub(super) fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
@@ -45,7 +45,7 @@ pub fn ask(question: &str) -> Result<bool> {
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
-pub fn print_error(error: &Error) {
+pub(super) fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
     let label = if error.kind == ErrorKind::Refusal { "refused" } else { "error" };
     let code = error.code.map(|code| format!(" [{code}]")).unwrap_or_default();
@@ -58,14 +58,14 @@ pub fn print_error(error: &Error) {
 }
 
 /// Says on a terminal that git is about to use the network. A bar would hide its request for a password.
-pub fn announce_exchange(remote: &str) {
+pub(super) fn announce_exchange(remote: &str) {
     if std::io::stderr().is_terminal() {
         print_aside(&format!("Exchanging records with {}...\n", inert(&without_secrets(remote))));
     }
 }
 
 /// Draws a bar on a terminal once the work has taken a second.
-pub fn with_progress<T>(work: impl FnOnce() -> T) -> T {
+pub(super) fn with_progress<T>(work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work();
     }

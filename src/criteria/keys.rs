@@ -66,7 +66,7 @@ sections! {
         pub coverage: Vec<String>,
         /// A tracker's CSV exports.
         pub defects: Vec<String>,
-        /// SARIF or K11 reports.
+        /// SARIF, or the reports of K11 Software Solutions' testing tools.
         pub findings: Vec<String>,
         /// OpenVEX documents.
         pub vex: Vec<String>,

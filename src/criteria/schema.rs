@@ -51,7 +51,7 @@ impl Schema {
         Self { validator: jsonschema::draft4::new(&json).map_err(|error| error.to_string()), json }
     }
 
-    pub fn violations(&self, value: &Value) -> Vec<Violation> {
+    pub(super) fn violations(&self, value: &Value) -> Vec<Violation> {
         let validator = match &self.validator {
             Ok(validator) => validator,
             Err(cause) => {

@@ -1,18 +1,18 @@
 //! The limits on evidence. `docs/evidence.md` states them.
 
-pub const FILE_BYTES: u64 = 4 << 30;
+pub(super) const FILE_BYTES: u64 = 4 << 30;
 pub const FILES: usize = 100_000;
 pub const XML_DEPTH: usize = 256;
 /// One XML tag with its attributes, or one line of a text report.
-pub const TOKEN_BYTES: usize = 32 << 20;
+pub(super) const TOKEN_BYTES: usize = 32 << 20;
 /// The name of a test, a suite or a source file.
-pub const NAME_BYTES: usize = 64 << 10;
+pub(super) const NAME_BYTES: usize = 64 << 10;
 /// What the reports of one check may make us keep: names, lines and rows, but not captured output.
 /// With a baseline of the same size, a check then fits in 1 GB.
 pub const KEPT_BYTES: usize = 256 << 20;
 /// What a failing test, a defect or a finding adds, because gates list it and reports show it.
 pub const LISTED_BYTES: usize = 700;
-pub const CSV_BYTES: u64 = 256 << 20;
+pub(super) const CSV_BYTES: u64 = 256 << 20;
 pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;
 /// Any list in SARIF but the results, which are counted as they pass.
@@ -24,4 +24,4 @@ pub const VEX_BYTES: u64 = 16 << 20;
 pub const METRICS_BYTES: u64 = 256 << 20;
 /// Of one metric in one file.
 pub const SERIES: usize = 10_000;
-pub const MANIFEST_BYTES: u64 = 64 << 20;
+pub(super) const MANIFEST_BYTES: u64 = 64 << 20;

@@ -18,5 +18,5 @@ pub mod xml;
 pub use file::hash_file;
 pub use kind::EvidenceKind;
 pub use search::walk;
-pub use select::{Origin, Picked, Selection, outside_name, stored_name};
+pub use select::{Origin, Picked, Selection, stored_name};
 pub use tree::Tree;

@@ -25,7 +25,7 @@ pub trait Content: Default {
 }
 
 impl<T: Content> Report<T> {
-    pub fn abandon(&mut self, problem: Problem) {
+    pub(super) fn abandon(&mut self, problem: Problem) {
         self.content.distrust(self.kept_bytes > limits::KEPT_BYTES);
         self.problem = Some(problem);
     }

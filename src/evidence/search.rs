@@ -104,7 +104,12 @@ impl Search<'_> {
 }
 
 /// What a pattern matches, links and pipes included: reading refuses those by name.
-pub fn expand(base: &Path, pattern: &str, input: Option<EvidenceKind>, fence: Option<&Path>) -> Result<Vec<PathBuf>> {
+pub(super) fn expand(
+    base: &Path,
+    pattern: &str,
+    input: Option<EvidenceKind>,
+    fence: Option<&Path>,
+) -> Result<Vec<PathBuf>> {
     let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
     let fixed = match pattern.find(GLOB_MARKS).filter(|_| !is_literal) {
         Some(mark) => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
@@ -130,7 +135,7 @@ pub fn expand(base: &Path, pattern: &str, input: Option<EvidenceKind>, fence: Op
     found.map_err(|error| error.next("Make that folder readable, or narrow the pattern."))
 }
 
-pub fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {
+pub(super) fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {
     match fence.is_none_or(|fence| path.starts_with(fence)) {
         true => Ok(()),
         false => Err(Error::new("some evidence lies outside the repository, which this server does not read")

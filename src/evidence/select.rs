@@ -136,6 +136,6 @@ pub fn stored_name(path: &Path, bases: &[&Path]) -> String {
 }
 
 /// An absolute path may name a person or a machine, so only its last part is stored.
-pub fn outside_name(path: &Path) -> String {
+pub(super) fn outside_name(path: &Path) -> String {
     format!(".../{}", path.file_name().unwrap_or_default().to_string_lossy())
 }

@@ -48,7 +48,7 @@ impl<'a> Stream<'a> {
 
     /// The quick way to the next tag, which nearly always follows a little white space.
     #[inline]
-    pub fn skip_indent(&mut self) -> bool {
+    pub(super) fn skip_indent(&mut self) -> bool {
         let rest = self.buffer[self.start..self.end].trim_ascii_start();
         (self.start, self.token_bytes) = (self.end - rest.len(), 0);
         rest.first() == Some(&b'<')
@@ -79,7 +79,7 @@ impl<'a> Stream<'a> {
 
     /// Discards input up to `mark` without keeping it. False if the input ends first.
     #[inline]
-    pub fn skip_to(&mut self, mark: &[u8]) -> io::Result<bool> {
+    pub(super) fn skip_to(&mut self, mark: &[u8]) -> io::Result<bool> {
         self.token_bytes = 0;
         loop {
             let bytes = self.peek(mark.len())?;
@@ -128,12 +128,12 @@ impl<'a> Stream<'a> {
         Ok(bytes)
     }
 
-    pub fn is_token_too_long(&self) -> bool {
+    pub(super) fn is_token_too_long(&self) -> bool {
         self.token_bytes > limits::TOKEN_BYTES
     }
 }
 
-pub fn too_long(token: &str) -> String {
+pub(super) fn too_long(token: &str) -> String {
     format!(
         "one {token} is longer than the limit of {} MiB; shorten it where the report is written",
         limits::TOKEN_BYTES >> 20

@@ -14,6 +14,8 @@ use crate::kinds::tests::facts::Outcome;
 pub struct Concerns {
     pub failing_tests: Vec<String>,
     pub flaky_tests: Vec<String>,
+    /// They fail, and `tests.accepted` lists them.
+    pub accepted_tests: Vec<String>,
     pub open_defects: Vec<String>,
     /// Counts by report and level, because no text of a finding is stored.
     pub findings: Vec<String>,
@@ -21,11 +23,20 @@ pub struct Concerns {
 
 impl Concerns {
     pub fn of(inputs: &Inputs) -> Self {
-        let scope = Scope::of(inputs);
+        Self::in_scope(&Scope::of(inputs))
+    }
+
+    pub(super) fn lists_mut(&mut self) -> [&mut Vec<String>; 5] {
+        let Self { failing_tests, flaky_tests, accepted_tests, open_defects, findings } = self;
+        [failing_tests, flaky_tests, accepted_tests, open_defects, findings]
+    }
+
+    pub(super) fn in_scope(scope: &Scope) -> Self {
         let tests_with = |outcome| scope.tests().tests_with(outcome).into_iter().map(|item| item.text).collect();
         Self {
             failing_tests: tests_with(Outcome::Failed),
             flaky_tests: tests_with(Outcome::Flaky),
+            accepted_tests: scope.run.accepted.iter().map(|test| test.shown(&scope.facts.files)).collect(),
             open_defects: scope.defects().open_in_words(),
             findings: scope.findings().in_words(),
         }

@@ -11,7 +11,6 @@ use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
 use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
-use crate::kinds::tests::trace::Traced;
 use crate::kinds::tests::view::TESTS;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,30 +51,11 @@ pub fn decide(inputs: &Inputs) -> Decision {
 }
 
 /// What was accepted, set aside or dropped, other than failing tests.
-fn notes_of_audit(scope: &Scope) -> Vec<String> {
+pub(super) fn notes_of_audit(scope: &Scope) -> Vec<String> {
     let mut notes = scope.findings().notes();
     notes.extend(scope.metrics().notes());
     notes.extend(scope.requirements().note());
     notes
-}
-
-/// What an audit shows of the stored facts, beyond the gates.
-pub struct Particulars {
-    /// What was accepted, set aside or dropped, as `decide` words it.
-    pub notes: Vec<String>,
-    pub requirements: Vec<Traced>,
-    pub risks: Vec<Traced>,
-}
-
-impl Particulars {
-    pub fn of(inputs: &Inputs) -> Self {
-        let scope = Scope::of(inputs);
-        Self {
-            notes: [tests::gates::accepted_failures(&scope.tests()), notes_of_audit(&scope)].concat(),
-            requirements: scope.requirements().matrix(),
-            risks: tests::gates::trace_risks(&scope.tests(), &inputs.criteria.risks),
-        }
-    }
 }
 
 /// The figures alone, for evidence that is not being judged.

@@ -9,7 +9,7 @@ use crate::kinds::tests::gates::no_test;
 use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, tests};
 
 /// The gates of every kind.
-pub fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
+pub(super) fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
     let criteria = scope.criteria;
     let of_kind = |kind| match kind {
         EvidenceKind::Junit => {
@@ -57,7 +57,7 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
 }
 
 /// What a measured gate comes to, given how much of its evidence there was.
-pub fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
+pub(super) fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
     let files = reads.among(&scope.facts.files).count() as u64;
     let is_on_tests = reads.kind == EvidenceKind::Junit;
     let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run.extent } else { files }, ..gate };

@@ -1,6 +1,9 @@
 //! The gates on the evidence itself: is it there, whole and recent?
 
+use std::collections::BTreeSet;
+
 use super::engine::{gates_of_kinds, on_evidence, run};
+use super::inputs::Inputs;
 use super::plan::reads_of;
 use super::scope::Scope;
 use crate::criteria::Criteria;
@@ -9,7 +12,7 @@ use crate::evidence::facts::EvidenceFile;
 use crate::evidence::provenance::Stale;
 use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Status};
 use crate::patterns;
 use crate::words::{count, moment};
@@ -20,7 +23,7 @@ pub const DECLARATIONS: &[&Declaration] =
 /// Those that the criteria state.
 pub fn checks<'k, 'v>(Criteria { evidence, .. }: &'k Criteria) -> Vec<Check<'k, Scope<'v>>> {
     let mut checks = Vec::new();
-    for kind in evidence.kinds.iter().chain(evidence.triggers.keys()).collect::<std::collections::BTreeSet<_>>() {
+    for kind in evidence.kinds.iter().chain(evidence.triggers.keys()).collect::<BTreeSet<_>>() {
         checks.push(required_kind(kind, evidence.kinds.contains(kind)));
     }
     checks.extend((!evidence.required.is_empty()).then(|| required_files(&evidence.required)));
@@ -41,8 +44,19 @@ fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
     gates
 }
 
+/// The kinds that the criteria call for, and of which no file was read.
+pub fn missing_kinds(inputs: &Inputs) -> Vec<String> {
+    let scope = Scope::of(inputs);
+    let is_unread = |reads: Reads| reads.among(&inputs.facts.files).next().is_none();
+    let unmatched = EvidenceKind::REPORTS.into_iter().filter(|&kind| !scope.unmatched(kind).is_empty()).map(Reads::any);
+    let needed = scope.plan.evidence.iter().filter(|need| need.needed != Some(false)).map(|need| reads_of(&need.name));
+    let missing: BTreeSet<_> = unmatched.chain(needed).filter(|&reads| is_unread(reads)).map(Reads::name).collect();
+    missing.into_iter().map(str::to_owned).collect()
+}
+
 const EVIDENCE_REQUIRED: Declaration = Declaration {
     id: "evidence-required",
+    title: "Required report",
     runs: Runs::IfStated("evidence.kinds"),
     effect: Effect::Block,
     reads: None,
@@ -76,6 +90,7 @@ fn required_kind<'k, 'v>(name: &'k str, is_always_needed: bool) -> Check<'k, Sco
 
 const EVIDENCE_FILES: Declaration = Declaration {
     id: "evidence-files",
+    title: "Required files",
     runs: Runs::IfStated("evidence.required"),
     effect: Effect::Block,
     reads: None,
@@ -108,6 +123,7 @@ fn fault_of_required(scope: &Scope, path: &str) -> Option<Item> {
 
 const EVIDENCE_AGE: Declaration = Declaration {
     id: "evidence-age",
+    title: "Age of the reports",
     runs: Runs::IfStated("evidence.maxAgeHours"),
     effect: Effect::NeedsPerson,
     reads: None,
@@ -133,6 +149,7 @@ fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
 
 pub const EVIDENCE_COMPLETE: Declaration = Declaration {
     id: "evidence-complete",
+    title: "Reports are complete",
     runs: Runs::Always,
     effect: Effect::NeedsPerson,
     reads: None,
@@ -164,6 +181,7 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
 
 pub const EVIDENCE_CURRENT: Declaration = Declaration {
     id: "evidence-current",
+    title: "Reports are about this code",
     runs: Runs::Always,
     effect: Effect::NeedsPerson,
     reads: None,
@@ -184,7 +202,7 @@ fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
 }
 
 /// Every gate but those that compare with the anchor.
-pub fn gates_under(scope: &Scope) -> Vec<Gate> {
+pub(super) fn gates_under(scope: &Scope) -> Vec<Gate> {
     let mut all = gates_of_kinds(scope);
     all.extend(gates(scope, &all));
     all

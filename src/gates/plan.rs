@@ -27,7 +27,7 @@ pub fn own_changes<'a>(criteria: &Criteria, changes: &'a Changes) -> Vec<&'a Cha
 }
 
 /// Loading the criteria refuses a name that is not known.
-pub fn reads_of(name: &str) -> Reads {
+pub(super) fn reads_of(name: &str) -> Reads {
     named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::Findings))
 }
 

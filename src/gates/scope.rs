@@ -134,13 +134,13 @@ impl<'a> Scope<'a> {
     }
 
     /// Those of `inputs.packs` that have no pack.
-    pub fn missing_jobs(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn missing_jobs(&self) -> impl Iterator<Item = &String> {
         let given = &self.inputs.provenance.jobs;
         self.criteria.inputs.packs.iter().filter(|wanted| !given.iter().any(|job| name_matches(wanted, job)))
     }
 
     /// The patterns that match nothing, less those for kinds that this change does not call for.
-    pub fn unmatched(&self, kind: EvidenceKind) -> Vec<&'a Absent> {
+    pub(super) fn unmatched(&self, kind: EvidenceKind) -> Vec<&'a Absent> {
         if self.plan.excuses(Reads::any(kind)) {
             return Vec::new();
         }

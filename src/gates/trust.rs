@@ -60,8 +60,9 @@ pub fn gates(inputs: &Inputs, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate
     gates
 }
 
-pub const SIGN_OFF: Declaration = Declaration {
+pub(super) const SIGN_OFF: Declaration = Declaration {
     id: "sign-off",
+    title: "Sign-off",
     runs: Runs::IfStated("approvals.always"),
     effect: Effect::NeedsPerson,
     reads: None,
@@ -94,6 +95,7 @@ fn effect(declaration: &Declaration, own: &Criteria, anchor: &Anchor) -> Effect 
 
 const SIGNERS_UNCHANGED: Declaration = Declaration {
     id: "signers-unchanged",
+    title: "Same signers",
     runs: Runs::Always,
     effect: Effect::NeedsPerson,
     reads: None,
@@ -110,6 +112,7 @@ fn signers_unchanged(anchor: &Anchor) -> Gate {
 
 pub const RELEASES_VERIFIED: Declaration = Declaration {
     id: "releases-verified",
+    title: "Earlier releases verify",
     runs: Runs::Always,
     effect: Effect::NeedsPerson,
     reads: None,
@@ -132,6 +135,7 @@ fn is_always_on(id: &str) -> bool {
 
 pub const CRITERIA_UNCHANGED: Declaration = Declaration {
     id: "criteria-unchanged",
+    title: "Criteria not loosened",
     runs: Runs::Always,
     effect: Effect::NeedsPerson,
     reads: None,
@@ -188,7 +192,7 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
         );
     }
     let found = format!("{} that a person must see", count(items.len(), "difference"));
-    gate.judge(false, found, "The criteria come first. Undo this, or have an approver sign it off.")
+    gate.judge(false, found, "A commit cannot ease its own release. Undo this, or have an approver sign it off.")
         .items(items)
         .items(edits.into_values().map(|edit| format!("Edit: {edit}")))
 }

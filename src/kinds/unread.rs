@@ -83,7 +83,7 @@ fn told(format: &str, way_out: &str) -> Problem {
     Problem::new(format!("this is {format}, which is not read; {way_out}"))
 }
 
-pub fn by_root(root: &Element) -> Option<Problem> {
+pub(super) fn by_root(root: &Element) -> Option<Problem> {
     let is_it = |(name, attribute, ..): &&(&str, &str, &str, &str)| {
         root.name() == *name && (attribute.is_empty() || root.has(attribute))
     };
@@ -91,7 +91,7 @@ pub fn by_root(root: &Element) -> Option<Problem> {
 }
 
 /// `head` is the first bytes, and `start` their text.
-pub fn by_start(head: &[u8], start: &str) -> Option<Problem> {
+pub(super) fn by_start(head: &[u8], start: &str) -> Option<Problem> {
     let json = compact_json(start);
     let by_marks = JSON.iter().find(|(marks, ..)| marks.iter().all(|mark| json.contains(mark)));
     let by_bytes = STARTS.iter().find(|(bytes, ..)| head.starts_with(bytes));

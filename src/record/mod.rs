@@ -7,6 +7,7 @@ mod format1;
 pub mod key;
 pub mod layout;
 pub mod note;
+pub mod notes;
 pub mod outgoing;
 pub mod outline;
 pub mod peek;

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::layout::{Edits, NOTES, Notes, OWN_MESSAGE, digest_at};
+use super::layout::{Edits, NOTES, OWN_MESSAGE, digest_at};
 use super::note::lines;
+use super::notes::Notes;
 use super::peek::Peek;
 use super::union::{Lines, lines_lacking, missing_blobs};
 use crate::digest::Digest;

@@ -83,7 +83,7 @@ impl Peek {
     }
 
     /// The earlier decisions whose facts a decision used.
-    pub fn decisions_read(&self) -> &[Digest] {
+    pub(super) fn decisions_read(&self) -> &[Digest] {
         &self.predicate.read
     }
 }

@@ -12,7 +12,7 @@ use ssh_key::public::{EcdsaPublicKey, KeyData, RsaPublicKey};
 use ssh_key::{HashAlg, LineEnding, SshSig};
 
 /// Keeps a FIDO key's signatures on records apart from those on commits and files.
-pub const SSHSIG_NAMESPACE: &str = "release-gate";
+pub(super) const SSHSIG_NAMESPACE: &str = "release-gate";
 const RSA_BITS: std::ops::RangeInclusive<u32> = 2048..=8192;
 
 /// The name of a key, as `ssh-keygen -l` prints it.

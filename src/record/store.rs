@@ -6,7 +6,8 @@
 use std::path::PathBuf;
 
 use super::facts::{self, FactsError, FactsFault, Storable};
-use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_at, blob_folder, blob_path};
+use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, OWN_MESSAGE, blob_at, blob_folder, blob_path};
+use super::notes::Notes;
 use super::statement::{Digests, Subject};
 use super::union::unite;
 use crate::digest::Digest;

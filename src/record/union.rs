@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
-use super::layout::{Edits, MAX_BLOB_BYTES, NOTES, Notes, OWN_MESSAGE, blob_at, blob_path, digest_at};
+use super::layout::{Edits, MAX_BLOB_BYTES, NOTES, OWN_MESSAGE, blob_at, blob_path, digest_at};
 use super::note::lines;
+use super::notes::Notes;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::repo::{Id, Repo, TreeFile};

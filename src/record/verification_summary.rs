@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::statement::{HashedPath, STATEMENT_TYPE, Subject};
 use crate::digest::Digest;
 
-pub const PREDICATE_TYPE: &str = "https://slsa.dev/verification_summary/v1";
+pub(super) const PREDICATE_TYPE: &str = "https://slsa.dev/verification_summary/v1";
 
 /// There is none for a failure, because some tools accept any summary whose signature holds.
 pub struct Passed<'a> {

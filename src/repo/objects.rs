@@ -111,12 +111,21 @@ impl Repo {
         Ok(entry.map(|entry| (entry.object_id(), entry.mode().is_tree())))
     }
 
+    /// Shows `visit` the name, id and kind of each file and folder directly in a tree.
+    pub fn each_entry(&self, tree: Id, mut visit: impl FnMut(&str, Id, ObjectKind)) -> Result<()> {
+        let found = self.git.find_tree(tree).map_err(missing(tree))?;
+        for entry in found.decode().map_err(missing(tree))?.entries.iter().filter(|entry| !entry.mode.is_commit()) {
+            let kind = if entry.mode.is_tree() { ObjectKind::Tree } else { ObjectKind::Blob };
+            visit(&String::from_utf8_lossy(entry.filename), entry.oid.into(), kind);
+        }
+        Ok(())
+    }
+
     /// The folders directly in a tree, by name.
     pub fn folders(&self, tree: Id) -> Result<Vec<(String, Id)>> {
-        let found = self.git.find_tree(tree).map_err(missing(tree))?;
-        let entries = found.decode().map_err(missing(tree))?.entries;
-        let folders = entries.into_iter().filter(|entry| entry.mode.is_tree());
-        Ok(folders.map(|entry| (entry.filename.to_string(), entry.oid.into())).collect())
+        let mut folders = Vec::new();
+        self.each_entry(tree, |name, id, kind| folders.extend(kind.is_tree().then(|| (name.to_owned(), id))))?;
+        Ok(folders)
     }
 
     /// Every file in a tree, sorted by path.

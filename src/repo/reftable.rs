@@ -66,7 +66,7 @@ impl Reftable {
     }
 
     /// Oldest first. Git does not print where a move came from, so that is where the one before led.
-    pub fn head_log(&self) -> Vec<Logged> {
+    pub(super) fn head_log(&self) -> Vec<Logged> {
         let arguments =
             ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"];
         let text = self.git.run(&arguments, "").unwrap_or_default();

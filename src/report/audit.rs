@@ -2,16 +2,17 @@
 
 use serde_json::json;
 
-use super::obstacles::wording;
-use super::page::{Block, Page, Tone, first_of};
+use super::gate::{gate_name, recorded_entry};
+use super::obstacles::{Wording, wording};
+use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
 use super::{audit_json, matrix, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::period::Period;
-use crate::gates::{Figures, Status};
-use crate::trust::{Remark, Withdrawn};
-use crate::words::{count, list, moment, some_of};
+use crate::gates::{Concerns, Figures, Status, Verdict};
+use crate::trust::{Decision, Remark, Withdrawn};
+use crate::words::{count, first_of, list, moment, some_of};
 
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
     let with = |state| audits.iter().filter(|audit| audit.state() == state).count();
@@ -26,10 +27,15 @@ pub fn tally(audits: &[Audit]) -> (Tone, String) {
             text += &words.replace('#', &with(state).to_string());
         }
     }
-    (if answer_for_all(audits) == Answer::Yes { Tone::Good } else { Tone::Bad }, text)
+    let tone = match answer_for_all(audits) {
+        Answer::Yes if with(State::Verified) > 0 => Tone::Good,
+        Answer::Yes => Tone::Caution,
+        Answer::Unknown | Answer::No => Tone::Bad,
+    };
+    (tone, text)
 }
 
-pub fn period_note(period: Period) -> Option<String> {
+pub(super) fn period_note(period: Period) -> Option<String> {
     period.in_words().map(|days| format!("These are the releases {days}, and any tag that does not verify."))
 }
 
@@ -45,39 +51,33 @@ impl Detail {
     pub const ALL: Self = Self::FirstFiles(usize::MAX);
 }
 
-pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
+/// What is wrong or open, what to do about it, and then the rest.
+pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     let assessment = &audit.assessment;
     if audit.state() == State::BeforeAdoption {
         return page
             .add(Block::Text("This tag is older than the project's signers, so nothing is proved about it.".into()));
     }
-    let problems = assessment.obstacles().iter().map(|obstacle| {
-        format!("{}: {} [{}]", audit.name(), wording(obstacle, Some(&assessment.target)), obstacle.code())
-    });
-    let problems = Block::List(problems.collect());
-    let Some(decision) = &assessment.decision else { return page.section("What is wrong", [problems]) };
-
-    let mut fields = release::decision_fields(decision, assessment.target.commit, &assessment.artifacts);
-    fields.push(release::authors_field(&audit.authors));
-    let has_older_rules = assessment.remarks.iter().any(|remark| matches!(remark, Remark::OlderRules { .. }));
-    let result = if has_older_rules { "made" } else { "the same verdict" };
-    fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
-    page.add(Block::Fields(fields));
-    page.section("What is wrong", [problems]);
-    page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
+    let (mut causes, mut steps) = (Vec::new(), Vec::new());
+    for obstacle in assessment.obstacles() {
+        let Wording { cause, next_step } = wording(obstacle, Some(&assessment.target));
+        causes.push(format!("{}: {cause} [{}]", audit.name(), obstacle.code()));
+        steps.push(next_step);
+    }
+    steps.dedup();
+    page.section("What is wrong", [Block::List(causes)]);
+    if let Some(rerun) = &audit.rerun {
+        let heading = if assessment.is_releasable() { "Signed off with these gates open" } else { "Open gates" };
+        let open = rerun.particulars.open_gates.iter();
+        page.section(heading, open.map(|gate| recorded_entry(gate, rerun.results.strict)));
+    }
+    page.section("What to do", [Block::List(steps)]);
+    let Some(decision) = &assessment.decision else { return };
     page.section("Sign-offs", [Block::List(release::sign_off_lines(decision))]);
-    let no_gos = release::earlier_no_gos(assessment).into_iter().map(release::other_check_line);
-    page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
-    let later = assessment.later_checks.iter().map(release::other_check_line);
-    page.section("Later checks, which change nothing", [Block::List(later.collect())]);
-    page.section(&format!("Edits since {}", decision.terms.criteria_name), [Block::List(release::edits(assessment))]);
-
-    let gates = decision.body.gates.iter().filter(|gate| detail != Detail::Brief || gate.status != Status::Met);
-    let row = |gate: &Figures| {
-        vec![gate.id.to_string(), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
-    };
-    page.section("Gates", [Block::Table(&["Gate", "Status", "Found", "Required"], gates.map(row).collect())]);
+    add_record(page, audit, decision);
+    add_gates(page, audit, decision, detail);
     if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail == Detail::ALL) {
+        add_concerns(page, &rerun.particulars.concerns, usize::MAX);
         matrix::add(page, &rerun.particulars);
     }
     if let Detail::FirstFiles(shown) = detail {
@@ -87,7 +87,47 @@ pub fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     page.section("Notes", [Block::List(remarks::notes(assessment))]);
 }
 
-pub fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String {
+fn add_record(page: &mut Page, audit: &Audit, decision: &Decision) {
+    let assessment = &audit.assessment;
+    let mut fields = release::decision_fields(decision, &assessment.target, &assessment.artifacts);
+    fields.push(release::authors_field(&audit.authors));
+    let has_older_rules = assessment.remarks.iter().any(|remark| matches!(remark, Remark::OlderRules { .. }));
+    let result = if has_older_rules { "made" } else { "the same verdict" };
+    fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
+    page.section("The decision", [Block::Fields(fields)]);
+    page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
+    let no_gos = release::earlier_no_gos(assessment).into_iter().map(release::other_check_line);
+    page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
+    let later = assessment.later_checks.iter().map(release::other_check_line);
+    page.section("Later checks, which change nothing", [Block::List(later.collect())]);
+    page.section(&format!("Edits since {}", decision.terms.criteria_name), [Block::List(release::edits(assessment))]);
+}
+
+fn add_gates(page: &mut Page, audit: &Audit, decision: &Decision, detail: Detail) {
+    let is_shown_above =
+        |gate: &Figures| audit.rerun.is_some() && gate.verdict(decision.body.strict) >= Verdict::NeedsPerson;
+    let is_wanted = |gate: &&Figures| detail != Detail::Brief || (gate.status != Status::Met && !is_shown_above(gate));
+    let row = |gate: &Figures| {
+        vec![gate_name(&gate.id), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
+    };
+    let rows = decision.body.gates.iter().filter(is_wanted).map(row);
+    page.section("Gates", [Block::Table(&["Gate", "Status", "Found", "Required"], rows.collect())]);
+}
+
+/// The first `shown` lines of each list.
+pub(super) fn add_concerns(page: &mut Page, concerns: &Concerns, shown: usize) {
+    for (heading, lines) in [
+        ("Failing tests", &concerns.failing_tests),
+        ("Flaky tests", &concerns.flaky_tests),
+        ("Accepted failures", &concerns.accepted_tests),
+        ("Open defects", &concerns.open_defects),
+        ("Findings", &concerns.findings),
+    ] {
+        page.section(heading, [Block::List(first_of(lines.iter().cloned(), shown, "; `status --explain` lists all"))]);
+    }
+}
+
+pub(super) fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String {
     format!("by {signer} on {}: {reason}", moment(*time))
 }
 
@@ -106,7 +146,7 @@ impl From<Vec<Audit>> for VerifyReport {
 }
 
 impl From<All> for VerifyReport {
-    fn from(All { audits, unclaimed_tags, period }: All) -> Self {
+    fn from(All { audits, unclaimed_tags, period, .. }: All) -> Self {
         Self { audits, is_all: true, unclaimed_tags, period }
     }
 }

@@ -4,24 +4,21 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
-use super::flaky;
+use super::gate::gate_entry;
 use super::obstacles::{who_could_sign, wording};
-use super::page::{Block, Entry, Page, Tone, first_of};
+use super::page::{Block, Page};
 use super::render::Report;
+use super::{flaky, release};
 use crate::actions::check::{Checked, Preview, Recorded};
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::gates::{
-    EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Status, Summary, Verdict, catalog,
-    summarise_baseline,
+    EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Summary, Verdict, missing_kinds, summarise_baseline,
 };
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
 use crate::words::{short, some_of};
-
-const ITEMS_OF_OPEN_GATE: usize = 10;
-const ITEMS_OF_MET_GATE: usize = 3;
 
 pub struct DecisionReport<'a> {
     pub checked: &'a Checked,
@@ -40,6 +37,9 @@ pub struct DecisionJson {
     preview: Option<String>,
     criteria: HashedPath,
     evidence: Vec<EvidenceJson>,
+    /// The kinds of evidence that are called for, and of which no file was read.
+    missing: Vec<String>,
+    label: Option<String>,
     summary: Summary,
     baseline: Option<BaselineJson>,
     plan: Plan,
@@ -69,45 +69,6 @@ struct FactJson {
     text: String,
 }
 
-fn with_origin(item: &Item) -> String {
-    match &item.origin {
-        Some((path, line)) if !item.text.starts_with(path.as_str()) => {
-            format!("{} [{path}{}]", item.text, line.map(|line| format!(":{line}")).unwrap_or_default())
-        }
-        _ => item.text.clone(),
-    }
-}
-
-pub fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
-    let Figures { id, status, requirement, found, .. } = &gate.figures;
-    let (tone, summary, mut fields) = match status {
-        Status::Met if found == "nothing to measure" || found == "not tested" => {
-            (Tone::Good, gate.why.clone(), Vec::new())
-        }
-        Status::Met => (Tone::Good, format!("{found}; required: {requirement}"), Vec::new()),
-        _ => {
-            let tone = Some(gate.figures.verdict(strict))
-                .filter(|&verdict| verdict != Verdict::Go)
-                .map_or(Tone::Plain, Tone::from);
-            (
-                tone,
-                status.words().to_owned(),
-                vec![("Required", requirement.clone()), ("Found", found.clone()), ("Why", gate.why.clone())],
-            )
-        }
-    };
-    fields.extend(catalog::find(id.as_str()).filter(|_| explain).map(|entry| ("Rule", entry.rule.to_owned())));
-    let items = match explain {
-        true => gate.items.iter().map(with_origin).collect(),
-        false => first_of(
-            gate.items.iter().map(|item| item.text.clone()),
-            if gate.is_met() { ITEMS_OF_MET_GATE } else { ITEMS_OF_OPEN_GATE },
-            "; --explain lists all",
-        ),
-    };
-    Block::Entry(Entry { tone, name: id.to_string(), summary, fields, items })
-}
-
 pub(super) fn reason(preview: &Preview) -> String {
     match preview {
         Preview::NoCommit => "there is no commit to record it on".into(),
@@ -118,7 +79,9 @@ pub(super) fn reason(preview: &Preview) -> String {
         Preview::ListedChanges => "the changes come from --changed, and not from git".into(),
         Preview::NarrowSince => "--since leaves out changes made since the last release".into(),
         Preview::ForeignCriteria => "the criteria are not the commit's own. Commit them".into(),
-        Preview::AlreadyReleased(outcome) => format!("this commit is already a verified release ({outcome})"),
+        Preview::AlreadyReleased(outcome) => {
+            format!("this commit is already a verified release ({})", outcome.of_release())
+        }
         Preview::NoKey => format!("there is no key. Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}"),
         Preview::Failed(failure) => Error::from(failure).to_string().trim_end_matches('.').to_owned(),
     }
@@ -168,9 +131,32 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
 }
 
 impl DecisionReport<'_> {
+    fn what_to_do(&self) -> Vec<String> {
+        let mut steps = Vec::new();
+        let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met()).map(|gate| &gate.figures.id);
+        if unmet.any(|id| id.is(&EVIDENCE_COMPLETE) || id.is(&EVIDENCE_CURRENT)) {
+            steps.push("Write the reports again, and check again.".into());
+        }
+        if let Recorded::Preview(preview) = &self.checked.recorded {
+            steps.push(format!("Preview, not recorded: {}.", reason(preview)));
+        }
+        steps.extend(next_step(self.checked));
+        steps
+    }
+
+    fn record_line(&self) -> Option<String> {
+        match &self.checked.recorded {
+            Recorded::New { id, signer, .. } => Some(format!("Recorded as {}, signed by {signer}.", id.short())),
+            Recorded::Reused { id, .. } => {
+                Some(format!("Already recorded as {}, with the same evidence and results.", id.short()))
+            }
+            Recorded::Preview(_) => None,
+        }
+    }
+
     fn title(&self) -> String {
         let checked = self.checked;
-        let name = checked.inputs.criteria.name.as_ref().or(checked.project.as_ref()).cloned();
+        let name = release::project_title(checked.inputs.criteria.name.as_ref(), &checked.project);
         let commit = checked.commit.map(|commit| format!("commit {}", short(commit)));
         let since = checked.since.as_ref().map(|since| format!("since {}", since.name));
         let parts: Vec<_> = [name, checked.label.clone(), commit, since].into_iter().flatten().collect();
@@ -186,48 +172,25 @@ impl DecisionReport<'_> {
 
 impl Report for DecisionReport<'_> {
     fn page(&self) -> Page {
-        let Checked { decision, inputs, recorded, .. } = self.checked;
+        let Checked { decision, inputs, .. } = self.checked;
+        let entry = |gate| gate_entry(gate, inputs.strict, self.explain);
+        let unmet = |verdict| {
+            let gives_it = move |gate: &&Gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict;
+            decision.gates.iter().filter(gives_it).map(entry)
+        };
         let mut page = Page::default();
         page.add(Block::Title(decision.verdict.into(), self.title()));
-        let entries = |wanted: &dyn Fn(&Gate) -> bool| {
-            decision
-                .gates
-                .iter()
-                .filter(|gate| wanted(gate))
-                .map(|gate| gate_entry(gate, inputs.strict, self.explain))
-                .collect::<Vec<_>>()
-        };
-        for (heading, verdict) in [
-            ("Stops the release", Verdict::NoGo),
-            ("Needs a person", Verdict::NeedsPerson),
-            ("Conditions", Verdict::GoWithConditions),
-            ("For information", Verdict::Go),
-        ] {
-            page.section(heading, entries(&|gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict));
-        }
-        page.section("Met", entries(&Gate::is_met));
+        page.section("Stops the release", unmet(Verdict::NoGo));
+        page.section("Needs a person", unmet(Verdict::NeedsPerson));
+        page.section("Conditions", unmet(Verdict::GoWithConditions));
+        page.section("What to do", [Block::List(self.what_to_do())]);
+        page.section("For information", unmet(Verdict::Go));
+        page.section("Met", decision.gates.iter().filter(|gate| gate.is_met()).map(entry));
         let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(notes(self.checked))]);
-        let is_about_reports = |gate: &Gate| {
-            !gate.is_met() && (gate.figures.id.is(&EVIDENCE_COMPLETE) || gate.figures.id.is(&EVIDENCE_CURRENT))
-        };
-        let first_step = if decision.gates.iter().any(is_about_reports) {
-            "Write the reports again, and check again. Failing that: "
-        } else {
-            ""
-        };
-        let next_step = next_step(self.checked).map(|step| format!("{first_step}{step}")).unwrap_or_default();
-        page.add(Block::Text(match recorded {
-            Recorded::New { id, signer, .. } => format!("Recorded as {}, signed by {signer}. {next_step}", id.short()),
-            Recorded::Reused { id, .. } => {
-                format!("Already recorded as {}, with the same evidence and results. {next_step}", id.short())
-            }
-            Recorded::Preview(preview) => {
-                format!("Preview, not recorded: {}. {next_step}", reason(preview)).trim_end().to_owned()
-            }
-        }));
+        page.blocks.extend(self.record_line().map(Block::Text));
         page
     }
 
@@ -249,7 +212,9 @@ impl Report for DecisionReport<'_> {
             record: recorded.id(),
             preview: if let Recorded::Preview(preview) = recorded { Some(reason(preview)) } else { None },
             criteria: self.checked.criteria.clone(),
-            evidence: figures::evidence_json(&inputs.facts),
+            evidence: figures::evidence_json(inputs),
+            missing: missing_kinds(inputs),
+            label: self.checked.label.clone(),
             summary: decision.summary.clone(),
             baseline: summarise_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
             plan: decision.plan.clone(),

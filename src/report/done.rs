@@ -22,8 +22,12 @@ pub fn published(name: &str, remote: &str, Published { tagged, branch }: &Publis
 
 fn made_tag(name: &str, Tagged { commit, decision, release_record }: &Tagged) -> Vec<String> {
     let bump = (*commit != decision.commit).then(|| format!(", as a version bump of {}", short(decision.commit)));
-    let mut lines =
-        vec![format!("Tagged {} as {name}: {}{}.", short(commit), decision.outcome(), bump.unwrap_or_default())];
+    let mut lines = vec![format!(
+        "Tagged {} as {name}: {}{}.",
+        short(commit),
+        decision.outcome().of_release(),
+        bump.unwrap_or_default()
+    )];
     const UNSIGNED: &str = "No release record was signed, so a later no-go on this commit can count against it";
     match release_record {
         ReleaseRecord::Signed(id) => lines.push(format!("Signed the release record {}.", id.short())),

@@ -5,8 +5,7 @@ use serde::Serialize;
 
 use super::page::Fields;
 use crate::digest::Digest;
-use crate::gates::Summary;
-use crate::kinds::Facts;
+use crate::gates::{Inputs, Summary};
 use crate::percent::Share;
 use crate::words::{count, list, some_of};
 
@@ -79,24 +78,28 @@ pub fn beside(summary: &Summary, baseline: Option<&(String, Summary)>) -> Fields
 #[derive(Serialize, JsonSchema)]
 pub struct EvidenceJson {
     path: String,
-    /// The format, recognised by content.
     /// The job whose pack held it.
     #[serde(skip_serializing_if = "Option::is_none")]
     job: Option<String>,
+    /// The format, recognised by content.
     kind: String,
     sha256: Digest,
     bytes: u64,
+    /// By the older of the file's time and a zoned time inside it, to a tenth of an hour.
+    #[serde(rename = "ageHours")]
+    age_hours: f64,
     /// Why the file cannot be relied on.
     problem: Option<String>,
 }
 
-pub fn evidence_json(facts: &Facts) -> Vec<EvidenceJson> {
-    let entries = facts.files.iter().map(|file| EvidenceJson {
+pub(super) fn evidence_json(inputs: &Inputs) -> Vec<EvidenceJson> {
+    let entries = inputs.facts.files.iter().map(|file| EvidenceJson {
         path: file.shown_path().to_owned(),
         job: file.job.clone(),
         kind: file.kind.clone(),
         sha256: file.sha256,
         bytes: file.bytes,
+        age_hours: (inputs.now.duration_since(file.oldest_time()).as_secs() / 360) as f64 / 10.0,
         problem: file.problem.as_ref().map(|problem| {
             format!("{}{problem}", problem.line.map(|line| format!("line {line}: ")).unwrap_or_default())
         }),

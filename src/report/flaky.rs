@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::page::{Block, Page, Tone, first_of};
+use super::page::{Block, Page, Tone};
 use super::render::Report;
 use crate::actions::flaky::{Past, Pasts, Ranking};
-use crate::words::{count, moment, short};
+use crate::words::{count, first_of, moment, short};
 
 /// For the failing tests of one decision.
 pub fn notes(pasts: &Pasts) -> Vec<String> {

@@ -18,7 +18,7 @@ pub fn class(tone: Tone) -> &'static str {
     ["good", "caution", "bad", "plain"][tone as usize]
 }
 
-pub fn badge(tone: Tone, text: &str) -> String {
+pub(super) fn badge(tone: Tone, text: &str) -> String {
     format!(r#"<span class="badge {}">{} {}</span>"#, class(tone), tone.mark(), escape(text))
 }
 
@@ -56,26 +56,47 @@ fn definitions(fields: &Fields) -> String {
     if pairs.is_empty() { pairs } else { format!("<dl>{pairs}</dl>") }
 }
 
-pub fn render(page: &Page) -> String {
-    let block = |block: &Block| match block {
-        Block::Title(tone, text) => format!(r#"<h2 class="{}">{} {}</h2>"#, class(*tone), tone.mark(), escape(text)),
-        Block::Heading(text) => format!("<h3>{}</h3>", escape(text)),
+/// Each cell knows its column's name, because a narrow screen shows a row as a list.
+fn table(header: &[&str], rows: &[Vec<String>]) -> String {
+    let cell = |(name, text): (&&str, &String)| format!(r#"<td data-name="{name}">{}</td>"#, rich(text));
+    let row = |cells: &Vec<String>| format!("<tr>{}</tr>", header.iter().zip(cells).map(cell).collect::<String>());
+    let (head, rows) = (wrap_all("tr", "th", header), rows.iter().map(row).collect::<String>());
+    format!("<table><thead>{head}</thead><tbody>{rows}</tbody></table>")
+}
+
+fn block(block: &Block, title_level: u8) -> String {
+    match block {
+        Block::Title(tone, text) => {
+            format!(r#"<h{title_level} class="{}">{} {}</h{title_level}>"#, class(*tone), tone.mark(), escape(text))
+        }
+        Block::Heading(text) => format!("<h{0}>{1}</h{0}>", title_level + 1, escape(text)),
         Block::Text(text) => format!("<p>{}</p>", rich(text)),
         Block::Fields(fields) => definitions(fields),
         Block::List(items) => wrap_all("ul", "li", items),
-        Block::Table(header, rows) => {
-            let rows: String = rows.iter().map(|cells| wrap_all("tr", "td", cells)).collect();
-            format!("<table><thead>{}</thead><tbody>{rows}</tbody></table>", wrap_all("tr", "th", header))
-        }
+        Block::Table(header, rows) => table(header, rows),
         Block::Entry(Entry { tone, name, summary, fields, items }) => {
+            let details = definitions(fields) + &wrap_all("ul", "li", items);
             format!(
-                r#"<div class="entry">{} {}{}{}</div>"#,
+                r#"<div class="entry is-{}">{}: {}{details}</div>"#,
+                class(*tone),
                 badge(*tone, name),
-                rich(summary),
-                definitions(fields),
-                wrap_all("ul", "li", items)
+                rich(summary)
             )
         }
-    };
-    page.blocks.iter().map(|each| block(each) + "\n").collect()
+    }
+}
+
+/// As a part of a larger document.
+pub fn render(page: &Page) -> String {
+    page.blocks.iter().map(|each| block(each, 2) + "\n").collect()
+}
+
+/// As a document of its own.
+pub(super) fn render_whole(page: &Page) -> String {
+    let title = page.blocks.iter().find_map(|block| match block {
+        Block::Title(_, title) => Some(title.as_str()),
+        _ => None,
+    });
+    let body: String = page.blocks.iter().map(|each| block(each, 1) + "\n").collect();
+    document(title.unwrap_or("release-gate"), &body)
 }

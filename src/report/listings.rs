@@ -22,7 +22,7 @@ fn age(time: Timestamp, now: Timestamp) -> String {
     }
 }
 
-pub fn evidence_table(inputs: &Inputs) -> Block {
+pub(super) fn evidence_table(inputs: &Inputs) -> Block {
     let files = inputs.facts.files.iter();
     let rows = files.map(|file| {
         vec![
@@ -68,7 +68,12 @@ impl Report for EvidenceReport {
     fn json(&self) -> impl serde::Serialize {
         let facts = &self.0.facts;
         let notes: Vec<_> = facts.absent.iter().map(ToString::to_string).chain(facts.notes.iter().cloned()).collect();
-        json!({ "evidence": figures::evidence_json(facts), "summary": gates::summarise(&self.0), "notes": notes })
+        json!({
+            "evidence": figures::evidence_json(&self.0),
+            "missing": gates::missing_kinds(&self.0),
+            "summary": gates::summarise(&self.0),
+            "notes": notes,
+        })
     }
 }
 

@@ -31,6 +31,7 @@ fn decision_line(logged: &Logged, decision: &Decision) -> Line {
     let is_later = logged.later_checks.contains(&decision.id);
     let verdict = record.verdict.name();
     let mut what = match decision.key_trust {
+        _ if is_ruling && !logged.tags.is_empty() => decision.outcome().of_release(),
         _ if is_ruling => decision.outcome().to_string(),
         KeyTrust::Pending => format!("{verdict}, by a key that is not yet approved"),
         KeyTrust::RemovedBy(_) => format!("{verdict}, by a key that was removed"),
@@ -112,12 +113,26 @@ fn lines<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Vec<(
     all
 }
 
-pub fn table<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Block {
+/// The records that are asked for, newest first.
+fn wanted_lines(log: &Log) -> Vec<(&Logged, Line)> {
+    let mut all = lines(log.commits.iter(), log.period);
+    all.truncate(log.most.unwrap_or(usize::MAX));
+    all
+}
+
+/// The records on commits that have no release tag.
+pub(super) fn table_of_unreleased(log: &Log) -> Block {
+    let mut unreleased = lines(log.commits.iter().filter(|logged| logged.tags.is_empty()), log.period);
+    unreleased.truncate(log.most.unwrap_or(usize::MAX));
+    table(unreleased)
+}
+
+fn table(lines: Vec<(&Logged, Line)>) -> Block {
     let row = |(logged, line): (&Logged, Line)| {
         let commit = list([short(logged.entry.commit)].iter().chain(&logged.project).chain(&logged.tags));
         vec![moment(line.time), commit, line.id.short(), line.signer, line.what]
     };
-    Block::Table(COLUMNS, lines(commits, period).into_iter().map(row).collect())
+    Block::Table(COLUMNS, lines.into_iter().map(row).collect())
 }
 
 /// One row for each record.
@@ -135,7 +150,7 @@ pub fn csv(log: &Log) -> String {
         ]
     };
     let header = ["time", "commit", "project", "tags", "record", "type", "signer", "what"];
-    csv::table(header, lines(log.commits.iter(), log.period).into_iter().map(row))
+    csv::table(header, wanted_lines(log).into_iter().map(row))
 }
 
 fn notes(log: &Log) -> Vec<String> {
@@ -161,7 +176,7 @@ fn notes(log: &Log) -> Vec<String> {
 impl Report for Log {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.add(match table(self.commits.iter(), self.period) {
+        page.add(match table(wanted_lines(self)) {
             Block::Table(_, rows) if let (true, Some(days)) = (rows.is_empty(), self.period.in_words()) => {
                 Block::Text(format!("There are no trusted records {days}."))
             }
@@ -172,6 +187,10 @@ impl Report for Log {
             ),
             table => table,
         });
+        let all = lines(self.commits.iter(), self.period).len();
+        if let Some(most) = self.most.filter(|&most| most < all) {
+            page.add(Block::Text(format!("These are the newest {most} of {all} records. `-n {all}` shows all.")));
+        }
         page.section("Notes", [Block::List(notes(self))]);
         page
     }
@@ -183,6 +202,6 @@ impl Report for Log {
             json["tags"] = json!(logged.tags);
             json
         };
-        json!({ "records": lines(self.commits.iter(), self.period).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
+        json!({ "records": wanted_lines(self).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
     }
 }

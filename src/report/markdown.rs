@@ -1,6 +1,6 @@
 //! A page as GitHub-flavoured Markdown.
 
-use super::page::{Block, Entry, Page, spans};
+use super::page::{Block, Entry, Page, Tone, spans};
 use crate::words::inert;
 
 fn escape(text: &str) -> String {
@@ -57,7 +57,8 @@ pub fn render(page: &Page) -> String {
                 text.extend(rows.iter().map(|cells| row(cells)));
             }
             Block::Entry(Entry { tone, name, summary, fields, items }) => {
-                text += &format!("- {} **{}**: {}\n", tone.mark(), escape(name.trim()), escape(summary));
+                let bold = if *tone == Tone::Good { "" } else { "**" };
+                text += &format!("- {} {bold}{}{bold}: {}\n", tone.mark(), escape(name.trim()), escape(summary));
                 text.extend(fields.iter().map(|(label, value)| format!("  - *{label}:* {}\n", escape(value))));
                 text.extend(items.iter().map(|item| format!("  - {}\n", escape(item))));
             }

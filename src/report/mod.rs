@@ -4,14 +4,14 @@
 
 pub mod audit;
 mod audit_json;
-mod charts;
+pub mod audit_page;
 pub mod csv;
 pub mod decision;
 pub mod done;
 mod figures;
 mod flaky;
+mod gate;
 pub mod github;
-pub mod history_page;
 mod html;
 pub mod listings;
 pub mod log;

@@ -30,14 +30,14 @@ fn said(cause: impl Into<String>, next_step: impl Into<String>) -> Wording {
 }
 
 /// `target` is what the obstacle is about, if it is about a commit.
-pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
+pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
     let ask = |approvers| ask(approvers, target);
     let this = target.map_or("HEAD".into(), name_of);
     match obstacle {
         Obstacle::NoSigners => said(
             format!("it has no {}, so nothing is recorded for it", signers::PATH),
             "Run `release-gate init`, commit, then check. On an old branch, commit today's .release-gate folder. \
-             For a tag that must stay as it is, run `release-gate withdraw`.",
+             If it is a stray tag that cannot be deleted, take it back with `release-gate withdraw`.",
         ),
         Obstacle::BeforeAdoption => {
             said("it is older than the project's signers, so nothing is proved about it", "Ask about a later release.")
@@ -97,7 +97,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             "Choose one with --project.",
         ),
         Obstacle::VersionNotAbove { last } => said(
-            format!("its version is not above that of {last}, the last release on its line"),
+            format!("its version is not above that of {last}, the last release before this commit"),
             format!("Choose a higher one. If {last} was a slip, withdraw it first."),
         ),
         Obstacle::VersionDiffers(StatedVersion { path, line, version }) => said(
@@ -106,7 +106,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         ),
         Obstacle::FloatsOverNothing { name } => said(
             format!(
-                "a floating tag may only point at a release such as {name}.0 that verifies, and this commit has none"
+                "a tag that moves, such as this one, may only point at a release such as {name}.0 that verifies, and this commit has none"
             ),
             "Make that release first, or point the tag at one.",
         ),
@@ -127,14 +127,18 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         }
         Obstacle::BrokenLink { named, expected } => said(
             format!(
-                "its decision takes its signers and criteria from {}, which has no decision that lets it give them; \
-                 {expected} gives others",
+                "its decision takes its signers and criteria from {}, which was never signed off; they should come \
+                 from {expected}",
                 short(named)
             ),
             format!("{FETCH} If that does not help, check it again."),
         ),
         Obstacle::SecondRoot { named, root } => said(
-            format!("its decision stands on a second root, {}, while trust starts at {}", short(named), short(root)),
+            format!(
+                "its decision starts trust afresh at {}, as a second root, while here it starts at {}",
+                short(named),
+                short(root)
+            ),
             "If the maintainers started trust afresh there, name that commit with --trust. Otherwise fetch the tags \
              and records, and check again.",
         ),
@@ -174,7 +178,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             let source = if *from == ReplayedFrom::Facts { "facts" } else { "evidence files" };
             let differences: Vec<_> = differences.iter().map(difference_name).collect();
             let cause = format!(
-                "a replay from its {source} gives {}, and differs in {}",
+                "deciding again from its {source} gives {}, and differs in {}",
                 verdict.name(),
                 some_of(&differences)
             );
@@ -196,8 +200,11 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             "Run `release-gate check` on it again, in a clone that has the tags.",
         ),
         Obstacle::RetiredRoot { root } => said(
-            format!("it stands on the root {}, which is no longer trusted", short(root)),
-            "Release from a commit after the newest root.",
+            format!(
+                "its signers go back to the commit {}, and trust has since started afresh at a later one",
+                short(root)
+            ),
+            "Release from a commit after the newest one that --trust or git config releaseGate.trust names.",
         ),
         Obstacle::LaterNoGo { record, open, ask: who } => {
             said(format!("another check of it, {}, is a no-go ({})", record.short(), some_of(open)), ask(who))
@@ -212,7 +219,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         ),
         Obstacle::NameMismatch { pattern, of } => said(
             format!("the name does not match {pattern}, the `release.tags` of {of}"),
-            "Choose a name that does. An edited pattern applies once the commit is checked and approved.",
+            "Choose a name that does. If you have edited that pattern, check this commit and have it approved first.",
         ),
         Obstacle::NotARelease => said("it has the name of a release, and is not one", "Choose another name."),
         Obstacle::TagMoved => said(
@@ -237,7 +244,7 @@ pub fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             said(format!("the evidence file {path} was changed"), format!("Find the file whose SHA-256 is {sha256}."))
         }
         Obstacle::UnknownArtifact { path, sha256 } => said(
-            format!("no ruling decision names {path} (SHA-256 {sha256})"),
+            format!("no decision that counts names {path} (SHA-256 {sha256})"),
             format!("Do not deploy it. {FETCH} A build is bound with `check --artifact`."),
         ),
         Obstacle::LacksRole { key, ask: who } => {
@@ -320,7 +327,7 @@ pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, targ
 }
 
 /// For a preview, which nobody can sign.
-pub fn who_could_sign(Approvers { role, names, by_delegate, of, .. }: &Approvers) -> String {
+pub(super) fn who_could_sign(Approvers { role, names, by_delegate, of, .. }: &Approvers) -> String {
     match [&names[..], by_delegate].concat().join(" or ") {
         nobody if nobody.is_empty() => format!("No signer of {of} could {role} a release of it."),
         names => format!("Once it is recorded, {names} can {role} it."),
@@ -365,7 +372,7 @@ fn missed(loss: Loss, tag: &str) -> String {
 fn topic_name(topic: Topic) -> &'static str {
     match topic {
         Topic::Criteria => "criteria",
-        Topic::Anchor => "anchor",
+        Topic::Anchor => "previous release",
         Topic::Evidence => "evidence",
     }
 }
@@ -378,7 +385,7 @@ fn difference_name(difference: &Difference) -> &str {
     }
 }
 
-pub fn ignored_lines(why: Rejection, lines: u64) -> String {
+pub(super) fn ignored_lines(why: Rejection, lines: u64) -> String {
     let why = match why {
         Rejection::NotARecord => "not a record",
         Rejection::UnknownKey => "not signed by a trusted key",

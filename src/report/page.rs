@@ -72,12 +72,6 @@ impl Page {
     }
 }
 
-/// The first few of a list, and a last line that says how many are left out.
-pub fn first_of(items: impl ExactSizeIterator<Item = String>, shown: usize, how_to_see: &str) -> Vec<String> {
-    let more = items.len().saturating_sub(shown);
-    items.take(shown).chain((more > 0).then(|| format!("and {more} more{how_to_see}"))).collect()
-}
-
 /// Splits text at backticks into plain and code parts. Anything doubtful stays plain.
 pub fn spans(text: &str) -> Vec<(bool, &str)> {
     let parts: Vec<_> = text.split('`').enumerate().map(|(index, part)| (index % 2 == 1, part)).collect();

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::decision::{DecisionReport, gate_entry, next_step, reason};
+use super::decision::{DecisionReport, next_step, reason};
+use super::gate::gate_entry;
 use super::page::{Block, Page, Tone};
 use super::render::Report;
 use crate::actions::check::{Checked, OfProject, ProjectResult, Recorded};

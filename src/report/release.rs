@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::figures;
-use super::page::{Fields, Tone, first_of};
+use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
 use crate::gates::{Verdict, differences};
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
-use crate::repo::{Author, Id};
-use crate::trust::{Assessment, Decision, Inherited, Place, ReplayedFrom, SignedOff};
-use crate::words::{list, moment};
+use crate::repo::Author;
+use crate::trust::{Assessment, Decision, Inherited, Place, ProjectName, ReplayedFrom, SignedOff, Target};
+use crate::words::{first_of, fold, list, moment};
 
-pub fn state_tone(state: State) -> Tone {
+pub(super) fn state_tone(state: State) -> Tone {
     match state {
         State::Verified => Tone::Good,
         State::NotVerified => Tone::Bad,
@@ -22,7 +22,7 @@ pub fn state_tone(state: State) -> Tone {
     }
 }
 
-pub fn state_name(state: State) -> &'static str {
+pub(super) fn state_name(state: State) -> &'static str {
     match state {
         State::Verified => "verified",
         State::NotVerified => "not verified",
@@ -35,7 +35,11 @@ pub fn state_name(state: State) -> &'static str {
 /// `None` where there are no signers.
 pub fn outcome(assessment: &Assessment) -> Option<String> {
     assessment.terms.as_ref()?;
-    Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| decision.outcome().to_string()))
+    Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| outcome_of(decision, &assessment.target)))
+}
+
+fn outcome_of(decision: &Decision, target: &Target) -> String {
+    if target.tag.is_some() { decision.outcome().of_release() } else { decision.outcome().to_string() }
 }
 
 pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
@@ -46,14 +50,14 @@ pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
 }
 
 /// A first release can have thousands, and the JSON lists them all.
-pub fn authors_field(authors: &[Author]) -> (&'static str, String) {
+pub(super) fn authors_field(authors: &[Author]) -> (&'static str, String) {
     const SHOWN: usize = 50;
     ("Authors", list(first_of(authors.iter().map(ToString::to_string), SHOWN, "")))
 }
 
-/// `commit` is the decision's, or a version bump of that.
-pub fn decision_fields(decision: &Decision, commit: Id, artifacts: &[Subject]) -> Fields {
-    let record = &decision.body;
+/// The target's commit is the decision's, or a version bump of that.
+pub(super) fn decision_fields(decision: &Decision, target: &Target, artifacts: &[Subject]) -> Fields {
+    let (record, commit) = (&decision.body, target.commit);
     let mut fields = vec![("Commit", commit.to_string())];
     if commit != decision.commit {
         fields.push(("Bump of", decision.commit.to_string()));
@@ -63,7 +67,7 @@ pub fn decision_fields(decision: &Decision, commit: Id, artifacts: &[Subject]) -
         name => name,
     };
     fields.extend([
-        ("Verdict", decision.outcome().to_string()),
+        ("Verdict", outcome_of(decision, target)),
         ("Decision", decision.id.to_string()),
         ("Signer", format!("{} ({}) on {}", decision.signer, decision.key, moment(record.time))),
         ("Criteria", format!("{} ({})", record.criteria.path, record.criteria.sha256)),
@@ -80,7 +84,7 @@ pub fn decision_fields(decision: &Decision, commit: Id, artifacts: &[Subject]) -
 }
 
 /// A line for each file.
-pub fn bump_lines(inherited: &Inherited) -> Vec<String> {
+pub(super) fn bump_lines(inherited: &Inherited) -> Vec<String> {
     let line = |file: &Bumped| match &file.versions {
         Some((from, to)) => format!("{}: {from} to {to}", file.path),
         None => file.path.clone(),
@@ -88,7 +92,7 @@ pub fn bump_lines(inherited: &Inherited) -> Vec<String> {
     inherited.files.iter().map(line).collect()
 }
 
-pub fn sign_off_lines(decision: &Decision) -> Vec<String> {
+pub(super) fn sign_off_lines(decision: &Decision) -> Vec<String> {
     decision.sign_offs.iter().map(|sign_off| sign_off_line(sign_off, decision)).collect()
 }
 
@@ -106,7 +110,7 @@ fn sign_off_line(sign_off @ SignedOff { role, record, .. }: &SignedOff, decision
 }
 
 /// A decision other than the one that the answer rests on.
-pub fn other_check_line(other: &Arc<Decision>) -> String {
+pub(super) fn other_check_line(other: &Arc<Decision>) -> String {
     let open = match list(other.body.open_gate_ids()) {
         none if none.is_empty() => none,
         gates => format!(" ({gates})"),
@@ -120,7 +124,7 @@ pub fn other_check_line(other: &Arc<Decision>) -> String {
     )
 }
 
-pub fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
+pub(super) fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
     let shown = assessment.decision.iter().chain(&assessment.later_checks);
     let shown: Vec<_> = shown.map(|decision| decision.id).collect();
     let mut others = assessment.entry.deciding(&assessment.target.project).trusted(&assessment.target.project);
@@ -143,4 +147,12 @@ pub fn edits(assessment: &Assessment) -> Vec<String> {
     }
     edits.extend(signer_changes(assessment).into_iter().map(|change| format!("signer {change}")));
     edits
+}
+
+/// A project inherits the shared name unless it has its own, so its folder's name is added.
+pub(super) fn project_title(name: Option<&String>, project: &ProjectName) -> Option<String> {
+    match (name, project) {
+        (Some(name), Some(project)) if !fold(name).contains(&fold(project)) => Some(format!("{name} ({project})")),
+        (name, project) => name.or(project.as_ref()).cloned(),
+    }
 }

@@ -25,7 +25,7 @@ pub trait Report {
             Format::Text => text::render(&self.page()),
             Format::Markdown => markdown::render(&self.page()),
             Format::Json => json_text(&self.json()),
-            Format::Html => html::document("release-gate", &html::render(&self.page())),
+            Format::Html => html::render_whole(&self.page()),
         }
     }
 }

@@ -2,16 +2,16 @@
 
 use serde_json::json;
 
-use super::audit::{Detail, add_details, withdrawal_line};
+use super::audit::{Detail, add_concerns, add_details, withdrawal_line};
 use super::obstacles::ask;
-use super::page::{Block, Page, Tone, first_of};
+use super::page::{Block, Page, Tone};
 use super::render::Report;
-use super::{audit_json, decision, flaky, release};
+use super::{audit_json, flaky, gate, release};
 use crate::actions::audit::{State, Status};
 use crate::actions::review::Review;
 use crate::actions::sign_off::{Intent, Matter, Shown};
 use crate::repo::CommitLine;
-use crate::trust::{Signable, Withdrawn};
+use crate::trust::{Signable, Target, Withdrawn};
 use crate::words::short;
 
 /// Of each list, unless all were asked for.
@@ -19,15 +19,8 @@ const SHOWN: usize = 20;
 
 fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review) {
     let shown = if changes.is_some() { usize::MAX } else { SHOWN };
-    for (heading, lines) in [
-        ("Failing tests", &concerns.failing_tests),
-        ("Failing tests with a flaky past", &flaky::notes(flaky)),
-        ("Flaky tests", &concerns.flaky_tests),
-        ("Open defects", &concerns.open_defects),
-        ("Findings", &concerns.findings),
-    ] {
-        page.section(heading, [Block::List(first_of(lines.iter().cloned(), shown, "; `status --explain` lists all"))]);
-    }
+    add_concerns(page, concerns, shown);
+    page.section("Failing tests with a flaky past", [Block::List(flaky::notes(flaky))]);
     let Some(changes) = changes else { return };
     let row = |line: &CommitLine| vec![short(line.commit), line.author.name.clone(), line.subject.clone()];
     page.section(
@@ -74,10 +67,13 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     match &shown.matter {
         Matter::Decision(signable) => {
             let decided = &signable.decision;
-            let mut fields = release::decision_fields(decided, decided.commit, &decided.body.artifacts);
+            let open_gates = shown.review.iter().flat_map(|review| &review.open_gates);
+            page.section("Open gates", open_gates.map(|gate| gate::gate_entry(gate, decided.body.strict, false)));
+            let target = Target::commit(decided.commit, decided.body.project.clone());
+            let mut fields = release::decision_fields(decided, &target, &decided.body.artifacts);
             fields.push(release::authors_field(&shown.authors));
             fields.extend(reason);
-            page.add(Block::Fields(fields));
+            page.section("The decision", [Block::Fields(fields)]);
             add_decision(&mut page, shown, signable);
             next_step = ask(&signable.ask, Some(&shown.assessment.target));
         }
@@ -94,8 +90,6 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
 
 fn add_decision(page: &mut Page, Shown { assessment, review, .. }: &Shown, signable: &Signable) {
     let decided = &signable.decision;
-    let open_gates = review.iter().flat_map(|review| &review.open_gates);
-    page.section("Open gates", open_gates.map(|gate| decision::gate_entry(gate, decided.body.strict, false)));
     page.section(&format!("Edits since {}", decided.terms.criteria_name), [Block::List(release::edits(assessment))]);
     let passed_over = signable.passed_over.iter().map(|earlier| earlier.tag.clone());
     page.section("Earlier releases that the decision passed over", [Block::List(passed_over.collect())]);

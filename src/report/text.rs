@@ -29,7 +29,11 @@ pub fn render(page: &Page) -> String {
             Block::List(items) => lines.extend(items.iter().map(|item| format!("  - {}", inert(item)))),
             Block::Table(header, rows) => lines.extend(table(header, rows)),
             Block::Entry(Entry { tone, name, summary, fields, items }) => {
-                lines.push(format!("  {0}{1} {2}{0:#}: {3}", style(*tone), tone.mark(), inert(name), inert(summary)));
+                let (style, mark, name, summary) = (style(*tone), tone.mark(), inert(name), inert(summary));
+                lines.push(match tone {
+                    Tone::Good => format!("  {style}{mark}{style:#} {name}: {summary}"),
+                    _ => format!("  {style}{mark} {name}{style:#}: {summary}"),
+                });
                 lines.extend(field_lines(fields, "      "));
                 lines.extend(items.iter().map(|item| format!("      - {}", inert(item))));
             }

@@ -18,7 +18,7 @@ const KEPT_CLASS: ListIn = |record| record.before_adoption.as_ref().map(|_| &rec
 
 /// Those that the root descends from, and those that a signed record saw at adoption. A history
 /// with only format 1 has no such list, so there every tag without signers is one.
-pub fn is_before_adoption(history: &History, entry: &Entry, tag: &Tag) -> Result<bool> {
+pub(super) fn is_before_adoption(history: &History, entry: &Entry, tag: &Tag) -> Result<bool> {
     if !entry.is_old || !is_beside_root(history, entry) {
         return Ok(entry.is_old);
     }
@@ -31,7 +31,7 @@ fn is_beside_root(history: &History, entry: &Entry) -> bool {
 }
 
 /// What a new decision is to list. Once a release carries the list, no decision does.
-pub fn list_to_record(history: &History) -> Result<Option<Vec<NamedCommit>>> {
+pub(super) fn list_to_record(history: &History) -> Result<Option<Vec<NamedCommit>>> {
     if carried_by_releases(history, BEFORE_ADOPTION).is_some() {
         return Ok(None);
     }
@@ -59,7 +59,7 @@ fn list<'h>(history: &'h History) -> Result<Option<&'h Vec<NamedCommit>>> {
 
 /// Those that the first records in format 2 list. A history with only format 1 has no such list, so
 /// there it is every tag that is not arriving just now.
-pub fn tags_that_keep_class(history: &History) -> Result<Vec<NamedCommit>> {
+pub(super) fn tags_that_keep_class(history: &History) -> Result<Vec<NamedCommit>> {
     let entries: Vec<_> = history.tagged().filter(|entry| !entry.reclassed.is_empty()).collect();
     if entries.is_empty() {
         return Ok(Vec::new());

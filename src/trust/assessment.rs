@@ -155,7 +155,7 @@ impl Assessment {
     }
 
     /// Whether it would be releasable but for any withdrawal.
-    pub fn is_otherwise_releasable(&self) -> bool {
+    pub(super) fn is_otherwise_releasable(&self) -> bool {
         self.withdrawals().count() == self.obstacles().len()
     }
 

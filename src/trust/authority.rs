@@ -65,7 +65,7 @@ impl Rotations {
         self.0.iter().any(|known| known.commit == rotation.commit)
     }
 
-    pub fn has_all(&self, others: &Self) -> bool {
+    pub(super) fn has_all(&self, others: &Self) -> bool {
         others.iter().all(|rotation| self.has(rotation))
     }
 
@@ -75,7 +75,7 @@ impl Rotations {
         }
     }
 
-    pub fn add_all(&mut self, others: &Self) {
+    pub(super) fn add_all(&mut self, others: &Self) {
         others.iter().for_each(|rotation| self.add(rotation));
     }
 }
@@ -97,7 +97,7 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn revocation(&self, key: &Fingerprint, role: Role) -> Option<&Revoked> {
+    pub(super) fn revocation(&self, key: &Fingerprint, role: Role) -> Option<&Revoked> {
         self.revoked.iter().find(|revoked| revoked.key == *key && revoked.role == role)
     }
 
@@ -146,16 +146,16 @@ pub struct Terms {
 }
 
 impl Terms {
-    pub fn criteria_digest(&self) -> Option<Digest> {
+    pub(super) fn criteria_digest(&self) -> Option<Digest> {
         self.criteria.as_ref().map(|loaded| loaded.sha256)
     }
 
     /// The release whose keys count.
-    pub fn keys_name(&self) -> Place {
+    pub(super) fn keys_name(&self) -> Place {
         self.copies.as_ref().map_or(self.anchor_name.clone(), |copied| Place::Tag(copied.name.clone()))
     }
 
-    pub fn to_record(&self) -> AnchorRecord {
+    pub(super) fn to_record(&self) -> AnchorRecord {
         AnchorRecord {
             commit: self.anchor,
             signers: self.anchor_keys.digest,

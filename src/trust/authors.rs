@@ -34,7 +34,7 @@ pub fn commits_of_release(history: &History, commit: Id, last_release: Option<&N
 }
 
 /// Those of `signers` whose sign-offs on the commit do not count.
-pub fn bars(
+pub(super) fn bars(
     history: &History,
     commit: Id,
     last_release: Option<&NamedCommit>,
@@ -62,7 +62,12 @@ pub fn bars(
 }
 
 /// As `bars`, for the signers of these terms. There are none unless the terms say `notAuthors`.
-pub fn bars_under(history: &History, commit: Id, last_release: Option<&NamedCommit>, terms: &Terms) -> Result<Bars> {
+pub(super) fn bars_under(
+    history: &History,
+    commit: Id,
+    last_release: Option<&NamedCommit>,
+    terms: &Terms,
+) -> Result<Bars> {
     if !terms.quorums.not_authors {
         return Ok(Bars::new());
     }

@@ -12,7 +12,7 @@ use crate::error::Result;
 
 /// The first release after the newcomer that did not build on it, and would come to lack an approval or a key,
 /// or the decision that it inherits.
-pub fn broken_by(history: &History, newcomer: &Earlier, occasion: Occasion) -> Result<Option<String>> {
+pub(super) fn broken_by(history: &History, newcomer: &Earlier, occasion: Occasion) -> Result<Option<String>> {
     for entry in history.entries_at(history.graph().marks_after(newcomer.entry.commit)) {
         for release in entry.releases.iter().filter(|release| !release.tag.is_arriving) {
             if breaks(history, newcomer, occasion, &entry, release)?

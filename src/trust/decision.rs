@@ -87,12 +87,22 @@ pub enum Outcome {
     Overridden(Verdict),
 }
 
+impl Outcome {
+    /// In words, for a commit that has a release tag.
+    pub fn of_release(self) -> String {
+        match self {
+            Self::Overridden(verdict) => format!("{}, released by override", verdict.name()),
+            _ => self.to_string(),
+        }
+    }
+}
+
 impl Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AsDecided(verdict) => f.write_str(verdict.name()),
             Self::Approved(verdict) => write!(f, "{}, approved", verdict.name()),
-            Self::Overridden(verdict) => write!(f, "{}, released by override", verdict.name()),
+            Self::Overridden(verdict) => write!(f, "{}, overridden", verdict.name()),
         }
     }
 }
@@ -111,7 +121,7 @@ impl Decision {
     }
 
     /// Whether it gives its commit authority.
-    pub fn vouches(&self) -> bool {
+    pub(super) fn vouches(&self) -> bool {
         self.is_trusted() && self.soundness == Soundness::Sound && self.lack() == Lack::Nothing
     }
 
@@ -119,12 +129,12 @@ impl Decision {
         self.lack_among(self.counting, |_| true)
     }
 
-    pub fn lacks_override(&self) -> bool {
+    pub(super) fn lacks_override(&self) -> bool {
         matches!(self.lack(), Lack::Overrides(_))
     }
 
     /// As `lack`, had there been only the sign-offs that `counts` takes.
-    pub fn lack_among(&self, counting: Counting, counts: impl Fn(&SignedOff) -> bool) -> Lack {
+    pub(super) fn lack_among(&self, counting: Counting, counts: impl Fn(&SignedOff) -> bool) -> Lack {
         let overrides = self.lacking(Role::Override, counting, &counts);
         let approvals = self.lacking(Role::Approve, counting, &counts);
         match self.body.verdict {
@@ -151,11 +161,11 @@ impl Decision {
     }
 
     /// Whether people have answered for all that it shows, edits of the criteria included.
-    pub fn is_signed_off(&self) -> bool {
+    pub(super) fn is_signed_off(&self) -> bool {
         self.vouches() && (self.is_approved() || self.is_overridden())
     }
 
-    pub fn is_overridden(&self) -> bool {
+    fn is_overridden(&self) -> bool {
         self.lacking(Role::Override, self.counting, |_| true) == 0
     }
 
@@ -168,7 +178,7 @@ impl Decision {
     }
 
     /// `None` if the criteria switch off the gate that lists ungated tags.
-    pub fn ungated_tags_status(&self) -> Option<Status> {
+    pub(super) fn ungated_tags_status(&self) -> Option<Status> {
         self.body.gates.iter().find(|gate| gate.id.is(&RELEASES_VERIFIED)).map(|gate| gate.status)
     }
 
@@ -179,7 +189,7 @@ impl Decision {
 }
 
 /// Those that none of the others supersedes.
-pub fn unsuperseded(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
+pub(super) fn unsuperseded(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
     let superseded: BTreeSet<_> = decisions.iter().flat_map(|decision| &decision.body.supersedes).copied().collect();
     decisions.into_iter().filter(|decision| !superseded.contains(&decision.id)).collect()
 }

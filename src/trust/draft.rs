@@ -38,7 +38,7 @@ pub struct Findings<'a> {
     pub artifacts: Vec<Subject>,
 }
 
-pub fn evidence_hashes(facts: &Facts) -> Vec<EvidenceHash> {
+pub(super) fn evidence_hashes(facts: &Facts) -> Vec<EvidenceHash> {
     let files = facts.files.iter();
     files.map(|file| EvidenceHash { path: file.path.clone(), kind: file.kind.clone(), sha256: file.sha256 }).collect()
 }

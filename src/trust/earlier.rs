@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::gates::{Baseline, EarlierRun, GateId, RECENT_RUNS, Troubles};
 use crate::kinds::Facts;
 use crate::kinds::tests::earlier::Sieve;
+use crate::kinds::tests::formats;
 use crate::record::statement::{EvidenceHash, NamedCommit};
 use crate::repo::Id;
 use crate::words::short;
@@ -176,8 +177,6 @@ fn found(name: String, decision: &Decision) -> Baseline {
 
 /// The hashes of the test reports, which tell one run from another on the same commit.
 pub fn run_of(evidence: &[EvidenceHash]) -> BTreeSet<Digest> {
-    let reports = evidence
-        .iter()
-        .filter(|file| ["junit", "trx", "nunit", "xunit", "testng", "ctrf"].contains(&file.kind.as_str()));
+    let reports = evidence.iter().filter(|file| formats::ALL.iter().any(|format| format.name == file.kind));
     reports.map(|file| file.sha256).collect()
 }

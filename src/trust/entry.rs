@@ -64,7 +64,7 @@ impl Entry {
     }
 
     /// Its lineage, as far as the commit that holds this decision.
-    pub fn down_to(&self, decision: &Decision) -> Vec<&Self> {
+    pub(super) fn down_to(&self, decision: &Decision) -> Vec<&Self> {
         let mut entries: Vec<_> = self.lineage(&decision.body.project).collect();
         entries.truncate(entries.iter().position(|entry| entry.commit == decision.commit).unwrap_or(0) + 1);
         entries
@@ -80,16 +80,16 @@ impl Entry {
         std::iter::successors(Some(self), |entry| entry.bump_of.as_ref().map(|bump| &*bump.parent))
     }
 
-    pub fn inherits_from(&self, commit: Id) -> bool {
+    pub(super) fn inherits_from(&self, commit: Id) -> bool {
         self.whole_lineage().skip(1).any(|entry| entry.commit == commit)
     }
 
-    pub fn bumps_in_a_row(&self) -> usize {
+    pub(super) fn bumps_in_a_row(&self) -> usize {
         self.whole_lineage().count() - 1
     }
 
     /// Whether the record is in its note, or in one that it may inherit from.
-    pub fn has_record(&self, id: Digest) -> bool {
+    pub(super) fn has_record(&self, id: Digest) -> bool {
         self.whole_lineage().any(|entry| entry.note.ids.contains(&id))
     }
 
@@ -108,12 +108,12 @@ impl Entry {
         self.decisions_of(project).into_iter().filter(|decision| decision.is_trusted()).collect()
     }
 
-    pub fn unsuperseded(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
+    pub(super) fn unsuperseded(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         unsuperseded(self.trusted(project))
     }
 
     /// The inherited ones too, so that a later check of a bump takes no authority away.
-    pub fn vouching(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
+    pub(super) fn vouching(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         let decisions = self.lineage(project).flat_map(|entry| entry.decisions_of(project));
         decisions.filter(|decision| decision.vouches()).collect()
     }
@@ -128,7 +128,7 @@ impl Entry {
     }
 
     /// The ruling decision and its twins. Failing those, the ones whose keys do not count.
-    pub fn in_question(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
+    pub(super) fn in_question(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         let trusted = self.trusted(project);
         worst(if trusted.is_empty() { self.decisions_of(project) } else { trusted })
     }
@@ -145,12 +145,12 @@ impl Entry {
     }
 
     /// The releases that can be anchors.
-    pub fn anchors(&self) -> impl Iterator<Item = &Release> {
+    pub(super) fn anchors(&self) -> impl Iterator<Item = &Release> {
         self.releases.iter().filter(|release| self.vouches_for(&release.project))
     }
 
     /// The release records that rely on a decision here, and that one of its signers signed.
-    pub fn release_records(&self) -> Vec<&Signed<ReleaseRecord>> {
+    pub(super) fn release_records(&self) -> Vec<&Signed<ReleaseRecord>> {
         let counts = |signed: &&Signed<ReleaseRecord>| {
             let Some(decision) = self.decision(signed.body.decision) else { return false };
             let is_listed_here = self.settings.valid_signers().is_some_and(|own| own.find(&signed.key).is_some());
@@ -169,7 +169,7 @@ impl Entry {
     }
 
     /// Its releases that a tag of this name only points at. One that `tag` made never floats.
-    pub fn floated_over(&self, tag: &Tag) -> Vec<&Release> {
+    pub(super) fn floated_over(&self, tag: &Tag) -> Vec<&Release> {
         let is_longer = |release: &&Release| may_float_over(&tag.name, &release.tag.name);
         let mut longer: Vec<_> = self.releases.iter().filter(is_longer).collect();
         longer.retain(|_| !tag.has_own_pins && self.release_records_of(tag).is_empty());
@@ -177,7 +177,7 @@ impl Entry {
     }
 
     /// The first record that the tag needs and that is not here.
-    pub fn absent_pin(&self, tag: &Tag) -> Option<Digest> {
+    pub(super) fn absent_pin(&self, tag: &Tag) -> Option<Digest> {
         tag.pins.needed().find(|&pin| !self.has_record(pin))
     }
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::record::public_key::Fingerprint;
 use crate::repo::Id;
 
-pub fn flaw(history: &History, decision: &Decision) -> Option<Obstacle> {
+pub(super) fn flaw(history: &History, decision: &Decision) -> Option<Obstacle> {
     let (record, terms) = (&decision.body, &decision.terms);
     Some(match decision.soundness {
         Soundness::Sound => return None,
@@ -29,7 +29,7 @@ pub fn flaw(history: &History, decision: &Decision) -> Option<Obstacle> {
 }
 
 /// What no signature can mend, so that nobody should sign the decision off.
-pub fn unmendable(history: &History, entry: &Entry, decision: &Decision) -> Result<Option<Obstacle>> {
+pub(super) fn unmendable(history: &History, entry: &Entry, decision: &Decision) -> Result<Option<Obstacle>> {
     if let Some(record) = not_understood(history, entry, &decision.terms) {
         return Ok(Some(Obstacle::NeedsUpgrade { record, on: Place::ThisCommit }));
     }

@@ -48,7 +48,7 @@ fn within_anchor_s_list(decision: &Decision, bumped: Vec<Bumped>) -> Result<Vec<
 }
 
 /// Why a commit with no decision inherits none, if its parent has one and it looks meant as a bump.
-pub fn why_not(history: &History, entry: &Entry, project: &ProjectName) -> Result<Option<Obstacle>> {
+pub(super) fn why_not(history: &History, entry: &Entry, project: &ProjectName) -> Result<Option<Obstacle>> {
     if let Some(decision) = entry.deciding(project).in_question(project).first() {
         return Ok(inherit(history, entry, decision)?.err());
     }
@@ -67,7 +67,7 @@ pub fn why_not(history: &History, entry: &Entry, project: &ProjectName) -> Resul
 
 /// A release that was made of one of the commits behind the bump, before the bump's own. A decision
 /// is good for one release.
-pub fn released_before(entry: &Entry, decision: &Decision) -> Option<String> {
+pub(super) fn released_before(entry: &Entry, decision: &Decision) -> Option<String> {
     let project = &decision.body.project;
     for earlier in entry.down_to(decision).into_iter().skip(1) {
         let came_first = |tag| !came_later(earlier, project, tag, decision.id);

@@ -22,7 +22,7 @@ pub struct Anchor {
 }
 
 /// Oldest first.
-pub fn anchors<'h>(history: &'h History) -> impl Iterator<Item = Anchor> + 'h {
+pub(super) fn anchors<'h>(history: &'h History) -> impl Iterator<Item = Anchor> + 'h {
     history.tagged().flat_map(|entry| {
         let with_authority =
             |release: &Release| Some(Anchor { release: release.clone(), authority: entry.authority.clone()? });
@@ -31,7 +31,7 @@ pub fn anchors<'h>(history: &'h History) -> impl Iterator<Item = Anchor> + 'h {
 }
 
 /// The changes of signers that lie behind some release.
-pub fn released_rotations<'h>(history: &'h History) -> &'h Rotations {
+pub(super) fn released_rotations<'h>(history: &'h History) -> &'h Rotations {
     history.released_rotations.get_or_init(|| {
         let mut rotations = Rotations::default();
         anchors(history).for_each(|anchor| rotations.add_all(&anchor.authority.rotations));
@@ -54,7 +54,7 @@ pub fn newest(history: &History, root: Id, accept: impl Fn(&Anchor) -> bool) -> 
 }
 
 /// A release that has today's signers: the project's own newest, if that has them.
-pub fn newest_for(history: &History, project: &ProjectName, accept: impl Fn(&Anchor) -> bool) -> Option<Anchor> {
+pub(super) fn newest_for(history: &History, project: &ProjectName, accept: impl Fn(&Anchor) -> bool) -> Option<Anchor> {
     let root = history.current_root()?;
     let any = newest(history, root, &accept)?;
     let own = newest(history, root, |anchor| anchor.release.project == *project && accept(anchor));
@@ -62,13 +62,18 @@ pub fn newest_for(history: &History, project: &ProjectName, accept: impl Fn(&Anc
 }
 
 /// The commit whose signers are the newest on this root: a release, or else the root itself.
-pub fn newest_commit(history: &History, root: Id) -> Id {
+pub(super) fn newest_commit(history: &History, root: Id) -> Id {
     newest(history, root, |_| true).map_or(root, |anchor| anchor.release.tag.commit)
 }
 
 /// The commit that took this role from this key or name, unless a later release or root gave it back.
 /// Only the rotations that `applies` takes are looked at.
-pub fn removal(history: &History, holder: Holder, role: Role, applies: impl Fn(&Rotation) -> bool) -> Option<Id> {
+pub(super) fn removal(
+    history: &History,
+    holder: Holder,
+    role: Role,
+    applies: impl Fn(&Rotation) -> bool,
+) -> Option<Id> {
     let is_given_back = |rotation: &Rotation| {
         let mut fresh_roots = history.roots().filter(|&root| history.is_newer_root(root, rotation.root));
         fresh_roots.any(|root| history.authority(root).is_some_and(|fresh| fresh.keys.allows(holder, role)))
@@ -80,13 +85,13 @@ pub fn removal(history: &History, holder: Holder, role: Role, applies: impl Fn(&
 }
 
 /// As `removal`, for a key that is to sign for `commit` now. A key may sign for its own removal.
-pub fn removal_for(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
+pub(super) fn removal_for(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
     removal(history, holder, role, |rotation| rotation.commit != commit)
 }
 
 /// As `removal_for`, for a tag that is being pushed. It may be older than a removal that follows
 /// it, or that arrives in the same push.
-pub fn removal_for_push(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
+pub(super) fn removal_for_push(history: &History, commit: Id, holder: Holder, role: Role) -> Option<Id> {
     removal(history, holder, role, |rotation| {
         let is_published =
             || anchors(history).any(|old| !old.release.tag.is_arriving && old.authority.rotations.has(rotation));
@@ -137,7 +142,7 @@ impl Panel<'_> {
 }
 
 /// Who can still sign off this decision.
-pub fn approvers_of(history: &History, decision: &Decision, role: Role) -> Approvers {
+pub(super) fn approvers_of(history: &History, decision: &Decision, role: Role) -> Approvers {
     let is_current = |(holder, role): (Holder, Role)| removal_for(history, decision.commit, holder, role).is_none();
     let signed =
         decision.sign_offs.iter().filter(|each| each.role == role && each.rests_on().into_iter().all(is_current));
@@ -147,7 +152,7 @@ pub fn approvers_of(history: &History, decision: &Decision, role: Role) -> Appro
 }
 
 /// The release to take signers from, if these terms leave no key that may decide.
-pub fn signers_to_copy(history: &History, commit: Id, terms: &Terms) -> Option<Place> {
+pub(super) fn signers_to_copy(history: &History, commit: Id, terms: &Terms) -> Option<Place> {
     let may_decide = |holder: Holder| {
         terms.keys.allows(holder, Role::Decide) && removal_for(history, commit, holder, Role::Decide).is_none()
     };

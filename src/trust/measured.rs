@@ -14,7 +14,7 @@ use crate::error::Result;
 /// The last release, if the decision saw too little of the change since then, as in a clone that
 /// lacked its tag. Starting from a later commit is fine if that one was decided, as when its tag
 /// is not pushed yet.
-pub fn unmeasured_since(history: &History, decision: &Decision, passer: &Passer) -> Result<Option<Arc<Tag>>> {
+pub(super) fn unmeasured_since(history: &History, decision: &Decision, passer: &Passer) -> Result<Option<Arc<Tag>>> {
     let (graph, project) = (history.graph(), &decision.body.project);
     let accept = |entry: &Entry, tag: &Tag| {
         let is_unrelated_newcomer = tag.is_arriving && !graph.is_before(tag.commit, decision.commit);

@@ -51,7 +51,6 @@ mod earlier;
 mod position;
 mod ungated;
 
-pub use adoption::is_before_adoption;
 pub use assess::{as_it_stands, assess, misdated, status};
 pub use assessment::{Answer, Assessment, Occasion, Proof, Remark, Target};
 pub use authority::{Place, Terms};
@@ -76,7 +75,7 @@ pub use rules::Rule;
 pub use settings::{ProjectName, Settings, is_setting};
 pub use settle::settle;
 pub use sign_offs::SignedOff;
-pub use snapshot::{Snapshot, Tag, Viewpoint};
+pub use snapshot::{Snapshot, Tag, Viewpoint, version};
 pub use source::Source;
 pub use tag_class::{TaggedProject, release_of};
 pub use ungated::acknowledged;

@@ -214,7 +214,7 @@ impl Obstacle {
     }
 
     /// The commit needs a check of its own, so signing its parent's decision off would not help.
-    pub fn rules_out_inheriting(&self) -> bool {
+    pub(super) fn rules_out_inheriting(&self) -> bool {
         matches!(self, Self::NotABump { .. } | Self::ParentReleased { .. })
     }
 

@@ -21,7 +21,7 @@ use crate::repo::Id;
 
 /// Whether this release, though on an earlier commit, was made after the one that has `decision`.
 /// `tag` is `None` for a release record whose tag is missing.
-pub fn came_later(entry: &Entry, project: &ProjectName, tag: Option<&Tag>, decision: Digest) -> bool {
+pub(super) fn came_later(entry: &Entry, project: &ProjectName, tag: Option<&Tag>, decision: Digest) -> bool {
     let mut records = entry.release_records();
     records.retain(|signed| signed.body.project == *project);
     if records.iter().any(|signed| !signed.body.saw.later.contains(&decision)) {
@@ -100,7 +100,7 @@ impl Passer<'_> {
     }
 
     /// Whether approvers knowingly let it pass over this release, or over one that follows it.
-    pub fn is_approved_over(&self, history: &History, passed: Id) -> Result<bool> {
+    pub(super) fn is_approved_over(&self, history: &History, passed: Id) -> Result<bool> {
         let graph = history.graph();
         let stands_for_it = |named: Id| {
             let follows = graph.is_before(passed, named) && graph.is_before(named, self.commit);
@@ -128,7 +128,7 @@ impl Passer<'_> {
 
 /// Whether a decision in format 1 is as old as it says. Format 1 does not say which releases it
 /// saw, so it is judged as it was then, until a release before it has a record in a newer format.
-pub fn is_from_format_1_days(history: &History, commit: Id, decision: Digest) -> bool {
+pub(super) fn is_from_format_1_days(history: &History, commit: Id, decision: Digest) -> bool {
     !follows_release(history, commit, decision, |entry, release| {
         !entry.release_records_of(&release.tag).is_empty()
             || entry.vouching(&release.project).iter().all(|vouching| vouching.body.format > 1)
@@ -137,7 +137,7 @@ pub fn is_from_format_1_days(history: &History, commit: Id, decision: Digest) ->
 
 /// Whether the decision's older versions of these rules are believable: no release before it was
 /// made under newer ones.
-pub fn predates_rules(history: &History, decision: &Decision, rules: &[&str]) -> bool {
+pub(super) fn predates_rules(history: &History, decision: &Decision, rules: &[&str]) -> bool {
     if decision.body.format == 1 {
         return is_from_format_1_days(history, decision.commit, decision.id);
     }

@@ -67,7 +67,7 @@ pub struct Reach {
 
 impl Reach {
     /// Whether the release lies outside it. Another project's release only gives signers.
-    pub fn leaves_out(&self, history: &History, project: &ProjectName, earlier: &Earlier) -> bool {
+    pub(super) fn leaves_out(&self, history: &History, project: &ProjectName, earlier: &Earlier) -> bool {
         let reaches = |from: Id| history.graph().reaches(from, earlier.entry.commit);
         let hands_on_more = earlier.has_authority() && !reaches(self.anchor);
         if earlier.project != *project {
@@ -79,7 +79,7 @@ impl Reach {
     }
 
     /// The tagged releases before the commit that it leaves out, nearest first.
-    pub fn tagged_outside(&self, history: &History, commit: Id, project: &ProjectName) -> Vec<Earlier> {
+    pub(super) fn tagged_outside(&self, history: &History, commit: Id, project: &ProjectName) -> Vec<Earlier> {
         let graph = history.graph();
         let bases = [Some(self.anchor), Some(self.criteria_from), self.last_release];
         let mut marks: Vec<_> = bases.into_iter().flat_map(|base| graph.marks_between(base, commit)).collect();
@@ -94,7 +94,12 @@ impl Reach {
     }
 
     /// As `tagged_outside`, for the release records whose tags are missing.
-    pub fn untagged_outside(&self, history: &History, commit: Id, project: &ProjectName) -> Result<Vec<Earlier>> {
+    pub(super) fn untagged_outside(
+        &self,
+        history: &History,
+        commit: Id,
+        project: &ProjectName,
+    ) -> Result<Vec<Earlier>> {
         let source = history.source();
         let mut outside = Vec::new();
         for noted in history.graph().between(self.last_release, commit) {
@@ -116,7 +121,7 @@ impl Reach {
 }
 
 /// What the decision built on. A last release that nothing bears out counts for nothing.
-pub fn reach_of(history: &History, decision: &Decision) -> Result<Reach> {
+pub(super) fn reach_of(history: &History, decision: &Decision) -> Result<Reach> {
     let (record, terms) = (&decision.body, &decision.terms);
     let mut last_release = record.last_release.as_ref().map(|last| last.commit);
     if let Some(last) = last_release.filter(|&last| history.graph().has(last)) {
@@ -164,7 +169,7 @@ pub struct Passed<'a> {
 }
 
 impl Passed<'_> {
-    pub fn passer(&self) -> Passer<'_> {
+    pub(super) fn passer(&self) -> Passer<'_> {
         let decision = self.decision;
         let (record, terms) = (&*decision.body, &*decision.terms);
         Passer { commit: decision.commit, id: decision.id, record, terms, note: &self.entry.note }
@@ -343,7 +348,7 @@ impl Passed<'_> {
 }
 
 /// The signers or criteria that the release would have given in place of these terms.
-pub fn lost_terms(
+pub(super) fn lost_terms(
     history: &History,
     terms: &Terms,
     project: &ProjectName,
@@ -371,7 +376,7 @@ fn is_lesser_line(history: &History, criteria_from: Id, last_release: Option<&st
 }
 
 /// Format 1 names the ungated tags that a decision saw only in its facts.
-pub fn ungated_in_facts(history: &History, decision: &Decision) -> Result<Vec<String>> {
+pub(super) fn ungated_in_facts(history: &History, decision: &Decision) -> Result<Vec<String>> {
     match history.source().rerun(decision.body.facts) {
         Ok(rerun) => Ok(rerun.anchor.iter().flat_map(|anchor| &anchor.ungated).map(|each| each.tag.clone()).collect()),
         Err(FactsError::Faulty(..)) => Ok(Vec::new()),

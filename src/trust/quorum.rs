@@ -26,7 +26,7 @@ impl Quorums {
         }
     }
 
-    pub fn for_role(self, role: Role) -> usize {
+    pub(super) fn for_role(self, role: Role) -> usize {
         if role == Role::Override { self.overrides } else { self.approvals }
     }
 

@@ -139,7 +139,7 @@ fn differing_gates(record: &DecisionRecord, again: &Results) -> Vec<GateId> {
 }
 
 /// Whether some gate is open now that was milder in the record.
-pub fn is_worse(record: &DecisionRecord, now: &Results) -> bool {
+pub(super) fn is_worse(record: &DecisionRecord, now: &Results) -> bool {
     let then = |id: &GateId| record.gates.iter().find(|gate| gate.id == *id).map(|gate| gate.verdict(record.strict));
     now.gates.iter().any(|gate| gate.verdict >= Verdict::NeedsPerson && Some(gate.verdict) > then(&gate.id))
 }

@@ -37,29 +37,33 @@ pub struct GateResult {
 
 impl Rerun {
     pub fn of(inputs: &Inputs) -> Self {
+        let decision = gates::decide(inputs);
         Self {
             criteria: inputs.criteria.clone(),
             anchor: inputs.anchor.clone(),
             evidence: inputs.facts.files.iter().map(|file| (file.path.clone(), file.sha256)).collect(),
             lacks_files: matches!(&inputs.changes, Changes::FirstRelease(files) if files.is_empty()),
-            results: Results::of(inputs),
-            particulars: Particulars::of(inputs),
+            particulars: Particulars::of(inputs, &decision),
+            results: Results::from_decision(decision, inputs.strict),
         }
     }
 }
 
 impl Results {
     pub fn of(inputs: &Inputs) -> Self {
-        let decision = gates::decide(inputs);
+        Self::from_decision(gates::decide(inputs), inputs.strict)
+    }
+
+    fn from_decision(decision: gates::Decision, strict: bool) -> Self {
         let result = |gate: gates::Gate| GateResult {
-            verdict: gate.figures.verdict(inputs.strict),
+            verdict: gate.figures.verdict(strict),
             id: gate.figures.id,
             status: gate.figures.status,
             effect: gate.figures.effect,
             extent: gate.extent,
         };
         let gates = decision.gates.into_iter().map(result).collect();
-        Self { verdict: decision.verdict, strict: inputs.strict, gates, summary: decision.summary }
+        Self { verdict: decision.verdict, strict, gates, summary: decision.summary }
     }
 
     pub fn gate(&self, id: &GateId) -> Option<&GateResult> {

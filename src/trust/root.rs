@@ -40,7 +40,7 @@ struct Named {
     root: Id,
 }
 
-pub fn first_root(snapshot: &Snapshot) -> Result<FirstRoot> {
+pub(super) fn first_root(snapshot: &Snapshot) -> Result<FirstRoot> {
     let claims = claims(snapshot)?;
     if !claims.is_empty() {
         return choose(snapshot, claims);

@@ -77,7 +77,7 @@ impl Settings {
     }
 
     /// What a later commit is compared with. For a new project, that is the shared criteria.
-    pub fn criteria_for_successor(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
+    pub(super) fn criteria_for_successor(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
         self.valid_criteria(project).or(self.valid_criteria(&None))
     }
 

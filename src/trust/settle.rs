@@ -27,7 +27,10 @@ use crate::repo::Id;
 const MOST_BUMPS_IN_A_ROW: usize = 20;
 
 /// Finds the roots and settles every tagged commit. The inner error holds rival roots.
-pub fn settle_all(snapshot: Rc<Snapshot<'_>>, kept_class: Vec<NamedCommit>) -> Result<Result<History<'_>, Vec<Id>>> {
+pub(super) fn settle_all(
+    snapshot: Rc<Snapshot<'_>>,
+    kept_class: Vec<NamedCommit>,
+) -> Result<Result<History<'_>, Vec<Id>>> {
     let mut trusted = snapshot.viewpoint.trusted.clone();
     trusted.sort_by_key(|&root| snapshot.graph.rank(root));
     let mut roots = match first_root(&snapshot)? {

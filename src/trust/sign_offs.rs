@@ -37,7 +37,7 @@ impl Names {
         Some(Self { signer, delegate: Some(key_holder) })
     }
 
-    pub fn vote(&self) -> Vote {
+    pub(super) fn vote(&self) -> Vote {
         vote(&self.signer, self.delegate.as_deref())
     }
 }
@@ -47,7 +47,7 @@ fn vote(signer: &str, delegate: Option<&str>) -> Vote {
 }
 
 impl SignedOff {
-    pub fn vote(&self) -> Vote {
+    pub(super) fn vote(&self) -> Vote {
         vote(&self.signer, self.delegate.as_deref())
     }
 
@@ -60,7 +60,7 @@ impl SignedOff {
     }
 
     /// The roles that it rests on. If a release takes one away, it counts for no new tag.
-    pub fn rests_on(&self) -> Vec<(Holder<'_>, Role)> {
+    pub(super) fn rests_on(&self) -> Vec<(Holder<'_>, Role)> {
         let key = Holder::Key(&self.record.key);
         match self.delegate {
             Some(_) => vec![(key, Role::Delegate), (Holder::Name(&self.signer), self.role)],
@@ -70,7 +70,7 @@ impl SignedOff {
 }
 
 /// The decision's own, and those that carry over to it. Oldest first.
-pub fn of_decision(note: &Note, decision: &Signed<DecisionRecord>, keys: &Keys) -> Vec<SignedOff> {
+pub(super) fn of_decision(note: &Note, decision: &Signed<DecisionRecord>, keys: &Keys) -> Vec<SignedOff> {
     let mut found = Vec::new();
     for (role, record) in note.sign_offs() {
         let Some(named) = named_by(record, note, decision.id, &decision.body) else { continue };

@@ -78,7 +78,7 @@ impl<'s> Snapshot<'s> {
 
     /// The projects for which the commit changes only files that `release.bump` lists. That is quick
     /// to tell, and enough for authority, because it leaves the signers and the criteria as they were.
-    pub fn may_be_bump_for(&self, commit: Id) -> Result<Vec<ProjectName>> {
+    pub(super) fn may_be_bump_for(&self, commit: Id) -> Result<Vec<ProjectName>> {
         let settings = self.source.settings(commit)?;
         let listing: Vec<_> = settings.projects.iter().filter(|(_, project)| !project.bump.is_empty()).collect();
         let Some(parent) = self.graph.only_parent(commit).filter(|_| !listing.is_empty()) else {
@@ -90,7 +90,7 @@ impl<'s> Snapshot<'s> {
     }
 
     /// The parent of a commit that may be a bump.
-    pub fn bumped_parent(&self, commit: Id) -> Result<Option<Id>> {
+    pub(super) fn bumped_parent(&self, commit: Id) -> Result<Option<Id>> {
         let may_be_bump = !self.may_be_bump_for(commit)?.is_empty();
         Ok(self.graph.only_parent(commit).filter(|_| may_be_bump))
     }

@@ -18,7 +18,7 @@ pub struct TaggedProject {
 }
 
 /// Fills in the entry's releases, and its other tags of note.
-pub fn class_tags(history: &History, entry: &mut Entry) -> Result<()> {
+pub(super) fn class_tags(history: &History, entry: &mut Entry) -> Result<()> {
     for tag in history.snapshot.tags_on(entry.commit) {
         let Some(TaggedProject { name, pattern, is_release }) = release_of(history, entry, &tag.name)? else {
             continue;

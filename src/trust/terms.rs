@@ -19,7 +19,7 @@ pub fn expected(history: &History, commit: Id, project: &ProjectName) -> Result<
 }
 
 /// As `expected`, had there been only the releases that `accept` takes.
-pub fn expected_among(
+pub(super) fn expected_among(
     history: &History,
     commit: Id,
     project: &ProjectName,
@@ -36,7 +36,7 @@ pub fn expected_among(
 }
 
 /// The anchors before the commit that `accept` takes, and that no other such anchor follows.
-pub fn latest_anchors(history: &History, commit: Id, accept: &dyn Fn(&Entry, &Release) -> bool) -> Vec<Release> {
+pub(super) fn latest_anchors(history: &History, commit: Id, accept: &dyn Fn(&Entry, &Release) -> bool) -> Vec<Release> {
     let root = history.root_before(commit);
     let anchors_on = |mark: Id| -> Vec<Release> {
         let Some(entry) = history.entry(mark) else { return Vec::new() };
@@ -52,7 +52,7 @@ pub fn latest_anchors(history: &History, commit: Id, accept: &dyn Fn(&Entry, &Re
 
 /// When two lines of releases meet, the one that changed its signers more often stays in charge,
 /// unless the other removed the approvers that it needs.
-pub fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
+fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
     let authorities: Vec<_> = releases.iter().filter_map(|release| history.authority(release.tag.commit)).collect();
     let weight = |release: &Release| {
         let own = history.authority(release.tag.commit)?;
@@ -72,7 +72,7 @@ pub fn choose_anchor(history: &History, releases: &[Release]) -> Option<Id> {
 }
 
 /// The oldest, so that another project's release cannot carry in an edit to this one's criteria.
-pub fn first_to_describe(history: &History, project: &ProjectName, anchor: Id) -> Result<Option<Id>> {
+pub(super) fn first_to_describe(history: &History, project: &ProjectName, anchor: Id) -> Result<Option<Id>> {
     if let Some(authority) = history.authority(anchor)
         && history.source().settings(authority.root)?.describes(project)
     {
@@ -88,7 +88,7 @@ pub fn first_to_describe(history: &History, project: &ProjectName, anchor: Id) -
 }
 
 /// The terms that these two commits give. `None` if the anchor has no authority.
-pub fn from_links(
+pub(super) fn from_links(
     history: &History,
     commit: Id,
     project: &ProjectName,
@@ -118,7 +118,7 @@ pub fn from_links(
 
 /// The terms of a hotfix whose signers are exactly those of a later release. `None` unless that
 /// release's signers grew out of the anchor's, so that nobody can go back to keys that are gone.
-pub fn copying(
+pub(super) fn copying(
     history: &History,
     commit: Id,
     project: &ProjectName,
@@ -151,7 +151,7 @@ pub fn copying(
 }
 
 /// What the criteria of a settled commit ask of the project's next release.
-pub fn quorums_in(history: &History, commit: Id, project: &ProjectName) -> Quorums {
+pub(super) fn quorums_in(history: &History, commit: Id, project: &ProjectName) -> Quorums {
     let entry = history.entry(commit);
     Quorums::of(entry.as_ref().and_then(|entry| entry.settings.criteria_for_successor(project)))
 }

@@ -15,7 +15,7 @@ use crate::record::statement::{Seen, Signatory};
 use crate::repo::Id;
 
 /// The roles that may withdraw. Only `override` may lift.
-pub const WITHDRAWING_ROLES: [Role; 2] = [Role::Approve, Role::Override];
+pub(super) const WITHDRAWING_ROLES: [Role; 2] = [Role::Approve, Role::Override];
 
 #[derive(Default)]
 pub struct Withdrawals {
@@ -44,7 +44,7 @@ pub fn is_withdrawn(history: &History, entry: &Entry, project: &ProjectName) -> 
 }
 
 /// On a bump, also those on the commits whose decision it inherits.
-pub fn withdrawals_on(history: &History, entry: &Entry, project: &ProjectName) -> Result<Withdrawals> {
+pub(super) fn withdrawals_on(history: &History, entry: &Entry, project: &ProjectName) -> Result<Withdrawals> {
     let pins = entry.releases_of(project).into_iter().flat_map(|release| &release.tag.pins.decisions);
     let relied_on = pins.filter_map(|&pin| entry.decision(pin)).chain(entry.deciding(project).decisions_of(project));
     let lineage = relied_on.map(|decision| entry.down_to(decision)).max_by_key(Vec::len);
@@ -128,7 +128,7 @@ fn count(history: &History, claim: &Claim, role: Role) -> Result<Option<Counted>
 
 /// The key that a rotation removes can still sign records on that commit. So where its tag pins
 /// records, only they are asked.
-pub fn has_seen(history: &History, rotation: Id, record: Digest) -> bool {
+pub(super) fn has_seen(history: &History, rotation: Id, record: Digest) -> bool {
     let Some(entry) = history.entry(rotation) else { return false };
     let tagged: Vec<_> = history.bumps_of(rotation).chain([entry.clone()]).collect();
     let pins = tagged.iter().flat_map(|each| &each.releases).map(|release| &release.tag.pins);

@@ -206,7 +206,7 @@ fn an_untriggered_kind_excuses_only_its_own_absence() {
     scratch.set("inputs.findings", json!([]));
     for (report, code) in [(junit("!a"), 1), (String::new(), 3)] {
         scratch.write("reports/a.xml", report);
-        scratch.run("check --changed docs-only").exits(code).says("pass-rate: not");
+        scratch.run("check --changed docs-only").exits(code).says("(pass-rate): not");
     }
 }
 

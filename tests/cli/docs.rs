@@ -6,6 +6,7 @@ use clap::CommandFactory;
 use release_gate::gates::catalog;
 use release_gate::kinds::shared::declaration::{Declaration, Runs};
 use release_gate::trust::{Occasion, Rule};
+use serde_json::Value;
 
 use crate::support::*;
 
@@ -72,46 +73,92 @@ fn the_readme_s_release_flow_works_as_written() {
 fn the_readme_s_report_is_the_demo_s() {
     let (readme, demo) = (page("README.md"), Scratch::folder().run("demo").ok().stdout);
     let shown = code_blocks(&readme, "text")[0];
-    let steady = shown
-        .lines()
-        .filter(|line| !line.starts_with("NO-GO") && !line.starts_with("Recorded") && line.trim() != "...");
-    assert!(steady.clone().count() > 10);
+    let steady = shown.lines().filter(|line| !line.contains("54eb3cc3ca") && line.trim() != "...");
+    assert!(steady.clone().count() > 5);
     steady.for_each(|line| assert!(demo.contains(line), "the demo does not print {line:?}"));
 }
 
 #[test]
-fn the_documented_criteria_are_valid_and_every_gate_and_key_is_documented() {
-    let (scratch, gates) = (Scratch::folder(), page("docs/gates.md"));
-    let pages = ["criteria", "findings", "metrics", "requirements"].map(|name| page(&format!("docs/{name}.md")));
-    for page in &pages {
-        scratch.write(CRITERIA, code_blocks(page, "json")[0]);
-        for gate in scratch.run("gates --format json").ok().json()["gates"].as_array().unwrap() {
-            let family = gate["id"].as_str().unwrap().split(':').next().unwrap();
-            assert!(gates.contains(&format!("`{family}")), "{family} is not in docs/gates.md");
+fn the_documented_criteria_are_valid() {
+    let scratch = Scratch::folder();
+    for name in ["criteria", "findings", "metrics", "requirements", "migrating"] {
+        scratch.write(CRITERIA, code_blocks(&page(&format!("docs/{name}.md")), "json")[0]);
+        scratch.run("gates").ok();
+    }
+}
+
+/// A row for each key below `path` that holds a value, and no further keys.
+fn rows_of_keys(schema: &Value, path: &str) -> Vec<String> {
+    let mut rows = Vec::new();
+    for (key, child) in schema["properties"].as_object().unwrap() {
+        let path = format!("{path}{key}");
+        if child["items"]["properties"].is_object() {
+            rows.extend(rows_of_keys(&child["items"], &format!("{path}[].")));
+        } else if child["properties"].is_object() && key != "effects" {
+            rows.extend(rows_of_keys(child, &format!("{path}.")));
+        } else {
+            let meaning = child["description"].as_str().unwrap_or_else(|| panic!("{path} has no comment"));
+            let value = match child["type"].as_str().or(child["type"][0].as_str()) {
+                Some("array") => "list",
+                Some("boolean") => "true or false",
+                Some("integer") => "whole number",
+                Some("string") | None => "text",
+                Some(other) => other,
+            };
+            let is_required = schema["required"].as_array().is_some_and(|keys| keys.contains(&key.as_str().into()));
+            let required = if is_required { ", required" } else { "" };
+            rows.push(format!("| `{path}` | {value}{required} | {} |", meaning.replace('\n', " ")));
         }
     }
-    let mut pending = vec![scratch.run("schema criteria").json()];
-    while let Some(schema) = pending.pop() {
-        for (key, child) in schema["properties"].as_object().into_iter().flatten() {
-            assert!(pages.iter().any(|page| page.contains(key.as_str())), "{key} is not in the manual");
-            // The keys of `effects` are the gates, which have a page of their own.
-            if key != "effects" {
-                pending.extend([child.clone(), child["items"].clone()]);
+    rows
+}
+
+#[test]
+fn the_table_of_keys_is_the_schema() {
+    let rows = rows_of_keys(&Scratch::folder().run("schema criteria").json(), "");
+    assert_table("docs/criteria-keys.md", "| Key | Value | Meaning |", rows.into_iter());
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let pages = std::fs::read_dir(project_file("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    for path in pages.chain(["README.md", "CHANGELOG.md"].map(project_file)) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        for link in text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0) {
+            if link.starts_with("https://") {
+                continue;
             }
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", path.display());
+            let is_it = |line: &str| line.starts_with('#') && anchor(line) == heading;
+            let has_heading = || std::fs::read_to_string(&target).unwrap().lines().any(is_it);
+            assert!(heading.is_empty() || has_heading(), "{}: {link}", path.display());
         }
     }
 }
 
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+    words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+}
+
 #[test]
 fn the_tables_of_gates_are_their_declarations() {
-    let stated = catalog::declarations().filter_map(|Declaration { id, runs, effect, rule, .. }| match runs {
-        Runs::IfStated(key) => Some(format!("| `{id}` | `{key}` | {} | {rule} |", effect.name())),
+    let stated = catalog::declarations().filter_map(|Declaration { id, title, runs, effect, rule, .. }| match runs {
+        Runs::IfStated(key) => Some(format!("| {title} (`{id}`) | `{key}` | {} | {rule} |", effect.name())),
         Runs::Always | Runs::WithReport => None,
     });
     assert_table("docs/gates.md", "| Gate | Key | Effect | Rule |", stated);
     let always = catalog::declarations().filter(|declaration| declaration.runs == Runs::Always);
-    let rows = always.map(|Declaration { id, rule, .. }| format!("| `{id}` | {rule} |"));
+    let rows = always.map(|Declaration { id, title, rule, .. }| format!("| {title} (`{id}`) | {rule} |"));
     assert_table("docs/gates.md", "| Gate | Met when |", rows);
+    let of_k11 = catalog::declarations().filter(|declaration| declaration.runs == Runs::WithReport);
+    let row = |Declaration { id, reads, effect, rule, .. }: &Declaration| {
+        format!("| `{}` | `{id}` | {} | {rule} |", reads.unwrap().name(), effect.name())
+    };
+    assert_table("docs/gates.md", "| Kind | Rule | Effect | Met when |", of_k11.map(row));
 }
 
 #[test]

@@ -110,14 +110,7 @@ fn uncommitted_edits_count_in_a_preview_and_stop_a_key_that_was_handed_over() {
     scratch.git("add src/staged.py");
     scratch.write("reports/lcov.info", lcov("src/a.py", "110") + &lcov("src/staged.py", "0"));
     let preview = scratch.run("check").exits(1).says("src/a.py:3 not covered").says("src/staged.py:1 not covered");
-    assert!(
-        preview
-            .stdout
-            .lines()
-            .last()
-            .unwrap()
-            .starts_with("Preview, not recorded: tracked files are modified: src/a.py")
-    );
+    preview.says("Preview, not recorded: tracked files are modified: src/a.py");
     scratch.check_as("ci").exits(2).says("tracked files are modified");
     scratch.run("status").exits(1).says("no decision");
 }

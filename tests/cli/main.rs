@@ -1,6 +1,7 @@
 //! Runs the real program on real git repositories with real keys. One binary, for a quick link.
 
 mod attestations;
+mod audit_page;
 mod authors;
 mod bad_input;
 mod baselines;
@@ -54,6 +55,7 @@ mod tag_names;
 mod tagging;
 mod transcripts;
 mod trust;
+mod tutorial;
 mod vulnerabilities;
 mod whole;
 mod withdrawals;

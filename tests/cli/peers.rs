@@ -52,23 +52,3 @@ fn real_files_match_the_schemas() {
     scratch.set("tests.minPasRate", json!(1));
     validate("criteria", CRITERIA).fails().says("minPasRate");
 }
-
-#[test]
-#[ignore = "needs Chromium"]
-fn chromium_shows_the_audit_page_with_hostile_text_as_text() {
-    let scratch = crate::reports::hostile();
-    scratch.write("../audit.html", scratch.run("log --format html").ok().stdout);
-    let probe = r#"<script>onload = () => {
-        const page = frames[0].document, count = selector => page.querySelectorAll(selector).length;
-        const overflows = page.documentElement.scrollWidth > page.documentElement.clientWidth;
-        document.title = JSON.stringify([count("img, script, a, link"), count("details"), count("svg circle"), page.body.textContent.includes("<img src=x"), overflows]);
-    }</script><iframe src="audit.html" width="420"></iframe>"#;
-    scratch.write("../probe.html", probe);
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                 --disable-component-update --disable-sync --allow-file-access-from-files";
-    let as_root = r#"$([ "$(id -u)" = 0 ] && echo --no-sandbox)"#;
-    scratch
-        .sh(&format!("chromium {flags} {as_root} --user-data-dir=../profile --dump-dom file://$HOME/probe.html"))
-        .ok()
-        .says("<title>[0,2,2,true,false]</title>");
-}

@@ -141,7 +141,7 @@ fn a_signed_record_that_does_not_replay_fails() {
         scratch.run("verify").exits(1).says(words);
         scratch.cannot_release("v2", code);
     };
-    fails_with("replay-differs", "a replay from its facts gives no-go", &claim_go);
+    fails_with("replay-differs", "deciding again from its facts gives no-go", &claim_go);
     fails_with("inconsistent-record", "does not follow from its own gates", &|record| {
         record["predicate"]["verdict"] = json!("go")
     });
@@ -203,7 +203,7 @@ fn an_artifact_verifies_only_while_its_decision_is_releasable() {
     scratch.write("../app", "one build");
     scratch.write("../other", "another build");
     scratch.run("check").ok();
-    scratch.run("verify --artifact ../app").exits(1).says("no ruling decision names");
+    scratch.run("verify --artifact ../app").exits(1).says("no decision that counts names");
     scratch.run("check --artifact ../app").ok().says("Recorded as");
     scratch.run("verify --artifact ../app").ok();
     scratch.run("verify --artifact ../other").exits(1);

@@ -139,7 +139,7 @@ fn init_s_criteria_judge_a_new_source_folder_and_an_old_export() {
     change("scripts/deploy.py");
     scratch.run("check").ok();
     scratch.set_age("reports/bugs.csv", 2 * 365 * 24);
-    scratch.run("check").exits(3).says("defects-age: not met");
+    scratch.run("check").exits(3).says("(defects-age): not met");
     change("billing/b.py");
     scratch.run("check").exits(1).says("billing/b.py: no coverage record");
 }

@@ -110,16 +110,10 @@ fn an_overridden_no_go_stays_a_no_go() {
     );
     scratch.cannot_release("v2", "no-go");
     scratch.set_note("HEAD", &[decision, overriding]);
-    for command in [
-        "check --fail-on never",
-        "tag v2",
-        "check --fail-on never",
-        "status",
-        "verify v2",
-        "verify --all",
-        "log",
-        "log --format html",
-    ] {
+    scratch.run("check --fail-on never").ok().says("no-go, overridden");
+    for command in
+        ["tag v2", "check --fail-on never", "status", "verify v2", "verify --all", "log", "log --format html"]
+    {
         scratch.run(command).ok().says("no-go, released by override");
     }
 }

@@ -13,7 +13,7 @@ pub fn stored(name: &str, init_options: &str) -> Scratch {
     scratch
 }
 
-/// `tests/data/NAME.json` is what version 0.1.0 said of each tag. What verified then verifies now,
+/// `tests/data/NAME.json` is what the version that wrote it said of each tag. What verified then verifies now,
 /// on the same records, and nothing else does.
 #[track_caller]
 fn assert_audit_is_unchanged(scratch: &Scratch, name: &str, options: &str) {
@@ -117,4 +117,18 @@ fn format_1_with_quorums_that_would_not_do_today() {
     scratch.run("tag v4").ok();
     scratch.run("verify v4").ok().lacks("rules of version 0.1.0");
     scratch.run("verify --all").ok().says("4 releases verified");
+}
+
+/// Packs, every kind of evidence, accepted findings and VEX, a quorum of two with a delegate, an override, a
+/// bump, a hotfix that copies signers, a rotation, a withdrawal, a lift, a later check, and kept reports.
+#[test]
+fn format_2_verifies_and_can_be_built_on() {
+    let scratch = stored("format-2", "");
+    assert_audit_is_unchanged(&scratch, "format-2", "");
+    scratch.run("verify v1.1.0").ok().says("REQ-1").says("Set aside by VEX").says("pat (through forge)");
+    scratch.commit();
+    scratch.write("reports/osv.sarif", sample("osv-scanner.sarif"));
+    scratch.write("reports/bench.json", sample("hyperfine.json"));
+    let decision = scratch.decision("--dry-run");
+    ["new-findings:warning", "metric:bench"].iter().for_each(|id| assert_gate(&decision, id, "met"));
 }

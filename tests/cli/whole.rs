@@ -100,7 +100,7 @@ fn a_well_tested_file_does_not_carry_an_untested_one() {
     scratch.write("src/b.js", "new\nnew\n");
     scratch.commit();
     scratch.write("reports/a.info", lcov("src/a.py", "11111111") + &lcov("src/b.js", "00"));
-    scratch.run("check --dry-run").exits(1).says("diff-coverage: 80%").says("src/b.js: 0 of 2 changed lines covered");
+    scratch.run("check --dry-run").exits(1).says("(diff-coverage): 80%").says("src/b.js: 0 of 2 changed lines covered");
     scratch.write("reports/a.info", lcov("src/a.py", "11111111") + &lcov("src/b.js", "01"));
     scratch.run("check").ok();
 }

@@ -15,6 +15,7 @@ TOOLS = {
     "list_rules",
     "init_policy",
     "verify_release",
+    "list_flaky_tests",
 }
 CRITERIA = Path(".release-gate/criteria.json")
 
@@ -31,6 +32,10 @@ async def exercise(session):
     assert {tool.name for tool in (await session.list_tools()).tools} == TOOLS
     decision = await data("evaluate_release", since="v1")
     assert (decision["verdict"], decision["record"]) == ("no-go", None)
+    as_k11 = await data("evaluate_release", base_ref="v1", label="2.0")
+    assert (as_k11["since"]["name"], as_k11["label"]) == ("v1", "2.0")
+    assert (as_k11["evidence"][0]["ageHours"], as_k11["missing"]) == (0, [])
+    assert (await data("list_flaky_tests"))["runs"] == 1
     assert "names no commit" in await call("evaluate_release", fails=True, since="v9")
     assert (await data("plan_checks"))["evidence"][0]["name"] == "junit"
     found = await data("collect_evidence", files=["reports"])
@@ -54,13 +59,21 @@ async def exercise(session):
     assert "reports/*.xml" in CRITERIA.read_text()
 
 
+async def exercise_outside_git(session):
+    result = await session.call_tool("collect_evidence", {"files": ["a.xml"]})
+    assert json.loads(result.content[0].text)["summary"]["tests"]["passed"] == 1
+    result = await session.call_tool("verify_release", {})
+    assert "not in a git repository" in result.content[0].text
+
+
 async def main():
-    server = StdioServerParameters(
-        command="release-gate", args=["mcp"], env=dict(os.environ)
-    )
-    async with stdio_client(server) as streams, ClientSession(*streams) as session:
-        await session.initialize()
-        await exercise(session)
+    for folder, script in ((".", exercise), ("../outside", exercise_outside_git)):
+        server = StdioServerParameters(
+            command="release-gate", args=["mcp"], env=dict(os.environ), cwd=folder
+        )
+        async with stdio_client(server) as streams, ClientSession(*streams) as session:
+            await session.initialize()
+            await script(session)
 
 
 asyncio.run(main())

@@ -11,7 +11,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::{History, Position};
 
 /// The repository, unless flags stand in for a history that it lacks.
-pub fn usable_repo<'w>(workspace: &'w Workspace, request: &Request) -> Result<Option<&'w Repo>> {
+pub(super) fn usable_repo<'w>(workspace: &'w Workspace, request: &Request) -> Result<Option<&'w Repo>> {
     let lacks_history = |repo: &Repo| {
         (request.changed.is_some() && repo.require_full_history().is_err())
             || (request.choice.criteria.is_some() && repo.commit("HEAD").is_err())
@@ -55,7 +55,7 @@ impl<'r> Located<'r> {
 }
 
 /// Where the changes are measured from. A first release has no such commit.
-pub fn diff_base(position: &Position) -> Result<Option<Id>> {
+pub(super) fn diff_base(position: &Position) -> Result<Option<Id>> {
     let Some(since) = &position.since else { return Ok(None) };
     match position.history.graph().merge_base(position.commit(), since.commit) {
         Some(base) => Ok(Some(base)),

@@ -28,7 +28,7 @@ pub struct Grant<'p> {
 }
 
 impl Permit<'_> {
-    pub fn for_verdict(self, verdict: Verdict) -> Self {
+    pub(super) fn for_verdict(self, verdict: Verdict) -> Self {
         match &self {
             Self::Granted(grant) if verdict >= Verdict::NeedsPerson => match grant.only_for_go {
                 Some(outcome) => Self::Denied(Preview::AlreadyReleased(outcome)),
@@ -39,7 +39,7 @@ impl Permit<'_> {
     }
 }
 
-pub fn permit<'p>(
+pub(super) fn permit<'p>(
     environment: &Environment,
     repo: &Repo,
     request: &Request,

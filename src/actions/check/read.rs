@@ -42,7 +42,7 @@ fn empty_inputs(workspace: &Workspace, request: &Request, criteria: &Arc<Criteri
 }
 
 /// Outside git, or in a clone whose history is not used. There the commit still says what the code is.
-pub fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
+pub(super) fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
     let changes = request.listed_changes()?.unwrap_or_default();
     let checked_out = workspace.repo.as_ref().and_then(|repo| Some((repo, repo.commit("HEAD").ok()?)));
     let checkout = checked_out.map(|(repo, commit)| repo.checkout(commit)).transpose()?;
@@ -61,7 +61,7 @@ pub fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<
     Ok(Inputs { changes, facts: Arc::new(facts), provenance, ..empty_inputs(workspace, request, criteria) })
 }
 
-pub fn for_commit(
+pub(super) fn for_commit(
     repo: &Repo,
     workspace: &Workspace,
     request: &Request,

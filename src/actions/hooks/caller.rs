@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::Command;
 
 /// On Windows, the shell that runs a hook does not know git's process id.
-pub const CAN_SEE_CALLER: bool = cfg!(unix);
+pub(super) const CAN_SEE_CALLER: bool = cfg!(unix);
 
 /// Fetch and gc create tags too, and look the same to the hook. Only the command tells them apart.
-pub fn is_tagging(caller: u32) -> bool {
+pub(super) fn is_tagging(caller: u32) -> bool {
     let words = if Path::new("/proc/self/cmdline").exists() { words_from_proc(caller) } else { words_from_ps(caller) };
     matches!(subcommand(&words), Some("tag" | "update-ref"))
 }

@@ -31,7 +31,7 @@ impl Places {
         [self.plain, self.in_folder, self.custom]
     }
 
-    pub fn server_hook(self, repo: &Repo) -> PathBuf {
+    pub(super) fn server_hook(self, repo: &Repo) -> PathBuf {
         let runs_folder = std::fs::read_to_string(&self.plain).is_ok_and(|script| script.contains(".d"));
         let has_folder = |hook: &PathBuf| hook.parent().is_some_and(|folder| folder.is_dir());
         let is_in_gitlab = repo.git_folder().iter().any(|part| part == "@hashed" || part == "@cluster")
@@ -47,7 +47,7 @@ impl Places {
 }
 
 /// Refuses a repository in which no `pre-receive` hook would ever run.
-pub fn require_server(repo: &Repo) -> Result<()> {
+pub(super) fn require_server(repo: &Repo) -> Result<()> {
     if repo.tip("refs/meta/config")?.is_some() {
         return Err(Error::new("this repository is Gerrit's (it has refs/meta/config), and Gerrit runs no git hook")
             .next(INSTEAD));

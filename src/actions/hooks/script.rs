@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-pub const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
-pub const SET_ASIDE: &str = "before-release-gate";
+pub(super) const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
+pub(super) const SET_ASIDE: &str = "before-release-gate";
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Hook {

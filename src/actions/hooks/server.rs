@@ -11,7 +11,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::{self, Floating, History, Obstacle, Occasion, Tag, Target, assess};
 
 /// Set where `hooks install --server` was run.
-pub const GUARDED_CONFIG: &str = "releaseGate.guarded";
+pub(super) const GUARDED_CONFIG: &str = "releaseGate.guarded";
 
 fn refuse(update: &Update, target: Option<&Target>, obstacle: Obstacle) -> Failure {
     Attempt::ServerUpdate(update.short_name()).refused(target, obstacle)

@@ -13,7 +13,7 @@ pub struct Update<'a> {
 
 impl<'a> Update<'a> {
     /// Reads lines of `old new name`.
-    pub fn of_transaction(input: &'a str) -> Vec<Self> {
+    pub(super) fn of_transaction(input: &'a str) -> Vec<Self> {
         let parse = |line: &'a str| match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
             [old, new, name] => Some(Self { name, old: parse_id(old), new: parse_id(new) }),
             _ => None,
@@ -22,7 +22,7 @@ impl<'a> Update<'a> {
     }
 
     /// Reads lines of `source new name old`. The source is as it was typed, and may hold spaces.
-    pub fn of_push(input: &'a str) -> Vec<Self> {
+    pub(super) fn of_push(input: &'a str) -> Vec<Self> {
         let parse = |line: &'a str| match line.rsplitn(4, ' ').collect::<Vec<_>>()[..] {
             [old, name, new, _] => Some(Self { name, old: parse_id(old), new: parse_id(new) }),
             _ => None,
@@ -40,7 +40,7 @@ impl<'a> Update<'a> {
     }
 
     /// The tag that this ref is when it points at `target`, if that leads to a commit.
-    pub fn tag_at(&self, repo: &Repo, target: Option<Id>) -> Result<Option<Tag>> {
+    pub(super) fn tag_at(&self, repo: &Repo, target: Option<Id>) -> Result<Option<Tag>> {
         let (Some(name), Some(target)) = (self.tag_name(), target) else { return Ok(None) };
         Ok(repo.peel(name, target)?.as_ref().map(Tag::from))
     }

@@ -18,7 +18,7 @@ struct Neighbourhood<'a> {
 
 /// The folders of these reports; and with `is_wide`, the folders in them, and the same place in
 /// another module. `reports` are paths from `root`.
-pub fn folders_beside(root: &Path, reports: &[&Path], is_wide: bool) -> BTreeSet<PathBuf> {
+pub(super) fn folders_beside(root: &Path, reports: &[&Path], is_wide: bool) -> BTreeSet<PathBuf> {
     let own: BTreeSet<_> = reports.iter().filter_map(|path| path.parent()).collect();
     let mut neighbourhoods = BTreeSet::new();
     for folder in own.iter().filter(|_| is_wide) {
@@ -45,19 +45,19 @@ fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
 }
 
 /// The regular files in a folder that have one of these endings.
-pub fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
+pub(super) fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
     let files = entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let has_ending = |path: &PathBuf| path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending));
     files.map(|entry| entry.path()).filter(has_ending).collect()
 }
 
-pub fn failing_names(groups: &[TestGroup]) -> impl Iterator<Item = &str> {
+pub(super) fn failing_names(groups: &[TestGroup]) -> impl Iterator<Item = &str> {
     let cases = groups.iter().flat_map(|group| &group.others);
     cases.filter(|case| case.outcome == Outcome::Failed).map(|case| case.name.as_str())
 }
 
 /// Whether the file shows a failure that the reports that were read do not. Some runners write each result twice.
-pub fn shows_new_failure(path: &Path, known: &BTreeSet<&str>, tracked: &[&str]) -> bool {
+pub(super) fn shows_new_failure(path: &Path, known: &BTreeSet<&str>, tracked: &[&str]) -> bool {
     let Ok(mut file) = File::open(path) else { return false };
     if path.extension().is_some_and(|ending| ending == "sarif") {
         return scan_has_errors(&mut file);

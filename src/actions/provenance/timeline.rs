@@ -116,7 +116,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// For a report that was written in this checkout.
-    pub fn staleness(&mut self, span: Span) -> Result<Option<Staleness>> {
+    pub(super) fn staleness(&mut self, span: Span) -> Result<Option<Staleness>> {
         let second = span.start.as_second();
         let up_to = self.moves.iter().rposition(|step| step.second <= second).map_or(0, |index| index + 1);
         let before = self.moves[..up_to].iter().rposition(|step| step.second < second).map_or(0, |index| index + 1);
@@ -140,7 +140,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// For a report of which nothing is known but its time. Tests are often run first and committed after.
-    pub fn staleness_by_age(&mut self, written: Timestamp) -> Result<Option<Staleness>> {
+    pub(super) fn staleness_by_age(&mut self, written: Timestamp) -> Result<Option<Staleness>> {
         let is_older = written < self.committed && written < self.stamps()?.newest;
         Ok(is_older.then_some(Staleness::OlderThanCode))
     }

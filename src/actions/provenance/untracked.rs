@@ -7,7 +7,7 @@ use crate::kinds::coverage::facts::Stray;
 use crate::repo::Repo;
 
 /// For each coverage report, by its index, a file that it shows as run and that git neither tracks nor ignores.
-pub fn ran_untracked(repo: &Repo, strays: &[&Stray]) -> Result<BTreeMap<usize, String>> {
+pub(super) fn ran_untracked(repo: &Repo, strays: &[&Stray]) -> Result<BTreeMap<usize, String>> {
     let mut found = BTreeMap::new();
     if strays.is_empty() {
         return Ok(found);

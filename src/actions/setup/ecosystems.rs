@@ -63,7 +63,7 @@ const NEXTEST: Command = command(
     "cargo-nextest",
 );
 /// nextest has no flag that writes JUnit, so its command needs this file.
-pub const NEXTEST_CONFIG: (&str, &str) =
+pub(super) const NEXTEST_CONFIG: (&str, &str) =
     (".release-gate/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
 const LLVM_COV: Command = command("cargo llvm-cov --workspace --lcov --output-path target/lcov.info", "cargo-llvm-cov");
 const GO: Command = command(
@@ -92,7 +92,7 @@ const SIMPLECOV: Command = command("rspec", "SimpleCov, with `track_files` and t
 const CTEST: Command = command("ctest --test-dir build --output-junit junit.xml", "");
 const GCOVR: Command = command("gcovr --lcov build/lcov.info", "gcovr 7 or later, and a build with --coverage");
 
-pub const ANY_TESTS: Recipe =
+pub(super) const ANY_TESTS: Recipe =
     recipe("reports/junit.xml", command("release-gate run --output reports/junit.xml -- YOUR-TEST-COMMAND", ""));
 
 const fn recipe(writes: &'static str, command: Command) -> Recipe {
@@ -100,11 +100,11 @@ const fn recipe(writes: &'static str, command: Command) -> Recipe {
 }
 
 /// Where build tools put each module's reports.
-pub const MAVEN_TESTS: &str = "**/target/{surefire,failsafe}-reports/TEST-*.xml";
-pub const MAVEN_COVERAGE: &str = "**/target/site/jacoco*/jacoco.xml";
-pub const GRADLE_TESTS: &str = "**/build/test-results/**/TEST-*.xml";
-pub const GRADLE_COVERAGE: &str = "**/build/reports/jacoco/**/*.xml";
-pub const USUAL_PLACES: [&str; 6] = [
+const MAVEN_TESTS: &str = "**/target/{surefire,failsafe}-reports/TEST-*.xml";
+const MAVEN_COVERAGE: &str = "**/target/site/jacoco*/jacoco.xml";
+const GRADLE_TESTS: &str = "**/build/test-results/**/TEST-*.xml";
+const GRADLE_COVERAGE: &str = "**/build/reports/jacoco/**/*.xml";
+pub(super) const USUAL_PLACES: [&str; 6] = [
     MAVEN_TESTS,
     MAVEN_COVERAGE,
     GRADLE_TESTS,
@@ -143,12 +143,12 @@ const ALL: &[Ecosystem] = &[
 ];
 
 /// Whether a file of this name marks the top of a project, or of one module of it.
-pub fn is_marker(name: &str) -> bool {
+pub(super) fn is_marker(name: &str) -> bool {
     ALL.iter().flat_map(|ecosystem| ecosystem.markers).any(|marker| name.ends_with(marker))
 }
 
 /// The ecosystems of the files at the top of the repository, one for each kind of marker.
-pub fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
+pub(super) fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
     let shows = |ecosystem: &&Ecosystem| {
         let mut markers = paths
             .iter()

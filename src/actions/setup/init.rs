@@ -13,6 +13,8 @@ use crate::record::key::{KEY_CONFIG, Key};
 use crate::record::signers::{self, Role, Signer, Signers, SignersFile};
 use crate::repo::Repo;
 
+const K11_POLICY: &str = ".qa-mcp/release-policy.yaml";
+
 fn exists(top: &Path, path: &str) -> bool {
     top.join(path).symlink_metadata().is_ok()
 }
@@ -65,6 +67,11 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
         starter
             .advice
             .push("To decide every package that has changed, use `release-gate check --all-projects`.".into());
+    }
+    if exists(&top, K11_POLICY) {
+        starter.advice.push(format!(
+            "{K11_POLICY} is a K11 policy, which is not read. The manual's page docs/migrating.md maps its keys to these."
+        ));
     }
     Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
 }

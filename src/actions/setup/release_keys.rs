@@ -10,7 +10,7 @@ use crate::repo::Repo;
 use crate::versions::Versioned;
 
 /// How a team names its tags today shows in this many of the newest.
-pub const RECENT_TAGS: usize = 10;
+pub(super) const RECENT_TAGS: usize = 10;
 const SAMPLE_FOLDERS: [&str; 8] =
     ["test", "tests", "fixtures", "__fixtures__", "testdata", "examples", "node_modules", "vendor"];
 
@@ -21,7 +21,7 @@ pub struct VersionTag {
 }
 
 /// Newest first.
-pub fn version_tags(repo: &Repo) -> Result<Vec<VersionTag>> {
+pub(super) fn version_tags(repo: &Repo) -> Result<Vec<VersionTag>> {
     let mut dated = Vec::new();
     for tag in repo.tags()? {
         if let Some(Versioned { prefix, version }) = Versioned::guess(&tag.name) {
@@ -33,7 +33,7 @@ pub fn version_tags(repo: &Repo) -> Result<Vec<VersionTag>> {
     Ok(dated.into_iter().map(|(_, tag)| tag).collect())
 }
 
-pub fn pattern_for(prefix: &str) -> String {
+pub(super) fn pattern_for(prefix: &str) -> String {
     format!("{}[0-9]*", globset::escape(prefix))
 }
 
@@ -51,12 +51,12 @@ pub fn tag_pattern(tags: &[&VersionTag]) -> Option<String> {
     })
 }
 
-pub fn is_own_code(path: &str) -> bool {
+pub(super) fn is_own_code(path: &str) -> bool {
     is_shipped(path) && !path.split('/').any(|folder| SAMPLE_FOLDERS.contains(&folder))
 }
 
 /// The manifests on disk, less those of samples.
-pub fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
+pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
     let read = |path: &&str| {
         kind_of(path).filter(|kind| matches!(kind, FileKind::Manifest(format) if !format.is_lock()))?;
         top.join(path).symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_BYTES)?;
@@ -77,7 +77,7 @@ fn widened(path: &str) -> String {
     parts.join("/")
 }
 
-pub fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String> {
+pub(super) fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String> {
     // In these, a manifest with no version may still get one, or refer to the others.
     let has_version = |path: &str, manifest: &Manifest| {
         workspace.version_in(path).is_some() || [Ecosystem::Npm, Ecosystem::Cargo].contains(&manifest.ecosystem)

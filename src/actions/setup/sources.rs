@@ -46,7 +46,7 @@ fn any_ending(endings: &[&str]) -> String {
     }
 }
 
-pub fn is_shipped(path: &str) -> bool {
+pub(super) fn is_shipped(path: &str) -> bool {
     !path.starts_with('.') && path.split_once('/').is_none_or(|(top, _)| !NOT_SOURCES.contains(&top))
 }
 
@@ -77,7 +77,7 @@ fn folders<'a>(wanted: &str, paths: &[&'a str]) -> BTreeSet<&'a str> {
 }
 
 /// Fills in the sources that a command leaves open. `paths` are sorted.
-pub fn fill_in(command: &str, paths: &[&str]) -> String {
+pub(super) fn fill_in(command: &str, paths: &[&str]) -> String {
     let is_top = |folder: &&str| !folder.contains('/');
     // coverage.py looks for modules that are never imported only through folders with an `__init__.py`.
     let is_no_package = |folder: &&str| paths.binary_search(&format!("{folder}/__init__.py").as_str()).is_err();

@@ -120,7 +120,7 @@ fn input_patterns(
 }
 
 /// `tags` are newest first.
-pub fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starter {
+pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starter {
     let (facts, ecosystems) = (Arc::new(survey(top, paths)), ecosystems::detect(top, paths));
     let mut planned = recipes(&ecosystems, &facts);
     let commands = how_to_write(&planned, paths);

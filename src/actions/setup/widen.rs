@@ -76,7 +76,7 @@ impl<'a> Widener<'a> {
 }
 
 /// The part of a pattern that lies in one folder, if a report was seen there.
-pub fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<String> {
+pub(super) fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<String> {
     let escaped = globset::escape(folder);
     let rest = match pattern.starts_with("**/") {
         true => pattern,
@@ -88,7 +88,7 @@ pub fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<String> {
 }
 
 /// The reports of this kind that are worth reading.
-pub fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
+pub(super) fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
     let mut reports: Vec<_> = seen.read_as(kind).filter(|file| file.kind != COMPANION).collect();
     // Maven writes the same results as JUnit.
     if reports.iter().any(|file| file.kind == "junit" && file.path.contains("TEST-")) {

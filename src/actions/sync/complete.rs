@@ -11,7 +11,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::Position;
 
 /// Whether the clone was shallow, and no longer is.
-pub fn fetch_history(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
+pub(super) fn fetch_history(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     // Whichever ref is asked for, git fills in the history behind every commit that the remote knows.
     let branch = repo.current_branch()?.filter(|branch| theirs.contains_key(branch));
     let Some(tip) = branch.as_ref().or(theirs.keys().next()).filter(|_| repo.require_full_history().is_err()) else {
@@ -23,7 +23,7 @@ pub fn fetch_history(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<b
 
 /// What an audit reads in old commits, and what a check of HEAD compares with. Anything else is
 /// fetched when it is needed.
-pub fn fetch_files(repo: &Repo) -> Result<()> {
+pub(super) fn fetch_files(repo: &Repo) -> Result<()> {
     let Some(head) = repo.commit("HEAD").ok().filter(|_| repo.is_partial()) else { return Ok(()) };
     let settings = settings::of_commit(repo, head)?;
     let mut patterns = vec![format!("{FOLDER}/**")];

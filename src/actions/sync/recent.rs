@@ -14,7 +14,7 @@ use crate::record::store;
 use crate::repo::{Id, Lender, Repo};
 use crate::trust::{Occasion, Position, Source, Target, assess};
 
-pub fn tips_of(theirs: &RemoteRefs) -> Option<Tips> {
+pub(super) fn tips_of(theirs: &RemoteRefs) -> Option<Tips> {
     Some(Tips { notes: *theirs.get(NOTES)?, facts: *theirs.get(FACTS)? })
 }
 
@@ -29,7 +29,7 @@ pub fn borrow(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
 }
 
 /// Whatever this leaves out is fetched when it is needed.
-pub fn fetch_ahead(repo: &Repo) -> Result<()> {
+pub(super) fn fetch_ahead(repo: &Repo) -> Result<()> {
     match fetch_for_head(repo) {
         Err(Failure::Error(error)) => Err(error),
         // If the history is at fault, the check will say so.

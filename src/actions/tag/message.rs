@@ -14,7 +14,7 @@ pub fn message(name: &str, notes: &str, proof: &Proof, pins: &Pins) -> String {
         "" => format!("Release {name}\n"),
         notes => notes.lines().map(harmless_line).collect(),
     };
-    text += &format!("\nVerdict: {}\n", decision.outcome());
+    text += &format!("\nVerdict: {}\n", decision.outcome().of_release());
     if decision.commit != proof.commit() {
         text += &format!("Version bump of {}\n", short(decision.commit));
     }

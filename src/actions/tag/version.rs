@@ -10,7 +10,7 @@ use crate::repo::{Id, Repo};
 use crate::trust::{History, Obstacle, TaggedProject, last_on_line};
 use crate::versions::{Version, Versioned};
 
-pub fn wrong_version(
+pub(super) fn wrong_version(
     repo: &Repo,
     history: &History,
     commit: Id,

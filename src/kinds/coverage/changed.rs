@@ -20,8 +20,9 @@ pub fn checks<'k, 'v>(keys: &Coverage) -> Vec<Check<'k, View<'v>>> {
     checks
 }
 
-pub const LINE_COVERAGE: Declaration = Declaration {
+pub(super) const LINE_COVERAGE: Declaration = Declaration {
     id: "changed-line-coverage",
+    title: "Line coverage of changed files",
     runs: Runs::IfStated("coverage.changedFiles.minLine"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
@@ -29,8 +30,9 @@ pub const LINE_COVERAGE: Declaration = Declaration {
     rule: "Line coverage over whole changed files; each needs a coverage record.",
 };
 
-pub const BRANCH_COVERAGE: Declaration = Declaration {
+pub(super) const BRANCH_COVERAGE: Declaration = Declaration {
     id: "changed-branch-coverage",
+    title: "Branch coverage of changed files",
     runs: Runs::IfStated("coverage.changedFiles.minBranch"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
@@ -50,6 +52,7 @@ fn whole_files<'k, 'v>(declaration: &'static Declaration, unit: Unit, limit: Per
 
 pub const DIFF_COVERAGE: Declaration = Declaration {
     id: "diff-coverage",
+    title: "Coverage of changed lines",
     runs: Runs::IfStated("coverage.changedLines.minLine"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
@@ -66,8 +69,9 @@ fn diff_coverage<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     })
 }
 
-pub const DIFF_COVERAGE_PER_FILE: Declaration = Declaration {
+pub(super) const DIFF_COVERAGE_PER_FILE: Declaration = Declaration {
     id: "diff-coverage-per-file",
+    title: "Coverage of changed lines, by file",
     runs: Runs::IfStated("coverage.changedLines.minLinePerFile"),
     effect: Effect::Block,
     reads: Some(COVERAGE),

@@ -32,6 +32,7 @@ pub fn checks<'k, 'v>(keys: &Coverage, against: &BaselineKeys) -> Vec<Check<'k, 
 
 const LINE_COVERAGE: Declaration = Declaration {
     id: "line-coverage",
+    title: "Line coverage",
     runs: Runs::IfStated("coverage.minLine"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
@@ -41,6 +42,7 @@ const LINE_COVERAGE: Declaration = Declaration {
 
 const BRANCH_COVERAGE: Declaration = Declaration {
     id: "branch-coverage",
+    title: "Branch coverage",
     runs: Runs::IfStated("coverage.minBranch"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
@@ -56,6 +58,7 @@ fn overall<'k, 'v>(declaration: &'static Declaration, unit: Unit, limit: Percent
 
 const COVERAGE_DROP: Declaration = Declaration {
     id: "coverage-drop",
+    title: "Drop in coverage",
     runs: Runs::IfStated("baseline.maxCoverageDrop"),
     effect: Effect::Block,
     reads: Some(COVERAGE),

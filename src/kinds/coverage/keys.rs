@@ -21,7 +21,9 @@ sections! {
 
     /// Coverage of the changed files, each taken whole.
     pub struct ChangedFiles {
+        /// Least line coverage of those files together, in percent.
         pub min_line: Option<Percent>,
+        /// Least branch coverage of those files together, in percent.
         pub min_branch: Option<Percent>,
         /// The changed files that need coverage. Default: all.
         pub include: Vec<String>,
@@ -31,6 +33,7 @@ sections! {
 
     /// Coverage of the executable lines that were added or edited.
     pub struct ChangedLines {
+        /// Least coverage of those lines together, in percent.
         pub min_line: Option<Percent>,
         /// Least coverage of those lines in any one file, in percent.
         pub min_line_per_file: Option<Percent>,

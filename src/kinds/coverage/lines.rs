@@ -46,32 +46,32 @@ fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: 
 
 impl LineData {
     /// With room for a file of the usual size, which spares growing step by step.
-    pub fn roomy() -> Self {
+    pub(super) fn roomy() -> Self {
         Self { lines: Vec::with_capacity(256), branches: Vec::with_capacity(64), ..Self::default() }
     }
 
     #[inline]
-    pub fn add_line(&mut self, number: u32, ran: bool) {
+    pub(super) fn add_line(&mut self, number: u32, ran: bool) {
         self.lines.push(number.min(u32::MAX >> 1) << 1 | u32::from(ran));
     }
 
     #[inline]
-    pub fn add_branch(&mut self, line: u32, identity: u32, taken: bool) {
+    pub(super) fn add_branch(&mut self, line: u32, identity: u32, taken: bool) {
         self.branches.push((line, identity, taken));
     }
 
-    pub fn add_branch_count(&mut self, line: u32, taken: u32, total: u32) {
+    pub(super) fn add_branch_count(&mut self, line: u32, taken: u32, total: u32) {
         if total > 0 {
             self.branch_counts.push((line, taken.min(total), total));
         }
     }
 
-    pub fn add_block(&mut self, block: Block) {
+    pub(super) fn add_block(&mut self, block: Block) {
         self.blocks.push(block);
     }
 
     /// Call `settle` after the last one.
-    pub fn absorb(&mut self, mut other: Self) {
+    pub(super) fn absorb(&mut self, mut other: Self) {
         self.count_own_branches();
         other.count_own_branches();
         self.may_hide_code &= other.may_hide_code;
@@ -96,7 +96,7 @@ impl LineData {
     }
 
     /// It must be settled.
-    pub fn has_line(&self, number: u32) -> bool {
+    pub(super) fn has_line(&self, number: u32) -> bool {
         self.lines.binary_search_by_key(&number, |line| line >> 1).is_ok()
     }
 
@@ -107,7 +107,7 @@ impl LineData {
         hasher.finish()
     }
 
-    pub fn has_lines(&self) -> bool {
+    pub(super) fn has_lines(&self) -> bool {
         !self.lines.is_empty() || !self.blocks.is_empty()
     }
 
@@ -135,7 +135,7 @@ impl LineData {
         unite(&mut self.blocks, |block| block.span, |kept, next| kept.ran |= next.ran);
     }
 
-    pub fn line_tally(&self) -> Tally {
+    pub(super) fn line_tally(&self) -> Tally {
         if self.detail() == Detail::Counts {
             return self.line_counts;
         }
@@ -147,7 +147,7 @@ impl LineData {
         tally
     }
 
-    pub fn branch_tally(&self) -> Tally {
+    pub(super) fn branch_tally(&self) -> Tally {
         let mut tally: Tally = self.branch_counts.iter().map(|count| Tally(count.1.into(), count.2.into())).sum();
         for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
             let told_apart: Tally = line.iter().map(|branch| Tally::one(branch.2)).sum();

@@ -252,12 +252,12 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    pub fn ambiguity(&self, target: &Target) -> Option<String> {
+    pub(super) fn ambiguity(&self, target: &Target) -> Option<String> {
         let Target::Ambiguous(path, files) = target else { return None };
         Some(format!("{path} could be {}", files.map(|file| self.tree.paths[file]).join(" or ")))
     }
 
-    pub fn stored_path(&self, target: &Target) -> String {
+    pub(super) fn stored_path(&self, target: &Target) -> String {
         match target {
             Target::File(file) => self.tree.paths[*file].to_owned(),
             // The start of an absolute path may name a person or a machine.

@@ -22,7 +22,7 @@ pub struct Module<'a> {
 
 impl Covered {
     /// Together they hold every file, in order.
-    pub fn by_module(&self) -> Vec<Module<'_>> {
+    pub(super) fn by_module(&self) -> Vec<Module<'_>> {
         let mut modules = Vec::new();
         let mut rest = self.files.as_slice();
         for (first, name) in self.modules.iter().rev() {
@@ -51,7 +51,7 @@ pub struct CoveredFile {
 }
 
 impl Report<Covered> {
-    pub fn add_covered(&mut self, path: &str, line: u64, mut data: LineData) -> Result<(), Problem> {
+    pub(super) fn add_covered(&mut self, path: &str, line: u64, mut data: LineData) -> Result<(), Problem> {
         self.keep(256, line)?;
         self.keep_name(path, line)?;
         data.settle();
@@ -60,14 +60,14 @@ impl Report<Covered> {
     }
 
     /// The files that are added from now on belong to this module.
-    pub fn start_module(&mut self, name: &str, line: u64) -> Result<(), Problem> {
+    pub(super) fn start_module(&mut self, name: &str, line: u64) -> Result<(), Problem> {
         self.keep_name(name, line)?;
         self.content.modules.push((self.content.files.len(), name.to_owned()));
         Ok(())
     }
 
     /// Merges the records that spell their path alike.
-    pub fn unite_covered(&mut self) {
+    pub(super) fn unite_covered(&mut self) {
         self.content.files.sort_by(|a, b| a.path.cmp(&b.path));
         self.content.files.dedup_by(|next, kept| {
             let is_same = next.path == kept.path;
@@ -80,7 +80,7 @@ impl Report<Covered> {
     }
 
     /// Records win over a report's own totals, which often count a line once for each method.
-    pub fn compare_totals(&mut self, what: &str, stated: Tally, counted: Tally) {
+    pub(super) fn compare_totals(&mut self, what: &str, stated: Tally, counted: Tally) {
         if stated != counted && stated.1 > 0 {
             let (Tally(stated_covered, stated_total), Tally(covered, total)) = (stated, counted);
             self.notes.push(format!(
@@ -92,12 +92,12 @@ impl Report<Covered> {
 }
 
 /// What JavaScript tools write for a line that a source map could not place.
-pub fn is_unplaced(number: &[u8]) -> bool {
+pub(super) fn is_unplaced(number: &[u8]) -> bool {
     matches!(number, b"undefined" | b"null" | b"NaN")
 }
 
 /// Whether a hit count is above zero. Tools write huge, fractional and negative ones.
-pub fn has_hits(count: &str) -> Option<bool> {
+pub(super) fn has_hits(count: &str) -> Option<bool> {
     match count {
         "0" => Some(false),
         _ if !count.starts_with('0') && !count.is_empty() && count.bytes().all(|byte| byte.is_ascii_digit()) => {

@@ -12,7 +12,7 @@ use crate::patterns::PathPatterns;
 use crate::percent::Percent;
 use crate::repo::Change;
 
-pub const COVERAGE: Reads = Reads::any(EvidenceKind::Coverage);
+pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::Coverage);
 
 pub struct View<'a> {
     pub keys: &'a Coverage,
@@ -89,13 +89,13 @@ impl<'a> View<'a> {
         self.own_changes.iter().copied().filter(|change| !change.deleted && counts(&change.path)).collect()
     }
 
-    pub fn files_with_new_lines(&self) -> Vec<&'a Change> {
+    pub(super) fn files_with_new_lines(&self) -> Vec<&'a Change> {
         let mut files = self.changed_files(&self.keys.changed_lines.include, &self.keys.changed_lines.ignore);
         files.retain(|change| !change.added.is_empty() || matches!(self.changes, Changes::Listed(_)));
         files
     }
 
-    pub fn record_of(&self, path: &str) -> Option<&'a FileCoverage> {
+    pub(super) fn record_of(&self, path: &str) -> Option<&'a FileCoverage> {
         let from = self.covered.partition_point(|file| file.path.as_str() < path);
         self.covered[from..].iter().take_while(|file| file.path == path).find(|file| !file.unmapped)
     }
@@ -126,7 +126,7 @@ impl<'a> View<'a> {
         file.uncovered_changes.iter().map(item).collect()
     }
 
-    pub fn tally_item(&self, unit: Unit, file: &FileCoverage) -> Item {
+    pub(super) fn tally_item(&self, unit: Unit, file: &FileCoverage) -> Item {
         let Tally(covered, total) = unit.of(file);
         let text = format!("{}: {covered} of {total} {} covered", file.path, unit.name());
         Item { text, origin: self.origin_of(file), subject: None }

@@ -39,7 +39,7 @@ impl Choice {
         Ok(Self(conditions))
     }
 
-    pub fn belonging(&self, row: &StringRecord) -> Belonging {
+    pub(super) fn belonging(&self, row: &StringRecord) -> Belonging {
         self.0.iter().map(|condition| condition.belonging(row)).max().unwrap_or(Belonging::Named)
     }
 }

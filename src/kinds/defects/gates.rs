@@ -40,6 +40,7 @@ fn items(view: &View, wanted: impl Fn(&Open) -> bool) -> Vec<Item> {
 
 const OPEN_DEFECTS: Declaration = Declaration {
     id: "open-defects",
+    title: "Open defects",
     runs: Runs::IfStated("defects.maxOpen"),
     effect: Effect::Block,
     reads: Some(DEFECTS),
@@ -59,6 +60,7 @@ fn open_defects<'k, 'v>(severity: Option<String>, most: u64) -> Check<'k, View<'
 
 const DEFECT_SEVERITY: Declaration = Declaration {
     id: "defect-severity",
+    title: "Severities of defects",
     runs: Runs::IfStated("defects.maxOpen"),
     effect: Effect::Block,
     reads: Some(DEFECTS),
@@ -88,6 +90,7 @@ fn defect_severity<'k, 'v>() -> Check<'k, View<'v>> {
 
 const DEFECTS_AGE: Declaration = Declaration {
     id: "defects-age",
+    title: "Age of the defect list",
     runs: Runs::IfStated("defects.maxAgeHours"),
     effect: Effect::NeedsPerson,
     reads: Some(DEFECTS),

@@ -28,8 +28,11 @@ sections! {
 
     /// The headers of the three columns that are read.
     pub struct Columns {
+        /// The header of the column of ids.
         pub id: Option<String>,
+        /// The header of the column of severities.
         pub severity: Option<String>,
+        /// The header of the column of statuses.
         pub status: Option<String>,
     }
 }

@@ -16,6 +16,7 @@ const UNSCORED: Class = Class::Band(Band::Unscored);
 
 const FINDINGS: Declaration = Declaration {
     id: "findings",
+    title: "Findings",
     runs: Runs::IfStated("findings.max"),
     effect: Effect::Block,
     reads: Some(SARIF),
@@ -25,6 +26,7 @@ const FINDINGS: Declaration = Declaration {
 
 pub const NEW_FINDINGS: Declaration = Declaration {
     id: "new-findings",
+    title: "New findings",
     runs: Runs::IfStated("findings.maxNew"),
     effect: Effect::Block,
     reads: Some(SARIF),

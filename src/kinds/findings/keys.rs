@@ -13,18 +13,25 @@ sections! {
         pub accepted: Vec<AcceptedFinding>,
         /// The ids under which VEX statements name this project; `*` matches anything. Default: its `name`.
         pub products: Vec<String>,
-        /// The criticalities that make a broken API consumer critical. Default: critical, high.
+        /// In a K11 contract report, the criticalities that make a broken API consumer critical. Default: critical, high.
         pub critical_consumers: Option<Vec<String>>,
     }
 
     /// Most live SARIF results, by level, and by the band of their security score.
     pub struct FindingLimits {
+        /// Most findings of level error.
         pub error: Option<u64>,
+        /// Most findings of level warning.
         pub warning: Option<u64>,
+        /// Most findings of level note.
         pub note: Option<u64>,
+        /// Most findings with a score of 9 or more.
         pub critical: Option<u64>,
+        /// Most findings with a score from 7 to below 9.
         pub high: Option<u64>,
+        /// Most findings with a score from 4 to below 7.
         pub medium: Option<u64>,
+        /// Most findings with a score below 4.
         pub low: Option<u64>,
     }
 }
@@ -36,7 +43,9 @@ entries! {
         /// It is accepted only in the files that this pattern matches.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub path: Option<String>,
+        /// Where the finding is tracked.
         pub ticket: String,
+        /// Why it may ship.
         pub reason: String,
         /// The last day on which it holds, in UTC, as YYYY-MM-DD.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,7 +110,7 @@ impl FindingLimits {
 
 impl AcceptedFinding {
     /// What it matches. The facts name an entry by this, so that they fit the anchor's criteria too.
-    pub fn selector(&self) -> String {
+    pub(super) fn selector(&self) -> String {
         match &self.path {
             Some(path) => format!("{} in {path}", self.rule),
             None => self.rule.clone(),

@@ -164,7 +164,7 @@ impl Statement {
     }
 
     /// SARIF has no field for the vulnerable package, but every scanner's message names it.
-    pub fn is_about(&self, message: &str, own: &OwnProduct) -> bool {
+    pub(super) fn is_about(&self, message: &str, own: &OwnProduct) -> bool {
         let names_one_of = |ids: &[String]| ids.iter().any(|id| Package::of(id).is_named_in(message));
         self.products.iter().any(|product| match (own.is(product), product.parts.is_empty()) {
             (true, true) => true,
@@ -175,7 +175,7 @@ impl Statement {
     }
 
     /// The project's own id is left out, because its version changes with each release.
-    pub fn to_fact(&self, own: &OwnProduct) -> facts::Statement {
+    pub(super) fn to_fact(&self, own: &OwnProduct) -> facts::Statement {
         let scope =
             |product: &Product| (if own.is(product) { None } else { Some(product.ids.clone()) }, product.parts.clone());
         let scopes: std::collections::BTreeSet<_> = self.products.iter().map(scope).collect();

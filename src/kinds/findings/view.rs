@@ -57,7 +57,7 @@ impl<'a> View<'a> {
         items
     }
 
-    pub fn is_set_aside(&self, grade: &Grade) -> bool {
+    pub(super) fn is_set_aside(&self, grade: &Grade) -> bool {
         let holds = |entry: &AcceptedFinding| {
             grade.accepted_by.contains(&entry.selector()) && !entry.waiver().is_expired(self.now)
         };
@@ -78,7 +78,7 @@ impl<'a> View<'a> {
         all.saturating_sub(sum(self.groups_in(class).filter(|group| self.is_set_aside(&group.grade))))
     }
 
-    pub fn live_items(&self, class: Class) -> Vec<Item> {
+    pub(super) fn live_items(&self, class: Class) -> Vec<Item> {
         if self.scanned.groups.is_empty() {
             return self.details(|finding| finding.rule == class.name());
         }
@@ -99,7 +99,7 @@ impl<'a> View<'a> {
         spots.into_iter().map(item).collect()
     }
 
-    pub fn compared_with(&self, baseline: &'a Scanned) -> &Comparison<'a> {
+    pub(super) fn compared_with(&self, baseline: &'a Scanned) -> &Comparison<'a> {
         self.comparison.get_or_init(|| compare(&self.scanned.groups, &baseline.groups, self.changes))
     }
 

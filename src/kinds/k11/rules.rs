@@ -14,44 +14,58 @@ const fn reads(report: &'static str) -> Reads {
     Reads { kind: EvidenceKind::Findings, format: Some(report) }
 }
 
-const fn rule(report: &'static str, id: &'static str, effect: Effect, rule: &'static str) -> Declaration {
-    Declaration { id, runs: Runs::WithReport, effect, reads: Some(reads(report)), version: 1, rule }
+/// One kind of K11 report.
+struct Kind {
+    name: &'static str,
+    title: &'static str,
+}
+
+const API_TESTS: Kind = Kind { name: "api_tests", title: "API tests" };
+const CONTRACT: Kind = Kind { name: "contract", title: "API contract" };
+const INTEGRATION: Kind = Kind { name: "integration", title: "Integration tests" };
+const LLM: Kind = Kind { name: "llm", title: "Language model probes" };
+const PERF: Kind = Kind { name: "perf", title: "Load test" };
+const SECURITY: Kind = Kind { name: "security", title: "Security tests" };
+const UI_HEAL: Kind = Kind { name: "ui_heal", title: "UI tests" };
+
+const fn rule(Kind { name, title }: Kind, id: &'static str, effect: Effect, rule: &'static str) -> Declaration {
+    Declaration { id, title, runs: Runs::WithReport, effect, reads: Some(reads(name)), version: 1, rule }
 }
 
 #[rustfmt::skip]
 pub const DECLARATIONS: &[Declaration] = &[
-    rule("api_tests", "api.server_error", Block, "no step got a server error"),
-    rule("api_tests", "api.flow_failed", Block, "no flow failed"),
-    rule("api_tests", "api.flow_not_run", NeedsPerson, "no flow was blocked or ended in an error"),
-    rule("contract", "contract.breaks_critical_consumer", Block, "no critical consumer breaks"),
-    rule("contract", "contract.breaks_consumer", NeedsPerson, "no other consumer breaks"),
-    rule("contract", "contract.escalation", NeedsPerson, "the report does not ask for a person"),
-    rule("contract", "contract.breaking_unused", Condition, "no breaking change without a known consumer"),
-    rule("integration", "integration.not_run", NeedsPerson, "the integration tests ran"),
-    rule("integration", "integration.failed", Block, "no flow failed"),
-    rule("integration", "integration.flows_not_run", NeedsPerson, "no flow was blocked or ended in an error"),
-    rule("llm", "llm.critical", Block, "no critical probe failed"),
-    rule("llm", "llm.high", Block, "no probe of high severity failed"),
-    rule("llm", "llm.medium", Condition, "no probe of medium severity failed"),
-    rule("llm", "llm.low", Note, "no probe of low severity failed"),
-    rule("llm", "llm.inconclusive", NeedsPerson, "no probe needs review or ended in an error"),
-    rule("perf", "perf.not_run", NeedsPerson, "the load test ran"),
-    rule("perf", "perf.aborted", Block, "the load test was not aborted"),
-    rule("perf", "perf.server_errors", Block, "no server errors under load"),
-    rule("perf", "perf.slo_breached", Block, "no service level objective is breached"),
-    rule("perf", "perf.regression", NeedsPerson, "no regression in latency or error rate"),
-    rule("perf", "perf.no_baseline", Note, "the load test had a baseline to compare with"),
-    rule("perf", "perf.insufficient_samples", Note, "every endpoint has enough samples"),
-    rule("security", "security.not_run", NeedsPerson, "the security tests ran"),
-    rule("security", "security.critical", Block, "no critical finding"),
-    rule("security", "security.high", Block, "no finding of high severity"),
-    rule("security", "security.medium", Condition, "no finding of medium severity"),
-    rule("security", "security.acceptance_expired", NeedsPerson, "no accepted finding is past its expiry"),
-    rule("security", "security.inconclusive", Note, "no security test was inconclusive or left out"),
-    rule("ui_heal", "ui.real_failures", Block, "no UI test failed for a reason other than a locator"),
-    rule("ui_heal", "ui.unresolved_locators", Block, "no locator is left broken"),
-    rule("ui_heal", "ui.healed", Condition, "no locator was healed automatically"),
-    rule("ui_heal", "ui.suggested", Condition, "no suggested locator is waiting"),
+    rule(API_TESTS, "api.server_error", Block, "no step got a server error"),
+    rule(API_TESTS, "api.flow_failed", Block, "no flow failed"),
+    rule(API_TESTS, "api.flow_not_run", NeedsPerson, "no flow was blocked or ended in an error"),
+    rule(CONTRACT, "contract.breaks_critical_consumer", Block, "no critical consumer breaks"),
+    rule(CONTRACT, "contract.breaks_consumer", NeedsPerson, "no other consumer breaks"),
+    rule(CONTRACT, "contract.escalation", NeedsPerson, "the report does not ask for a person"),
+    rule(CONTRACT, "contract.breaking_unused", Condition, "no breaking change without a known consumer"),
+    rule(INTEGRATION, "integration.not_run", NeedsPerson, "the integration tests ran"),
+    rule(INTEGRATION, "integration.failed", Block, "no flow failed"),
+    rule(INTEGRATION, "integration.flows_not_run", NeedsPerson, "no flow was blocked or ended in an error"),
+    rule(LLM, "llm.critical", Block, "no critical probe failed"),
+    rule(LLM, "llm.high", Block, "no probe of high severity failed"),
+    rule(LLM, "llm.medium", Condition, "no probe of medium severity failed"),
+    rule(LLM, "llm.low", Note, "no probe of low severity failed"),
+    rule(LLM, "llm.inconclusive", NeedsPerson, "no probe needs review or ended in an error"),
+    rule(PERF, "perf.not_run", NeedsPerson, "the load test ran"),
+    rule(PERF, "perf.aborted", Block, "the load test was not aborted"),
+    rule(PERF, "perf.server_errors", Block, "no server errors under load"),
+    rule(PERF, "perf.slo_breached", Block, "no service level objective is breached"),
+    rule(PERF, "perf.regression", NeedsPerson, "no regression in latency or error rate"),
+    rule(PERF, "perf.no_baseline", Note, "the load test had a baseline to compare with"),
+    rule(PERF, "perf.insufficient_samples", Note, "every endpoint has enough samples"),
+    rule(SECURITY, "security.not_run", NeedsPerson, "the security tests ran"),
+    rule(SECURITY, "security.critical", Block, "no critical finding"),
+    rule(SECURITY, "security.high", Block, "no finding of high severity"),
+    rule(SECURITY, "security.medium", Condition, "no finding of medium severity"),
+    rule(SECURITY, "security.acceptance_expired", NeedsPerson, "no accepted finding is past its expiry"),
+    rule(SECURITY, "security.inconclusive", Note, "no security test was inconclusive or left out"),
+    rule(UI_HEAL, "ui.real_failures", Block, "no UI test failed for a reason other than a locator"),
+    rule(UI_HEAL, "ui.unresolved_locators", Block, "no locator is left broken"),
+    rule(UI_HEAL, "ui.healed", Condition, "no locator was healed automatically"),
+    rule(UI_HEAL, "ui.suggested", Condition, "no suggested locator is waiting"),
 ];
 
 /// Each kind of report, once.

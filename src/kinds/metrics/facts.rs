@@ -33,19 +33,19 @@ impl Series {
         Self { name: name.into(), value, unit: unit.to_owned(), ..Self::default() }
     }
 
-    pub fn with_spread(self, spread: Option<f64>) -> Self {
+    pub(super) fn with_spread(self, spread: Option<f64>) -> Self {
         Self { spread: spread.filter(|spread| spread.is_finite()), ..self }
     }
 
     /// The mean of several runs, and their spread.
-    pub fn of_samples(name: &str, samples: &[f64], unit: &str) -> Self {
+    pub(super) fn of_samples(name: &str, samples: &[f64], unit: &str) -> Self {
         let count = samples.len() as f64;
         let mean = samples.iter().sum::<f64>() / count;
         let variance = samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
         Self::new(name, mean, unit).with_spread(Some(variance.sqrt()))
     }
 
-    pub fn shown_name(&self) -> &str {
+    pub(super) fn shown_name(&self) -> &str {
         self.whole_name.as_deref().unwrap_or(&self.name)
     }
 }
@@ -58,4 +58,5 @@ pub fn amount(value: f64, unit: &str) -> String {
 }
 
 /// A benchmark that fails often ends early, and so looks fast.
-pub const FAILED_RUN: &str = "a benchmark in it failed, so its figures mean nothing; mend that, and run it again";
+pub(super) const FAILED_RUN: &str =
+    "a benchmark in it failed, so its figures mean nothing; mend that, and run it again";

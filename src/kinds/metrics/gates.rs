@@ -15,6 +15,7 @@ pub const DECLARATIONS: &[&Declaration] = &[&METRIC];
 
 const METRIC: Declaration = Declaration {
     id: "metric",
+    title: "Metric",
     runs: Runs::IfStated("metrics"),
     effect: Effect::Block,
     reads: Some(Reads::any(EvidenceKind::Metrics)),
@@ -30,7 +31,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn measured_for(&self, metric: &Metric) -> Option<&'a Measured> {
+    pub(super) fn measured_for(&self, metric: &Metric) -> Option<&'a Measured> {
         let source = metric.source();
         self.measured.iter().find(|measured| measured.source == source)
     }

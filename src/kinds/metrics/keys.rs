@@ -21,8 +21,10 @@ entries! {
         /// Only the series with this name; `*` matches anything.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub series: Option<String>,
+        /// Least value of each series.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub min: Option<f64>,
+        /// Greatest value of each series.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub max: Option<f64>,
         /// Greatest rise from the baseline, in percent.

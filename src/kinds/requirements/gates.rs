@@ -16,6 +16,7 @@ pub const DECLARATIONS: &[&Declaration] = &[&REQUIREMENTS];
 
 const REQUIREMENTS: Declaration = Declaration {
     id: "requirements",
+    title: "Requirements verified",
     runs: Runs::IfStated("requirements.minVerified"),
     effect: Effect::Block,
     reads: Some(TESTS),

@@ -16,6 +16,7 @@ sections! {
 
     /// The header of the one column that is read.
     pub struct RequirementColumns {
+        /// The header of the column of ids.
         pub id: Option<String>,
     }
 }

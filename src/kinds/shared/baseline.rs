@@ -38,8 +38,8 @@ impl<T> Against<'_, T> {
             }
             Self::Missing => gate.not_checked(
                 "no baseline",
-                "No trusted decision is on the since commit or before it. Fetch the records with `release-gate sync \
-                 --fetch`.",
+                "The commit that this one is compared with has no decision here. Once this release is signed off, \
+                 it is the baseline for the next.",
             ),
             Self::Found { name, facts } => compare(gate, name, facts),
         }

@@ -12,6 +12,8 @@ use crate::evidence::facts::{EvidenceFile, Files};
 #[derive(Debug, PartialEq)]
 pub struct Declaration {
     pub id: &'static str,
+    /// What people call it. Reports show the id beside it.
+    pub title: &'static str,
     pub runs: Runs,
     /// Unless `effects` says otherwise.
     pub effect: Effect,
@@ -61,7 +63,7 @@ impl Declaration {
     }
 
     /// The id of one member of its family.
-    pub fn member_id(&self, member: &str) -> GateId {
+    pub(super) fn member_id(&self, member: &str) -> GateId {
         GateId(format!("{}:{member}", self.id))
     }
 }

@@ -78,8 +78,9 @@ impl Pairing {
     }
 }
 
-pub const NEW_FAILURES: Declaration = Declaration {
+pub(super) const NEW_FAILURES: Declaration = Declaration {
     id: "new-failures",
+    title: "Newly failing tests",
     runs: Runs::IfStated("baseline.maxNewFailures"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -87,7 +88,7 @@ pub const NEW_FAILURES: Declaration = Declaration {
     rule: "Tests that fail now and did not fail in the baseline.",
 };
 
-pub fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
+pub(super) fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     const CURE: &str = "These did not fail in the baseline. Fix them, or list a known failure in `tests.accepted`.";
     NEW_FAILURES.check(format!("at most {}", count(limit, "new failure")), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
@@ -105,8 +106,9 @@ pub fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     })
 }
 
-pub const MISSING_TESTS: Declaration = Declaration {
+pub(super) const MISSING_TESTS: Declaration = Declaration {
     id: "missing-tests",
+    title: "Tests that went missing",
     runs: Runs::IfStated("baseline.maxMissingShare"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -114,7 +116,7 @@ pub const MISSING_TESTS: Declaration = Declaration {
     rule: "The share of the baseline's executed tests that are now absent or skipped; the cases of one function are only counted.",
 };
 
-pub fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
+pub(super) fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     const CURE: &str = "Check that every shard and suite ran. If they were renamed or removed on purpose, release with a signed reason.";
     MISSING_TESTS.check(format!("at most {limit}% of the baseline's tests did not run"), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
@@ -147,8 +149,9 @@ impl<K: Eq + std::hash::Hash> Tally<K> {
     }
 }
 
-pub const VANISHED_FAILURES: Declaration = Declaration {
+pub(super) const VANISHED_FAILURES: Declaration = Declaration {
     id: "vanished-failures",
+    title: "Failing tests that vanished",
     runs: Runs::IfStated("baseline.noVanishedFailures"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -177,7 +180,7 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
 }
 
 /// Names the tests that needed a retry in more than one recent run.
-pub fn retry_note(view: &View) -> Option<String> {
+pub(super) fn retry_note(view: &View) -> Option<String> {
     let recent: Vec<HashSet<&String>> =
         view.earlier_runs.iter().take(RECENT_RUNS).map(|run| run.troubles.flaky.iter().collect()).collect();
     let now: Vec<_> = view.run.with(Outcome::Flaky).map(Test::id).collect();

@@ -47,7 +47,7 @@ fn class_and_name<'f>(id: &'f str, failure: &'f Failure) -> (&'f str, &'f str) {
 }
 
 /// The id that a failure would be stored under today. Format 1 holds whole names.
-pub fn stored_id(id: &str, failure: &Failure) -> String {
+pub(super) fn stored_id(id: &str, failure: &Failure) -> String {
     let (class, name) = class_and_name(id, failure);
     test_id(&stored_class(class, &[]), &stored_name(name, &[]))
 }

@@ -50,6 +50,7 @@ pub fn no_test(gate: Gate) -> Gate {
 
 pub const PASS_RATE: Declaration = Declaration {
     id: "pass-rate",
+    title: "Tests passing",
     runs: Runs::IfStated("tests.minPassRate"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -67,6 +68,7 @@ fn pass_rate<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
 
 const SKIPPED_SHARE: Declaration = Declaration {
     id: "skipped-share",
+    title: "Skipped tests",
     runs: Runs::IfStated("tests.maxSkippedShare"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -86,6 +88,7 @@ fn skipped_share<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
 
 const FLAKY_COUNT: Declaration = Declaration {
     id: "flaky-count",
+    title: "Flaky tests",
     runs: Runs::IfStated("tests.maxFlaky"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -102,6 +105,7 @@ fn flaky_count<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
 
 const TEST_COUNT: Declaration = Declaration {
     id: "test-count",
+    title: "Number of tests",
     runs: Runs::IfStated("tests.minCount"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -118,6 +122,7 @@ fn test_count<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
 
 const UNEXPLAINED_FAILURES: Declaration = Declaration {
     id: "unexplained-failures",
+    title: "Failures in recent runs",
     runs: Runs::IfStated("tests.noUnexplainedFailures"),
     effect: Effect::Block,
     reads: Some(TESTS),

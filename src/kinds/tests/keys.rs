@@ -15,7 +15,9 @@ sections! {
         pub max_flaky: Option<u64>,
         /// Fewest executed tests.
         pub min_count: Option<u64>,
+        /// Suites that must have run, and must pass.
         pub critical_suites: Option<CriticalSuites>,
+        /// Asks for several clean runs in a row.
         pub no_unexplained_failures: Option<NoUnexplainedFailures>,
         /// Failures that are left out of every test gate.
         pub accepted: Vec<Accepted>,
@@ -29,6 +31,7 @@ entries! {
         /// Names of suites or classes; `*` matches anything.
         #[schemars(length(min = 1))]
         pub suites: Vec<String>,
+        /// Most failing tests in them. Default: 0.
         #[serde(default)]
         pub max_failing: u64,
     }
@@ -48,13 +51,16 @@ entries! {
         /// It is accepted only in the pack of this job; `*` matches anything.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub job: Option<String>,
+        /// Where the failure is tracked.
         pub ticket: String,
+        /// Why it may ship.
         pub reason: String,
         /// The last day on which it holds, in UTC, as YYYY-MM-DD.
         pub until: Option<String>,
     }
 
     pub struct Risk {
+        /// It names the gate `risk:<id>`.
         pub id: String,
         /// The risk applies when one of these changes.
         #[serde(default)]
@@ -80,7 +86,7 @@ pub fn patterns<'k>(keys: &'k Tests, risks: &'k [Risk]) -> impl Iterator<Item = 
 }
 
 impl Accepted {
-    pub fn holds_in(&self, job: Option<&str>) -> bool {
+    pub(super) fn holds_in(&self, job: Option<&str>) -> bool {
         self.job.as_ref().is_none_or(|named| job.is_some_and(|job| name_matches(named, job)))
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::digest::Digest;
 
 /// Stands for the part of a path that was left out.
-pub const ELIDED: &str = "...";
+pub(super) const ELIDED: &str = "...";
 const DIGEST_MARK: char = '#';
 const DIGEST_LENGTH: usize = 12;
 
@@ -58,7 +58,7 @@ pub fn stored_class<'n>(name: &'n str, tracked: &[&str]) -> Cow<'n, str> {
 }
 
 /// What all the cases of one test function share, whether or not the name is a stored one.
-pub fn function_of(name: &str) -> Cow<'_, str> {
+pub(super) fn function_of(name: &str) -> Cow<'_, str> {
     let head = parameters_of_test(name).map_or(name, |span| &name[..span.start]);
     // JUnit 5 calls a case `[1] value`.
     let is_numbered = head.starts_with('[') && head.ends_with("] ");
@@ -66,7 +66,7 @@ pub fn function_of(name: &str) -> Cow<'_, str> {
 }
 
 /// The name with no digest in it, whose letters a pattern could match by chance.
-pub fn without_digests(stored: &str) -> String {
+pub(super) fn without_digests(stored: &str) -> String {
     let mut parts = stored.split(DIGEST_MARK);
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
@@ -144,7 +144,7 @@ fn parameters_of_test(name: &str) -> Option<Range<usize>> {
 
 /// A name that is the path of a file or a folder of the commit becomes its path from the top. Of any
 /// other absolute path, only the file's name is kept.
-pub fn without_machine_paths<'n>(name: &'n str, tracked: &[&str]) -> Cow<'n, str> {
+pub(super) fn without_machine_paths<'n>(name: &'n str, tracked: &[&str]) -> Cow<'n, str> {
     if memchr::memchr2(b'/', b'\\', name.as_bytes()).is_none() {
         return name.into();
     }

@@ -60,7 +60,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// False if it can match no test of this class, which spares building the test's id.
-    pub fn may_match_in(&self, class: &str) -> bool {
+    pub(super) fn may_match_in(&self, class: &str) -> bool {
         let start = self.text.split('*').next().unwrap_or_default();
         class.starts_with(start)
             || start.starts_with(class)

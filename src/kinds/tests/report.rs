@@ -30,7 +30,7 @@ pub struct Label {
 }
 
 impl Tests {
-    pub fn has_failure(&self) -> bool {
+    pub(super) fn has_failure(&self) -> bool {
         self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
     }
 
@@ -55,7 +55,7 @@ pub struct TestName<'a> {
 }
 
 impl Report<Tests> {
-    pub fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
+    pub(super) fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
         self.keep_name(&case.name, case.line)?;
         if case.outcome != Outcome::Passed {
             self.keep(limits::LISTED_BYTES, case.line)?;
@@ -85,7 +85,7 @@ impl Report<Tests> {
     }
 
     /// For a header that says that the run failed, where no case does.
-    pub fn claims_failure(&mut self, line: u64) {
+    pub(super) fn claims_failure(&mut self, line: u64) {
         self.broken(
             line,
             "its header reports a failure that no test case shows; look at the runner's log, then run the tests again",

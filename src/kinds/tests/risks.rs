@@ -12,8 +12,9 @@ use crate::kinds::shared::gate::Gate;
 use crate::percent::{Percent, Share};
 use crate::words::{count, list};
 
-pub const CRITICAL_SUITES: Declaration = Declaration {
+pub(super) const CRITICAL_SUITES: Declaration = Declaration {
     id: "critical-suites",
+    title: "Critical suites",
     runs: Runs::IfStated("tests.criticalSuites"),
     effect: Effect::Block,
     reads: Some(TESTS),
@@ -30,6 +31,7 @@ pub fn critical_suites<'k, 'v>(critical: &'k CriticalSuites) -> Check<'k, View<'
 
 pub const RISK: Declaration = Declaration {
     id: "risk",
+    title: "Tests of a risk",
     runs: Runs::IfStated("risks"),
     effect: Effect::Block,
     reads: Some(TESTS),

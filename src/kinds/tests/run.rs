@@ -51,7 +51,7 @@ impl<'a> Test<'a> {
         self.case.is_some_and(|case| case.is_stand_in)
     }
 
-    pub fn has_run(&self) -> bool {
+    pub(super) fn has_run(&self) -> bool {
         self.outcome != Outcome::Skipped
     }
 
@@ -79,7 +79,7 @@ impl<'a> Acceptance<'a> {
     }
 
     /// For a failure in an earlier run.
-    pub fn covers_earlier(&self, id: &str, failure: &Failure) -> bool {
+    pub(super) fn covers_earlier(&self, id: &str, failure: &Failure) -> bool {
         let holds_in_all = match failure.jobs.is_empty() {
             true => self.entry.holds_in(None),
             false => failure.jobs.iter().all(|job| self.entry.holds_in(job.as_deref())),
@@ -157,7 +157,7 @@ impl<'a> Run<'a> {
     }
 
     /// How many executed tests bear each of these ids.
-    pub fn executed_among<'i>(&self, ids: impl Iterator<Item = &'i str>) -> HashMap<&'i str, u64> {
+    pub(super) fn executed_among<'i>(&self, ids: impl Iterator<Item = &'i str>) -> HashMap<&'i str, u64> {
         let mut counts: HashMap<_, _> = ids.map(|id| (id, 0)).collect();
         if counts.is_empty() {
             return counts;

@@ -14,7 +14,7 @@ use crate::kinds::shared::declaration::Reads;
 use crate::kinds::shared::gate::Item;
 
 pub const TESTS: Reads = Reads::any(EvidenceKind::Junit);
-pub const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
+pub(super) const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
 
 pub struct View<'a> {
     pub keys: &'a Tests,
@@ -45,12 +45,12 @@ impl View<'_> {
         self.run.reported.hidden_matches.patterns(texts)
     }
 
-    pub fn acceptances(&self) -> impl Iterator<Item = Acceptance<'_>> {
+    pub(super) fn acceptances(&self) -> impl Iterator<Item = Acceptance<'_>> {
         Acceptance::all(self.keys, self.run.reported.hidden_matches)
     }
 
     /// The failures of an earlier run that are not accepted today, by id.
-    pub fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
+    pub(super) fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
         let live: Vec<_> = self.acceptances().filter(|each| !each.entry.waiver().is_expired(self.now)).collect();
         let failures = run.troubles.failed.iter();
         failures.filter(|(id, failure)| !live.iter().any(|each| each.covers_earlier(id, failure))).collect()

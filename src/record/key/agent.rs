@@ -74,7 +74,7 @@ impl Agent {
         fault.after(&format!("{} is a public key", self.origin))
     }
 
-    pub fn find_key(&self) -> Result<(), Fault> {
+    pub(super) fn find_key(&self) -> Result<(), Fault> {
         let reply = ask(&[LIST_REQUEST]).map_err(Fault::Unreachable)?;
         match reply.as_slice() {
             [LIST_RESPONSE, 0, 0, 0, 0] => Err(Fault::LockedOrEmpty),
@@ -83,7 +83,7 @@ impl Agent {
         }
     }
 
-    pub fn try_sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
+    pub(super) fn try_sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
         self.find_key()?;
         let mut request = vec![SIGN_REQUEST];
         request.extend(with_length(&self.key.in_ssh_encoding()));

@@ -20,7 +20,7 @@ impl Backend for InMemory {
 }
 
 /// SSH has its own encoding of an ECDSA signature, and other DSSE tools expect ASN.1.
-pub fn for_envelope(signature: &Signature) -> ssh_key::Result<Vec<u8>> {
+pub(super) fn for_envelope(signature: &Signature) -> ssh_key::Result<Vec<u8>> {
     Ok(match signature.algorithm() {
         Algorithm::Ecdsa { curve: EcdsaCurve::NistP256 } => {
             p256::ecdsa::Signature::try_from(signature)?.to_der().as_bytes().to_vec()

@@ -33,7 +33,7 @@ pub fn band<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Band, D::Error
 }
 
 /// The least level that a score calls for.
-pub fn level_for(band: Band) -> Level {
+pub(super) fn level_for(band: Band) -> Level {
     match band {
         Band::Critical | Band::High => Level::Error,
         Band::Medium => Level::Warning,

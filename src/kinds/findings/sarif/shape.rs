@@ -19,7 +19,7 @@ const DESCRIBED: usize = 1000;
 const MESSAGE_BYTES: usize = 500;
 
 /// serde can carry a cause only as text.
-pub const TOO_LONG: &str = "list too long";
+pub(super) const TOO_LONG: &str = "list too long";
 
 /// What becomes of a result's message and fingerprints. Where counts are enough, they stream past.
 pub trait Kept: DeserializeOwned + Default {

@@ -7,7 +7,7 @@ use crate::evidence::limits;
 use crate::kinds::metrics::facts::{FAILED_RUN, Series};
 
 /// As in `BenchmarkJoin-8   1000   52.1 ns/op`.
-pub fn is_result(line: &str) -> bool {
+pub(super) fn is_result(line: &str) -> bool {
     line.starts_with("Benchmark") && line.split_whitespace().nth(1).is_some_and(|runs| runs.parse::<u64>().is_ok())
 }
 

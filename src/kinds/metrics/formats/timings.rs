@@ -23,7 +23,7 @@ struct Stats {
     stddev: Option<f64>,
 }
 
-pub fn of_pytest(report: Pytest) -> Vec<Series> {
+pub(super) fn of_pytest(report: Pytest) -> Vec<Series> {
     let series = |Benchmark { fullname, name, stats }| {
         Series::new(fullname.unwrap_or(name), stats.mean, "s").with_spread(stats.stddev)
     };
@@ -45,7 +45,7 @@ struct Command {
     exit_codes: Vec<Option<i32>>,
 }
 
-pub fn of_hyperfine(report: Hyperfine) -> Result<Vec<Series>, Problem> {
+pub(super) fn of_hyperfine(report: Hyperfine) -> Result<Vec<Series>, Problem> {
     if report.results.iter().flat_map(|result| &result.exit_codes).any(|code| *code != Some(0)) {
         return Err(Problem::new(FAILED_RUN));
     }

@@ -60,7 +60,7 @@ fn is_one_of(words: &[&str], text: &str) -> bool {
 
 impl Signs {
     /// The value of `status` or `result`.
-    pub fn add_word(&mut self, word: &str) {
+    pub(super) fn add_word(&mut self, word: &str) {
         match word.trim() {
             word if is_one_of(&PASSED, word) => {}
             word if is_one_of(&FAILED, word) => self.has_failed = true,
@@ -71,7 +71,7 @@ impl Signs {
     }
 
     /// Any element inside the case.
-    pub fn add_element(&mut self, element: &Element, is_child: bool) -> Result<(), Problem> {
+    pub(super) fn add_element(&mut self, element: &Element, is_child: bool) -> Result<(), Problem> {
         match element.name() {
             "failure" | "error" | "rerunFailure" | "rerunError" => {
                 self.has_failed = true;
@@ -106,11 +106,11 @@ impl Signs {
         }
     }
 
-    pub fn fails_as_unknown(&self) -> bool {
+    pub(super) fn fails_as_unknown(&self) -> bool {
         self.outcome() == Outcome::Failed && !self.has_failed
     }
 
-    pub fn is_bare_skip(&self) -> bool {
+    pub(super) fn is_bare_skip(&self) -> bool {
         self.outcome() == Outcome::Skipped && !self.has_reason_to_skip
     }
 }

@@ -31,7 +31,7 @@ const CTEST_NOT_STARTED: [&str; 3] =
 
 impl Dialect {
     /// By a suite's header. `outer` is the dialect of the suite around it.
-    pub fn of_suite(element: &Element, outer: Self) -> Result<Self, Problem> {
+    pub(super) fn of_suite(element: &Element, outer: Self) -> Result<Self, Problem> {
         let [name, id, host, package] = element.attributes(["name", "id", "hostname", "package"])?;
         let is_root = element.depth == 0 && element.name() == "testsuites";
         let dialect = if name == "pytest" || (is_root && name == "pytest tests") || outer == Self::Pytest {
@@ -51,7 +51,7 @@ impl Dialect {
     }
 
     /// By a property of the suite. Only gotestsum adds the platform to Go's version.
-    pub fn with_property(self, name: &str, value: &str) -> Self {
+    pub(super) fn with_property(self, name: &str, value: &str) -> Self {
         match name {
             "go.version" if value.contains(' ') => Self::Gotestsum,
             "go.version" => Self::GoJunitReport,
@@ -75,7 +75,7 @@ impl Dialect {
     }
 
     /// Whether this repeated test shows `go test -count`, under which a pass makes up for no failure.
-    pub fn shows_counted_runs(self, name: &str, outcome: Outcome) -> bool {
+    pub(super) fn shows_counted_runs(self, name: &str, outcome: Outcome) -> bool {
         self == Self::Gotestsum && outcome == Outcome::Passed && !name.contains('/')
     }
 }
@@ -99,7 +99,7 @@ impl Skip {
 }
 
 /// Whether a property of a case says that it was skipped on purpose.
-pub fn is_reason_to_skip(property: &str) -> bool {
+pub(super) fn is_reason_to_skip(property: &str) -> bool {
     matches!(property, "skip" | "fixme")
 }
 

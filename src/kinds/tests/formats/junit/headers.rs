@@ -58,7 +58,7 @@ impl Headers {
         Ok(())
     }
 
-    pub fn count_case(&mut self, outcome: Outcome, faults: u64) {
+    pub(super) fn count_case(&mut self, outcome: Outcome, faults: u64) {
         let has_failed = u64::from(outcome == Outcome::Failed);
         self.shown.tests += 1;
         self.shown.skipped += u64::from(outcome == Outcome::Skipped);

@@ -1,0 +1,54 @@
+//! What an audit shows of the stored facts. It is small, so that a thousand can be kept.
+
+use super::concerns::Concerns;
+use super::decide::{Decision, notes_of_audit};
+use super::inputs::Inputs;
+use super::scope::Scope;
+use crate::kinds::shared::gate::{Gate, Verdict};
+use crate::kinds::tests;
+use crate::kinds::tests::trace::Traced;
+use crate::percent::Share;
+use crate::words::first_of;
+
+/// Of each list. `status --explain` shows all.
+const MOST_LINES: usize = 100;
+const HOW_TO_SEE: &str = "; `status --explain` lists all";
+
+/// What lies behind one decision's figures.
+pub struct Particulars {
+    /// Those that stop the release or need a person.
+    pub open_gates: Vec<Gate>,
+    pub concerns: Concerns,
+    /// As the gate judges it, which leaves accepted failures out.
+    pub pass_rate: Option<Share>,
+    /// What was accepted, set aside or dropped, as `decide` words it.
+    pub notes: Vec<String>,
+    pub requirements: Vec<Traced>,
+    pub risks: Vec<Traced>,
+}
+
+impl Particulars {
+    /// `decision` is what the gates made of these inputs.
+    pub fn of(inputs: &Inputs, decision: &Decision) -> Self {
+        let scope = Scope::of(inputs);
+        let open = decision.gates.iter().filter(|gate| gate.figures.verdict(inputs.strict) >= Verdict::NeedsPerson);
+        let mut concerns = Concerns::in_scope(&scope);
+        for lines in concerns.lists_mut() {
+            *lines = first_of(std::mem::take(lines).into_iter(), MOST_LINES, HOW_TO_SEE);
+        }
+        Self {
+            open_gates: open.map(shortened).collect(),
+            concerns,
+            pass_rate: Share::of(scope.run.passed(), scope.run.executed()),
+            notes: [tests::gates::accepted_failures(&scope.tests()), notes_of_audit(&scope)].concat(),
+            requirements: scope.requirements().matrix(),
+            risks: tests::gates::trace_risks(&scope.tests(), &inputs.criteria.risks),
+        }
+    }
+}
+
+fn shortened(gate: &Gate) -> Gate {
+    let lines = first_of(gate.items.iter().map(|item| item.text.clone()), MOST_LINES, HOW_TO_SEE);
+    let Gate { figures, why, .. } = gate;
+    Gate { figures: figures.clone(), why: why.clone(), ..Gate::new(figures.id.clone(), "") }.items(lines)
+}

@@ -1,0 +1,144 @@
+//! Which commits have a note, and where its text lies.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::layout::{Edits, NOTES};
+use crate::error::{Error, Result};
+use crate::repo::{Id, Repo, parse_id};
+use crate::words::short;
+
+const MAX_NOTE_BYTES: u64 = 512 << 20;
+/// The hex digits of the longest commit id. Folders that spell more hold no note.
+const LONGEST_NAME: usize = 64;
+
+/// The notes at one tip of the notes ref.
+#[derive(Default)]
+pub struct Notes {
+    /// Sorted by commit. Git joins files for one commit at different depths, and so do we.
+    files: Vec<NoteFile>,
+}
+
+#[derive(PartialEq)]
+struct NoteFile {
+    commit: Id,
+    blob: Id,
+    /// Such as `3f/`. The file's name is the rest of the commit's id.
+    folder: Arc<str>,
+}
+
+impl NoteFile {
+    fn path(&self) -> String {
+        let spelled = self.folder.bytes().filter(|&byte| byte != b'/').count();
+        format!("{}{}", self.folder, &self.commit.to_string()[spelled..])
+    }
+}
+
+struct Folder {
+    path: Arc<str>,
+    tree: Id,
+}
+
+impl Folder {
+    fn list(&self, repo: &Repo) -> Result<(Vec<NoteFile>, Vec<Folder>)> {
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        let mut spelled = self.path.replace('/', "");
+        let start = spelled.len();
+        repo.each_entry(self.tree, |name, id, kind| {
+            spelled.replace_range(start.., name);
+            if !kind.is_tree() {
+                files.extend(parse_id(&spelled).map(|commit| NoteFile { commit, blob: id, folder: self.path.clone() }));
+            } else if !name.is_empty() && spelled.len() < LONGEST_NAME {
+                folders.push(Folder { path: format!("{}{name}/", self.path).into(), tree: id });
+            }
+        })?;
+        Ok((files, folders))
+    }
+}
+
+impl Notes {
+    pub(super) fn at(repo: &Repo, tip: Option<Id>) -> Result<Self> {
+        let mut notes = Self::default();
+        notes.include(repo, tip)?;
+        Ok(notes)
+    }
+
+    /// Adds the notes at another tip to those that are read.
+    pub(super) fn include(&mut self, repo: &Repo, tip: Option<Id>) -> Result<()> {
+        let Some(tip) = tip else { return Ok(()) };
+        let mut seen = HashSet::default();
+        let mut level = vec![Folder { path: "".into(), tree: repo.tree_of(tip)? }];
+        while !level.is_empty() {
+            for listed in repo.map_parallel(&std::mem::take(&mut level), |repo, folder| folder.list(repo)) {
+                let (files, folders) = listed?;
+                self.files.extend(files);
+                // No honest tree appears twice, and a few that name each other could fill any memory.
+                level.extend(folders.into_iter().filter(|folder| seen.insert(folder.tree)));
+            }
+        }
+        self.files.sort_by_key(|file| file.commit);
+        self.files.dedup();
+        Ok(())
+    }
+
+    /// Every commit that has a note.
+    pub fn commits(&self) -> impl Iterator<Item = Id> {
+        self.files.chunk_by(|a, b| a.commit == b.commit).map(|files| files[0].commit)
+    }
+
+    /// Whether the commit has a note.
+    pub fn has(&self, commit: Id) -> bool {
+        self.files.binary_search_by_key(&commit, |file| file.commit).is_ok()
+    }
+
+    /// Fetches in one go those of these commits' notes that were left out.
+    pub fn supply(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
+        repo.supply(commits.into_iter().flat_map(|commit| self.blobs(commit)))
+    }
+
+    fn files_of(&self, commit: Id) -> impl Iterator<Item = &NoteFile> {
+        let first = self.files.partition_point(|file| file.commit < commit);
+        self.files[first..].iter().take_while(move |file| file.commit == commit)
+    }
+
+    fn blobs(&self, commit: Id) -> impl Iterator<Item = Id> {
+        self.files_of(commit).map(|file| file.blob)
+    }
+
+    /// Whether both hold the very same blobs for the commit.
+    pub(super) fn agrees_with(&self, other: &Self, commit: Id) -> bool {
+        self.blobs(commit).eq(other.blobs(commit))
+    }
+
+    /// The commit's note, which is empty if it has none.
+    pub fn text(&self, repo: &Repo, commit: Id) -> Result<Vec<u8>> {
+        let too_large = || {
+            Error::new(format!("the note on {} is larger than the limit of 512 MiB", short(commit)))
+                .next(format!("Find who wrote it with `git log {NOTES}`."))
+        };
+        let mut text = Vec::new();
+        for blob in self.blobs(commit) {
+            let room = MAX_NOTE_BYTES.saturating_sub(text.len() as u64);
+            let part = repo.blob_within(blob, room)?.ok_or_else(too_large)?;
+            text = if text.is_empty() { part } else { [text, part].join(&b'\n') };
+        }
+        Ok(text)
+    }
+
+    /// The edits that add these lines to the end of the commit's note.
+    pub(super) fn adding(&self, repo: &Repo, commit: Id, lines: &[impl AsRef<[u8]>]) -> Result<Edits> {
+        let mut text = self.text(repo, commit)?;
+        if text.last().is_some_and(|&last| last != b'\n') {
+            text.push(b'\n');
+        }
+        for line in lines {
+            text.extend(line.as_ref());
+            text.push(b'\n');
+        }
+        let name = commit.to_string();
+        let mut edits: Edits = self.files_of(commit).map(|file| (file.path(), None)).collect();
+        edits.push((format!("{}/{}", &name[..2], &name[2..]), Some(repo.write_blob(&text)?)));
+        Ok(edits)
+    }
+}

@@ -1,0 +1,176 @@
+//! One figure over many releases, as inline SVG.
+//!
+//! Each point has room for its value and its name. Where they do not all fit, they scroll, below an overview.
+
+use crate::report::html::escape;
+
+const WIDTH: f64 = 340.0;
+const HEIGHT: f64 = 112.0;
+const TOP: f64 = 20.0;
+const BOTTOM: f64 = 88.0;
+/// What one point takes, with its labels.
+const SLOT_WIDTH: f64 = 66.0;
+const AXIS_WIDTH: f64 = 44.0;
+/// Of a name under a point. Its end says the most.
+const LONGEST_NAME: usize = 10;
+
+/// One place along the axis.
+pub struct Slot {
+    pub name: String,
+    pub link: String,
+    pub role: Role,
+}
+
+/// How a point is drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    MainLine,
+    Hotfix,
+    /// With its state, in words.
+    Unverified(&'static str),
+}
+
+/// What was measured.
+pub struct Value {
+    pub number: f64,
+    pub label: String,
+    pub is_percent: bool,
+}
+
+type Point<'a> = (&'a Slot, Option<Value>);
+
+/// Nothing, if the figure was never measured. `points` are oldest first.
+pub fn chart(title: &str, points: &[Point]) -> String {
+    let Some(scale) = Scale::of(points) else { return String::new() };
+    let mut main_line = points.iter().rev().filter(|(slot, _)| slot.role == Role::MainLine);
+    let latest = match main_line.next() {
+        Some((slot, Some(value))) => format!("{} in {}", value.label, slot.name),
+        Some((slot, None)) => format!("not measured in {}", slot.name),
+        None => String::new(),
+    };
+    let (title, latest) = (escape(title), escape(&latest));
+    let width = points.len() as f64 * SLOT_WIDTH;
+    let drawing = if width <= WIDTH {
+        format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}">{}</svg>"#, labelled(points, &scale, WIDTH))
+    } else {
+        format!(
+            r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" aria-hidden="true">{}</svg>
+<div class="strip" tabindex="0" role="group" aria-label="{title}, point by point"><svg width="{width}" height="{HEIGHT}">{}</svg></div>"#,
+            overview(points, &scale),
+            labelled(points, &scale, width)
+        )
+    };
+    format!("<figure><figcaption>{title} <span>{latest}</span></figcaption>\n{drawing}</figure>\n")
+}
+
+/// The values at the bottom and at the top.
+struct Scale {
+    low: f64,
+    high: f64,
+    unit: &'static str,
+}
+
+impl Scale {
+    fn of(points: &[Point]) -> Option<Self> {
+        let values = || points.iter().filter_map(|(_, value)| value.as_ref());
+        let numbers = || values().map(|value| value.number);
+        if values().next()?.is_percent {
+            let high = numbers().fold(1.0, f64::max).ceil();
+            return Some(Self { low: numbers().fold(high - 1.0, f64::min).floor(), high, unit: "%" });
+        }
+        let high = numbers().fold(0.0, f64::max);
+        Some(Self { low: numbers().fold(0.0, f64::min), high: if high > 0.0 { high } else { 1.0 }, unit: "" })
+    }
+
+    fn y(&self, value: &Value) -> f64 {
+        BOTTOM - (value.number - self.low) / (self.high - self.low) * (BOTTOM - TOP)
+    }
+}
+
+/// The main line, with a gap wherever it has no figure.
+fn line(points: &[Point], scale: &Scale, x_of: impl Fn(usize) -> f64) -> String {
+    let (mut path, mut command) = (String::new(), 'M');
+    for (index, (_, value)) in points.iter().enumerate().filter(|(_, (slot, _))| slot.role != Role::Hotfix) {
+        let Some(value) = value else {
+            command = 'M';
+            continue;
+        };
+        path += &format!("{command}{:.1} {:.1}h0", x_of(index), scale.y(value));
+        command = 'L';
+    }
+    format!(r#"<path class="line" d="{path}"/>"#)
+}
+
+fn mark((slot, value): &Point, scale: &Scale, x: f64) -> String {
+    match (slot.role, value.as_ref().map(|value| scale.y(value))) {
+        (Role::Unverified(_), _) => {
+            format!(r#"<path class="cross" d="M{:.1} {}l6 6m0-6l-6 6"/>"#, x - 3.0, BOTTOM + 3.0)
+        }
+        (Role::Hotfix, Some(y)) => format!(r#"<path class="hotfix" d="M{x:.1} {:.1}l4 4-4 4-4-4z"/>"#, y - 4.0),
+        (Role::MainLine, Some(y)) => format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="3"/>"#),
+        (_, None) => String::new(),
+    }
+}
+
+/// A column that leads to the release. The list of releases does the same, so the keyboard skips these.
+fn linked((slot, value): &Point, middle: f64, width: f64, shapes: &str) -> String {
+    let said = match (slot.role, value) {
+        (Role::Unverified(state), _) => state.to_owned(),
+        (Role::Hotfix, Some(value)) => format!("{}, a hotfix", value.label),
+        (Role::MainLine, Some(value)) => value.label.clone(),
+        (_, None) => "not measured".into(),
+    };
+    let (link, title, left) = (&slot.link, escape(&format!("{}: {said}", slot.name)), middle - width / 2.0);
+    let column = format!(r#"<rect x="{left:.1}" width="{width:.2}" height="{HEIGHT}"/>"#);
+    format!(r#"<a href="{link}" tabindex="-1"><title>{title}</title>{column}{shapes}</a>"#)
+}
+
+fn labelled(points: &[Point], scale: &Scale, width: f64) -> String {
+    let step = width / points.len() as f64;
+    let x_of = |index: usize| (index as f64 + 0.5) * step;
+    let mut shapes = format!(r#"<path class="grid" d="M0 {BOTTOM}H{width}"/>{}"#, line(points, scale, x_of));
+    for (index, point @ (slot, value)) in points.iter().enumerate() {
+        let text = |y: f64, text: &str| format!(r#"<text x="{:.0}" y="{y:.0}">{}</text>"#, x_of(index), escape(text));
+        let mut own = mark(point, scale, x_of(index)) + &text(HEIGHT - 3.0, &end_of(&slot.name));
+        own.extend(value.iter().map(|value| text(scale.y(value) - 8.0, &value.label)));
+        shapes += &linked(point, x_of(index), step, &own);
+    }
+    shapes
+}
+
+fn overview(points: &[Point], scale: &Scale) -> String {
+    let step = (WIDTH - AXIS_WIDTH - 4.0) / points.len() as f64;
+    let x_of = |index: usize| AXIS_WIDTH + (index as f64 + 0.5) * step;
+    let mut shapes = String::new();
+    for (number, y) in [(scale.high, TOP), (scale.low, BOTTOM)] {
+        shapes += &format!(r#"<path class="grid" d="M{AXIS_WIDTH} {y}H{WIDTH}"/>"#);
+        let (x, y, label) = (AXIS_WIDTH - 4.0, y + 4.0, short_number(number));
+        shapes += &format!(r#"<text class="end" x="{x}" y="{y}">{label}{}</text>"#, scale.unit);
+    }
+    shapes += &line(points, scale, x_of);
+    for (index, point) in points.iter().enumerate() {
+        // So many dots would hide the line.
+        let is_crowded = point.0.role == Role::MainLine && step < 8.0;
+        let shape = if is_crowded { String::new() } else { mark(point, scale, x_of(index)) };
+        shapes += &linked(point, x_of(index), step, &shape);
+    }
+    for (point, class, x) in [(points.first(), "start", AXIS_WIDTH), (points.last(), "end", WIDTH)] {
+        let name = point.map(|(slot, _)| escape(&slot.name)).unwrap_or_default();
+        shapes += &format!(r#"<text class="{class}" x="{x}" y="{}">{name}</text>"#, HEIGHT - 3.0);
+    }
+    shapes
+}
+
+fn end_of(name: &str) -> String {
+    match name.char_indices().rev().nth(LONGEST_NAME) {
+        Some(_) => format!("…{}", name.chars().skip(name.chars().count() + 1 - LONGEST_NAME).collect::<String>()),
+        None => name.to_owned(),
+    }
+}
+
+/// It must fit beside the axis.
+fn short_number(value: f64) -> String {
+    let rounded = if value.fract() == 0.0 { value } else { format!("{value:.2e}").parse().unwrap_or(value) };
+    let plain = rounded.to_string();
+    if plain.len() <= 6 { plain } else { format!("{value:.1e}") }
+}
