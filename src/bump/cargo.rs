@@ -6,6 +6,7 @@ use super::parse;
 
 const DEPENDENCIES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
 
+/// `Cargo.toml`, of a package or of a workspace.
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Cargo, parse: parse::toml, role: role_in_manifest, package: Some(package) };
 pub(super) const LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };

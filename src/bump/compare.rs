@@ -33,6 +33,7 @@ pub struct NoBump {
     pub cause: Cause,
 }
 
+/// Why a change to one file is more than a bump.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cause {
     NotListed,
@@ -52,6 +53,7 @@ pub enum Cause {
 }
 
 impl NoBump {
+    /// For a cause that lies on no one line.
     pub fn of_file(path: &str, cause: Cause) -> Self {
         Self { path: path.to_owned(), line: None, cause }
     }

@@ -12,6 +12,7 @@ pub const MAX_BYTES: u64 = 32 << 20;
 const CHANGELOG_NAMES: [&str; 5] = ["change", "history", "news", "release-notes", "release_notes"];
 const PROSE_ENDINGS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
 
+/// What a bump may change in a file: only versions, or any text.
 #[derive(Clone, Copy)]
 pub enum FileKind {
     /// Or a lock file.
@@ -19,6 +20,7 @@ pub enum FileKind {
     Changelog,
 }
 
+/// Whether the file's name starts like `CHANGES`, `NEWS` and the like, whatever its case and ending.
 pub fn is_named_changelog(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     CHANGELOG_NAMES.iter().any(|start| name.starts_with(start))
@@ -52,6 +54,7 @@ pub fn kind_of(path: &str) -> Option<FileKind> {
 pub struct Listed(GlobSet);
 
 impl Listed {
+    /// A pattern that does not parse lists nothing.
     pub fn new(patterns: &[String]) -> Self {
         let mut builder = GlobSetBuilder::new();
         // Loading the criteria refuses any pattern that does not parse.
@@ -61,6 +64,7 @@ impl Listed {
         Self(builder.build().unwrap_or_default())
     }
 
+    /// True if there is no pattern, so that no file may be bumped.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -70,6 +74,7 @@ impl Listed {
         self.0.is_match(path).then(|| kind_of(path))?
     }
 
+    /// Whether a pattern matches it, and it is a manifest, a lock file or a changelog.
     pub fn has(&self, path: &str) -> bool {
         self.kind_of(path).is_some()
     }

@@ -13,6 +13,7 @@ pub enum Ecosystem {
     Other,
 }
 
+/// How one kind of manifest or lock file is parsed, and what each value in it is.
 pub struct Format {
     pub ecosystem: Ecosystem,
     pub(super) parse: fn(&str) -> Result<Node, Unreadable>,
@@ -22,6 +23,7 @@ pub struct Format {
 }
 
 impl Format {
+    /// A lock file describes no package of its own.
     pub fn is_lock(&self) -> bool {
         self.package.is_none()
     }
@@ -37,6 +39,7 @@ pub enum Role {
     Other,
 }
 
+/// A value that names a version, or a range, of some package.
 pub struct Reference {
     pub package: String,
     /// What stands in the value before the range, as the name does in `cart>=1.2`.
@@ -46,6 +49,7 @@ pub struct Reference {
 }
 
 impl Role {
+    /// For a value that holds only the range.
     pub fn reference(package: &str, is_linked: bool) -> Self {
         Self::Reference(Reference { package: package.to_owned(), lead: String::new(), is_linked })
     }
@@ -63,6 +67,7 @@ pub struct Package {
     pub is_private: bool,
 }
 
+/// A version as a manifest writes it, with its line.
 #[derive(Clone)]
 pub struct Stated {
     pub text: String,
@@ -70,6 +75,7 @@ pub struct Stated {
 }
 
 impl Stated {
+    /// `None` unless there is a string at `path`.
     pub fn at(document: &Node, path: &[&str]) -> Option<Self> {
         let node = document.get(path)?;
         Some(Self { text: node.as_text()?.to_owned(), line: node.line })

@@ -9,6 +9,7 @@ pub struct Node {
     pub children: Vec<Node>,
 }
 
+/// What a node holds. `true` and `"true"` differ.
 #[derive(PartialEq)]
 pub enum Value {
     Text(String),
@@ -17,18 +18,22 @@ pub enum Value {
 }
 
 impl Node {
+    /// A string, with no children.
     pub fn text(name: &str, text: &str, line: usize) -> Self {
         Self { name: name.to_owned(), value: Value::Text(text.to_owned()), line, children: Vec::new() }
     }
 
+    /// Anything but a string, with no children.
     pub fn literal(name: &str, literal: impl ToString, line: usize) -> Self {
         Self { name: name.to_owned(), value: Value::Literal(literal.to_string()), line, children: Vec::new() }
     }
 
+    /// Replaces its children.
     pub fn holding(self, children: impl IntoIterator<Item = Self>) -> Self {
         Self { children: children.into_iter().collect(), ..self }
     }
 
+    /// `None` for a literal.
     pub fn as_text(&self) -> Option<&str> {
         match &self.value {
             Value::Text(text) => Some(text),
@@ -36,6 +41,7 @@ impl Node {
         }
     }
 
+    /// Follows the names down, taking the first child that has each. No names give the node itself.
     pub fn get(&self, path: &[&str]) -> Option<&Self> {
         path.iter().try_fold(self, |node, name| node.children.iter().find(|child| child.name == *name))
     }
@@ -44,6 +50,7 @@ impl Node {
         self.get(path)?.as_text()
     }
 
+    /// Whether the node at `path` is this literal, and not a string that spells it.
     pub fn is_literal(&self, path: &[&str], literal: &str) -> bool {
         self.get(path).is_some_and(|node| node.value == Value::Literal(literal.to_owned()))
     }

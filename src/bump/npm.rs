@@ -7,6 +7,7 @@ use super::parse::{self, Unreadable};
 const DEPENDENCIES: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 const YAML_DEPTH: usize = 64;
 
+/// `package.json`.
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Npm, parse: parse::json, role: role_in_manifest, package: Some(package) };
 pub(super) const JSON_LOCK: Format = Format { role: role_in_json_lock, package: None, ..MANIFEST };

@@ -50,6 +50,7 @@ fn json_node(name: &str, value: &Json, lines: &Lines) -> Node {
     }
 }
 
+/// Numbers, flags and dates stay as they are written.
 pub fn toml(text: &str) -> Result<Node, Unreadable> {
     let lines = Lines::of(text);
     let table = DeTable::parse(text).map_err(|error| Unreadable(lines.at(error.span().unwrap_or_default().start)))?;

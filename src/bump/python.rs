@@ -4,6 +4,7 @@ use super::format::{Ecosystem, Format, Package, Reference, Role, Stated};
 use super::node::{Node, Trail};
 use super::parse;
 
+/// `pyproject.toml`, with the version under `project` or under Poetry's own table.
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Python, parse: parse::toml, role: role_in_manifest, package: Some(package) };
 pub(super) const UV_LOCK: Format = Format { role: role_in_lock, package: None, ..MANIFEST };

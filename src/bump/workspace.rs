@@ -32,10 +32,12 @@ impl Manifest {
         Some(Self { ecosystem: format.ecosystem, package, needs })
     }
 
+    /// The package's, as others refer to it. `None` if the manifest gives none.
     pub fn name(&self) -> Option<&str> {
         self.package.name.as_deref()
     }
 
+    /// Whether the manifest says that the package is never published.
     pub fn is_private(&self) -> bool {
         self.package.is_private
     }
@@ -74,19 +76,23 @@ impl Workspace {
     /// The manifest's own, or the one that it inherits or shares.
     pub fn version_in(&self, path: &str) -> Option<StatedVersion> {
         let package = &self.0.get(path)?.package;
-        let (path, stated) = match package.version.as_ref().or(package.shared_version.as_ref()) {
-            Some(own) => (path.to_owned(), own),
-            None if package.inherits_version => {
-                let name = path.rsplit('/').next()?;
-                let folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]).chain([""]);
-                let mut outer = folders.map(|folder| format!("{folder}{name}"));
-                outer.find_map(|outer| {
-                    self.0.get(&outer)?.package.shared_version.as_ref().map(|shared| (outer, shared))
-                })?
+        if let Some(own) = package.version.as_ref().or(package.shared_version.as_ref()) {
+            return Some(StatedVersion { path: path.to_owned(), line: own.line, version: own.text.clone() });
+        }
+        if !package.inherits_version {
+            return None;
+        }
+        // The nearest manifest above it that shares a version.
+        let file_name = path.rsplit('/').next()?;
+        let folders = path.rmatch_indices('/').map(|(end, _)| &path[..=end]);
+        for folder in folders.chain([""]) {
+            let outer_path = format!("{folder}{file_name}");
+            let Some(outer) = self.0.get(&outer_path) else { continue };
+            if let Some(shared) = &outer.package.shared_version {
+                return Some(StatedVersion { path: outer_path, line: shared.line, version: shared.text.clone() });
             }
-            None => return None,
-        };
-        Some(StatedVersion { path, line: stated.line, version: stated.text.clone() })
+        }
+        None
     }
 
     /// The path of each package's manifest, by its name.

@@ -9,6 +9,7 @@ const DOTNET_VERSIONS: [&str; 6] =
 
 pub(super) const POM: Format =
     Format { ecosystem: Ecosystem::Maven, parse: parse::xml, role: role_in_pom, package: Some(maven_package) };
+/// C#, F# and Visual Basic projects, and `Directory.Build.props`. No dependency in them may move.
 pub const DOTNET: Format =
     Format { ecosystem: Ecosystem::Other, parse: parse::xml, role: role_in_dotnet, package: Some(dotnet_package) };
 

@@ -16,6 +16,7 @@ use crate::kinds::{ReadingKeys, findings};
 use crate::versions::TagPattern;
 use crate::words::fold;
 
+/// The pattern of release tags where `release.tags` is not stated.
 pub const DEFAULT_TAGS: &str = "v[0-9]*";
 
 sections! {
@@ -49,6 +50,7 @@ sections! {
         pub effects: BTreeMap<String, Effect>,
     }
 
+    /// Which tags are releases, and what a version bump may touch.
     pub struct Release {
         /// The pattern of release tags. Default: `v[0-9]*`.
         pub tags: Option<String>,
@@ -76,6 +78,7 @@ sections! {
         pub packs: Vec<String>,
     }
 
+    /// Which evidence must be there, and how old it may be.
     pub struct Evidence {
         /// Files that must exist; each is hashed into the record.
         pub required: Vec<String>,
@@ -88,6 +91,7 @@ sections! {
         pub triggers: BTreeMap<String, Vec<String>>,
     }
 
+    /// How many sign-offs a release takes, and whose count.
     pub struct Approvals {
         /// How many signers must approve a needs-person decision. Default: 1.
         #[schemars(range(min = 1))]
@@ -103,18 +107,22 @@ sections! {
 }
 
 impl Criteria {
+    /// The pattern of release tags as text, stated or default.
     pub fn tags(&self) -> &str {
         self.release.tags.as_deref().unwrap_or(DEFAULT_TAGS)
     }
 
+    /// Tells releases from pre-releases and from other tags.
     pub fn tag_pattern(&self) -> TagPattern {
         TagPattern::new(self.tags(), self.release.pre_releases.as_deref())
     }
 
+    /// The quorum for approving a decision; 1 unless stated.
     pub fn approvals_required(&self) -> u64 {
         self.approvals.required.unwrap_or(1)
     }
 
+    /// The quorum for overriding a no-go; that for approving unless stated.
     pub fn overrides_required(&self) -> u64 {
         self.approvals.overrides.unwrap_or(self.approvals_required())
     }
@@ -136,6 +144,7 @@ impl Criteria {
         !self.evidence.triggers.is_empty() || self.risks.iter().any(|risk| !risk.always)
     }
 
+    /// Where the files of this kind are looked for. History has none, as only `--history` gives it.
     pub fn patterns(&self, input: EvidenceKind) -> Vec<String> {
         match input {
             EvidenceKind::Junit => self.inputs.junit.clone(),
@@ -183,6 +192,7 @@ impl Criteria {
         stated(id.as_str()).or_else(|| stated(id.family())).map(|(_, &effect)| effect)
     }
 
+    /// The stated effect, or else the gate's default.
     pub fn effect(&self, id: &GateId, declaration: &Declaration) -> Effect {
         self.stated_effect(id).unwrap_or(declaration.effect)
     }

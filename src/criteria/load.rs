@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<Criteria>);
 
+/// One criteria file, not yet parsed. Its `path` is for messages.
 pub struct Source {
     pub path: String,
     pub bytes: Vec<u8>,
@@ -36,6 +37,7 @@ impl Loaded {
         self.documents.iter().find_map(|document| Some(format!("{}:{}", document.path, document.line(key)?)))
     }
 
+    /// What the merged files say, by dotted key, with no defaults filled in.
     pub fn stated_values(&self) -> BTreeMap<String, Value> {
         leaves(&self.merged)
     }

@@ -8,6 +8,7 @@ use crate::words::{list, nearest};
 
 const MOST_UNKNOWN_KEYS: usize = 200;
 
+/// The JSON Schema that is published: draft 7, with every part inline.
 pub fn schema_of<T: schemars::JsonSchema>() -> Value {
     generate::<T>().to_value()
 }
@@ -17,6 +18,7 @@ fn generate<T: schemars::JsonSchema>() -> schemars::Schema {
     settings.into_generator().into_root_schema_for::<T>()
 }
 
+/// A type's schema, compiled for checking settings files.
 pub struct Schema {
     json: Value,
     validator: Result<jsonschema::Validator, String>,
@@ -29,6 +31,7 @@ pub struct Violation {
     pub fault: Fault,
 }
 
+/// What is wrong at a violation's path.
 pub enum Fault {
     Unknown {
         nearest: String,
@@ -42,6 +45,7 @@ pub enum Fault {
 }
 
 impl Schema {
+    /// Compiles it, so keep the result. A schema that does not compile refuses every value.
     pub fn of<T: schemars::JsonSchema>() -> Self {
         // Only draft 4 tells `5.0` from `5`, as serde does.
         let mut schema = generate::<T>();

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::schema::{Fault, Schema, Violation};
 use crate::error::{Error, Result};
 
+/// Of one settings file.
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_MISTAKES: usize = 100;
 
@@ -57,6 +58,7 @@ impl Document {
         Ok(document)
     }
 
+    /// Where a dotted key is written, from 1. `None` if the file does not have it.
     pub fn line(&self, key: &str) -> Option<usize> {
         self.lines.get(key).copied()
     }
@@ -66,6 +68,7 @@ impl Document {
         self.mistakes.push((self.line(key).unwrap_or(1), cause));
     }
 
+    /// Each as `path:line: cause`, by line. Only the first are given if there are many.
     pub fn mistakes(&self) -> Vec<String> {
         let mut sorted: Vec<_> = self.mistakes.iter().collect();
         sorted.sort();
@@ -182,6 +185,7 @@ impl Document {
     }
 }
 
+/// The dotted key of a child. The top of the file is the empty `parent`.
 pub fn join(parent: &str, key: &str) -> String {
     if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
 }

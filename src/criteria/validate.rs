@@ -15,6 +15,7 @@ use crate::{bump, patterns};
 pub struct Mistakes(Vec<(String, String)>);
 
 impl Mistakes {
+    /// `cause` continues a sentence that starts with the key, as "is empty" does.
     pub fn add_if(&mut self, is_wrong: bool, key: impl ToString, cause: impl std::fmt::Display) {
         if is_wrong {
             self.0.push((key.to_string(), format!("`{}` {cause}", key.to_string())));
@@ -53,6 +54,7 @@ impl Mistakes {
     }
 }
 
+/// Each as its dotted key and its whole message.
 pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) -> Vec<(String, String)> {
     let mut found = Mistakes::default();
     check_paths(criteria, &mut found);

@@ -22,6 +22,7 @@ impl std::ops::Deref for Files {
 }
 
 impl Files {
+    /// The files that were picked up for this kind, whatever they turned out to hold.
     pub fn picked_as(&self, kind: EvidenceKind) -> impl Iterator<Item = &EvidenceFile> {
         self.iter().filter(move |file| file.inputs.contains(&kind))
     }
@@ -31,11 +32,13 @@ impl Files {
         self.picked_as(kind).filter(move |file| file.read_as == Some(kind))
     }
 
+    /// The path to show for the file at this index, or an empty one if there is none.
     pub fn path_of(&self, file: usize) -> &str {
         self.get(file).map_or("", EvidenceFile::shown_path)
     }
 }
 
+/// One file that a decision saw, without its content.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EvidenceFile {
@@ -76,6 +79,7 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl EvidenceFile {
+    /// Where the file lies on this machine while that is known, or else its stored path.
     pub fn shown_path(&self) -> &str {
         self.path_as_given.as_deref().unwrap_or(&self.path)
     }
@@ -90,6 +94,7 @@ impl EvidenceFile {
         ))
     }
 
+    /// The earlier of its time on disk and `written`, so that copying a report does not make it new.
     pub fn oldest_time(&self) -> Timestamp {
         self.written.map_or(self.modified, |written| written.min(self.modified))
     }
@@ -107,14 +112,17 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// One that lies on no particular line.
     pub fn new(text: impl Into<String>) -> Self {
         Self { line: None, text: text.into(), quote: None }
     }
 
+    /// `line` is in the report, from 1.
     pub fn at(line: u64, text: impl Into<String>) -> Self {
         Self { line: Some(line), ..Self::new(text) }
     }
 
+    /// Adds words from the file, which are cut to length, shown, and never stored.
     pub fn quoting(self, quote: impl ToString) -> Self {
         Self { quote: Some(quote.to_string().chars().take(300).collect()), ..self }
     }
@@ -139,6 +147,7 @@ pub struct Absent {
 }
 
 impl Absent {
+    /// One that every gate on this kind misses, whatever its format.
     pub fn new(input: EvidenceKind, pattern: &str, cause: &str) -> Self {
         Self { input, pattern: pattern.to_owned(), cause: cause.to_owned(), format: None }
     }

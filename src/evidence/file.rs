@@ -14,6 +14,7 @@ use crate::digest::{Digest, HashingReader};
 use crate::error::{Context, Result};
 use crate::progress::Counting;
 
+/// One file's report, with the hash of the very bytes that gave it.
 #[derive(Default)]
 pub struct ReadFile<T> {
     pub sha256: Digest,
@@ -22,6 +23,7 @@ pub struct ReadFile<T> {
     pub report: Report<T>,
 }
 
+/// Never fails: a file that cannot be read, or that changes meanwhile, gets a report with a problem.
 pub fn read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report<T>) -> ReadFile<T> {
     try_read(path, parse).unwrap_or_else(|problem| {
         let mut file = ReadFile::default();

@@ -24,10 +24,12 @@ pub enum Opened<'a> {
 }
 
 impl<T: Content> Format<T> {
+    /// Whether text that starts so is in this format. Never for an XML format.
     pub fn takes_text(&self, start: &str) -> bool {
         matches!(self.reader, Reader::Text { takes, .. } if takes(start))
     }
 
+    /// Whether the file is in this format, by its root element or its start.
     pub fn takes(&self, opened: &Opened) -> bool {
         match (&self.reader, opened) {
             (Reader::Xml { takes, .. }, Opened::Xml(document)) => takes(&document.root()),
@@ -36,6 +38,7 @@ impl<T: Content> Format<T> {
         }
     }
 
+    /// Reads the rest of a file. A fault becomes the report's problem.
     pub fn read(&self, opened: Opened) -> Report<T> {
         Report::fill(|report| {
             report.format = Some(self.name);
@@ -59,6 +62,7 @@ impl<T: Content> Report<T> {
     }
 }
 
+/// For a file that no format takes.
 pub fn unknown_format() -> Problem {
     Problem::new("not a report in any known format; narrow the pattern so that it leaves this file out")
 }

@@ -32,6 +32,7 @@ impl EvidenceKind {
         matches!(self, Self::Vex | Self::Requirements | Self::History)
     }
 
+    /// As it is stored, and as the criteria and the flags spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Junit => "junit",

@@ -16,10 +16,12 @@ use crate::repo::{Id, hex_id};
 
 /// Not a hidden file, because artifact stores leave those out.
 pub const MANIFEST: &str = "release-gate-pack.json";
+/// The version of the manifest. A pack of any other is refused.
 pub const FORMAT: u32 = 1;
 /// How far below a `--pack` folder packs are looked for.
 const DEEPEST_PACK: usize = 4;
 
+/// A pack's note of which job made it, on which git tree, and what it holds.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
@@ -32,6 +34,7 @@ pub struct Manifest {
     pub unread_failures: Vec<String>,
 }
 
+/// What the manifest says of one report, as it was when it was packed.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PackedFile {
@@ -48,6 +51,7 @@ pub struct PackedFile {
     pub stale: Option<Staleness>,
 }
 
+/// A pack on disk, whose manifest has been read. Its files have not been checked yet.
 pub struct Pack {
     pub folder: PathBuf,
     pub manifest: Manifest,
@@ -63,6 +67,7 @@ pub struct InPack {
 }
 
 impl InPack {
+    /// Its entry in the manifest.
     pub fn file(&self) -> &PackedFile {
         &self.pack.manifest.files[self.index]
     }
@@ -86,6 +91,7 @@ impl Pack {
         Self::from_manifest(folder, &bytes).map(Some)
     }
 
+    /// Refuses a manifest of another format, or one that lists a file twice or outside `folder`.
     pub fn from_manifest(folder: &Path, bytes: &[u8]) -> Result<Self> {
         let manifest: Manifest = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
             .map_err(|error| invalid(folder, error.line(), "not the manifest of a pack, or cut short"))?;
@@ -103,6 +109,7 @@ impl Pack {
         Ok(Self { folder: folder.to_owned(), manifest, by_location })
     }
 
+    /// Each with where it lies now, in the order of those paths.
     pub fn files(&self) -> impl Iterator<Item = (&PathBuf, &PackedFile)> {
         self.by_location.iter().map(|(location, &index)| (location, &self.manifest.files[index]))
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What is known of the evidence besides its content.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Provenance {
@@ -20,6 +21,7 @@ pub struct Stale {
     pub cause: Staleness,
 }
 
+/// How a report is known, or suspected, to have run on other code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Staleness {

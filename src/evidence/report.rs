@@ -32,15 +32,18 @@ impl<T: Content> Report<T> {
 }
 
 impl<T> Report<T> {
+    /// Changes the content, and keeps all else.
     pub fn map<U>(self, wrap: impl FnOnce(T) -> U) -> Report<U> {
         let Self { format, written, problem, notes, content, kept_bytes } = self;
         Report { format, written, problem, notes, content: wrap(content), kept_bytes }
     }
 
+    /// An estimate of the memory that its content takes.
     pub fn kept_bytes(&self) -> usize {
         self.kept_bytes
     }
 
+    /// Notes a sign of a broken run, unless one was noted before. Reading goes on.
     pub fn broken(&mut self, line: u64, text: impl Into<String>) {
         self.problem.get_or_insert_with(|| Problem::at(line, text));
     }
@@ -58,6 +61,7 @@ impl<T> Report<T> {
         self.keep(containers * 600 + memchr::memchr_iter(b',', bytes).count() * 200, 1)
     }
 
+    /// As `keep`, for one name, which is refused if it is overlong.
     pub fn keep_name(&mut self, name: &str, line: u64) -> Result<(), Problem> {
         if name.len() > limits::NAME_BYTES {
             return Err(Problem::at(

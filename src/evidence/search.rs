@@ -111,18 +111,21 @@ pub(super) fn expand(
     fence: Option<&Path>,
 ) -> Result<Vec<PathBuf>> {
     let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
-    let fixed = match pattern.find(GLOB_MARKS).filter(|_| !is_literal) {
-        Some(mark) => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
-        None => pattern.len(),
+    let fixed_length = match pattern.find(GLOB_MARKS) {
+        Some(mark) if !is_literal => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
+        _ => pattern.len(),
     };
-    let (start, rest) = (base.join(&pattern[..fixed]), &pattern[fixed..]);
-    start
-        .ancestors()
-        .find_map(|folder| dunce::canonicalize(folder).ok())
-        .map_or(Ok(()), |real| require_inside(&real, fence))?;
+    let (fixed, rest) = pattern.split_at(fixed_length);
+    let start = base.join(fixed);
+    let nearest_existing = start.ancestors().find_map(|folder| dunce::canonicalize(folder).ok());
+    if let Some(real) = nearest_existing {
+        require_inside(&real, fence)?;
+    }
     if !start.is_dir() {
-        let in_real_folder = || Some(dunce::canonicalize(start.parent()?).ok()?.join(start.file_name()?));
-        return Ok(in_real_folder().filter(|path| is_literal && path.symlink_metadata().is_ok()).into_iter().collect());
+        return Ok(match in_real_folder(&start) {
+            Some(file) if is_literal && file.symlink_metadata().is_ok() => vec![file],
+            _ => Vec::new(),
+        });
     }
     let search = Search {
         start: dunce::canonicalize(&start).context(start.display())?,
@@ -133,6 +136,12 @@ pub(super) fn expand(
     };
     let found = search.run().context(format_args!("cannot search for {pattern}"));
     found.map_err(|error| error.next("Make that folder readable, or narrow the pattern."))
+}
+
+/// Resolves the links on the way to a file, but not the file itself. `None` if its folder is not there.
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    let folder = dunce::canonicalize(path.parent()?).ok()?;
+    Some(folder.join(path.file_name()?))
 }
 
 pub(super) fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {

@@ -21,6 +21,7 @@ pub struct Selection {
     pub packs: Packs,
 }
 
+/// Why one file is to be read.
 #[derive(Default, Clone)]
 pub struct Picked {
     /// Empty when only the content is to say what the file is.
@@ -43,6 +44,7 @@ pub enum Origin {
 }
 
 impl Selection {
+    /// An empty one. With no `fence`, any folder may be read.
     pub fn within(fence: Option<PathBuf>) -> Self {
         Self { fence, ..Self::default() }
     }
@@ -87,12 +89,19 @@ impl Selection {
         let has_link =
             Path::new(&relative).ancestors().any(|part| part != Path::new("") && root.join(part).is_symlink());
         let packed = self.packed(required, |path| Path::new(path) == Path::new(&relative));
-        let cause = match root.join(&relative) {
-            _ if !packed.is_empty() => return self.add(packed, Some(EvidenceKind::Required), required, None),
-            _ if has_link => "is a link, or lies behind one; put the file itself there",
-            path if path.is_file() => return self.add(vec![path], Some(EvidenceKind::Required), required, None),
-            path if path.exists() => "is not a regular file; put a file there",
-            _ => "does not exist; put it there, or pass --evidence-root",
+        if !packed.is_empty() {
+            return self.add(packed, Some(EvidenceKind::Required), required, None);
+        }
+        let path = root.join(&relative);
+        if !has_link && path.is_file() {
+            return self.add(vec![path], Some(EvidenceKind::Required), required, None);
+        }
+        let cause = if has_link {
+            "is a link, or lies behind one; put the file itself there"
+        } else if path.exists() {
+            "is not a regular file; put a file there"
+        } else {
+            "does not exist; put it there, or pass --evidence-root"
         };
         self.absent.push(Absent::new(EvidenceKind::Required, required, cause));
         Ok(())

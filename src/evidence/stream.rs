@@ -7,6 +7,7 @@ use super::limits;
 
 const CAPACITY: usize = 64 << 10;
 
+/// A file's text as UTF-8, whatever encoding it was written in.
 pub struct Stream<'a> {
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
@@ -140,6 +141,7 @@ pub(super) fn too_long(token: &str) -> String {
     )
 }
 
+/// Gives only the kind of the error, because a problem is stored.
 pub fn unreadable(error: io::Error) -> Problem {
     Problem::new(format!("cannot be read: {}; check its permissions and its disk", error.kind()))
 }

@@ -25,6 +25,7 @@ pub struct Layout<'a, const N: usize> {
     pub encoding: Option<&'a str>,
 }
 
+/// One that must be there, under its `stated` header or else a usual one.
 pub struct Column<'a> {
     /// Its key in the criteria.
     pub key: &'static str,
@@ -42,6 +43,7 @@ pub struct Table<const N: usize> {
     pub header: Header<N>,
 }
 
+/// The row that names the columns. Title lines may stand above it.
 pub struct Header<const N: usize> {
     delimiter: u8,
     /// Where it starts.
@@ -61,6 +63,7 @@ pub struct Row<'r, const N: usize> {
 }
 
 impl<const N: usize> Table<N> {
+    /// Reads the whole file, and finds its header and its separator.
     pub fn open(source: impl Read, layout: &Layout<N>) -> Result<Self, Problem> {
         let encoding = layout.encoding.and_then(|label| Encoding::for_label(label.as_bytes())).unwrap_or(UTF_8);
         let bytes = Stream::decoding(source, encoding).whole(limits::CSV_BYTES, "export fewer columns")?;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::repo::{LineRange, TreeFile};
 
+/// The commit's paths, and which of their lines changed.
 #[derive(Default)]
 pub struct Tree<'a> {
     /// Where it is checked out.
@@ -17,11 +18,13 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
+    /// `files` are all of the commit's, sorted by path. No line counts as added yet.
     pub fn of(files: &'a [TreeFile], checkout: Option<&'a Path>) -> Self {
         let paths = files.iter().map(|file| file.path.as_str()).collect();
         Self { checkout, paths, is_whole: !files.is_empty(), ..Self::default() }
     }
 
+    /// Whether it has a file at exactly this path from the top.
     pub fn holds(&self, path: &str) -> bool {
         self.paths.binary_search(&path).is_ok()
     }

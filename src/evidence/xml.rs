@@ -9,6 +9,7 @@ use super::facts::Problem;
 use super::limits;
 use super::stream::{Stream, too_long, unreadable};
 
+/// An opening tag with its attributes, and none of its content.
 pub struct Element<'a> {
     tag: &'a BytesStart<'a>,
     name: &'a str,
@@ -40,6 +41,7 @@ impl<'a> Element<'a> {
         self.tag.attributes().with_checks(false).flatten().any(|attribute| attribute.key.into_inner() == name)
     }
 
+    /// Without any namespace prefix.
     pub fn name(&self) -> &str {
         self.name
     }
@@ -112,6 +114,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// Reads no further than the root's opening tag, which is enough to recognise the format.
     pub fn open(stream: Stream<'a>) -> Result<Self, Problem> {
         let mut reader = quick_xml::Reader::from_reader(stream);
         let mut buffer = Vec::new();
@@ -128,10 +131,12 @@ impl<'a> Document<'a> {
         Err(cut_short(reader.get_mut().line()))
     }
 
+    /// It can be looked at before `visit`, which still starts with it.
     pub fn root(&self) -> Element<'_> {
         Element::new(&self.root, self.root_line, 0)
     }
 
+    /// Streams every element, the root first. A file that is cut short, or has a second root, is a problem.
     pub fn visit(mut self, visitor: &mut impl Visitor) -> Result<(), Problem> {
         visitor.open(&self.root().within_limits()?)?;
         if self.is_root_empty {

@@ -23,6 +23,7 @@ pub struct Place {
     pub origin: Origin,
 }
 
+/// Files that have been read, in no order, and not yet joined into facts.
 pub struct Collected {
     files: Vec<(PathBuf, Picked, ReadFile<AnyContent>)>,
     absent: Vec<Absent>,
@@ -43,6 +44,7 @@ impl Collected {
         Ok(collected)
     }
 
+    /// With no limit on what the reports hold together.
     pub fn read(selection: Selection, keys: &ReadingKeys) -> Self {
         Self::read_while(selection, keys, |_| true)
     }
@@ -189,24 +191,21 @@ fn describe(
     let serves = report.content.kind();
     let inputs: Vec<_> =
         if picked.inputs.is_empty() { serves.into_iter().collect() } else { picked.inputs.into_iter().collect() };
-    let read_as = inputs
-        .iter()
-        .copied()
-        .find(|&input| serves == Some(if input == EvidenceKind::History { EvidenceKind::Junit } else { input }));
-    let misplaced = report.format.zip(serves).filter(|_| read_as.is_none()).map(|(kind, input)| {
-        Problem::new(format!(
-            "this is a {kind} report, caught by the wrong pattern; list it under `{}`, or narrow the pattern",
-            input.key()
-        ))
-    });
+    let is_served = |input: &EvidenceKind| match input {
+        EvidenceKind::History => serves == Some(EvidenceKind::Junit),
+        _ => serves == Some(*input),
+    };
+    let read_as = inputs.iter().copied().find(is_served);
+    let misplaced = match (report.format, serves, read_as) {
+        (Some(format), Some(kind), None) => Some(caught_by_wrong_pattern(format, kind)),
+        _ => None,
+    };
     let other_use =
         inputs.iter().find(|&&input| EvidenceKind::REPORTS.contains(&input) && input != EvidenceKind::Metrics);
-    let doubled = other_use.filter(|_| read_as == Some(EvidenceKind::Metrics)).map(|input| {
-        Problem::new(format!(
-            "both a metric and `{}` name it, and a file has one use; give the metric a copy",
-            input.key()
-        ))
-    });
+    let doubled = match (read_as, other_use) {
+        (Some(EvidenceKind::Metrics), Some(&other)) => Some(named_by_metric_and(other)),
+        _ => None,
+    };
     let mut entry = EvidenceFile {
         patterns: picked.patterns.into_iter().collect(),
         job: None,
@@ -226,4 +225,16 @@ fn describe(
     let place = Place { location, origin: picked.origin };
     apply_origin(&mut entry, &place, root);
     Described { entry, report, place, history_run: picked.history_run }
+}
+
+fn caught_by_wrong_pattern(format: &str, kind: EvidenceKind) -> Problem {
+    let key = kind.key();
+    Problem::new(format!(
+        "this is a {format} report, caught by the wrong pattern; list it under `{key}`, or narrow the pattern"
+    ))
+}
+
+fn named_by_metric_and(other: EvidenceKind) -> Problem {
+    let key = other.key();
+    Problem::new(format!("both a metric and `{key}` name it, and a file has one use; give the metric a copy"))
 }

@@ -12,6 +12,7 @@ use super::tests::pattern::HiddenMatches;
 use super::tests::run::Reported;
 use crate::evidence::facts::{Absent, Files, is_default};
 
+/// What the reports of one check say, with no limit applied yet.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Facts {
@@ -39,6 +40,7 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// This run's tests, without those of `--history`.
     pub fn reported_tests(&self) -> Reported<'_> {
         Reported { files: &self.files, groups: &self.tests, hidden_matches: &self.hidden_matches }
     }

@@ -34,6 +34,7 @@ pub enum AnyContent {
 }
 
 impl AnyContent {
+    /// `None` if nothing was taken from the file.
     pub fn kind(&self) -> Option<EvidenceKind> {
         match self {
             Self::Nothing => None,
@@ -90,6 +91,7 @@ enum Csv<'a> {
 }
 
 impl<'a> Wanted<'a> {
+    /// For a file that no input names, its own name says which kind of CSV to try.
     pub fn of(path: &Path, picked: &Picked, keys: &'a ReadingKeys) -> Self {
         let is = |kind| picked.inputs.contains(&kind);
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -114,6 +116,7 @@ impl<'a> Wanted<'a> {
     }
 }
 
+/// Never fails: what is wrong with the file becomes the report's problem.
 pub fn read(source: &mut dyn Read, wanted: &Wanted) -> Report<AnyContent> {
     let (head, start) = match read_head(source) {
         Ok(read) => read,
@@ -137,6 +140,7 @@ pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::Tests> {
     Some(tests::formats::ALL.iter().find(|format| format.takes(&opened))?.read(opened).content)
 }
 
+/// Whether it is SARIF with a result of level error that is not suppressed.
 pub fn scan_has_errors(source: &mut dyn Read) -> bool {
     let AnyContent::Findings(found) = read(source, &Wanted::default()).content else { return false };
     found.counts.iter().any(|finding| finding.rule == "error" && finding.count > 0)

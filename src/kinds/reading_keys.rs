@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{defects, findings, metrics, requirements};
 
+/// The part of the criteria that is needed before any gate runs, while the reports are read.
 pub struct ReadingKeys<'a> {
     pub defects: &'a defects::keys::Defects,
     pub requirements: &'a requirements::keys::Requirements,

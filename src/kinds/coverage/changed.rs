@@ -11,6 +11,7 @@ use crate::percent::Percent;
 use crate::repo::Change;
 use crate::words::count;
 
+/// The gates that `changedFiles` and `changedLines` state.
 pub fn checks<'k, 'v>(keys: &Coverage) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     checks.extend(keys.changed_files.min_line.map(|limit| whole_files(&LINE_COVERAGE, Unit::Lines, limit)));
@@ -50,6 +51,7 @@ fn whole_files<'k, 'v>(declaration: &'static Declaration, unit: Unit, limit: Per
     )
 }
 
+/// The gate on all the changed lines together.
 pub const DIFF_COVERAGE: Declaration = Declaration {
     id: "diff-coverage",
     title: "Coverage of changed lines",

@@ -10,14 +10,17 @@ use crate::repo::LineRange;
 pub struct Tally(pub u64, pub u64);
 
 impl Tally {
+    /// The tally of a single line or branch.
     pub fn one(is_covered: bool) -> Self {
         Self(is_covered.into(), 1)
     }
 
+    /// `None` if the total is 0.
     pub fn share(self) -> Option<crate::percent::Share> {
         crate::percent::Share::of(self.0, self.1)
     }
 
+    /// How many are not covered.
     pub fn missed(self) -> u64 {
         self.1.saturating_sub(self.0)
     }
@@ -50,6 +53,7 @@ pub enum Detail {
     Nothing,
 }
 
+/// One source file's figures, merged over all the reports.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileCoverage {

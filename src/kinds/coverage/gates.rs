@@ -11,6 +11,7 @@ use crate::words::count;
 
 pub use changed::DIFF_COVERAGE;
 
+/// Every gate on coverage, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[
     &LINE_COVERAGE,
     &BRANCH_COVERAGE,
@@ -21,6 +22,7 @@ pub const DECLARATIONS: &[&Declaration] = &[
     &COVERAGE_DROP,
 ];
 
+/// The gates that are stated: on the whole project, on what changed, then on the drop from the baseline.
 pub fn checks<'k, 'v>(keys: &Coverage, against: &BaselineKeys) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     checks.extend(keys.min_line.map(|limit| overall(&LINE_COVERAGE, Unit::Lines, limit)));

@@ -6,6 +6,7 @@ use crate::kinds::shared::keys::sections;
 use crate::percent::Percent;
 
 sections! {
+    /// Limits on the coverage of the whole project, and of what changed.
     pub struct Coverage {
         /// Least line coverage, in percent.
         pub min_line: Option<Percent>,

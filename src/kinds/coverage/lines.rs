@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 use super::facts::{Detail, FileCoverage, Tally};
 use crate::repo::LineRange;
 
+/// Which lines and branches of one file ran. Repeats count twice until `settle` unites them.
 #[derive(Default)]
 pub struct LineData {
     /// The line number shifted left, with 1 added if it ran. Millions are held at once.
@@ -179,8 +180,9 @@ impl LineData {
             let overlaps = touched.map(|range| (range.0.max(first), range.1.min(last))).filter(|(from, to)| from <= to);
             let lines: u32 = overlaps.clone().map(|(from, to)| to - from + 1).sum();
             // An edit inside a long block counts as its lines, not as the whole block.
-            file.changed +=
-                weighted(if lines > last.saturating_sub(first) { statements } else { statements.min(lines) }, ran);
+            let is_wholly_changed = lines > last.saturating_sub(first);
+            let changed_statements = if is_wholly_changed { statements } else { statements.min(lines) };
+            file.changed += weighted(changed_statements, ran);
             if !ran && statements > 0 {
                 file.uncovered_changes.extend(overlaps);
             }

@@ -32,6 +32,7 @@ enum Identity {
     Alone(usize, usize),
 }
 
+/// What all the coverage reports of one check come to.
 pub struct Joined {
     /// Sorted by path.
     pub files: Vec<FileCoverage>,

@@ -16,6 +16,7 @@ use crate::evidence::Tree;
 /// With more namesakes than this, only a path that holds a file's whole path can be mapped.
 const MAX_NAMESAKES: usize = 256;
 
+/// What a path in a report turned out to name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Target {
     /// By its index in the tree.
@@ -34,6 +35,7 @@ struct Fit<'a> {
     shared: &'a str,
 }
 
+/// The commit's paths, indexed once for all the reports of a check.
 pub struct Mapper<'a> {
     tree: &'a Tree<'a>,
     checkout: Option<String>,
@@ -51,6 +53,7 @@ fn is_dependency(path: &str) -> bool {
     ["node_modules/", "site-packages/", "/usr/include/", "/.cargo/", "/pkg/mod/"].iter().any(|mark| path.contains(mark))
 }
 
+/// For a normalised path, from Unix or Windows, whichever machine this is.
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.get(1..3) == Some(":/")
 }
@@ -93,6 +96,7 @@ fn lacks_root_package(fit: &Fit) -> bool {
 }
 
 impl<'a> Mapper<'a> {
+    /// `rewrites` is `coverage.paths`, of which the longest prefix that fits wins.
     pub fn new(tree: &'a Tree<'a>, rewrites: &BTreeMap<String, String>) -> Self {
         let mut rewrites: Vec<_> = rewrites.iter().map(|(from, to)| (normalise(from), to.clone())).collect();
         rewrites.sort_by_key(|(from, _)| std::cmp::Reverse(from.len()));
@@ -139,14 +143,8 @@ impl<'a> Mapper<'a> {
 
     fn map_module(&self, report_path: &str, format: &str, roots: &[String], module: &Module) -> Vec<Target> {
         let is_nested = self.nested_project(report_path, module);
-        let exact = || {
-            module
-                .files
-                .iter()
-                .map(|file| self.by_path.get(file.path.as_str()).map(|&index| Target::File(index)))
-                .collect::<Option<Vec<_>>>()
-        };
-        if let Some(targets) = (roots.is_empty() && self.rewrites.is_empty() && !is_nested).then(exact).flatten() {
+        let may_be_exact = roots.is_empty() && self.rewrites.is_empty() && !is_nested;
+        if may_be_exact && let Some(targets) = self.exact_targets(module) {
             return targets;
         }
         let spellings: Vec<_> = module.files.iter().map(|file| self.spellings(&file.path, roots)).collect();
@@ -182,6 +180,16 @@ impl<'a> Mapper<'a> {
         fits.into_iter().zip(&spellings).map(choose).collect()
     }
 
+    /// `None` unless every path is spelled just as the commit spells it.
+    fn exact_targets(&self, module: &Module) -> Option<Vec<Target>> {
+        let mut targets = Vec::with_capacity(module.files.len());
+        for file in module.files {
+            let index = self.by_path.get(file.path.as_str())?;
+            targets.push(Target::File(*index));
+        }
+        Some(targets)
+    }
+
     /// Whether the report's paths also exist under a folder on the way to the report.
     fn nested_project(&self, report_path: &str, module: &Module) -> bool {
         let mut folders = report_path.match_indices('/').map(|(end, _)| &report_path[..=end]);
@@ -193,23 +201,38 @@ impl<'a> Mapper<'a> {
     /// What the path may stand for, and whether that is known to start at the top of the tree.
     fn spellings(&self, path: &str, roots: &[String]) -> Vec<(String, bool)> {
         let path = normalise(path);
-        let rewritten = |path: &str| {
-            self.rewrites.iter().find_map(|(from, to)| Some(normalise(&format!("./{to}/{}", under(path, from)?))))
-        };
-        let spell =
-            |path: String| match rewritten(&path).or_else(|| Some(under(&path, self.checkout.as_ref()?)?.to_owned())) {
-                Some(from_top) => (from_top, true),
-                None => (path, false),
-            };
-        if roots.is_empty() || is_absolute(&path) || rewritten(&path).is_some() {
-            return vec![spell(path)];
+        if roots.is_empty() || is_absolute(&path) || self.rewritten(&path).is_some() {
+            return vec![self.spelling(path)];
         }
-        let rooted: Vec<_> = roots.iter().map(|root| spell(normalise(&format!("{root}/{path}")))).collect();
+        let rooted: Vec<_> = roots.iter().map(|root| self.spelling(normalise(&format!("{root}/{path}")))).collect();
         // A root says nothing unless it leads to a file that has the whole path.
         let leads_somewhere = |(spelling, is_exact): &(String, bool)| {
             self.fits(spelling, *is_exact).iter().any(|fit| fit.shared.len() >= path.len() && fit.to.is_empty())
         };
         if rooted.iter().any(leads_somewhere) { rooted } else { vec![(path, false)] }
+    }
+
+    /// The path from the top of the tree and `true`, if a rewrite or the checkout's place gives that.
+    fn spelling(&self, path: String) -> (String, bool) {
+        if let Some(from_top) = self.rewritten(&path) {
+            return (from_top, true);
+        }
+        if let Some(checkout) = &self.checkout
+            && let Some(from_top) = under(&path, checkout)
+        {
+            return (from_top.to_owned(), true);
+        }
+        (path, false)
+    }
+
+    /// `None` if no prefix in `coverage.paths` fits.
+    fn rewritten(&self, path: &str) -> Option<String> {
+        for (from, to) in &self.rewrites {
+            if let Some(rest) = under(path, from) {
+                return Some(normalise(&format!("./{to}/{rest}")));
+            }
+        }
+        None
     }
 
     fn fits<'p>(&'p self, path: &'p str, is_exact: bool) -> Vec<Fit<'p>> {
@@ -263,7 +286,10 @@ impl<'a> Mapper<'a> {
             // The start of an absolute path may name a person or a machine.
             Target::Ambiguous(path, _) | Target::Unknown(path) if is_absolute(path) => {
                 let parts: Vec<_> = path.split('/').collect();
-                format!(".../{}", parts[parts.len().saturating_sub(5).max(3).min(parts.len() - 1)..].join("/"))
+                // At most the last five parts and none of the first three, but always the file's name.
+                let first_kept = parts.len().saturating_sub(5).max(3);
+                let file_name = parts.len() - 1;
+                format!(".../{}", parts[first_kept.min(file_name)..].join("/"))
             }
             Target::Ambiguous(path, _) | Target::Unknown(path) => path.clone(),
         }

@@ -5,6 +5,7 @@ use super::lines::LineData;
 use crate::evidence::facts::Problem;
 use crate::evidence::report::{Content, Report};
 
+/// One report's records, before their paths are mapped to the commit.
 #[derive(Default)]
 pub struct Covered {
     pub files: Vec<CoveredFile>,
@@ -43,6 +44,7 @@ impl Content for Covered {
     }
 }
 
+/// One record. Its `line` is where it starts in the report.
 pub struct CoveredFile {
     /// As the report spells it.
     pub path: String,

@@ -5,6 +5,7 @@ use crate::kinds::shared::changes::Changes;
 use crate::kinds::shared::keys::figures;
 
 figures! {
+    /// Coverage of the whole project, less the files in `coverage.exclude`.
     pub struct Coverage {
         pub lines_covered: u64,
         pub lines_total: u64,
@@ -12,6 +13,7 @@ figures! {
         pub branches_total: Option<u64>,
     }
 
+    /// How many of the project's files changed, and how well the changed lines are covered.
     pub struct Changed {
         pub files: u64,
         /// Of the executable lines that were added or edited.
@@ -20,6 +22,7 @@ figures! {
     }
 }
 
+/// `None` if no report gave a record.
 pub fn of(view: &View) -> Option<Coverage> {
     view.covered.first()?;
     let files = view.counted(view.covered);
@@ -33,6 +36,7 @@ pub fn of(view: &View) -> Option<Coverage> {
     })
 }
 
+/// `None` for a first release, and when the changes are not known.
 pub fn of_changes(view: &View) -> Option<Changed> {
     let has_lines = match view.changes {
         Changes::Unknown | Changes::FirstRelease(_) => return None,

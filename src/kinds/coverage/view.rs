@@ -14,6 +14,7 @@ use crate::repo::Change;
 
 pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::Coverage);
 
+/// The merged coverage of each file, before `coverage.exclude`, and what changed.
 pub struct View<'a> {
     pub keys: &'a Coverage,
     pub files: &'a Files,
@@ -36,6 +37,7 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// In the plural, for messages.
     pub fn name(self) -> &'static str {
         match self {
             Self::Lines => "lines",
@@ -44,6 +46,7 @@ impl Unit {
         }
     }
 
+    /// The file's tally in this unit.
     pub fn of(self, file: &FileCoverage) -> Tally {
         match self {
             Self::Lines => file.lines,
@@ -52,10 +55,12 @@ impl Unit {
         }
     }
 
+    /// The files' tallies in this unit, added up.
     pub fn sum(self, files: &[&FileCoverage]) -> Tally {
         files.iter().map(|file| self.of(file)).sum()
     }
 
+    /// Marks the gate not checked, because there is nothing of this unit to count.
     pub fn unmeasured(self, gate: Gate) -> Gate {
         let name = self.name();
         gate.not_checked(

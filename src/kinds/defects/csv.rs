@@ -22,6 +22,7 @@ fn layout(keys: &Defects) -> Layout<'_, 3> {
     Layout { section: "defects", columns, delimiter: keys.delimiter.as_deref(), encoding: keys.encoding.as_deref() }
 }
 
+/// Keeps every row, open or closed, that `defects.only` does not rule out.
 pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Vec<Defect>>) -> Result<(), Problem> {
     let table = Table::open(source, &layout(keys))?;
     report.format = Some("defects");

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::report::Content;
 
+/// One row of an export, open or closed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Defect {
     pub file: usize,
@@ -16,6 +17,7 @@ pub struct Defect {
 }
 
 impl Defect {
+    /// Sets its file's index, which a reader does not know.
     pub fn in_file(self, file: usize) -> Self {
         Self { file, ..self }
     }

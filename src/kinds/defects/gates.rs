@@ -12,8 +12,10 @@ use crate::words::fold;
 
 const DEFECTS: Reads = Reads::any(EvidenceKind::Defects);
 
+/// Every gate on defects, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY, &DEFECTS_AGE];
 
+/// The gates that are stated. Any limit on open defects brings `defect-severity` with it.
 pub fn checks<'k, 'v>(keys: &Defects) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     for (stated, &most) in &keys.max_open {

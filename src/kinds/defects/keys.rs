@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::kinds::shared::keys::sections;
 
 sections! {
+    /// Limits on open defects, and how the tracker's export is read.
     pub struct Defects {
         pub columns: Columns,
         /// Only the rows that hold one of these values in this column, or hold nothing there.

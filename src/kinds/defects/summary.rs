@@ -7,6 +7,7 @@ use crate::evidence::EvidenceKind;
 use crate::kinds::shared::keys::figures;
 
 figures! {
+    /// How many defects are open.
     pub struct Defects {
         pub open_total: u64,
         /// By severity, in lower case.
@@ -14,6 +15,7 @@ figures! {
     }
 }
 
+/// `None` if no export was read without a problem, and none gave a row.
 pub fn of(view: &View) -> Option<Defects> {
     let was_read = view.files.read_as(EvidenceKind::Defects).any(|file| file.problem.is_none());
     let mut summary = Defects::default();

@@ -9,6 +9,7 @@ use crate::evidence::facts::Files;
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 
+/// The project's rows of every export, and the open defects among them.
 pub struct View<'a> {
     pub keys: &'a Defects,
     pub files: &'a Files,
@@ -18,6 +19,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    /// Works out which defects are open. One that has several open rows counts once, by its worst.
     pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect], now: Timestamp) -> Self {
         Self { keys, files, rows, open: open(rows, keys), now }
     }
@@ -35,6 +37,7 @@ impl<'a> View<'a> {
     }
 }
 
+/// A defect whose status is not listed as closed, with the one severity that it counts under.
 pub struct Open<'a> {
     pub defect: &'a Defect,
     pub severity: &'a str,

@@ -17,6 +17,7 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Sets its file's index, which a reader does not know.
     pub fn in_file(self, file: usize) -> Self {
         Self { file, ..self }
     }
@@ -34,6 +35,7 @@ pub enum Level {
 }
 
 impl Level {
+    /// As SARIF spells it.
     pub fn name(self) -> &'static str {
         ["none", "note", "warning", "error"][self as usize]
     }
@@ -54,6 +56,7 @@ pub enum Band {
 }
 
 impl Band {
+    /// In lower case, as in the gate `findings:high`.
     pub fn name(self) -> &'static str {
         ["none", "unscored", "low", "medium", "high", "critical"][self as usize]
     }
@@ -107,6 +110,7 @@ pub struct Grade {
 pub struct Mark(u64);
 
 impl Mark {
+    /// Hashes the parts in order, so that `["ab"]` and `["a", "b"]` differ.
     pub fn of(parts: &[&str]) -> Self {
         let digest = Digest::of(parts.join("\0")).short();
         Self(u64::from_str_radix(&digest, 16).unwrap_or_default())

@@ -9,6 +9,7 @@ use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::words::count;
 
+/// Two families, each with a member for every level or band that has a limit.
 pub const DECLARATIONS: &[&Declaration] = &[&FINDINGS, &NEW_FINDINGS];
 
 const CURE: &str = "Fix them, suppress them in the scanner with a reason, or list them in `findings.accepted`.";
@@ -24,6 +25,7 @@ const FINDINGS: Declaration = Declaration {
     rule: "SARIF results that are not suppressed, accepted or set aside by VEX, by level or severity: `findings:<level>`.",
 };
 
+/// The family that limits the findings which the baseline does not have.
 pub const NEW_FINDINGS: Declaration = Declaration {
     id: "new-findings",
     title: "New findings",
@@ -34,6 +36,7 @@ pub const NEW_FINDINGS: Declaration = Declaration {
     rule: "Those of them that the baseline does not have: `new-findings:<level>`.",
 };
 
+/// One for each limit in `max`, then one for each in `maxNew`.
 pub fn checks<'k, 'v>(keys: &Findings) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     for (class, most) in keys.max.stated() {

@@ -3,6 +3,7 @@
 use super::facts::{Identity, Mark};
 use super::report::Live;
 
+/// `path` is the result's file as the commit names it, not as the report does.
 pub fn of(Live { rule, detail, .. }: &Live, path: &str) -> Identity {
     let names = detail.fingerprints.map(|prints| prints.names.to_string()).unwrap_or_default();
     Identity {

@@ -23,6 +23,7 @@ pub struct Keys<'a> {
 }
 
 impl Keys<'_> {
+    /// Whether counts by level are not enough, for VEX or for either of the criteria.
     pub fn needs_each_result(&self) -> bool {
         self.has_vex || self.all().any(Findings::needs_each_result)
     }

@@ -5,6 +5,7 @@ use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::waiver::Waiver;
 
 sections! {
+    /// Limits on what scanners found, and the findings that may ship.
     pub struct Findings {
         pub max: FindingLimits,
         /// As `max`, for the findings that the baseline does not have.
@@ -37,6 +38,7 @@ sections! {
 }
 
 entries! {
+    /// A known finding that may ship.
     pub struct AcceptedFinding {
         /// The rule's id, or any of its aliases; `*` matches anything.
         pub rule: String,
@@ -59,6 +61,7 @@ impl Findings {
         self.max != FindingLimits::default() || self.compares_with_baseline()
     }
 
+    /// Whether `maxNew` states any limit.
     pub fn compares_with_baseline(&self) -> bool {
         self.max_new != FindingLimits::default()
     }
@@ -78,6 +81,7 @@ pub enum Class {
 }
 
 impl Class {
+    /// The key of its limit, such as `error` or `high`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Level(level) => level.name(),
@@ -94,6 +98,7 @@ impl std::fmt::Display for Class {
 }
 
 impl FindingLimits {
+    /// The limits that are given: levels, then bands, each worst first.
     pub fn stated(&self) -> impl Iterator<Item = (Class, u64)> + use<> {
         let all = [
             (Class::Level(Level::Error), self.error),
@@ -117,6 +122,7 @@ impl AcceptedFinding {
         }
     }
 
+    /// Its ticket, reason and last day, in the form that accepted failures share.
     pub fn waiver(&self) -> Waiver<'_> {
         Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
     }

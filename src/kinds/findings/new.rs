@@ -16,6 +16,7 @@ pub struct Member<'a> {
     identity: Identity,
 }
 
+/// The findings that have no partner: today's are new, and the baseline's are fixed.
 pub struct Comparison<'a> {
     pub new: Vec<Member<'a>>,
     pub fixed: Vec<&'a Grade>,
@@ -28,6 +29,7 @@ struct Earlier<'a> {
     was_renamed: bool,
 }
 
+/// Pairs by fingerprint, then by message, then by rule alone. `changes` say which files were renamed.
 pub fn compare<'a>(now: &'a [Group], then: &'a [Group], changes: &[Change]) -> Comparison<'a> {
     let mut left = Leftovers { now: members(now, changes), then: earlier(then, changes) };
     let has_no_print = |identity: &Identity| identity.fingerprint.is_none();
@@ -90,10 +92,16 @@ impl Leftovers<'_> {
         }
         let mut is_paired = vec![false; self.then.len()];
         self.now.retain(|member| {
-            let alike = key(&member.identity).and_then(|key| waiting.get_mut(&key));
-            let mut stacks = alike.into_iter().flat_map(BTreeMap::values_mut);
-            let partner = stacks.find_map(|stack| stack.pop_if(|&mut index| fits(&member.identity, &self.then[index])));
-            partner.inspect(|&index| is_paired[index] = true).is_none()
+            let Some(key) = key(&member.identity) else { return true };
+            let Some(stacks) = waiting.get_mut(&key) else { return true };
+            for stack in stacks.values_mut() {
+                let partner = stack.pop_if(|&mut index| fits(&member.identity, &self.then[index]));
+                if let Some(index) = partner {
+                    is_paired[index] = true;
+                    return false;
+                }
+            }
+            true
         });
         let mut flags = is_paired.into_iter();
         self.then.retain(|_| flags.next() == Some(false));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::facts::{Band, Finding, Level, Mark};
 use crate::evidence::report::{Content, Report};
 
+/// The content of one SARIF or K11 report.
 #[derive(Default)]
 pub struct Found {
     pub counts: Vec<Finding>,
@@ -20,6 +21,7 @@ pub struct Live {
     pub detail: Detail,
 }
 
+/// The names of a rule and its scanner, which many results share.
 pub struct Rule {
     pub id: String,
     pub aliases: Vec<String>,
@@ -28,6 +30,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Its id, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.id].into_iter().chain(&self.aliases)
     }
@@ -42,6 +45,7 @@ pub struct Detail {
     pub fingerprints: Option<Fingerprints>,
 }
 
+/// A result's fingerprints, as one hash of their names and one of their values.
 #[derive(Clone, Copy)]
 pub struct Fingerprints {
     pub names: Mark,
@@ -54,6 +58,7 @@ impl Content for Found {
 }
 
 impl Report<Found> {
+    /// Notes how often a rule fired. `details` may describe fewer than `count`.
     pub fn add_finding(&mut self, rule: &str, count: u64, details: Vec<String>) {
         self.content.counts.push(Finding { file: 0, rule: rule.to_owned(), count, details });
     }

@@ -6,6 +6,7 @@ use super::view::{SARIF, View};
 use crate::kinds::shared::keys::figures;
 
 figures! {
+    /// SARIF results by level, less those that are suppressed, accepted or set aside by VEX.
     pub struct Findings {
         pub error: u64,
         pub warning: u64,
@@ -13,6 +14,7 @@ figures! {
     }
 }
 
+/// `None` if no SARIF report was read.
 pub fn of(view: &View) -> Option<Findings> {
     SARIF.among(view.files).next()?;
     let [error, warning, note] =

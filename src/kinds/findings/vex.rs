@@ -16,6 +16,7 @@ use crate::evidence::stream::Stream;
 use crate::patterns::name_matches;
 use crate::words::fold;
 
+/// Recognised by its `@context`.
 pub const FORMAT: Format<Vec<Statement>> = Format {
     name: "openvex",
     reader: format::Reader::Text {
@@ -86,6 +87,7 @@ impl Component {
     }
 }
 
+/// One as it was read, whatever its status. Only `facts::Statement` is stored.
 pub struct Statement {
     /// The vulnerability's name, then its aliases.
     pub names: Vec<String>,
@@ -159,6 +161,7 @@ impl OwnProduct<'_> {
 }
 
 impl Statement {
+    /// Whether its status sets a finding aside: `not_affected` or `fixed`.
     pub fn excuses(&self) -> bool {
         self.status == "not_affected" || self.status == "fixed"
     }

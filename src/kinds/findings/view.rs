@@ -17,8 +17,10 @@ use crate::kinds::shared::gate::{Gate, Item};
 use crate::repo::Change;
 use crate::words::count;
 
+/// The findings reports that are not K11's.
 pub const SARIF: Reads = Reads { kind: EvidenceKind::Findings, format: Some("sarif") };
 
+/// This check's findings, with what could set one aside and what they are compared with.
 pub struct View<'a> {
     pub keys: &'a Findings,
     pub files: &'a Files,
@@ -34,16 +36,19 @@ pub struct View<'a> {
 }
 
 impl Grade {
+    /// Whether a limit on that level or band is about it.
     pub fn is_in(&self, class: Class) -> bool {
         class == Class::Level(self.level) || class == Class::Band(self.band)
     }
 }
 
 impl<'a> View<'a> {
+    /// The sum of the findings that `counts` takes, those that are set aside included.
     pub fn total(&self, counts: impl Fn(&Finding) -> bool) -> u64 {
         self.findings.iter().filter(|finding| counts(finding)).fold(0, |sum, finding| sum.saturating_add(finding.count))
     }
 
+    /// Met when that `total` is at most `most`.
     pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&Finding) -> bool, cure: &str) -> Gate {
         let total = self.total(&counts);
         gate.judge(total <= most, count(total, "finding"), cure).items(self.details(counts))

@@ -25,6 +25,7 @@ const KINDS: [(&str, Option<&str>, &[&str], Rules); 7] = [
     ("llm", None, &["/failures_by_severity", "/results"], llm),
 ];
 
+/// Tells which of the seven reports it is, by its `tool` or its shape, and counts each rule's findings.
 pub fn read(bytes: &[u8], report: &mut Report) -> Result<(), Problem> {
     report.keep_json(bytes)?;
     let json: Value = serde_json::from_slice(bytes).map_err(|error| invalid(&error))?;
@@ -75,13 +76,13 @@ fn optional_list<'a>(json: &'a Value, pointer: &str) -> Result<&'a [Value], Prob
 
 /// The sum of some counters. They are only ever used to raise what the lists show.
 fn counted(json: &Value, pointers: &[&str]) -> Result<u64, Problem> {
-    let counter = |pointer: &&str| {
-        json.pointer(pointer)
-            .filter(|value| !value.is_null())
-            .map_or(Some(0), |value| whole_number(&value.to_string()))
-            .ok_or_else(|| lacks(pointer))
-    };
-    pointers.iter().try_fold(0u64, |sum, pointer| Ok(sum.saturating_add(counter(pointer)?)))
+    let mut sum = 0u64;
+    for pointer in pointers {
+        let Some(value) = json.pointer(pointer).filter(|value| !value.is_null()) else { continue };
+        let counter = whole_number(&value.to_string()).ok_or_else(|| lacks(pointer))?;
+        sum = sum.saturating_add(counter);
+    }
+    Ok(sum)
 }
 
 fn describe(item: &Value, fields: &[&str]) -> String {

@@ -32,6 +32,7 @@ const fn rule(Kind { name, title }: Kind, id: &'static str, effect: Effect, rule
     Declaration { id, title, runs: Runs::WithReport, effect, reads: Some(reads(name)), version: 1, rule }
 }
 
+/// A gate for each rule. Those of one report must stand together, for `reports`.
 #[rustfmt::skip]
 pub const DECLARATIONS: &[Declaration] = &[
     rule(API_TESTS, "api.server_error", Block, "no step got a server error"),

@@ -29,6 +29,7 @@ pub struct Series {
 }
 
 impl Series {
+    /// With no spread.
     pub fn new(name: impl Into<String>, value: f64, unit: &str) -> Self {
         Self { name: name.into(), value, unit: unit.to_owned(), ..Self::default() }
     }

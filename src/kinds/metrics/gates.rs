@@ -11,6 +11,7 @@ use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::words::{count, list, some_of};
 
+/// One family, with a member for each metric.
 pub const DECLARATIONS: &[&Declaration] = &[&METRIC];
 
 const METRIC: Declaration = Declaration {
@@ -51,6 +52,7 @@ impl<'a> View<'a> {
         earlier.into_keys().filter(|name| !name.is_empty()).collect()
     }
 
+    /// Names the series that the baseline had and this run lacks.
     pub fn notes(&self) -> Vec<String> {
         let Against::Found { name, .. } = self.baseline else { return Vec::new() };
         let measured = self.keys.iter().filter(|metric| self.measured_for(metric).is_some());
@@ -62,6 +64,7 @@ impl<'a> View<'a> {
     }
 }
 
+/// One `metric:<id>` for each, in the order of the criteria.
 pub fn checks<'k, 'v>(metrics: &'k [Metric]) -> Vec<Check<'k, View<'v>>> {
     let check = |metric: &'k Metric| {
         let limits = [

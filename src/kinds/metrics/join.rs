@@ -66,22 +66,39 @@ fn benchmark_at(path: &str) -> &str {
 
 /// A benchmark's parameters may hold a password, as a test's may. So may a command's arguments, and k6's tags.
 fn concealed(series: Series, format: Option<MetricFormat>, tree: &Tree) -> Series {
-    let with_digest =
-        |start: &str, private: &str| format!("{}#{}", stored_name(start, &tree.paths), Digest::of(private).short());
     let name = &series.name;
-    let stored = match (format, name.split_once(' '), name.split_once('{').zip(name.rsplit_once('}'))) {
-        (Some(MetricFormat::Hyperfine), Some((program, arguments)), _) if !program.contains('=') => {
-            with_digest(&format!("{program} "), arguments)
-        }
-        (Some(MetricFormat::Hyperfine), Some(_), _) => with_digest("", name),
-        (Some(MetricFormat::K6), _, Some(((metric, tags), (_, figure)))) => {
-            format!("{}}}{figure}", with_digest(&format!("{metric}{{"), tags))
-        }
-        (Some(MetricFormat::K6), ..) => name.clone(),
+    let stored = match format {
+        Some(MetricFormat::Hyperfine) => stored_command(name, tree),
+        Some(MetricFormat::K6) => stored_k6_name(name, tree),
         _ => stored_name(name, &tree.paths).into_owned(),
     };
     let whole_name = (stored != series.name).then(|| series.name.clone());
     Series { name: stored, whole_name, ..series }
+}
+
+/// The program, with a digest for its arguments.
+fn stored_command(command: &str, tree: &Tree) -> String {
+    let Some((program, arguments)) = command.split_once(' ') else {
+        return stored_name(command, &tree.paths).into_owned();
+    };
+    let sets_variable = program.contains('=');
+    if sets_variable {
+        return with_digest("", command, tree);
+    }
+    with_digest(&format!("{program} "), arguments, tree)
+}
+
+/// `metric{tags} figure`, with a digest for the tags.
+fn stored_k6_name(name: &str, tree: &Tree) -> String {
+    let (Some((metric, tags)), Some((_, figure))) = (name.split_once('{'), name.rsplit_once('}')) else {
+        return name.to_owned();
+    };
+    let start = with_digest(&format!("{metric}{{"), tags, tree);
+    format!("{start}}}{figure}")
+}
+
+fn with_digest(start: &str, private: &str, tree: &Tree) -> String {
+    format!("{}#{}", stored_name(start, &tree.paths), Digest::of(private).short())
 }
 
 /// Namesakes get their job, and failing that their file, and failing that a number.
@@ -93,16 +110,16 @@ fn told_apart(mut found: Vec<(&EvidenceFile, Series)>) -> Vec<Series> {
     ];
     for suffix_of in suffixes {
         let mut namesakes = BTreeMap::<String, Vec<usize>>::new();
-        found
-            .iter()
-            .enumerate()
-            .for_each(|(index, (_, each))| namesakes.entry(each.name.clone()).or_default().push(index));
-        for (place, &index) in namesakes.values().filter(|same| same.len() > 1).flat_map(|same| same.iter().enumerate())
-        {
-            let (file, series) = &mut found[index];
-            let Some(suffix) = suffix_of(file, place) else { continue };
-            for name in [&mut series.name].into_iter().chain(&mut series.whole_name) {
-                *name = format!("{name} ({suffix})").trim_start().to_owned();
+        for (index, (_, series)) in found.iter().enumerate() {
+            namesakes.entry(series.name.clone()).or_default().push(index);
+        }
+        for indices in namesakes.values().filter(|indices| indices.len() > 1) {
+            for (place, &index) in indices.iter().enumerate() {
+                let (file, series) = &mut found[index];
+                let Some(suffix) = suffix_of(file, place) else { continue };
+                let with_suffix = |name: &str| format!("{name} ({suffix})").trim_start().to_owned();
+                series.name = with_suffix(&series.name);
+                series.whole_name = series.whole_name.as_deref().map(with_suffix);
             }
         }
     }

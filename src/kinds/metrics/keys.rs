@@ -7,6 +7,7 @@ use serde_json_path::JsonPath;
 use crate::kinds::shared::keys::entries;
 
 entries! {
+    /// Where to read a number, or several, and the limits on each.
     pub struct Metric {
         /// It names the gate `metric:<id>`.
         pub id: String,
@@ -38,6 +39,7 @@ entries! {
     }
 }
 
+/// The tool that wrote the file, or `size` to measure the file itself in bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum MetricFormat {
@@ -52,6 +54,7 @@ pub enum MetricFormat {
 }
 
 impl MetricFormat {
+    /// Those that can be recognised by content, in the order that they are tried.
     pub const REPORTS: [Self; 7] = [
         Self::K6,
         Self::PytestBenchmark,
@@ -62,6 +65,7 @@ impl MetricFormat {
         Self::Stryker,
     ];
 
+    /// As the criteria spell it.
     pub fn name(self) -> &'static str {
         ["k6", "pytest-benchmark", "google-benchmark", "go-benchmark", "criterion", "hyperfine", "stryker", "size"]
             [self as usize]
@@ -79,11 +83,13 @@ pub struct Source {
 }
 
 impl Metric {
+    /// The entry without its limits, which is how the facts name it.
     pub fn source(&self) -> Source {
         let Self { id, file, select, format, series, .. } = self.clone();
         Source { id, file, select, format, series }
     }
 
+    /// Whether it limits a rise or a fall.
     pub fn compares_with_baseline(&self) -> bool {
         self.max_rise.is_some() || self.max_fall.is_some()
     }

@@ -81,6 +81,7 @@ fn select(path: &str, json: &Value) -> Result<Vec<Series>, &'static str> {
 }
 
 impl Source {
+    /// Whether the metric's `series` matches its name. With no `series`, all are wanted.
     pub fn wants(&self, series: &Series) -> bool {
         self.series.as_ref().is_none_or(|pattern| name_matches(pattern, &series.name))
     }

@@ -8,6 +8,7 @@ use crate::kinds::shared::keys::figures;
 const MOST_SERIES: usize = 20;
 
 figures! {
+    /// One number that a metric read.
     pub struct Figure {
         /// The metric's id.
         pub metric: String,
@@ -19,15 +20,18 @@ figures! {
 }
 
 impl Figure {
+    /// The metric's id, then the series if it has a name.
     pub fn name(&self) -> String {
         format!("{} {}", self.metric, self.series).trim().to_owned()
     }
 
+    /// The value, rounded, with its unit.
     pub fn amount(&self) -> String {
         amount(self.value, &self.unit)
     }
 }
 
+/// The first few series of each metric, in the order of the criteria.
 pub fn of(view: &View) -> Vec<Figure> {
     // A survey has no criteria, and shows all that it found.
     let measured: Vec<_> = match view.keys {

@@ -8,6 +8,7 @@ use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::table::{Column, Layout, Row, Table};
 
+/// In the order of the rows, repeats included.
 #[derive(Default)]
 pub struct Ids(pub Vec<String>);
 
@@ -21,6 +22,7 @@ impl Content for Ids {
 const USUAL: &[&str] =
     &["requirement id", "requirement_id", "req id", "req_id", "reqid", "issue key", "key", "id", "identifier"];
 
+/// Takes only the ids. A row that has none is a problem.
 pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) -> Result<(), Problem> {
     let columns = [Column { key: "id", stated: keys.columns.id.as_deref(), usual: USUAL, may_repeat: false }];
     let (delimiter, encoding) = (keys.delimiter.as_deref(), keys.encoding.as_deref());

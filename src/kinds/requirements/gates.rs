@@ -12,6 +12,7 @@ use crate::kinds::tests::view::TESTS;
 use crate::percent::{Percent, Share};
 use crate::words::count;
 
+/// Every gate on requirements, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[&REQUIREMENTS];
 
 const REQUIREMENTS: Declaration = Declaration {
@@ -24,6 +25,7 @@ const REQUIREMENTS: Declaration = Declaration {
     rule: "The share of the requirements that have a passing test and no failing one.",
 };
 
+/// Empty unless `minVerified` is stated.
 pub fn checks<'k, 'v>(keys: &Requirements) -> Vec<Check<'k, View<'v>>> {
     let check = |limit: Percent| {
         let requirement = format!("at least {limit}% of requirements are verified");

@@ -4,6 +4,7 @@ use crate::kinds::shared::keys::sections;
 use crate::percent::Percent;
 
 sections! {
+    /// How many requirements must be verified by tests, and how their list is read.
     pub struct Requirements {
         /// Least share of the requirements that have a passing test and no failing one, in percent.
         pub min_verified: Option<Percent>,

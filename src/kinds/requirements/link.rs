@@ -22,6 +22,7 @@ struct Index {
     first_words: foldhash::HashSet<String>,
 }
 
+/// Each id once, whatever its letter case, with the tests whose names or labels hold it.
 pub fn link(ids: Vec<String>, groups: &[TestGroup], labels: &[Label], tree: &Tree) -> Vec<Requirement> {
     let mut seen = BTreeSet::new();
     let distinct = ids.into_iter().filter(|id| seen.insert(fold(id)));

@@ -4,12 +4,14 @@ use super::view::View;
 use crate::kinds::shared::keys::figures;
 
 figures! {
+    /// How many of the requirements have a passing test and no failing one.
     pub struct Requirements {
         pub verified: u64,
         pub total: u64,
     }
 }
 
+/// `None` if no requirement was read.
 pub fn of(view: &View) -> Option<Requirements> {
     let rows = view.matrix();
     let verified = rows.iter().filter(|row| row.is_verified()).count() as u64;

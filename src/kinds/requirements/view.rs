@@ -8,6 +8,7 @@ use crate::kinds::tests::run::{Reported, Run, Test};
 use crate::kinds::tests::trace::Traced;
 use crate::words::{fold, list};
 
+/// The requirements, beside the tests that could verify them.
 pub struct View<'a> {
     pub requirements: &'a [Requirement],
     pub run: &'a Run<'a>,
@@ -16,6 +17,7 @@ pub struct View<'a> {
     pub baseline: Against<'a, Earlier<'a>>,
 }
 
+/// The baseline's requirements and tests.
 pub struct Earlier<'a> {
     pub requirements: &'a [Requirement],
     pub tests: Reported<'a>,
@@ -26,7 +28,11 @@ pub fn matrix<'r>(requirements: impl Iterator<Item = &'r Requirement> + Clone, r
     let mut by_id: HashMap<&str, Vec<&Test>> =
         requirements.clone().flat_map(|each| &each.tests).map(|id| (id.as_str(), Vec::new())).collect();
     if !by_id.is_empty() {
-        run.all().for_each(|test| by_id.get_mut(test.id().as_str()).into_iter().for_each(|tests| tests.push(test)));
+        for test in run.all() {
+            if let Some(tests) = by_id.get_mut(test.id().as_str()) {
+                tests.push(test);
+            }
+        }
     }
     let row = |requirement: &Requirement| {
         let tests = requirement.tests.iter().filter_map(|id| by_id.get(id.as_str())).flatten();
@@ -36,6 +42,7 @@ pub fn matrix<'r>(requirements: impl Iterator<Item = &'r Requirement> + Clone, r
 }
 
 impl View<'_> {
+    /// A row for each requirement, with its tests in this run.
     pub fn matrix(&self) -> Vec<Traced> {
         matrix(self.requirements.iter(), self.run)
     }
@@ -47,6 +54,7 @@ impl View<'_> {
         earlier.requirements.iter().filter(|each| !listed.contains(&fold(&each.id))).collect()
     }
 
+    /// Names the requirements that were dropped since the baseline. `None` if none was, or the list is empty.
     pub fn note(&self) -> Option<String> {
         let Against::Found { name, .. } = self.baseline else { return None };
         let dropped: Vec<_> = self.dropped().into_iter().map(|each| &each.id).collect();

@@ -46,6 +46,7 @@ impl<T> Against<'_, T> {
     }
 }
 
+/// Marks the gate not checked, because this run or the baseline `name` has no `what`.
 pub fn no_figure(gate: Gate, what: &str, name: &str) -> Gate {
     gate.not_checked(
         format!("no {what} to compare with {name}"),

@@ -9,6 +9,7 @@ use crate::repo::{Change, LineRange};
 /// A change can touch thousands of paths, and the plan is stored in the record.
 const KEPT_REASONS: usize = 50;
 
+/// What changed after the since commit, as far as that is known.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Changes {
@@ -23,10 +24,12 @@ pub enum Changes {
 }
 
 impl Changes {
+    /// The lines that were added or edited, by path.
     pub fn added_lines(&self) -> foldhash::HashMap<&str, &[LineRange]> {
         self.files().iter().map(|change| (change.path.as_str(), change.added.as_slice())).collect()
     }
 
+    /// Empty for a first release, and when the changes are not known.
     pub fn files(&self) -> &[Change] {
         match self {
             Self::Listed(files) | Self::Measured(files) => files,
@@ -43,6 +46,7 @@ impl Changes {
     }
 }
 
+/// Whether this change calls for one kind of evidence, or for the tests of one risk.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Need {
@@ -58,6 +62,7 @@ pub struct Need {
     pub present: Option<bool>,
 }
 
+/// A changed path, and the pattern in the criteria that it matches.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reason {
     pub path: String,
@@ -65,6 +70,7 @@ pub struct Reason {
 }
 
 impl Need {
+    /// Holds the changed paths against `patterns`. `are_known` is false if nobody can tell what changed.
     pub fn new(name: &str, always: bool, patterns: &[String], changes: &[&Change], are_known: bool) -> Self {
         let patterns = PathPatterns::new(patterns);
         let paths = changes.iter().flat_map(|change| change.paths());
@@ -83,6 +89,7 @@ impl Need {
         }
     }
 
+    /// A line for each reason, and one that counts those left out.
     pub fn why(&self) -> Vec<String> {
         let reasons =
             self.reasons.iter().map(|reason| format!("{} changed, which matches {}", reason.path, reason.pattern));
@@ -91,6 +98,7 @@ impl Need {
             .collect()
     }
 
+    /// Whether the evidence is known to be neither needed nor given.
     pub fn is_excused(&self) -> bool {
         self.needed == Some(false) && self.present == Some(false)
     }

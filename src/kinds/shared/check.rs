@@ -21,6 +21,7 @@ pub struct Stated {
 }
 
 impl Declaration {
+    /// Binds the gate to its requirement in words, and to the function that judges it.
     pub fn check<'k, V>(
         &'static self,
         requirement: impl Into<String>,

@@ -43,6 +43,7 @@ pub struct Reads {
 }
 
 impl Reads {
+    /// Every format of the kind.
     pub const fn any(kind: EvidenceKind) -> Self {
         Self { kind, format: None }
     }
@@ -52,12 +53,14 @@ impl Reads {
         self.format.unwrap_or(self.kind.name())
     }
 
+    /// The files that were read as this kind, and in this format if it names one.
     pub fn among(self, files: &Files) -> impl Iterator<Item = &EvidenceFile> {
         files.read_as(self.kind).filter(move |file| self.format.is_none_or(|format| file.kind == format))
     }
 }
 
 impl Declaration {
+    /// For a family, the id with no member.
     pub fn gate_id(&self) -> GateId {
         GateId(self.id.to_owned())
     }
@@ -73,14 +76,17 @@ impl Declaration {
 pub struct GateId(String);
 
 impl GateId {
+    /// The whole id, such as `risk:pricing`.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// The part before any `:`, which is its declaration's id.
     pub fn family(&self) -> &str {
         family(&self.0)
     }
 
+    /// Whether it is that gate, or a member of that family.
     pub fn is(&self, declaration: &Declaration) -> bool {
         self.family() == declaration.id
     }
@@ -109,6 +115,7 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// As `effects` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Off => "off",

@@ -21,6 +21,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// As it is stored and printed.
     pub fn name(self) -> &'static str {
         match self {
             Self::Go => "go",
@@ -31,6 +32,7 @@ impl Verdict {
     }
 }
 
+/// Whether a gate's requirement holds, or could not be checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -40,6 +42,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// For people to read; the stored form has hyphens.
     pub fn words(self) -> &'static str {
         match self {
             Self::Met => "met",
@@ -61,6 +64,7 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// What this gate alone would give. With `strict`, one that was not checked is a no-go unless it is off.
     pub fn verdict(&self, strict: bool) -> Verdict {
         match (self.status, self.effect) {
             (Status::Met, _) | (_, Effect::Off) => Verdict::Go,
@@ -84,10 +88,12 @@ pub struct Item {
 }
 
 impl Item {
+    /// `path` and `line` are in the report, not in the source.
     pub fn at(text: impl Into<String>, path: &str, line: Option<u64>) -> Self {
         Self { text: text.into(), origin: Some((path.to_owned(), line)), subject: None }
     }
 
+    /// An item on a whole evidence file, whose text starts with the file's path.
     pub fn about(file: &EvidenceFile, text: impl std::fmt::Display) -> Self {
         Self::at(format!("{}: {text}", file.shown_path()), file.shown_path(), None)
     }
@@ -99,6 +105,7 @@ impl From<String> for Item {
     }
 }
 
+/// One gate's result: the signed figures, and what explains them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Gate {
     pub figures: Figures,
@@ -142,6 +149,7 @@ impl Gate {
         }
     }
 
+    /// Replaces any earlier result, and keeps the items.
     pub fn with(mut self, status: Status, found: impl Into<String>, why: impl Into<String>) -> Self {
         (self.figures.status, self.figures.found, self.why) = (status, found.into(), why.into());
         self
@@ -160,35 +168,43 @@ impl Gate {
         self.allow(0, items, noun, cure)
     }
 
+    /// Met when there are at most `most` items. `noun` is singular.
     pub fn allow(self, most: u64, items: Vec<Item>, noun: &str, cure: &str) -> Self {
         self.judge(items.len() as u64 <= most, crate::words::count(items.len(), noun), cure).items(items)
     }
 
+    /// Met when the share reaches the limit. `detail` is shown in brackets after the share.
     pub fn at_least(self, share: Share, limit: Percent, detail: String, cure: &str) -> Self {
         self.judge(share.compare(limit) != Ordering::Less, format!("{}% ({detail})", share.beside(limit)), cure)
     }
 
+    /// As `at_least`, for a share that may not exceed the limit.
     pub fn at_most(self, share: Share, limit: Percent, detail: String, cure: &str) -> Self {
         self.judge(share.compare(limit) != Ordering::Greater, format!("{}% ({detail})", share.beside(limit)), cure)
     }
 
+    /// For when the evidence cannot tell. `why` gives the next step.
     pub fn not_checked(self, found: impl Into<String>, why: impl Into<String>) -> Self {
         self.with(Status::NotChecked, found, why)
     }
 
+    /// Meets the gate, because nothing falls under its requirement.
     pub fn nothing_to_measure(self, why: impl Into<String>) -> Self {
         self.with(Status::Met, "nothing to measure", why)
     }
 
+    /// Makes the result stand even if the evidence is missing or broken.
     pub fn moot(self) -> Self {
         Self { is_moot: true, ..self }
     }
 
+    /// Adds to those that it has.
     pub fn items(mut self, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         self.items.extend(items.into_iter().map(Into::into));
         self
     }
 
+    /// False both when it is not met and when it was not checked.
     pub fn is_met(&self) -> bool {
         self.figures.status == Status::Met
     }

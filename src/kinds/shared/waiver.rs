@@ -14,6 +14,7 @@ pub struct Waiver<'a> {
 }
 
 impl Waiver<'_> {
+    /// Whether its last day, in UTC, is over. One with no date never expires.
     pub fn is_expired(self, now: Timestamp) -> bool {
         self.until.and_then(parse_day).is_some_and(|last_day| Offset::UTC.to_datetime(now).date() > last_day)
     }

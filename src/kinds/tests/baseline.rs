@@ -159,6 +159,7 @@ pub(super) const VANISHED_FAILURES: Declaration = Declaration {
     rule: "No test that failed in any decision since the last release is now absent or skipped.",
 };
 
+/// Looks at every run since the last release, not only at the baseline.
 pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
     const CURE: &str = "Bring these tests back and fix them, or list each in `tests.accepted` with its ticket.";
     VANISHED_FAILURES.check("no test that failed since the last release is absent or skipped", |view: &View, gate| {
@@ -171,7 +172,9 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
         let executed = view.run.executed_among(failed.iter().flat_map(|(id, (stored, ..))| [*id, stored.as_str()]));
         let mut items = Vec::new();
         for (id, (stored, namesakes, run)) in &failed {
-            if executed.get(id).max(executed.get(stored.as_str())) < Some(namesakes) {
+            let executed_as = |id: &str| executed.get(id).copied().unwrap_or(0);
+            let executed_now = executed_as(id).max(executed_as(stored));
+            if executed_now < *namesakes {
                 items.push(Item::from(format!("{id}, which failed in {run}")));
             }
         }

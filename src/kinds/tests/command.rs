@@ -18,6 +18,7 @@ pub struct Command {
     pub wrote: BTreeSet<Digest>,
 }
 
+/// How the command's process ended.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
@@ -50,6 +51,7 @@ impl Command {
         self.wrote.contains(&file.sha256) || (self.started..=self.ended).contains(&file.modified)
     }
 
+    /// Holds its ending against those of the `reports` that it wrote.
     pub fn meaning(&self, reports: &[Witness]) -> Meaning {
         let mut own: Vec<_> = reports.iter().filter(|report| self.has_written(report.file)).collect();
         let has_tests = own.iter().any(|report| report.holds_tests);

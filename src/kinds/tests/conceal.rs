@@ -6,6 +6,7 @@ use super::facts::{TestGroup, test_id};
 use super::names::{stored_class, stored_name, without_machine_paths};
 use super::pattern::{HiddenMatches, Pattern};
 
+/// Takes machine paths and parameters out of names, and remembers which patterns needed them.
 pub struct Concealer<'a> {
     /// The commit's paths, sorted.
     tracked: &'a [&'a str],
@@ -20,6 +21,7 @@ impl<'a> Concealer<'a> {
         Self { tracked, patterns, hidden_matches: HiddenMatches::default() }
     }
 
+    /// Rewrites the group's names in place, and notes the patterns that matched only what was taken out.
     pub fn conceal(&mut self, group: &mut TestGroup) {
         let whole_class = group.class.clone();
         for name in group.suites.iter_mut().chain([&mut group.class]) {

@@ -16,6 +16,7 @@ pub struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
+    /// `now` is this check's tests, which are only counted once a failure is sifted.
     pub fn new(now: Reported<'a>) -> Self {
         Self { now, executed: OnceCell::new() }
     }

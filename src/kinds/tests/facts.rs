@@ -18,6 +18,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// As it is stored and printed.
     pub fn name(self) -> &'static str {
         ["skipped", "passed", "flaky", "failed"][self as usize]
     }
@@ -40,6 +41,7 @@ pub struct TestGroup {
     pub is_wrapper: bool,
 }
 
+/// One test's result. Those that simply passed are stored as bare names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Case {
@@ -58,6 +60,7 @@ pub struct Case {
     pub whole_id: Option<Box<str>>,
 }
 
+/// A run given with `--history`, named by the path of its first report.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HistoryRun {
     pub name: String,
@@ -65,11 +68,13 @@ pub struct HistoryRun {
 }
 
 impl Case {
+    /// `line` is in the report, not in the test's source.
     pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
         Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None, whole_id: None }
     }
 }
 
+/// What went wrong in the tests of an earlier decision.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EarlierRun {
@@ -102,6 +107,7 @@ impl From<FlakyOnly> for Troubles {
     }
 }
 
+/// What is kept of a failed test, to tell later whether it vanished or is accepted.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// How many executed tests bore its name; none, if it stood in for a file that did not load.

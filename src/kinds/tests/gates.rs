@@ -15,6 +15,7 @@ use crate::words::{count, some_of};
 pub use baseline::RECENT_RUNS;
 pub use risks::{RISK, trace as trace_risks};
 
+/// Every gate on tests, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[
     &PASS_RATE,
     &risks::CRITICAL_SUITES,
@@ -28,6 +29,7 @@ pub const DECLARATIONS: &[&Declaration] = &[
     &baseline::VANISHED_FAILURES,
 ];
 
+/// The gates that are stated: on this run, on each risk, then against the baseline.
 pub fn checks<'k, 'v>(keys: &'k Tests, stated_risks: &'k [Risk], against: &BaselineKeys) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     checks.extend(keys.min_pass_rate.map(pass_rate));
@@ -48,6 +50,7 @@ pub fn no_test(gate: Gate) -> Gate {
     gate.not_checked("no test was executed", "Check that the runner found the tests and did not skip them all.")
 }
 
+/// The gate on the share of executed tests that pass. Accepted failures count on neither side.
 pub const PASS_RATE: Declaration = Declaration {
     id: "pass-rate",
     title: "Tests passing",
@@ -185,6 +188,7 @@ fn past_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -
     past
 }
 
+/// The accepted failures, then the tests that keep needing a retry.
 pub fn notes(view: &View) -> Vec<String> {
     accepted_failures(view).into_iter().chain(baseline::retry_note(view)).collect()
 }

@@ -24,6 +24,7 @@ pub struct Scan {
     pub has_judged_finding: bool,
 }
 
+/// The tests of one check, with names that are still whole and may not be stored.
 pub struct Joined {
     pub tests: Vec<TestGroup>,
     pub labels: Vec<Label>,
@@ -49,6 +50,7 @@ impl Joined {
     }
 }
 
+/// Sorts the reports into this run and those of `--history`, and marks in `files` those that show a broken run.
 pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
     // `None` is this run.
     let mut runs = BTreeMap::<Option<usize>, Vec<Read>>::new();

@@ -6,6 +6,7 @@ use crate::patterns::name_matches;
 use crate::percent::Percent;
 
 sections! {
+    /// Limits on the test results, and the failures that may ship.
     pub struct Tests {
         /// Least share of executed tests that pass, in percent.
         pub min_pass_rate: Option<Percent>,
@@ -27,6 +28,7 @@ sections! {
 }
 
 entries! {
+    /// Suites that must have run, and how many of their tests may fail.
     pub struct CriticalSuites {
         /// Names of suites or classes; `*` matches anything.
         #[schemars(length(min = 1))]
@@ -36,6 +38,7 @@ entries! {
         pub max_failing: u64,
     }
 
+    /// How many runs in a row must be clean, and which failures do not count.
     pub struct NoUnexplainedFailures {
         /// How many runs must be clean, this one included.
         #[schemars(range(min = 1))]
@@ -45,6 +48,7 @@ entries! {
         pub explained: Vec<String>,
     }
 
+    /// A known failure that may ship.
     pub struct Accepted {
         /// `class > name`; `*` matches anything.
         pub test: String,
@@ -59,6 +63,7 @@ entries! {
         pub until: Option<String>,
     }
 
+    /// A part of the code, with the tests that must pass when it changes.
     pub struct Risk {
         /// It names the gate `risk:<id>`.
         pub id: String,
@@ -90,6 +95,7 @@ impl Accepted {
         self.job.as_ref().is_none_or(|named| job.is_some_and(|job| name_matches(named, job)))
     }
 
+    /// Its ticket, reason and last day, in the form that accepted findings share.
     pub fn waiver(&self) -> Waiver<'_> {
         Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
     }

@@ -213,8 +213,12 @@ fn shorten(path: &str, tracked: &[&str]) -> Option<String> {
             return Some(ending);
         }
     }
+    if !is_on_machine {
+        return None;
+    }
     // A folder's name may be a person's, or differ from one machine to the next.
-    is_on_machine.then(|| if ending.is_some() && is_deep { format!("{ELIDED}/{last}") } else { ELIDED.to_owned() })
+    let ends_with_file = ending.is_some() && is_deep;
+    Some(if ends_with_file { format!("{ELIDED}/{last}") } else { ELIDED.to_owned() })
 }
 
 fn is_tracked(path: &str, tracked: &[&str]) -> bool {

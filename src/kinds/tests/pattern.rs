@@ -13,21 +13,25 @@ use crate::patterns::name_matches;
 pub struct HiddenMatches(BTreeMap<String, BTreeSet<String>>);
 
 impl HiddenMatches {
+    /// Notes the stored name, if the pattern matches the whole name and not the stored one.
     pub fn add(&mut self, pattern: &Pattern, whole: &str, stored: &str) {
         if name_matches(pattern.text, whole) && !pattern.matches(stored) {
             self.0.entry(pattern.text.to_owned()).or_default().insert(stored.to_owned());
         }
     }
 
+    /// One that also matches the stored names that were noted for this text.
     pub fn pattern<'a>(&'a self, text: &'a str) -> Pattern<'a> {
         Pattern { hidden_matches: self.0.get(text), ..Pattern::new(text) }
     }
 
+    /// As `pattern`, for each.
     pub fn patterns<'a>(&'a self, texts: &'a [String]) -> Vec<Pattern<'a>> {
         texts.iter().map(|text| self.pattern(text)).collect()
     }
 }
 
+/// A test pattern from the criteria, ready to be held against stored names.
 pub struct Pattern<'a> {
     pub text: &'a str,
     /// The pattern with a digest for the parameters that it spells out, if it has any. With it, a
@@ -37,6 +41,7 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
+    /// With no hidden matches; `HiddenMatches::pattern` gives one that has them.
     pub fn new(text: &'a str) -> Self {
         let as_stored = match text.split_once(" > ") {
             Some((class, name)) => format!("{} > {}", stored_class(class, &[]), stored_name(name, &[])),
@@ -47,6 +52,7 @@ impl<'a> Pattern<'a> {
         Self { text, as_stored: Some(as_stored).filter(|stored| stored != text && is_faithful), hidden_matches: None }
     }
 
+    /// `stored` is a class, a suite or a test's id, with its private parts taken out.
     pub fn matches(&self, stored: &str) -> bool {
         if name_matches(self.text, stored) {
             // A pattern may quote a digest that a report showed.

@@ -6,6 +6,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 
+/// One report's tests, and what it says of the run as a whole.
 #[derive(Default)]
 pub struct Tests {
     pub groups: Vec<TestGroup>,
@@ -34,6 +35,7 @@ impl Tests {
         self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
     }
 
+    /// False even if its only tests are skips that a header counts.
     pub fn is_empty(&self) -> bool {
         self.groups.is_empty() && self.unlisted_skips == 0
     }

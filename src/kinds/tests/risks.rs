@@ -22,6 +22,7 @@ pub(super) const CRITICAL_SUITES: Declaration = Declaration {
     rule: "Failing tests in the named suites or classes; something must have run in each.",
 };
 
+/// Its patterns name classes and suites, not single tests.
 pub fn critical_suites<'k, 'v>(critical: &'k CriticalSuites) -> Check<'k, View<'v>> {
     let requirement = format!("at most {} in {}", count(critical.max_failing, "failing test"), list(&critical.suites));
     CRITICAL_SUITES.check(requirement, |view: &View, gate| {
@@ -29,6 +30,7 @@ pub fn critical_suites<'k, 'v>(critical: &'k CriticalSuites) -> Check<'k, View<'
     })
 }
 
+/// A family, with a member for each entry of `risks`.
 pub const RISK: Declaration = Declaration {
     id: "risk",
     title: "Tests of a risk",
@@ -39,6 +41,7 @@ pub const RISK: Declaration = Declaration {
     rule: "When its paths changed, each of its `tests` matches a test that ran, none failed, and few enough were skipped.",
 };
 
+/// The gate `risk:<id>`, which is met with no test if none of its paths changed.
 pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
     let measure = |view: &View, gate: Gate| {
         let need = view.risks.iter().find(|need| need.name == risk.id);

@@ -10,6 +10,7 @@ use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::gate::Item;
 
+/// One test of a run, borrowed from the facts.
 #[derive(Clone, Copy)]
 pub struct Test<'a> {
     pub group: &'a TestGroup,
@@ -25,6 +26,7 @@ impl<'a> Test<'a> {
         test_id(&self.group.class, self.name)
     }
 
+    /// `None` if its report was in no pack.
     pub fn job<'f>(&self, files: &'f Files) -> Option<&'f str> {
         files.get(self.group.file)?.job.as_deref()
     }
@@ -43,6 +45,7 @@ impl<'a> Test<'a> {
         pattern.matches(&self.group.class) || self.group.suites.iter().any(|suite| pattern.matches(suite))
     }
 
+    /// Whether the pattern names the test itself, its class or a suite around it.
     pub fn matches(&self, pattern: &Pattern) -> bool {
         self.is_in(pattern) || (pattern.may_match_in(&self.group.class) && pattern.matches(&self.id()))
     }
@@ -55,6 +58,7 @@ impl<'a> Test<'a> {
         self.outcome != Outcome::Skipped
     }
 
+    /// For a gate's list: it points to the report, and to the test's source where that is known.
     pub fn item(&self, files: &Files) -> Item {
         let source = self.case.and_then(|case| case.source.clone());
         let subject = source.map(|(path, line)| (path, line.map(|line| (line, line))));
@@ -70,10 +74,12 @@ pub struct Acceptance<'a> {
 }
 
 impl<'a> Acceptance<'a> {
+    /// One for each entry, expired ones included.
     pub fn all(keys: &'a Tests, hidden: &'a HiddenMatches) -> impl Iterator<Item = Self> {
         keys.accepted.iter().map(|entry| Self { entry, pattern: hidden.pattern(&entry.test) })
     }
 
+    /// Whether the test failed and the entry names it. Expiry is for the caller to check.
     pub fn covers(&self, test: &Test, files: &Files) -> bool {
         test.outcome == Outcome::Failed && self.entry.holds_in(test.job(files)) && test.matches(&self.pattern)
     }
@@ -96,6 +102,7 @@ pub struct Reported<'a> {
     pub hidden_matches: &'a HiddenMatches,
 }
 
+/// A run's tests under the criteria, with accepted failures and wrapped commands set apart.
 pub struct Run<'a> {
     pub reported: Reported<'a>,
     /// Without the accepted failures.
@@ -110,6 +117,7 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
+    /// `now` says which accepted failures have expired, and so count again.
     pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
         let Reported { files, groups, hidden_matches } = reported;
         let mut tests = list(groups);
@@ -131,22 +139,27 @@ impl<'a> Run<'a> {
         Self { reported, tests, accepted, wrappers, unlisted_skips, counts, extent }
     }
 
+    /// Less the accepted failures, and with the skips that only a header counts.
     pub fn count(&self, outcome: Outcome) -> u64 {
         self.counts[outcome as usize].saturating_add(if outcome == Outcome::Skipped { self.unlisted_skips } else { 0 })
     }
 
+    /// Includes the flaky ones.
     pub fn passed(&self) -> u64 {
         self.count(Outcome::Passed) + self.count(Outcome::Flaky)
     }
 
+    /// Those that passed or failed, less the accepted failures.
     pub fn executed(&self) -> u64 {
         self.passed() + self.count(Outcome::Failed)
     }
 
+    /// The listed tests with this outcome, less the accepted failures.
     pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Test<'a>> {
         self.tests.iter().filter(move |test| test.outcome == outcome)
     }
 
+    /// Includes the accepted failures, but not the wrapped commands.
     pub fn all(&self) -> impl Iterator<Item = &Test<'a>> {
         self.tests.iter().chain(&self.accepted)
     }

@@ -6,6 +6,7 @@ use crate::evidence::EvidenceKind;
 use crate::kinds::shared::keys::figures;
 
 figures! {
+    /// How many tests ended in each way.
     pub struct Tests {
         pub total: u64,
         /// Includes the flaky ones.

@@ -9,6 +9,7 @@ use crate::evidence::facts::Files;
 /// A risk can take in a whole suite, and an audit keeps these for every release.
 const MOST_LISTED: usize = 200;
 
+/// One row of the matrix of requirements or of risks.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Traced {
@@ -20,12 +21,14 @@ pub struct Traced {
     pub unlisted: usize,
 }
 
+/// A test as reports show it, with its job.
 #[derive(Serialize)]
 pub struct TracedTest {
     pub test: String,
     pub outcome: Outcome,
 }
 
+/// What the tests of a requirement or a risk show, by the worst of them.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
@@ -42,6 +45,7 @@ impl std::fmt::Display for Standing {
 }
 
 impl Traced {
+    /// Lists only the worst tests if there are many, and counts the rest.
     pub fn of<'t>(id: &str, tests: impl Iterator<Item = &'t Test<'t>>, files: &Files) -> Self {
         let mut tests: Vec<_> = tests.collect();
         tests.sort_by_key(|test| std::cmp::Reverse(test.outcome));
@@ -56,6 +60,7 @@ impl Traced {
         Self { id: id.to_owned(), standing, tests: listed.collect(), unlisted: tests.len().saturating_sub(MOST_LISTED) }
     }
 
+    /// Whether some test passed, if only on a retry, and none failed.
     pub fn is_verified(&self) -> bool {
         self.standing == Standing::Verified
     }

@@ -13,9 +13,11 @@ use crate::kinds::shared::changes::Need;
 use crate::kinds::shared::declaration::Reads;
 use crate::kinds::shared::gate::Item;
 
+/// Test results in any format, not only JUnit.
 pub const TESTS: Reads = Reads::any(EvidenceKind::Junit);
 pub(super) const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
 
+/// This run's tests, with the earlier runs that they are compared with.
 pub struct View<'a> {
     pub keys: &'a Tests,
     pub files: &'a Files,
@@ -30,6 +32,7 @@ pub struct View<'a> {
     pub now: Timestamp,
 }
 
+/// The runs given with `--history`, which `unexplained-failures` takes in place of the recorded ones.
 pub struct GivenHistory<'a> {
     /// Newest first.
     pub runs: &'a [HistoryRun],
@@ -37,10 +40,12 @@ pub struct GivenHistory<'a> {
 }
 
 impl View<'_> {
+    /// An item for each test with this outcome, less the accepted failures.
     pub fn tests_with(&self, outcome: Outcome) -> Vec<Item> {
         self.run.with(outcome).map(|test| test.item(self.files)).collect()
     }
 
+    /// Makes patterns from the criteria ready to be held against this run's names.
     pub fn patterns<'p>(&'p self, texts: &'p [String]) -> Vec<Pattern<'p>> {
         self.run.reported.hidden_matches.patterns(texts)
     }

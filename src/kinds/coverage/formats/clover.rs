@@ -8,6 +8,7 @@ use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
 
+/// Takes a `<coverage>` that has the attribute `clover` or `generated`.
 pub const FORMAT: Format<Covered> = Format {
     name: "clover",
     reader: format::Reader::Xml {

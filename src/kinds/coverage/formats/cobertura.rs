@@ -8,6 +8,7 @@ use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
 
+/// Takes any `<coverage>`, so it must be tried after Clover and SonarQube.
 pub const FORMAT: Format<Covered> = Format {
     name: "cobertura",
     reader: format::Reader::Xml {

@@ -9,6 +9,7 @@ use crate::evidence::stream::Stream;
 use crate::kinds::coverage::lines::{Block, LineData};
 use crate::kinds::coverage::report::{Covered, has_hits};
 
+/// Takes text that starts with `mode: `. It counts statements in place of lines.
 pub const FORMAT: Format<Covered> =
     Format { name: "gocover", reader: format::Reader::Text { takes: |start| start.starts_with("mode: "), read } };
 

@@ -8,6 +8,7 @@ use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::Covered;
 
+/// Takes any XML whose root is `<report>`.
 pub const FORMAT: Format<Covered> = Format {
     name: "jacoco",
     reader: format::Reader::Xml {

@@ -10,6 +10,7 @@ use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
 
+/// Takes text that starts with `TN:` or `SF:`, after any comments.
 pub const FORMAT: Format<Covered> = Format { name: "lcov", reader: format::Reader::Text { takes: starts_like, read } };
 
 fn starts_like(text: &str) -> bool {

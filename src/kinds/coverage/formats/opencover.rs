@@ -9,6 +9,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::{Covered, CoveredFile, has_hits};
 
+/// Takes XML whose root is `<CoverageSession>`.
 pub const FORMAT: Format<Covered> = Format {
     name: "opencover",
     reader: format::Reader::Xml {

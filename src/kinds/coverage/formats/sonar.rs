@@ -7,6 +7,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::{Covered, CoveredFile};
 
+/// Takes a `<coverage version="1">` that has none of Cobertura's attributes.
 pub const FORMAT: Format<Covered> = Format {
     name: "sonar",
     reader: format::Reader::Xml { takes, read: |document, report| document.visit(&mut Reader { report, file: None }) },

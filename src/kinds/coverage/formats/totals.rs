@@ -8,6 +8,7 @@ use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
 use crate::kinds::coverage::report::Covered;
 
+/// Gives one record with no path, so it serves no gate on what changed.
 pub const FORMAT: Format<Covered> =
     Format { name: "totals", reader: format::Reader::Text { takes: |start| start.starts_with("covered="), read } };
 

@@ -43,6 +43,7 @@ pub fn read_json<Text: Kept>(mut stream: Stream, report: &mut Report<Found>, oth
     }
 }
 
+/// Says where the JSON went wrong, without quoting it.
 pub fn invalid(error: &serde_json::Error) -> Problem {
     let cause = match error.is_eof() {
         true => format!("cut short, or larger than the limit of {} GiB", limits::SARIF_BYTES >> 30),

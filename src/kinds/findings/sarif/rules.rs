@@ -61,6 +61,7 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
+    /// Indexes the rules of the driver and its extensions, and the levels that the invocations override.
     pub fn of(tool: &'a Tool, invocations: &'a [Invocation]) -> Self {
         let scanner = tool.driver.name.as_deref().unwrap_or_default().to_ascii_lowercase();
         let mut rules = Self {

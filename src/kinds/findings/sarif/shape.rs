@@ -47,6 +47,7 @@ macro_rules! objects {
 }
 
 objects! {
+    /// The whole file. With no `runs`, it is some other JSON.
     #[serde(bound = "Text: Kept")]
     pub struct Log<Text> {
         pub version: Option<String>,
@@ -54,6 +55,7 @@ objects! {
         /// Not in the standard, but early Semgrep put its errors here.
         pub invocations: List<Invocation>,
     }
+    /// One tool's scan. With no `results`, it did not run.
     #[serde(bound = "Text: Kept")]
     pub struct Run<Text> {
         pub tool: Tool,
@@ -61,8 +63,11 @@ objects! {
         pub results: Option<Results<Text>>,
         pub external_property_file_references: Option<External>,
     }
+    /// Results that lie in other files, which are not read.
     pub struct External { pub results: List<IgnoredAny> }
+    /// The scanner, with the rules that it knows.
     pub struct Tool { pub driver: Component, pub extensions: List<Component> }
+    /// A tool's driver, or one of its extensions.
     pub struct Component {
         pub name: Option<String>,
         pub guid: Option<String>,
@@ -70,6 +75,7 @@ objects! {
         pub version: Value,
         pub semantic_version: Value,
     }
+    /// What SARIF calls a `reportingDescriptor`.
     pub struct Rule {
         pub id: String,
         pub guid: Option<String>,
@@ -77,6 +83,7 @@ objects! {
         pub default_configuration: Option<Leveled>,
         pub properties: Option<RuleProperties>,
     }
+    /// What scanners add to a rule, outside the standard.
     pub struct RuleProperties {
         #[serde(rename = "security-severity", deserialize_with = "band")]
         pub band: Band,
@@ -85,10 +92,12 @@ objects! {
         pub tags: Value,
         pub aliases: Value,
     }
+    /// A configuration or a notification, of which only the level is read.
     pub struct Leveled {
         #[serde(deserialize_with = "level")]
         pub level: Option<Level>,
     }
+    /// When the scanner ran, and whether it reports an error of its own.
     pub struct Invocation {
         pub execution_successful: Option<bool>,
         pub exit_signal_name: Option<String>,
@@ -99,6 +108,7 @@ objects! {
         pub tool_configuration_notifications: List<Leveled>,
         pub rule_configuration_overrides: List<Override>,
     }
+    /// A level that one invocation gave to a rule.
     pub struct Override { pub descriptor: Reference, pub configuration: Leveled }
     /// To a rule, or to a component of the tool.
     #[derive(PartialEq, Eq, Hash)]
@@ -183,6 +193,7 @@ pub struct Sort {
     pub is_pass: bool,
 }
 
+/// How many results are alike, with descriptions and details of the first of them.
 #[derive(Default)]
 pub struct Counted {
     pub count: u64,

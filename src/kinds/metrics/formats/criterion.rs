@@ -23,6 +23,7 @@ struct Estimate {
     unit: Option<String>,
 }
 
+/// The mean of each benchmark, in nanoseconds unless it names a unit.
 pub fn series(bytes: &[u8]) -> Result<Vec<Series>, Problem> {
     let mut series = Vec::new();
     for message in serde_json::Deserializer::from_slice(bytes).into_iter::<Message>() {

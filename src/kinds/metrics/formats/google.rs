@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::evidence::facts::Problem;
 use crate::kinds::metrics::facts::{FAILED_RUN, Series};
 
+/// The part of the file that is read: single runs and their aggregates, in one list.
 #[derive(Deserialize)]
 pub struct Report {
     benchmarks: Vec<Run>,

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::kinds::metrics::facts::Series;
 
+/// The part of the file that is read: its metrics, by name.
 #[derive(Deserialize)]
 pub struct Summary {
     metrics: BTreeMap<String, Metric>,

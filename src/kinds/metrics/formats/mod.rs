@@ -30,6 +30,7 @@ pub fn recognise(start: &str) -> Option<MetricFormat> {
     })
 }
 
+/// Every series in the file, before the metric's `series` chooses among them.
 pub fn read(format: MetricFormat, bytes: &[u8]) -> Result<Vec<Series>, Problem> {
     match format {
         MetricFormat::K6 => Ok(k6::series(parse(format, bytes)?)),

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::evidence::facts::Problem;
 use crate::kinds::metrics::facts::Series;
 
+/// The part of the file that is read: each mutant's status, by source file.
 #[derive(Deserialize)]
 pub struct Report {
     files: BTreeMap<String, File>,

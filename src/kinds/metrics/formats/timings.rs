@@ -5,6 +5,7 @@ use serde::Deserialize;
 use crate::evidence::facts::Problem;
 use crate::kinds::metrics::facts::{FAILED_RUN, Series};
 
+/// What is read of the file that `--benchmark-json` writes.
 #[derive(Deserialize)]
 pub struct Pytest {
     benchmarks: Vec<Benchmark>,
@@ -30,6 +31,7 @@ pub(super) fn of_pytest(report: Pytest) -> Vec<Series> {
     report.benchmarks.into_iter().map(series).collect()
 }
 
+/// What is read of the file that `--export-json` writes.
 #[derive(Deserialize)]
 pub struct Hyperfine {
     results: Vec<Command>,

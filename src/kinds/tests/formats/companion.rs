@@ -6,8 +6,10 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::report::Tests;
 
+/// The format that the facts give such a file.
 pub const NAME: &str = "test-summary";
 
+/// Gives no test, only whether the run failed or timed out.
 pub const FORMAT: Format<Tests> = Format {
     name: NAME,
     reader: format::Reader::Xml { takes, read: |document, report| document.visit(&mut Reader(report)) },

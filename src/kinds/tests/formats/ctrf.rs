@@ -11,6 +11,7 @@ use crate::evidence::stream::Stream;
 use crate::kinds::tests::facts::{Case, Outcome};
 use crate::kinds::tests::report::{TestName, Tests};
 
+/// The one JSON format of test results. It is read whole, not streamed.
 pub const FORMAT: Format<Tests> = Format { name: "ctrf", reader: format::Reader::Text { takes, read } };
 
 /// Early reporters do not name the format.

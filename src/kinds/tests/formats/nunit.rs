@@ -8,6 +8,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
 use crate::kinds::tests::report::{TestName, Tests};
 
+/// Takes NUnit 3's `<test-run>` and NUnit 2's `<test-results>`.
 pub const FORMAT: Format<Tests> = Format {
     name: "nunit",
     reader: format::Reader::Xml {

@@ -9,6 +9,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
 use crate::kinds::tests::report::{TestName, Tests};
 
+/// A class that the same job also wrote as JUnit counts only there.
 pub const FORMAT: Format<Tests> = Format {
     name: "testng",
     reader: format::Reader::Xml {

@@ -9,6 +9,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
 use crate::kinds::tests::report::{TestName, Tests};
 
+/// Takes XML whose root is `<TestRun>`.
 pub const FORMAT: Format<Tests> = Format {
     name: "trx",
     reader: format::Reader::Xml {

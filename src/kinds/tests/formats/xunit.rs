@@ -8,6 +8,7 @@ use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
 use crate::kinds::tests::report::{TestName, Tests};
 
+/// Takes `<assemblies>` or `<assembly>`, unless it has a namespace, as Maven's descriptors do.
 pub const FORMAT: Format<Tests> = Format {
     name: "xunit",
     reader: format::Reader::Xml {

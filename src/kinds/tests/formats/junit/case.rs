@@ -94,6 +94,7 @@ impl Signs {
         Ok(())
     }
 
+    /// A failure outweighs a skip, but not a todo. An unknown sign fails a case that was not skipped.
     pub fn outcome(&self) -> Outcome {
         if self.is_todo || (self.is_skipped && !self.has_failed) {
             Outcome::Skipped

@@ -4,6 +4,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::xml::Element;
 use crate::kinds::tests::facts::Outcome;
 
+/// One producer's habits. `Plain` is any producer that needs no special care.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Plain,
@@ -89,6 +90,7 @@ pub enum Skip {
 }
 
 impl Skip {
+    /// Tells them apart by its `message` and its `type`.
     pub fn of(element: &Element) -> Result<Self, Problem> {
         let [message, kind] = element.attributes(["message", "type"])?;
         if CTEST_NOT_STARTED.contains(&&*message) {

@@ -41,6 +41,7 @@ pub struct Headers {
 }
 
 impl Headers {
+    /// Notes what a suite claims, for `close` to check.
     pub fn open(&mut self, element: &Element) -> Result<(), Problem> {
         let counts = element.attributes(["tests", "failures", "errors", "skipped", "disabled"])?;
         let [tests, failures, errors, skipped, disabled] = counts.map(|count| claimed(&count));
@@ -66,6 +67,7 @@ impl Headers {
         self.shown.failures += faults.max(has_failed);
     }
 
+    /// Marks the run broken if the suite claims failures or tests that its cases do not show.
     pub fn close(&mut self, dialect: Dialect, report: &mut Report<Tests>) -> Result<(), Problem> {
         let Some(header) = self.open.pop() else { return Ok(()) };
         let is_parent = dialect == Dialect::Bazel && header.tests > 0 && self.shown.tests == header.shown_before.tests;

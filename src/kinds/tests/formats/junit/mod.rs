@@ -8,6 +8,7 @@ mod reader;
 use crate::evidence::format::{self, Format};
 use crate::kinds::tests::report::Tests;
 
+/// Takes XML whose root is `<testsuites>` or `<testsuite>`.
 pub const FORMAT: Format<Tests> = Format {
     name: "junit",
     reader: format::Reader::Xml {

@@ -34,6 +34,7 @@ struct OpenCase {
     signs: Signs,
 }
 
+/// Adds each case to the report, holding back those that their dialect may repeat.
 pub struct Reader<'a> {
     report: &'a mut Report<Tests>,
     suites: Vec<Suite>,
@@ -49,6 +50,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Starts outside any suite.
     pub fn new(report: &'a mut Report<Tests>) -> Self {
         Self {
             report,
