@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+/// A SHA-256 hash. The default, all zeros, stands for a file that was never read.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
 )]
@@ -18,10 +19,12 @@ pub struct Digest(
 );
 
 impl Digest {
+    /// Hashes the bytes as they are, with no git header.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// The first 12 hex digits, as reports show them.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])
     }
@@ -49,6 +52,7 @@ pub struct HashingReader<R> {
 }
 
 impl<R: Read> HashingReader<R> {
+    /// Nothing is hashed until it is read.
     pub fn new(inner: R) -> Self {
         Self { inner, hasher: Sha256::new(), bytes: 0 }
     }

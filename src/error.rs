@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+/// Fails with an `Error`, unless another type is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a command could not do its job.
@@ -29,24 +30,29 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// One cause and no next step, of the kind `CouldNotTell`.
     pub fn new(cause: impl Into<String>) -> Self {
         Self::several(vec![cause.into()])
     }
 
+    /// As `new`, with a line for each cause.
     pub fn several(causes: Vec<String>) -> Self {
         Self { causes, next_step: None, kind: ErrorKind::CouldNotTell, code: None }
     }
 
+    /// Sets what the user should do about it, in place of any earlier advice.
     pub fn next(mut self, step: impl Into<String>) -> Self {
         self.next_step = Some(step.into());
         self
     }
 
+    /// Sets the kind, which decides the exit code.
     pub fn of_kind(mut self, kind: ErrorKind) -> Self {
         self.kind = kind;
         self
     }
 
+    /// Makes it a "no", which exits with 1.
     pub fn refusal(self) -> Self {
         self.of_kind(ErrorKind::Refusal)
     }

@@ -107,11 +107,9 @@ impl Server {
     )]
     fn evaluate_release(&self, Parameters(arguments): Parameters<ChangeArguments>) -> Result<String, String> {
         answer(|environment| {
-            Ok(DecisionReport {
-                checked: &check::check(environment, &arguments.preview(environment)?)?,
-                explain: false,
-            }
-            .render(Format::Json))
+            let request = arguments.preview(environment)?;
+            let checked = check::check(environment, &request)?;
+            Ok(DecisionReport { checked: &checked, explain: false }.render(Format::Json))
         })
     }
 
@@ -138,11 +136,9 @@ impl Server {
                 return Err(Error::new("this server reads nothing outside the repository")
                     .next("Give paths from its top, without `..`."));
             }
-            Ok(EvidenceReport(
-                Workspace::open(environment, &choice(arguments.project))?
-                    .survey(&arguments.files, &confined(environment)?)?,
-            )
-            .render(Format::Json))
+            let workspace = Workspace::open(environment, &choice(arguments.project))?;
+            let inputs = workspace.survey(&arguments.files, &confined(environment)?)?;
+            Ok(EvidenceReport(inputs).render(Format::Json))
         })
     }
 
@@ -202,18 +198,13 @@ impl ServerHandler for Server {
     }
 }
 
+/// Answers one client on standard input and output, from the top of the repository, until it leaves.
 pub fn serve() -> Result<()> {
     std::env::set_current_dir(top(&Environment::without_key()?)?).context("cannot enter the repository")?;
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().context("cannot start the server")?;
     runtime.block_on(async {
-        Server
-            .serve(rmcp::transport::stdio())
-            .await
-            .context("no MCP client answered")?
-            .waiting()
-            .await
-            .context("the server stopped")
-            .map(drop)
+        let running = Server.serve(rmcp::transport::stdio()).await.context("no MCP client answered")?;
+        running.waiting().await.context("the server stopped").map(drop)
     })
 }

@@ -13,6 +13,7 @@ pub fn tidy(pattern: &str) -> String {
     pattern.replace('\\', "/").trim_start_matches("./").trim_end_matches('/').to_owned()
 }
 
+/// Compiles one pattern, in which `*` does not cross a `/`.
 pub fn glob(pattern: &str) -> Result<globset::Glob, globset::Error> {
     GlobBuilder::new(pattern).literal_separator(true).build()
 }
@@ -43,6 +44,7 @@ impl<'a> PathPatterns<'a> {
         self.patterns.get(index).map(String::as_str)
     }
 
+    /// Whether any pattern matches the path or a folder on the way to it.
     pub fn matches(&self, path: &str) -> bool {
         self.find(path).is_some()
     }

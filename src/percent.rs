@@ -14,6 +14,7 @@ const UNIT: u128 = 10u128.pow(DECIMALS);
 pub struct Percent(u64);
 
 impl Percent {
+    /// 50%.
     pub const HALF: Self = Self(50 * UNIT as u64);
 }
 
@@ -74,6 +75,7 @@ impl Share {
         (whole > 0).then_some(Self { part: part.into(), whole: whole.into() })
     }
 
+    /// Exact: `Greater` if the share lies above the limit by any amount.
     pub fn compare(self, limit: Percent) -> Ordering {
         self.part.saturating_mul(100 * UNIT).cmp(&self.whole.saturating_mul(limit.0.into()))
     }
@@ -86,6 +88,7 @@ impl Share {
         }
     }
 
+    /// 50.0 for a half. It rounds, so hold a share against a limit with `compare`.
     pub fn as_percent(self) -> f64 {
         self.part as f64 * 100.0 / self.whole as f64
     }

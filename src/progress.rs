@@ -5,11 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 static DONE: AtomicU64 = AtomicU64::new(0);
 static TOTAL: AtomicU64 = AtomicU64::new(0);
 
+/// Begins a job of `total` units, such as bytes or notes, in place of the one before.
 pub fn start(total: u64) {
     DONE.store(0, Relaxed);
     TOTAL.store(total, Relaxed);
 }
 
+/// Counts units as done. Any thread may call it.
 pub fn advance(amount: u64) {
     DONE.fetch_add(amount, Relaxed);
 }

@@ -145,11 +145,13 @@ pub struct TagPattern {
 }
 
 impl TagPattern {
+    /// `text` is a glob, and one that does not parse matches nothing. `None` means the usual pre-releases.
     pub fn new(text: &str, pre_releases: Option<&[String]>) -> Self {
         let matcher = globset::Glob::new(text).ok().map(|glob| glob.compile_matcher().into());
         Self { text: text.to_owned(), matcher, pre_releases: pre_releases.map(<[String]>::to_vec) }
     }
 
+    /// True for pre-releases too.
     pub fn matches(&self, tag: &str) -> bool {
         self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
     }
@@ -161,10 +163,12 @@ impl TagPattern {
         tag.strip_prefix(fixed).unwrap_or(tag).trim_start_matches(|letter: char| !letter.is_ascii_digit())
     }
 
+    /// The tag's prefix and version. `None` if it does not end in a plain version.
     pub fn split<'a>(&self, tag: &'a str) -> Option<Versioned<'a>> {
         Versioned::split_at(tag, tag.len() - self.version_text(tag).len())
     }
 
+    /// It matches, and is no pre-release. Only a history can tell whether it floats.
     pub fn is_release(&self, tag: &str) -> bool {
         self.matches(tag) && !self.is_pre_release(tag)
     }

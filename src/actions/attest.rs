@@ -11,6 +11,7 @@ use crate::record::verification_summary::Passed;
 use crate::record::{envelope, store};
 use crate::trust::{self, Answer, Decision, ProjectName};
 
+/// The commit to attest, and the URIs that the summary gives the release and the verifier.
 pub struct Request {
     pub revision: String,
     pub project: ProjectName,

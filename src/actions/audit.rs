@@ -23,6 +23,7 @@ use crate::trust::{
 };
 use crate::words::short;
 
+/// What narrows an audit, and where its original files are. With no project, it is about all.
 pub struct Request {
     pub project: ProjectName,
     pub trust: Vec<String>,
@@ -42,6 +43,7 @@ impl Request {
     }
 }
 
+/// The assessment of one release or commit, with what a report shows beside it.
 pub struct Audit {
     pub assessment: Assessment,
     /// For an ungated tag: the later release whose sign-off named it.
@@ -75,10 +77,12 @@ impl Audit {
         Ok(Self { acknowledged_by: trust::acknowledged(history, &assessment)?, ..Self::new(assessment) })
     }
 
+    /// `None` where a commit is audited, and no release.
     pub fn tag(&self) -> Option<&str> {
         self.assessment.target.tag.as_ref().map(|tag| tag.name.as_str())
     }
 
+    /// The tag, or else the start of the commit's id.
     pub fn name(&self) -> String {
         self.tag().map_or_else(|| short(self.assessment.target.commit), str::to_owned)
     }
@@ -95,6 +99,7 @@ impl Audit {
         self.state() == State::NotVerified || self.time().map_or(period == Period::default(), |time| period.has(time))
     }
 
+    /// A withdrawal outweighs every other obstacle.
     pub fn state(&self) -> State {
         if self.assessment.is_releasable() {
             State::Verified
@@ -219,6 +224,7 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>
     Ok(completed(repo, &history, audits, request)?)
 }
 
+/// What `status` shows. There is no review without a decision and its facts.
 pub struct Status {
     pub audit: Audit,
     pub review: Option<Review>,
@@ -256,6 +262,7 @@ pub struct All {
     pub name: Option<String>,
 }
 
+/// Audits the releases of the period. A tag that does not verify is in every period.
 pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     let view = View::open(repo, &Focus::from_head(repo, &request.trust))?;
     let history = view.history()?;

@@ -10,6 +10,7 @@ use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
 /// The outer error is the repository's.
 type Judged = Result<Result<Vec<Bumped>, NoBump>>;
 
+/// The files that `commit` bumps, or why it is no bump of `parent`.
 pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Judged {
     let read = |file: &TreeFile| repo.blob_within(file.id, MAX_BYTES);
     judge(repo, parent, listed, &repo.differences(parent, commit)?, read)
@@ -102,6 +103,7 @@ pub enum InCheckout {
 }
 
 impl InCheckout {
+    /// Where the uncommitted edits are a bump, it takes them out of `checkout`.
     pub fn find(repo: &Repo, commit: Id, checkout: &mut Checkout, listed: &Listed) -> Result<Self> {
         let since = |base, files: Vec<Bumped>| Since { base, paths: files.into_iter().map(|file| file.path).collect() };
         if checkout.edits.keys().any(|path| listed.has(path)) {
@@ -114,13 +116,18 @@ impl InCheckout {
                 Err(fault) => Self::Spoiled(fault),
             });
         }
-        match repo.commit_parts(commit)?.0[..] {
-            [parent] if !listed.is_empty() && checkout.edits.is_empty() => Ok(between(repo, parent, commit, listed)?
-                .map_or(Self::Nothing, |files| Self::Committed(since(parent, files)))),
-            _ => Ok(Self::Nothing),
+        let (parents, _) = repo.commit_parts(commit)?;
+        let [parent] = parents[..] else { return Ok(Self::Nothing) };
+        if listed.is_empty() || !checkout.edits.is_empty() {
+            return Ok(Self::Nothing);
+        }
+        match between(repo, parent, commit, listed)? {
+            Ok(files) => Ok(Self::Committed(since(parent, files))),
+            Err(_) => Ok(Self::Nothing),
         }
     }
 
+    /// `None` unless there is a bump, committed or not.
     pub fn since(&self) -> Option<&Since> {
         match self {
             Self::Committed(since) | Self::Uncommitted(since) => Some(since),

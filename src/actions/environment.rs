@@ -8,6 +8,7 @@ use crate::error::{Context, Error, Result};
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key, KeySource};
 use crate::repo::Repo;
 
+/// The current folder, one reading of the clock, and the key's variable.
 pub struct Environment {
     pub folder: PathBuf,
     pub now: Timestamp,
@@ -16,16 +17,19 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// A blank `RELEASE_GATE_KEY` counts as not set.
     pub fn read() -> Result<Self> {
         let key_text = std::env::var_os(KEY_VARIABLE).map(|text| text.to_string_lossy().into_owned());
         Ok(Self { key_text: key_text.filter(|text| !text.trim().is_empty()), ..Self::without_key()? })
     }
 
+    /// As `read`, but it never looks at `RELEASE_GATE_KEY`.
     pub fn without_key() -> Result<Self> {
         let folder = dunce::canonicalize(".").context("the current folder")?;
         Ok(Self { folder, now: Timestamp::now(), key_text: None })
     }
 
+    /// Opens the repository afresh, and fails outside one.
     pub fn repo(&self) -> Result<Repo> {
         Repo::open(&self.folder)
     }

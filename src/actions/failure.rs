@@ -4,8 +4,10 @@ use crate::error::{Error, ErrorKind};
 use crate::record::signers::Role;
 use crate::trust::{Obstacle, Target};
 
+/// The result of a use case. It has nothing to do with a decision's outcome.
 pub type Outcome<T> = Result<T, Failure>;
 
+/// An error, which has its words already, or a refusal, which has only its obstacle.
 pub enum Failure {
     Error(Error),
     Refused(Box<Refusal>),
@@ -34,6 +36,7 @@ pub enum Attempt {
 }
 
 impl Attempt {
+    /// The failure of this attempt. `target` is `None` if the obstacle is about no one commit.
     pub fn refused(&self, target: Option<&Target>, obstacle: Obstacle) -> Failure {
         Failure::Refused(Box::new(Refusal { attempt: self.clone(), target: target.cloned(), obstacle }))
     }

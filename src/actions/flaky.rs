@@ -32,12 +32,14 @@ pub struct Past {
 /// By the test's stored id.
 pub type Pasts = BTreeMap<String, Past>;
 
+/// The tests that have been flaky, by stored id, and how many recorded runs were looked at.
 pub struct Ranking {
     /// Worst first.
     pub tests: Vec<(String, Past)>,
     pub runs: usize,
 }
 
+/// From the trusted decisions on every commit in this clone. With no project, it takes those of all.
 pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> Outcome<Ranking> {
     let commits: Vec<_> = store::notes(repo)?.commits().filter(|&commit| repo.has_commit(commit)).collect();
     let view = View::open(repo, &Focus { others: &commits, ..Focus::from_head(repo, trust) })?;
@@ -143,11 +145,11 @@ fn flips<'r>(
     let mut flips = BTreeMap::new();
     for run in runs {
         let mut spared = failures.iter().filter(|(id, _)| !run.troubles.failed.contains_key(**id)).peekable();
-        // Only the whole facts tell a pass from a test that did not run.
-        let Some(inputs) = spared.peek().map_or(Ok(None), |_| if_there::<Inputs>(repo, run.decision.body.facts))?
-        else {
+        if spared.peek().is_none() {
             continue;
-        };
+        }
+        // Only the whole facts tell a pass from a test that did not run.
+        let Some(inputs) = if_there::<Inputs>(repo, run.decision.body.facts)? else { continue };
         let passed = gates::passing_tests(&inputs);
         for (&id, &(failure, failed_in)) in spared {
             // A pass in one job is no second try of a failure in another.

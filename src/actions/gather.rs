@@ -8,6 +8,7 @@ use crate::evidence::provenance::Provenance;
 use crate::evidence::{Selection, Tree};
 use crate::kinds::{Collected, Facts, Place};
 
+/// The facts, where each of their files lies, and which code they are about.
 pub struct Gathered {
     pub facts: Facts,
     pub places: Vec<Place>,

@@ -12,6 +12,7 @@ use crate::record::store;
 use crate::repo::{Id, Repo};
 use crate::trust::{self, Entry, History, Occasion, ProjectName, Release, Withdrawals, assess};
 
+/// The records, by commit and project, and which of them to show.
 pub struct Log {
     /// Oldest first.
     pub commits: Vec<Logged>,
@@ -34,6 +35,7 @@ pub struct Logged {
     pub withdrawals: Withdrawals,
 }
 
+/// Reads all of time, and leaves `period` to the report. `only` narrows it to one project.
 pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> Outcome<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
         store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));

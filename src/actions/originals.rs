@@ -19,6 +19,7 @@ use crate::record::store;
 use crate::repo::Repo;
 use crate::trust::{Comparison, Decision, Obstacle, ReplayedFrom, Results, compare};
 
+/// The values of `--evidence` and `--write-evidence`.
 #[derive(Default)]
 pub struct Folders {
     /// Where to find the original evidence by hash.
@@ -27,6 +28,7 @@ pub struct Folders {
     pub write_evidence: Option<PathBuf>,
 }
 
+/// What came of reading the original files again. `was_replayed` is false if any could not be had.
 #[derive(Default)]
 pub struct Replayed {
     pub was_replayed: bool,

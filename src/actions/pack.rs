@@ -17,6 +17,7 @@ use crate::words::{is_active, list, some_of};
 
 const LONGEST_JOB: usize = 200;
 
+/// Where the reports lie (`root`), and the folder and job name of the pack to make.
 pub struct Request {
     pub choice: Choice,
     pub root: Option<PathBuf>,
@@ -24,6 +25,7 @@ pub struct Request {
     pub job: Option<String>,
 }
 
+/// The pack that was written, and what it lacks.
 pub struct Packed {
     pub manifest: Manifest,
     /// What the criteria name and this job did not write. Another job may.
@@ -33,11 +35,13 @@ pub struct Packed {
 }
 
 impl Packed {
+    /// False if a report is stale, or a failing one was left out.
     pub fn is_current_and_whole(&self) -> bool {
         self.manifest.unread_failures.is_empty() && self.manifest.files.iter().all(|file| file.stale.is_none())
     }
 }
 
+/// Replaces any earlier pack in the folder. It fails if tracked files are modified.
 pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = &workspace.criteria()?.criteria;

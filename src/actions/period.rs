@@ -14,6 +14,7 @@ pub struct Period {
 }
 
 impl Period {
+    /// Fails if `from` is after `to`.
     pub fn new(from: Option<Date>, to: Option<Date>) -> Result<Self> {
         match from.zip(to) {
             Some((from, to)) if from > to => {
@@ -23,6 +24,7 @@ impl Period {
         }
     }
 
+    /// Whether the moment falls on one of its days, in UTC.
     pub fn has(&self, time: Timestamp) -> bool {
         let day = Offset::UTC.to_datetime(time).date();
         self.from.is_none_or(|from| from <= day) && self.to.is_none_or(|to| day <= to)

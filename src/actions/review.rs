@@ -17,6 +17,7 @@ pub enum Depth {
     Explained,
 }
 
+/// What lies behind a decision, from its stored facts. Only `Depth::Explained` gives the changes.
 pub struct Review {
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
@@ -25,6 +26,7 @@ pub struct Review {
     pub changes: Option<Changes>,
 }
 
+/// The commits since the last release, nearest first, and the changed paths, sorted.
 #[derive(serde::Serialize)]
 pub struct Changes {
     pub commits: Vec<CommitLine>,

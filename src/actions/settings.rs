@@ -30,6 +30,7 @@ pub(super) fn of_commit(repo: &Repo, commit: Id) -> Result<Settings> {
     in_folder(repo, folder_of(repo, commit)?)
 }
 
+/// The settings in a `.release-gate` tree. `None` gives those of a commit that has no such folder.
 pub fn in_folder(repo: &Repo, folder: Option<Id>) -> Result<Settings> {
     let Some(folder) = folder else { return Ok(Settings::default()) };
     let mut sources = Vec::new();

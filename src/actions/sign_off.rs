@@ -15,6 +15,7 @@ use crate::trust::{self, Assessment, History, Obstacle, Signable, Signing, Targe
 /// Fewer could match by chance.
 const SHORTEST_ID: usize = 8;
 
+/// An approval or an override to sign, as `role` says.
 pub struct Request {
     pub role: Role,
     pub signing: signing::Request,
@@ -44,6 +45,7 @@ pub struct Intent {
     pub reason: String,
 }
 
+/// The ids of the new records: one sign-off, or a lift for each withdrawal.
 pub struct SignedOff {
     pub records: Vec<Digest>,
     /// The commit's, with the new records.

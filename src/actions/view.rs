@@ -27,6 +27,7 @@ pub struct Focus<'a> {
 }
 
 impl<'a> Focus<'a> {
+    /// For a question about one commit. `trust` holds the values of `--trust`.
     pub fn on(commit: Id, trust: &'a [String]) -> Self {
         Self { subject: Some(commit), trust, ..Self::default() }
     }
@@ -47,6 +48,7 @@ pub struct View<'r> {
 }
 
 impl<'r> View<'r> {
+    /// Reads the tags, and the settings on them. It fails in a shallow clone.
     pub fn open(repo: &'r Repo, focus: &Focus) -> Result<Self> {
         repo.require_full_history()?;
         let mut tags = Vec::new();
@@ -67,6 +69,7 @@ impl<'r> View<'r> {
         Ok(Self { records, tags, marks, others: focus.others.to_vec(), viewpoint })
     }
 
+    /// Walks the commits and settles every tagged one. It refuses if there are rival roots.
     pub fn history(&self) -> Outcome<History<'_>> {
         let Viewpoint { trusted, subject, default_branch } = &self.viewpoint;
         let repo = self.records.repo;

@@ -10,6 +10,7 @@ use crate::record::statement::{FORMAT, Predicate, Withdrawal, WithdrawalScope};
 use crate::repo::Id;
 use crate::trust::{self, Signing, Target};
 
+/// The withdrawal that was signed. Only this clone has it yet.
 pub struct Withdrew {
     pub record: Digest,
     pub commit: Id,
@@ -18,6 +19,7 @@ pub struct Withdrew {
     pub tags: Vec<String>,
 }
 
+/// It covers the stated project, else that of the tag that is named, else every project.
 pub fn withdraw(environment: &Environment, request: &Request) -> Outcome<Withdrew> {
     let repo = environment.repo()?;
     let key = request.load_key(environment, &repo)?;

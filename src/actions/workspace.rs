@@ -12,7 +12,7 @@ use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
 use crate::gates::{Anchor, Inputs, catalog};
 use crate::kinds::{Collected, k11};
-use crate::repo::Repo;
+use crate::repo::{Repo, TreeFile};
 use crate::trust::{ProjectName, Settings};
 use crate::words::list;
 
@@ -43,6 +43,7 @@ impl Sources {
     }
 }
 
+/// The settings as they lie on disk, committed or not, and the project that was chosen.
 pub struct Workspace {
     pub repo: Option<Repo>,
     /// The top of the working tree, or else the current folder.
@@ -53,6 +54,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// Works outside git too. Mistakes in the settings come out only when those are asked for.
     pub fn open(environment: &Environment, choice: &Choice) -> Result<Self> {
         let repo = Repo::discover(&environment.folder)?;
         let top = repo.as_ref().map_or(Ok(environment.folder.clone()), Repo::top)?;
@@ -64,6 +66,7 @@ impl Workspace {
         Ok(Self { repo, top, settings, project: choice.project.clone(), now: environment.now })
     }
 
+    /// The chosen project's. It fails if they are absent or have mistakes.
     pub fn criteria(&self) -> Result<Arc<Loaded>> {
         let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
         let loaded = project.criteria.clone()?;
@@ -84,10 +87,12 @@ impl Workspace {
         }
     }
 
+    /// As `criteria`, but `None` where no project has a criteria file.
     pub fn criteria_if_any(&self) -> Result<Option<Arc<Loaded>>> {
         (!self.settings.projects.is_empty()).then(|| self.criteria()).transpose()
     }
 
+    /// The folder that `inputs` start from: `--evidence-root`, or else the top.
     pub fn evidence_root(&self, sources: &Sources) -> Result<PathBuf> {
         let named = |root: &PathBuf| {
             dunce::canonicalize(root)
@@ -97,6 +102,7 @@ impl Workspace {
         sources.root.as_ref().map_or(Ok(self.top.clone()), named)
     }
 
+    /// The files to read: those of the flags, the `inputs` of the other kinds, and the required files.
     pub fn select(&self, criteria: &Criteria, sources: &Sources) -> Result<Selection> {
         let root = self.evidence_root(sources)?;
         let mut selection = sources.empty_selection()?;
@@ -163,6 +169,14 @@ impl Workspace {
         selection.files.into_keys().collect()
     }
 
+    /// `None` outside git, and where HEAD cannot be read.
+    fn files_of_head(&self) -> Option<Vec<TreeFile>> {
+        let repo = self.repo.as_ref()?;
+        let commit = repo.commit("HEAD").ok()?;
+        let tree = repo.tree_of(commit).ok()?;
+        repo.files(tree).ok()
+    }
+
     /// Reads evidence without judging it: the given files, or else what the criteria name.
     pub fn survey(&self, files: &[PathBuf], sources: &Sources) -> Result<Inputs> {
         let has_no_criteria = self.settings.projects.is_empty() && !(files.is_empty() && sources.flags.is_empty());
@@ -170,11 +184,7 @@ impl Workspace {
         let named_only = Criteria::default();
         let mut selection = self.select(if files.is_empty() { &criteria } else { &named_only }, sources)?;
         files.iter().try_for_each(|path| selection.add_path(None, path, None))?;
-        let head = self
-            .repo
-            .as_ref()
-            .and_then(|repo| repo.files(repo.tree_of(repo.commit("HEAD").ok()?).ok()?).ok())
-            .unwrap_or_default();
+        let head = self.files_of_head().unwrap_or_default();
         let (tree, keys) = (Tree::of(&head, Some(&self.top)), criteria.for_reading(None));
         let (facts, _) =
             Collected::read_within_limit(selection, &keys)?.into_facts(&self.evidence_root(sources)?, &tree, &keys);

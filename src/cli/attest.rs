@@ -1,3 +1,5 @@
+//! `attest`: prints a signed summary for SLSA tools, and stores nothing.
+
 use clap::builder::NonEmptyStringValueParser;
 
 use super::exit::Exit;

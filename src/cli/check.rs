@@ -1,3 +1,5 @@
+//! `check`: prints the verdict, writes the reports for CI, and chooses the exit code.
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

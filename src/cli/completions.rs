@@ -1,3 +1,5 @@
+//! `completions` and `man`, both made from the definitions of the commands.
+
 use super::exit::Exit;
 use super::terminal;
 use crate::error::{Context, Result};

@@ -1,3 +1,5 @@
+//! `demo`: prints the scenes of a release as they are played.
+
 use std::path::PathBuf;
 
 use super::exit::Exit;

@@ -1,3 +1,5 @@
+//! `evidence`: reads reports, and gives no verdict.
+
 use std::path::PathBuf;
 
 use super::exit::Exit;

@@ -2,6 +2,7 @@
 
 use crate::actions::audit::Answer;
 
+/// Scripts rely on these numbers. Bad usage exits with 2 as well.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exit {
     Yes = 0,

@@ -1,3 +1,5 @@
+//! `flaky`: ranks the unreliable tests. It exits 0 whatever it finds.
+
 use super::exit::Exit;
 use super::options::{Output, Project, Trust};
 use super::terminal;

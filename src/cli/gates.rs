@@ -1,3 +1,5 @@
+//! `gates`: lists the gates under these criteria, or with their defaults where there are none.
+
 use super::exit::Exit;
 use super::options::{CriteriaOptions, Output};
 use crate::actions::environment::Environment;

@@ -1,3 +1,5 @@
+//! `hooks`: installs and removes the git hooks, and is what their scripts call.
+
 use std::io::Read;
 
 use super::exit::Exit;

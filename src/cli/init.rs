@@ -1,3 +1,5 @@
+//! `init`: writes the criteria, then the signers.
+
 use std::path::PathBuf;
 
 use super::exit::Exit;

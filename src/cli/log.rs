@@ -1,3 +1,5 @@
+//! `log`: lists the records. As HTML, it is the audit page.
+
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 

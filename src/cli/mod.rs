@@ -154,6 +154,7 @@ fn parse() -> Result<Cli> {
     Ok(parsed.unwrap_or_else(|error| error.exit()))
 }
 
+/// Runs the command and prints any error. A refusal exits with 1, and any other error with 2.
 pub fn main() -> ExitCode {
     let exit = parse().and_then(run).unwrap_or_else(|error| {
         if error.kind != ErrorKind::ClosedPipe {

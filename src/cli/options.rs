@@ -13,6 +13,7 @@ use crate::evidence::EvidenceKind;
 use crate::report::{Format, Report};
 use crate::words::parse_day;
 
+// `--format`, for the commands that print one report.
 #[derive(clap::Args)]
 pub struct Output {
     /// How to print the report
@@ -21,11 +22,13 @@ pub struct Output {
 }
 
 impl Output {
+    /// Writes the report to standard output, in the format that was asked for.
     pub fn print(&self, report: &impl Report) -> Result<()> {
         super::terminal::print(&report.render(self.format))
     }
 }
 
+// Without it, a command picks the project itself, or takes them all.
 #[derive(clap::Args)]
 pub struct Project {
     /// Use the project .release-gate/projects/NAME.json
@@ -33,6 +36,7 @@ pub struct Project {
     pub project: Option<String>,
 }
 
+// Any `--trust` replaces all the roots in git config.
 #[derive(clap::Args)]
 pub struct Trust {
     /// Start trust at this commit; may repeat [default: git config releaseGate.trust]
@@ -50,6 +54,7 @@ pub struct AuditOptions {
 }
 
 impl AuditOptions {
+    /// About all of time, with no original files to look at.
     pub fn request(self, environment: &Environment) -> audit::Request {
         let (project, trust) = (self.project.project, self.trust.trust);
         audit::Request { project, trust, ..audit::Request::at(environment.now) }
@@ -85,10 +90,12 @@ fn day(text: &str) -> Result<Date, &'static str> {
 }
 
 impl TableOptions {
+    /// Fails if `--from` is after `--to`.
     pub fn period(&self) -> Result<Period> {
         Period::new(self.from, self.to)
     }
 
+    /// As `Output::print`. `csv` is called only if that format was asked for.
     pub fn print(&self, report: &impl Report, csv: impl FnOnce() -> String) -> Result<()> {
         super::terminal::print(&match self.format {
             TableFormat::Text => report.render(Format::Text),
@@ -100,6 +107,7 @@ impl TableOptions {
     }
 }
 
+// Only the flag. `KeySource` falls back on the variable and on git config.
 #[derive(clap::Args)]
 pub struct SigningKey {
     /// Sign with this OpenSSH key; a public key asks the ssh-agent [default: RELEASE_GATE_KEY,
@@ -120,6 +128,7 @@ pub struct SigningOptions {
 }
 
 impl SigningOptions {
+    /// Adds what each of those commands takes as arguments of its own.
     pub fn request(self, revision: String, reason: String) -> signing::Request {
         let Self { key, project, trust } = self;
         signing::Request { revision, project: project.project, reason, key: key.key, trust: trust.trust }

@@ -1,3 +1,5 @@
+//! `pack`: bundles one job's reports, for a check in another job.
+
 use std::path::PathBuf;
 
 use super::exit::Exit;

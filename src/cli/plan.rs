@@ -1,3 +1,5 @@
+//! `plan`: says what a change calls for, before any test has run.
+
 use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, Output, Trust};
 use crate::actions::check::{Request, plan};

@@ -1,3 +1,5 @@
+//! `run`: runs tests that write no report, and exits 1 if one fails.
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -76,17 +78,12 @@ impl Args {
         let subject =
             if self.dir.is_some() { Subject::Script } else { Subject::Command(Box::new(Watch::new(environment))) };
         let announce = |test: &run::Finished| {
-            let detail = test
-                .failures
-                .last()
-                .filter(|_| test.outcome == Outcome::Failed)
-                .map(|failure| format!(" ({failure})"))
-                .unwrap_or_default();
-            terminal::print_aside(&format!(
-                "{}: {}{detail}\n",
-                ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize],
-                inert(&test.name)
-            ));
+            let outcome = ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize];
+            let detail = match test.failures.last() {
+                Some(failure) if test.outcome == Outcome::Failed => format!(" ({failure})"),
+                _ => String::new(),
+            };
+            terminal::print_aside(&format!("{outcome}: {}{detail}\n", inert(&test.name)));
         };
         let finished: Vec<_> = tests.into_iter().map(|test| test.run(&subject, limits)).inspect(announce).collect();
         self.output.iter().try_for_each(|path| write(path, &run::junit(&suite, &finished)))?;

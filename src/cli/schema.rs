@@ -1,3 +1,5 @@
+//! `schema`: prints the JSON Schema of the criteria, the signers or the report of `check`.
+
 use super::exit::Exit;
 use super::terminal;
 use crate::criteria::schema::schema_of;

@@ -1,3 +1,5 @@
+//! `approve` and `override`, which differ only in the role.
+
 use super::exit::Exit;
 use super::options::SigningOptions;
 use super::terminal;

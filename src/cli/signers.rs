@@ -1,3 +1,5 @@
+//! `signers`: edits and lists the signers file in the working tree.
+
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;

@@ -1,3 +1,5 @@
+//! `status`: asks about one commit. It exits 3 if only approvals are lacking.
+
 use super::exit::Exit;
 use super::options::{AuditOptions, Output};
 use super::terminal;

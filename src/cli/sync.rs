@@ -1,3 +1,5 @@
+//! `sync`: exchanges records with a remote.
+
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;

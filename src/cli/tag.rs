@@ -1,3 +1,5 @@
+//! `tag`: reads the release notes, makes the tag, and with `--push` publishes it.
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 

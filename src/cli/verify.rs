@@ -1,3 +1,5 @@
+//! `verify`: audits one release, all of them, or a built file.
+
 use std::path::PathBuf;
 
 use super::exit::Exit;

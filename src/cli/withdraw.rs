@@ -1,3 +1,5 @@
+//! `withdraw`: signs a withdrawal, which stays in this clone until `sync`.
+
 use super::exit::Exit;
 use super::options::SigningOptions;
 use super::terminal;

@@ -15,6 +15,7 @@ use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, test
 use crate::words::fold;
 use crate::words::nearest;
 
+/// Those of each kind, then those that span kinds, then K11's rules.
 pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
     let of_kind = |kind| match kind {
         EvidenceKind::Junit => tests::gates::DECLARATIONS,

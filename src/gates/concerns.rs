@@ -22,6 +22,7 @@ pub struct Concerns {
 }
 
 impl Concerns {
+    /// Under the commit's own criteria, with no list cut short.
     pub fn of(inputs: &Inputs) -> Self {
         Self::in_scope(&Scope::of(inputs))
     }

@@ -13,6 +13,7 @@ use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
 use crate::kinds::tests::view::TESTS;
 
+/// The verdict and the gates behind it, before anything is signed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
     pub verdict: Verdict,
@@ -36,6 +37,7 @@ impl Decision {
     }
 }
 
+/// Runs every gate. The verdict is the worst of theirs, or needs-person if none ran.
 pub fn decide(inputs: &Inputs) -> Decision {
     let scope = Scope::of(inputs);
     let mut notes = inputs.facts.notes.clone();

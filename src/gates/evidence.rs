@@ -17,6 +17,7 @@ use crate::kinds::shared::gate::{Gate, Item, Status};
 use crate::patterns;
 use crate::words::{count, moment};
 
+/// This file's gates, in the order in which `gates` lists them.
 pub const DECLARATIONS: &[&Declaration] =
     &[&EVIDENCE_FILES, &EVIDENCE_REQUIRED, &EVIDENCE_AGE, &EVIDENCE_COMPLETE, &EVIDENCE_CURRENT];
 
@@ -147,6 +148,7 @@ fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
     judge_age(gate, &files, hours, scope.inputs.now, "Write these files again, on a machine whose clock is right.")
 }
 
+/// The gate that asks a person when a report is missing, broken or left unread.
 pub const EVIDENCE_COMPLETE: Declaration = Declaration {
     id: "evidence-complete",
     title: "Reports are complete",
@@ -179,6 +181,7 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
     })
 }
 
+/// The gate that asks a person when a report is stale.
 pub const EVIDENCE_CURRENT: Declaration = Declaration {
     id: "evidence-current",
     title: "Reports are about this code",

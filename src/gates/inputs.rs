@@ -16,6 +16,7 @@ use crate::kinds::shared::changes::Changes;
 use crate::kinds::shared::declaration::GateId;
 use crate::kinds::tests::facts::EarlierRun;
 
+/// The stored facts of a decision. The same inputs always give the same verdict.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inputs {
@@ -44,6 +45,7 @@ pub struct Earlier {
     pub blocked: BTreeMap<GateId, u64>,
 }
 
+/// The decision that gates such as `new-failures` compare with.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Baseline {
@@ -95,6 +97,7 @@ pub struct UngatedTag {
     pub cause: String,
 }
 
+/// For each gate that compares with the anchor: whether its cause was there at the since commit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct AlreadySo {
     pub criteria: bool,

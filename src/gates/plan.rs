@@ -13,6 +13,7 @@ use crate::kinds::{Facts, named_evidence};
 use crate::patterns::PathPatterns;
 use crate::repo::Change;
 
+/// The kinds of evidence and the risks that the criteria list, and whether this change calls for each.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     pub evidence: Vec<Need>,
@@ -32,6 +33,7 @@ pub(super) fn reads_of(name: &str) -> Reads {
 }
 
 impl Plan {
+    /// Without `facts`, it does not say which kinds are present.
     pub fn new(criteria: &Criteria, changes: &Changes, facts: Option<&Facts>) -> Self {
         let (own, are_known) = (own_changes(criteria, changes), *changes != Changes::Unknown);
         let evidence = &criteria.evidence;

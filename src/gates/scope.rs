@@ -33,10 +33,12 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
+    /// Under the commit's own criteria.
     pub fn of(inputs: &'a Inputs) -> Self {
         Self::under(inputs, &inputs.criteria, &inputs.facts.absent)
     }
 
+    /// The same evidence under other criteria, such as the anchor's. `absent` is what those miss.
     pub fn under(inputs: &'a Inputs, criteria: &'a Criteria, absent: &'a [Absent]) -> Self {
         let facts = &*inputs.facts;
         Self {
@@ -59,6 +61,7 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// This run, with the earlier runs, the baseline's tests and the risks.
     pub fn tests(&self) -> tests::view::View<'_> {
         let kind = EvidenceKind::History;
         let has_history = self.facts.files.picked_as(kind).next().is_some() || !self.unmatched(kind).is_empty();
@@ -75,6 +78,7 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// This run's and the baseline's, with the changed lines.
     pub fn coverage(&self) -> coverage::view::View<'_> {
         coverage::view::View {
             keys: &self.criteria.coverage,
@@ -87,10 +91,12 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The exports, and the time of the check. Defects have no baseline.
     pub fn defects(&self) -> defects::view::View<'_> {
         defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects, self.inputs.now)
     }
 
+    /// This scan and the baseline's, with the VEX statements that are to count for nothing.
     pub fn findings(&self) -> findings::view::View<'_> {
         findings::view::View {
             keys: &self.criteria.findings,
@@ -105,11 +111,13 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// The measured values, and the baseline's.
     pub fn metrics(&self) -> metrics::gates::View<'_> {
         let baseline = self.baseline(|facts| facts.metrics.as_slice());
         metrics::gates::View { keys: &self.criteria.metrics, measured: &self.facts.metrics, baseline }
     }
 
+    /// The list and the tests that may verify it, now and in the baseline.
     pub fn requirements(&self) -> requirements::view::View<'_> {
         let earlier = |facts: &'a Facts| requirements::view::Earlier {
             requirements: &facts.requirements,

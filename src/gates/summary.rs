@@ -5,6 +5,7 @@ use crate::kinds::shared::keys::figures;
 use crate::kinds::{coverage, defects, findings, metrics, requirements, tests};
 
 figures! {
+    /// The headline figures. A kind of evidence that was not measured has none.
     pub struct Summary {
         pub tests: Option<tests::summary::Tests>,
         pub coverage: Option<coverage::summary::Coverage>,

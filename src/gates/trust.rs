@@ -27,6 +27,7 @@ const GUARDED: [&str; 10] = [
     "requirements.encoding",
 ];
 
+/// This file's gates, in the order in which they run.
 pub const DECLARATIONS: &[&Declaration] = &[&CRITERIA_UNCHANGED, &SIGNERS_UNCHANGED, &RELEASES_VERIFIED, &SIGN_OFF];
 
 /// `own` are the other gates, under the commit's own criteria.
@@ -110,6 +111,7 @@ fn signers_unchanged(anchor: &Anchor) -> Gate {
     gate.forbid(items, "change", &format!("An approver of {name} must approve this change of signers."))
 }
 
+/// The gate that lists the earlier release tags which do not verify.
 pub const RELEASES_VERIFIED: Declaration = Declaration {
     id: "releases-verified",
     title: "Earlier releases verify",
@@ -133,6 +135,7 @@ fn is_always_on(id: &str) -> bool {
     DECLARATIONS.iter().chain(evidence::DECLARATIONS).any(|each| each.runs == Runs::Always && each.id == fold(id))
 }
 
+/// The gate that judges the same evidence again, under the anchor's criteria.
 pub const CRITERIA_UNCHANGED: Declaration = Declaration {
     id: "criteria-unchanged",
     title: "Criteria not loosened",
@@ -168,16 +171,7 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
         let mut scope = Scope::under(inputs, earlier, &anchor.absent);
         scope.ignored_statements = statements.iter().map(|statement| statement.digest).collect();
         items.extend(worse_gates(&scope, anchor, own));
-        let is_guarded = |key: &str| match key.strip_prefix("effects.") {
-            Some(id) => is_always_on(id),
-            // How a list is read matters only if the anchor judges them.
-            None => {
-                GUARDED.iter().any(|start| key.starts_with(start))
-                    && (!key.starts_with("defects.") || earlier.defects != Default::default())
-                    && (!key.starts_with("requirements.") || earlier.requirements != Default::default())
-            }
-        };
-        items.extend(edits.extract_if(.., |key, _| is_guarded(key)).map(|(_, edit)| Item::from(edit)));
+        items.extend(edits.extract_if(.., |key, _| is_guarded(key, earlier)).map(|(_, edit)| Item::from(edit)));
     }
     if items.is_empty() {
         notes.extend(edits.values().map(|edit| format!("Criteria edit since {name}: {edit}")));
@@ -197,6 +191,21 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
         .items(edits.into_values().map(|edit| format!("Edit: {edit}")))
 }
 
+/// Whether a person must see an edit of this key, even if no gate comes out better for it.
+fn is_guarded(key: &str, of_anchor: &Criteria) -> bool {
+    if let Some(id) = key.strip_prefix("effects.") {
+        return is_always_on(id);
+    }
+    // How a list is read matters only if the anchor judges that list.
+    if key.starts_with("defects.") && of_anchor.defects == Default::default() {
+        return false;
+    }
+    if key.starts_with("requirements.") && of_anchor.requirements == Default::default() {
+        return false;
+    }
+    GUARDED.iter().any(|start| key.starts_with(start))
+}
+
 /// The VEX statements that the baseline did not have. Where trust starts they vouch for themselves,
 /// as the criteria do, unless they came after a no-go.
 fn new_statements<'i>(inputs: &'i Inputs, anchor: &Anchor) -> Vec<&'i Statement> {
@@ -213,18 +222,22 @@ fn new_statements<'i>(inputs: &'i Inputs, anchor: &Anchor) -> Vec<&'i Statement>
 /// The gates that come out worse for the same evidence in the anchor's scope.
 fn worse_gates(scope: &Scope, anchor: &Anchor, own: &[Gate]) -> Vec<Item> {
     let inputs = scope.inputs;
-    let worse = gates_under(scope).into_iter().filter_map(|gate| {
-        let (then, now) = (gate.figures, own.iter().map(|gate| &gate.figures));
-        let now = now.into_iter().find(|now| now.id == then.id);
+    let mut worse = Vec::new();
+    for gate in gates_under(scope) {
+        let then = gate.figures;
+        let now = own.iter().map(|gate| &gate.figures).find(|now| now.id == then.id);
         let verdict_now = now.map_or(Verdict::Go, |now| now.verdict(inputs.strict));
         let verdict_then = then.verdict(inputs.strict);
-        (verdict_then > verdict_now).then(|| {
-            let now = now.map_or("the gate is gone".into(), |now| {
-                format!("{} (required: {})", verdict_now.name(), now.requirement)
-            });
-            let detail = format!("required: {}; found: {}", then.requirement, then.found);
-            format!("{}. Under {}: {} ({detail}). Now: {now}.", then.id, anchor.name, verdict_then.name())
-        })
-    });
-    worse.map(Item::from).collect()
+        if verdict_then <= verdict_now {
+            continue;
+        }
+        let now = match now {
+            Some(now) => format!("{} (required: {})", verdict_now.name(), now.requirement),
+            None => "the gate is gone".to_owned(),
+        };
+        let detail = format!("required: {}; found: {}", then.requirement, then.found);
+        let text = format!("{}. Under {}: {} ({detail}). Now: {now}.", then.id, anchor.name, verdict_then.name());
+        worse.push(Item::from(text));
+    }
+    worse
 }

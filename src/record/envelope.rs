@@ -68,6 +68,7 @@ fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
     [format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), payload.len()).as_bytes(), payload].concat()
 }
 
+/// Signs the statement, which may ask for a passphrase or a touch. It fails above 64 MiB.
 pub fn seal(statement: &impl Serialize, key: &Key) -> Result<Sealed> {
     let payload = serde_json::to_vec(statement).context("cannot encode the record")?;
     let signature = key.sign(&signed_bytes(PAYLOAD_TYPE, &payload))?;

@@ -38,6 +38,7 @@ impl Storable for FlakyOnly {
     }
 }
 
+/// As JSON in today's format, whose number comes first.
 pub fn encode(content: &impl Storable) -> Result<Vec<u8>> {
     serde_json::to_vec(&Stored { format: FORMAT, content }).context("cannot encode the facts")
 }
@@ -84,6 +85,7 @@ impl From<FactsError> for Error {
 }
 
 impl FactsFault {
+    /// The fault in words, with a next step. `digest` names the facts.
     pub fn to_error(self, digest: Digest) -> Error {
         const FETCH: &str = "Fetch them with `release-gate sync --fetch`.";
         let (cause, next_step) = match self {

@@ -15,6 +15,7 @@ pub const RAW: &str = "refs/release-gate/raw";
 /// Starts the message of every commit that this tool makes on those refs.
 pub(super) const OWN_MESSAGE: &str = "release-gate: ";
 
+/// 2 GiB, for stored facts and for each kept report.
 pub const MAX_BLOB_BYTES: u64 = 2 << 30;
 
 /// Blobs to put at paths, or with `None`, paths to take away.

@@ -101,6 +101,7 @@ impl Note {
         }
     }
 
+    /// Whether it has a record of this kind whose signature holds, trusted or not.
     pub fn holds(&self, kind: RecordKind) -> bool {
         match kind {
             RecordKind::Decision => !self.decisions.is_empty(),

@@ -30,6 +30,7 @@ impl Outgoing {
         Ok(Self { theirs, their_tip, to_send, held_back: Lines::new() })
     }
 
+    /// Those that still have a line to send.
     pub fn commits(&self) -> HashSet<Id> {
         self.to_send.keys().copied().collect()
     }

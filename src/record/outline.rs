@@ -10,6 +10,7 @@ use super::layout::{Edits, FACTS, NOTES, OWN_MESSAGE, files_at};
 use crate::error::Result;
 use crate::repo::{Id, ObjectKind, Repo};
 
+/// The ref that holds the copies. It holds no record, so it may be overwritten.
 pub const OUTLINE: &str = "refs/release-gate/outline";
 
 /// With fewer notes, fetching all is as quick.
@@ -26,6 +27,7 @@ pub struct Tips {
 }
 
 impl Tips {
+    /// Each tip, with the full name of its ref.
     pub fn by_name(self) -> [(&'static str, Id); 2] {
         [(NOTES, self.notes), (FACTS, self.facts)]
     }

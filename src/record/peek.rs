@@ -57,6 +57,7 @@ struct Hashed {
 }
 
 impl Peek {
+    /// `None` unless the line is an envelope around a kind of record that this version knows.
     pub fn at(line: &[u8]) -> Option<Self> {
         let payload = unverified_payload(line)?;
         let peek: Self = serde_json::from_slice(&payload).ok()?;
@@ -98,6 +99,7 @@ impl Mention {
         Self([0, 1, 2].map(|start| Finder::new(&BASE64.encode(&hex[start..start + 60])).into_owned()))
     }
 
+    /// A quick search of the raw text. A yes must be confirmed by decoding.
     pub fn may_be_in(&self, note: &[u8]) -> bool {
         self.0.iter().any(|finder| finder.find(note).is_some())
     }

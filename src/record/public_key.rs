@@ -73,10 +73,12 @@ impl Display for Unusable {
 }
 
 impl PublicKey {
+    /// From the line of a `.pub` file.
     pub fn parse(text: &str) -> Result<Self, Unusable> {
         Self::from_ssh(&ssh_key::PublicKey::from_openssh(text.trim()).map_err(|_| Unusable::NotOpenSsh)?)
     }
 
+    /// Drops the key's comment. It refuses a kind of key, or a size of RSA key, that is not supported.
     pub fn from_ssh(key: &ssh_key::PublicKey) -> Result<Self, Unusable> {
         let verifier = match key.key_data() {
             KeyData::Ed25519(point) => point.try_into().map(Verifier::Ed25519).ok(),
@@ -93,6 +95,7 @@ impl PublicKey {
         })
     }
 
+    /// False too for a signature that is malformed, or that a FIDO key made without a touch.
     pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
         match &*self.verifier {
             Verifier::Ed25519(key) => ed25519_dalek::Signature::from_slice(signature)
@@ -113,6 +116,7 @@ impl PublicKey {
         }
     }
 
+    /// Whether it is a FIDO key, one of OpenSSH's `sk-` kinds.
     pub fn is_security_key(&self) -> bool {
         matches!(*self.verifier, Verifier::SecurityKey)
     }

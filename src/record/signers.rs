@@ -14,10 +14,12 @@ use crate::error::{Error, Result};
 use crate::words::fold;
 use crate::words::list;
 
+/// From the top of the repository.
 pub const PATH: &str = ".release-gate/signers.json";
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<SignersFile>);
 
+/// What a signer may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -69,6 +71,7 @@ struct Entry {
 pub struct SignerId(String);
 
 impl SignerId {
+    /// `Pat  Lee` and `pat lee` give the same.
     pub fn of(name: &str) -> Self {
         Self(fold(name).split_whitespace().collect::<Vec<_>>().join(" "))
     }
@@ -98,10 +101,12 @@ pub struct Signer {
 }
 
 impl Signer {
+    /// The same for all the entries of one signer.
     pub fn id(&self) -> SignerId {
         SignerId::of(&self.name)
     }
 
+    /// `None` for an entry with no key, for which only a delegate can sign.
     pub fn fingerprint(&self) -> Option<&Fingerprint> {
         self.key.as_ref().map(|key| &key.fingerprint)
     }
@@ -147,6 +152,7 @@ impl std::fmt::Display for Signer {
     }
 }
 
+/// A valid signers file. One signer may have several entries.
 #[derive(Debug, Clone, Default)]
 pub struct Signers {
     pub list: Vec<Signer>,
@@ -154,6 +160,7 @@ pub struct Signers {
 }
 
 impl Signers {
+    /// The error has a line for each mistake that was found.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let mut document = Document::parse(PATH, bytes, &SCHEMA, false)?;
         let file: SignersFile = serde_json::from_value(document.value.clone()).unwrap_or_default();
@@ -186,6 +193,7 @@ impl Signers {
         }
     }
 
+    /// The text of the file, indented and with a final newline.
     pub fn to_json(&self) -> String {
         let entry = |signer: &Signer| Entry {
             name: signer.name.clone(),
@@ -212,10 +220,12 @@ impl Signers {
         Digest::of(bytes)
     }
 
+    /// Every listed key, whatever its roles.
     pub fn keys(&self) -> impl Iterator<Item = &PublicKey> {
         self.list.iter().filter_map(|signer| signer.key.as_ref())
     }
 
+    /// The entry that lists this key, whatever its roles.
     pub fn find(&self, fingerprint: &Fingerprint) -> Option<&Signer> {
         self.list.iter().find(|signer| signer.is(fingerprint.into()))
     }
@@ -226,10 +236,12 @@ impl Signers {
         self.with_role(role).find(|signer| signer.is(holder))
     }
 
+    /// Whether this file gives the key or name the role. It knows nothing of later rotations.
     pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
         self.granting(holder, role).is_some()
     }
 
+    /// The entries that have it, in the file's order. One signer may come twice.
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Signer> {
         self.list.iter().filter(move |signer| signer.roles.contains(&role))
     }
@@ -246,6 +258,7 @@ impl Signers {
         self.list.iter().filter(|signer| signer.is(Holder::Name(name))).flat_map(|signer| &signer.emails).collect()
     }
 
+    /// A line for each entry that `later` removes or changes, then for each that it adds.
     pub fn changes_to(&self, later: &Self) -> Vec<String> {
         let mut changes = Vec::new();
         for signer in &self.list {

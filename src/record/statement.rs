@@ -30,6 +30,7 @@ pub struct Statement {
 }
 
 impl Statement {
+    /// A decision's artifacts become further subjects, after the commit.
     pub fn new(commit: Subject, predicate: Predicate) -> Self {
         let mut subject = vec![commit];
         if let Predicate::Decision(decision) = &predicate {
@@ -46,6 +47,7 @@ pub struct Subject {
     pub digest: Digests,
 }
 
+/// The SHA-256 of a file, or of a commit's bytes. Only a commit also has its git id.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Digests {
@@ -72,6 +74,7 @@ pub enum RecordKind {
 }
 
 impl RecordKind {
+    /// These two count by the newest signers, and `sync` never holds them back.
     pub fn is_withdrawal_or_lift(self) -> bool {
         matches!(self, Self::Withdrawal | Self::Lift)
     }
@@ -170,10 +173,12 @@ impl DecisionRecord {
         self.gates.iter().filter(|gate| gate.verdict(self.strict) >= Verdict::NeedsPerson)
     }
 
+    /// Those of `open_gates`, in the order in which the gates ran.
     pub fn open_gate_ids(&self) -> Vec<GateId> {
         self.open_gates().map(|gate| gate.id.clone()).collect()
     }
 
+    /// Where the changes were measured from. `None` in a first release without `--since`.
     pub fn since_commit(&self) -> Option<Id> {
         self.since.as_ref().map(|since| since.commit)
     }
@@ -204,6 +209,7 @@ pub struct HashedPath {
     pub sha256: Digest,
 }
 
+/// One file that a decision read. `kind` names its format, such as `junit` or `lcov`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EvidenceHash {
     pub path: String,
@@ -251,6 +257,7 @@ pub struct Seen {
     pub withdrawals: Vec<Digest>,
 }
 
+/// A release before the commit, and what the signer's clone made of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EarlierRelease {
     pub tag: String,
@@ -259,6 +266,7 @@ pub struct EarlierRelease {
     pub state: SeenAs,
 }
 
+/// The state of an earlier release when the record was signed.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SeenAs {
@@ -318,6 +326,7 @@ pub struct Withdrawal {
     pub by: Signatory,
 }
 
+/// Which of a commit's projects a withdrawal takes back.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum WithdrawalScope {
@@ -327,6 +336,7 @@ pub enum WithdrawalScope {
 }
 
 impl WithdrawalScope {
+    /// Whether it takes this project's release back. `None` is that of `criteria.json`.
     pub fn covers(&self, project: &Option<String>) -> bool {
         match self {
             Self::EveryProject => true,

@@ -82,6 +82,7 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// Puts the bytes into git. They cannot be found by their hash until `file_blobs` has run.
     pub fn write(repo: &Repo, bytes: &[u8]) -> Result<Self> {
         Ok(Self { digest: Digest::of(bytes), id: repo.write_blob(bytes)? })
     }
@@ -118,6 +119,7 @@ pub fn supply_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
     repo.supply(found(blob_at)?)
 }
 
+/// Whether anything lies under this hash, right or not. False if that cannot be found out.
 pub fn is_filed(repo: &Repo, reference: &str, digest: Digest) -> bool {
     matches!(filed(repo, reference, digest), Ok(Some(_)))
 }
@@ -143,10 +145,12 @@ pub fn read_facts<T: Storable>(repo: &Repo, digest: Digest) -> Result<T, FactsEr
 pub struct Unsent(PathBuf);
 
 impl Unsent {
+    /// The list is a folder in this clone's `.git`, with an empty file for each record.
     pub fn of(repo: &Repo) -> Self {
         Self(repo.state_folder().join("unsent"))
     }
 
+    /// To be called before the record is stored.
     pub fn add(&self, record: Digest) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(&self.0)?;
@@ -155,11 +159,13 @@ impl Unsent {
         write().context(self.0.display())
     }
 
+    /// In no order. It is empty if the folder cannot be read.
     pub fn list(&self) -> Vec<Digest> {
         let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
+    /// For a record that was sent. From then on, deleting its tag does not undo it.
     pub fn remove(&self, record: Digest) {
         // Another sync may have been quicker.
         std::fs::remove_file(self.0.join(record.to_string())).ok();

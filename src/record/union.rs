@@ -27,8 +27,11 @@ pub fn unite(repo: &Repo, reference: &str, local: Option<Id>, remote: Option<Id>
     if edits.is_empty() {
         return Ok(Some(base));
     }
-    let parents: Vec<_> = [base].into_iter().chain(local.filter(|&local| !graph.reaches(base, local))).collect();
-    repo.write_commit(&format!("{OWN_MESSAGE}unite\n"), repo.edit_tree(Some(base), &edits)?, &parents).map(Some)
+    let unmerged_local = local.filter(|&local| !graph.reaches(base, local));
+    let mut parents = vec![base];
+    parents.extend(unmerged_local);
+    let tree = repo.edit_tree(Some(base), &edits)?;
+    repo.write_commit(&format!("{OWN_MESSAGE}unite\n"), tree, &parents).map(Some)
 }
 
 /// Our own commits only add, so only the parents of other commits can hold something that is gone.
@@ -87,8 +90,12 @@ pub(super) fn missing_blobs(repo: &Repo, base: impl Into<Option<Id>>, others: &B
     for &other in others {
         for file in files_beyond(repo, other, base)? {
             let Some(digest) = digest_at(&file.path) else { continue };
-            let in_base = || base.map_or(Ok(None), |base| blob_at(repo, base, digest));
-            let is_better = match added.get(&file.path).map_or_else(in_base, |&blob| Ok(Some(blob)))? {
+            let known = match (added.get(&file.path), base) {
+                (Some(&blob), _) => Some(blob),
+                (None, Some(base)) => blob_at(repo, base, digest)?,
+                (None, None) => None,
+            };
+            let is_better = match known {
                 None => true,
                 Some(blob) if blob == file.id => false,
                 // Of two blobs under one name, the one that has that hash is right.
@@ -107,8 +114,13 @@ fn files_beyond(repo: &Repo, tip: Id, base: Option<Id>) -> Result<Vec<TreeFile>>
     let tree = repo.tree_of(tip)?;
     let own: BTreeMap<_, _> = repo.folders(tree)?.into_iter().collect();
     let mut shared = HashSet::default();
-    for (name, id) in base.map_or(Ok(Vec::new()), |base| repo.folders(repo.tree_of(base)?))? {
-        if own.get(&name).is_some_and(|&own| own != id) {
+    let folders_of_base = match base {
+        Some(base) => repo.folders(repo.tree_of(base)?)?,
+        None => Vec::new(),
+    };
+    for (name, id) in folders_of_base {
+        let differs_at_tip = own.get(&name).is_some_and(|&own| own != id);
+        if differs_at_tip {
             shared.extend(repo.folders(id)?.into_iter().map(|(inner, id)| (format!("{name}/{inner}/"), id)));
         }
         shared.insert((format!("{name}/"), id));

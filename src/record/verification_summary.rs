@@ -22,6 +22,7 @@ pub struct Passed<'a> {
 }
 
 impl Passed<'_> {
+    /// The in-toto statement, not yet signed.
     pub fn to_statement(&self) -> Value {
         let HashedPath { path, sha256 } = self.criteria;
         let input = |id: &Digest| json!({ "uri": format!("urn:release-gate:record:{id}"), "digest": { "sha256": id } });

@@ -127,6 +127,7 @@ impl Ancestry {
         self.marks = marks;
     }
 
+    /// Whether one of the graph's tips or marks reaches the commit.
     pub fn has(&self, id: Id) -> bool {
         self.index.contains_key(&id)
     }
@@ -239,6 +240,7 @@ impl Ancestry {
         CommitSet(set)
     }
 
+    /// `set` must come from this graph. False for a commit that the graph lacks.
     pub fn contains(&self, set: &CommitSet, id: Id) -> bool {
         self.index.get(&id).is_some_and(|&node| set.0.contains(node))
     }
@@ -273,6 +275,7 @@ impl Ancestry {
         others.iter().map(|other| Some(self.nodes[nearest[*self.index.get(other)?]?].id)).collect()
     }
 
+    /// The nearest common ancestor. `None` if the two share no history.
     pub fn merge_base(&self, id: Id, other: Id) -> Option<Id> {
         if self.reaches(id, other) {
             return Some(other);

@@ -21,6 +21,7 @@ pub struct Author {
 }
 
 impl Author {
+    /// Trims both, and puts the address in lower case.
     pub fn new(name: impl Display, email: impl Display) -> Self {
         Self { name: name.to_string().trim().to_owned(), email: email.to_string().trim().to_lowercase() }
     }
@@ -37,6 +38,7 @@ impl Display for Author {
 pub struct Mailmap(gix::mailmap::Snapshot);
 
 impl Mailmap {
+    /// The person's proper name and address, or the same again if they are not listed.
     pub fn resolve(&self, author: &Author) -> Author {
         let signature =
             SignatureRef { name: author.name.as_str().into(), email: author.email.as_str().into(), time: "" };
@@ -71,6 +73,7 @@ impl Repo {
         Ok(authors)
     }
 
+    /// The one at the top of this commit, or an empty one.
     pub fn mailmap(&self, commit: Id) -> Result<Mailmap> {
         let Some((blob, false)) = self.entry(self.tree_of(commit)?, ".mailmap")? else { return Ok(Mailmap::default()) };
         match self.blob_within(blob, MAX_MAILMAP_BYTES)? {
@@ -80,6 +83,7 @@ impl Repo {
         }
     }
 
+    /// An author that cannot be parsed is left blank.
     pub fn commit_line(&self, commit: Id) -> Result<CommitLine> {
         let found = self.git.find_commit(commit).map_err(missing(commit))?;
         let author = found.author().map_or(Author::new("", ""), |author| Author::new(author.name, author.email));

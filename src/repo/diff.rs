@@ -28,11 +28,13 @@ impl<'a> Texts<'a> {
     /// A pack stores a file as a chain of deltas on those before it. Reading in the pack's order,
     /// through one handle, finds most of each chain in that handle's cache.
     fn preload(repo: &Repo, checkout: &'a Checkout, mut files: Vec<&TreeFile>) -> Self {
-        let edited = checkout
-            .files
-            .iter()
-            .filter_map(|file| Some((file.id, Cow::from(checkout.edits.get(&file.path)?.as_deref()?))));
-        let (mut texts, mut room) = (edited.collect::<foldhash::HashMap<_, _>>(), PRELOAD_BYTES);
+        let mut texts = foldhash::HashMap::default();
+        for file in &checkout.files {
+            if let Some(Some(edited)) = checkout.edits.get(&file.path) {
+                texts.insert(file.id, Cow::from(edited.as_slice()));
+            }
+        }
+        let mut room = PRELOAD_BYTES;
         let (mut objects, mut buffer) = (repo.git.objects.clone().into_inner(), Vec::new());
         objects.prevent_pack_unload();
         let mut place =
@@ -42,8 +44,11 @@ impl<'a> Texts<'a> {
             repo.is_within(file.id, MAX_DIFF_BYTES).unwrap_or(false).then(|| place(file.id))
         });
         for file in files {
+            if texts.contains_key(&file.id) {
+                continue;
+            }
             // Whatever cannot be read here is reported when it is needed.
-            if let Some(Ok(Some(bytes))) = (!texts.contains_key(&file.id)).then(|| repo.blob_within(file.id, room)) {
+            if let Ok(Some(bytes)) = repo.blob_within(file.id, room) {
                 room -= bytes.len() as u64;
                 // gix hands over the buffer in which it resolved the whole chain.
                 texts.insert(file.id, bytes.as_slice().to_vec().into());

@@ -81,12 +81,14 @@ impl Repo {
         Ok(Program::default())
     }
 
+    /// As `discover`, but it is an error if there is none.
     pub fn open(here: &Path) -> Result<Self> {
         Self::discover(here)?.ok_or_else(|| {
             Error::new("this folder is not in a git repository").next("Run the command in one, or pass -C DIR.")
         })
     }
 
+    /// Whether the history is cut off, as by `clone --depth`.
     pub fn is_shallow(&self) -> Result<bool> {
         self.git.is_shallow().context("cannot read .git/shallow")
     }
@@ -109,10 +111,12 @@ impl Repo {
         dunce::canonicalize(top).context(top.display())
     }
 
+    /// Whether it has no working tree, as on a server.
     pub fn is_bare(&self) -> bool {
         self.git.workdir().is_none()
     }
 
+    /// The value in git config. `None` if it is not set, or is empty.
     pub fn config(&self, key: &str) -> Option<String> {
         self.git.config_snapshot().string(key).map(|value| value.to_string()).filter(|value| !value.is_empty())
     }
@@ -133,6 +137,7 @@ impl Repo {
         self.git.common_dir().join("release-gate")
     }
 
+    /// False if it is not set, or is no boolean.
     pub fn config_flag(&self, key: &str) -> bool {
         self.git.config_snapshot().boolean(key).unwrap_or(false)
     }
@@ -149,6 +154,7 @@ impl Repo {
         Ok(path)
     }
 
+    /// The commit that a revision such as `HEAD~1` or `v1.2.0` leads to.
     pub fn commit(&self, revision: &str) -> Result<Id> {
         let peeled = format!("{revision}^{{commit}}");
         let found = match &self.reftable {

@@ -14,10 +14,12 @@ pub mod hex_id {
 
     use super::{Id, parse_id};
 
+    /// Writes the whole id, in lower case.
     pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(id)
     }
 
+    /// Refuses a shortened id, and one that is all zeros.
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
         let text = String::deserialize(deserializer)?;
         parse_id(&text).ok_or_else(|| de::Error::custom("not the id of a git object"))

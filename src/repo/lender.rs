@@ -19,11 +19,13 @@ pub struct Lender {
 }
 
 impl Lender {
+    /// `remote` is a name, never an address. Each tip comes with the full name of its ref.
     pub fn new(remote: &str, tips: impl IntoIterator<Item = (&'static str, Id)>) -> Self {
         let tips = tips.into_iter().map(|(name, tip)| (name.to_owned(), tip.to_string()));
         Self { remote: remote.to_owned(), tips: tips.collect() }
     }
 
+    /// Where this ref was on the remote at the last `sync --recent`. `None` if that was not noted.
     pub fn tip(&self, reference: &str) -> Option<Id> {
         parse_id(self.tips.get(reference)?)
     }
@@ -34,6 +36,7 @@ impl Repo {
         self.state_folder().join("lender.json")
     }
 
+    /// `None` unless `sync --recent` has left records out. It fails if its file cannot be read.
     pub fn lender(&self) -> Result<Option<Lender>> {
         let path = self.lender_path();
         if !path.exists() {
@@ -43,6 +46,7 @@ impl Repo {
         read().context(path.display()).map_err(|error| error.next("Run `release-gate sync --fetch`."))
     }
 
+    /// Replaces any earlier one, in one step.
     pub fn set_lender(&self, lender: &Lender) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(self.state_folder())?;
@@ -59,6 +63,7 @@ impl Repo {
         if path.exists() { writing(std::fs::remove_file(path)) } else { Ok(()) }
     }
 
+    /// True for a configured remote such as `origin`, and false for an address or a path.
     pub fn is_remote_name(&self, name: &str) -> bool {
         self.config(&format!("remote.{name}.url")).is_some()
     }

@@ -81,18 +81,22 @@ impl Repo {
         Ok(header.size() <= limit)
     }
 
+    /// Whether it is here now. Nothing is fetched.
     pub fn has_object(&self, id: Id) -> bool {
         self.git.has_object(id)
     }
 
+    /// False if the object is not here, or is no commit. Nothing is fetched.
     pub fn has_commit(&self, id: Id) -> bool {
         self.git.find_header(id).is_ok_and(|header| header.kind().is_commit())
     }
 
+    /// The commit's top folder.
     pub fn tree_of(&self, commit: Id) -> Result<Id> {
         self.git.find_commit(commit).and_then(|found| Ok(found.tree_id()?.detach())).map_err(missing(commit))
     }
 
+    /// The committer's date, which anyone can forge. One that is out of range gives 1970.
     pub fn commit_time(&self, commit: Id) -> Result<Timestamp> {
         let time = self.git.find_commit(commit).and_then(|found| found.time()).map_err(missing(commit))?;
         Ok(Timestamp::from_second(time.seconds).unwrap_or_default())
@@ -168,6 +172,7 @@ impl Repo {
         Ok(files)
     }
 
+    /// Stores the bytes. Until a ref reaches them, `git gc` may remove them.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<Id> {
         write_object(|| self.git.write_blob(bytes)).map(|id| id.detach())
     }
@@ -199,6 +204,7 @@ impl Repo {
         })
     }
 
+    /// With the user as author and committer, unsigned. It moves no ref.
     pub fn write_commit(&self, message: &str, tree: Id, parents: &[Id]) -> Result<Id> {
         let who = self.committer()?;
         write_object(|| self.git.new_commit_as(who, who, message, tree, parents.iter().copied()))
@@ -214,7 +220,14 @@ impl Repo {
 /// `git gc` removes empty object folders, even the one that a write has just made, so try again.
 pub(super) fn write_object<T, E: std::error::Error>(mut write: impl FnMut() -> Result<T, E>) -> Result<T> {
     const RETRIES: usize = 4;
-    writing((0..RETRIES).fold(write(), |result, _| result.or_else(|_| write())))
+    let mut result = write();
+    for _ in 0..RETRIES {
+        if result.is_ok() {
+            break;
+        }
+        result = write();
+    }
+    writing(result)
 }
 
 pub(super) fn writing<T, E: std::error::Error>(result: Result<T, E>) -> Result<T> {

@@ -14,6 +14,7 @@ impl Repo {
             .or(self.config("extensions.partialClone"))
     }
 
+    /// Whether git left objects out, as with `clone --filter`. Having a lender does not count.
     pub fn is_partial(&self) -> bool {
         self.promisor().is_some()
     }

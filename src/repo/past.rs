@@ -20,6 +20,7 @@ pub struct Move {
     pub kind: MoveKind,
 }
 
+/// What a move of HEAD did to the files on disk.
 #[derive(Clone, Copy, PartialEq)]
 pub enum MoveKind {
     /// The files had their new content before HEAD moved.

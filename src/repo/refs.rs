@@ -29,6 +29,7 @@ impl Repo {
         self.proposed.insert(name.to_owned(), target);
     }
 
+    /// Whether `suppose` has replaced what the ref really holds.
     pub fn is_supposed(&self, name: &str) -> bool {
         self.proposed.contains_key(name)
     }
@@ -87,6 +88,7 @@ impl Repo {
         writing(self.git.reference(name, new, expected, "release-gate")).map(drop)
     }
 
+    /// Where the ref of this full name points, unpeeled. `None` if it is absent or symbolic.
     pub fn tip(&self, name: &str) -> Result<Option<Id>> {
         if let Some(&target) = self.proposed.get(name) {
             return Ok(target);
@@ -122,6 +124,7 @@ impl Repo {
             .collect()
     }
 
+    /// Follows tag objects from `id`, gathering their messages. `None` if they lead to no commit.
     pub fn peel(&self, name: &str, mut id: Id) -> Result<Option<Tag>> {
         let (mut message, mut own_message) = (String::new(), String::new());
         loop {
@@ -141,6 +144,7 @@ impl Repo {
         }
     }
 
+    /// Fails if git would not take the name, or if the tag exists.
     pub fn check_new_tag_name(&self, name: &str) -> Result<()> {
         if name.starts_with('-') || gix::refs::FullName::try_from(format!("refs/tags/{name}")).is_err() {
             return Err(Error::new(format!("`{name}` is not a valid tag name")).next("Choose one such as v1.2.0."));

@@ -10,6 +10,7 @@ use crate::error::Result;
 
 type Listed = Arc<BTreeMap<String, Id>>;
 
+/// Reads and moves refs through the git program.
 #[derive(Clone)]
 pub(super) struct Reftable {
     git: Program,
@@ -26,6 +27,7 @@ pub(super) struct Logged {
 }
 
 impl Reftable {
+    /// Runs nothing until a ref is asked for.
     pub fn at(git_dir: &Path) -> Self {
         // As with gix, our own updates run no hooks.
         let git = Program::default().with_option("--git-dir", git_dir).with_option("-c", "core.hooksPath=/dev/null");
@@ -49,10 +51,12 @@ impl Reftable {
         *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
+    /// `None` if git does not know the revision, or cannot be run.
     pub fn resolve(&self, revision: &str) -> Option<Id> {
         parse_id(self.git.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", revision], "").ok()?.trim())
     }
 
+    /// The full name of the ref. `None` if HEAD is detached.
     pub fn current_branch(&self) -> Option<String> {
         Some(self.git.run(&["symbolic-ref", "--quiet", "HEAD"], "").ok()?.trim_end().to_owned())
     }

@@ -17,6 +17,7 @@ const COMMON: usize = 64;
 /// How many pairs of files are compared at most. It is git's default too.
 const MOST_PAIRS: usize = 1000 * 1000;
 
+/// Enough of a file to tell how alike it is to another.
 pub struct Sketch {
     id: Id,
     name: String,
@@ -26,6 +27,7 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// A file with no `text`, such as a binary one, pairs only with an exact copy.
     pub fn new(file: &TreeFile, text: Option<&[u8]>) -> Self {
         let hasher = foldhash::fast::FixedState::default();
         let lines = text.unwrap_or_default().split_inclusive(|&byte| byte == b'\n');

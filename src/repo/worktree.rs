@@ -55,6 +55,7 @@ enum OnDisk {
 }
 
 impl Repo {
+    /// Compares the tracked and staged files on disk with the commit. Untracked files play no part.
     pub fn checkout(&self, commit: Id) -> Result<Checkout> {
         let top = self.top()?;
         let mut files = self.files(self.tree_of(commit)?)?;

@@ -14,6 +14,7 @@ use crate::gates::{Concerns, Figures, Status, Verdict};
 use crate::trust::{Decision, Remark, Withdrawn};
 use crate::words::{count, first_of, list, moment, some_of};
 
+/// Such as "3 releases verified, 0 not verified", with the tone of the answer for `--all`.
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
     let with = |state| audits.iter().filter(|audit| audit.state() == state).count();
     let mut text =
@@ -48,6 +49,7 @@ pub enum Detail {
 }
 
 impl Detail {
+    /// Every gate, every concern and every evidence file.
     pub const ALL: Self = Self::FirstFiles(usize::MAX);
 }
 
@@ -131,6 +133,7 @@ pub(super) fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn
     format!("by {signer} on {}: {reason}", moment(*time))
 }
 
+/// The audits of one commit or artifact, or with `is_all`, of every release in the period.
 pub struct VerifyReport {
     pub audits: Vec<Audit>,
     pub is_all: bool,
@@ -152,6 +155,7 @@ impl From<All> for VerifyReport {
 }
 
 impl VerifyReport {
+    /// What the exit code says. With no audit at all, it is "no".
     pub fn answer(&self) -> Answer {
         if self.is_all { answer_for_all(&self.audits) } else { Answer::of_each(&self.audits) }
     }

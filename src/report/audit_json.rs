@@ -9,6 +9,7 @@ use crate::bump::Bumped;
 use crate::record::signers::Role;
 use crate::trust::{Decision, Inherited, SignedOff, Withdrawn};
 
+/// An entry of `signOffs`, which `log` prints too.
 pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) -> Value {
     json!({
         "type": if *role == Role::Approve { "approval" } else { "override" },
@@ -23,6 +24,7 @@ pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) ->
     })
 }
 
+/// An entry of `withdrawals`. `log` gives a lift the same shape.
 pub fn withdrawal(Withdrawn { record, signer, time, reason, .. }: &Withdrawn) -> Value {
     json!({ "record": record, "signer": signer, "time": time, "reason": reason })
 }
@@ -45,6 +47,7 @@ fn later_check(decision: &Decision) -> Value {
     })
 }
 
+/// An entry of `releases`. Every key is always there, and is null or empty if it does not apply.
 pub fn audit(audit: &Audit) -> Value {
     let assessment = &audit.assessment;
     let (decision, terms) = (assessment.decision.as_deref(), assessment.terms.as_deref());

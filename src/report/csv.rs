@@ -10,6 +10,7 @@ use crate::words::inert;
 /// Between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
 const SEPARATOR: &str = " | ";
 
+/// A header and its rows. A `'` goes before any text that would start a formula.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
     // Writing to memory cannot fail.
@@ -30,6 +31,7 @@ fn as_text(cell: &str) -> String {
     inert(cell).split(';').map(guarded).collect::<Vec<_>>().join(";")
 }
 
+/// Several items in one cell, as `a | b`.
 pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(SEPARATOR)
 }

@@ -20,6 +20,7 @@ use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
 use crate::words::{short, some_of};
 
+/// One check. With `explain`, it shows each gate's rule and every item.
 pub struct DecisionReport<'a> {
     pub checked: &'a Checked,
     pub explain: bool,

@@ -7,12 +7,14 @@ use crate::actions::tag::{Published, ReleaseRecord, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
 
+/// For `tag` without `--push`, so it ends with how to publish.
 pub fn tagged(name: &str, tagged: &Tagged) -> Vec<String> {
     let mut lines = made_tag(name, tagged);
     lines.push(format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."));
     lines
 }
 
+/// For `tag --push`. Any password in the remote's address is left out.
 pub fn published(name: &str, remote: &str, Published { tagged, branch }: &Published) -> Vec<String> {
     let mut lines = tagged.as_ref().map(|tagged| made_tag(name, tagged)).unwrap_or_default();
     let branch = branch.as_ref().map(|branch| format!(", the branch {branch}")).unwrap_or_default();
@@ -38,6 +40,7 @@ fn made_tag(name: &str, Tagged { commit, decision, release_record }: &Tagged) ->
     lines
 }
 
+/// The new records, and whether the commit is now releasable.
 pub fn signed_off(SignedOff { records, assessment }: &SignedOff) -> Vec<String> {
     let next_step = match assessment.obstacles().first() {
         Some(obstacle) => format!("Not yet releasable: {}", wording(obstacle, Some(&assessment.target))),
@@ -47,6 +50,7 @@ pub fn signed_off(SignedOff { records, assessment }: &SignedOff) -> Vec<String> 
     vec![String::new(), format!("Signed, and recorded as {}. {next_step}", list(records.iter().map(|id| id.short())))]
 }
 
+/// What was taken back, and a reminder to sync.
 pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<String> {
     let what = match tags.as_slice() {
         [] => format!("commit {}, which can no longer be released", short(commit)),
@@ -58,6 +62,7 @@ pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<Str
     ]
 }
 
+/// What was fetched, pushed and held back. Any password in the remote's address is left out.
 pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     let remote = without_secrets(remote);
     let mut lines = Vec::new();

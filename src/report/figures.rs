@@ -75,6 +75,7 @@ pub fn beside(summary: &Summary, baseline: Option<&(String, Summary)>) -> Fields
     fields
 }
 
+/// One evidence file.
 #[derive(Serialize, JsonSchema)]
 pub struct EvidenceJson {
     path: String,

@@ -33,6 +33,11 @@ fn annotation(level: &str, gate: &Gate, item: Option<&Item>) -> String {
     format!("::{level} {}::{}\n", properties.join(","), data(&message))
 }
 
+fn is_annotated(gate: &Gate) -> bool {
+    let shown_when_met = [&PASS_RATE, &DIFF_COVERAGE, &NEW_FINDINGS];
+    !gate.is_met() || shown_when_met.iter().any(|shown| gate.figures.id.is(shown))
+}
+
 /// Failing tests, new findings and uncovered changed lines are shown even when their gate is met.
 pub fn annotations(checked: &Checked) -> String {
     let mut seen = std::collections::BTreeSet::new();
@@ -42,21 +47,16 @@ pub fn annotations(checked: &Checked) -> String {
         ("warning", &[Verdict::NeedsPerson, Verdict::GoWithConditions]),
         ("notice", &[Verdict::Go]),
     ] {
-        let gates = checked
-            .decision
-            .gates
-            .iter()
-            .filter(|gate| verdicts.contains(&gate.figures.verdict(checked.inputs.strict)));
-        let gates: Vec<_> = gates
-            .filter(|gate| {
-                !gate.is_met()
-                    || [&PASS_RATE, &DIFF_COVERAGE, &NEW_FINDINGS].iter().any(|shown| gate.figures.id.is(shown))
-            })
-            .collect();
+        let is_of_level = |gate: &Gate| verdicts.contains(&gate.figures.verdict(checked.inputs.strict));
+        let gates: Vec<_> =
+            checked.decision.gates.iter().filter(|gate| is_of_level(gate) && is_annotated(gate)).collect();
         // Gates take turns, so that a long list does not crowd out a short one.
         let turns = (0..SHOWN).flat_map(|turn| gates.iter().map(move |gate| (turn, *gate, gate.items.get(turn))));
-        let shown = turns
-            .filter(|(turn, gate, item)| item.map_or(*turn == 0 && !gate.is_met(), |item| seen.insert(&item.text)));
+        let shown = turns.filter(|(turn, gate, item)| match *item {
+            Some(item) => seen.insert(&item.text),
+            // A gate that is not met and lists nothing gets one annotation, with its figures.
+            None => *turn == 0 && !gate.is_met(),
+        });
         text.extend(shown.take(SHOWN).map(|(_, gate, item)| annotation(level, gate, item)));
     }
     text

@@ -3,6 +3,7 @@
 use super::page::{Block, Entry, Fields, Page, Tone, spans};
 use crate::words::inert;
 
+/// Safe in an element and in a quoted attribute, with control codes spelled out.
 pub fn escape(text: &str) -> String {
     quick_xml::escape::escape(inert(text)).into()
 }
@@ -14,6 +15,7 @@ fn rich(text: &str) -> String {
         .collect()
 }
 
+/// The tone's name in `page.css`.
 pub fn class(tone: Tone) -> &'static str {
     ["good", "caution", "bad", "plain"][tone as usize]
 }
@@ -22,6 +24,7 @@ pub(super) fn badge(tone: Tone, text: &str) -> String {
     format!(r#"<span class="badge {}">{} {}</span>"#, class(tone), tone.mark(), escape(text))
 }
 
+/// A whole file with its styles. It escapes `title`, and takes `body` as HTML.
 pub fn document(title: &str, body: &str) -> String {
     format!(
         r#"<!doctype html>

@@ -36,9 +36,11 @@ pub(super) fn evidence_table(inputs: &Inputs) -> Block {
     Block::Table(&["File", "Kind", "Age", "Bytes", "SHA-256"], rows.collect())
 }
 
+/// What the reports say, with no verdict.
 pub struct EvidenceReport(pub Inputs);
 
 impl EvidenceReport {
+    /// A line for each pattern that matches nothing, and for each file that cannot be relied on.
     pub fn problems(&self) -> Vec<String> {
         let facts = &self.0.facts;
         facts

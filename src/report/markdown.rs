@@ -35,6 +35,7 @@ fn row<T: AsRef<str>>(cells: &[T]) -> String {
     format!("| {} |\n", cells.iter().map(|cell| escape(cell.as_ref())).collect::<Vec<_>>().join(" | "))
 }
 
+/// No text from a report can become markup, a link or a mention.
 pub fn render(page: &Page) -> String {
     let mut text = String::new();
     let mut was_entry = false;

@@ -4,6 +4,7 @@ use super::page::{Block, Page};
 use crate::gates::Particulars;
 use crate::kinds::tests::trace::Traced;
 
+/// Adds a table of requirements and one of risks, where there are any.
 pub fn add(page: &mut Page, particulars: &Particulars) {
     /// A risk's pattern often takes in a whole suite. The JSON lists more.
     const TESTS_OF_RISK: usize = 10;

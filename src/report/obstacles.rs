@@ -14,6 +14,7 @@ const CHECK_AGAIN: &str = "Run `release-gate check` on it again.";
 const DISTRUST: &str = "Do not rely on this record; ask the holder of its key how it was made.";
 const UPGRADE: &str = "Upgrade release-gate.";
 
+/// An obstacle in words. The cause is a clause with no full stop, and the next step is whole sentences.
 pub struct Wording {
     pub cause: String,
     pub next_step: String,
@@ -334,6 +335,7 @@ pub(super) fn who_could_sign(Approvers { role, names, by_delegate, of, .. }: &Ap
     }
 }
 
+/// Why this signer's sign-off does not count, as a clause.
 pub fn barred(signer: &str, bar: &Bar) -> String {
     let why = match bar {
         Bar::IsAuthor { email } => format!("wrote or committed a change since the last release, as {email}"),

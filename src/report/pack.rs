@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::actions::pack::Packed;
 use crate::words::{count, short};
 
+/// What was packed, and then whatever is absent, broken, stale or left out.
 pub fn lines(Packed { manifest, absent, problems }: &Packed, folder: &Path) -> Vec<String> {
     let (files, tree) = (count(manifest.files.len(), "file"), short(manifest.tree));
     let mut lines =

@@ -2,6 +2,7 @@
 
 use crate::gates::Verdict;
 
+/// Whether something is good news. It chooses the colour and the mark.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Tone {
     Good,
@@ -27,8 +28,10 @@ impl From<Verdict> for Tone {
     }
 }
 
+/// Labels with their values, in the order shown.
 pub type Fields = Vec<(&'static str, String)>;
 
+/// One part of a page. Its text is not yet escaped.
 pub enum Block {
     Title(Tone, String),
     Heading(String),
@@ -48,12 +51,14 @@ pub struct Entry {
     pub items: Vec<String>,
 }
 
+/// Blocks, from top to bottom.
 #[derive(Default)]
 pub struct Page {
     pub(super) blocks: Vec<Block>,
 }
 
 impl Page {
+    /// Puts the block at the end, even if it is empty.
     pub fn add(&mut self, block: Block) {
         self.blocks.push(block);
     }

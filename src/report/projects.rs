@@ -13,6 +13,7 @@ use crate::words::{count, list};
 
 const COLUMNS: &[&str] = &["Project", "Since", "Verdict", "Open gates", "Record"];
 
+/// A row for each project, and then the gates that hold each one back.
 pub struct ProjectsReport<'a> {
     pub projects: &'a [OfProject],
     pub explain: bool,
@@ -41,6 +42,7 @@ fn row(project: &OfProject) -> Vec<String> {
 }
 
 impl ProjectsReport<'_> {
+    /// Those that were decided, less the unchanged and the failed.
     pub fn checked(&self) -> impl Iterator<Item = &Checked> {
         self.projects.iter().filter_map(|project| match &project.result {
             ProjectResult::Checked(checked) => Some(&**checked),

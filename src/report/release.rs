@@ -42,6 +42,7 @@ fn outcome_of(decision: &Decision, target: &Target) -> String {
     if target.tag.is_some() { decision.outcome().of_release() } else { decision.outcome().to_string() }
 }
 
+/// Words to follow "from". `None` if the decision was not replayed.
 pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
     audit.replayed_from.map(|source| match source {
         ReplayedFrom::Facts => "the stored facts",
@@ -132,6 +133,7 @@ pub(super) fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
     others
 }
 
+/// A line for each signer that was added, changed or removed since the anchor.
 pub fn signer_changes(assessment: &Assessment) -> Vec<String> {
     let own = assessment.entry.settings.valid_signers().cloned().unwrap_or_default();
     assessment.terms.iter().flat_map(|terms| terms.anchor_keys.signers.changes_to(&own)).collect()

@@ -4,12 +4,14 @@ use super::obstacles::{barred, ignored_lines};
 use crate::trust::{Assessment, Remark};
 use crate::words::{moment, short, some_of};
 
+/// The ignored lines of the commit's note, and then the remarks.
 pub fn notes(assessment: &Assessment) -> Vec<String> {
     let ignored = assessment.entry.ignored.iter();
     let ignored = ignored.map(|(&why, &lines)| format!("Ignored in the note: {}.", ignored_lines(why, lines)));
     ignored.chain(assessment.remarks.iter().map(in_words)).collect()
 }
 
+/// In whole sentences, not yet escaped.
 pub fn in_words(remark: &Remark) -> String {
     match remark {
         Remark::TrustStartsHere => {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::page::Page;
 use super::{html, markdown, text};
 
+/// The values of `--format`.
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     Text,
@@ -30,6 +31,7 @@ pub trait Report {
     }
 }
 
+/// For a page that is no `Report`, and is only ever shown on a terminal.
 pub fn page_text(page: &Page) -> String {
     text::render(page)
 }

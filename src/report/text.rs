@@ -15,6 +15,7 @@ fn style(tone: Tone) -> Style {
     BOLD.fg_color(colour.map(Into::into))
 }
 
+/// With colour codes, which the output stream strips unless it is a terminal.
 pub fn render(page: &Page) -> String {
     let mut lines = Vec::new();
     for block in &page.blocks {

@@ -24,6 +24,7 @@ pub struct Target {
 }
 
 impl Target {
+    /// A commit by itself, with no tag.
     pub fn commit(commit: Id, project: ProjectName) -> Self {
         Self { commit, project, tag: None }
     }
@@ -95,6 +96,7 @@ pub struct Proof {
 }
 
 impl Proof {
+    /// The one that the release rests on.
     pub fn decision(&self) -> &Arc<Decision> {
         &self.decision
     }
@@ -131,10 +133,12 @@ pub enum Remark {
 }
 
 impl Assessment {
+    /// For a tag in an audit, this means that it verifies.
     pub fn is_releasable(&self) -> bool {
         matches!(self.answer, Answer::Releasable(_))
     }
 
+    /// What to do first comes first. There are none if it is releasable.
     pub fn obstacles(&self) -> &[Obstacle] {
         match &self.answer {
             Answer::Releasable(_) => &[],
@@ -142,6 +146,7 @@ impl Assessment {
         }
     }
 
+    /// Whether a withdrawal is in force. There may be other obstacles too.
     pub fn is_withdrawn(&self) -> bool {
         self.withdrawals().next().is_some()
     }

@@ -42,6 +42,7 @@ pub struct Rotation {
 }
 
 impl Rotation {
+    /// Whether the key or name had the role before, and lacks it after.
     pub fn removes<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
         let holder = holder.into();
         self.before.allows(holder, role) && !self.after.allows(holder, role)
@@ -53,14 +54,17 @@ impl Rotation {
 pub struct Rotations(Vec<Arc<Rotation>>);
 
 impl Rotations {
+    /// In the order in which they were added.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Rotation>> {
         self.0.iter()
     }
 
+    /// Where lines of releases differ, the one with more has the newer signers.
     pub fn count(&self) -> usize {
         self.0.len()
     }
 
+    /// Rotations are told apart by their commit.
     pub fn has(&self, rotation: &Rotation) -> bool {
         self.0.iter().any(|known| known.commit == rotation.commit)
     }
@@ -69,6 +73,7 @@ impl Rotations {
         others.iter().all(|rotation| self.has(rotation))
     }
 
+    /// Does nothing if it is there already.
     pub fn add(&mut self, rotation: &Arc<Rotation>) {
         if !self.has(rotation) {
             self.0.push(rotation.clone());
@@ -107,6 +112,7 @@ impl Keys {
         self.revocation(key, role).is_none().then_some(signer)
     }
 
+    /// A key must have the role and not be revoked. A name need only have the role.
     pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
         match holder.into() {
             Holder::Key(key) => self.signer(key, role).is_some(),

@@ -16,6 +16,7 @@ pub enum Bar {
     NoAddress,
 }
 
+/// The signers whose sign-offs do not count, each with the reason.
 pub type Bars = BTreeMap<SignerId, Bar>;
 
 /// The commit and all before it since the last release, nearest first. A tag that has no authority

@@ -23,6 +23,7 @@ pub struct Basis {
     pub inherited: Option<Inherited>,
 }
 
+/// Why a decision is a basis. `Ruling` needs no tag and no release record.
 pub enum Grounds {
     /// `tag` signed that it relied on it. What arrived afterwards changes nothing.
     ReleaseRecord(Signed<ReleaseRecord>),
@@ -133,6 +134,7 @@ impl Basis {
         Self { decision: decision.clone(), grounds, inherited: None }
     }
 
+    /// `None` if it rests on a pin or on the ruling.
     pub fn release_record(&self) -> Option<&Signed<ReleaseRecord>> {
         match &self.grounds {
             Grounds::ReleaseRecord(signed) => Some(signed),

@@ -36,6 +36,7 @@ pub struct Case<'a> {
     pub found: Found,
 }
 
+/// What the rules made of one case. With no obstacle, its basis holds.
 #[derive(Default)]
 pub struct Found {
     pub obstacles: Vec<Obstacle>,
@@ -46,6 +47,7 @@ pub struct Found {
 }
 
 impl<'a> Case<'a> {
+    /// Applies every rule of the occasion, in order, and does not stop at the first obstacle.
     pub fn judge(mut self) -> Result<Found> {
         let sound = self.basis.map(|basis| &*basis.decision).filter(|decision| decision.soundness == Soundness::Sound);
         let occasion = self.occasion;

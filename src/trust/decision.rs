@@ -108,6 +108,7 @@ impl Display for Outcome {
 }
 
 impl Decision {
+    /// The verdict, as approved or overridden only once that quorum is met.
     pub fn outcome(&self) -> Outcome {
         match self.body.verdict {
             verdict @ Verdict::NeedsPerson if self.is_approved() => Outcome::Approved(verdict),
@@ -116,6 +117,7 @@ impl Decision {
         }
     }
 
+    /// Whether its key counts. It may still be unsound, or lack sign-offs.
     pub fn is_trusted(&self) -> bool {
         self.key_trust == KeyTrust::Trusted
     }
@@ -125,6 +127,7 @@ impl Decision {
         self.is_trusted() && self.soundness == Soundness::Sound && self.lack() == Lack::Nothing
     }
 
+    /// The sign-offs that it still needs, with overrides before approvals.
     pub fn lack(&self) -> Lack {
         self.lack_among(self.counting, |_| true)
     }
@@ -169,10 +172,12 @@ impl Decision {
         self.lacking(Role::Override, self.counting, |_| true) == 0
     }
 
+    /// Whether its approvals make the quorum, whatever the verdict.
     pub fn is_approved(&self) -> bool {
         self.lacking(Role::Approve, self.counting, |_| true) == 0
     }
 
+    /// Whether this one lists `other` among the decisions that it saw on its commit.
     pub fn supersedes(&self, other: &Self) -> bool {
         self.body.supersedes.contains(&other.id)
     }

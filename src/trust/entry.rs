@@ -104,6 +104,7 @@ impl Entry {
         self.lineage(&found.body.project).any(|entry| entry.commit == found.commit).then_some(found)
     }
 
+    /// Its own decisions whose keys count, oldest first. Superseded ones are among them.
     pub fn trusted(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         self.decisions_of(project).into_iter().filter(|decision| decision.is_trusted()).collect()
     }
@@ -118,11 +119,13 @@ impl Entry {
         decisions.filter(|decision| decision.vouches()).collect()
     }
 
+    /// Whether a decision of its own, or one that it may inherit, has the signatures that it needs.
     pub fn vouches_for(&self, project: &ProjectName) -> bool {
         let mut decisions = self.lineage(project).flat_map(|entry| &entry.decisions);
         decisions.any(|decision| decision.body.project == *project && decision.vouches())
     }
 
+    /// The worst of its own trusted decisions that nothing supersedes.
     pub fn ruling(&self, project: &ProjectName) -> Option<&Arc<Decision>> {
         worst(self.trusted(project)).first().copied()
     }
@@ -140,6 +143,7 @@ impl Entry {
         worst(decisions).first().copied()
     }
 
+    /// The project's release tags on this commit, whether or not they verify.
     pub fn releases_of(&self, project: &ProjectName) -> Vec<&Release> {
         self.releases.iter().filter(|release| release.project == *project).collect()
     }

@@ -8,6 +8,7 @@ use super::snapshot::Tag;
 use crate::error::Result;
 use crate::versions::may_float_over;
 
+/// Whether a tag that is being made or moved is a floating tag, and what it then depends on.
 pub enum Floating {
     /// It is judged like any other tag.
     No,

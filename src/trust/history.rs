@@ -54,10 +54,12 @@ impl<'s> History<'s> {
         })
     }
 
+    /// The commits in view, marked at every tagged one.
     pub fn graph(&self) -> &Ancestry {
         &self.snapshot.graph
     }
 
+    /// Every tag on the commit, release or not.
     pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
         self.snapshot.tags_on(commit)
     }
@@ -67,6 +69,7 @@ impl<'s> History<'s> {
         self.snapshot.noted_up_to(commit)
     }
 
+    /// Where settings, notes and facts are looked up.
     pub fn source(&self) -> &'s dyn Source {
         self.snapshot.source
     }
@@ -149,6 +152,7 @@ impl<'s> History<'s> {
         self.tagged().flat_map(|entry| entry.releases.clone()).collect()
     }
 
+    /// How to name the commit to a reader: by its first release, else as a root, else by its id.
     pub fn place(&self, commit: Id) -> Place {
         match self.entry(commit).and_then(|entry| entry.releases.first().cloned()) {
             Some(release) => Place::Tag(release.tag.name.clone()),

@@ -34,6 +34,7 @@ pub struct Earlier {
 }
 
 impl Earlier {
+    /// For a release whose tag is in this clone.
     pub fn tagged(entry: &Arc<Entry>, release: &Release) -> Self {
         let (name, project) = (release.tag.name.clone(), release.project.clone());
         Self { entry: entry.clone(), name, project, tag: Some(release.tag.clone()) }
@@ -268,23 +269,12 @@ impl Passed<'_> {
                 self.has_release_record || withdrawal::is_withdrawn(history, &earlier.entry, &earlier.project)?;
             return Ok((!covers && !is_stray && !is_void).then_some(Loss::Changes));
         }
-        if let Some(loss) = lost_terms(
-            history,
-            &self.decision.terms,
-            &record.project,
-            earlier,
-            record.last_release.as_ref().map(|last| last.name.as_str()),
-        ) {
+        let terms = &self.decision.terms;
+        let last_release = record.last_release.as_ref().map(|last| last.name.as_str());
+        if let Some(loss) = lost_terms(history, terms, &record.project, earlier, last_release) {
             return Ok(Some(loss));
         }
-        if earlier.project != record.project
-            || is_lesser_line(
-                history,
-                self.decision.terms.criteria_from,
-                record.last_release.as_ref().map(|last| last.name.as_str()),
-                earlier,
-            )
-        {
+        if earlier.project != record.project || is_lesser_line(history, terms.criteria_from, last_release, earlier) {
             return Ok(None);
         }
         if !covers {

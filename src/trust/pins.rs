@@ -20,6 +20,7 @@ pub struct Pins {
 }
 
 impl Pins {
+    /// Skips any line that is no pin, and stops after 100 lines that hold an id.
     pub fn parse(message: &str) -> Self {
         let trailers = message.lines().filter_map(|line| line.split_once(": "));
         let with_ids = trailers.filter_map(|(name, value)| Some((name, value.trim().parse().ok()?)));
@@ -53,6 +54,7 @@ impl Pins {
         self.decisions.iter().chain(&self.approvals).chain(&self.overrides).copied()
     }
 
+    /// True for a tag that was made by hand, or that a checkout stripped of its message.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

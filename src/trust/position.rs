@@ -67,6 +67,7 @@ impl<'h> Position<'h> {
         Ok(Self { history, entry, project: project.clone(), terms, last_release, since, ungated })
     }
 
+    /// The one that is being checked.
     pub fn commit(&self) -> Id {
         self.entry.commit
     }
@@ -105,6 +106,7 @@ impl<'h> Position<'h> {
         Ok(Recheck::Free)
     }
 
+    /// Who could sign a new decision off in this role, with nobody having signed yet.
     pub fn approvers(&self, terms: &Terms, role: Role) -> Result<Approvers> {
         let bars = authors::bars_under(self.history, self.commit(), self.last_release.as_ref(), terms)?;
         let panel = keys::Panel { keys: &terms.keys, of: terms.keys_name(), bars: &bars, votes: Vec::new() };

@@ -15,6 +15,7 @@ pub struct Quorums {
 }
 
 impl Quorums {
+    /// With no criteria, one approval or one override is enough.
     pub fn of(criteria: Option<&Arc<Loaded>>) -> Self {
         let Some(Loaded { criteria, .. }) = criteria.map(Arc::as_ref) else {
             return Self { approvals: 1, overrides: 1, not_authors: false };

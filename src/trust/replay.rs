@@ -29,6 +29,7 @@ pub enum Replay {
     Fails(Obstacle),
 }
 
+/// A replay that agrees with its record, but for gates whose rules have changed.
 pub struct Replayed {
     pub rerun: Arc<Rerun>,
     /// The gates that come out otherwise under today's rules.
@@ -43,6 +44,7 @@ pub fn has_older_readers(history: &History, decision: &Decision) -> bool {
     Some(then) < catalog::version_of(catalog::READERS) && predates_rules(history, decision, &[catalog::READERS])
 }
 
+/// Facts that are missing or changed give `Fails`. An error means that the source could not be read.
 pub fn replay(history: &History, decision: &Decision) -> Result<Replay> {
     match try_replay(history, decision) {
         Ok(replay) => Ok(replay),

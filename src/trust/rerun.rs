@@ -26,6 +26,7 @@ pub struct Results {
     pub summary: Summary,
 }
 
+/// One gate of a rerun, without its words and items.
 pub struct GateResult {
     pub id: GateId,
     pub status: Status,
@@ -36,6 +37,7 @@ pub struct GateResult {
 }
 
 impl Rerun {
+    /// Runs every gate again, and keeps what an audit needs.
     pub fn of(inputs: &Inputs) -> Self {
         let decision = gates::decide(inputs);
         Self {
@@ -50,6 +52,7 @@ impl Rerun {
 }
 
 impl Results {
+    /// Runs every gate again, and keeps only what is compared with the record.
     pub fn of(inputs: &Inputs) -> Self {
         Self::from_decision(gates::decide(inputs), inputs.strict)
     }
@@ -66,6 +69,7 @@ impl Results {
         Self { verdict: decision.verdict, strict, gates, summary: decision.summary }
     }
 
+    /// `None` if that gate did not run.
     pub fn gate(&self, id: &GateId) -> Option<&GateResult> {
         self.gates.iter().find(|gate| gate.id == *id)
     }

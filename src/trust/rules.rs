@@ -44,6 +44,7 @@ impl Rule {
         Self::BreaksNothing,
     ];
 
+    /// False if the rule is skipped on this occasion, as many are for a tag that exists.
     pub fn applies(self, occasion: Occasion) -> bool {
         match self {
             Self::NotWithdrawn

@@ -16,6 +16,7 @@ static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(
 /// `None` is the project that `criteria.json` itself describes.
 pub type ProjectName = Option<String>;
 
+/// One project's criteria. If they have mistakes, it has the default tags and no bump files.
 pub struct Project {
     pub criteria: Result<Arc<Loaded>>,
     pub tags: TagPattern,
@@ -64,14 +65,17 @@ impl Settings {
         self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags, bump });
     }
 
+    /// `None` if the file is absent, or has mistakes.
     pub fn valid_signers(&self) -> Option<&Arc<Signers>> {
         self.signers.as_ref()?.as_ref().ok()
     }
 
+    /// `None` if there is no such project, or its criteria have mistakes.
     pub fn valid_criteria(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
         self.projects.get(project)?.criteria.as_ref().ok()
     }
 
+    /// Whether the project has a criteria file here, valid or not.
     pub fn describes(&self, project: &ProjectName) -> bool {
         self.projects.contains_key(project)
     }
@@ -81,6 +85,7 @@ impl Settings {
         self.valid_criteria(project).or(self.valid_criteria(&None))
     }
 
+    /// The default pattern, if the project is absent or its criteria have mistakes.
     pub fn tag_pattern(&self, project: &ProjectName) -> &TagPattern {
         self.projects.get(project).map_or(&DEFAULT_PATTERN, |project| &project.tags)
     }

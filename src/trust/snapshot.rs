@@ -24,6 +24,7 @@ pub struct Tag {
 }
 
 impl Tag {
+    /// Takes the pins in `message` as its own. It is not arriving.
     pub fn new(name: &str, commit: Id, message: &str) -> Self {
         let pins = Pins::parse(message);
         Self { name: name.to_owned(), commit, has_own_pins: !pins.is_empty(), pins, is_arriving: false }
@@ -64,6 +65,7 @@ pub struct Snapshot<'s> {
 }
 
 impl<'s> Snapshot<'s> {
+    /// `graph` must be marked at the commit of each of `tags`.
     pub fn new(source: &'s dyn Source, graph: Ancestry, tags: Vec<Tag>, viewpoint: Viewpoint) -> Self {
         let mut by_commit = HashMap::<Id, Vec<_>>::default();
         for tag in tags {
@@ -72,6 +74,7 @@ impl<'s> Snapshot<'s> {
         Self { source, graph, viewpoint, tags: by_commit }
     }
 
+    /// Every tag on the commit, release or not.
     pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
         self.tags.get(&commit).map_or(&[], Vec::as_slice)
     }

@@ -17,6 +17,7 @@ use crate::repo::Id;
 /// The roles that may withdraw. Only `override` may lift.
 pub(super) const WITHDRAWING_ROLES: [Role; 2] = [Role::Approve, Role::Override];
 
+/// What the withdrawals and lifts on a commit come to, for one project.
 #[derive(Default)]
 pub struct Withdrawals {
     pub in_force: Vec<Withdrawn>,
@@ -39,6 +40,7 @@ struct Counted {
     root: Id,
 }
 
+/// Whether one counts and is not lifted, on the commit or on one whose decision it inherits.
 pub fn is_withdrawn(history: &History, entry: &Entry, project: &ProjectName) -> Result<bool> {
     Ok(!withdrawals_on(history, entry, project)?.in_force.is_empty())
 }

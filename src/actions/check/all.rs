@@ -13,11 +13,13 @@ use crate::error::Result;
 use crate::gates::own_changes;
 use crate::trust::{History, Position, ProjectName};
 
+/// One row of `check --all-projects`.
 pub struct OfProject {
     pub project: ProjectName,
     pub result: ProjectResult,
 }
 
+/// A project is checked, unless nothing of it has changed since its gated release.
 pub enum ProjectResult {
     Checked(Box<Checked>),
     Unchanged {
@@ -27,6 +29,7 @@ pub enum ProjectResult {
     Failed(Failure),
 }
 
+/// In the order of the projects' names. One that fails does not stop the others.
 pub fn check_all(environment: &Environment, request: &Request) -> Outcome<Vec<OfProject>> {
     let workspace = Workspace::open(environment, &request.choice)?;
     workspace.criteria()?;

@@ -8,6 +8,7 @@ use crate::record::statement::{HashedPath, NamedCommit};
 use crate::repo::Id;
 use crate::trust::{Approvers, Assessment, Outcome, ProjectName};
 
+/// A decision or a preview, with all that its report needs.
 pub struct Checked {
     pub inputs: Inputs,
     pub decision: Decision,
@@ -28,6 +29,7 @@ pub struct Checked {
     pub recorded: Recorded,
 }
 
+/// Whether the check left a signed decision.
 pub enum Recorded {
     /// `assessment` is the commit's, with the new decision.
     New {
@@ -44,6 +46,7 @@ pub enum Recorded {
 }
 
 impl Recorded {
+    /// The decision's. `None` for a preview.
     pub fn id(&self) -> Option<Digest> {
         match self {
             Self::New { id, .. } | Self::Reused { id, .. } => Some(*id),

@@ -22,6 +22,7 @@ use crate::repo::Repo;
 use crate::trust::{Findings, Position};
 use crate::words::list;
 
+/// Decides on the working tree, and records the decision where it may. A no-go is no failure.
 pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
@@ -139,6 +140,7 @@ pub struct Planned {
     pub since: Option<String>,
 }
 
+/// Measures the changes as `check` would, and reads no evidence.
 pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = workspace.criteria()?.criteria.clone();

@@ -31,6 +31,7 @@ pub struct Located<'r> {
 }
 
 impl<'r> Located<'r> {
+    /// Fails in a shallow clone, and if `--since` names no commit.
     pub fn open(repo: &'r Repo, request: &Request) -> Result<Self> {
         repo.require_full_history()?;
         let commit = repo.commit("HEAD")?;
@@ -43,6 +44,7 @@ impl<'r> Located<'r> {
         Ok(Self { view, commit, stated_since })
     }
 
+    /// What a decision on HEAD would build on, for the project of this request.
     pub fn position<'h>(
         &self,
         history: &'h History<'h>,

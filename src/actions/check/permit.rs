@@ -13,6 +13,7 @@ use crate::repo::Repo;
 use crate::trust::{self, Position, Recheck, Target, Terms, missing_records};
 use crate::words::some_of;
 
+/// The means to record, or the reason why the check is a preview.
 pub enum Permit<'p> {
     Granted(Box<Grant<'p>>),
     Denied(Preview),

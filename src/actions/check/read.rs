@@ -166,6 +166,7 @@ pub struct Measure {
     bump: InCheckout,
 }
 
+/// The changes from `base`, unless they are `listed`. With neither, every file counts as changed.
 pub fn measure(
     repo: &Repo,
     commit: Id,

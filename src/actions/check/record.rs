@@ -18,6 +18,7 @@ use crate::record::store::{self, Blob};
 use crate::repo::Repo;
 use crate::trust::{Findings, Occasion, Position, Target, assess};
 
+/// Signs and stores the decision, unless it only repeats one whose facts are still here.
 pub fn record(records: &Records, position: &Position, grant: Grant, found: Findings) -> Result<Recorded> {
     let (repo, commit, inputs) = (records.repo, position.commit(), found.inputs);
     let assess_now = || assess(position.history, Target::commit(commit, position.project.clone()), Occasion::Check);
@@ -33,6 +34,7 @@ pub fn record(records: &Records, position: &Position, grant: Grant, found: Findi
     Ok(Recorded::New { id, signer: grant.signer, assessment: assess_now()? })
 }
 
+/// Hashes a built file. Only its name is stored, without its folder.
 pub fn artifact(path: &Path) -> Result<Subject> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().into();
     Ok(Subject { name, digest: Digests { git_commit: None, sha256: hash_file(path)? } })
@@ -52,6 +54,7 @@ fn store_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Resu
     Ok(())
 }
 
+/// Copies the reports into git, and fails if one has changed since it was read.
 pub fn keep_evidence(repo: &Repo, facts: &Facts, locations: &[PathBuf]) -> Result<()> {
     let mut blobs = Vec::new();
     for (file, location) in facts.files.iter().zip(locations).filter(|(file, _)| file.sha256 != Digest::default()) {

@@ -9,6 +9,7 @@ use crate::error::{Context, Result};
 use crate::gates::Changes;
 use crate::repo::parse_changed_list;
 
+/// The flags of `check`. `plan` uses those that choose the criteria and the changes.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub choice: Choice,

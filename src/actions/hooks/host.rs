@@ -18,6 +18,7 @@ pub struct Places {
 }
 
 impl Places {
+    /// Works the paths out, whether or not anything is there.
     pub fn of(repo: &Repo) -> Result<Self> {
         let (hooks, name) = (repo.program()?.hooks_folder()?, Hook::PreReceive.name());
         Ok(Self {
@@ -27,6 +28,7 @@ impl Places {
         })
     }
 
+    /// For `uninstall`, which does not know which one was chosen.
     pub fn all(self) -> [PathBuf; 3] {
         [self.plain, self.in_folder, self.custom]
     }

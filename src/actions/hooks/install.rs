@@ -84,6 +84,7 @@ fn pin_found(repo: &Repo) -> Outcome<String> {
     })
 }
 
+/// Installs `pre-receive` and pins the root, if there is one. Returns what was done, a line each.
 pub fn install_server(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     require_server(repo)?;
     let pinned = if trust.is_empty() { pin_found(repo)? } else { pin_named(repo, trust)? };
@@ -105,6 +106,7 @@ fn remove(path: &Path) -> Result<String> {
     outcome.context(path.display()).map(|()| format!("{done} {}.", path.display()))
 }
 
+/// Removes our hooks and restores those that they displaced. Returns what was done, a line each.
 pub fn uninstall(repo: &Repo) -> Result<Vec<String>> {
     let folder = repo.program()?.hooks_folder()?;
     let local = [Hook::ReferenceTransaction, Hook::PrePush].map(|hook| folder.join(hook.name()));

@@ -5,6 +5,7 @@ use std::path::Path;
 pub(super) const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
 pub(super) const SET_ASIDE: &str = "before-release-gate";
 
+/// The git hooks that we install. The last is the server's, and the others are a clone's.
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Hook {
     ReferenceTransaction,
@@ -13,6 +14,7 @@ pub enum Hook {
 }
 
 impl Hook {
+    /// The name of its file, as git looks for it.
     pub fn name(self) -> &'static str {
         ["reference-transaction", "pre-push", "pre-receive"][self as usize]
     }
@@ -58,6 +60,7 @@ fn earlier_command(earlier: &Path) -> String {
     }
 }
 
+/// The hook's text. It runs `program`, and then the hook that was set aside as `earlier`.
 pub fn script(hook: Hook, program: &Path, earlier: &Path) -> String {
     let (name, filter, program, earlier) =
         (hook.name(), hook.filter(), quoted(&program.to_string_lossy()), earlier_command(earlier));

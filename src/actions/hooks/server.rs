@@ -17,6 +17,7 @@ fn refuse(update: &Update, target: Option<&Target>, obstacle: Obstacle) -> Failu
     Attempt::ServerUpdate(update.short_name()).refused(target, obstacle)
 }
 
+/// Judges git's lines of `old new name`. If no root is pinned, the first release pins its own.
 pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     before.see_quarantine(scratch.path())?;

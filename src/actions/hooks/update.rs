@@ -30,6 +30,7 @@ impl<'a> Update<'a> {
         input.lines().filter_map(parse).collect()
     }
 
+    /// Without `refs/tags/`. `None` if the ref is no tag.
     pub fn tag_name(&self) -> Option<&'a str> {
         self.name.strip_prefix("refs/tags/")
     }

@@ -32,6 +32,7 @@ pub struct Head<'a> {
     pub bump: Option<&'a bump::Since>,
 }
 
+/// All that is needed to tell which reports are stale, and which were left unread.
 pub struct Examiner<'a> {
     pub workspace: &'a Workspace,
     pub criteria: &'a Criteria,

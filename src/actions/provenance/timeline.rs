@@ -58,6 +58,7 @@ struct Suspects {
     restored: Newest,
 }
 
+/// When the code in one checkout was written, for telling which reports are stale.
 pub struct Timeline<'a> {
     repo: &'a Repo,
     commit: Id,
@@ -111,6 +112,7 @@ impl<'a> Timeline<'a> {
         })
     }
 
+    /// False for our own settings and for tracked evidence, whose edits make no report stale.
     pub fn is_code(&self, path: &str) -> bool {
         !criteria::is_own_file(path) && !self.evidence.contains(path)
     }

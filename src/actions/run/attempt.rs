@@ -14,18 +14,21 @@ use crate::record::key::KEY_VARIABLE;
 /// The process group of the test that is running, or 0.
 static RUNNING: AtomicU32 = AtomicU32::new(0);
 
+/// A program and its arguments. One that is quarantined is skipped.
 pub struct Test {
     pub name: String,
     pub command: Vec<OsString>,
     pub is_quarantined: bool,
 }
 
+/// How often a test may run in all, and how long each attempt may take.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub attempts: u32,
     pub timeout: Option<Duration>,
 }
 
+/// What sort of thing is run, which decides where its input and output go.
 pub enum Subject {
     /// It gets no input, and its output goes to standard error, clear of the summary.
     Script,
@@ -33,6 +36,7 @@ pub enum Subject {
     Command(Box<Watch>),
 }
 
+/// The result of one test. `seconds` covers all of its attempts.
 pub struct Finished {
     pub name: String,
     pub outcome: Outcome,
@@ -53,6 +57,7 @@ pub fn end_tests_on_signal() -> Result<()> {
 }
 
 impl Test {
+    /// Tries until it passes or has no attempt left. A pass after a failure is flaky.
     pub fn run(self, subject: &Subject, limits: Limits) -> Finished {
         // Our allocator turns huge pages off, and a benchmark that we start must not inherit that.
         #[cfg(target_os = "linux")]

@@ -14,12 +14,14 @@ use crate::kinds::tests::command::{Command, Ending};
 /// File times lag the clock by up to this much.
 const CLOCK_TICK: Duration = Duration::from_millis(11);
 
+/// Compares the times of the test and findings reports before and after a command.
 pub struct Watch {
     /// `None` where there are no settings to be read. Then only the times tell.
     workspace: Option<Workspace>,
 }
 
 impl Watch {
+    /// Watches what the `inputs` of any project match.
     pub fn new(environment: &Environment) -> Self {
         Self { workspace: Workspace::open(environment, &Choice::default()).ok() }
     }

@@ -39,6 +39,7 @@ struct Demo<'a> {
     stage: &'a mut dyn Stage,
 }
 
+/// Leaves its repositories and keys in `home`, which must be new or empty.
 pub fn play(home: &Path, stage: &mut dyn Stage) -> Result<()> {
     std::fs::create_dir_all(home).context(home.display())?;
     if home.read_dir().context(home.display())?.next().is_some() {

@@ -10,6 +10,7 @@ pub struct Command {
     pub needs: &'static str,
 }
 
+/// How to get one kind of report.
 #[derive(Clone, Copy)]
 pub struct Recipe {
     /// The file that the command writes, or a pattern for its files.
@@ -17,6 +18,7 @@ pub struct Recipe {
     pub command: Command,
 }
 
+/// A language's tooling: how to recognise it, and how it writes test results and coverage.
 pub struct Ecosystem {
     /// File names or endings that show it.
     markers: &'static [&'static str],

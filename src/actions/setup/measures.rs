@@ -20,6 +20,7 @@ pub fn findings(facts: &Facts, summary: &Summary) -> Value {
     json!({ "max": most, "maxNew": { "error": 0, "warning": 0 } })
 }
 
+/// The entries of `metrics`: one for each report, each with a limit on getting worse.
 pub fn metrics(facts: &Facts) -> Vec<Value> {
     let (mut metrics, mut files, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for file in facts.files.read_as(EvidenceKind::Metrics) {

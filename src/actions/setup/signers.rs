@@ -10,6 +10,7 @@ use crate::record::public_key::{PublicKey, Unusable};
 use crate::record::signers::{PATH, Role, Signer, SignerId, Signers};
 use crate::words::list;
 
+/// The working tree's signers. It fails if the file is absent or has mistakes.
 pub fn read(top: &Path) -> Result<Signers> {
     Signers::parse(
         &read_source(&top.join(PATH), PATH)
@@ -83,6 +84,7 @@ pub fn select(top: &Path, who: Option<&str>) -> Result<Signers> {
     Ok(signers)
 }
 
+/// `who` is a name, or one key's fingerprint. Returns what was done, a line each.
 pub fn remove(top: &Path, who: &str) -> Result<Vec<String>> {
     let mut signers = read(top)?;
     let removed = take(&mut signers, who)?;

@@ -35,6 +35,7 @@ const TEST_FILES: [&str; 5] =
     ["**/{test,tests,__tests__}/**", "*_test.*", "test_*.py", "conftest.py", "*.{test,spec}.*"];
 const NOT_CODE: [&str; 5] = ["*.config.*", "*.d.ts", "setup.py", "build.rs", "/.*"];
 
+/// What follows the last `.`, or nothing.
 pub fn ending(path: &str) -> &str {
     path.rsplit_once('.').map_or("", |(_, ending)| ending)
 }

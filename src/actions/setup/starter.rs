@@ -47,6 +47,7 @@ const NOT_REPORTS: [&str; 14] = [
 /// A week.
 const DEFECTS_MAX_AGE_HOURS: u32 = 168;
 
+/// The JSON that `init` writes, and what it tells the user.
 pub struct Starter {
     pub criteria: Value,
     /// What differs for each project, by its name.

@@ -14,6 +14,7 @@ fn split_name(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
+/// Finds the widest pattern for a report that catches no file of another sort.
 pub struct Widener<'a> {
     /// The folders below the top that hold a manifest, each with its final `/`.
     modules: BTreeSet<&'a str>,

@@ -19,6 +19,7 @@ const ATTEMPTS: u64 = 40;
 /// A lock that outlasts this many attempts is not another push's.
 const ATTEMPTS_ON_LOCK: u64 = 6;
 
+/// The remote, by name or address, and what to exchange with it. Without `push`, it only fetches.
 pub struct Request {
     pub remote: String,
     pub push: bool,
@@ -28,6 +29,7 @@ pub struct Request {
     pub recent: bool,
 }
 
+/// What moved in each direction, and what was left alone.
 #[derive(Default)]
 pub struct Synced {
     pub fetched: bool,
@@ -57,14 +59,12 @@ struct Exchange<'a> {
     synced: Synced,
 }
 
+/// Takes the remote's records and release tags, then sends the records that may go. It pushes no tag.
 pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
     let references = request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect();
     let names = ReleaseNames::read(repo)?;
     let (remote, will_push) = (request.remote.as_str(), request.push);
-    // An address may hold a password, so only a name is remembered. A full clone stays full.
-    let is_borrowing = request.recent
-        && repo.is_remote_name(remote)
-        && repo.lender()?.map_or(repo.tip(NOTES)?.is_none(), |lender| lender.remote == remote);
+    let is_borrowing = request.recent && may_borrow(repo, remote)?;
     let mut exchange = Exchange { repo, remote, references, names, will_push, is_borrowing, synced: Synced::default() };
     let theirs = exchange.list()?;
     exchange.synced.fetched_history = complete::fetch_history(repo, &request.remote, &theirs)?;
@@ -80,6 +80,21 @@ pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
     }
     let left_out_old = exchange.is_borrowing;
     Ok(Synced { has_records: left_out_old || repo.tip(NOTES)?.is_some(), left_out_old, ..exchange.synced })
+}
+
+/// Whether this clone may only list the remote's records, and leave the old ones there.
+fn may_borrow(repo: &Repo, remote: &str) -> Result<bool> {
+    // An address may hold a password, so only a name is remembered.
+    if !repo.is_remote_name(remote) {
+        return Ok(false);
+    }
+    let lender = repo.lender()?;
+    let has_notes = repo.tip(NOTES)?.is_some();
+    match lender {
+        Some(lender) => Ok(lender.remote == remote),
+        // A full clone stays full.
+        None => Ok(!has_notes),
+    }
 }
 
 impl Exchange<'_> {
@@ -144,8 +159,12 @@ impl Exchange<'_> {
                 unite(repo, name, ours, their_tip)
             })?;
         }
-        // One that cannot be read is of no use either.
-        let is_superseded = repo.lender().map_or(true, |lender| lender.is_some_and(|own| own.remote == self.remote));
+        let is_superseded = match repo.lender() {
+            Ok(Some(lender)) => lender.remote == self.remote,
+            Ok(None) => false,
+            // One that cannot be read is of no use either.
+            Err(_) => true,
+        };
         if is_superseded { repo.forget_lender() } else { Ok(()) }
     }
 

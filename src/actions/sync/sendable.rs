@@ -26,6 +26,7 @@ pub struct HeldBack {
     pub stopped_tags: Vec<Assessment>,
 }
 
+/// Keeps in this clone the records that may not go yet. Withdrawals and lifts always go.
 pub fn hold_back(
     repo: &Repo,
     remote: &str,

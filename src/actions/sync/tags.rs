@@ -15,6 +15,7 @@ pub type RemoteRefs = BTreeMap<String, Id>;
 pub struct ReleaseNames(Vec<Settings>);
 
 impl ReleaseNames {
+    /// The default pattern always counts too.
     pub fn read(repo: &Repo) -> Result<Self> {
         let mut all = vec![Settings::default()];
         for commit in repo.commit("HEAD").ok().into_iter().chain(repo.default_branch()) {
@@ -23,6 +24,7 @@ impl ReleaseNames {
         Ok(Self(all))
     }
 
+    /// Whether any of the patterns makes it a release, by today's rule or that of version 0.1.0.
     pub fn takes(&self, tag: &str) -> bool {
         self.0.iter().any(|settings| settings.takes_as_release(tag) || settings.took_as_release(tag))
     }
@@ -39,6 +41,7 @@ pub struct TagDifferences {
     pub differing: Vec<String>,
 }
 
+/// The commit that our plain tag names, and the remote's tag object for it.
 pub struct Flattened {
     pub commit: Id,
     pub annotated: Id,
@@ -50,6 +53,7 @@ fn floats(reference: &str, commit: &Id, theirs: &RemoteRefs) -> bool {
     beside.any(|(other, _)| may_float_over(reference, other.trim_end_matches("^{}")))
 }
 
+/// Looks only at the remote's tags that `names` takes, and changes nothing.
 pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result<TagDifferences> {
     let mut differences = TagDifferences::default();
     for (reference, &id) in theirs.iter().filter(|(reference, _)| !reference.ends_with("^{}")) {

@@ -15,6 +15,7 @@ use crate::record::statement::Predicate;
 use crate::repo::Id;
 use crate::trust::{self, Answer, Decision, History, Obstacle, Occasion, Pins, Proof, Tag, Target, assess};
 
+/// The tag to make. `key` and `trust` are the values of those flags.
 pub struct Request {
     pub name: String,
     pub revision: String,
@@ -24,6 +25,7 @@ pub struct Request {
     pub trust: Vec<String>,
 }
 
+/// The tag that was made, and the decision that it rests on.
 pub struct Tagged {
     /// The decision's, or a version bump of that.
     pub commit: Id,
@@ -40,6 +42,7 @@ pub enum ReleaseRecord {
     UnusableKey(Error),
 }
 
+/// Tags the commit in this clone, if it is releasable and the version fits. It pushes nothing.
 pub fn create(environment: &Environment, request: &Request) -> Outcome<Tagged> {
     retrying(|| create_once(environment, request))
 }

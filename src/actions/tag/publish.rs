@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::repo::{Id, Repo};
 use crate::trust::{Occasion, assess};
 
+/// What `tag --push` did, besides sending the records and the tag.
 pub struct Published {
     /// `None` if an earlier run made the tag.
     pub tagged: Option<Tagged>,

@@ -21,12 +21,8 @@ pub(super) fn wrong_version(
     if let Some(last) = last_on_line(history, commit, &project.name, &project.pattern)? {
         // A team that changes its prefix may start its numbers afresh. A `v` is no such change.
         let is_comparable = |last: &Versioned| last.prefix.trim_end_matches('v') == own.prefix.trim_end_matches('v');
-        if project
-            .pattern
-            .split(&last.name)
-            .filter(is_comparable)
-            .is_some_and(|last| !own.version.may_follow(&last.version))
-        {
+        let comparable = project.pattern.split(&last.name).filter(is_comparable);
+        if comparable.is_some_and(|last| !own.version.may_follow(&last.version)) {
             return Ok(Some(Obstacle::VersionNotAbove { last: last.name.clone() }));
         }
     }

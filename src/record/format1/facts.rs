@@ -11,6 +11,7 @@ pub(super) fn convert<Old, New: From<Old>>(old: Vec<Old>) -> Vec<New> {
     old.into_iter().map(New::from).collect()
 }
 
+/// Converts to `kinds::Facts`, with no metrics or requirements.
 #[derive(Deserialize)]
 pub(super) struct Facts {
     files: Vec<EvidenceFile>,
@@ -104,6 +105,7 @@ impl From<EvidenceFile> for live::EvidenceFile {
     }
 }
 
+/// A pattern that gave no file.
 #[derive(Deserialize)]
 pub(super) struct Absent {
     input: Input,

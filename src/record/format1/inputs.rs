@@ -14,6 +14,7 @@ use crate::evidence::EvidenceKind;
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
 use crate::{gates, kinds, repo};
 
+/// Only ever read. `migrate` gives today's type.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inputs {
@@ -148,6 +149,7 @@ impl From<EarlierRun> for gates::EarlierRun {
     }
 }
 
+/// The failed and flaky tests of one run, with no note of their jobs.
 #[derive(Deserialize)]
 pub struct Troubles {
     failed: BTreeMap<String, Failure>,

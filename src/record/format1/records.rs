@@ -11,6 +11,7 @@ use crate::kinds::{coverage, defects, findings, tests};
 use crate::record::statement as live;
 use crate::repo::{Id, hex_id};
 
+/// Converts to a `DecisionRecord`, which then says nothing of the releases that it saw.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
@@ -81,6 +82,7 @@ impl From<Decision> for live::DecisionRecord {
     }
 }
 
+/// An approval or an override, from before there were delegates.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SignOff {

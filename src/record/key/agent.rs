@@ -18,6 +18,7 @@ const SIGN_RESPONSE: u8 = 14;
 const RSA_WITH_SHA_256: u32 = 2;
 const MAX_MESSAGE_BYTES: u32 = 256 << 10;
 
+/// A key whose private half the ssh-agent is expected to hold.
 pub struct Agent {
     pub key: PublicKey,
     /// The file or the variable that named the key.

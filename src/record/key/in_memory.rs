@@ -6,6 +6,7 @@ use ssh_key::{Algorithm, EcdsaCurve, HashAlg, PrivateKey, Signature};
 use super::Backend;
 use crate::error::{Context, Result};
 
+/// A private key that is not encrypted, or no longer is.
 pub struct InMemory(pub PrivateKey);
 
 impl Backend for InMemory {

@@ -9,6 +9,7 @@ use super::agent::Agent;
 use super::in_memory::InMemory;
 use crate::error::{Context, Error, Result};
 
+/// A private key that is still encrypted.
 pub struct Locked {
     pub private: PrivateKey,
     /// It is asked first, so that nobody types a passphrase twice.

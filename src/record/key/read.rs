@@ -34,6 +34,7 @@ pub fn looks_private(text: &str) -> bool {
 }
 
 impl Key {
+    /// From an OpenSSH key file. A public key will sign through the ssh-agent.
     pub fn read(path: &Path) -> Result<Self> {
         let mut origin = path.display().to_string();
         if looks_private(&origin) {

@@ -10,6 +10,7 @@ use super::agent::Agent;
 use crate::error::{Context, Error, Result};
 use crate::record::public_key::SSHSIG_NAMESPACE;
 
+/// A key on a device, which must be touched for each signature.
 pub struct SecurityKey {
     /// The "private" file, which only names the key on the device. Without it, the agent must hold the key.
     pub handle: Option<PrivateKey>,

@@ -9,7 +9,9 @@ use super::Key;
 use crate::error::Result;
 use crate::repo::Repo;
 
+/// The environment variable that holds a key's text, that text in base64, or its path.
 pub const KEY_VARIABLE: &str = "RELEASE_GATE_KEY";
+/// The entry in git config that holds a key's path.
 pub const KEY_CONFIG: &str = "releaseGate.key";
 
 /// The first of these that is there gives the key.
@@ -34,6 +36,7 @@ impl KeySource {
         !matches!(self, Self::Config(_))
     }
 
+    /// Reads the key, and asks for no passphrase yet.
     pub fn load(&self) -> Result<Key> {
         match self {
             Self::Variable(text) => from_variable(text.trim()),
