@@ -255,7 +255,9 @@ impl std::fmt::Display for NoBump {
             Cause::Added(key) => write!(f, " adds `{key}`"),
             Cause::Removed(key) => write!(f, " removes `{key}`"),
             Cause::NotPlain(key) => write!(f, " changes `{key}` from or to more than a plain version"),
-            Cause::Dependency(name) => write!(f, " changes the dependency {name}, and not to follow a listed manifest"),
+            Cause::Dependency(name) => {
+                write!(f, " changes the dependency {name}, while a bump may change only this project's own version")
+            }
         }
     }
 }

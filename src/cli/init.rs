@@ -12,7 +12,7 @@ use crate::error::Result;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  release-gate init --key ~/.ssh/id_ed25519.pub")]
 pub struct Args {
-    /// Use this OpenSSH Ed25519 key in place of a new one
+    /// Use this OpenSSH key in place of a new one
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
 }

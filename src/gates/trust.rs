@@ -108,7 +108,7 @@ fn signers_unchanged(anchor: &Anchor) -> Gate {
     let name = &anchor.signers_name;
     let items = anchor.signer_changes.iter().cloned().map(Item::from).collect();
     let gate = Gate::new(SIGNERS_UNCHANGED.gate_id(), format!("the signers are those of {name}"));
-    gate.forbid(items, "change", &format!("An approver of {name} must approve this change of signers."))
+    gate.forbid(items, "change", "A change of signers always needs an approval.")
 }
 
 /// The gate that lists the earlier release tags which do not verify.
@@ -119,7 +119,7 @@ pub const RELEASES_VERIFIED: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "Every release since the last verified one verifies, and has its tag in this clone.",
+    rule: "Every release since the last verified one, or since the root, verifies, and has its tag in this clone.",
 };
 
 fn releases_verified(anchor: &Anchor) -> Gate {

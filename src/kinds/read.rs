@@ -134,9 +134,12 @@ pub fn read(source: &mut dyn Read, wanted: &Wanted) -> Report<AnyContent> {
 
 /// `None` for any other file, which is not read beyond its start.
 pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::Tests> {
-    let (head, start) = read_head(source).ok().filter(|(_, start)| start.starts_with('<'))?;
+    let (head, start) = read_head(source).ok()?;
     let stream = Stream::decoding(head.as_slice().chain(source), declared_encoding(&start));
-    let opened = Opened::Xml(Box::new(Document::open(stream).ok()?));
+    let opened = match start.starts_with('<') {
+        true => Opened::Xml(Box::new(Document::open(stream).ok()?)),
+        false => Opened::Text { start, stream },
+    };
     Some(tests::formats::ALL.iter().find(|format| format.takes(&opened))?.read(opened).content)
 }
 

@@ -10,6 +10,8 @@ use crate::repo::{Id, Repo, parse_id};
 use crate::words::short;
 
 const MAX_NOTE_BYTES: u64 = 512 << 20;
+const MOST_NOTES: usize = 5_000_000;
+const FOLDERS_AT_ONCE: usize = 64;
 /// The hex digits of the longest commit id. Folders that spell more hold no note.
 const LONGEST_NAME: usize = 64;
 
@@ -41,6 +43,10 @@ struct Folder {
 }
 
 impl Folder {
+    fn is_ours(&self) -> bool {
+        matches!(self.path.as_bytes(), [first, second, b'/'] if first.is_ascii_hexdigit() && second.is_ascii_hexdigit())
+    }
+
     fn list(&self, repo: &Repo) -> Result<(Vec<NoteFile>, Vec<Folder>)> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         let mut spelled = self.path.replace('/', "");
@@ -70,11 +76,17 @@ impl Notes {
         let mut seen = HashSet::default();
         let mut level = vec![Folder { path: "".into(), tree: repo.tree_of(tip)? }];
         while !level.is_empty() {
-            for listed in repo.map_parallel(&std::mem::take(&mut level), |repo, folder| folder.list(repo)) {
+            let batch = level.split_off(level.len().saturating_sub(FOLDERS_AT_ONCE));
+            for listed in repo.map_parallel(&batch, |repo, folder| folder.list(repo)) {
                 let (files, folders) = listed?;
                 self.files.extend(files);
-                // No honest tree appears twice, and a few that name each other could fill any memory.
-                level.extend(folders.into_iter().filter(|folder| seen.insert(folder.tree)));
+                // A few trees that name each other could fill any memory, so a repeat is skipped. But
+                // not at the depth at which we write, or a copy of a folder could hide the real one.
+                level.extend(folders.into_iter().filter(|folder| seen.insert(folder.tree) || folder.is_ours()));
+            }
+            if self.files.len() > MOST_NOTES {
+                return Err(Error::new(format!("{NOTES} holds more than the limit of 5 million notes"))
+                    .next(format!("Find who wrote them with `git log {NOTES}`.")));
             }
         }
         self.files.sort_by_key(|file| file.commit);
@@ -95,6 +107,11 @@ impl Notes {
     /// Fetches in one go those of these commits' notes that were left out.
     pub fn supply(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
         repo.supply(commits.into_iter().flat_map(|commit| self.blobs(commit)))
+    }
+
+    /// Keeps only the notes that this clone holds, and that differ from those of `other`.
+    pub(super) fn retain_fetched(&mut self, repo: &Repo, other: &Self) {
+        self.files.retain(|file| !other.blobs(file.commit).any(|blob| blob == file.blob) && repo.has_object(file.blob));
     }
 
     fn files_of(&self, commit: Id) -> impl Iterator<Item = &NoteFile> {

@@ -9,7 +9,7 @@ use super::facts::{self, FactsError, FactsFault, Storable};
 use super::layout::{FACTS, MAX_BLOB_BYTES, NOTES, OWN_MESSAGE, blob_at, blob_folder, blob_path};
 use super::notes::Notes;
 use super::statement::{Digests, Subject};
-use super::union::unite;
+use super::union::{lines_lacking, unite};
 use crate::digest::Digest;
 use crate::error::{Context, Result};
 use crate::repo::{Id, Repo};
@@ -57,6 +57,21 @@ pub fn notes(repo: &Repo) -> Result<Notes> {
     notes.include(repo, overwritten(repo, NOTES, tip)?)?;
     notes.include(repo, borrowed(repo, NOTES)?)?;
     Ok(notes)
+}
+
+/// Before the lender's notes are replaced by those at `next`: makes our own the records that this
+/// clone has fetched and that `next` lacks, so that a remote which was rewound takes none away.
+pub fn keep_borrowed(repo: &Repo, next: Option<Id>) -> Result<()> {
+    let Some(old) = borrowed(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
+        return Ok(());
+    };
+    let (next, mut fetched) = (Notes::at(repo, next)?, Notes::at(repo, Some(old))?);
+    fetched.retain_fetched(repo, &next);
+    next.supply(repo, fetched.commits())?;
+    for (commit, lines) in lines_lacking(repo, &next, &fetched)? {
+        lines.iter().try_for_each(|line| append(repo, commit, line))?;
+    }
+    Ok(())
 }
 
 /// How a statement names a commit.

@@ -125,8 +125,9 @@ fn files_beyond(repo: &Repo, tip: Id, base: Option<Id>) -> Result<Vec<TreeFile>>
         }
         shared.insert((format!("{name}/"), id));
     }
-    let mut seen = HashSet::default();
-    let mut files = repo.files_where(tree, |path, id| !shared.contains(&(path.to_owned(), id)) && seen.insert(id))?;
+    // Facts lie two folders deep. Going no deeper keeps trees that name each other from filling the memory.
+    let is_new = |path: &str, id| path.matches('/').count() <= 2 && !shared.contains(&(path.to_owned(), id));
+    let mut files = repo.files_where(tree, is_new)?;
     files.retain(|file| !file.is_submodule);
     Ok(files)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::handle::Repo;
-use super::id::{Id, parse_id};
+use super::id::{Id, hex_id};
 use super::objects::writing;
 use crate::error::{Context, Result};
 
@@ -15,19 +15,22 @@ use crate::error::{Context, Result};
 #[derive(Serialize, Deserialize)]
 pub struct Lender {
     pub remote: String,
-    tips: BTreeMap<String, String>,
+    tips: BTreeMap<String, Tip>,
 }
+
+#[derive(Serialize, Deserialize)]
+struct Tip(#[serde(with = "hex_id")] Id);
 
 impl Lender {
     /// `remote` is a name, never an address. Each tip comes with the full name of its ref.
     pub fn new(remote: &str, tips: impl IntoIterator<Item = (&'static str, Id)>) -> Self {
-        let tips = tips.into_iter().map(|(name, tip)| (name.to_owned(), tip.to_string()));
+        let tips = tips.into_iter().map(|(name, tip)| (name.to_owned(), Tip(tip)));
         Self { remote: remote.to_owned(), tips: tips.collect() }
     }
 
     /// Where this ref was on the remote at the last `sync --recent`. `None` if that was not noted.
     pub fn tip(&self, reference: &str) -> Option<Id> {
-        parse_id(self.tips.get(reference)?)
+        self.tips.get(reference).map(|tip| tip.0)
     }
 }
 
@@ -39,7 +42,7 @@ impl Repo {
     /// `None` unless `sync --recent` has left records out. It fails if its file cannot be read.
     pub fn lender(&self) -> Result<Option<Lender>> {
         let path = self.lender_path();
-        if !path.exists() {
+        if !path.try_exists().context(path.display())? {
             return Ok(None);
         }
         let read = || Ok::<_, std::io::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);

@@ -134,6 +134,9 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
 impl DecisionReport<'_> {
     fn what_to_do(&self) -> Vec<String> {
         let mut steps = Vec::new();
+        if self.checked.lacks_records {
+            steps.push("This clone lacks an earlier release. Run `release-gate sync --fetch`, and check again.".into());
+        }
         let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met()).map(|gate| &gate.figures.id);
         if unmet.any(|id| id.is(&EVIDENCE_COMPLETE) || id.is(&EVIDENCE_CURRENT)) {
             steps.push("Write the reports again, and check again.".into());

@@ -82,9 +82,7 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             format!("the tag names the record {}, which no trusted key signed for it", record.short()),
             "Delete the tag, and make it with `release-gate tag`.",
         ),
-        Obstacle::NoDecision => {
-            said("no decision is recorded on it", format!("{FETCH} If there are none, run `release-gate check` on it."))
-        }
+        Obstacle::NoDecision => said("no decision is recorded on it", no_decision(target)),
         Obstacle::NotABump { parent, fault } => said(
             format!("it has no decision, and is no version bump of {}: {fault}", short(parent)),
             "Run the tests, then `release-gate check` on it. Or leave that change out of the bump.",
@@ -99,7 +97,9 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         ),
         Obstacle::VersionNotAbove { last } => said(
             format!("its version is not above that of {last}, the last release before this commit"),
-            format!("Choose a higher one. If {last} was a slip, withdraw it first."),
+            format!(
+                "Choose a higher one. If {last} was a slip, withdraw it first. A floating tag is made with `git tag`."
+            ),
         ),
         Obstacle::VersionDiffers(StatedVersion { path, line, version }) => said(
             format!("{path}:{line} gives the version {version}"),
@@ -107,7 +107,7 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         ),
         Obstacle::FloatsOverNothing { name } => said(
             format!(
-                "a tag that moves, such as this one, may only point at a release such as {name}.0 that verifies, and this commit has none"
+                "{name} is read as a floating tag for the releases {name}.x, and this commit has no such release that verifies"
             ),
             "Make that release first, or point the tag at one.",
         ),
@@ -222,7 +222,10 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             format!("the name does not match {pattern}, the `release.tags` of {of}"),
             "Choose a name that does. If you have edited that pattern, check this commit and have it approved first.",
         ),
-        Obstacle::NotARelease => said("it has the name of a release, and is not one", "Choose another name."),
+        Obstacle::NotARelease => said(
+            "it has the name of a release, but points at no commit that the criteria give that name to",
+            "Point it at such a commit, or choose another name.",
+        ),
         Obstacle::TagMoved => said(
             "a release tag is never moved or deleted",
             "Make a new release instead. `release-gate withdraw` takes one back.",
@@ -294,6 +297,17 @@ fn name_of(target: &Target) -> String {
     target.tag.as_ref().map_or_else(|| short(target.commit), |tag| tag.name.clone())
 }
 
+fn no_decision(target: Option<&Target>) -> String {
+    let mut step = "Check it out, run the tests, and run `release-gate check`. If that was done in another clone, run \
+                    `release-gate sync --fetch`."
+        .to_owned();
+    if let Some(tag) = target.and_then(|target| target.tag.as_ref()).filter(|tag| !tag.is_arriving) {
+        step +=
+            &format!(" A tag that exists and is not to count is taken back with `release-gate withdraw {}`.", tag.name);
+    }
+    step
+}
+
 fn fetch_or_withdraw(name: &str) -> String {
     format!("{FETCH} If they are lost for good, an approver can run `release-gate withdraw {name} --reason \"...\"`.")
 }
@@ -319,7 +333,7 @@ pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, targ
         ),
         (_, ways) if ways.is_empty() => format!(
             "No further signer of {of} has the role `{role}` and a current key. Fix what is open and check again. \
-             Or commit today's {} here, or merge the release that removed the keys.",
+             If a later release replaced the keys, commit its {} here, or merge it.",
             signers::PATH
         ),
         (Role::Override, ways) => format!("Fix it and check again, or ask {ways}."),

@@ -15,7 +15,7 @@ pub fn notes(assessment: &Assessment) -> Vec<String> {
 pub fn in_words(remark: &Remark) -> String {
     match remark {
         Remark::TrustStartsHere => {
-            "Trust starts here. Confirm this commit with the maintainers, and pin it with --trust.".into()
+            "Trust starts here, so this is the commit that the maintainers should name for --trust.".into()
         }
         Remark::OnFreshRoot { root, earlier } => format!(
             "Break in trust: it stands on {}, which --trust names, and no chain leads there from the earlier root {}.",

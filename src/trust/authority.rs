@@ -27,7 +27,7 @@ impl Display for Place {
         match self {
             Self::ThisCommit => f.write_str("this commit"),
             Self::Tag(name) => f.write_str(name),
-            Self::Root(root) => write!(f, "the first gated commit ({})", short(root)),
+            Self::Root(root) => write!(f, "the root commit ({})", short(root)),
             Self::Commit(commit) => f.write_str(&short(commit)),
         }
     }

@@ -13,11 +13,12 @@ use super::settle::settle;
 use super::withdrawal::is_withdrawn;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gates::{Baseline, EarlierRun, GateId, RECENT_RUNS, Troubles};
 use crate::kinds::Facts;
 use crate::kinds::tests::earlier::Sieve;
 use crate::kinds::tests::formats;
+use crate::record::facts::{FactsError, FactsFault};
 use crate::record::statement::{EvidenceHash, NamedCommit};
 use crate::repo::Id;
 use crate::words::short;
@@ -81,10 +82,11 @@ impl Position<'_> {
         &self,
         facts: &Facts,
         criteria: &[&Criteria],
-        read_troubles: impl Fn(Id, Digest, Part) -> Result<Troubles>,
+        read_troubles: impl Fn(Digest, Part) -> Result<Troubles, FactsError>,
+        lost: impl Fn(FactsError, Id) -> Error,
     ) -> Result<Vec<EarlierRun>> {
         let wanted = Wanted::by(criteria);
-        let sieve = Sieve::new(facts.reported_tests());
+        let sieve = Sieve::new(facts.reported_tests(), criteria.iter().any(|each| each.tests.repeats_are_retries));
         let graph = self.history.graph();
         let released = self.last_release.as_ref().map(|last| graph.up_to(last.commit));
         let mut seen = BTreeSet::from([(self.commit(), run_of(&evidence_hashes(facts)))]);
@@ -99,11 +101,15 @@ impl Position<'_> {
                 let is_new_run = seen.insert((commit, run_of(&decision.body.evidence)));
                 let Some(digest) = decision.body.troubles.filter(|_| is_new_run) else { continue };
                 let Some(part) = wanted.part(runs.len(), since_last_release) else { continue };
-                let troubles = match read_troubles(commit, digest, part) {
+                let troubles = match read_troubles(digest, part) {
                     Ok(troubles) => troubles,
                     // Withdrawing is the way past facts that are lost for good.
-                    Err(_) if is_withdrawn(self.history, &entry, &self.project)? => continue,
-                    Err(error) => return Err(error),
+                    Err(FactsError::Faulty(_, FactsFault::Missing | FactsFault::Changed))
+                        if is_withdrawn(self.history, &entry, &self.project)? =>
+                    {
+                        continue;
+                    }
+                    Err(error) => return Err(lost(error, commit)),
                 };
                 let name = format!("the check of {}", short(commit));
                 wanted.add(EarlierRun { decision: decision.id, name, since_last_release, troubles }, &mut runs, &sieve);

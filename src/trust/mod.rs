@@ -78,5 +78,5 @@ pub use sign_offs::SignedOff;
 pub use snapshot::{Snapshot, Tag, Viewpoint, version};
 pub use source::Source;
 pub use tag_class::{TaggedProject, release_of};
-pub use ungated::acknowledged;
+pub use ungated::{TAG_MISSING, acknowledged};
 pub use withdrawal::{Withdrawals, own_withdrawals};

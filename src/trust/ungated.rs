@@ -16,6 +16,9 @@ use crate::gates::{RELEASES_VERIFIED, Status};
 use crate::record::statement::{NamedCommit, SeenAs};
 use crate::repo::Id;
 
+/// The code of a release that has a release record here, and no tag.
+pub const TAG_MISSING: &str = "tag-missing";
+
 /// A release before a commit that takes a person to go past.
 #[derive(Debug, Clone)]
 pub struct Ungated {
@@ -121,9 +124,7 @@ fn with_missing_tags(
             || (earlier.project == *project && (needs_baseline || !is_measured))
     };
     let missing = reach.untagged_outside(history, commit, project)?.into_iter().filter(matters);
-    Ok(missing
-        .map(|earlier| Ungated { tag: earlier.name, commit: earlier.entry.commit, code: "tag-missing" })
-        .collect())
+    Ok(missing.map(|earlier| Ungated { tag: earlier.name, commit: earlier.entry.commit, code: TAG_MISSING }).collect())
 }
 
 /// The later release whose sign-offs named this tag as ungated. The audit then lists it apart.

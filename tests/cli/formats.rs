@@ -98,3 +98,13 @@ fn init_proposes_a_gate_for_each_kind_that_it_finds() {
     assert_gate(&decision, "new-findings:error", "met");
     assert!(scratch.read(CRITERIA).contains("shop.openvex.json"));
 }
+
+#[test]
+fn a_failing_ctrf_report_beside_those_that_are_read_needs_a_person() {
+    let scratch = Scratch::adopted();
+    for (status, code) in [("passed", 0), ("failed", 3)] {
+        let results = json!({ "tool": { "name": "any" }, "tests": [{ "name": "other", "status": status }] });
+        scratch.write("reports/ctrf.json", json!({ "results": results }).to_string());
+        scratch.run("check --dry-run").exits(code);
+    }
+}

@@ -31,6 +31,7 @@ mod metrics;
 mod model;
 mod modules;
 mod monorepos;
+mod near_misses;
 mod packs;
 mod peers;
 mod projects;

@@ -140,3 +140,32 @@ fn a_sync_that_is_killed_at_any_point_can_be_repeated() {
     assert_eq!(auditor.note("HEAD").len(), 20);
     auditor.run("verify --all").ok();
 }
+
+#[test]
+fn a_no_go_that_a_forced_fetch_overwrote_is_still_sent() {
+    let scratch = long_lived();
+    let job = job(&scratch, "job");
+    job.tests("a !b");
+    job.run("check").exits(1);
+    job.git("fetch origin +refs/notes/*:refs/notes/*");
+    job.run("sync --recent").ok().says("Pushed");
+    synced_clone(&scratch, "auditor").run("status").refuses("no-go");
+}
+
+#[test]
+fn a_withdrawal_outlasts_a_rewound_server_and_reaches_a_second_remote() {
+    let scratch = long_lived();
+    let server = scratch.beside("server.git");
+    let before = [NOTES, OUTLINE].map(|name| format!("update-ref {name} {}", server.git(&format!("rev-parse {name}"))));
+    scratch.sign("withdraw v3", "qa").ok();
+    scratch.publish();
+    let jobs = [job(&scratch, "lean"), job(&scratch, "full"), job(&scratch, "mirroring")];
+    jobs[2].sh("git init --bare ../mirror.git; git remote add mirror ../mirror.git; git push mirror main --tags").ok();
+    jobs[2].run("sync mirror").ok();
+    scratch.beside("mirror.git").run("verify v3").refuses("withdrawn");
+    before.iter().for_each(|rewind| drop(server.git(rewind)));
+    for (job, arguments) in jobs.iter().zip(["sync --fetch --recent", "sync --fetch"]) {
+        job.run(arguments).ok();
+        job.run("verify v3").refuses("withdrawn");
+    }
+}

@@ -24,6 +24,8 @@ pub struct Checked {
     pub pending_bump: Vec<String>,
     /// In a first release: the tags that look like versions, and that `release.tags` misses.
     pub missed_tags: Vec<String>,
+    /// This clone is known to lack an earlier release's records, or its tag.
+    pub lacks_records: bool,
     /// The failing tests that have been flaky before.
     pub flaky: Pasts,
     pub recorded: Recorded,

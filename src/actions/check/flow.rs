@@ -19,7 +19,7 @@ use crate::gates::{self, Inputs, Plan, Verdict, catalog};
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::repo::Repo;
-use crate::trust::{Findings, Position};
+use crate::trust::{Findings, Obstacle, Position, TAG_MISSING, missing_records};
 use crate::words::list;
 
 /// Decides on the working tree, and records the decision where it may. A no-go is no failure.
@@ -68,6 +68,7 @@ fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Re
         approvers: None,
         pending_bump: Vec::new(),
         missed_tags: Vec::new(),
+        lacks_records: false,
         flaky: Pasts::new(),
         recorded: Recorded::Preview(Preview::NoCommit),
     })
@@ -122,9 +123,17 @@ fn check_commit(
             InCheckout::Uncommitted(bump) => bump.paths.into_iter().collect(),
             _ => Vec::new(),
         },
+        lacks_records: lacks_records(&position)?,
         missed_tags: missed_tags(&position, workspace),
         recorded,
     })
+}
+
+fn lacks_records(position: &Position) -> Result<bool> {
+    let Some(terms) = &position.terms else { return Ok(false) };
+    let obstacle = missing_records(position.history, position.commit(), terms)?;
+    let lacks_tag = position.ungated.iter().any(|ungated| ungated.code == TAG_MISSING);
+    Ok(lacks_tag || matches!(obstacle, Some(Obstacle::EarlierRecordsMissing { .. })))
 }
 
 fn missed_tags(position: &Position, workspace: &Workspace) -> Vec<String> {

@@ -111,14 +111,12 @@ pub(super) fn for_commit(
     let own = position.entry.settings.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
     if position.terms.is_some() {
-        let troubles = |on: Id, digest, part| {
-            let read = match part {
-                Part::Whole => read_facts(repo, digest),
-                Part::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
-            };
-            read.map_err(|error| lost_facts(error, &short(on)))
+        let troubles = |digest, part| match part {
+            Part::Whole => read_facts(repo, digest),
+            Part::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
         };
-        inputs.earlier.runs = position.earlier_runs(&facts, &in_use, troubles)?;
+        let lost = |error, on: Id| lost_facts(error, &short(on));
+        inputs.earlier.runs = position.earlier_runs(&facts, &in_use, troubles, lost)?;
         if committed.is_some() && checkout.edits.is_empty() {
             inputs.earlier.blocked = position.blocked();
         }

@@ -155,7 +155,7 @@ impl Examiner<'_> {
             let folders = folders_beside(self.root, &reports, self.head.is_some());
             folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<Vec<_>>()
         };
-        let mut files = beside(&|file| file.read_as == Some(EvidenceKind::Junit), &["xml", "trx"]);
+        let mut files = beside(&|file| file.read_as == Some(EvidenceKind::Junit), &["xml", "trx", "json"]);
         if self.criteria.findings.max.error.is_some() || self.criteria.findings.needs_each_result() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }

@@ -61,6 +61,11 @@ struct Exchange<'a> {
 
 /// Takes the remote's records and release tags, then sends the records that may go. It pushes no tag.
 pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
+    // Another remote is to get every record, and not only those that were made here.
+    if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != request.remote)
+    {
+        sync(repo, &Request { remote: lender.remote, push: false, raw: false, recent: false })?;
+    }
     let references = request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect();
     let names = ReleaseNames::read(repo)?;
     let (remote, will_push) = (request.remote.as_str(), request.push);
@@ -160,8 +165,11 @@ impl Exchange<'_> {
             })?;
         }
         let is_superseded = match repo.lender() {
-            Ok(Some(lender)) => lender.remote == self.remote,
-            Ok(None) => false,
+            Ok(Some(lender)) if lender.remote == self.remote => {
+                store::keep_borrowed(repo, theirs.get(NOTES).copied())?;
+                true
+            }
+            Ok(_) => false,
             // One that cannot be read is of no use either.
             Err(_) => true,
         };

@@ -24,6 +24,11 @@ pub fn borrow(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     if !repo.has_commit(listed) || !outline::unfold(repo, listed, tips)? {
         return Ok(false);
     }
+    store::keep_borrowed(repo, Some(tips.notes))?;
+    // This brings back what a forced fetch has overwritten, so that it is sent.
+    for name in [FACTS, NOTES] {
+        store::update(repo, name, Ok)?;
+    }
     repo.set_lender(&Lender::new(remote, tips.by_name()))?;
     Ok(true)
 }

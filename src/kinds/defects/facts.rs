@@ -24,6 +24,10 @@ impl Defect {
 }
 
 impl Content for Vec<Defect> {
-    /// What was read can only speak against a release.
-    fn distrust(&mut self, _: bool) {}
+    /// What was read can only speak against a release, so it is kept if there is room.
+    fn distrust(&mut self, is_too_large: bool) {
+        if is_too_large {
+            *self = Vec::new();
+        }
+    }
 }

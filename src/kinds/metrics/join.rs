@@ -117,9 +117,9 @@ fn told_apart(mut found: Vec<(&EvidenceFile, Series)>) -> Vec<Series> {
             for (place, &index) in indices.iter().enumerate() {
                 let (file, series) = &mut found[index];
                 let Some(suffix) = suffix_of(file, place) else { continue };
-                let with_suffix = |name: &str| format!("{name} ({suffix})").trim_start().to_owned();
-                series.name = with_suffix(&series.name);
-                series.whole_name = series.whole_name.as_deref().map(with_suffix);
+                for name in [&mut series.name].into_iter().chain(&mut series.whole_name) {
+                    *name = format!("{name} ({suffix})").trim_start().to_owned();
+                }
             }
         }
     }

@@ -74,7 +74,8 @@ fn select(path: &str, json: &Value) -> Result<Vec<Series>, &'static str> {
     for node in nodes.iter() {
         let value = node.node().as_f64().or_else(|| node.node().as_str()?.trim().parse().ok());
         let value = value.ok_or("`select` finds something that is not a number")?;
-        let name = if nodes.len() == 1 { String::new() } else { node.location().to_json_pointer() };
+        let name =
+            if nodes.len() == 1 && !path.contains('*') { String::new() } else { node.location().to_json_pointer() };
         series.push(Series::new(name, value, ""));
     }
     if series.is_empty() { Err("`select` finds nothing") } else { Ok(series) }

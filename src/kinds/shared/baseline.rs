@@ -38,8 +38,8 @@ impl<T> Against<'_, T> {
             }
             Self::Missing => gate.not_checked(
                 "no baseline",
-                "The commit that this one is compared with has no decision here. Once this release is signed off, \
-                 it is the baseline for the next.",
+                "The commit that this one is compared with has no decision in this clone. If it was never \
+                 checked, have this release approved; it is then the baseline for the next.",
             ),
             Self::Found { name, facts } => compare(gate, name, facts),
         }

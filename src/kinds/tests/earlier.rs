@@ -5,20 +5,23 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 
 use super::facts::{EarlierRun, Failure, test_id};
+use super::keys::Tests;
 use super::names::{stored_class, stored_name};
 use super::run::{Reported, Run};
 
 /// Tells which earlier failures could count as vanished.
 pub struct Sieve<'a> {
     now: Reported<'a>,
+    /// Only `repeatsAreRetries` bears on how many tests ran.
+    keys: Tests,
     /// How many tests of each name ran now, by class and name.
     executed: OnceCell<HashMap<(&'a str, &'a str), u64>>,
 }
 
 impl<'a> Sieve<'a> {
     /// `now` is this check's tests, which are only counted once a failure is sifted.
-    pub fn new(now: Reported<'a>) -> Self {
-        Self { now, executed: OnceCell::new() }
+    pub fn new(now: Reported<'a>, repeats_are_retries: bool) -> Self {
+        Self { now, keys: Tests { repeats_are_retries, ..Tests::default() }, executed: OnceCell::new() }
     }
 
     /// Takes out the failures whose tests ran again now, and those that a nearer run has too.
@@ -33,7 +36,7 @@ impl<'a> Sieve<'a> {
     fn executed(&self, id: &str, failure: &Failure) -> u64 {
         let counts = self.executed.get_or_init(|| {
             let mut counts = HashMap::default();
-            for test in Run::of(self.now, &Default::default(), Default::default()).ran() {
+            for test in Run::of(self.now, &self.keys, Default::default()).ran() {
                 *counts.entry((test.group.class.as_str(), test.name)).or_default() += 1;
             }
             counts

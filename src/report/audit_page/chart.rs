@@ -1,6 +1,6 @@
 //! One figure over many releases, as inline SVG.
 //!
-//! Each point has room for its value and its name. Where they do not all fit, they scroll, below an overview.
+//! Each point has room for its value and its name. Where they do not all fit, they scroll, folded away below an overview.
 
 use crate::report::html::escape;
 
@@ -9,7 +9,7 @@ const HEIGHT: f64 = 112.0;
 const TOP: f64 = 20.0;
 const BOTTOM: f64 = 88.0;
 /// What one point takes, with its labels.
-const SLOT_WIDTH: f64 = 66.0;
+const SLOT_WIDTH: f64 = 68.0;
 const AXIS_WIDTH: f64 = 44.0;
 /// Of a name under a point. Its end says the most.
 const LONGEST_NAME: usize = 10;
@@ -55,7 +55,8 @@ pub fn chart(title: &str, points: &[Point]) -> String {
     } else {
         format!(
             r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" aria-hidden="true">{}</svg>
-<div class="strip" tabindex="0" role="group" aria-label="{title}, point by point"><svg width="{width}" height="{HEIGHT}">{}</svg></div>"#,
+<details><summary>Point by point</summary><div class="strip" tabindex="0" role="group" aria-label="{title}">
+<svg width="{width}" height="{HEIGHT}">{}</svg></div></details>"#,
             overview(points, &scale),
             labelled(points, &scale, width)
         )
@@ -112,17 +113,21 @@ fn mark((slot, value): &Point, scale: &Scale, x: f64) -> String {
     }
 }
 
-/// A column that leads to the release. The list of releases does the same, so the keyboard skips these.
-fn linked((slot, value): &Point, middle: f64, width: f64, shapes: &str) -> String {
+/// Escaped.
+fn in_words((slot, value): &Point) -> String {
     let said = match (slot.role, value) {
         (Role::Unverified(state), _) => state.to_owned(),
         (Role::Hotfix, Some(value)) => format!("{}, a hotfix", value.label),
         (Role::MainLine, Some(value)) => value.label.clone(),
         (_, None) => "not measured".into(),
     };
-    let (link, title, left) = (&slot.link, escape(&format!("{}: {said}", slot.name)), middle - width / 2.0);
-    let column = format!(r#"<rect x="{left:.1}" width="{width:.2}" height="{HEIGHT}"/>"#);
-    format!(r#"<a href="{link}" tabindex="-1"><title>{title}</title>{column}{shapes}</a>"#)
+    escape(&format!("{}: {said}", slot.name))
+}
+
+/// A column that leads to the release. The list of releases does the same, so the keyboard skips these.
+fn linked((slot, _): &Point, middle: f64, width: f64, shapes: &str) -> String {
+    let column = format!(r#"<rect x="{:.1}" width="{width:.2}" height="{HEIGHT}"/>"#, middle - width / 2.0);
+    format!(r#"<a href="{}" tabindex="-1">{shapes}{column}</a>"#, slot.link)
 }
 
 fn labelled(points: &[Point], scale: &Scale, width: f64) -> String {
@@ -131,7 +136,9 @@ fn labelled(points: &[Point], scale: &Scale, width: f64) -> String {
     let mut shapes = format!(r#"<path class="grid" d="M0 {BOTTOM}H{width}"/>{}"#, line(points, scale, x_of));
     for (index, point @ (slot, value)) in points.iter().enumerate() {
         let text = |y: f64, text: &str| format!(r#"<text x="{:.0}" y="{y:.0}">{}</text>"#, x_of(index), escape(text));
-        let mut own = mark(point, scale, x_of(index)) + &text(HEIGHT - 3.0, &end_of(&slot.name));
+        let mut own = format!("<title>{}</title>", in_words(point));
+        own += &mark(point, scale, x_of(index));
+        own += &text(HEIGHT - 3.0, &end_of(&slot.name));
         own.extend(value.iter().map(|value| text(scale.y(value) - 8.0, &value.label)));
         shapes += &linked(point, x_of(index), step, &own);
     }
@@ -151,7 +158,8 @@ fn overview(points: &[Point], scale: &Scale) -> String {
     for (index, point) in points.iter().enumerate() {
         // So many dots would hide the line.
         let is_crowded = point.0.role == Role::MainLine && step < 8.0;
-        let shape = if is_crowded { String::new() } else { mark(point, scale, x_of(index)) };
+        let mut shape = if is_crowded { String::new() } else { mark(point, scale, x_of(index)) };
+        shape += &format!(r#"<text class="pointed" x="{}" y="11">{}</text>"#, WIDTH / 2.0, in_words(point));
         shapes += &linked(point, x_of(index), step, &shape);
     }
     for (point, class, x) in [(points.first(), "start", AXIS_WIDTH), (points.last(), "end", WIDTH)] {

@@ -45,10 +45,7 @@ fn how_to_repeat(all: &All, request: &Request) -> String {
 
 /// Newest first.
 fn to_look_at(all: &All) -> Vec<String> {
-    let line = |audit: &Audit, tone, what: &str, why: &str| {
-        let link = format!(r#"<a href="{}">{}</a>"#, links::to_release(&audit.name()), escape(&audit.name()));
-        format!("<li>{} {link}: {}</li>\n", badge(tone, what), escape(why))
-    };
+    let line = |audit, tone, what, why: &str| format!("<li>{}: {}</li>\n", lead(audit, tone, what), escape(why));
     let mut lines = Vec::new();
     for fresh in all.roots.iter().skip(1).rev() {
         let stands_on_it = |audit: &&Audit| {
@@ -75,7 +72,7 @@ fn to_look_at(all: &All) -> Vec<String> {
                 "Withdrawn",
                 &list(audit.assessment.withdrawals().map(withdrawal_line)),
             )),
-            State::Verified => what_was_overridden(audit).map(|why| line(audit, Tone::Caution, "Overridden", &why)),
+            State::Verified => override_in_words(audit),
             State::BeforeAdoption => None,
         });
     }
@@ -86,17 +83,22 @@ fn to_look_at(all: &All) -> Vec<String> {
     lines
 }
 
+fn lead(audit: &Audit, tone: Tone, what: &str) -> String {
+    format!(r#"{} <a href="{}">{}</a>"#, badge(tone, what), links::to_release(&audit.name()), escape(&audit.name()))
+}
+
 /// What the override excused, who signed it, and why.
-fn what_was_overridden(audit: &Audit) -> Option<String> {
+fn override_in_words(audit: &Audit) -> Option<String> {
     let decision = audit.assessment.decision.as_ref()?;
     let Outcome::Overridden(_) = decision.outcome() else { return None };
     let mut excused = Vec::new();
     for gate in audit.rerun.iter().flat_map(|rerun| &rerun.particulars.open_gates) {
         let items: Vec<_> = gate.items.iter().map(|item| &item.text).collect();
         let what = if items.is_empty() { gate.figures.found.clone() } else { some_of(&items) };
-        excused.push(format!("{}: {what}.", gate_name(&gate.figures.id)));
+        excused.push(format!("{}: {what}", gate_name(&gate.figures.id)));
     }
     let overrides = decision.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Override);
     excused.extend(overrides.map(|sign_off| format!("{} wrote: “{}”", sign_off.names(), sign_off.record.body.reason)));
-    Some(excused.join(" "))
+    let items: String = excused.iter().map(|item| format!("<li>{}</li>", escape(item))).collect();
+    Some(format!("<li>{}<ul>{items}</ul></li>\n", lead(audit, Tone::Caution, "Overridden")))
 }

@@ -76,6 +76,9 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
             }
         }
     }
+    if report.kept_bytes() > limits::KEPT_BYTES {
+        report.content.results = Vec::new();
+    }
     for level in [Level::Error, Level::Warning, Level::Note] {
         let Counted { count, mut details, .. } = found.remove(&level).unwrap_or_default();
         details.sort();
@@ -93,7 +96,7 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
     } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
         "it has no list of results, which in SARIF means that the scan did not run; scan again"
     } else if is_too_many {
-        "it has more than the limit of 250,000 results that can be told apart; switch the noisiest rules off"
+        "it has more results than can be told apart (the limit is 250,000); switch the noisiest rules off"
     } else {
         return;
     };

@@ -82,7 +82,11 @@ impl Visitor for Reader<'_> {
                 (content.may_be_empty, content.may_be_copy) = (true, true);
                 content.tells_of_failure = claimed(&element.attributes(["failed"])?[0]) > 0;
             }
-            "suite" | "test" => self.suites.push(element.attributes(["name"])?[0].to_string()),
+            "suite" | "test" => {
+                let [name] = element.attributes(["name"])?;
+                self.report.keep_name(&name, element.line)?;
+                self.suites.push(name.into());
+            }
             "class" => self.class = element.attributes(["name"])?[0].to_string(),
             "test-method" => self.open_method(element)?,
             _ => {}
