@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::authority::{Place, Terms};
-use super::authors::Bar;
+use super::bar::Bar;
 use super::decision::Decision;
 use super::entry::{Entry, Release};
 use super::inheritance::Inherited;

@@ -1,23 +1,14 @@
 //! Who wrote a release, and which signers that keeps from signing it off.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::authority::Terms;
+use super::bar::{Bar, Bars};
 use super::history::History;
 use crate::error::Result;
-use crate::record::signers::{SignerId, Signers};
+use crate::record::signers::Signers;
 use crate::record::statement::NamedCommit;
 use crate::repo::{Author, Id};
-
-/// Why `approvals.notAuthors` does not count a signer.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Bar {
-    IsAuthor { email: String },
-    NoAddress,
-}
-
-/// The signers whose sign-offs do not count, each with the reason.
-pub type Bars = BTreeMap<SignerId, Bar>;
 
 /// The commit and all before it since the last release, nearest first. A tag that has no authority
 /// hides none of them.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::authority::Terms;
-use super::authors::Bars;
+use super::bar::Bars;
 use super::quorum;
 use super::sign_offs::SignedOff;
 use crate::digest::Digest;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::authority::{Authority, Keys, Place, Rotation, Rotations, Terms};
-use super::authors::{Bar, Bars};
+use super::bar::{Bar, Bars};
 use super::decision::Decision;
 use super::entry::Release;
 use super::history::History;

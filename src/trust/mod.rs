@@ -12,6 +12,7 @@ mod source;
 // Authority: whose keys and which criteria govern a commit.
 mod authority;
 mod authors;
+mod bar;
 mod decision;
 mod entry;
 mod history;
@@ -54,7 +55,8 @@ mod ungated;
 pub use assess::{as_it_stands, assess, misdated, status};
 pub use assessment::{Answer, Assessment, Occasion, Proof, Remark, Target};
 pub use authority::{Place, Terms};
-pub use authors::{Bar, commits_of_release};
+pub use authors::commits_of_release;
+pub use bar::Bar;
 pub use decision::{Decision, KeyTrust, Lack, Outcome};
 pub use draft::{Findings, draft_release};
 pub use draft_sign_off::{Signable, Signing, draft_lift, draft_sign_off, draft_withdrawal, signable};

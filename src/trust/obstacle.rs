@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::authority::Place;
-use super::authors::Bar;
+use super::bar::Bar;
 use crate::bump::{NoBump, StatedVersion};
 use crate::digest::Digest;
 use crate::gates::{GateId, Verdict};

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::authority::{Keys, Terms};
-use super::authors::{self, Bars};
+use super::authors;
+use super::bar::Bars;
 use super::decision::{Decision, Lack};
 use super::entry::{Entry, Release};
 use super::history::History;

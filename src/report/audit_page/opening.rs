@@ -11,7 +11,8 @@ use crate::report::page::Tone;
 use crate::trust::{Outcome, Remark};
 use crate::words::{list, moment, short, some_of};
 
-pub fn render(all: &All, request: &Request) -> String {
+/// As HTML.
+pub(super) fn render(all: &All, request: &Request) -> String {
     let (tone, tally) = tally(&all.audits);
     let mut html = format!("<p class=\"tally\">{}</p>\n", badge(tone, &tally));
     html.extend(period_note(all.period).map(|note| format!("<p>{}</p>\n", escape(&note))));
