@@ -89,8 +89,8 @@ fn facts_that_give_a_go_only_under_other_criteria_fail() {
     let line = scratch.note("HEAD").remove(0);
     let honest = stored_facts(&scratch, statement(&line)["predicate"]["facts"].as_str().unwrap());
     for (pointer, value, what) in [
-        ("/anchor/criteria/tests/minPassRate", json!(0), "anchor"),
-        ("/anchor/alreadySo/criteria", json!(true), "anchor"),
+        ("/anchor/criteria/tests/minPassRate", json!(0), "previous release"),
+        ("/anchor/alreadySo/criteria", json!(true), "previous release"),
         ("/criteria/tests/minPassRate", json!(1), "criteria"),
     ] {
         let mut facts: serde_json::Value = serde_json::from_str(&honest).unwrap();
@@ -160,7 +160,7 @@ fn a_signed_record_that_does_not_replay_fails() {
         "HEAD",
         &[scratch.forge(&line, "ci", |record| record["predicate"]["summary"]["tests"]["failed"] = json!(0))],
     );
-    scratch.sign("override", "qa").exits(1).says("a replay");
+    scratch.sign("override", "qa").exits(1).says("deciding again");
 }
 
 #[test]

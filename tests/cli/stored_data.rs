@@ -129,6 +129,7 @@ fn format_2_verifies_and_can_be_built_on() {
     scratch.commit();
     scratch.write("reports/osv.sarif", sample("osv-scanner.sarif"));
     scratch.write("reports/bench.json", sample("hyperfine.json"));
-    let decision = scratch.decision("--dry-run");
+    scratch.run("pack ../linux").ok();
+    let decision = scratch.decision("--dry-run --pack ../linux");
     ["new-findings:warning", "metric:bench"].iter().for_each(|id| assert_gate(&decision, id, "met"));
 }
