@@ -9,6 +9,7 @@ use gix::hashtable::HashMap;
 use super::id::Id;
 use crate::error::Result;
 
+#[derive(Clone)]
 struct Node {
     id: Id,
     parents: std::ops::Range<usize>,
@@ -21,7 +22,7 @@ struct Node {
 }
 
 /// Everything that some tips reach. Marked commits, the tagged ones, are quick to look back to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ancestry {
     nodes: Vec<Node>,
     parents: Vec<usize>,
@@ -63,6 +64,13 @@ impl Ancestry {
         graph.sort();
         graph.spread_marks(marks.to_vec());
         Ok(graph)
+    }
+
+    /// The same graph with one more mark. It must have that commit.
+    pub fn with_mark(&self, id: Id) -> Self {
+        let mut graph = self.clone();
+        graph.spread_marks([self.marks.as_slice(), &[id]].concat());
+        graph
     }
 
     fn intern(&mut self, id: Id, no_marks: &Arc<FixedBitSet>) -> usize {

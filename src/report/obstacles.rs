@@ -218,6 +218,10 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             )
             .trim(),
         ),
+        Obstacle::MovesRoot { root } => said(
+            format!("trust starts at {}, and this tag would move that, so that releases stop verifying", short(root)),
+            format!("Commit the {} of {} on top of this commit, and release that.", signers::PATH, short(root)),
+        ),
         Obstacle::NameMismatch { pattern, of } => said(
             format!("the name does not match {pattern}, the `release.tags` of {of}"),
             "Choose a name that does. If you have edited that pattern, check this commit and have it approved first.",

@@ -11,6 +11,7 @@ use super::entry::Entry;
 use super::flaws::{flaw, missing_records, not_understood};
 use super::history::History;
 use super::measured::unmeasured_since;
+use super::moving::moves_root;
 use super::obstacle::{NamedBy, Obstacle};
 use super::order::predates_rules;
 use super::passing::{Earlier, Passed, Passing};
@@ -71,6 +72,7 @@ impl<'a> Case<'a> {
                 (Rule::SignedOff, Some(decision)) => self.signed_off(decision),
                 (Rule::NoLaterNoGo, Some(decision)) => self.no_later_no_go(decision),
                 (Rule::BreaksNothing, Some(_)) => self.breaks_nothing()?,
+                (Rule::KeepsRoot, Some(decision)) => self.keeps_root(decision)?,
             }
         }
         Ok(self.found)
@@ -356,6 +358,14 @@ impl<'a> Case<'a> {
         let newcomer = Earlier { entry: self.entry.clone(), name, project, tag: Some(tag) };
         if let Some(tag) = broken_by(self.history, &newcomer, self.occasion)? {
             self.stop(Obstacle::BreaksLaterRelease { tag });
+        }
+        Ok(())
+    }
+
+    fn keeps_root(&mut self, decision: &Decision) -> Result<()> {
+        let Some(tag) = &self.target.tag else { return Ok(()) };
+        if decision.vouches() && moves_root(self.history, tag, decision)? {
+            self.stop(Obstacle::MovesRoot { root: decision.terms.root });
         }
         Ok(())
     }

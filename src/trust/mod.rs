@@ -39,6 +39,7 @@ mod keys;
 mod last_release;
 mod load;
 mod measured;
+mod moving;
 mod obstacle;
 mod passing;
 mod replay;

@@ -49,6 +49,7 @@ pub enum Obstacle {
     RetiredRoot { root: Id },
     LaterNoGo { record: Digest, open: Vec<GateId>, ask: Approvers },
     BreaksLaterRelease { tag: String },
+    MovesRoot { root: Id },
 
     // Of tags and pushes.
     NameMismatch { pattern: String, of: Place },
@@ -181,6 +182,7 @@ impl Obstacle {
             Self::RetiredRoot { .. } => "retired-root",
             Self::LaterNoGo { .. } => "later-no-go",
             Self::BreaksLaterRelease { .. } => "breaks-later-release",
+            Self::MovesRoot { .. } => "moves-root",
             Self::NameMismatch { .. } => "name-mismatch",
             Self::NotARelease => "not-a-release",
             Self::VersionNotAbove { .. } => "version-not-above",

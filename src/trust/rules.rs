@@ -21,11 +21,12 @@ pub enum Rule {
     SignedOff,
     NoLaterNoGo,
     BreaksNothing,
+    KeepsRoot,
 }
 
 impl Rule {
     /// What no signature can mend comes first.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::NotWithdrawn,
         Self::Understood,
         Self::EarlierRecordsThere,
@@ -42,6 +43,7 @@ impl Rule {
         Self::SignedOff,
         Self::NoLaterNoGo,
         Self::BreaksNothing,
+        Self::KeepsRoot,
     ];
 
     /// False if the rule is skipped on this occasion, as many are for a tag that exists.
@@ -61,6 +63,7 @@ impl Rule {
             Self::EarlierRecordsThere => occasion.is_before_tagging(),
             Self::NoLaterNoGo => occasion == Occasion::Push,
             Self::BreaksNothing => matches!(occasion, Occasion::Tag { is_signed: false } | Occasion::Push),
+            Self::KeepsRoot => matches!(occasion, Occasion::Tag { .. }),
         }
     }
 }

@@ -74,6 +74,14 @@ impl<'s> Snapshot<'s> {
         Self { source, graph, viewpoint, tags: by_commit }
     }
 
+    /// What it would be once this tag is made.
+    pub(super) fn with_tag(&self, tag: Tag) -> Self {
+        let graph = self.graph.with_mark(tag.commit);
+        let mut tags = self.tags.clone();
+        tags.entry(tag.commit).or_default().push(Arc::new(tag));
+        Self { source: self.source, graph, viewpoint: self.viewpoint.clone(), tags }
+    }
+
     /// Every tag on the commit, release or not.
     pub fn tags_on(&self, commit: Id) -> &[Arc<Tag>] {
         self.tags.get(&commit).map_or(&[], Vec::as_slice)

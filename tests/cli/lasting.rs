@@ -216,3 +216,20 @@ fn a_key_that_cannot_sign_stops_tag_only_if_it_was_named() {
     scratch.run(&format!("tag v2.0 --key {}", scratch.key("qa"))).ok().says("Signed the release record");
     assert!(scratch.audit("v2.0")["releaseRecord"].is_string());
 }
+
+#[test]
+fn a_tag_before_the_root_may_not_make_trust_start_there() {
+    let scratch = Scratch::adopted();
+    scratch.replace_keys("", "2");
+    scratch.use_key("ci2");
+    scratch.release("v2");
+    scratch.git("checkout -b old HEAD~");
+    scratch.tests("a b");
+    scratch.run("check").exits(3);
+    scratch.sign("approve", "qa2").ok();
+    scratch.run("tag v1").refuses("moves-root").says("Commit the .release-gate/signers.json of");
+    scratch.git("checkout v2 -- .release-gate/signers.json");
+    scratch.advance();
+    scratch.release("v1");
+    scratch.run("verify --all").ok().says("2 releases verified");
+}

@@ -274,7 +274,8 @@ impl<W: World> Team<W> {
         }
         self.note(format!("{site:?} tags {commit} as {name} with {key:?}: {answer:?}"));
         // A new tag is held to more than an old one, and only `tag` knows whether it has a key.
-        let is_listed_difference = matches!(answer.as_ref().map_err(String::as_str), Err("breaks-later-release"));
+        let is_listed_difference =
+            matches!(answer.as_ref().map_err(String::as_str), Err("breaks-later-release" | "moves-root"));
         assert!(answer == status || is_listed_difference || (is_release && answer.is_err()), "status said {status:?}");
         answer?;
         assert_eq!(self.world.audit(site)[&name], Ok(()), "{name} was just made");
