@@ -2,9 +2,12 @@
 //!
 //! Set `MODEL_SEEDS=FROM..TO` to try other histories than the usual ones.
 
+mod commands;
 mod in_git;
 mod in_memory;
 mod invariants;
+mod memory;
+mod stories;
 mod team;
 mod world;
 
