@@ -15,6 +15,7 @@ mod dead_ends;
 mod delegates;
 mod dialects;
 mod docs;
+mod earlier_runs;
 mod faults;
 mod findings;
 mod flaky;
