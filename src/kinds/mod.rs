@@ -20,5 +20,5 @@ mod unread;
 
 pub use collect::{Collected, Place};
 pub use facts::Facts;
-pub use read::{is_sound_report, named_evidence, read_tests_only, scan_has_errors};
+pub use read::{named_evidence, read_in_memory, read_tests_only, scan_has_errors};
 pub use reading_keys::ReadingKeys;

@@ -234,8 +234,15 @@ fn declared_encoding(start: &str) -> &'static Encoding {
     label.and_then(|label| Encoding::for_label(label.as_bytes())).map_or(UTF_8, Encoding::output_encoding)
 }
 
-/// Reads one report from memory, for the fuzzer. True if it has no problem.
-pub fn is_sound_report(bytes: &[u8]) -> bool {
+/// What `read_in_memory` made of a report.
+pub struct Tried {
+    /// `None` if no reader took it.
+    pub format: Option<&'static str>,
+    pub is_sound: bool,
+}
+
+/// Reads one report from memory, for the fuzzer.
+pub fn read_in_memory(bytes: &[u8]) -> Tried {
     let read_with = |csv| {
         let wanted = Wanted { csv, each_result: true, may_be_anything: true, ..Wanted::default() };
         read(&mut &*bytes, &wanted)
@@ -248,5 +255,5 @@ pub fn is_sound_report(bytes: &[u8]) -> bool {
     if let AnyContent::Coverage(covered) = &report.content {
         covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)])));
     }
-    report.problem.is_none()
+    Tried { format: report.format, is_sound: report.problem.is_none() }
 }

@@ -7,7 +7,7 @@ use release_gate::criteria::Criteria;
 use release_gate::evidence::EvidenceKind;
 use release_gate::evidence::{Selection, Tree};
 use release_gate::gates::{Baseline, Changes, Inputs, Verdict, decide};
-use release_gate::kinds::{Collected, is_sound_report};
+use release_gate::kinds::{Collected, read_in_memory};
 use release_gate::record::facts;
 use release_gate::repo::Change;
 use serde_json::{Value, json};
@@ -185,14 +185,15 @@ fn no_prefix_of_a_report_is_sound() {
         r#"{"version": "2.1.0", "runs": [{"results": []}, {"results": [{"level": "error"}]}]}"#,
     ];
     for report in reports {
-        assert!(is_sound_report(report.as_bytes()), "{report}");
-        (0..report.len()).for_each(|cut| assert!(!is_sound_report(&report.as_bytes()[..cut]), "{}", &report[..cut]));
+        assert!(read_in_memory(report.as_bytes()).is_sound, "{report}");
+        (0..report.len())
+            .for_each(|cut| assert!(!read_in_memory(&report.as_bytes()[..cut]).is_sound, "{}", &report[..cut]));
     }
     let record = "TN:\nSF:a.c\nFN:1,f\nDA:1,10\nBRDA:1,0,0,1\nLF:1\nLH:1\nend_of_record\n";
     let two = record.repeat(2);
     for cut in 0..two.len() {
         assert_eq!(
-            is_sound_report(&two.as_bytes()[..cut]),
+            read_in_memory(&two.as_bytes()[..cut]).is_sound,
             two[..cut].trim_end().ends_with("end_of_record"),
             "{}",
             &two[..cut]

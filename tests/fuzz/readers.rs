@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use libfuzzer_sys::Corpus;
 use release_gate::bump::{self, Edit, FileKind};
 use release_gate::criteria::Source;
 use release_gate::evidence::pack::Pack;
@@ -20,10 +21,8 @@ static RING: LazyLock<KeyRing> = LazyLock::new(|| {
     key.into_iter().map(|key| (key.fingerprint.clone(), key)).collect()
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
     match READER.as_str() {
-        // The format is recognised by content, so the seeds choose the reader.
-        "evidence" => _ = release_gate::kinds::is_sound_report(bytes),
         "criteria" => {
             if let Ok(loaded) = gates::catalog::load(&Source { path: String::new(), bytes: bytes.to_vec() }, None) {
                 gates::decide(&Inputs { criteria: loaded.criteria, ..Default::default() });
@@ -42,9 +41,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "manifest" => _ = Pack::from_manifest("pack".as_ref(), bytes),
         "bump" => bump(bytes),
         "facts" => _ = facts::decode(bytes).map(|inputs| gates::decide(&inputs)),
-        other => panic!("there is no reader called {other}"),
+        format => return report(format, bytes),
     }
+    Corpus::Keep
 });
+
+/// A format is recognised by its content, so an input that has become another format is not kept.
+fn report(format: &str, bytes: &[u8]) -> Corpus {
+    match release_gate::kinds::read_in_memory(bytes).format {
+        Some(other) if other != format => Corpus::Reject,
+        _ => Corpus::Keep,
+    }
+}
 
 /// The file's name, its old text and its new one, with a zero byte between them.
 fn bump(bytes: &[u8]) {
