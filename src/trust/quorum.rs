@@ -98,6 +98,7 @@ mod tests {
             ("one>ann two>bob", 2),
             ("forge>ann forge>bob ann", 2),
             ("a>ann a>bob b>ann", 2),
+            ("a>ann a>bob a>cy b>ann c>ann", 2),
         ] {
             assert_eq!(count_of(signatures), counted, "{signatures}");
         }

@@ -186,6 +186,23 @@ mod tests {
     }
 
     #[test]
+    fn the_gate_on_edits_follows_a_changed_rule_only_if_the_criteria_were_edited() {
+        let (id, summary) = (gate_id("criteria-unchanged"), Summary::default());
+        let (status, effect, verdict) = (Status::NotMet, Effect::NeedsPerson, Verdict::NeedsPerson);
+        let gates = vec![GateResult { id: id.clone(), status, effect, verdict, extent: 0 }];
+        let again = Results { verdict, strict: false, gates, summary };
+        let compare = |record: &DecisionRecord| {
+            compare_under(record, &again, ReplayedFrom::Facts, |id| if id == "pass-rate" { 2 } else { 1 })
+        };
+        let mut record = DecisionRecord { gates: Vec::new(), ..go(json!({})) };
+        assert!(matches!(compare(&record), Comparison::Differs(_)));
+        record.anchor.criteria = None;
+        assert_eq!(compare(&record), Comparison::OlderRules(vec![id]));
+        record.strict = true;
+        assert!(matches!(compare(&record), Comparison::Differs(_)));
+    }
+
+    #[test]
     fn only_a_gate_whose_rule_has_changed_may_differ() {
         let (older, current) = (go(json!({})), go(json!({ "pass-rate": 2 })));
         assert_eq!(compare_with_failing(&older, "pass-rate"), Comparison::OlderRules(vec![gate_id("pass-rate")]));

@@ -257,7 +257,7 @@ fn no_effect_softens_a_change_of_signers() {
     scratch.run("check --dry-run").ok();
     scratch.add_signer("eve", "approve");
     scratch.advance();
-    scratch.run("check").exits(3);
+    assert_eq!(scratch.run("check --format json").exits(3).json()["verdict"], "needs-person");
 }
 
 #[test]
@@ -327,4 +327,110 @@ fn only_a_clone_that_lacks_records_is_told_to_fetch_them() {
     let clone = scratch.fresh_clone("clone");
     clone.tests("a b");
     clone.run("check").exits(3).says("Run `release-gate sync --fetch`, and check again");
+}
+
+fn covering(coverage: Value) -> Scratch {
+    let criteria = json!({ "inputs": { "coverage": ["reports/*.info"] }, "coverage": coverage });
+    let scratch = Scratch::repository().adopt(&criteria);
+    scratch.write("reports/lcov.info", lcov("src/a.py", "11"));
+    scratch.release("v1");
+    scratch
+}
+
+#[test]
+fn an_exclusion_from_the_top_leaves_a_folder_of_that_name_further_down_in() {
+    let scratch = covering(json!({ "minLine": 100, "exclude": ["lib/**"] }));
+    ["lib/b.py", "src/lib/c.py"].iter().for_each(|path| scratch.write(path, "one\n"));
+    scratch.commit();
+    for (uncovered, status) in [("lib/b.py", "met"), ("src/lib/c.py", "not-met")] {
+        scratch.write("reports/lcov.info", lcov("src/a.py", "11") + &lcov(uncovered, "0"));
+        assert_now(&scratch, "line-coverage", status);
+    }
+}
+
+#[test]
+fn a_record_with_no_lines_does_not_soften_changed_lines_that_did_not_run() {
+    let scratch = covering(json!({ "changedLines": { "minLine": 100 } }));
+    ["src/b.py", "src/c.go"].iter().for_each(|path| scratch.write(path, "one\n"));
+    scratch.commit();
+    for (lines, status) in [("1", "not-checked"), ("0", "not-met")] {
+        scratch.write("reports/lcov.info", lcov("src/b.py", lines) + &lcov("src/c.go", ""));
+        assert_now(&scratch, "diff-coverage", status);
+    }
+}
+
+#[test]
+fn a_severity_that_holds_a_separator_is_not_split() {
+    let scratch = Scratch::folder();
+    let limits = json!({ "maxOpen": { "high, data loss": 0, "high": 1 } });
+    scratch.criteria(&json!({ "inputs": { "defects": ["bugs.csv"] }, "defects": limits }));
+    for (severity, exit_code) in [("high", 0), ("high, data loss", 1)] {
+        scratch.write("bugs.csv", format!("id,severity,status\n1,\"{severity}\",open\n"));
+        scratch.run("check").exits(exit_code);
+    }
+}
+
+#[test]
+fn a_run_of_no_tests_is_too_few_tests() {
+    let scratch = Scratch::folder();
+    scratch.criteria(&json!({ "inputs": { "junit": ["reports/*.xml"] }, "tests": { "minCount": 1 } }));
+    for (tests, status) in [("a", "met"), ("-a", "not-met")] {
+        scratch.tests(tests);
+        assert_gate(&scratch.decision(""), "test-count", status);
+    }
+}
+
+#[test]
+fn a_last_release_that_has_signers_and_no_criteria_gives_no_baseline() {
+    let scratch = Scratch::adopted();
+    scratch.git(&format!("rm {CRITERIA}"));
+    scratch.git("commit --amend --no-edit");
+    scratch.git("tag v1");
+    let mut criteria = basic_criteria();
+    criteria["baseline"] = json!({ "maxNewFailures": 0 });
+    scratch.criteria(&criteria);
+    scratch.advance();
+    assert_now(&scratch, "new-failures", "not-checked");
+    scratch.git("tag --delete v1");
+    assert_now(&scratch, "new-failures", "met");
+}
+
+#[test]
+fn a_decision_is_inherited_through_twenty_bumps_and_no_more() {
+    let mut criteria = basic_criteria();
+    criteria["release"] = json!({ "bump": ["VERSION"] });
+    let scratch = Scratch::repository();
+    scratch.write("VERSION", "1.0.0\n");
+    let scratch = scratch.adopt(&criteria);
+    scratch.run("check").ok();
+    scratch.sh("for n in $(seq 21); do echo 1.0.$n > VERSION; git commit -qam bump; done").ok();
+    scratch.run("status HEAD~").ok();
+    scratch.run("status").refuses("no-decision");
+}
+
+#[test]
+fn a_lower_quorum_of_overrides_does_not_lower_that_of_approvals() {
+    let mut criteria = basic_criteria();
+    criteria["approvals"] = json!({ "required": 2, "overrides": 1, "always": true });
+    let scratch = Scratch::repository();
+    scratch.add_signer("lead", "approve");
+    let scratch = scratch.adopt(&criteria);
+    scratch.run("check").exits(3);
+    scratch.sign("approve", "qa").ok();
+    scratch.run("status").refuses("lacks-approval");
+    scratch.sign("approve", "lead").ok();
+    scratch.run("status").ok();
+}
+
+#[test]
+fn leaving_out_the_report_that_blocked_clears_no_coverage_gate() {
+    let scratch = covering(json!({ "minLine": 100 }));
+    scratch.advance();
+    scratch.write("reports/lcov.info", lcov("src/a.py", "1"));
+    scratch.write("reports/more.info", lcov("src/a.py", ".0"));
+    scratch.run("check").exits(1);
+    scratch.remove("reports/more.info");
+    assert_now(&scratch, "line-coverage", "not-met");
+    scratch.write("reports/more.info", lcov("src/a.py", ".1"));
+    assert_now(&scratch, "line-coverage", "met");
 }

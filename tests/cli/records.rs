@@ -251,3 +251,35 @@ fn no_secret_and_no_machine_path_reaches_git() {
         assert!(stored.contains(".../a.xml") && !stored.contains("hunter2") && !stored.contains(&home));
     }
 }
+
+/// Signs that a failing report passed. Its facts agree, so only the report itself can show otherwise.
+fn misreport(scratch: &Scratch, edit: impl FnOnce(&mut serde_json::Value)) {
+    let as_long = format!("{:1$}", junit("a b"), junit("a !b").len());
+    scratch.write("reports/junit.xml", &as_long);
+    scratch.run("check").ok();
+    let line = scratch.note("HEAD").remove(0);
+    let (passing, failing) = (sha256(&as_long), sha256(&junit("a !b")));
+    let facts = stored_facts(scratch, statement(&line)["predicate"]["facts"].as_str().unwrap());
+    let facts = facts.replace(&passing, &failing);
+    file_facts(scratch, &sha256(&facts), &facts);
+    let forged = scratch.forge(&line, "ci", |record| {
+        record["predicate"]["facts"] = json!(sha256(&facts));
+        record["predicate"]["evidence"][0]["sha256"] = json!(failing);
+        edit(&mut record["predicate"]);
+    });
+    scratch.set_note("HEAD", &[forged]);
+    scratch.write("../archive/junit.xml", junit("a !b"));
+    scratch.run("verify").ok();
+}
+
+#[test]
+fn facts_that_the_original_files_do_not_give_fail_unless_older_readers_are_believable() {
+    let claim_older_readers = |decision: &mut serde_json::Value| decision["rules"]["readers"] = json!(1);
+    let (current, first, later) = (Scratch::adopted(), Scratch::adopted(), Scratch::released());
+    misreport(&current, |_| ());
+    current.run("verify --evidence ../archive").refuses("replay-differs");
+    misreport(&first, claim_older_readers);
+    first.run("verify --evidence ../archive").ok().says("no-go");
+    misreport(&later, claim_older_readers);
+    later.run("verify --evidence ../archive").refuses("replay-differs");
+}
