@@ -46,12 +46,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
     Corpus::Keep
 });
 
-/// A format is recognised by its content, so an input that has become another format is not kept.
+/// A format is recognised by its content, so an input that is no longer taken for it is not kept.
 fn report(format: &str, bytes: &[u8]) -> Corpus {
-    match release_gate::kinds::read_in_memory(bytes).format {
-        Some(other) if other != format => Corpus::Reject,
-        _ => Corpus::Keep,
-    }
+    let read_as = release_gate::kinds::read_in_memory(bytes).format;
+    if read_as == Some(format) { Corpus::Keep } else { Corpus::Reject }
 }
 
 /// The file's name, its old text and its new one, with a zero byte between them.
