@@ -21,7 +21,9 @@ pub const K11_BYTES: u64 = 16 << 20;
 pub const SARIF_BYTES: u64 = 2 << 30;
 /// Any list in SARIF but the results, which are counted as they pass.
 pub const SARIF_LIST: usize = 200_000;
-/// The results of one run that are told apart, for the gates that need more than counts.
+/// The rules of all runs in one file, both those that are listed and those that results name.
+pub const SARIF_RULES: usize = 500_000;
+/// The results of one file that are told apart, for the gates that need more than counts.
 pub const SARIF_RESULTS: usize = 250_000;
 /// One CTRF report, which is parsed whole.
 pub const CTRF_BYTES: u64 = 256 << 20;

@@ -102,3 +102,20 @@ fn reports_that_are_too_large_together_get_no_verdict() {
     scratch.remove("reports/2.xml");
     scratch.run("check --dry-run").exits(1).says("(2 of 240002)");
 }
+
+#[test]
+#[ignore = "slow"]
+fn the_runs_of_one_sarif_file_share_their_limits() {
+    let file = |runs: usize, run: &str| format!("{{\"runs\":[{}]}}", vec![run; runs].join(","));
+    let rules = format!(r#"{{"results":[],"tool":{{"driver":{{"rules":[{}{{}}]}}}}}}"#, "{},".repeat(170_000));
+    let results = format!(r#"{{"results":[{}{{}}]}}"#, "{},".repeat(90_000));
+    let scratch = Scratch::folder();
+    let findings = serde_json::json!({ "maxNew": { "error": 0 } });
+    scratch.criteria(&serde_json::json!({ "inputs": { "findings": ["scan.sarif"] }, "findings": findings }));
+    for (run, cause) in [(rules, "limit of 500000 rules"), (results, "the limit is 250,000")] {
+        scratch.write("scan.sarif", file(2, &run));
+        assert_gate(&scratch.decision(""), "evidence-complete", "met");
+        scratch.write("scan.sarif", file(3, &run));
+        scratch.run("check").exits(3).says(cause);
+    }
+}

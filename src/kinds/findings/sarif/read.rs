@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use super::rules::Rules;
-use super::shape::{Counted, Invocation, Kept, Log, Run, TOO_LONG};
+use super::shape::{Counted, Invocation, Kept, Log, Run, TOO_LONG, TOO_MANY_RULES};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::Report;
@@ -49,6 +49,9 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
         true => format!("cut short, or larger than the limit of {} GiB", limits::SARIF_BYTES >> 30),
         false if error.to_string().starts_with(TOO_LONG) => {
             format!("a list is longer than the limit of {} entries", limits::SARIF_LIST)
+        }
+        false if error.to_string().starts_with(TOO_MANY_RULES) => {
+            format!("its runs together name more than the limit of {} rules", limits::SARIF_RULES)
         }
         false => "not a valid JSON report".into(),
     };

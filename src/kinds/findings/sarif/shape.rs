@@ -20,6 +20,7 @@ const MESSAGE_BYTES: usize = 500;
 
 /// serde can carry a cause only as text.
 pub(super) const TOO_LONG: &str = "list too long";
+pub(super) const TOO_MANY_RULES: &str = "too many rules";
 
 /// What becomes of a result's message and fingerprints. Where counts are enough, they stream past.
 pub trait Kept: DeserializeOwned + Default {
@@ -51,7 +52,7 @@ objects! {
     #[serde(bound = "Text: Kept")]
     pub struct Log<Text> {
         pub version: Option<String>,
-        pub runs: Option<List<Run<Text>>>,
+        pub runs: Option<Runs<Text>>,
         /// Not in the standard, but early Semgrep put its errors here.
         pub invocations: List<Invocation>,
     }
@@ -183,6 +184,59 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
     }
 }
 
+/// The runs of one file. A merged file may hold any number, so they share their limits.
+#[derive(Default)]
+pub struct Runs<Text>(pub Vec<Run<Text>>);
+
+impl<'de, Text: Kept> Deserialize<'de> for Runs<Text> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de, Text: Kept> Visitor<'de> for Runs<Text> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a list of runs")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut runs: A) -> Result<Self, A::Error> {
+        let (mut entries, mut told_apart, mut described) = (0, 0, 0);
+        while let Some(mut run) = runs.next_element::<Run<Text>>()? {
+            for counted in run.results.iter_mut().flat_map(|results| results.0.values_mut()) {
+                told_apart += counted.each.len();
+                described += counted.details.len();
+                if told_apart > limits::SARIF_RESULTS {
+                    counted.each = Vec::new();
+                }
+                if described > limits::SARIF_LIST {
+                    counted.details = Vec::new();
+                }
+            }
+            entries += run.entries();
+            if entries > limits::SARIF_RULES {
+                return Err(serde::de::Error::custom(TOO_MANY_RULES));
+            }
+            self.0.push(run);
+            if self.0.len() > limits::SARIF_LIST {
+                return Err(serde::de::Error::custom(TOO_LONG));
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl<Text> Run<Text> {
+    /// What it keeps besides single results: itself, its invocations, and the rules that it lists or that were broken.
+    fn entries(&self) -> usize {
+        let components = [&self.tool.driver].into_iter().chain(&self.tool.extensions.0);
+        let listed: usize = components.map(|component| 1 + component.rules.0.len()).sum();
+        let broken = self.results.as_ref().map_or(0, |results| results.0.len());
+        listed + broken + self.invocations.0.len()
+    }
+}
+
 /// All that a result's level depends on.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Sort {
@@ -235,6 +289,9 @@ impl<'de, Text: Kept> Visitor<'de> for Results<Text> {
             counted.count += 1;
             counted.details.extend(described);
             counted.each.extend(detail);
+            if self.0.len() > limits::SARIF_RULES {
+                return Err(serde::de::Error::custom(TOO_MANY_RULES));
+            }
         }
         Ok(self)
     }
