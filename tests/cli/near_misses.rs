@@ -434,3 +434,19 @@ fn leaving_out_the_report_that_blocked_clears_no_coverage_gate() {
     scratch.write("reports/more.info", lcov("src/a.py", ".1"));
     assert_now(&scratch, "line-coverage", "met");
 }
+
+#[test]
+fn a_record_that_two_modules_claim_covers_no_changed_file() {
+    let limit = json!({ "changedFiles": { "minLine": 100 } });
+    let scratch = Scratch::repository().adopt(&json!({ "inputs": { "coverage": ["cov/*"] }, "coverage": limit }));
+    let module = |name: &str| {
+        let file = r#"<sourcefile name="B.java"><line nr="1" mi="0" ci="1" mb="0" cb="0"/></sourcefile>"#;
+        format!(r#"<group name="{name}"><package name="shop">{file}</package></group>"#)
+    };
+    scratch.write("shop/B.java", "one\n");
+    scratch.commit();
+    for (modules, status) in [(module("one"), "met"), (module("one") + &module("two"), "not-met")] {
+        scratch.write("cov/jacoco.xml", format!(r#"<report name="all">{modules}</report>"#));
+        assert_gate(&scratch.decision("--dry-run --since HEAD~"), "changed-line-coverage", status);
+    }
+}
