@@ -9,11 +9,13 @@ const DECIMALS: u32 = 9;
 const UNIT: u128 = 10u128.pow(DECIMALS);
 
 /// A limit from 0 to 100, held in billionths so that no comparison rounds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "f64", into = "serde_json::Value")]
 pub struct Percent(u64);
 
 impl Percent {
+    /// 100%.
+    pub const ALL: Self = Self(100 * UNIT as u64);
     /// 50%.
     pub const HALF: Self = Self(50 * UNIT as u64);
 }

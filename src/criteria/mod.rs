@@ -5,6 +5,7 @@ mod load;
 mod places;
 pub mod schema;
 pub mod strict;
+mod stricter;
 mod validate;
 
 pub use keys::{Criteria, DEFAULT_TAGS};

@@ -35,6 +35,16 @@ pub fn find(id: &str) -> Option<&'static Declaration> {
     declarations().find(|declaration| declaration.id == family(id))
 }
 
+/// The least that a gate does when it is not met and no effect is stated. Two ask a person where it
+/// is a matter of judgement.
+pub fn mildest_default(declaration: &Declaration) -> Effect {
+    let asks_in_doubt = |reads: Reads| [EvidenceKind::Metrics, EvidenceKind::Requirements].contains(&reads.kind);
+    match declaration.reads.is_some_and(asks_in_doubt) {
+        true => declaration.effect.min(Effect::NeedsPerson),
+        false => declaration.effect,
+    }
+}
+
 /// How files are read has a version too, which records keep under this name among the rules.
 pub const READERS: &str = "readers";
 /// Raise it whenever the same files could give other facts than before.

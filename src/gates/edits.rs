@@ -1,10 +1,14 @@
-//! How two sets of criteria differ.
+//! How two sets of criteria differ, and which of those edits take a person.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::catalog;
 use crate::criteria::{Criteria, leaves};
+use crate::kinds::shared::declaration::{Effect, Runs, family};
+use crate::kinds::shared::direction::reordered;
+use crate::words::fold;
 
 /// Each edited key, with both of its values.
 pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
@@ -15,8 +19,18 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
             ("release.tags".into(), criteria.tags().into()),
             ("approvals.required".into(), criteria.approvals_required().into()),
         ]);
+        if criteria.overrides_required() == criteria.approvals_required() {
+            values.remove("approvals.overrides");
+        }
         // An empty list of these is not the default.
-        values.extend(criteria.release.pre_releases.clone().map(|words| ("release.preReleases".into(), words.into())));
+        for (key, words) in [
+            ("release.preReleases", &criteria.release.pre_releases),
+            ("defects.closedStatuses", &criteria.defects.closed_statuses),
+            ("defects.otherSeverities", &criteria.defects.other_severities),
+            ("findings.criticalConsumers", &criteria.findings.critical_consumers),
+        ] {
+            values.extend(words.clone().map(|words| (key.to_owned(), words.into())));
+        }
         values
     };
     let (before, after) = (values(before), values(after));
@@ -27,3 +41,57 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
         .map(|key| (key.clone(), format!("`{key}` was {}, and is now {}", show(before.get(key)), show(after.get(key)))))
         .collect()
 }
+
+/// `after`, less every edit that is provably stricter or cosmetic, and less those of `approvals` and `release`.
+fn loosened(before: &Criteria, after: &Criteria) -> Criteria {
+    let mut rest = after.governed_as(before);
+    (rest.schema, rest.comment) = (before.schema.clone(), before.comment.clone());
+    undo_harder_effects(&mut rest, before);
+    rest.undo_tightenings(before);
+    rest
+}
+
+/// Whether any edit is not provably stricter or cosmetic. Two sets can each be looser than the other.
+pub fn is_looser(before: &Criteria, after: &Criteria) -> bool {
+    before != after && loosened(before, after) != *before
+}
+
+/// The edits that make `after` looser, as `differences` gives them.
+pub fn looser_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
+    differences(before, &loosened(before, after))
+}
+
+/// The edits of `approvals` and `release`. In either direction, they change who signs what.
+pub fn governing_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
+    let mut governed = before.governed_as(after);
+    reordered(&mut governed.release.bump, &before.release.bump);
+    differences(before, &governed)
+}
+
+fn undo_harder_effects(now: &mut Criteria, before: &Criteria) {
+    let by_id = |criteria: &Criteria| -> BTreeMap<String, Effect> {
+        // Of two spellings of one id, the first counts.
+        criteria.effects.iter().rev().map(|(id, &effect)| (fold(id), effect)).collect()
+    };
+    let (effects, effects_before) = (by_id(now), by_id(before));
+    let stated_before: BTreeSet<_> = catalog::stated(before).iter().map(|gate| fold(gate.id.as_str())).collect();
+    let is_no_softer = |id: &String| {
+        let Some(declaration) = catalog::find(id) else { return false };
+        let is_it = |gate: &String| gate == id || family(gate) == id;
+        if matches!(declaration.runs, Runs::IfStated(_)) && !stated_before.iter().any(is_it) {
+            return true;
+        }
+        let stated = |effects: &BTreeMap<String, Effect>| effects.get(id).or(effects.get(family(id))).copied();
+        match (stated(&effects), stated(&effects_before)) {
+            (Some(effect), effect_before) => effect >= effect_before.unwrap_or(declaration.effect),
+            (None, Some(effect_before)) => catalog::mildest_default(declaration) >= effect_before,
+            (None, None) => true,
+        }
+    };
+    if effects.keys().chain(effects_before.keys()).all(is_no_softer) {
+        now.effects.clone_from(&before.effects);
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -16,7 +16,7 @@ mod trust;
 
 pub use concerns::{Concerns, failing_tests, passing_tests};
 pub use decide::{Decision, decide, summarise, summarise_baseline, troubles};
-pub use edits::differences;
+pub use edits::{differences, governing_edits, is_looser, looser_edits};
 pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT, missing_kinds};
 pub use inputs::*;
 pub use particulars::Particulars;

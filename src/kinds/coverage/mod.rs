@@ -10,5 +10,6 @@ pub mod losses;
 pub mod merge;
 pub mod paths;
 pub mod report;
+mod stricter;
 pub mod summary;
 pub mod view;

@@ -4,6 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::kinds::shared::keys::sections;
 
+/// Where `closedStatuses` is not stated.
+pub const CLOSED_STATUSES: &[&str] = &["closed", "done"];
+/// Where `otherSeverities` is not stated.
+pub const OTHER_SEVERITIES: &[&str] = &["minor", "trivial", "low", "lowest"];
+
 sections! {
     /// Limits on open defects, and how the tracker's export is read.
     pub struct Defects {

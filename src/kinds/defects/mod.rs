@@ -5,5 +5,6 @@ pub mod csv;
 pub mod facts;
 pub mod gates;
 pub mod keys;
+mod stricter;
 pub mod summary;
 pub mod view;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::facts::Defect;
-use super::keys::Defects;
+use super::keys::{CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
 use crate::evidence::facts::Files;
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
@@ -55,8 +55,8 @@ pub enum Rank {
 
 /// Each open defect once, by its worst row, in the order of the files.
 fn open<'a>(rows: &'a [Defect], keys: &Defects) -> Vec<Open<'a>> {
-    let closed = folded_or(&keys.closed_statuses, &["closed", "done"]);
-    let others = folded_or(&keys.other_severities, &["minor", "trivial", "low", "lowest"]);
+    let closed = folded_or(&keys.closed_statuses, CLOSED_STATUSES);
+    let others = folded_or(&keys.other_severities, OTHER_SEVERITIES);
     let limits: HashMap<_, _> = keys.max_open.iter().map(|(severity, &limit)| (fold(severity), limit)).collect();
     let rank = |label: &str| match limits.get(label) {
         Some(&limit) => Rank::Limited(limit),

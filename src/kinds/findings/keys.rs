@@ -4,6 +4,9 @@ use super::facts::{Band, Level};
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::waiver::Waiver;
 
+/// Where `criticalConsumers` is not stated.
+pub const CRITICAL_CONSUMERS: &[&str] = &["critical", "high"];
+
 sections! {
     /// Limits on what scanners found, and the findings that may ship.
     pub struct Findings {

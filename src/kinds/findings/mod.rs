@@ -9,6 +9,7 @@ mod new;
 mod places;
 pub mod report;
 pub mod sarif;
+mod stricter;
 pub mod summary;
 pub mod vex;
 pub mod view;

@@ -7,6 +7,7 @@ use crate::kinds::findings::view::{SARIF, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::Effect::{self, Block, Condition, NeedsPerson, Note};
 use crate::kinds::shared::declaration::{Declaration, Reads, Runs};
+use crate::kinds::findings::keys::CRITICAL_CONSUMERS;
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 
@@ -96,7 +97,7 @@ pub fn checks<'k, 'v>(files: &Files) -> Vec<Check<'k, View<'v>>> {
     for rule in DECLARATIONS {
         let Some(report) = rule.reads.filter(|report| report.among(files).next().is_some()) else { continue };
         checks.push(rule.check(rule.rule, move |view: &View, gate| {
-            let critical = folded_or(&view.keys.critical_consumers, &["critical", "high"]);
+            let critical = folded_or(&view.keys.critical_consumers, CRITICAL_CONSUMERS);
             let cure = format!("Resolve what the {} report found, then run its tool again.", report.name());
             view.judge(gate, 0, |finding| rule_of(finding, &critical) == rule.id, &cure)
         }));

@@ -6,4 +6,5 @@ pub mod gates;
 pub mod join;
 pub mod keys;
 pub mod read;
+pub mod stricter;
 pub mod summary;

@@ -1,5 +1,6 @@
 //! Comparisons with an earlier decision, which several kinds make.
 
+use super::direction::{lower, undo_if};
 use super::gate::Gate;
 use super::keys::sections;
 use crate::percent::Percent;
@@ -15,6 +16,16 @@ sections! {
         pub max_missing_share: Option<Percent>,
         /// A test that failed since the last release may not be absent or skipped.
         pub no_vanished_failures: bool,
+    }
+}
+
+impl BaselineKeys {
+    /// Puts back each key that is no looser than before.
+    pub fn undo_tightenings(&mut self, before: &Self) {
+        lower(&mut self.max_coverage_drop, &before.max_coverage_drop);
+        lower(&mut self.max_new_failures, &before.max_new_failures);
+        lower(&mut self.max_missing_share, &before.max_missing_share);
+        undo_if(self.no_vanished_failures, &mut self.no_vanished_failures, &before.no_vanished_failures);
     }
 }
 

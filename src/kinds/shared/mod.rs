@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod changes;
 pub mod check;
 pub mod declaration;
+pub mod direction;
 pub mod gate;
 pub mod keys;
 pub mod waiver;

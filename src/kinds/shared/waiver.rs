@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::Offset;
 
+use super::direction::is_no_higher;
 use crate::words::parse_day;
 
 /// Why something is accepted, and for how long.
@@ -17,6 +18,11 @@ impl Waiver<'_> {
     /// Whether its last day, in UTC, is over. One with no date never expires.
     pub fn is_expired(self, now: Timestamp) -> bool {
         self.until.and_then(parse_day).is_some_and(|last_day| Offset::UTC.to_datetime(now).date() > last_day)
+    }
+
+    /// One with no date ends last.
+    pub fn ends_no_later_than(self, other: Waiver) -> bool {
+        is_no_higher(&self.until.and_then(parse_day), &other.until.and_then(parse_day))
     }
 
     /// `entry` opens the sentence. `matched` is `None` if the entry matches no `thing`.

@@ -14,6 +14,7 @@ pub mod pattern;
 pub mod report;
 mod risks;
 pub mod run;
+pub mod stricter;
 pub mod summary;
 pub mod trace;
 pub mod view;

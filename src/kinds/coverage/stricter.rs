@@ -1,0 +1,52 @@
+//! Which edits of the criteria on coverage are provably no looser.
+//!
+//! Counting more files can raise a share as well as lower it. So a list of files has no direction,
+//! unless nothing was limited by it before.
+
+use super::keys::{ChangedFiles, ChangedLines, Coverage};
+use crate::kinds::shared::direction::{higher, reordered, undo_if};
+
+impl Coverage {
+    /// Puts back each key that is no looser than before.
+    pub fn undo_tightenings(&mut self, before: &Self) {
+        higher(&mut self.min_line, &before.min_line);
+        higher(&mut self.min_branch, &before.min_branch);
+        reordered(&mut self.exclude, &before.exclude);
+
+        let (files, files_before) = (&mut self.changed_files, &before.changed_files);
+        higher(&mut files.min_line, &files_before.min_line);
+        higher(&mut files.min_branch, &files_before.min_branch);
+        reordered(&mut files.include, &files_before.include);
+        reordered(&mut files.ignore, &files_before.ignore);
+        undo_if(!files_before.has_limits(), files, files_before);
+
+        let (lines, lines_before) = (&mut self.changed_lines, &before.changed_lines);
+        higher(&mut lines.min_line, &lines_before.min_line);
+        higher(&mut lines.min_line_per_file, &lines_before.min_line_per_file);
+        reordered(&mut lines.include, &lines_before.include);
+        reordered(&mut lines.ignore, &lines_before.ignore);
+        undo_if(!lines_before.has_limits(), lines, lines_before);
+    }
+
+    /// Whether it states any gate.
+    pub fn has_limits(&self) -> bool {
+        self.min_line.is_some() || self.min_branch.is_some() || self.limits_changes()
+    }
+
+    /// Whether it states a gate on the changed files or lines.
+    pub fn limits_changes(&self) -> bool {
+        self.changed_files.has_limits() || self.changed_lines.has_limits()
+    }
+}
+
+impl ChangedFiles {
+    fn has_limits(&self) -> bool {
+        self.min_line.is_some() || self.min_branch.is_some()
+    }
+}
+
+impl ChangedLines {
+    fn has_limits(&self) -> bool {
+        self.min_line.is_some() || self.min_line_per_file.is_some()
+    }
+}

@@ -1,0 +1,64 @@
+//! The directions in which a key of the criteria gets stricter.
+//!
+//! Each function puts the earlier value back if the edit is provably no looser. Whatever still
+//! differs afterwards is looser, so a key that declares no direction can never slip through.
+//! Ledgers are folded by these rules, so none may change within a format.
+
+use super::keys::folded_or;
+
+/// For a section that gated nothing before, and for a key that no gate reads.
+pub fn undo_if<T: Clone>(is_no_looser: bool, now: &mut T, before: &T) {
+    if is_no_looser {
+        now.clone_from(before);
+    }
+}
+
+/// Whether a limit that must be reached is no lower. No limit is the lowest of all.
+pub fn is_no_lower<T: PartialOrd>(now: &Option<T>, before: &Option<T>) -> bool {
+    now >= before
+}
+
+/// Whether a limit that may not be passed is no higher. No limit is the highest of all.
+pub fn is_no_higher<T: PartialOrd>(now: &Option<T>, before: &Option<T>) -> bool {
+    match (now, before) {
+        (_, None) => true,
+        (None, Some(_)) => false,
+        (Some(now), Some(before)) => now <= before,
+    }
+}
+
+/// Whether `whole` holds every item of `part`, in any order.
+pub fn holds_all<T: Ord>(whole: &[T], part: &[T]) -> bool {
+    let whole: std::collections::BTreeSet<_> = whole.iter().collect();
+    part.iter().all(|item| whole.contains(item))
+}
+
+/// A limit that must be reached.
+pub fn higher<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
+    undo_if(is_no_lower(now, before), now, before);
+}
+
+/// A limit that may not be passed.
+pub fn lower<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
+    undo_if(is_no_higher(now, before), now, before);
+}
+
+/// A list of demands.
+pub fn longer(now: &mut Vec<String>, before: &Vec<String>) {
+    undo_if(holds_all(now, before), now, before);
+}
+
+/// A list of excuses.
+pub fn shorter(now: &mut Vec<String>, before: &Vec<String>) {
+    undo_if(holds_all(before, now), now, before);
+}
+
+/// A list that can flatter a share whichever way it is edited. Only its order is free.
+pub fn reordered(now: &mut Vec<String>, before: &Vec<String>) {
+    undo_if(holds_all(now, before) && holds_all(before, now), now, before);
+}
+
+/// A list of words that excuse, which has a default.
+pub fn fewer_words(now: &mut Option<Vec<String>>, before: &Option<Vec<String>>, default: &[&str]) {
+    undo_if(holds_all(&folded_or(before, default), &folded_or(now, default)), now, before);
+}
