@@ -30,7 +30,11 @@ pub mod gates;
 // Signed records, and what they prove.
 pub mod record;
 
-pub mod trust;
+pub mod ledger;
+
+pub mod release;
+
+pub mod import;
 
 // The use cases, their wording, and the two ways in.
 mod actions;

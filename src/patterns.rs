@@ -1,6 +1,10 @@
 //! Patterns for paths, and for the names of tests.
 
+use foldhash::HashSet;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regex_automata::hybrid::dfa::DFA;
+use regex_automata::util::{start, syntax};
+use regex_automata::{Anchored, MatchKind};
 
 /// Path patterns. `*` stays within a folder and `**` crosses folders.
 pub struct PathPatterns<'a> {
@@ -48,6 +52,42 @@ impl<'a> PathPatterns<'a> {
     pub fn matches(&self, path: &str) -> bool {
         self.find(path).is_some()
     }
+}
+
+/// Whether some text matches both of these regular expressions, as globs compile to. It walks their
+/// automata side by side. `None` if they are too intricate.
+pub fn have_common_match(one: &str, other: &str) -> Option<bool> {
+    const MOST_PAIRS: usize = 5000;
+    let automaton = |regex| {
+        // Clearing its cache would give the states other numbers.
+        let config = DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0));
+        let dfa = DFA::builder().configure(config).syntax(syntax::Config::new().utf8(false)).build(regex).ok()?;
+        let mut cache = dfa.create_cache();
+        let start = dfa.start_state(&mut cache, &start::Config::new().anchored(Anchored::Yes)).ok()?;
+        Some((dfa, cache, start))
+    };
+    let (one, mut one_cache, one_start) = automaton(one)?;
+    let (other, mut other_cache, other_start) = automaton(other)?;
+    let mut pending = vec![(one_start, other_start)];
+    let mut seen = HashSet::from_iter(pending.clone());
+    while let Some((in_one, in_other)) = pending.pop() {
+        if one.next_eoi_state(&mut one_cache, in_one).ok()?.is_match()
+            && other.next_eoi_state(&mut other_cache, in_other).ok()?.is_match()
+        {
+            return Some(true);
+        }
+        for byte in u8::MIN..=u8::MAX {
+            let next_in_one = one.next_state(&mut one_cache, in_one, byte).ok()?;
+            let next_in_other = other.next_state(&mut other_cache, in_other, byte).ok()?;
+            if !next_in_one.is_dead() && !next_in_other.is_dead() && seen.insert((next_in_one, next_in_other)) {
+                pending.push((next_in_one, next_in_other));
+            }
+        }
+        if seen.len() > MOST_PAIRS {
+            return None;
+        }
+    }
+    Some(false)
 }
 
 /// Matches a test's name. Only `*` is special, because names are full of brackets.

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::patterns::name_matches;
+use crate::patterns::{have_common_match, name_matches};
 
 const LONGEST_VERSION: usize = 100;
 const PRE_RELEASE_WORDS: [&str; 15] = [
@@ -124,6 +124,36 @@ impl<'a> Versioned<'a> {
     }
 }
 
+/// What orders a release among the others of its project. Its suffix plays no part.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Numbered {
+    /// Without a final `v`, so that `1.4` and `v1.5` are of one series.
+    pub prefix: String,
+    /// Without final zeros, so that `1.4` and `1.4.0` are equal. Empty if the name holds no version.
+    pub numbers: Vec<u64>,
+}
+
+impl Numbered {
+    /// For a version that is to follow this prefix.
+    pub fn new(prefix: &str, mut numbers: Vec<u64>) -> Self {
+        while numbers.last() == Some(&0) {
+            numbers.pop();
+        }
+        Self { prefix: prefix.trim_end_matches('v').to_owned(), numbers }
+    }
+
+    /// `1.4`, for `1.4.2`.
+    pub fn first_two(&self) -> Self {
+        Self::new(&self.prefix, self.numbers.iter().copied().take(2).collect())
+    }
+}
+
+/// The numbers anywhere in a tag's name, and then the name. They order tags that no pattern explains.
+pub fn natural_order(name: &str) -> (Vec<u64>, &str) {
+    let numbers = name.split(|letter: char| !letter.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    (numbers.collect(), name)
+}
+
 /// Whether `long` is `short` with more numbers, as `v1.4.2` is of `v1` and `v1.4`, and `v1.40.0` is not of `v1.4`.
 pub fn may_float_over(short: &str, long: &str) -> bool {
     let added = long.strip_prefix(short).and_then(|rest| rest.strip_prefix('.'));
@@ -154,6 +184,25 @@ impl TagPattern {
     /// True for pre-releases too.
     pub fn matches(&self, tag: &str) -> bool {
         self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
+    }
+
+    /// Whether some name matches both. Patterns too intricate to tell count as overlapping.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (own_start, other_start) = (self.fixed_start(), other.fixed_start());
+        if !own_start.starts_with(other_start) && !other_start.starts_with(own_start) {
+            return false;
+        }
+        let Some((own, other)) = self.matcher.as_ref().zip(other.matcher.as_ref()) else { return false };
+        have_common_match(own.glob().regex(), other.glob().regex()).unwrap_or(true)
+    }
+
+    fn fixed_start(&self) -> &str {
+        self.text.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default()
+    }
+
+    /// Where a release of this name stands among the others.
+    pub fn number(&self, tag: &str) -> Numbered {
+        self.split(tag).map(|split| Numbered::new(split.prefix, split.version.numbers)).unwrap_or_default()
     }
 
     /// From the first digit after the pattern's fixed start.
@@ -241,6 +290,17 @@ mod tests {
         assert!(version("1.0.0-rc.1").fits(&version("1.0")));
         assert!(!version("1.0.0").fits(&version("1.0.0-SNAPSHOT")));
         assert!(!version("1.0.1").fits(&version("1.0.0")));
+    }
+
+    #[test]
+    fn patterns_overlap_if_any_name_matches_both() {
+        let overlap = |one, other| TagPattern::new(one, None).overlaps(&TagPattern::new(other, None));
+        for (one, other) in [("v*", "vue-v[0-9]*"), ("*-1", "a-*"), ("{v,r}[0-9]*", "r1.?"), ("v[0-9]*", "v[0-9]*")] {
+            assert!(overlap(one, other) && overlap(other, one), "{one} and {other}");
+        }
+        for (one, other) in [("v[0-9]*", "vue-v[0-9]*"), ("*-a", "*-b"), ("[0-9]*", "v[0-9]*"), ("a-*", "b-*")] {
+            assert!(!overlap(one, other) && !overlap(other, one), "{one} and {other}");
+        }
     }
 
     #[test]

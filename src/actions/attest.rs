@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::audit::{about_one, require_history_for};
 use super::environment::Environment;
 use super::failure::{Attempt, Outcome};
-use super::view::{Focus, View, project_for};
+use super::view::{Focus, View, as_it_stands};
 use crate::error::Error;
 use crate::gates::Verdict;
 use crate::record::verification_summary::Passed;
 use crate::record::{envelope, store};
-use crate::trust::{self, Answer, Decision, ProjectName};
+use crate::release::{self, Decision, ProjectName, Target};
 
 /// The commit to attest, and the URIs that the summary gives the release and the verifier.
 pub struct Request {
@@ -21,46 +22,52 @@ pub struct Request {
     pub verifier: String,
 }
 
-/// The envelope, on one line.
-pub fn attest(environment: &Environment, request: &Request) -> Outcome<String> {
+/// The envelope, on one line, and what it is about.
+pub struct Attested {
+    pub envelope: String,
+    pub target: Target,
+}
+
+/// For the tag that is named; else for a verified release on the commit, or for the commit as the next highest release.
+pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested> {
     let repo = environment.repo()?;
     let commit = repo.commit(&request.revision)?;
-    let view = View::open(&repo, &Focus::on(commit, &request.trust))?;
+    let view = View::open(&repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
-    let project = project_for(&history, &request.revision, commit, &request.project)?;
-    let assessment = trust::status(&history, commit, &project)?;
-    let decision = match assessment.answer {
-        Answer::Releasable(proof) => proof.decision().clone(),
-        Answer::Stopped(mut obstacles) => {
-            return Err(Attempt::Attest.refused(Some(&assessment.target), obstacles.remove(0)));
-        }
+    let target = about_one(&history, &request.revision, commit, &request.project)?.above_all();
+    require_history_for(&repo, &history, &target)?;
+    let assessment = as_it_stands(&history, target)?;
+    let Some(decision) = assessment.proof() else {
+        return Err(Attempt::Attest.refused(Some(&assessment.target), assessment.first_obstacle()));
     };
-    let key = environment.required_key(request.key.as_deref(), &repo)?;
+    let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
     if key.public.is_security_key() {
         let error = Error::new("no SLSA tool can check the signature of a FIDO key");
         return Err(error.next("Sign the summary with an Ed25519, ECDSA or RSA key.").into());
     }
+
     let sign_offs = decision.sign_offs.iter().map(|sign_off| sign_off.record.id);
     let summary = Passed {
-        subjects: [store::subject(&repo, commit)?].into_iter().chain(assessment.artifacts).collect(),
+        subjects: [store::subject(&repo, commit)?].into_iter().chain(assessment.artifacts.clone()).collect(),
         verifier: &request.verifier,
         resource: &request.resource,
         criteria: &decision.body.criteria,
         records: [decision.id].into_iter().chain(sign_offs).collect(),
-        levels: levels(&decision),
+        levels: levels(decision),
         time: environment.now,
     };
     let sealed = envelope::seal(&summary.to_statement(), &key)?;
-    Ok(String::from_utf8_lossy(&sealed.line).into_owned())
+    Ok(Attested { envelope: String::from_utf8_lossy(&sealed.line).into_owned(), target: assessment.target })
 }
 
 /// A consumer can demand a level, but cannot rule one out. So each says something good.
 fn levels(decision: &Decision) -> Vec<&'static str> {
+    let is_overridden = matches!(decision.outcome(), release::Outcome::Overridden(_));
     let levels = [
         ("RELEASE_GATE_RELEASABLE", true),
-        ("RELEASE_GATE_NO_OVERRIDE", !matches!(decision.outcome(), trust::Outcome::Overridden(_))),
-        ("RELEASE_GATE_GO", decision.body.verdict == Verdict::Go),
+        ("RELEASE_GATE_NO_OVERRIDE", !is_overridden),
+        ("RELEASE_GATE_GO", decision.body.verdict == Verdict::Go && !is_overridden),
         ("RELEASE_GATE_APPROVED", decision.is_approved()),
     ];
     levels.into_iter().filter(|(_, holds)| *holds).map(|(level, _)| level).collect()

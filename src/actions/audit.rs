@@ -9,7 +9,7 @@ use super::failure::{Attempt, Outcome};
 use super::originals::{self, Folders};
 use super::period::Period;
 use super::review::{self, Depth, Review};
-use super::view::{Focus, View, project_for, release_named, unclaimed_tags};
+use super::view::{Focus, View, as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::hash_file;
@@ -17,10 +17,10 @@ use crate::progress;
 use crate::record::note::lines;
 use crate::record::peek::{Mention, Peek};
 use crate::record::store;
-use crate::repo::{Author, Id, Repo};
-use crate::trust::{
-    self, Assessment, History, Obstacle, Occasion, ProjectName, Release, Remark, ReplayedFrom, Rerun, Target, assess,
+use crate::release::{
+    self, Assessment, History, Next, Obstacle, ProjectName, Remark, ReplayedFrom, Rerun, Target, assess,
 };
+use crate::repo::{Author, Id, Repo};
 use crate::words::short;
 
 /// What narrows an audit, and where its original files are. With no project, it is about all.
@@ -51,6 +51,10 @@ pub struct Audit {
     /// The most that the verdict was computed again from.
     pub replayed_from: Option<ReplayedFrom>,
     pub authors: Vec<Author>,
+    /// To the criteria and the signers, since the predecessor.
+    pub edits: Vec<String>,
+    /// The last commit of the ledger that is published.
+    pub ledger: Option<Id>,
     /// What today's gates make of the stored facts, if those hold.
     pub rerun: Option<Arc<Rerun>>,
 }
@@ -67,14 +71,15 @@ pub enum State {
 }
 
 impl Audit {
-    fn new(assessment: Assessment) -> Self {
+    fn new(view: &View, history: &History, mut assessment: Assessment) -> Self {
         let replayed_from = assessment.was_replayed.then_some(ReplayedFrom::Facts);
-        Self { assessment, acknowledged_by: None, replayed_from, authors: Vec::new(), rerun: None }
-    }
-
-    fn of_release(history: &History, release: Release) -> Result<Self> {
-        let assessment = assess(history, release.into(), Occasion::Audit)?;
-        Ok(Self { acknowledged_by: trust::acknowledged(history, &assessment)?, ..Self::new(assessment) })
+        let failing = assessment.target.tag.as_ref().filter(|_| !assessment.is_releasable());
+        let acknowledged_by = failing.and_then(|tag| history.acknowledged_by(tag));
+        if let Some(obstacle) = failing.and_then(|tag| view.unpinned_start_of(&tag.name)) {
+            assessment.obstacles.insert(0, obstacle);
+        }
+        let ledger = super::ledger::published_tip(&view.copy);
+        Self { assessment, acknowledged_by, replayed_from, authors: Vec::new(), edits: Vec::new(), ledger, rerun: None }
     }
 
     /// `None` where a commit is audited, and no release.
@@ -87,11 +92,10 @@ impl Audit {
         self.tag().map_or_else(|| short(self.assessment.target.commit), str::to_owned)
     }
 
-    /// When it was released, as far as a signed record says: its release record, or else its decision.
+    /// When it was released, as far as a signed record says: its entry, or else its decision.
     pub fn time(&self) -> Option<Timestamp> {
-        let Assessment { entry, release_record, decision, .. } = &self.assessment;
-        let released = entry.note.releases.iter().find(|signed| Some(signed.id) == *release_record);
-        released.map(|signed| signed.body.time).or(decision.as_ref().map(|decision| decision.body.time))
+        let Assessment { entered, decision, .. } = &self.assessment;
+        entered.map(|entered| entered.time).or(decision.as_ref().map(|decision| decision.body.time))
     }
 
     /// Nothing trusted says when a tag that fails was made, so it is in every period.
@@ -105,7 +109,7 @@ impl Audit {
             State::Verified
         } else if self.assessment.is_withdrawn() {
             State::Withdrawn
-        } else if self.assessment.obstacles() == [Obstacle::BeforeAdoption] {
+        } else if self.assessment.is_before_adoption() {
             State::BeforeAdoption
         } else if self.acknowledged_by.is_some() {
             State::Ungated
@@ -133,7 +137,7 @@ impl Answer {
     fn of(audit: &Audit) -> Self {
         match audit.state() {
             State::Verified => Self::Yes,
-            State::NotVerified if audit.assessment.obstacles().iter().any(Obstacle::needs_upgrade) => Self::Unknown,
+            State::NotVerified if audit.assessment.obstacles.iter().any(Obstacle::needs_upgrade) => Self::Unknown,
             _ => Self::No,
         }
     }
@@ -150,15 +154,44 @@ pub fn answer_for_all(audits: &[Audit]) -> Answer {
     audits.iter().filter_map(answer).max().unwrap_or(Answer::No)
 }
 
-/// The project's release tags on the commit, or else the commit itself.
-fn audits_on(history: &History, commit: Id, project: &ProjectName) -> Result<Vec<Audit>> {
-    let entry = trust::settle(history, commit)?;
-    match entry.releases_of(project) {
-        none if none.is_empty() => {
-            Ok(vec![Audit::new(assess(history, Target::commit(commit, project.clone()), Occasion::Status)?)])
+/// As `target_for`, where a "yes" is taken to be about the tag that was named. So no project may
+/// answer for a tag that is not its own.
+pub(super) fn about_one(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<Target> {
+    match tag_named(history, revision, commit) {
+        Some(tag) if history.root().is_some() && history.classify(tag)?.is_none() => {
+            Err(Attempt::Verify(tag.name.clone()).refused(None, history.name_mismatch()))
         }
-        releases => releases.into_iter().map(|release| Audit::of_release(history, release.clone())).collect(),
+        _ => target_for(history, revision, commit, stated),
     }
+}
+
+/// Only a release that has its own entry can be judged without the history.
+pub(super) fn require_history_for(repo: &Repo, history: &History, target: &Target) -> Result<()> {
+    let release = target.name().and_then(|name| history.state.release(name));
+    if release.is_some_and(|release| release.entry.is_some() && repo.has_commit(release.decided)) {
+        return Ok(());
+    }
+    repo.require_full_history().map_err(|error| match target.name() {
+        Some(name) => {
+            error.next(format!("Run `release-gate sync --fetch --for {name}`, which fetches what that release needs."))
+        }
+        None => error,
+    })
+}
+
+/// The release tags on the commit that the request wants.
+fn releases_on(history: &History, commit: Id, request: &Request) -> Result<Vec<Target>> {
+    let wanted = history.releases_on(commit)?.into_iter().filter(|release| request.wants(&release.project));
+    Ok(wanted.map(|release| Target::tag(release.tag, release.project)).collect())
+}
+
+fn audit_each(view: &View, history: &History, targets: Vec<Target>) -> Result<Vec<Audit>> {
+    let mut audits = Vec::new();
+    for target in targets {
+        require_history_for(view.records.repo, history, &target)?;
+        audits.push(Audit::new(view, history, assess(history, target)?));
+    }
+    Ok(audits)
 }
 
 /// Adds what is not in the records.
@@ -169,14 +202,15 @@ fn completed(repo: &Repo, history: &History, mut audits: Vec<Audit>, request: &R
 
 /// Adds the authors, the matrix of tests, and the remarks that take a clock.
 fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
-    let decisions: Vec<_> = audits.iter().filter_map(|audit| audit.assessment.decision.as_deref()).collect();
-    let mut authors = review::authors(repo, history, &decisions)?.into_iter();
-    for audit in audits {
+    let assessments: Vec<_> = audits.iter().map(|audit| &audit.assessment).collect();
+    let authors = review::authors(repo, history, &assessments)?;
+    for (audit, authors) in audits.iter_mut().zip(authors) {
+        audit.edits = review::edits(history, &audit.assessment)?;
         let Some(decision) = &audit.assessment.decision else { continue };
-        audit.assessment.remarks.extend(trust::misdated(decision, now));
-        audit.authors = authors.next().unwrap_or_default();
+        audit.assessment.remarks.extend(release::misdated(decision, now));
+        audit.authors = authors;
         if audit.assessment.was_replayed {
-            audit.rerun = Some(history.source().rerun(decision.body.facts)?);
+            audit.rerun = Some(history.source.rerun(decision.body.facts)?);
         }
     }
     Ok(())
@@ -190,7 +224,7 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
     for ((audit, decision), outcome) in replayed.iter_mut().zip(&decisions).zip(outcomes) {
         let mut outcome = outcome?;
         match outcome.difference {
-            Some((_, verdict)) if trust::has_older_readers(history, decision) => {
+            Some((_, verdict)) if release::has_older_readers(history, audit.tag(), decision) => {
                 audit.assessment.remarks.push(Remark::OlderReaders { verdict });
                 outcome.was_replayed = false;
             }
@@ -200,7 +234,7 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
         if outcome.was_replayed {
             audit.replayed_from = Some(ReplayedFrom::OriginalFiles);
         }
-        outcome.obstacles.into_iter().for_each(|obstacle| audit.assessment.stop(obstacle));
+        audit.assessment.obstacles.extend(outcome.obstacles);
     }
     Ok(audits)
 }
@@ -208,20 +242,16 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
 /// The tag that `revision` names, else every release tag on the commit, else the commit itself.
 pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>> {
     let commit = repo.commit(revision)?;
-    let view = View::open(repo, &Focus::on(commit, &request.trust))?;
+    let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
-    let mut releases = match release_named(&history, revision, commit) {
-        Some(named) => vec![named],
-        None => trust::settle(&history, commit)?.releases.clone(),
-    };
-    releases.retain(|release| request.wants(&release.project));
-    let audits = if releases.is_empty() {
+    let mut targets = releases_on(&history, commit, request)?;
+    if targets.is_empty() || tag_named(&history, revision, commit).is_some() {
+        targets = vec![about_one(&history, revision, commit, &request.project)?];
+    }
+    if targets.iter().all(|target| target.tag.is_none()) {
         view.require_valid_signers(commit)?;
-        audits_on(&history, commit, &project_for(&history, revision, commit, &request.project)?)?
-    } else {
-        releases.into_iter().map(|release| Audit::of_release(&history, release)).collect::<Result<_>>()?
-    };
-    Ok(completed(repo, &history, audits, request)?)
+    }
+    Ok(completed(repo, &history, audit_each(&view, &history, targets)?, request)?)
 }
 
 /// What `status` shows. There is no review without a decision and its facts.
@@ -230,21 +260,28 @@ pub struct Status {
     pub review: Option<Review>,
 }
 
-/// For one project only: the stated one, else the tag's.
-pub fn status(repo: &Repo, revision: &str, request: &Request, depth: Depth) -> Outcome<Status> {
+/// For one project only: the tag's, else the stated one. `intended` is the value of `--as`.
+pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Request, depth: Depth) -> Outcome<Status> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
-    let project = project_for(&history, revision, commit, &request.project)?;
-    let mut assessment = trust::status(&history, commit, &project)?;
-    let tag = assessment.entry.releases_of(&project).first().map(|release| release.tag.clone());
-    assessment.target.tag = assessment.target.tag.or(tag);
+    let target = match intended {
+        Some(name) => {
+            let (project, _) = history
+                .terms()
+                .project_of(name)
+                .ok_or_else(|| Attempt::Verify(name.into()).refused(None, history.name_mismatch()))?;
+            Target { next: Next::Named(name.to_owned()), ..Target::commit(commit, project.clone()) }
+        }
+        None => target_for(&history, revision, commit, &request.project)?,
+    };
+    let assessment = as_it_stands(&history, target)?;
     let review = match &assessment.decision {
-        Some(decision) => review::review(repo, &history, decision, depth)?,
+        Some(decision) => review::review(repo, &history, &assessment, decision, depth)?,
         None => None,
     };
-    let mut audit = Audit::new(assessment);
+    let mut audit = Audit { acknowledged_by: None, ..Audit::new(&view, &history, assessment) };
     describe(repo, &history, std::slice::from_mut(&mut audit), request.now)?;
     Ok(Status { audit, review })
 }
@@ -255,7 +292,11 @@ pub struct All {
     pub audits: Vec<Audit>,
     /// The tags that look like versions and belong to no project.
     pub unclaimed_tags: Vec<String>,
+    /// The releases that are in the ledger, and have no tag in this clone.
+    pub untagged: Vec<String>,
     pub period: Period,
+    /// What to pass to `--trust` to audit the very same history.
+    pub pins: Vec<String>,
     /// Oldest first. Each after the first is a break in trust.
     pub roots: Vec<Id>,
     /// As the default branch has it.
@@ -266,60 +307,97 @@ pub struct All {
 pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     let view = View::open(repo, &Focus::from_head(repo, &request.trust))?;
     let history = view.history()?;
-    let mut releases = history.releases();
+    let mut releases = history.release_tags()?;
     releases.retain(|release| request.wants(&release.project));
-    let facts: Vec<_> = releases.iter().filter_map(|release| likely_facts(&history, release)).collect();
-    view.records.load_reruns(&facts)?;
-    let audits = releases.into_iter().map(|release| Audit::of_release(&history, release));
-    let mut audits = audits.collect::<Result<Vec<_>>>()?;
+    let decisions: Vec<_> = releases.iter().filter_map(|release| history.decision_of(&release.tag.name)).collect();
+    view.records.load_notes(&releases.iter().map(|release| release.tag.commit).collect::<Vec<_>>())?;
+    view.records.load_reruns(&decisions.iter().map(|decision| decision.body.facts).collect::<Vec<_>>())?;
+    let targets = releases.into_iter().map(|release| Target::tag(release.tag, release.project));
+    let mut audits = audit_each(&view, &history, targets.collect())?;
     audits.retain(|audit| audit.is_in(request.period));
-    let newest = repo.default_branch().map(|commit| history.source().settings(commit)).transpose()?;
-    let newest = newest.unwrap_or_default();
+
+    let entered =
+        history.state.releases.iter().filter(|release| release.entry.is_some() && request.wants(&release.project));
+    let untagged = entered.filter(|release| history.tags.named(&release.name).is_none());
+    let agreed = history.terms().projects.get(&request.project);
     Ok(All {
         audits: completed(repo, &history, audits, request)?,
-        unclaimed_tags: unclaimed_tags(&history, &newest),
+        unclaimed_tags: history.unclaimed_tags(),
+        untagged: untagged.map(|release| release.name.clone()).collect(),
         period: request.period,
-        roots: history.roots().collect(),
-        name: newest.valid_criteria(&request.project).and_then(|loaded| loaded.criteria.name.clone()),
+        pins: pins(&view, &history),
+        roots: history.roots(),
+        name: agreed.and_then(|agreed| agreed.criteria.name.clone()),
     })
 }
 
-/// The facts that the release's audit will nearly always replay.
-fn likely_facts(history: &History, release: &Release) -> Option<Digest> {
-    let entry = history.entry(release.tag.commit)?;
-    let pinned = release.tag.pins.decisions.first().and_then(|&pinned| entry.decision(pinned));
-    Some(pinned.or(entry.deciding(&release.project).ruling(&release.project))?.body.facts)
+/// The roots, each second start, and the last published entry, which proves that nothing before it was cut.
+fn pins(view: &View, history: &History) -> Vec<String> {
+    let roots = history.roots().into_iter().filter(|&root| history.source.has_commit(root));
+    let starts = history.state.starts.iter().skip(1).map(|started| started.entry.id.to_string());
+    let ledger = super::ledger::published_tip(&view.copy).map(|tip| tip.to_string());
+    roots.map(|root| root.to_string()).chain(starts).chain(ledger).collect()
 }
 
-/// The commits that this file is bound to: those that verify, if any does.
+/// The releases that this file is bound to: the tag that is named, or else those that verify, if any
+/// does. A commit with no release tag counts if it could follow the highest release.
 pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Request) -> Outcome<Vec<Audit>> {
     let sha256 = hash_file(file)?;
-    let commits = match revision {
+    let mut commits = match revision {
         Some(revision) => vec![repo.commit(revision)?],
         None => commits_naming(repo, sha256)?,
     };
     // The root comes from where the auditor stands, not from the commit that claims the file.
-    let view = View::open(repo, &Focus { others: &commits, ..Focus::from_head(repo, &request.trust) })?;
+    let focus =
+        Focus { others: &commits, may_be_shallow: revision.is_some(), ..Focus::from_head(repo, &request.trust) };
+    let view = View::open(repo, &focus)?;
     let history = view.history()?;
-    let mut audits = Vec::new();
-    for &commit in &commits {
-        let settings = history.source().settings(commit)?;
-        for project in settings.projects.keys().filter(|project| request.wants(project)) {
-            audits.extend(audits_on(&history, commit, project)?);
+    let mut targets = Vec::new();
+    match revision.filter(|revision| tag_named(&history, revision, commits[0]).is_some()) {
+        Some(tag) => targets.push(about_one(&history, tag, commits[0], &request.project)?.above_all()),
+        None => {
+            commits.extend(released_with(&history, sha256).filter(|_| revision.is_none()));
+            commits.sort();
+            commits.dedup();
+            for commit in commits {
+                targets.extend(candidates_on(&history, commit, request)?);
+            }
         }
     }
+    let mut audits = audit_each(&view, &history, targets)?;
     audits.retain(|audit| audit.assessment.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
     if audits.is_empty() {
         return Err(Attempt::Ask.refused(None, Obstacle::UnknownArtifact { path: file.display().to_string(), sha256 }));
     }
     let mut audits = completed(repo, &history, audits, request)?;
-    // The same bytes may be bound to two commits, and a withdrawal of either speaks against them.
-    if let Some(state) =
-        [State::Withdrawn, State::Verified].into_iter().find(|&state| audits.iter().any(|audit| audit.state() == state))
-    {
-        audits.retain(|audit| audit.state() == state);
+    // The same bytes may be bound to two commits, and a withdrawal of either's code speaks against them.
+    let condemns = |audit: &Audit| audit.assessment.withdrawals().any(|withdrawn| !withdrawn.body.trees.is_empty());
+    if audits.iter().any(condemns) {
+        audits.retain(condemns);
+    } else if audits.iter().any(|audit| audit.state() == State::Verified) {
+        audits.retain(|audit| audit.state() == State::Verified);
     }
     Ok(audits)
+}
+
+/// Each project's release tags on the commit, or else the commit itself.
+fn candidates_on(history: &History, commit: Id, request: &Request) -> Result<Vec<Target>> {
+    let mut targets = releases_on(history, commit, request)?;
+    for project in history.source.settings(commit)?.projects.keys().filter(|project| request.wants(project)) {
+        if targets.iter().all(|target| target.project != *project) {
+            targets.push(Target::commit(commit, project.clone()).above_all());
+        }
+    }
+    Ok(targets)
+}
+
+/// The commits whose entries hold a decision that names the file. Their notes may be lost.
+fn released_with<'h>(history: &'h History, sha256: Digest) -> impl Iterator<Item = Id> + 'h {
+    let held = history.state.releases.iter().filter_map(|release| release.entry.as_ref());
+    let decisions = held.flat_map(|entry| &entry.records.decisions);
+    let naming =
+        decisions.filter(move |signed| signed.body.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
+    naming.map(|signed| signed.about.commit).filter(|&commit| history.graph.has(commit))
 }
 
 fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {

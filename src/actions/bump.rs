@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::bump::{Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, Workspace, compare_manifests};
-use crate::criteria;
+use crate::bump::{
+    Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, Workspace, compare_manifests,
+};
+use crate::criteria::{self, Criteria};
 use crate::error::Result;
+use crate::patterns::PathPatterns;
 use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
+use crate::versions::Version;
 
 /// The outer error is the repository's.
 type Judged = Result<Result<Vec<Bumped>, NoBump>>;
@@ -75,7 +79,43 @@ fn manifests_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Re
     Ok(manifests)
 }
 
-pub(super) fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
+/// The numbers of the version that the project's first manifest states.
+pub(super) fn stated_version(repo: &Repo, commit: Id, criteria: &Criteria) -> Result<Option<Vec<u64>>> {
+    let stated = stated_versions(repo, commit, criteria)?;
+    Ok(stated.iter().flatten().find_map(|stated| Version::parse(&stated.version)).map(|version| version.numbers))
+}
+
+/// The versions in each of the project's topmost folders that has a manifest which `release.bump` lists.
+pub(super) fn stated_versions(repo: &Repo, commit: Id, criteria: &Criteria) -> Result<Vec<Vec<StatedVersion>>> {
+    let (listed, paths) = (Listed::new(&criteria.release.bump), &criteria.paths);
+    if listed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let workspace = workspace_in(repo, commit, |path| listed.has(path))?;
+    let own = PathPatterns::new(paths);
+    // The first of a project's `paths` is its own folder, and any others are those of what it uses.
+    let first = PathPatterns::new(paths.get(..1).unwrap_or_default());
+    let has_first = workspace.0.keys().any(|path| first.matches(path));
+    let is_own = |path: &str| paths.is_empty() || if has_first { first.matches(path) } else { own.matches(path) };
+
+    let mut folders = BTreeMap::<(usize, &str), Vec<StatedVersion>>::new();
+    let mut has_private_top = false;
+    for (path, manifest) in workspace.0.iter().filter(|(path, _)| is_own(path)) {
+        let is_real =
+            |stated: &StatedVersion| Version::parse(&stated.version).is_some_and(|version| !version.is_placeholder());
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        has_private_top |= folder.is_empty() && manifest.is_private();
+        if let Some(stated) = workspace.version_in(path).filter(is_real) {
+            folders.entry((path.matches('/').count(), folder)).or_default().push(stated);
+        }
+    }
+    let top = folders.keys().next().map(|&(depth, _)| depth);
+    // The private top of a workspace often keeps a version that nobody moves.
+    folders.retain(|(depth, _), _| Some(*depth) == top || has_private_top);
+    Ok(folders.into_values().collect())
+}
+
+fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
     let manifests = manifests_in(repo, commit, is_wanted)?.into_iter();
     Ok(Workspace(
         manifests.filter_map(|(path, bytes)| Manifest::read(&path, &bytes).map(|read| (path, read))).collect(),

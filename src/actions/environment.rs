@@ -4,8 +4,11 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::error::{Context, Error, Result};
-use crate::record::key::{KEY_CONFIG, KEY_VARIABLE, Key, KeySource};
+use super::failure::{Attempt, Outcome};
+use crate::error::{Context, Result};
+use crate::record::key::{KEY_VARIABLE, Key, KeySource};
+use crate::record::signers::Role;
+use crate::release::{History, Obstacle};
 use crate::repo::Repo;
 
 /// The current folder, one reading of the clock, and the key's variable.
@@ -40,11 +43,9 @@ impl Environment {
     }
 
     /// For a command that does nothing but sign.
-    pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo) -> Result<Key> {
-        match self.key_source(flag, repo)? {
-            Some(source) => source.load(),
-            None => Err(Error::new("there is no key to sign with")
-                .next(format!("Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}."))),
-        }
+    pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo, history: &History) -> Outcome<Key> {
+        let approvers = || history.terms().signers.names_with_keys(&[Role::Approve]);
+        let source = self.key_source(flag, repo)?;
+        Ok(source.ok_or_else(|| Attempt::Ask.refused(None, Obstacle::NoKey { approvers: approvers() }))?.load()?)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind};
 use crate::record::signers::Role;
-use crate::trust::{Obstacle, Target};
+use crate::release::{Obstacle, Target};
 
 /// The result of a use case. It has nothing to do with a decision's outcome.
 pub type Outcome<T> = Result<T, Failure>;
@@ -30,6 +30,7 @@ pub enum Attempt {
     SignOff(Role),
     Withdraw(String),
     Attest,
+    Verify(String),
     /// To move this ref in a clone, or from one.
     LocalUpdate(String),
     ServerUpdate(String),

@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::gates::{self, Failure, Inputs, Troubles};
 use crate::record::facts::{FactsError, Storable};
 use crate::record::store::{self, read_facts};
+use crate::release::{Decision, History, KeyTrust, ProjectName, run_of};
 use crate::repo::{Id, Repo};
-use crate::trust::{self, Decision, History, ProjectName, run_of};
 
 /// How far back a check looks, so that it takes no longer in the tenth year.
 pub(super) const RECENT_COMMITS: usize = 200;
@@ -42,7 +42,7 @@ pub struct Ranking {
 /// From the trusted decisions on every commit in this clone. With no project, it takes those of all.
 pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> Outcome<Ranking> {
     let commits: Vec<_> = store::notes(repo)?.commits().filter(|&commit| repo.has_commit(commit)).collect();
-    let view = View::open(repo, &Focus { others: &commits, ..Focus::from_head(repo, trust) })?;
+    let view = View::open(repo, &Focus { noted: &commits, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&commits)?;
     let runs = runs_on(repo, &view.history()?, &commits, &|own| project.is_none() || own == project)?;
     let mut tests: Vec<_> = pasts(repo, &runs, &|_| true)?.into_iter().collect();
@@ -84,8 +84,11 @@ fn runs_on(
 ) -> Result<BTreeMap<Id, Vec<Run>>> {
     let (mut runs, mut seen) = (BTreeMap::<Id, Vec<Run>>::new(), BTreeSet::new());
     for &commit in commits {
-        let (entry, tree) = (trust::settle(history, commit)?, repo.tree_of(commit)?);
-        for decision in entry.decisions.iter().filter(|each| each.is_trusted() && wants(&each.body.project)) {
+        let (checks, tree) = (history.checks(commit)?, repo.tree_of(commit)?);
+        // This is only advice, so a key that was removed since still counts.
+        for decision in
+            checks.decisions.iter().filter(|each| each.key_trust != KeyTrust::Pending && wants(&each.body.project))
+        {
             let is_new_run = seen.insert((tree, run_of(&decision.body.evidence)));
             let Some(digest) = decision.body.troubles.filter(|_| is_new_run) else { continue };
             let Some(troubles) = if_there(repo, digest)? else { continue };

@@ -1,21 +1,28 @@
-//! Every trusted record in the repository.
+//! Every trusted record in the repository, and every entry of its ledger.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::failure::Outcome;
+use super::ledger::Step;
 use super::period::Period;
 use super::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
+use crate::ledger::{Release, Withdrawn};
+use crate::record::envelope::Rejection;
+use crate::record::sign_offs::SignedOff;
+use crate::record::signers::Role;
 use crate::record::store;
+use crate::release::{Decision, History, ProjectName, Remark};
 use crate::repo::{Id, Repo};
-use crate::trust::{self, Entry, History, Occasion, ProjectName, Release, Withdrawals, assess};
 
 /// The records, by commit and project, and which of them to show.
 pub struct Log {
     /// Oldest first.
     pub commits: Vec<Logged>,
+    /// The whole ledger, oldest first. Those that were skipped are among them.
+    pub entries: Vec<Step>,
     /// Notes on commits that this clone does not have.
     pub unreachable: usize,
     /// Only the records of these days are to be shown.
@@ -26,69 +33,100 @@ pub struct Log {
 
 /// One project's records on one commit.
 pub struct Logged {
-    pub entry: Arc<Entry>,
+    pub commit: Id,
     pub project: ProjectName,
     pub tags: Vec<String>,
+    /// Oldest first.
+    pub decisions: Vec<Arc<Decision>>,
     /// The decision that its release rests on, or else the ruling one.
     pub ruling: Option<Digest>,
     pub later_checks: Vec<Digest>,
-    pub withdrawals: Withdrawals,
+    /// Those that answer no decision.
+    pub approvals_of_terms: Vec<SignedOff>,
+    pub withdrawals: Vec<Withdrawn>,
+    pub ignored: BTreeMap<Rejection, u64>,
+    pub remarks: Vec<Remark>,
 }
 
-/// Reads all of time, and leaves `period` to the report. `only` narrows it to one project.
+/// Reads all of time, and leaves `period` to the report. `only` narrows the records to one project.
 pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> Outcome<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
         store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
-    let view = View::open(repo, &Focus { others: &present, ..Focus::from_head(repo, trust) })?;
+    let view = View::open(repo, &Focus { noted: &present, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&present)?;
     let history = view.history()?;
-    present.sort_by_key(|&commit| history.graph().rank(commit));
+    // A name can be withdrawn on a commit that has no note.
+    let withdrawn = history.state.withdrawals.iter().map(|withdrawn| withdrawn.body.commit);
+    let unnoted: BTreeSet<_> =
+        withdrawn.filter(|commit| repo.has_commit(*commit) && !present.contains(commit)).collect();
+    present.extend(unnoted);
+    present.sort_by_key(|&commit| history.graph.rank(commit));
+
+    let mut released = BTreeMap::<Id, Vec<&Release>>::new();
+    for release in &history.state.releases {
+        released.entry(release.decided).or_default().push(release);
+    }
     let mut commits = Vec::new();
-    let bumps = released_bumps(&history)?;
     for commit in present {
-        let entry = trust::settle(&history, commit)?;
-        let named = entry.settings.projects.keys().filter(|project| project.is_some());
+        let files = history.source.settings(commit)?;
+        let named = files.projects.keys().filter(|project| project.is_some());
         for project in [&None].into_iter().chain(named).filter(|project| only.is_none() || *project == only) {
-            let of_bumps = bumps.get(&commit).into_iter().flatten().filter(|release| release.project == *project);
-            commits.push(logged(&history, &entry, project, of_bumps)?);
+            let releases = released.get(&commit).into_iter().flatten().filter(|release| release.project == *project);
+            commits.push(logged(&history, commit, project, releases.copied().collect())?);
         }
     }
-    Ok(Log { commits, unreachable: absent.len(), period, most: None })
-}
-
-/// The releases that inherit a decision, by the commit that holds it.
-fn released_bumps(history: &History) -> Result<BTreeMap<Id, Vec<Release>>> {
-    let mut bumps = BTreeMap::<Id, Vec<Release>>::new();
-    for release in history.releases() {
-        if history.entry(release.tag.commit).is_some_and(|entry| entry.bump_of.is_some())
-            && let Some(inherited) = assess(history, release.clone().into(), Occasion::Check)?.inherited
-        {
-            bumps.entry(inherited.from).or_default().push(release);
-        }
-    }
-    Ok(bumps)
-}
-
-fn logged<'a>(
-    history: &History,
-    entry: &'a Arc<Entry>,
-    project: &ProjectName,
-    of_bumps: impl Iterator<Item = &'a Release>,
-) -> Result<Logged> {
-    let mut releases = entry.releases_of(project);
-    releases.extend(of_bumps);
-    let mut logged = Logged {
-        entry: entry.clone(),
-        project: project.clone(),
-        tags: releases.iter().map(|release| release.tag.name.clone()).collect(),
-        ruling: entry.ruling(project).map(|ruling| ruling.id),
-        later_checks: Vec::new(),
-        withdrawals: trust::own_withdrawals(history, entry, project)?,
+    // A no-go is also filed on its tree, which is no commit.
+    let is_commit = |&id: &Id| {
+        !repo.has_object(id)
+            && history.source.filed(id).is_ok_and(|note| note.decisions.iter().all(|signed| signed.about.commit == id))
     };
-    if let Some(&release) = releases.first() {
-        let assessment = assess(history, release.clone().into(), Occasion::Check)?;
-        logged.ruling = assessment.decision.filter(|decision| decision.is_trusted()).map(|decision| decision.id);
-        logged.later_checks = assessment.later_checks.iter().map(|later| later.id).collect();
+    let unreachable = absent.into_iter().filter(is_commit).count();
+    Ok(Log { commits, entries: view.folded.steps.clone(), unreachable, period, most: None })
+}
+
+fn logged(history: &History, commit: Id, project: &ProjectName, releases: Vec<&Release>) -> Result<Logged> {
+    let checks = history.checks(commit)?;
+    let mut tags: Vec<_> = releases.iter().map(|release| release.name.clone()).collect();
+    for failing in history.releases_on(commit)? {
+        if failing.project == *project && !tags.contains(&failing.tag.name) {
+            tags.push(failing.tag.name.clone());
+        }
+    }
+    let is_own = |withdrawn: &&Withdrawn| withdrawn.body.commit == commit && withdrawn.body.scope.covers(project);
+    let of_terms = checks.note.approvals.iter().filter(|signed| signed.body.decision.is_none() && project.is_none());
+    let by_signers_of_any_day = |signed| {
+        history
+            .state
+            .past
+            .iter()
+            .rev()
+            .find_map(|agreed| SignedOff::under(&agreed.terms.signers, signed, Role::Approve))
+    };
+    let mut logged = Logged {
+        approvals_of_terms: of_terms.filter_map(by_signers_of_any_day).collect(),
+        withdrawals: history.state.withdrawals.iter().filter(is_own).cloned().collect(),
+        commit,
+        project: project.clone(),
+        tags,
+        decisions: checks.of(project).into_iter().cloned().collect(),
+        ruling: checks.ruling(project).map(|ruling| ruling.id),
+        later_checks: Vec::new(),
+        remarks: history.ignored_withdrawals(&checks.note),
+        ignored: checks.ignored,
+    };
+    // Its release shows the decision as the signers of that day judged it.
+    if let Some((release, decision)) =
+        releases.first().and_then(|release| Some((release, history.decision_of(&release.name)?)))
+    {
+        let seen = history.seen_by(release, &decision)?;
+        let later = logged.decisions.iter().filter(|other| other.id != decision.id && !seen.contains(&other.id));
+        logged.later_checks = later.map(|later| later.id).collect();
+        logged.ruling = Some(decision.id);
+        match logged.decisions.iter_mut().find(|known| known.id == decision.id) {
+            Some(known) if known.is_trusted() && known.sign_offs.len() > decision.sign_offs.len() => {}
+            Some(known) => *known = decision,
+            None => logged.decisions.push(decision),
+        }
     }
     Ok(logged)
 }

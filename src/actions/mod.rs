@@ -1,10 +1,11 @@
-//! The use cases. Each reads git and the disk, asks `gates/` and `trust/`, and returns values.
+//! The use cases. Each reads git and the disk, asks `gates/` and `release/`, and returns values.
 
 // What they share.
 pub mod environment;
 pub mod failure;
 pub mod flaky;
 mod gather;
+pub mod ledger;
 mod provenance;
 mod records;
 mod settings;
@@ -25,6 +26,7 @@ pub mod review;
 pub mod run;
 pub mod setup;
 pub mod sign_off;
+pub mod signers;
 pub mod sync;
 pub mod tag;
 pub mod withdraw;

@@ -16,8 +16,8 @@ use crate::kinds::Collected;
 use crate::kinds::Facts;
 use crate::record::layout::RAW;
 use crate::record::store;
+use crate::release::{Comparison, Decision, Obstacle, ReplayedFrom, Results, compare};
 use crate::repo::Repo;
-use crate::trust::{Comparison, Decision, Obstacle, ReplayedFrom, Results, compare};
 
 /// The values of `--evidence` and `--write-evidence`.
 #[derive(Default)]

@@ -8,67 +8,65 @@ use foldhash::{HashMap, HashSet};
 
 use super::{bump, settings};
 use crate::bump::{Bumped, Listed, NoBump};
+use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::{Baseline, Inputs};
 use crate::progress;
+use crate::record::decode::About;
 use crate::record::envelope;
 use crate::record::facts::FactsError;
 use crate::record::key::Key;
 use crate::record::note::{Note, lines};
 use crate::record::notes::Notes;
-use crate::record::peek::Peek;
+use crate::record::peek::{Mention, Peek};
 use crate::record::public_key::KeyRing;
-use crate::record::signers::Signers;
-use crate::record::statement::{Predicate, RecordKind, Statement};
-use crate::record::store::{self, Unsent};
+use crate::record::statement::{Predicate, Statement};
+use crate::record::store;
+use crate::release::{Rerun, Settings, Source};
 use crate::repo::{Author, Id, Mailmap, Repo};
-use crate::trust::{Rerun, Settings, Source, Tag};
 
-/// The settings, records and facts of one repository.
+/// The settings, records and facts of one repository, as they were when it was opened.
 pub struct Records<'r> {
     pub repo: &'r Repo,
     notes: Notes,
-    ring: KeyRing,
-    /// The release records of this clone whose tags were deleted before anyone else saw them.
-    undone: HashSet<Digest>,
+    /// The keys that are tried first on any signature. Being here gives a key no trust.
+    ring: RefCell<KeyRing>,
     folders: RefCell<HashMap<Id, Option<Id>>>,
+    trees: RefCell<HashMap<Id, Id>>,
     settings: RefCell<HashMap<Option<Id>, Arc<Settings>>>,
     opened: RefCell<HashMap<Id, Arc<Note>>>,
+    filed: RefCell<HashMap<Id, Arc<Note>>>,
     changed: RefCell<HashMap<Id, Arc<BTreeSet<String>>>>,
     reruns: RefCell<HashMap<Digest, Result<Arc<Rerun>, FactsError>>>,
 }
 
 impl<'r> Records<'r> {
-    /// The keys that `commits` list are the first to be tried on any signature.
-    pub fn open<'t>(repo: &'r Repo, commits: &[Id], tags: impl Iterator<Item = &'t Tag>) -> Result<Self> {
-        let mut undone: HashSet<_> = Unsent::of(repo).list().into_iter().collect();
-        for pinned in tags.filter_map(|tag| tag.pins.release) {
-            undone.remove(&pinned);
-        }
-        let mut records = Self {
+    /// Lists the notes, and reads none yet.
+    pub fn open(repo: &'r Repo, ring: KeyRing) -> Result<Self> {
+        Ok(Self {
             repo,
             notes: store::notes(repo)?,
-            ring: KeyRing::default(),
-            undone,
+            ring: RefCell::new(ring),
             folders: RefCell::default(),
+            trees: RefCell::default(),
             settings: RefCell::default(),
             opened: RefCell::default(),
+            filed: RefCell::default(),
             changed: RefCell::default(),
             reruns: RefCell::default(),
-        };
-        records.load_settings(commits)?;
-        for settings in records.settings.get_mut().values() {
-            add_keys(&mut records.ring, settings);
-        }
-        Ok(records)
+        })
     }
 
-    fn load_settings(&self, commits: &[Id]) -> Result<()> {
+    /// Reads these commits' settings on every core, and adds the keys that they list to the ring.
+    pub(super) fn learn_keys(&self, commits: &[Id]) -> Result<()> {
         let folders = self.repo.map_parallel(commits, |repo, &commit| settings::folder_of(repo, commit));
         for (&commit, folder) in commits.iter().zip(folders) {
             self.folders.borrow_mut().insert(commit, folder?);
             self.settings(commit)?;
+        }
+        for settings in self.settings.borrow().values() {
+            add_keys(&mut self.ring.borrow_mut(), settings);
         }
         Ok(())
     }
@@ -78,11 +76,11 @@ impl<'r> Records<'r> {
         let mut wanted = commits.to_vec();
         wanted.retain(|commit| self.notes.has(*commit) && !self.opened.borrow().contains_key(commit));
         self.notes.supply(self.repo, wanted.iter().copied())?;
-        let (notes, ring) = (&self.notes, &self.ring);
+        let (notes, ring) = (&self.notes, &self.ring.borrow().clone());
         progress::start(wanted.len() as u64);
         let opened = self.repo.map_parallel(&wanted, |repo, &commit| {
             progress::advance(1);
-            open_note(repo, notes, commit, ring)
+            open_text(repo, &notes.text(repo, commit)?, commit, ring)
         });
         for (commit, note) in wanted.into_iter().zip(opened) {
             self.keep(commit, note?)?;
@@ -104,39 +102,62 @@ impl<'r> Records<'r> {
 
     fn keep(&self, commit: Id, mut note: Note) -> Result<Arc<Note>> {
         if note.has_unknown_key {
-            note = open_note(self.repo, &self.notes, commit, &self.wider_ring(commit)?)?;
+            note = self.open_widely(&self.text(commit)?, commit)?;
         }
-        note.releases.retain(|signed| !self.undone.contains(&signed.id));
         let note = Arc::new(note);
         self.opened.borrow_mut().insert(commit, note.clone());
         Ok(note)
     }
 
-    /// With the keys of the commit itself, and of the commits that its records name.
-    fn wider_ring(&self, commit: Id) -> Result<KeyRing> {
+    /// The note on a commit or a tree, unread.
+    pub(super) fn text(&self, object: Id) -> Result<Vec<u8>> {
+        self.notes.text(self.repo, object)
+    }
+
+    /// The keys that are known so far.
+    pub(super) fn ring(&self) -> KeyRing {
+        self.ring.borrow().clone()
+    }
+
+    /// Opens the text of a note with the keys of the commit itself too, and of the commits that its records name.
+    pub(super) fn open_widely(&self, text: &[u8], commit: Id) -> Result<Note> {
         let mut commits = HashSet::from_iter([commit]);
-        for peek in lines(&self.notes.text(self.repo, commit)?).filter_map(Peek::at) {
+        for peek in lines(text).filter_map(Peek::at) {
             commits.extend(peek.signers_commits().filter(|&named| self.repo.has_commit(named)));
         }
-        let mut ring = self.ring.clone();
+        let mut ring = self.ring();
         for commit in commits {
             add_keys(&mut ring, &*self.settings(commit)?);
         }
-        Ok(ring)
+        open_text(self.repo, text, commit, &ring)
     }
 
-    /// Signs a record and stores it. A history must then `forget` the commit.
-    pub fn append(&self, commit: Id, predicate: Predicate, key: &Key) -> Result<Digest> {
-        let mut note = Note::clone(&*self.note(commit)?);
-        let statement = Statement::new(store::subject(self.repo, commit)?, predicate);
-        let sealed = envelope::seal(&statement, key)?;
-        if matches!(statement.predicate, Predicate::Release(_)) {
-            Unsent::of(self.repo).add(sealed.id)?;
-        }
-        store::append(self.repo, commit, &sealed.line)?;
-        note.add(sealed.id, key.public.fingerprint.clone(), statement.predicate);
-        self.opened.borrow_mut().insert(commit, Arc::new(note));
+    /// The lines in the note on `object` that carry these records, with a signature that holds.
+    pub(super) fn lines_of(&self, object: Id, ids: &[Digest]) -> Result<BTreeSet<Vec<u8>>> {
+        let ring = self.ring.borrow();
+        let carries_one =
+            |line: &&[u8]| envelope::open(line, &ring).is_ok_and(|opened| ids.contains(&Digest::of(opened.payload)));
+        Ok(lines(&self.text(object)?).filter(carries_one).map(<[u8]>::to_vec).collect())
+    }
+
+    /// Signs a record, and stores it on the commit and on `also_on`. Only a view that is opened afterwards has it.
+    pub fn append(&self, commit: Id, also_on: Option<Id>, predicate: Predicate, key: &Key) -> Result<Digest> {
+        let sealed = envelope::seal(&Statement::new(store::subject(self.repo, commit)?, predicate), key)?;
+        store::append_to_each(self.repo, commit, also_on.as_slice(), &sealed.line)?;
         Ok(sealed.id)
+    }
+
+    /// Takes in the records that have been stored since. What was read of commits and facts is kept.
+    pub(super) fn refresh(&mut self, ring: KeyRing) -> Result<()> {
+        let notes = store::notes(self.repo)?;
+        let is_unchanged =
+            |object: &Id, note: &mut Arc<Note>| self.notes.agrees_with(&notes, *object) && !note.has_unknown_key;
+        self.opened.get_mut().retain(is_unchanged);
+        self.filed.get_mut().retain(is_unchanged);
+        self.reruns.get_mut().retain(|_, rerun| rerun.is_ok());
+        self.ring.get_mut().extend(ring);
+        self.notes = notes;
+        Ok(())
     }
 }
 
@@ -146,11 +167,16 @@ fn add_keys(ring: &mut KeyRing, settings: &Settings) {
     }
 }
 
-fn open_note(repo: &Repo, notes: &Notes, commit: Id, ring: &KeyRing) -> Result<Note> {
-    if !notes.has(commit) {
+fn about(repo: &Repo, commit: Id) -> Result<About> {
+    Ok(About { commit, sha256: Digest::of(repo.object(commit)?) })
+}
+
+/// The text of the note on a commit, opened with these keys alone.
+pub(super) fn open_text(repo: &Repo, text: &[u8], commit: Id, ring: &KeyRing) -> Result<Note> {
+    if text.is_empty() {
         return Ok(Note::default());
     }
-    Ok(Note::open(&notes.text(repo, commit)?, &store::subject(repo, commit)?, ring))
+    Ok(Note::open(text, Some(about(repo, commit)?), ring))
 }
 
 /// Stored inputs, with the facts of their baseline.
@@ -172,6 +198,27 @@ fn rerun(repo: &Repo, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
 }
 
 impl Source for Records<'_> {
+    fn has_commit(&self, commit: Id) -> bool {
+        self.repo.has_commit(commit)
+    }
+
+    fn about(&self, commit: Id) -> Result<About> {
+        about(self.repo, commit)
+    }
+
+    fn tree(&self, commit: Id) -> Result<Id> {
+        if let Some(&tree) = self.trees.borrow().get(&commit) {
+            return Ok(tree);
+        }
+        let tree = self.repo.tree_of(commit)?;
+        self.trees.borrow_mut().insert(commit, tree);
+        Ok(tree)
+    }
+
+    fn parents(&self, commit: Id) -> Result<Vec<Id>> {
+        Ok(self.repo.tree_and_parents(commit)?.1)
+    }
+
     fn settings(&self, commit: Id) -> Result<Arc<Settings>> {
         let known = self.folders.borrow().get(&commit).copied();
         let folder = match known {
@@ -191,39 +238,31 @@ impl Source for Records<'_> {
         self.notes.commits().collect()
     }
 
-    fn has_note(&self, commit: Id) -> bool {
-        self.notes.has(commit)
-    }
-
     fn note(&self, commit: Id) -> Result<Arc<Note>> {
         if let Some(note) = self.opened.borrow().get(&commit) {
             return Ok(note.clone());
         }
-        self.keep(commit, open_note(self.repo, &self.notes, commit, &self.ring)?)
+        let note = open_text(self.repo, &self.text(commit)?, commit, &self.ring.borrow())?;
+        self.keep(commit, note)
     }
 
-    fn may_hold(&self, commit: Id, kind: RecordKind) -> Result<bool> {
-        if let Some(note) = self.opened.borrow().get(&commit) {
-            return Ok(note.holds(kind));
+    fn filed(&self, object: Id) -> Result<Arc<Note>> {
+        if let Some(note) = self.filed.borrow().get(&object) {
+            return Ok(note.clone());
         }
-        Ok(lines(&self.notes.text(self.repo, commit)?).filter_map(Peek::at).any(|peek| peek.kind == kind))
+        let note = Arc::new(Note::open(&self.text(object)?, None, &self.ring.borrow()));
+        self.filed.borrow_mut().insert(object, note.clone());
+        Ok(note)
     }
 
-    fn withdrawals_signed_by(&self, signers: &Signers) -> Result<Vec<Digest>> {
-        let ring = signers.keys().map(|key| (key.fingerprint.clone(), key.clone())).collect();
-        let mut found = Vec::new();
-        self.notes.supply(self.repo, self.notes.commits())?;
-        for commit in self.notes.commits() {
-            for line in lines(&self.notes.text(self.repo, commit)?) {
-                let Some(peek) = Peek::at(line).filter(|peek| peek.kind.is_withdrawal_or_lift()) else { continue };
-                if envelope::open(line, &ring).is_ok() {
-                    found.push(peek.id);
-                }
-            }
-        }
-        found.sort();
-        found.dedup();
-        Ok(found)
+    fn with_withdrawals(&self, commits: &[Id]) -> Result<Vec<Id>> {
+        let noted: Vec<_> = commits.iter().copied().filter(|&commit| self.notes.has(commit)).collect();
+        self.notes.supply(self.repo, noted.iter().copied())?;
+        let (notes, mention) = (&self.notes, Mention::of_withdrawals());
+        let found = self
+            .repo
+            .map_parallel(&noted, |repo, &commit| Ok(mention.may_be_in(&notes.text(repo, commit)?).then_some(commit)));
+        found.into_iter().filter_map(Result::transpose).collect()
     }
 
     fn inputs(&self, facts: Digest) -> Result<Inputs, FactsError> {
@@ -258,5 +297,9 @@ impl Source for Records<'_> {
 
     fn bump(&self, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
         bump::between(self.repo, parent, commit, listed)
+    }
+
+    fn stated_version(&self, commit: Id, criteria: &Criteria) -> Result<Option<Vec<u64>>> {
+        bump::stated_version(self.repo, commit, criteria)
     }
 }

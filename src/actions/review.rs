@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::flaky::{self, Pasts};
 use crate::error::Result;
-use crate::gates::{self, Concerns, Gate};
+use crate::gates::{self, Concerns, Gate, differences};
 use crate::record::facts::FactsError;
+use crate::release::{Assessment, Decision, History, commits_since};
 use crate::repo::{Author, CommitLine, Id, Repo};
-use crate::trust::{Decision, History, commits_of_release};
 
 /// How much to look up.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,8 +34,14 @@ pub struct Changes {
 }
 
 /// `None` if the decision's facts are not in this clone. The assessment says so.
-pub fn review(repo: &Repo, history: &History, decision: &Decision, depth: Depth) -> Result<Option<Review>> {
-    let inputs = match history.source().inputs(decision.body.facts) {
+pub fn review(
+    repo: &Repo,
+    history: &History,
+    found: &Assessment,
+    decision: &Decision,
+    depth: Depth,
+) -> Result<Option<Review>> {
+    let inputs = match history.source.inputs(decision.body.facts) {
         Ok(inputs) => inputs,
         Err(FactsError::Faulty(..)) => return Ok(None),
         Err(FactsError::Repository(error)) => return Err(error),
@@ -43,9 +49,10 @@ pub fn review(repo: &Repo, history: &History, decision: &Decision, depth: Depth)
     let open = decision.body.open_gate_ids();
     let mut open_gates = gates::decide(&inputs).gates;
     open_gates.retain(|gate| open.contains(&gate.figures.id));
+    open_gates.extend(decision.asked.open_gates());
     let mut changes = None;
     if depth == Depth::Explained {
-        let commits = commits(history, decision).into_iter().map(|commit| repo.commit_line(commit));
+        let commits = commits(history, found).into_iter().map(|commit| repo.commit_line(commit));
         let paths = inputs.changes.triggering().iter().flat_map(|change| change.paths());
         let files: BTreeSet<_> = paths.map(str::to_owned).collect();
         changes = Some(Changes { commits: commits.collect::<Result<_>>()?, files: files.into_iter().collect() });
@@ -54,15 +61,39 @@ pub fn review(repo: &Repo, history: &History, decision: &Decision, depth: Depth)
     Ok(Some(Review { open_gates, concerns: Concerns::of(&inputs), flaky, changes }))
 }
 
-fn commits(history: &History, decision: &Decision) -> Vec<Id> {
-    commits_of_release(history, decision.commit, decision.body.last_release.as_ref(), &decision.terms)
+/// Those of the release, nearest first. A shallow clone cannot tell.
+fn commits(history: &History, found: &Assessment) -> Vec<Id> {
+    let Some(decision) = found.decision.as_ref().filter(|_| history.is_whole()) else { return Vec::new() };
+    commits_since(history.graph, found.predecessor.as_ref().map(|last| last.decided), decision.commit)
 }
 
-/// The authors of each decision's release, by the names that the anchor's `.mailmap` gives them.
-pub fn authors(repo: &Repo, history: &History, decisions: &[&Decision]) -> Result<Vec<Vec<Author>>> {
-    let ranges: Vec<_> = decisions.iter().map(|decision| (decision.terms.anchor, commits(history, decision))).collect();
-    let found = repo.map_parallel(&ranges, |repo, (anchor, commits)| {
-        let mailmap = repo.mailmap(*anchor)?;
+/// The edits to the criteria and the signers since the predecessor, or in a first release, since the root.
+pub fn edits(history: &History, found: &Assessment) -> Result<Vec<String>> {
+    let gated = found.predecessor.as_ref().filter(|last| history.state.release(&last.name).is_some());
+    let base = gated.map(|last| last.commit).or(found.root).filter(|&base| history.source.has_commit(base));
+    let Some(base) = base else { return Ok(Vec::new()) };
+    let (before, after) = (history.source.settings(base)?, history.source.settings(found.target.commit)?);
+    let project = &found.target.project;
+    let mut edits = Vec::new();
+    let earlier = before.valid_criteria(project).or(before.valid_criteria(&None));
+    if let Some((before, after)) =
+        earlier.zip(after.valid_criteria(project)).filter(|(one, other)| one.sha256 != other.sha256)
+    {
+        edits.extend(differences(&before.criteria, &after.criteria).into_values());
+    }
+    if let Some((before, after)) = before.valid_signers().zip(after.valid_signers()) {
+        edits.extend(before.changes_to(after).into_iter().map(|change| format!("signer {change}")));
+    }
+    Ok(edits)
+}
+
+/// The authors of each release, by the names that an earlier `.mailmap` gives them.
+pub fn authors(repo: &Repo, history: &History, releases: &[&Assessment]) -> Result<Vec<Vec<Author>>> {
+    let range = |found: &&Assessment| (history.mailmap_commit(found.predecessor.as_ref()), commits(history, found));
+    let ranges: Vec<_> = releases.iter().map(range).collect();
+    let found = repo.map_parallel(&ranges, |repo, (mailmap_of, commits)| {
+        let mailmap_of = mailmap_of.filter(|&commit| repo.has_commit(commit));
+        let mailmap = mailmap_of.map(|commit| repo.mailmap(commit)).transpose()?.unwrap_or_default();
         let mut authors: Vec<_> = repo.authors(commits)?.iter().map(|author| mailmap.resolve(author)).collect();
         authors.sort();
         authors.dedup();

@@ -7,8 +7,8 @@ use crate::criteria::strict::MAX_BYTES;
 use crate::criteria::{self, FOLDER, Source};
 use crate::error::{Context, Result};
 use crate::evidence::walk;
+use crate::release::{Settings, is_setting};
 use crate::repo::{Id, Repo};
-use crate::trust::{Settings, is_setting};
 
 const MAX_FILES: usize = 1000;
 

@@ -2,15 +2,17 @@
 
 use super::environment::Environment;
 use super::failure::{Attempt, Outcome};
+use super::ledger::{Written, enter_due};
 use super::review::{self, Depth, Review};
 use super::signing;
-use super::view::{Focus, View, project_for};
+use super::view::{Focus, View, as_it_stands, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::ledger::Withdrawn;
 use crate::record::signers::Role;
-use crate::record::statement::{FORMAT, Lift, Predicate};
+use crate::record::statement::{FORMAT_2, Lift, Predicate};
+use crate::release::{self, Approvers, Assessment, History, Obstacle, Proposed, Signable, Signing, Target};
 use crate::repo::{Author, Id, Repo};
-use crate::trust::{self, Assessment, History, Obstacle, Signable, Signing, Target, Withdrawn, as_it_stands};
 
 /// Fewer could match by chance.
 const SHORTEST_ID: usize = 8;
@@ -27,7 +29,7 @@ pub struct Request {
 
 /// What a signature would be about.
 pub enum Matter {
-    Decision(Signable),
+    SignOff(Signable),
     Withdrawals(Vec<Withdrawn>),
 }
 
@@ -37,6 +39,17 @@ pub struct Shown {
     pub assessment: Assessment,
     pub review: Option<Review>,
     pub authors: Vec<Author>,
+    /// Since the predecessor.
+    pub edits: Vec<String>,
+    /// `None` unless the signature would change the terms.
+    pub terms: Option<ChangeOfTerms>,
+}
+
+/// What an approval does to the terms.
+pub struct ChangeOfTerms {
+    pub lines: Vec<String>,
+    /// Every approver would be needed for the next change, so one lost key would be too many.
+    pub leaves_no_spare: bool,
 }
 
 /// Who is about to sign, and why.
@@ -45,11 +58,21 @@ pub struct Intent {
     pub reason: String,
 }
 
-/// The ids of the new records: one sign-off, or a lift for each withdrawal.
+/// What was signed.
 pub struct SignedOff {
+    /// One sign-off, or a lift for each withdrawal.
     pub records: Vec<Digest>,
-    /// The commit's, with the new records.
-    pub assessment: Assessment,
+    pub written: Vec<Written>,
+    pub terms_lack: Option<TermsLack>,
+    /// The commit's, with the new records. `None` if only terms were approved.
+    pub assessment: Option<Assessment>,
+}
+
+/// How many approvals a change of the terms still lacks, and who can give them.
+pub struct TermsLack {
+    pub approvals: usize,
+    pub ask: Approvers,
+    pub target: Target,
 }
 
 /// It needs no key and no reason.
@@ -66,9 +89,10 @@ pub fn sign_off(
     confirm: impl FnOnce(&Shown, &Intent) -> Result<()>,
 ) -> Outcome<SignedOff> {
     let repo = environment.repo()?;
-    let key = request.signing.load_key(environment, &repo)?;
-    let (view, commit) = open(&repo, request)?;
+    request.signing.check_reason()?;
+    let (mut view, commit) = open(&repo, request)?;
     let history = view.history()?;
+    let key = environment.required_key(request.signing.key.as_deref(), &repo, &history)?;
     let shown = look(&repo, &history, commit, request, Depth::Brief)?;
     let signing = Signing {
         key: &key.public.fingerprint,
@@ -80,16 +104,35 @@ pub fn sign_off(
         .map_err(|obstacle| Attempt::SignOff(request.role).refused(Some(&shown.assessment.target), obstacle))?;
     confirm(&shown, &Intent { signer: drafts.signer, reason: signing.reason.trim().to_owned() })?;
 
+    // Tags that have no entry go in first, while the keys that they rest on still count.
+    let mut written = enter_due(&view, &history, &key)?;
     let mut records = Vec::new();
-    for (on, predicate) in drafts.records {
-        records.push(view.records.append(on, predicate, &key)?);
-        history.forget(on);
+    for Draft { on, also_on, predicate } in drafts.records {
+        records.push(view.records.append(on, also_on, predicate, &key)?);
     }
-    let target = Target::commit(commit, shown.assessment.target.project);
-    Ok(SignedOff { records, assessment: as_it_stands(&history, &target)? })
+    let agreed = history.state.agreed;
+    view.refresh()?;
+    let history = view.history()?;
+    written.extend(enter_due(&view, &history, &key)?);
+
+    let mut done = SignedOff { records, written, terms_lack: None, assessment: None };
+    if let Matter::SignOff(Signable { proposed, commit, decision, .. }) = &shown.matter {
+        if !proposed.is_empty() && history.state.agreed == agreed {
+            done.terms_lack = Some(TermsLack {
+                approvals: history.approvals_lacking(*commit, proposed)?,
+                ask: history.approvers_of_terms(*commit, proposed)?,
+                target: shown.assessment.target.clone(),
+            });
+        }
+        if decision.is_none() {
+            return Ok(done);
+        }
+    }
+    done.assessment = Some(as_it_stands(&history, shown.assessment.target)?);
+    Ok(done)
 }
 
-fn open<'r>(repo: &'r Repo, request: &Request) -> Result<(View<'r>, Id)> {
+fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<(View<'r>, Id)> {
     let commit = repo.commit(&request.signing.revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.signing.trust))?;
     view.require_valid_signers(commit)?;
@@ -97,16 +140,31 @@ fn open<'r>(repo: &'r Repo, request: &Request) -> Result<(View<'r>, Id)> {
 }
 
 fn look(repo: &Repo, history: &History, commit: Id, request: &Request, depth: Depth) -> Outcome<Shown> {
-    let project = project_for(history, &request.signing.revision, commit, &request.signing.project)?;
-    let assessment = as_it_stands(history, &Target::commit(commit, project))?;
+    let target = target_for(history, &request.signing.revision, commit, &request.signing.project)?;
+    let mut assessment = as_it_stands(history, target)?;
+    if assessment.target.name().is_some_and(|name| history.state.release(name).is_some()) {
+        // A release may have gone out before its files had all their approvals.
+        assessment.proposed = history.proposed(commit, &*history.source.settings(commit)?, None)?;
+    }
     let matter = matter(history, &assessment, request)?
         .map_err(|obstacle| Attempt::SignOff(request.role).refused(Some(&assessment.target), obstacle))?;
-    let mut shown = Shown { matter, assessment, review: None, authors: Vec::new() };
-    if let Matter::Decision(Signable { decision, .. }) = &shown.matter {
-        shown.review = review::review(repo, history, decision, depth)?;
-        shown.authors = review::authors(repo, history, &[decision])?.concat();
+
+    let edits = review::edits(history, &assessment)?;
+    let mut shown = Shown { matter, assessment, review: None, authors: Vec::new(), edits, terms: None };
+    if let Matter::SignOff(Signable { decision, proposed, .. }) = &shown.matter {
+        shown.terms = change_of_terms(history, proposed);
+        if let Some(decision) = decision {
+            shown.review = review::review(repo, history, &shown.assessment, decision, depth)?;
+            shown.authors = review::authors(repo, history, &[&shown.assessment])?.concat();
+        }
     }
     Ok(shown)
+}
+
+fn change_of_terms(history: &History, proposed: &Proposed) -> Option<ChangeOfTerms> {
+    let next = proposed.applied_to(history.terms());
+    let leaves_no_spare = next.able_approvers() == next.highest_quorums().approvals;
+    (!proposed.is_empty()).then(|| ChangeOfTerms { lines: proposed.every_edit(history.terms()), leaves_no_spare })
 }
 
 /// The inner error is why nothing may be signed.
@@ -114,49 +172,58 @@ fn matter(history: &History, assessment: &Assessment, request: &Request) -> Resu
     let expected = request.expected.as_deref();
     let is_expected =
         |id: Digest| expected.is_none_or(|start| start.len() >= SHORTEST_ID && id.to_string().starts_with(start));
-    let withdrawals: Vec<_> = assessment.withdrawals().filter(|each| is_expected(each.record)).cloned().collect();
+    let withdrawals: Vec<_> = assessment.withdrawals().filter(|each| is_expected(each.id)).cloned().collect();
     if request.role == Role::Override && !withdrawals.is_empty() {
         return Ok(Ok(Matter::Withdrawals(withdrawals)));
     }
-    let is_unfetched = |obstacle: &&Obstacle| matches!(obstacle, Obstacle::EarlierRecordsMissing { .. });
-    if let Some(obstacle) = assessment.obstacles().iter().find(is_unfetched) {
-        return Ok(Err(obstacle.clone()));
-    }
-    let project = &assessment.target.project;
-    let latest = assessment.entry.deciding(project).latest(project).map(|latest| latest.id);
-    Ok(match (trust::signable(history, assessment, request.role)?, latest) {
-        (Ok(signable), _) if is_expected(signable.decision.id) => Ok(Matter::Decision(signable)),
-        (Ok(signable), _) => Err(Obstacle::DecisionChanged(signable.decision.id)),
-        (Err(_), Some(latest)) if !is_expected(latest) => Err(Obstacle::DecisionChanged(latest)),
-        (Err(obstacle), _) => Err(obstacle),
+    let signable = release::signable(history, assessment, request.role)?;
+    let decision = match &signable {
+        Ok(signable) => signable.decision.as_ref(),
+        Err(_) => assessment.decision.as_ref(),
+    };
+    Ok(match decision.map(|decision| decision.id) {
+        Some(id) if !is_expected(id) => Err(Obstacle::DecisionChanged(id)),
+        None if expected.is_some() => Err(assessment.first_obstacle()),
+        _ => signable.map(Matter::SignOff),
     })
 }
 
 struct Drafts {
     signer: String,
-    /// Each with the commit that it goes on. For a bump, that is the commit before it.
-    records: Vec<(Id, Predicate)>,
+    records: Vec<Draft>,
+}
+
+struct Draft {
+    on: Id,
+    also_on: Option<Id>,
+    predicate: Predicate,
 }
 
 /// The inner error is why this key may not sign.
 fn draft(history: &History, matter: &Matter, signing: &Signing) -> Result<Result<Drafts, Obstacle>> {
     match matter {
-        Matter::Decision(signable) => Ok(trust::draft_sign_off(history, signable, signing)?.map(|body| {
+        Matter::SignOff(signable) => Ok(release::draft_sign_off(history, signable, signing).map(|body| {
             let signer = match &body.on_behalf_of {
                 Some(person) => format!("{} for {person}", body.signer),
                 None => body.signer.clone(),
             };
+            let also_on = history.root().filter(|_| body.terms.is_some());
             let predicate = if signable.role == Role::Approve { Predicate::Approval } else { Predicate::Override };
-            Drafts { signer, records: vec![(signable.decision.commit, predicate(body))] }
+            Drafts { signer, records: vec![Draft { on: signable.commit, also_on, predicate: predicate(body) }] }
         })),
         Matter::Withdrawals(_) if signing.on_behalf_of.is_some() => {
             let error = Error::new("the commit was withdrawn, and a delegate cannot lift a withdrawal").refusal();
             Err(error.next("Have a signer with the role `override` run this with their own key."))
         }
-        Matter::Withdrawals(withdrawals) => Ok(trust::draft_lift(history, signing).map(|by| {
-            let lift = |withdrawn: &Withdrawn| Lift { format: FORMAT, withdrawal: withdrawn.record, by: by.clone() };
-            let records = withdrawals.iter().map(|withdrawn| (withdrawn.on, Predicate::Lift(lift(withdrawn))));
-            Drafts { signer: by.signer.clone(), records: records.collect() }
+        Matter::Withdrawals(withdrawals) => Ok(release::signatory(history, signing, &[Role::Override]).map(|by| {
+            let lift = |withdrawn: &Withdrawn| {
+                let predicate = Predicate::Lift(Lift { format: FORMAT_2, withdrawal: withdrawn.id, by: by.clone() });
+                // A clone may lack the commit that was withdrawn, and have another with its files.
+                let (commit, stand_in) = (withdrawn.body.commit, by.signers_of);
+                let on = if history.source.has_commit(commit) { commit } else { stand_in };
+                Draft { on, also_on: Some(commit), predicate }
+            };
+            Drafts { signer: by.signer.clone(), records: withdrawals.iter().map(lift).collect() }
         })),
     }
 }

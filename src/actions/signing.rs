@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::environment::Environment;
 use crate::error::{Error, Result};
-use crate::record::key::Key;
-use crate::repo::Repo;
-use crate::trust::ProjectName;
+use crate::release::ProjectName;
 
 const MAX_REASON_CHARS: usize = 4000;
 
@@ -20,10 +17,9 @@ pub struct Request {
 }
 
 impl Request {
-    /// Checks the reason first, so that nobody types a passphrase in vain.
-    pub(super) fn load_key(&self, environment: &Environment, repo: &Repo) -> Result<Key> {
-        check_reason(&self.reason)?;
-        environment.required_key(self.key.as_deref(), repo)
+    /// It comes first, so that nobody types a passphrase in vain.
+    pub(super) fn check_reason(&self) -> Result<()> {
+        check_reason(&self.reason)
     }
 }
 

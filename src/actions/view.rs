@@ -1,20 +1,25 @@
 //! Loads the history that one command looks at.
 
-use super::failure::{Attempt, Outcome};
-use super::records::Records;
-use crate::error::{Error, Result};
-use crate::record::signers;
-use crate::repo::{Ancestry, Id, Repo};
-use crate::trust::{self, History, Obstacle, ProjectName, Release, Settings, Snapshot, Source, Tag, Viewpoint};
-use crate::versions::Versioned;
-use crate::words::short;
+use std::collections::BTreeMap;
 
-pub(super) const TRUST_CONFIG: &str = "releaseGate.trust";
+use jiff::Timestamp;
+
+use super::failure::{Attempt, Outcome};
+use super::ledger::{self, Copy, Folded, Pinned, Sight, Starting};
+use super::records::Records;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::ledger::Fault;
+use crate::record::chain::LEDGER;
+use crate::record::entry::{Body, Event};
+use crate::record::unseal::Claim;
+use crate::release::{self, Class, Classed, History, Obstacle, ProjectName, Source, Tag, Tags};
+use crate::repo::{Ancestry, Id, Repo};
 
 /// What a command is about.
-#[derive(Default)]
-pub struct Focus<'a> {
-    /// Before any release, trust starts on this commit's line.
+#[derive(Clone, Copy, Default)]
+pub struct Focus<'a, 's> {
+    /// With no ledger, trust starts on this commit's line.
     pub subject: Option<Id>,
     /// Further commits that it will ask about.
     pub others: &'a [Id],
@@ -22,11 +27,16 @@ pub struct Focus<'a> {
     pub trust: &'a [String],
     /// The names of the tags that come with a push.
     pub arriving: &'a [&'a str],
-    /// Tags that git is about to make. They are in no history yet.
-    pub pending: &'a [Tag],
+    /// It can do without the history, as long as it asks only about releases that have their entries.
+    pub may_be_shallow: bool,
+    /// Commits whose notes it will list.
+    pub noted: &'a [Id],
+    pub sight: Sight<'s>,
+    /// Pending entries that are to count for nothing.
+    pub undone: &'a [Digest],
 }
 
-impl<'a> Focus<'a> {
+impl<'a> Focus<'a, '_> {
     /// For a question about one commit. `trust` holds the values of `--trust`.
     pub fn on(commit: Id, trust: &'a [String]) -> Self {
         Self { subject: Some(commit), trust, ..Self::default() }
@@ -38,121 +48,248 @@ impl<'a> Focus<'a> {
     }
 }
 
-/// A repository's tags and records, from which its history is worked out.
+/// A repository's ledger, tags and records, from which its history is worked out.
 pub struct View<'r> {
     pub records: Records<'r>,
-    tags: Vec<Tag>,
-    marks: Vec<Id>,
-    others: Vec<Id>,
-    viewpoint: Viewpoint,
+    pub copy: Copy,
+    pub folded: Folded,
+    pub pinned: Pinned,
+    tags: Tags,
+    graph: Ancestry,
+    subject: Option<Id>,
+    asked: Vec<Id>,
+    arriving: Vec<String>,
+    sight: Sight<'r>,
+    starts_again: bool,
+    /// A decision that this command has made or repeated.
+    pub just_checked: Option<Digest>,
+    now: Timestamp,
+}
+
+/// A history, and what kept it from starting.
+pub struct Loaded<'v> {
+    pub history: History<'v>,
+    /// There is no ledger, and the subject's files could start none.
+    pub unworkable: Option<Fault>,
+    /// A commit is pinned at which trust is to start afresh, and no such start is written yet.
+    pub fresh_root: Option<Id>,
 }
 
 impl<'r> View<'r> {
-    /// Reads the tags, and the settings on them. It fails in a shallow clone.
-    pub fn open(repo: &'r Repo, focus: &Focus) -> Result<Self> {
-        repo.require_full_history()?;
-        let mut tags = Vec::new();
-        for tag in repo.tags()? {
-            let is_arriving = focus.arriving.contains(&tag.name.as_str());
-            tags.push(Tag { is_arriving, ..Tag::from(&tag) });
-        }
-        let mut marks: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
-        marks.sort();
-        marks.dedup();
-        let trusted = trusted_commits(repo, focus.trust)?;
-        let with_keys = [&marks, &trusted, focus.subject.as_slice()].concat();
-        let records = Records::open(repo, &with_keys, tags.iter().chain(focus.pending))?;
-        for &root in &trusted {
-            require_signers(&records, root)?;
-        }
-        let viewpoint = Viewpoint { trusted, subject: focus.subject, default_branch: repo.default_branch() };
-        Ok(Self { records, tags, marks, others: focus.others.to_vec(), viewpoint })
+    /// Folds the ledger, and walks the commits.
+    pub fn open(repo: &'r Repo, focus: &Focus<'_, 'r>) -> Outcome<Self> {
+        let pinned = Pinned::read(repo, focus.trust)?;
+        let copy = ledger::read(repo, &pinned)?;
+        Self::of(repo, focus, copy, pinned)
     }
 
-    /// Walks the commits and settles every tagged one. It refuses if there are rival roots.
-    pub fn history(&self) -> Outcome<History<'_>> {
-        let Viewpoint { trusted, subject, default_branch } = &self.viewpoint;
-        let repo = self.records.repo;
+    /// As `open`, had this clone's ledger been `copy`.
+    pub(super) fn of(repo: &'r Repo, focus: &Focus<'_, 'r>, copy: Copy, pinned: Pinned) -> Outcome<Self> {
+        let is_whole = !focus.may_be_shallow || !repo.is_shallow()?;
+        if is_whole {
+            repo.require_full_history()?;
+        }
+        let arriving: Vec<_> = focus.arriving.iter().map(|&name| name.to_owned()).collect();
+        let tags = read_tags(repo, &arriving)?;
+        let mut asked = [focus.subject.as_slice(), focus.others].concat();
         // A decision may name a release on another branch, whose tag has been deleted since.
-        let mut branches = [repo.tips_under("refs/heads/")?, repo.tips_under("refs/remotes/")?].concat();
-        branches.retain(|&tip| repo.has_commit(tip));
-        let tips = [&self.others, trusted, &branches, subject.as_slice(), default_branch.as_slice()].concat();
+        let mut tips = [repo.tips_under("refs/heads/")?, repo.tips_under("refs/remotes/")?].concat();
+        tips.retain(|&tip| repo.has_commit(tip));
+        tips.extend(asked.iter().chain(&pinned.commits).chain(focus.noted));
+        let marks: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
+
         // The walk takes one core, so the signatures are checked meanwhile.
-        let (handle, marks, mut graph) = (repo.clone(), &self.marks, Ok(Ancestry::default()));
-        rayon::in_place_scope(|scope| {
-            let graph = &mut graph;
-            scope.spawn(move |_| *graph = handle.ancestry(marks, &tips));
-            self.records.load_notes(marks)
+        let (handle, mut graph) = (repo.clone(), Ok(Ancestry::default()));
+        let folded = rayon::in_place_scope(|scope| {
+            let (graph, marks, tips) = (&mut graph, &marks, &tips);
+            if is_whole {
+                scope.spawn(move |_| *graph = handle.ancestry(marks, tips));
+            }
+            fold(repo, &copy, &pinned, &tags, focus.undone)
         })?;
-        let snapshot = Snapshot::new(&self.records, graph?, self.tags.clone(), self.viewpoint.clone());
-        trust::load(snapshot)?.map_err(|rivals| Attempt::Ask.refused(None, Obstacle::RivalRoots(rivals)))
+        let mut graph = graph?;
+        // A release keeps its place when its tag is deleted, and a root when its branch is.
+        let entered = folded.state.releases.iter().map(|release| release.commit);
+        let known = entered.chain(folded.state.past.iter().map(|agreed| agreed.commit));
+        let unreached: Vec<_> =
+            known.filter(|&commit| is_whole && !graph.has(commit) && repo.has_commit(commit)).collect();
+        if !unreached.is_empty() {
+            graph = repo.ancestry(&marks, &[tips, unreached].concat()).unwrap_or(graph);
+        }
+
+        let records = Records::open(repo, folded.ring())?;
+        asked.extend(records.with_withdrawals(focus.noted)?);
+        let (subject, sight, starts_again, now) =
+            (focus.subject, focus.sight, !focus.undone.is_empty(), Timestamp::now());
+        Ok(Self {
+            records,
+            copy,
+            folded,
+            pinned,
+            tags,
+            graph,
+            subject,
+            asked,
+            arriving,
+            sight,
+            starts_again,
+            just_checked: None,
+            now,
+        })
+    }
+
+    /// Takes in the records, entries and tags that this command has stored, on commits that it knew.
+    pub fn refresh(&mut self) -> Outcome<()> {
+        let repo = self.records.repo;
+        let (copy, tags) = (ledger::read(repo, &self.pinned)?, read_tags(repo, &self.arriving)?);
+        if copy.links() != self.copy.links() || !self.folded.undone.is_empty() {
+            self.folded = fold(repo, &copy, &self.pinned, &tags, &[])?;
+        }
+        (self.copy, self.tags) = (copy, tags);
+        Ok(self.records.refresh(self.folded.ring())?)
+    }
+
+    /// The history, with all that counts as entered. It refuses if the ledger cannot be believed.
+    pub fn history(&self) -> Outcome<History<'_>> {
+        let Loaded { history, fresh_root, .. } = self.load()?;
+        match fresh_root.zip(history.root()) {
+            Some((pinned, root)) => {
+                Err(Attempt::Ask.refused(None, Obstacle::PinDoesNotHold { pinned, root, start: None }))
+            }
+            None => Ok(history),
+        }
+    }
+
+    /// As `history`, for a command that can start a ledger, or need not.
+    pub fn load(&self) -> Outcome<Loaded<'_>> {
+        let mut loaded = self.load_entered()?;
+        release::enter_due(&mut loaded.history, &self.asked)?;
+        Ok(loaded)
+    }
+
+    /// As `load`, with only what the ledger holds.
+    pub(super) fn load_entered(&self) -> Outcome<Loaded<'_>> {
+        if let Some(entry) = self.folded.needs_upgrade() {
+            return Err(Attempt::Ask.refused(None, Obstacle::NeedsUpgrade(entry)));
+        }
+        let mut history = History {
+            source: &self.records,
+            graph: &self.graph,
+            tags: &self.tags,
+            state: self.folded.state.clone(),
+            due: Vec::new(),
+            failing: BTreeMap::new(),
+            proved: BTreeMap::new(),
+            pinned: self.pinned.entries.clone(),
+            just_checked: self.just_checked,
+            now: self.now,
+        };
+        let repo = self.records.repo;
+        let is_only_fetched = !self.copy.published.is_empty() && repo.tip(LEDGER)?.is_none() && !repo.is_bare();
+        let starting = Starting {
+            records: &self.records,
+            folded: &self.folded,
+            pinned: &self.pinned,
+            subject: self.subject,
+            sight: if is_only_fetched && matches!(self.sight, Sight::Known) { Sight::Fetched(&[]) } else { self.sight },
+            starts_again: self.starts_again,
+        };
+        Ok(match ledger::start_history(&starting, &mut history)? {
+            Ok(fresh_root) => Loaded { history, unworkable: None, fresh_root },
+            Err(fault) => Loaded { history, unworkable: Some(fault), fresh_root: None },
+        })
     }
 
     /// A signers file with mistakes says more than "there are no signers".
     pub(super) fn require_valid_signers(&self, commit: Id) -> Result<()> {
         self.records.settings(commit)?.signers.clone().transpose().map(drop)
     }
-}
 
-/// The roots that the flags name, or else git config.
-pub(super) fn trusted_commits(repo: &Repo, flags: &[String]) -> Result<Vec<Id>> {
-    let named = if flags.is_empty() { repo.config_values(TRUST_CONFIG) } else { flags.to_vec() };
-    let unknown =
-        |error: Error| error.next(format!("Correct --trust or git config {TRUST_CONFIG}, or fetch that commit."));
-    named.iter().map(|revision| repo.commit(revision).map_err(unknown)).collect()
-}
-
-fn require_signers(records: &Records, root: Id) -> Result<()> {
-    match records.settings(root)?.signers.clone() {
-        Some(signers) => signers.map(drop),
-        None => Err(Error::new(format!("the trusted commit {} has no {}", short(root), signers::PATH))
-            .next("Name a commit that has one.")),
+    /// The second start that this tag's entry follows, where this clone has not pinned it.
+    pub(super) fn unpinned_start_of(&self, tag: &str) -> Option<Obstacle> {
+        let claims = || self.folded.steps.iter().filter_map(|step| Some((step.claim.as_ref()?, step.fault.as_ref()?)));
+        let is_its_entry = |body: &Body| matches!(&body.event, Event::Release(release) if release.name == tag);
+        let start = claims().find(|((_, body), _)| is_its_entry(body))?.0.1.start?;
+        claims()
+            .any(|((id, _), fault)| *id == start && *fault == Fault::SecondStart)
+            .then_some(Obstacle::SecondStart(start))
     }
 }
 
-/// The release that the user named, if `revision` is its tag.
-pub(super) fn release_named(history: &History, revision: &str, commit: Id) -> Option<Release> {
-    let name = revision.trim_start_matches("refs/").trim_start_matches("tags/");
-    let entry = history.entry(commit)?;
-    entry.releases.iter().find(|release| [name, revision].contains(&release.tag.name.as_str())).cloned()
+fn read_tags(repo: &Repo, arriving: &[String]) -> Result<Tags> {
+    let tag = |tag: &crate::repo::Tag| Tag { is_arriving: arriving.contains(&tag.name), ..Tag::from(tag) };
+    Ok(repo.tags()?.iter().map(tag).collect())
 }
 
-/// The stated project; else that of the tag that `revision` names; else the only one that has a decision.
-pub(super) fn project_for(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<ProjectName> {
+/// `git tag -d` undoes a pending release. Amending the root undoes a start that nothing has followed.
+fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, tags: &Tags, undone: &[Digest]) -> Result<Folded> {
+    let is_abandoned = |root: Id| {
+        let tips = [repo.tips_under("refs/heads/"), repo.tips_under("refs/remotes/")].into_iter().flatten().flatten();
+        let tips: Vec<_> = tips.chain(repo.commit("HEAD")).chain(tags.iter().map(|tag| tag.commit)).collect();
+        repo.reached_among(&tips, &[root].into_iter().collect()).is_ok_and(|reached| reached.is_empty())
+    };
+    let is_undone = |claim: &Claim| match &claim.body.event {
+        _ if undone.contains(&claim.id) => true,
+        Event::Release(release) => !tags.has(&release.name, release.commit),
+        Event::Start(start) => copy.links().len() == 1 && is_abandoned(start.root),
+        Event::Terms(_) | Event::Withdraw(_) | Event::Lift(_) => false,
+    };
+    ledger::fold(repo, copy, pinned, &is_undone)
+}
+
+/// The tag that the user named, if `revision` is one.
+pub(super) fn tag_named<'h>(history: &'h History, revision: &str, commit: Id) -> Option<&'h std::sync::Arc<Tag>> {
+    let plain = revision.trim_end_matches("^{commit}").trim_end_matches("^{}");
+    let names = [plain, plain.trim_start_matches("refs/").trim_start_matches("tags/")];
+    names.into_iter().find_map(|name| history.tags.named(name).filter(|tag| tag.commit == commit))
+}
+
+/// The same, if it is some project's.
+pub(super) fn classed_named(history: &History, revision: &str, commit: Id) -> Result<Option<Classed>> {
+    tag_named(history, revision, commit).map_or(Ok(None), |tag| history.classify(tag))
+}
+
+/// What the user asks about: the release that `revision` names, or else the commit. Its project is the
+/// tag's; else the stated one; else the only one that has a decision.
+pub(super) fn target_for(
+    history: &History,
+    revision: &str,
+    commit: Id,
+    stated: &ProjectName,
+) -> Outcome<release::Target> {
+    if let Some(Classed { tag, project, class }) = classed_named(history, revision, commit)? {
+        if let Some(stated) = stated.clone().filter(|_| *stated != project) {
+            return Err(Attempt::Ask.refused(None, Obstacle::OtherProject { stated }));
+        }
+        let longer = history.floated_over(&tag).first().map(|&longer| longer.clone());
+        return Ok(match class {
+            Class::PreRelease => release::Target::commit(commit, project),
+            Class::Floating => release::Target::tag(longer.unwrap_or(tag), project),
+            Class::Release | Class::BeforeAdoption => release::Target::tag(tag, project),
+        });
+    }
     if stated.is_some() {
-        return Ok(stated.clone());
+        return Ok(release::Target::commit(commit, stated.clone()));
     }
-    if let Some(release) = release_named(history, revision, commit) {
-        return Ok(release.project);
+    let mut decided = Vec::new();
+    for project in history.source.settings(commit)?.projects.keys() {
+        if !history.deciding(commit, project)?.of(project).is_empty() {
+            decided.push(project.clone());
+        }
     }
-    let entry = trust::settle(history, commit)?;
-    let is_decided = |project: &&ProjectName| !entry.deciding(project).decisions_of(project).is_empty();
-    match entry.settings.projects.keys().filter(is_decided).collect::<Vec<_>>()[..] {
-        [] | [None, ..] => Ok(None),
-        [only] => Ok(only.clone()),
-        ref several => {
-            let names = several.iter().copied().flatten().cloned().collect();
-            Err(Attempt::Ask.refused(None, Obstacle::SeveralProjects(names)))
+    match &decided[..] {
+        [] | [None, ..] => Ok(release::Target::commit(commit, None)),
+        [only] => Ok(release::Target::commit(commit, only.clone())),
+        several => {
+            Err(Attempt::Ask.refused(None, Obstacle::SeveralProjects(several.iter().flatten().cloned().collect())))
         }
     }
 }
 
-/// The tags that look like versions, and that no pattern of these settings takes. Newest first.
-pub fn unclaimed_tags(history: &History, settings: &Settings) -> Vec<String> {
-    let mut names = Vec::new();
-    for &commit in history.graph().marks() {
-        let entry = history.entry(commit);
-        let is_release =
-            |name: &str| entry.iter().flat_map(|entry| &entry.releases).any(|release| release.tag.name == name);
-        let is_unclaimed = |name: &&str| {
-            Versioned::guess(name).is_some()
-                && !is_release(name)
-                && !settings.tag_patterns().any(|pattern| pattern.matches(name))
-        };
-        names.extend(
-            history.tags_on(commit).iter().map(|tag| tag.name.as_str()).filter(is_unclaimed).map(str::to_owned),
-        );
+/// A release as that, and a commit as the release that it is or could become.
+pub(super) fn as_it_stands(history: &History, target: release::Target) -> Result<release::Assessment> {
+    match target.tag {
+        Some(_) => release::assess(history, target),
+        None => release::status(history, target.commit, &target.project, target.next),
     }
-    names.reverse();
-    names
 }

@@ -2,50 +2,135 @@
 
 use super::environment::Environment;
 use super::failure::{Attempt, Outcome};
+use super::ledger::write_entry;
 use super::signing::Request;
-use super::view::{Focus, View, release_named};
+use super::view::{Focus, View, classed_named};
 use crate::digest::Digest;
-use crate::error::Error;
-use crate::record::statement::{FORMAT, Predicate, Withdrawal, WithdrawalScope};
+use crate::error::{Error, Result};
+use crate::record::entry::{Entry, Event, Withdrawal};
+use crate::record::note::Note;
+use crate::record::signers::Role;
+use crate::record::statement::{self, FORMAT_2, Predicate, Statement, WithdrawalScope};
+use crate::record::{envelope, store};
+use crate::release::{self, Class, History, Obstacle, Signing, Target, trees_of};
 use crate::repo::Id;
-use crate::trust::{self, Signing, Target};
 
 /// The withdrawal that was signed. Only this clone has it yet.
 pub struct Withdrew {
     pub record: Digest,
     pub commit: Id,
     pub signer: String,
-    /// Every release tag that it takes back. A withdrawal is about a commit, whatever its names.
+    /// Every release that it takes back.
     pub tags: Vec<String>,
+    pub is_name_only: bool,
 }
 
-/// It covers the stated project, else that of the tag that is named, else every project.
-pub fn withdraw(environment: &Environment, request: &Request) -> Outcome<Withdrew> {
+/// What a withdrawal is to list.
+struct Listing {
+    scope: WithdrawalScope,
+    commit: Id,
+    names: Vec<String>,
+    /// Those whose trees must not ship.
+    commits: Vec<Id>,
+}
+
+/// It covers the stated project, else that of the tag that is named, else every project. With
+/// `is_name_only`, the same code can take another name.
+pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool) -> Outcome<Withdrew> {
     let repo = environment.repo()?;
-    let key = request.load_key(environment, &repo)?;
-    let commit = repo.commit(&request.revision)?;
+    request.check_reason()?;
+    let resolved = repo.commit(&request.revision);
     // The commit may be on a line with no signers, so trust is looked for from where the user stands.
-    let head = Focus::from_head(&repo, &request.trust);
-    let view = View::open(&repo, &Focus { others: &[commit], subject: head.subject.or(Some(commit)), ..head })?;
+    let (head, named) = (Focus::from_head(&repo, &request.trust), Vec::from_iter(resolved.clone()));
+    let view = View::open(&repo, &Focus { others: &named, subject: head.subject.or(named.first().copied()), ..head })?;
     let history = view.history()?;
-    let entry = trust::settle(&history, commit)?;
-    let scope = match (&request.project, release_named(&history, &request.revision, commit)) {
-        (Some(name), _) if !entry.settings.describes(&request.project) => {
-            let error = Error::new(format!("{} has no project {name}", request.revision));
-            return Err(error.next("Correct the name, or leave out --project.").into());
-        }
-        (Some(_), _) => WithdrawalScope::Project(request.project.clone()),
-        (None, Some(release)) => WithdrawalScope::Project(release.project),
-        (None, None) => WithdrawalScope::EveryProject,
+    let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
+    let mut listing = match history.state.release(&request.revision) {
+        // Its tag may be gone, or have been moved.
+        Some(release) => Listing {
+            scope: WithdrawalScope::Project(release.project.clone()),
+            commit: release.commit,
+            names: vec![release.name.clone()],
+            commits: vec![release.commit, release.decided],
+        },
+        None => of_commit(&history, request, resolved?)?,
     };
+    if request.project.is_some() && listing.scope != WithdrawalScope::Project(request.project.clone()) {
+        return Err(
+            Attempt::Ask.refused(None, Obstacle::OtherProject { stated: request.project.clone().unwrap_or_default() })
+        );
+    }
+    match (is_name_only, listing.names.is_empty()) {
+        (true, true) => return Err(Error::new("--name-only takes the name of a release tag").next("Name one.").into()),
+        (true, false) => listing.commits.clear(),
+        (false, _) => add_other_names(&history, &mut listing)?,
+    }
+
+    let Listing { scope, commit, names, commits } = listing;
     let signing =
         Signing { key: &key.public.fingerprint, on_behalf_of: None, reason: &request.reason, now: environment.now };
-    let target = Target::commit(commit, request.project.clone());
-    let by = trust::draft_withdrawal(&history, &signing)
-        .map_err(|obstacle| Attempt::Withdraw(request.revision.clone()).refused(Some(&target), obstacle))?;
-    let covered = entry.releases.iter().filter(|release| scope.covers(&release.project));
-    let tags = covered.map(|release| release.tag.name.clone()).collect();
-    let signer = by.signer.clone();
-    let record = view.records.append(commit, Predicate::Withdrawal(Withdrawal { format: FORMAT, scope, by }), &key)?;
-    Ok(Withdrew { record, commit, signer, tags })
+    let refused = |obstacle| {
+        Attempt::Withdraw(request.revision.clone())
+            .refused(Some(&Target::commit(commit, request.project.clone())), obstacle)
+    };
+    let by = release::signatory(&history, &signing, &Role::WITHDRAWING).map_err(refused)?;
+    // Version 0.2.0 looks for it in the note, and would take a name for the whole commit.
+    let mut in_note = None;
+    if !is_name_only && repo.has_commit(commit) {
+        let predicate =
+            Predicate::Withdrawal(statement::Withdrawal { format: FORMAT_2, scope: scope.clone(), by: by.clone() });
+        in_note = Some(envelope::seal(&Statement::new(store::subject(&repo, commit)?, predicate), &key)?);
+    }
+    let (record, trees) = (in_note.as_ref().map(|sealed| sealed.id), trees_of(history.source, &commits)?);
+    let (signer, time, reason) = (by.signer.clone(), by.time, by.reason);
+    let withdrawal =
+        Withdrawal { scope: scope.clone(), names: names.clone(), trees, commit, record, signer, time, reason };
+    let entry = Entry::draft(history.state.start(), Event::Withdraw(withdrawal), Note::default(), Vec::new());
+    let store_note = || in_note.iter().try_for_each(|sealed| store::append(&repo, commit, &sealed.line));
+    write_entry(&view, &history, &entry, &key, store_note)?
+        .ok_or_else(|| refused(history.lacks_role(signing.key, &Role::WITHDRAWING)))?;
+
+    let mut tags = names;
+    let trees = trees_of(history.source, &commits)?;
+    for release in history.state.releases.iter().filter(|release| scope.covers(&release.project)) {
+        let has_that_code =
+            trees_of(history.source, &[release.commit, release.decided])?.iter().any(|tree| trees.contains(tree));
+        if has_that_code && !tags.contains(&release.name) {
+            tags.push(release.name.clone());
+        }
+    }
+    Ok(Withdrew { record: record.unwrap_or(entry.id), commit, signer: by.signer, tags, is_name_only })
+}
+
+/// A commit, or a tag that has no entry.
+fn of_commit(history: &History, request: &Request, commit: Id) -> Result<Listing> {
+    let named = classed_named(history, &request.revision, commit)?;
+    let scope = match (&named, &request.project) {
+        (Some(named), _) => WithdrawalScope::Project(named.project.clone()),
+        (None, Some(name)) if !history.source.settings(commit)?.describes(&request.project) => {
+            let error = Error::new(format!("{} has no project {name}", request.revision));
+            return Err(error.next("Correct the name, or leave out --project."));
+        }
+        (None, Some(_)) => WithdrawalScope::Project(request.project.clone()),
+        (None, None) => WithdrawalScope::EveryProject,
+    };
+    let mut commits = vec![commit];
+    for project in history.terms().projects.keys().filter(|project| scope.covers(project)) {
+        // A false bump is no reason to withdraw its parent.
+        let found = release::status(history, commit, project, release::Next::Guessed)?;
+        commits.extend(found.inherited.map(|inherited| inherited.from));
+    }
+    let is_release = |named: &release::Classed| matches!(named.class, Class::Release | Class::BeforeAdoption);
+    let names = Vec::from_iter(named.filter(is_release).map(|named| named.tag.name.clone()));
+    Ok(Listing { scope, commit, names, commits })
+}
+
+/// A withdrawal of code is about the commit, whatever its names.
+fn add_other_names(history: &History, listing: &mut Listing) -> Result<()> {
+    for other in history.releases_on(listing.commit)? {
+        if listing.scope.covers(&other.project) && !listing.names.contains(&other.tag.name) {
+            listing.names.push(other.tag.name.clone());
+        }
+    }
+    Ok(())
 }

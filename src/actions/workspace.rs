@@ -10,10 +10,10 @@ use crate::criteria::{self, Criteria, Loaded};
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
-use crate::gates::{Anchor, Inputs, catalog};
-use crate::kinds::{Collected, k11};
+use crate::gates::{Inputs, catalog};
+use crate::kinds::Collected;
+use crate::release::{ProjectName, Settings};
 use crate::repo::{Repo, TreeFile};
-use crate::trust::{ProjectName, Settings};
 use crate::words::list;
 
 /// Which criteria to use.
@@ -116,43 +116,6 @@ impl Workspace {
         }
         criteria.evidence.required.iter().try_for_each(|path| selection.add_required(&root, path))?;
         Ok(selection)
-    }
-
-    /// Finds out what the anchor's criteria would have read, and adds the files that they require.
-    pub(super) fn select_for_anchor(
-        &self,
-        selection: &mut Selection,
-        anchor: &mut Anchor,
-        own: &Criteria,
-        sources: &Sources,
-    ) -> Result<()> {
-        let Some(criteria) = anchor.criteria.clone() else { return Ok(()) };
-        let root = self.evidence_root(sources)?;
-        let mut theirs = sources.empty_selection()?;
-        for input in EvidenceKind::REPORTS {
-            let is_replaced = sources.flags.contains_key(&input);
-            let known = theirs.absent.len();
-            if is_replaced || criteria.patterns(input) != own.patterns(input) {
-                criteria.patterns(input).iter().try_for_each(|pattern| theirs.add_pattern(&root, input, pattern))?;
-            }
-            if is_replaced || criteria.patterns(input) == own.patterns(input) {
-                theirs.absent.truncate(known);
-                theirs.absent.extend(selection.absent.iter().filter(|absent| absent.input == input).cloned());
-            }
-        }
-        let is_read = |path: &PathBuf, inputs: &BTreeSet<EvidenceKind>| {
-            selection.files.get(path).is_some_and(|picked| !picked.inputs.is_disjoint(inputs))
-        };
-        let unread = theirs.files.iter().filter(|(path, picked)| !is_read(path, &picked.inputs));
-        anchor.unread = unread.map(|(path, _)| crate::evidence::stored_name(path, &[&root])).collect();
-        let mut required = sources.empty_selection()?;
-        criteria.evidence.required.iter().try_for_each(|path| required.add_required(&root, path))?;
-        for (path, picked) in required.files {
-            selection.files.entry(path).or_insert(picked).inputs.insert(EvidenceKind::Required);
-        }
-        anchor.absent = [theirs.absent, required.absent].concat();
-        k11::rules::name_formats(&mut anchor.absent);
-        Ok(())
     }
 
     /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.

@@ -50,7 +50,7 @@ pub fn kind_of(path: &str) -> Option<FileKind> {
 }
 
 /// The files that `release.bump` lists. Its patterns start at the top of the repository.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Listed(GlobSet);
 
 impl Listed {

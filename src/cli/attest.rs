@@ -5,9 +5,10 @@ use clap::builder::NonEmptyStringValueParser;
 use super::exit::Exit;
 use super::options::{Project, SigningKey, Trust};
 use super::terminal;
-use crate::actions::attest::{Request, attest};
+use crate::actions::attest::{Attested, Request, attest};
 use crate::actions::environment::Environment;
 use crate::error::Result;
+use crate::words::{inert, short};
 
 /// Print a signed SLSA verification summary, if the commit is releasable
 #[derive(clap::Args)]
@@ -40,6 +41,12 @@ impl Args {
             resource: self.resource,
             verifier: self.verifier_id,
         };
-        terminal::print_lines([attest(environment, &request)?])
+        let Attested { envelope, target } = attest(environment, &request)?;
+        let about = match &target.tag {
+            Some(tag) => format!("the release {}", inert(&tag.name)),
+            None => format!("commit {}, which is no release, and could follow the highest one", short(target.commit)),
+        };
+        terminal::print_aside(&format!("Attested {about}.\n"));
+        terminal::print_lines([envelope])
     }
 }

@@ -29,6 +29,9 @@ pub struct Args {
     changes: ChangeOptions,
     #[command(flatten)]
     criteria: CriteriaOptions,
+    /// The tag that it is to get, which settles the release that it is measured from
+    #[arg(long = "as", value_name = "NAME", conflicts_with = "all_projects")]
+    intended: Option<String>,
     /// Decide every project that has changed, or has no gated release yet; exit with the worst
     #[arg(long, conflicts_with_all = ["project", "criteria", "artifact"])]
     all_projects: bool,
@@ -91,6 +94,7 @@ impl Args {
             choice: self.criteria.into(),
             sources: self.evidence.into(),
             since: self.changes.since,
+            intended: self.intended,
             changed: self.changes.changed,
             trust: self.trust.trust,
             strict: self.strict,

@@ -11,7 +11,7 @@ use crate::actions::{audit, log};
 use crate::error::Result;
 use crate::report::{self, audit_page};
 
-/// List every decision, approval, override and withdrawal
+/// List every decision, sign-off and withdrawal, and the ledger's entries
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  release-gate log --format html > audit.html")]
 pub struct Args {

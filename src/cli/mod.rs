@@ -67,7 +67,7 @@ enum Command {
     Init(init::Args),
     Check(Box<check::Args>),
     Status(status::Args),
-    /// Sign off any decision but a no-go
+    /// Sign off any decision but a no-go, or a change of the signers or criteria
     #[command(
         after_help = "Example:\n  release-gate approve --reason \"The lower limit was agreed for generated code.\""
     )]

@@ -39,8 +39,9 @@ pub struct Project {
 // Any `--trust` replaces all the roots in git config.
 #[derive(clap::Args)]
 pub struct Trust {
-    /// Start trust at this commit; may repeat [default: git config releaseGate.trust]
-    #[arg(long, value_name = "REV")]
+    /// Pin the root commit, or a commit of the ledger, by its id; may repeat [default: git config
+    /// releaseGate.trust]
+    #[arg(long, value_name = "ID")]
     pub trust: Vec<String>,
 }
 

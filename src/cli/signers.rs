@@ -1,11 +1,12 @@
-//! `signers`: edits and lists the signers file in the working tree.
+//! `signers`: edits the signers file in the working tree, and lists who is in force.
 
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::setup::signers;
+use crate::actions::{self, signers::Listed};
 use crate::error::{Error, Result};
-use crate::record::signers::{Role, Signers};
+use crate::record::signers::Role;
 use crate::report::{Format, Report, listings};
 
 /// Edit or list who may sign
@@ -41,7 +42,7 @@ enum Action {
         /// The signer's name, or the fingerprint of one key
         name: String,
     },
-    /// List the signers in the working tree
+    /// List the signers in force, and what the working tree's file proposes
     List {
         /// Only this signer, or the key with this fingerprint
         name: Option<String>,
@@ -62,24 +63,24 @@ enum ListFormat {
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        let top = environment.repo()?.top()?;
+        let repo = environment.repo()?;
         match self.action {
             Action::Add { name, key, email, role } => {
-                terminal::print_lines(signers::add(&top, &name, key.as_deref(), &email, &role)?)
+                terminal::print_lines(signers::add(&repo.top()?, &name, key.as_deref(), &email, &role)?)
             }
-            Action::Remove { name } => terminal::print_lines(signers::remove(&top, &name)?),
-            Action::List { name, format } => list(&signers::select(&top, name.as_deref())?, format),
+            Action::Remove { name } => terminal::print_lines(signers::remove(&repo.top()?, &name)?),
+            Action::List { name, format } => list(&actions::signers::list(&repo, name.as_deref())?, format),
         }
     }
 }
 
-fn list(signers: &Signers, format: ListFormat) -> Result<Exit> {
+fn list(signers: &Listed, format: ListFormat) -> Result<Exit> {
     let text = match format {
         ListFormat::Text => signers.render(Format::Text),
         ListFormat::Markdown => signers.render(Format::Markdown),
         ListFormat::Json => signers.render(Format::Json),
         ListFormat::Html => signers.render(Format::Html),
-        ListFormat::Pem => listings::signers_as_pem(signers),
+        ListFormat::Pem => listings::signers_as_pem(&signers.signers),
     };
     if text.is_empty() {
         return Err(Error::new("none of these signers has a key with a PEM form, which FIDO keys lack")

@@ -7,7 +7,7 @@ use crate::actions::audit::{Answer, status};
 use crate::actions::environment::Environment;
 use crate::actions::review::Depth;
 use crate::error::Result;
-use crate::trust::Obstacle;
+use crate::release::Obstacle;
 
 /// Show the recorded verdict, what is wrong and who signed; exit 0 only if the commit is releasable
 #[derive(clap::Args)]
@@ -16,6 +16,9 @@ pub struct Args {
     /// The commit to ask about
     #[arg(default_value = "HEAD")]
     rev: String,
+    /// Ask whether it could get this tag
+    #[arg(long = "as", value_name = "NAME")]
+    intended: Option<String>,
     /// Also list the commits and the changed files, and shorten no list
     #[arg(long)]
     explain: bool,
@@ -29,9 +32,9 @@ impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let depth = if self.explain { Depth::Explained } else { Depth::Brief };
         let (repo, request) = (environment.repo()?, self.options.request(environment));
-        let report = terminal::with_progress(|| status(&repo, &self.rev, &request, depth))?;
+        let report = terminal::with_progress(|| status(&repo, &self.rev, self.intended.as_deref(), &request, depth))?;
         self.output.print(&report)?;
-        let obstacles = report.audit.assessment.obstacles();
+        let obstacles = &report.audit.assessment.obstacles;
         if !obstacles.is_empty() && obstacles.iter().all(Obstacle::awaits_approval) {
             return Ok(Exit::NeedsPerson);
         }

@@ -1,19 +1,20 @@
 //! `sync`: exchanges records with a remote.
 
 use super::exit::Exit;
+use super::options::{SigningKey, Trust};
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::sync::{Request, sync};
 use crate::error::Result;
+use crate::record::chain::publishing_remote;
 use crate::report::done;
 
-/// Fetch records and release tags, unite them with this clone's, and push the records
+/// Fetch the ledger, the records and the release tags, and push what this clone has added
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  release-gate sync --fetch")]
+#[command(after_help = "Examples:\n  release-gate sync\n  release-gate sync --fetch --for v2.4.0")]
 pub struct Args {
-    /// The remote's name or address
-    #[arg(default_value = "origin")]
-    remote: String,
+    /// The remote's name or address [default: git config releaseGate.remote, else origin]
+    remote: Option<String>,
     /// Only fetch; push nothing
     #[arg(long)]
     fetch: bool,
@@ -23,13 +24,34 @@ pub struct Args {
     /// For a CI job: fetch what a check of HEAD needs now, and older records only if they are needed
     #[arg(long, conflicts_with = "raw")]
     recent: bool,
+    /// For a deploy job: fetch only what verifying this release needs, and no history
+    #[arg(long = "for", value_name = "TAG", requires = "fetch", conflicts_with_all = ["raw", "recent"])]
+    for_tag: Option<String>,
+    /// Move the remote's ledger to the branch gate-ledger, which a hosted forge can protect
+    #[arg(long, conflicts_with = "fetch")]
+    protect: bool,
+    #[command(flatten)]
+    key: SigningKey,
+    #[command(flatten)]
+    trust: Trust,
 }
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        let request = Request { remote: self.remote, push: !self.fetch, raw: self.raw, recent: self.recent };
-        terminal::announce_exchange(&request.remote);
-        let synced = sync(&environment.repo()?, &request)?;
-        terminal::print_lines(done::synced(&request.remote, &synced))
+        let remote = self.remote.unwrap_or(publishing_remote(&environment.repo()?));
+        terminal::announce_exchange(&remote);
+        let request = Request {
+            remote,
+            push: !self.fetch,
+            raw: self.raw,
+            recent: self.recent,
+            for_tag: self.for_tag,
+            protect: self.protect,
+            key: self.key.key,
+            trust: self.trust.trust,
+        };
+        let synced = sync(environment, &request)?;
+        terminal::print_lines(done::synced(&synced))?;
+        Ok(Exit::yes_if(synced.dropped.is_empty()))
     }
 }

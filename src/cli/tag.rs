@@ -9,11 +9,12 @@ use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::tag::{Request, create, create_and_push};
 use crate::error::{Context, Error, Result};
+use crate::record::chain::publishing_remote;
 use crate::report::done;
 
 const MAX_NOTES_BYTES: usize = 1 << 20;
 
-/// Make an annotated release tag, if and only if the commit is releasable; with a key, sign for it
+/// Make an annotated release tag, if and only if the commit is releasable; with a key, enter it in the ledger
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -34,9 +35,9 @@ pub struct Args {
     /// Also send the records, the commit on the current branch, and the tag
     #[arg(long)]
     push: bool,
-    /// Where --push sends them
-    #[arg(long, value_name = "REMOTE", default_value = "origin", requires = "push")]
-    remote: String,
+    /// Where --push sends them [default: git config releaseGate.remote, else origin]
+    #[arg(long, value_name = "REMOTE", requires = "push")]
+    remote: Option<String>,
     #[command(flatten)]
     key: SigningKey,
     #[command(flatten)]
@@ -74,8 +75,9 @@ impl Args {
             let tagged = terminal::with_progress(|| create(environment, &request))?;
             return terminal::print_lines(done::tagged(&request.name, &tagged));
         }
-        terminal::announce_exchange(&self.remote);
-        let published = create_and_push(environment, &request, &self.remote)?;
-        terminal::print_lines(done::published(&request.name, &self.remote, &published))
+        let remote = self.remote.unwrap_or(publishing_remote(&environment.repo()?));
+        terminal::announce_exchange(&remote);
+        let published = create_and_push(environment, &request, &remote)?;
+        terminal::print_lines(done::published(&request.name, &remote, &published))
     }
 }

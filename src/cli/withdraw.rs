@@ -17,13 +17,16 @@ pub struct Args {
     /// Why, in a sentence; it is stored for good
     #[arg(long, value_name = "TEXT")]
     reason: String,
+    /// Take back only the name, as after a typo, so that the commit can get another
+    #[arg(long)]
+    name_only: bool,
     #[command(flatten)]
     signing: SigningOptions,
 }
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        let withdrew = withdraw(environment, &self.signing.request(self.rev, self.reason))?;
+        let withdrew = withdraw(environment, &self.signing.request(self.rev, self.reason), self.name_only)?;
         terminal::print_lines(done::withdrew(&withdrew))
     }
 }

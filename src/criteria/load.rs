@@ -23,7 +23,9 @@ pub struct Source {
 /// Valid criteria, and where they came from.
 pub struct Loaded {
     pub criteria: Arc<Criteria>,
-    /// Of the file's bytes; for a project, of the merged JSON.
+    /// The file's bytes; for a project, the merged JSON.
+    pub text: Vec<u8>,
+    /// Of that text.
     pub sha256: Digest,
     pub path: String,
     merged: Value,
@@ -47,7 +49,7 @@ impl Loaded {
 pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria, &mut Mistakes)) -> Result<Loaded> {
     let mut documents = vec![Document::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
     let mut merged = documents[0].value.clone();
-    let mut sha256 = Digest::of(&shared.bytes);
+    let mut text = shared.bytes.clone();
     if let Some(project) = project {
         let mut overlay = Document::parse(&project.path, &project.bytes, &SCHEMA, true)?;
         let tags = |file: &Value| file["release"]["tags"].as_str().unwrap_or(DEFAULT_TAGS).to_owned();
@@ -59,7 +61,7 @@ pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria
                 r#"a project needs a tag pattern of its own, such as "release": { "tags": "app-v[0-9]*" }"#.into(),
             );
         }
-        sha256 = Digest::of(merged.to_string());
+        text = merged.to_string().into_bytes();
         documents.insert(0, overlay);
     }
     let criteria = serde_json::from_value::<Criteria>(merged.clone());
@@ -74,7 +76,8 @@ pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria
     let mistakes: Vec<_> = documents.iter().flat_map(Document::mistakes).collect();
     match criteria {
         Ok(criteria) if mistakes.is_empty() => {
-            Ok(Loaded { criteria: Arc::new(criteria), sha256, path: documents[0].path.clone(), merged, documents })
+            let (sha256, path) = (Digest::of(&text), documents[0].path.clone());
+            Ok(Loaded { criteria: Arc::new(criteria), text, sha256, path, merged, documents })
         }
         _ => {
             Err(Error::several(mistakes)

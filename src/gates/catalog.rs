@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{evidence, trust};
+use super::releases::RELEASES_VERIFIED;
+use super::{evidence, terms};
 use crate::criteria::schema::schema_of;
 use crate::criteria::{self, Criteria, Loaded, Mistakes, Source};
 use crate::error::{Error, Result};
@@ -26,7 +27,7 @@ pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
         EvidenceKind::Requirements => requirements::gates::DECLARATIONS,
         EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => &[],
     };
-    let spanning = evidence::DECLARATIONS.iter().chain(trust::DECLARATIONS);
+    let spanning = evidence::DECLARATIONS.iter().chain(&[&RELEASES_VERIFIED]).chain(terms::DECLARATIONS);
     EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).copied().chain(k11::rules::DECLARATIONS)
 }
 
@@ -77,7 +78,7 @@ pub fn stated(criteria: &Criteria) -> Vec<Stated> {
         EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => Vec::new(),
     };
     let sign_off =
-        Stated { declaration: &trust::SIGN_OFF, id: trust::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };
+        Stated { declaration: &terms::SIGN_OFF, id: terms::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };
     let spanning = of(evidence::checks(criteria)).into_iter().chain(criteria.approvals.always.then_some(sign_off));
     EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).collect()
 }
@@ -105,7 +106,7 @@ fn check_effects(criteria: &Criteria, mistakes: &mut Mistakes) {
         let guess = nearest(id, known).unwrap_or_default();
         mistakes.add_if(true, format!("effects.{id}"), format_args!("names no gate; the nearest is `{guess}`"));
     }
-    for id in criteria.effects.keys().filter(|id| find(&fold(id)) == Some(&trust::SIGN_OFF)) {
+    for id in criteria.effects.keys().filter(|id| find(&fold(id)) == Some(&terms::SIGN_OFF)) {
         mistakes.add_if(true, format!("effects.{id}"), "cannot be set; `approvals.always` switches that gate");
     }
 }
@@ -113,7 +114,7 @@ fn check_effects(criteria: &Criteria, mistakes: &mut Mistakes) {
 /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
 pub fn require_gate(loaded: &Loaded) -> Result<()> {
     // A preview skips the sign-off, so that gate alone would let anything pass.
-    if running(&loaded.criteria).any(|gate| !gate.id.is(&trust::SIGN_OFF)) {
+    if running(&loaded.criteria).any(|gate| !gate.id.is(&terms::SIGN_OFF)) {
         return Ok(());
     }
     Err(Error::new(format!("{}:1: no gate is stated, so there is nothing to decide", loaded.path))

@@ -5,7 +5,7 @@ use super::inputs::{Baseline, Inputs};
 use super::plan::Plan;
 use super::scope::Scope;
 use super::summary::Summary;
-use super::trust;
+use super::{anchor, releases};
 use crate::digest::Digest;
 use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
@@ -42,8 +42,12 @@ pub fn decide(inputs: &Inputs) -> Decision {
     let scope = Scope::of(inputs);
     let mut notes = inputs.facts.notes.clone();
     let mut gates = gates_under(&scope);
-    let trust_gates = trust::gates(inputs, &gates, &mut notes);
-    gates.extend(trust_gates);
+    let looking_back = match (&inputs.anchor, &inputs.releases) {
+        (Some(anchor), _) => anchor::gates(inputs, anchor, &gates, &mut notes),
+        (None, Some(releases)) => releases::gates(inputs, releases, &gates, &mut notes),
+        (None, None) => Vec::new(),
+    };
+    gates.extend(looking_back);
     keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
     notes.extend(tests::gates::notes(&scope.tests()));
@@ -90,9 +94,10 @@ fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
         }
         let gate = &mut gates[position];
         if (gate.figures.status == Status::NotChecked && !inputs.strict) || gate.extent < extent {
-            gate.why = "This gate blocked an earlier check of this commit, and keeps blocking until it is met on the \
+            gate.why =
+                "This gate blocked an earlier check of these very files, and keeps blocking until it is met on the \
                         whole evidence. Supply that, commit a fix, or override."
-                .into();
+                    .into();
             gate.figures.status = Status::NotMet;
         }
         gate.figures.effect = Effect::Block;

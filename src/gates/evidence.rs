@@ -204,7 +204,7 @@ fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
     })
 }
 
-/// Every gate but those that compare with the anchor.
+/// Every gate but those that look back to earlier releases.
 pub(super) fn gates_under(scope: &Scope) -> Vec<Gate> {
     let mut all = gates_of_kinds(scope);
     all.extend(gates(scope, &all));

@@ -25,14 +25,15 @@ pub struct Inputs {
     pub facts: Arc<Facts>,
     pub changes: Changes,
     pub earlier: Earlier,
-    /// `None` outside git, and where nothing earlier exists to compare with.
+    /// Only formats 1 and 2 have one.
+    #[serde(default, skip_serializing)]
     pub anchor: Option<Anchor>,
+    /// `None` outside git, and where there are no signers.
+    #[serde(default)]
+    pub releases: Option<Releases>,
     pub provenance: Provenance,
     pub strict: bool,
     pub now: Timestamp,
-    /// It will not be recorded, so nobody could approve it.
-    #[serde(skip)]
-    pub is_preview: bool,
 }
 
 /// What trusted earlier decisions show.
@@ -64,8 +65,22 @@ pub enum Baseline {
     },
 }
 
-/// What a commit is compared with, and cannot choose for itself.
+/// What the gates are told of the releases before the commit.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Releases {
+    /// The predecessor's name. It is only ever shown.
+    pub since: String,
+    /// The commit is the root.
+    pub starts_trust: bool,
+    pub ungated: Vec<UngatedTag>,
+    /// Only in a preview: those tags were there at the since commit.
+    #[serde(skip)]
+    pub were_ungated_before: bool,
+}
+
+/// What a commit was compared with in formats 1 and 2.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Anchor {
     /// The release that gives the criteria.
@@ -74,10 +89,9 @@ pub struct Anchor {
     pub signers_name: String,
     /// The commit is the root, and so its own anchor.
     pub is_self: bool,
-    #[serde(serialize_with = "stated_only")]
     pub criteria: Option<Arc<Criteria>>,
     /// The project's name, if the anchor does not describe it. The criteria are then the shared ones.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub new_project: Option<String>,
     /// Files that its `inputs` match and that were not read.
     pub unread: Vec<String>,

@@ -1,6 +1,7 @@
 //! `Inputs` to a `Decision`: the engine, the plan, and the gates that span kinds. Pure: no I/O, no
 //! clock, no git.
 
+mod anchor;
 pub mod catalog;
 mod concerns;
 mod decide;
@@ -10,9 +11,10 @@ mod evidence;
 mod inputs;
 mod particulars;
 mod plan;
+mod releases;
 mod scope;
 mod summary;
-mod trust;
+mod terms;
 
 pub use concerns::{Concerns, failing_tests, passing_tests};
 pub use decide::{Decision, decide, summarise, summarise_baseline, troubles};
@@ -21,8 +23,9 @@ pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT, missing_kinds};
 pub use inputs::*;
 pub use particulars::Particulars;
 pub use plan::{Plan, own_changes};
+pub use releases::RELEASES_VERIFIED;
 pub use summary::Summary;
-pub use trust::{CRITERIA_UNCHANGED, RELEASES_VERIFIED};
+pub use terms::{Asked, CRITERIA_UNCHANGED, Excused};
 
 pub use crate::kinds::shared::changes::{Changes, Need, Reason};
 pub use crate::kinds::shared::declaration::{Effect, GateId};

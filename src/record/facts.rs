@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::format1;
-use super::statement::FORMAT;
+use super::statement::{FORMAT, FORMAT_2};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::gates::{FlakyOnly, Inputs, Troubles};
@@ -46,7 +46,11 @@ pub fn encode(content: &impl Storable) -> Result<Vec<u8>> {
 /// `None` unless the bytes are in a format that this version knows.
 pub fn decode<T: Storable>(bytes: &[u8]) -> Option<T> {
     // Every version writes the number first, which spares a second pass over many megabytes.
-    if bytes.starts_with(br#"{"format":1,"#) { T::from_format_1(bytes) } else { content(bytes, FORMAT) }
+    if bytes.starts_with(br#"{"format":1,"#) {
+        return T::from_format_1(bytes);
+    }
+    // Format 3 only adds to format 2.
+    content(bytes, if bytes.starts_with(br#"{"format":2,"#) { FORMAT_2 } else { FORMAT })
 }
 
 fn content<T: DeserializeOwned>(bytes: &[u8], format: u32) -> Option<T> {

@@ -1,6 +1,8 @@
 //! Signed records, the keys that sign them, their stored formats, and their store in git.
 
+pub mod chain;
 pub mod decode;
+pub mod entry;
 pub mod envelope;
 pub mod facts;
 mod format1;
@@ -12,8 +14,11 @@ pub mod outgoing;
 pub mod outline;
 pub mod peek;
 pub mod public_key;
+pub mod quorum;
+pub mod sign_offs;
 pub mod signers;
 pub mod statement;
 pub mod store;
 pub mod union;
+pub mod unseal;
 pub mod verification_summary;

@@ -1,15 +1,15 @@
-//! The records on one commit whose signatures hold. Whether their keys count is for `trust/` to say.
+//! The records on one commit whose signatures hold. Whether their keys count is for the terms to say.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::decode::{Undecoded, decode};
+use super::decode::{About, Decoded, Undecoded, decode};
 use super::envelope::{self, Rejection};
 use super::public_key::{Fingerprint, KeyRing};
 use super::signers::Role;
-use super::statement::{DecisionRecord, Lift, Predicate, RecordKind, ReleaseRecord, SignOff, Subject, Withdrawal};
+use super::statement::{DecisionRecord, Lift, Predicate, ReleaseRecord, SignOff, Withdrawal};
 use crate::digest::Digest;
 
 /// A record and one key that signed it. A record with two signatures appears twice.
@@ -17,12 +17,13 @@ use crate::digest::Digest;
 pub struct Signed<T> {
     pub id: Digest,
     pub key: Fingerprint,
+    pub about: About,
     pub body: Arc<T>,
 }
 
 impl<T> Clone for Signed<T> {
     fn clone(&self) -> Self {
-        Self { id: self.id, key: self.key.clone(), body: self.body.clone() }
+        Self { id: self.id, key: self.key.clone(), about: self.about, body: self.body.clone() }
     }
 }
 
@@ -36,7 +37,7 @@ pub struct Note {
     pub withdrawals: Vec<Signed<Withdrawal>>,
     pub lifts: Vec<Signed<Lift>>,
     /// Properly signed, but of a kind or a format that this version does not know.
-    pub not_understood: Vec<Signed<()>>,
+    pub not_understood: Vec<(Digest, Fingerprint)>,
     /// How many lines gave no record.
     pub rejected: BTreeMap<Rejection, u64>,
     /// Some line bears a signature whose key was not known.
@@ -51,8 +52,8 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Note {
-    /// Nothing in a payload is parsed until its signature holds.
-    pub fn open(text: &[u8], commit: &Subject, ring: &KeyRing) -> Self {
+    /// Nothing in a payload is parsed until its signature holds. With no `commit`, it takes records about any.
+    pub fn open(text: &[u8], commit: Option<About>, ring: &KeyRing) -> Self {
         let mut note = Self::default();
         let mut seen = HashSet::default();
         for line in lines(text) {
@@ -67,21 +68,53 @@ impl Note {
             };
             note.has_unknown_key |= opened.has_unknown_key;
             let id = Digest::of(&opened.payload);
-            let decoded =
-                if opened.is_in_toto { decode(&opened.payload, commit) } else { Err(Undecoded::NotUnderstood) };
+            let decoded = if opened.is_in_toto { decode(&opened.payload) } else { Err(Undecoded::NotUnderstood) };
             for key in opened.keys.into_iter().filter(|key| seen.insert((id, key.clone()))) {
-                match &decoded {
-                    Ok(predicate) => note.add(id, key, predicate.clone()),
-                    Err(Undecoded::AboutOtherCommit) => note.reject(Rejection::OtherCommit),
-                    Err(Undecoded::NotARecord) => note.reject(Rejection::NotARecord),
-                    Err(Undecoded::NotUnderstood) => {
-                        note.ids.insert(id);
-                        note.not_understood.push(Signed { id, key, body: Arc::new(()) });
-                    }
-                }
+                note.take_in(id, key, &decoded, commit);
             }
         }
         note
+    }
+
+    fn take_in(&mut self, id: Digest, key: Fingerprint, decoded: &Result<Decoded, Undecoded>, commit: Option<About>) {
+        let fault = match decoded {
+            Ok(Decoded { about, predicate }) if commit.is_some_and(|commit| commit != *about) => {
+                // Approvals of terms are also filed on the root, where they are looked for.
+                if !matches!(predicate, Ok(Predicate::Approval(approval)) if approval.terms.is_some()) {
+                    self.reject(Rejection::OtherCommit);
+                }
+                return;
+            }
+            Ok(Decoded { about, predicate: Ok(predicate) }) => return self.add(id, key, *about, predicate.clone()),
+            Ok(Decoded { predicate: Err(fault), .. }) | Err(fault) => fault,
+        };
+        match fault {
+            Undecoded::AboutNoCommit => self.reject(Rejection::OtherCommit),
+            Undecoded::NotARecord => self.reject(Rejection::NotARecord),
+            Undecoded::NotUnderstood => {
+                self.ids.insert(id);
+                self.not_understood.push((id, key));
+            }
+        }
+    }
+
+    /// Leaves only the records whose ids are wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(Digest) -> bool) {
+        self.decisions.retain(|signed| is_wanted(signed.id));
+        self.approvals.retain(|signed| is_wanted(signed.id));
+        self.overrides.retain(|signed| is_wanted(signed.id));
+        self.releases.retain(|signed| is_wanted(signed.id));
+        self.withdrawals.retain(|signed| is_wanted(signed.id));
+        self.lifts.retain(|signed| is_wanted(signed.id));
+        self.not_understood.retain(|(id, _)| is_wanted(*id));
+        self.ids.retain(|&id| is_wanted(id));
+    }
+
+    /// A copy that holds only these records.
+    pub fn only(&self, ids: &[Digest]) -> Self {
+        let mut copy = self.clone();
+        copy.retain(|id| ids.contains(&id));
+        copy
     }
 
     fn reject(&mut self, rejection: Rejection) {
@@ -89,27 +122,15 @@ impl Note {
     }
 
     /// Adds a record whose signature is known to hold.
-    pub fn add(&mut self, id: Digest, key: Fingerprint, predicate: Predicate) {
+    pub fn add(&mut self, id: Digest, key: Fingerprint, about: About, predicate: Predicate) {
         self.ids.insert(id);
         match predicate {
-            Predicate::Decision(body) => self.decisions.push(Signed { id, key, body: body.into() }),
-            Predicate::Approval(body) => self.approvals.push(Signed { id, key, body: body.into() }),
-            Predicate::Override(body) => self.overrides.push(Signed { id, key, body: body.into() }),
-            Predicate::Release(body) => self.releases.push(Signed { id, key, body: body.into() }),
-            Predicate::Withdrawal(body) => self.withdrawals.push(Signed { id, key, body: body.into() }),
-            Predicate::Lift(body) => self.lifts.push(Signed { id, key, body: body.into() }),
-        }
-    }
-
-    /// Whether it has a record of this kind whose signature holds, trusted or not.
-    pub fn holds(&self, kind: RecordKind) -> bool {
-        match kind {
-            RecordKind::Decision => !self.decisions.is_empty(),
-            RecordKind::Approval => !self.approvals.is_empty(),
-            RecordKind::Override => !self.overrides.is_empty(),
-            RecordKind::Release => !self.releases.is_empty(),
-            RecordKind::Withdrawal => !self.withdrawals.is_empty(),
-            RecordKind::Lift => !self.lifts.is_empty(),
+            Predicate::Decision(body) => self.decisions.push(Signed { id, key, about, body: body.into() }),
+            Predicate::Approval(body) => self.approvals.push(Signed { id, key, about, body: body.into() }),
+            Predicate::Override(body) => self.overrides.push(Signed { id, key, about, body: body.into() }),
+            Predicate::Release(body) => self.releases.push(Signed { id, key, about, body: body.into() }),
+            Predicate::Withdrawal(body) => self.withdrawals.push(Signed { id, key, about, body: body.into() }),
+            Predicate::Lift(body) => self.lifts.push(Signed { id, key, about, body: body.into() }),
         }
     }
 

@@ -124,7 +124,7 @@ impl Notes {
     }
 
     /// Whether both hold the very same blobs for the commit.
-    pub(super) fn agrees_with(&self, other: &Self, commit: Id) -> bool {
+    pub fn agrees_with(&self, other: &Self, commit: Id) -> bool {
         self.blobs(commit).eq(other.blobs(commit))
     }
 

@@ -30,9 +30,10 @@ impl Outgoing {
         Ok(Self { theirs, their_tip, to_send, held_back: Lines::new() })
     }
 
-    /// Those that still have a line to send.
+    /// Those that the lines to send are about.
     pub fn commits(&self) -> HashSet<Id> {
-        self.to_send.keys().copied().collect()
+        let about = |filed_on: Id, line: &Vec<u8>| Peek::at(line).and_then(|peek| peek.commit()).unwrap_or(filed_on);
+        self.to_send.iter().flat_map(|(&filed_on, lines)| lines.iter().map(move |line| about(filed_on, line))).collect()
     }
 
     /// How many commits have a note on the remote.

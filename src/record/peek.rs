@@ -72,6 +72,11 @@ impl Peek {
         anchor.iter().map(|anchor| &anchor.commit).chain(signers_of).chain(others).filter_map(|text| parse_id(text))
     }
 
+    /// The commit that it says it is about.
+    pub fn commit(&self) -> Option<Id> {
+        parse_id(self.subject.first()?.digest.git_commit.as_ref()?)
+    }
+
     /// The tag that a release record is about.
     pub fn tag(&self) -> Option<&str> {
         self.predicate.tag.as_deref()
@@ -89,14 +94,24 @@ impl Peek {
     }
 }
 
-/// Finds a hash in records without decoding them.
+/// Finds a hash or a word in records without decoding them.
 pub struct Mention([Finder<'static>; 3]);
 
 impl Mention {
-    /// Base64 spells a text in one of three ways, by where it starts. For hex digits, both alphabets agree.
+    /// For hex digits, both alphabets of base64 agree.
     pub fn of(digest: Digest) -> Self {
-        let hex = digest.to_string();
-        Self([0, 1, 2].map(|start| Finder::new(&BASE64.encode(&hex[start..start + 60])).into_owned()))
+        Self::of_text(&digest.to_string())
+    }
+
+    /// Of a withdrawal's kind, and of the field in which a lift names one.
+    pub fn of_withdrawals() -> Self {
+        Self::of_text("withdrawal")
+    }
+
+    /// Base64 spells a text in one of three ways, by where it starts.
+    fn of_text(text: &str) -> Self {
+        let whole_groups = |start: usize| &text[start..start + (text.len() - start) / 3 * 3];
+        Self([0, 1, 2].map(|start| Finder::new(&BASE64.encode(whole_groups(start))).into_owned()))
     }
 
     /// A quick search of the raw text. A yes must be confirmed by decoding.

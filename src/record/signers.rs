@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
-use super::public_key::{Fingerprint, PublicKey};
+use super::public_key::{Fingerprint, KeyRing, PublicKey};
 use crate::criteria::schema::Schema;
 use crate::criteria::strict::Document;
 use crate::digest::Digest;
@@ -31,13 +32,22 @@ pub enum Role {
 }
 
 impl Role {
+    /// A key with any of these is a listed key.
+    pub const ALL: [Self; 4] = [Self::Decide, Self::Approve, Self::Override, Self::Delegate];
+    /// Those that may withdraw. Only `override` may lift.
+    pub const WITHDRAWING: [Self; 2] = [Self::Approve, Self::Override];
     /// Those in which a key signs in its own name.
     pub const DIRECT: [Self; 3] = [Self::Decide, Self::Approve, Self::Override];
 }
 
 impl std::fmt::Display for Role {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["decide", "approve", "override", "delegate"][*self as usize])
+        f.write_str(match self {
+            Self::Decide => "decide",
+            Self::Approve => "approve",
+            Self::Override => "override",
+            Self::Delegate => "delegate",
+        })
     }
 }
 
@@ -66,14 +76,15 @@ struct Entry {
     roles: Vec<Role>,
 }
 
-/// What tells one signer from another: the name, letter case and spaces aside.
+/// What tells one signer from another: the name, whatever its letter case, spaces and Unicode normal form.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SignerId(String);
 
 impl SignerId {
     /// `Pat  Lee` and `pat lee` give the same.
     pub fn of(name: &str) -> Self {
-        Self(fold(name).split_whitespace().collect::<Vec<_>>().join(" "))
+        let normal: String = fold(&name.nfkc().collect::<String>()).nfkc().collect();
+        Self(normal.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -225,6 +236,11 @@ impl Signers {
         self.list.iter().filter_map(|signer| signer.key.as_ref())
     }
 
+    /// The same keys, to check signatures with.
+    pub fn ring(&self) -> KeyRing {
+        self.keys().map(|key| (key.fingerprint.clone(), key.clone())).collect()
+    }
+
     /// The entry that lists this key, whatever its roles.
     pub fn find(&self, fingerprint: &Fingerprint) -> Option<&Signer> {
         self.list.iter().find(|signer| signer.is(fingerprint.into()))
@@ -236,7 +252,7 @@ impl Signers {
         self.with_role(role).find(|signer| signer.is(holder))
     }
 
-    /// Whether this file gives the key or name the role. It knows nothing of later rotations.
+    /// Whether this file gives the key or name the role.
     pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
         self.granting(holder, role).is_some()
     }
@@ -244,6 +260,14 @@ impl Signers {
     /// The entries that have it, in the file's order. One signer may come twice.
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Signer> {
         self.list.iter().filter(move |signer| signer.roles.contains(&role))
+    }
+
+    /// Each signer who has one of the roles, with a key.
+    pub fn names_with_keys(&self, roles: &[Role]) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let able =
+            self.list.iter().filter(|each| each.key.is_some() && roles.iter().any(|role| each.roles.contains(role)));
+        able.filter(|signer| seen.insert(signer.id())).map(|signer| signer.name.clone()).collect()
     }
 
     /// The entries that may approve or override.

@@ -15,8 +15,10 @@ use crate::repo::{Id, hex_id};
 
 pub(super) const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 
-/// The format of the records and facts that this version writes.
-pub const FORMAT: u32 = 2;
+/// The format of the ledger, the decisions and the facts that this version writes.
+pub const FORMAT: u32 = 3;
+/// Withdrawals and lifts in notes have not changed since this format, so version 0.2.0 obeys them too.
+pub const FORMAT_2: u32 = 2;
 
 /// One record, less its signature.
 #[derive(Debug, Clone, Serialize)]
@@ -74,7 +76,7 @@ pub enum RecordKind {
 }
 
 impl RecordKind {
-    /// These two count by the newest signers, and `sync` never holds them back.
+    /// `sync` never holds these two back.
     pub fn is_withdrawal_or_lift(self) -> bool {
         matches!(self, Self::Withdrawal | Self::Lift)
     }
@@ -135,6 +137,12 @@ pub struct DecisionRecord {
     pub since: Option<NamedCommit>,
     /// What `since` would have been without `--since`.
     pub last_release: Option<NamedCommit>,
+    /// The name that `--as` gave it.
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub intended: Option<String>,
+    /// The id of the commit's tree. Formats 1 and 2 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tree: Option<String>,
     pub anchor: AnchorRecord,
     #[serde(with = "hex_id")]
     pub root: Id,
@@ -226,7 +234,8 @@ pub struct NamedCommit {
     pub commit: Id,
 }
 
-/// The anchor, and the hashes of what it gave.
+/// In formats 1 and 2: the release whose files judged the commit, and the hashes of those files.
+/// In format 3, no decision takes its authority from a commit, and this only names the root.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AnchorRecord {
@@ -277,12 +286,32 @@ pub enum SeenAs {
     PassedOver,
 }
 
-/// An approval or an override of one decision.
+/// A change of the terms, as its approvers sign it. What it does not list stays as it is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    /// The id of the last start or terms entry.
+    pub after: Digest,
+    pub format: u32,
+    /// The hash of the new signers' text.
+    pub signers: Option<Digest>,
+    pub projects: Vec<ProjectText>,
+}
+
+/// A project, and the hash of its criteria's text. With none, the project is deleted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProjectText {
+    pub project: Option<String>,
+    pub criteria: Option<Digest>,
+}
+
+/// An override of a decision, or an approval of a decision, of new terms, or of both.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SignOff {
     pub format: u32,
-    pub decision: Digest,
+    pub decision: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Proposal>,
     /// The name that the signers file gave the key at the time.
     pub signer: String,
     /// The signer that a delegate's key signed for.
@@ -301,7 +330,7 @@ impl SignOff {
     }
 }
 
-/// What `tag` relied on.
+/// What `tag` relied on, in format 2.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ReleaseRecord {
@@ -356,11 +385,11 @@ pub struct Lift {
 }
 
 /// Who withdrew or lifted, when and why.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Signatory {
     pub signer: String,
-    /// The newest verified release, whose signers list the key.
+    /// A commit whose signers list the key.
     #[serde(with = "hex_id")]
     pub signers_of: Id,
     pub time: Timestamp,

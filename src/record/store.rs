@@ -82,8 +82,17 @@ pub fn subject(repo: &Repo, commit: Id) -> Result<Subject> {
 
 /// Adds a line to a commit's note.
 pub fn append(repo: &Repo, commit: Id, line: &[u8]) -> Result<()> {
+    append_to_each(repo, commit, &[], line)
+}
+
+/// Adds a line to a commit's note, and in the same step to the notes on `others`, where it is looked for too.
+pub fn append_to_each(repo: &Repo, commit: Id, others: &[Id], line: &[u8]) -> Result<()> {
     update(repo, NOTES, |tip| {
-        let edits = Notes::at(repo, tip)?.adding(repo, commit, &[line])?;
+        let notes = Notes::at(repo, tip)?;
+        let mut edits = notes.adding(repo, commit, &[line])?;
+        for &other in others.iter().filter(|&&other| other != commit) {
+            edits.extend(notes.adding(repo, other, &[line])?);
+        }
         let tree = repo.edit_tree(tip, &edits)?;
         repo.write_commit(&format!("{OWN_MESSAGE}record on {commit}\n"), tree, tip.as_slice()).map(Some)
     })
@@ -155,17 +164,17 @@ pub fn read_facts<T: Storable>(repo: &Repo, digest: Digest) -> Result<T, FactsEr
     }
 }
 
-/// The release records that were signed in this clone and that no remote is known to have. Such a
-/// record counts for nothing once its tag is deleted, so that `git tag -d` undoes a slip.
+/// The entries that were signed in this clone, and that the remote is not known to have. Any other
+/// entry is published, however it came here.
 pub struct Unsent(PathBuf);
 
 impl Unsent {
-    /// The list is a folder in this clone's `.git`, with an empty file for each record.
+    /// The list is a folder in this clone's `.git`, with an empty file for each entry.
     pub fn of(repo: &Repo) -> Self {
         Self(repo.state_folder().join("unsent"))
     }
 
-    /// To be called before the record is stored.
+    /// To be called before the entry is stored.
     pub fn add(&self, record: Digest) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(&self.0)?;
@@ -180,7 +189,7 @@ impl Unsent {
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
-    /// For a record that was sent. From then on, deleting its tag does not undo it.
+    /// For an entry that was published or dropped.
     pub fn remove(&self, record: Digest) {
         // Another sync may have been quicker.
         std::fs::remove_file(self.0.join(record.to_string())).ok();

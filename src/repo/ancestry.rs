@@ -66,10 +66,13 @@ impl Ancestry {
         Ok(graph)
     }
 
-    /// The same graph with one more mark. It must have that commit.
-    pub fn with_mark(&self, id: Id) -> Self {
-        let mut graph = self.clone();
-        graph.spread_marks([self.marks.as_slice(), &[id]].concat());
+    /// The same commits with other marks, which it must have.
+    pub fn marked_at(&self, marks: Vec<Id>) -> Self {
+        let (mut graph, no_marks) = (self.clone(), Arc::new(FixedBitSet::new()));
+        for node in &mut graph.nodes {
+            (node.mark, node.marks_before) = (None, no_marks.clone());
+        }
+        graph.spread_marks(marks);
         graph
     }
 
@@ -133,6 +136,19 @@ impl Ancestry {
             self.nodes[node].marks_before = before;
         }
         self.marks = marks;
+    }
+
+    /// Whether it has no commit at all.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    /// Those of `commits` that `id` reaches, nearest first.
+    pub fn nearest_first(&self, id: Id, mut commits: Vec<Id>) -> Vec<Id> {
+        let reached = self.up_to(id);
+        commits.retain(|&commit| self.contains(&reached, commit));
+        commits.sort_by_cached_key(|&commit| std::cmp::Reverse(self.rank(commit)));
+        commits
     }
 
     /// Whether one of the graph's tips or marks reaches the commit.

@@ -25,3 +25,23 @@ pub mod hex_id {
         parse_id(&text).ok_or_else(|| de::Error::custom("not the id of a git object"))
     }
 }
+
+/// As `hex_id`, for a list.
+pub mod hex_ids {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{Id, hex_id};
+
+    #[derive(Deserialize)]
+    struct Hex(#[serde(with = "hex_id")] Id);
+
+    /// Writes each whole id.
+    pub fn serialize<S: Serializer>(ids: &[Id], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(ids.iter().map(Id::to_string))
+    }
+
+    /// Refuses the list if any id is wrong.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Id>, D::Error> {
+        Ok(Vec::<Hex>::deserialize(deserializer)?.into_iter().map(|Hex(id)| id).collect())
+    }
+}

@@ -23,7 +23,7 @@ pub use authors::{Author, CommitLine, Mailmap};
 pub use change::{Change, LineRange};
 pub use diff::parse_changed_list;
 pub use handle::Repo;
-pub use id::{Id, hex_id, parse_id};
+pub use id::{Id, hex_id, hex_ids, parse_id};
 pub use lender::Lender;
 pub use objects::{ObjectKind, TreeFile};
 pub use past::{Difference, Move, MoveKind};

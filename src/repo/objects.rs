@@ -96,6 +96,23 @@ impl Repo {
         self.git.find_commit(commit).and_then(|found| Ok(found.tree_id()?.detach())).map_err(missing(commit))
     }
 
+    /// The commit's top folder, and its parents.
+    pub fn tree_and_parents(&self, commit: Id) -> Result<(Id, Vec<Id>)> {
+        let found = self.git.find_commit(commit).map_err(missing(commit))?;
+        let tree = found.tree_id().map_err(missing(commit))?.detach();
+        Ok((tree, found.parent_ids().map(|id| id.detach()).collect()))
+    }
+
+    /// The one commit whose id starts with these digits. No ref is looked at, whatever its name.
+    pub fn commit_by_id(&self, digits: &str) -> Option<Id> {
+        let prefix = gix::hash::Prefix::from_hex(digits).ok()?;
+        if digits.len() > self.git.object_hash().len_in_hex() {
+            return None;
+        }
+        let found = self.git.objects.lookup_prefix(prefix, None).ok()??.ok()?;
+        self.has_commit(found).then_some(found)
+    }
+
     /// The committer's date, which anyone can forge. One that is out of range gives 1970.
     pub fn commit_time(&self, commit: Id) -> Result<Timestamp> {
         let time = self.git.find_commit(commit).and_then(|found| found.time()).map_err(missing(commit))?;

@@ -95,6 +95,17 @@ impl Program {
         self.fetch_with("--unshallow", remote, &tips.join("\n"))
     }
 
+    /// Brings these refs or commits, each with so many commits behind it.
+    pub fn fetch_to_depth(&self, remote: &str, depth: u32, wanted: &[&str]) -> Result<()> {
+        self.fetch_with(&format!("--depth={depth}"), remote, &wanted.join("\n"))
+    }
+
+    /// Deletes a ref of ours on the remote, unless it has moved.
+    pub fn delete_ref(&self, remote: &str, name: &str, at: Id) -> Result<()> {
+        let (lease, spec) = (format!("--force-with-lease={name}:{at}"), format!(":{name}"));
+        self.run(&["push", "--quiet", "--no-verify", &lease, "--", remote, &spec], "").map(drop)
+    }
+
     /// Brings these very objects, as git itself does when a partial clone needs one.
     pub(super) fn fetch_objects(&self, remote: &str, filter: &str, ids: &[Id]) -> Result<()> {
         let wanted: String = ids.iter().map(|id| format!("{id}\n")).collect();

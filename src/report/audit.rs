@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::gate::{gate_name, recorded_entry};
+use super::gate::{gate_entry, gate_name, recorded_entry};
 use super::obstacles::{Wording, wording};
 use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
@@ -11,7 +11,8 @@ use super::{audit_json, matrix, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::period::Period;
 use crate::gates::{Concerns, Figures, Status, Verdict};
-use crate::trust::{Decision, Remark, Withdrawn};
+use crate::ledger::Withdrawn;
+use crate::release::{Decision, Remark};
 use crate::words::{count, first_of, list, moment, some_of};
 
 /// Such as "3 releases verified, 0 not verified", with the tone of the answer for `--all`.
@@ -61,7 +62,7 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
             .add(Block::Text("This tag is older than the project's signers, so nothing is proved about it.".into()));
     }
     let (mut causes, mut steps) = (Vec::new(), Vec::new());
-    for obstacle in assessment.obstacles() {
+    for obstacle in &assessment.obstacles {
         let Wording { cause, next_step } = wording(obstacle, Some(&assessment.target));
         causes.push(format!("{}: {cause} [{}]", audit.name(), obstacle.code()));
         steps.push(next_step);
@@ -72,6 +73,12 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
         let heading = if assessment.is_releasable() { "Signed off with these gates open" } else { "Open gates" };
         let open = rerun.particulars.open_gates.iter();
         page.section(heading, open.map(|gate| recorded_entry(gate, rerun.results.strict)));
+    }
+    if let Some(decision) = assessment.decision.as_ref().filter(|decision| decision.asked.needs_person()) {
+        page.section(
+            "The terms ask for a sign-off",
+            decision.asked.open_gates().iter().map(|gate| gate_entry(gate, false, false)),
+        );
     }
     page.section("What to do", [Block::List(steps)]);
     let Some(decision) = &assessment.decision else { return };
@@ -92,17 +99,18 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
 fn add_record(page: &mut Page, audit: &Audit, decision: &Decision) {
     let assessment = &audit.assessment;
     let mut fields = release::decision_fields(decision, &assessment.target, &assessment.artifacts);
-    fields.push(release::authors_field(&audit.authors));
+    fields.extend(assessment.entered.map(|entered| ("Entered", format!("{} on {}", entered.id, moment(entered.time)))));
+    fields.extend((!audit.authors.is_empty()).then(|| release::authors_field(&audit.authors)));
     let has_older_rules = assessment.remarks.iter().any(|remark| matches!(remark, Remark::OlderRules { .. }));
     let result = if has_older_rules { "made" } else { "the same verdict" };
     fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
     page.section("The decision", [Block::Fields(fields)]);
     page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
-    let no_gos = release::earlier_no_gos(assessment).into_iter().map(release::other_check_line);
+    let no_gos = assessment.earlier_no_gos.iter().map(release::other_check_line);
     page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
     let later = assessment.later_checks.iter().map(release::other_check_line);
     page.section("Later checks, which change nothing", [Block::List(later.collect())]);
-    page.section(&format!("Edits since {}", decision.terms.criteria_name), [Block::List(release::edits(assessment))]);
+    page.section(&release::edits_heading(assessment), [Block::List(audit.edits.clone())]);
 }
 
 fn add_gates(page: &mut Page, audit: &Audit, decision: &Decision, detail: Detail) {
@@ -129,8 +137,8 @@ pub(super) fn add_concerns(page: &mut Page, concerns: &Concerns, shown: usize) {
     }
 }
 
-pub(super) fn withdrawal_line(Withdrawn { signer, time, reason, .. }: &Withdrawn) -> String {
-    format!("by {signer} on {}: {reason}", moment(*time))
+pub(super) fn withdrawal_line(Withdrawn { body, .. }: &Withdrawn) -> String {
+    format!("by {} on {}: {}", body.signer, moment(body.time), body.reason)
 }
 
 /// The audits of one commit or artifact, or with `is_all`, of every release in the period.
@@ -139,18 +147,20 @@ pub struct VerifyReport {
     pub is_all: bool,
     /// The tags that look like versions and belong to no project.
     pub unclaimed_tags: Vec<String>,
+    /// The releases that are in the ledger, and have no tag here.
+    pub untagged: Vec<String>,
     pub period: Period,
 }
 
 impl From<Vec<Audit>> for VerifyReport {
     fn from(audits: Vec<Audit>) -> Self {
-        Self { audits, is_all: false, unclaimed_tags: Vec::new(), period: Period::default() }
+        Self { audits, is_all: false, unclaimed_tags: Vec::new(), untagged: Vec::new(), period: Period::default() }
     }
 }
 
 impl From<All> for VerifyReport {
-    fn from(All { audits, unclaimed_tags, period, .. }: All) -> Self {
-        Self { audits, is_all: true, unclaimed_tags, period }
+    fn from(All { audits, unclaimed_tags, untagged, period, .. }: All) -> Self {
+        Self { audits, is_all: true, unclaimed_tags, untagged, period }
     }
 }
 
@@ -165,6 +175,12 @@ impl VerifyReport {
     }
 
     fn add_unclaimed(&self, page: &mut Page) {
+        if !self.untagged.is_empty() {
+            page.add(Block::Text(format!(
+                "Not audited: {}. The ledger has these releases, and this clone has no tags for them.",
+                some_of(&self.untagged)
+            )));
+        }
         if !self.unclaimed_tags.is_empty() {
             page.add(Block::Text(format!(
                 "Not audited: {}. These tags look like versions, and no project's `release.tags` matches them.",
@@ -196,7 +212,7 @@ impl VerifyReport {
         });
         page.section("Withdrawn", [Block::List(withdrawn.collect())]);
         let ungated = self.with(State::Ungated).map(|audit| {
-            let causes = audit.assessment.obstacles().iter().map(|obstacle| wording(obstacle, None).cause);
+            let causes = audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause);
             format!("{}: {}. The sign-off of {} named it.", audit.name(), list(causes), list(&audit.acknowledged_by))
         });
         page.section("Ungated", [Block::List(ungated.collect())]);
@@ -231,6 +247,6 @@ impl Report for VerifyReport {
 
     fn json(&self) -> impl serde::Serialize {
         let releases: Vec<_> = self.audits.iter().map(audit_json::audit).collect();
-        json!({ "verified": self.answer() == Answer::Yes, "releases": releases, "unclaimedTags": self.unclaimed_tags })
+        json!({ "verified": self.answer() == Answer::Yes, "releases": releases, "unclaimedTags": self.unclaimed_tags, "untagged": self.untagged })
     }
 }

@@ -6,8 +6,10 @@ use super::obstacles::wording;
 use super::{release, remarks};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
+use crate::ledger::Withdrawn;
+use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
-use crate::trust::{Decision, Inherited, SignedOff, Withdrawn};
+use crate::release::{Decision, Inherited};
 
 /// An entry of `signOffs`, which `log` prints too.
 pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) -> Value {
@@ -24,9 +26,9 @@ pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) ->
     })
 }
 
-/// An entry of `withdrawals`. `log` gives a lift the same shape.
-pub fn withdrawal(Withdrawn { record, signer, time, reason, .. }: &Withdrawn) -> Value {
-    json!({ "record": record, "signer": signer, "time": time, "reason": reason })
+/// An entry of `withdrawals`.
+pub fn withdrawal(Withdrawn { id, body, .. }: &Withdrawn) -> Value {
+    json!({ "record": id, "signer": body.signer, "time": body.time, "reason": body.reason })
 }
 
 fn bump(Inherited { from, files }: &Inherited) -> Value {
@@ -50,11 +52,12 @@ fn later_check(decision: &Decision) -> Value {
 /// An entry of `releases`. Every key is always there, and is null or empty if it does not apply.
 pub fn audit(audit: &Audit) -> Value {
     let assessment = &audit.assessment;
-    let (decision, terms) = (assessment.decision.as_deref(), assessment.terms.as_deref());
+    let decision = assessment.decision.as_deref();
+    let anchor = decision.and_then(|decision| decision.old.as_ref()).map(|old| old.anchor).or(assessment.root);
     let record = decision.map(|decision| &*decision.body);
     let artifacts = assessment.artifacts.iter().map(|file| json!({ "name": file.name, "sha256": file.digest.sha256 }));
     let (mut problems, mut obstacles) = (Vec::new(), Vec::new());
-    for obstacle in assessment.obstacles() {
+    for obstacle in &assessment.obstacles {
         let words = wording(obstacle, Some(&assessment.target));
         problems.extend((audit.state() != State::BeforeAdoption).then(|| words.to_string()));
         obstacles.push(json!({ "code": obstacle.code(), "cause": words.cause, "nextStep": words.next_step }));
@@ -69,11 +72,14 @@ pub fn audit(audit: &Audit) -> Value {
         "outcome": release::outcome(assessment),
         "record": decision.map(|decision| decision.id),
         "bump": assessment.inherited.as_ref().map(bump),
-        "releaseRecord": assessment.release_record,
+        "releaseRecord": assessment.entered.map(|entered| entered.id),
+        "ledger": audit.ledger.map(|tip| tip.to_string()),
+        "format": record.map(|record| record.format),
+        "predecessor": assessment.predecessor.as_ref().map(|last| &last.name),
         "signer": decision.map(|decision| json!({ "name": decision.signer, "key": decision.key })),
         "time": record.map(|record| record.time),
-        "root": terms.map(|terms| terms.root.to_string()),
-        "anchor": terms.map(|terms| terms.anchor.to_string()),
+        "root": assessment.root.map(|root| root.to_string()),
+        "anchor": anchor.map(|anchor| anchor.to_string()),
         "criteria": record.map(|record| &record.criteria),
         "evidence": record.map_or(&[][..], |record| &record.evidence),
         "artifacts": artifacts.collect::<Value>(),
@@ -83,11 +89,11 @@ pub fn audit(audit: &Audit) -> Value {
         "authors": audit.authors,
         "requirements": audit.rerun.as_ref().map(|rerun| &rerun.particulars.requirements),
         "risks": audit.rerun.as_ref().map(|rerun| &rerun.particulars.risks),
-        "earlierNoGos": release::earlier_no_gos(assessment).iter().map(|other| json!(other.id)).collect::<Value>(),
+        "earlierNoGos": assessment.earlier_no_gos.iter().map(|other| json!(other.id)).collect::<Value>(),
         "laterChecks": assessment.later_checks.iter().map(|later| later_check(later)).collect::<Value>(),
         "withdrawals": assessment.withdrawals().map(withdrawal).collect::<Value>(),
         "acknowledgedBy": audit.acknowledged_by,
-        "edits": release::edits(assessment),
+        "edits": audit.edits,
         "replayedFrom": release::replayed_from(audit),
         "obstacles": obstacles,
         "problems": problems,

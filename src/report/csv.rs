@@ -3,8 +3,8 @@
 use super::obstacles::wording;
 use super::release;
 use crate::actions::audit::Audit;
+use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
-use crate::trust::SignedOff;
 use crate::words::inert;
 
 /// Between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
@@ -73,7 +73,7 @@ fn release_row(audit: &Audit) -> [String; 11] {
         decision.map(|decision| decision.signer.clone()).unwrap_or_default(),
         joined(sign_offs.iter().map(in_words)),
         joined(sign_offs.iter().map(|sign_off| &sign_off.record.body.reason)),
-        joined(assessment.obstacles().iter().map(|obstacle| wording(obstacle, None).cause)),
+        joined(assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)),
     ]
 }
 

@@ -5,17 +5,16 @@ use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
 use super::gate::gate_entry;
-use super::obstacles::{who_could_sign, wording};
+use super::obstacles::{get_a_key, who_could_sign, wording};
 use super::page::{Block, Page};
 use super::render::Report;
-use super::{flaky, release};
+use super::{entries, flaky, release};
 use crate::actions::check::{Checked, Preview, Recorded};
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::gates::{
     EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Summary, Verdict, missing_kinds, summarise_baseline,
 };
-use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
 use crate::words::{short, some_of};
@@ -83,7 +82,7 @@ pub(super) fn reason(preview: &Preview) -> String {
         Preview::AlreadyReleased(outcome) => {
             format!("this commit is already a verified release ({})", outcome.of_release())
         }
-        Preview::NoKey => format!("there is no key. Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}"),
+        Preview::NoKey(approvers) => format!("there is no key. {}", get_a_key(approvers).trim_end_matches('.')),
         Preview::Failed(failure) => Error::from(failure).to_string().trim_end_matches('.').to_owned(),
     }
 }
@@ -120,7 +119,7 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
             return Some(who_could_sign(approvers));
         }
     };
-    Some(match (assessment.obstacles().first(), &assessment.decision) {
+    Some(match (assessment.obstacles.first(), &assessment.decision) {
         (Some(obstacle), _) if obstacle.follows_from_verdict() => wording(obstacle, Some(&assessment.target)).next_step,
         (Some(obstacle), _) => format!("Not releasable: {}", wording(obstacle, Some(&assessment.target))),
         (None, Some(decision)) if verdict >= Verdict::NeedsPerson => {
@@ -194,6 +193,7 @@ impl Report for DecisionReport<'_> {
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(notes(self.checked))]);
+        page.blocks.extend(entries::written(&self.checked.written).into_iter().map(Block::Text));
         page.blocks.extend(self.record_line().map(Block::Text));
         page
     }
@@ -223,7 +223,7 @@ impl Report for DecisionReport<'_> {
             baseline: summarise_baseline(inputs).map(|(name, summary)| BaselineJson { name, summary }),
             plan: decision.plan.clone(),
             gates: decision.gates.iter().map(gate).collect(),
-            notes: notes(self.checked),
+            notes: [notes(self.checked), entries::written(&self.checked.written)].concat(),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What a command that changes something says that it did, a line each.
 
-use super::obstacles::wording;
+use super::entries;
+use super::obstacles::{ask, wording};
 use crate::actions::sign_off::SignedOff;
-use crate::actions::sync::Synced;
-use crate::actions::tag::{Published, ReleaseRecord, Tagged};
+use crate::actions::sync::{Dropped, Synced};
+use crate::actions::tag::{Entering, Published, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
 
@@ -22,7 +23,7 @@ pub fn published(name: &str, remote: &str, Published { tagged, branch }: &Publis
     lines
 }
 
-fn made_tag(name: &str, Tagged { commit, decision, release_record }: &Tagged) -> Vec<String> {
+fn made_tag(name: &str, Tagged { commit, decision, entry }: &Tagged) -> Vec<String> {
     let bump = (*commit != decision.commit).then(|| format!(", as a version bump of {}", short(decision.commit)));
     let mut lines = vec![format!(
         "Tagged {} as {name}: {}{}.",
@@ -30,30 +31,43 @@ fn made_tag(name: &str, Tagged { commit, decision, release_record }: &Tagged) ->
         decision.outcome().of_release(),
         bump.unwrap_or_default()
     )];
-    const UNSIGNED: &str = "No release record was signed, so a later no-go on this commit can count against it";
-    match release_record {
-        ReleaseRecord::Signed(id) => lines.push(format!("Signed the release record {}.", id.short())),
-        ReleaseRecord::PreRelease => {}
-        ReleaseRecord::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
-        ReleaseRecord::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
+    const UNSIGNED: &str =
+        "It has no entry in the ledger, and is judged afresh until a signer's `release-gate sync` enters it";
+    match entry {
+        Entering::Signed(id) => lines.push(format!("Entered it in the ledger, as {}.", id.short())),
+        Entering::Needless => {}
+        Entering::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
+        Entering::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
     }
     lines
 }
 
-/// The new records, and whether the commit is now releasable.
-pub fn signed_off(SignedOff { records, assessment }: &SignedOff) -> Vec<String> {
-    let next_step = match assessment.obstacles().first() {
-        Some(obstacle) => format!("Not yet releasable: {}", wording(obstacle, Some(&assessment.target))),
-        None if assessment.target.tag.is_some() => "Share the record with `release-gate sync`.".into(),
-        None => "Tag it with `release-gate tag NAME`, or share the record with `release-gate sync`.".into(),
+/// The new records, what they have brought into force, and whether the commit is now releasable.
+pub fn signed_off(SignedOff { records, written, terms_lack, assessment }: &SignedOff) -> Vec<String> {
+    const SHARE: &str = "Share the record with `release-gate sync`.";
+    let next_step = match (assessment, terms_lack) {
+        (Some(found), _) if !found.is_releasable() => {
+            format!("Not yet releasable: {}", wording(&found.first_obstacle(), Some(&found.target)))
+        }
+        (_, Some(lack)) => format!(
+            "The change of the terms lacks {}. {SHARE} {}",
+            count(lack.approvals, "approval"),
+            ask(&lack.ask, Some(&lack.target))
+        ),
+        (Some(found), None) if found.target.tag.is_none() => {
+            "Tag it with `release-gate tag NAME`, or share the record with `release-gate sync`.".into()
+        }
+        (_, None) => SHARE.into(),
     };
-    vec![String::new(), format!("Signed, and recorded as {}. {next_step}", list(records.iter().map(|id| id.short())))]
+    let signed = format!("Signed, and recorded as {}. {next_step}", list(records.iter().map(|id| id.short())));
+    [vec![String::new()], entries::written(written), vec![signed]].concat()
 }
 
 /// What was taken back, and a reminder to sync.
-pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<String> {
+pub fn withdrew(Withdrew { record, commit, signer, tags, is_name_only }: &Withdrew) -> Vec<String> {
     let what = match tags.as_slice() {
         [] => format!("commit {}, which can no longer be released", short(commit)),
+        tags if *is_name_only => format!("the name {}; commit {} can take another", list(tags), short(commit)),
         tags => format!("{}, on commit {}", list(tags), short(commit)),
     };
     vec![
@@ -63,8 +77,8 @@ pub fn withdrew(Withdrew { record, commit, signer, tags }: &Withdrew) -> Vec<Str
 }
 
 /// What was fetched, pushed and held back. Any password in the remote's address is left out.
-pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
-    let remote = without_secrets(remote);
+pub fn synced(synced: &Synced) -> Vec<String> {
+    let remote = without_secrets(&synced.remote);
     let mut lines = Vec::new();
     if synced.fetched_history {
         lines.push("Fetched the history that this shallow clone lacked.".into());
@@ -78,6 +92,7 @@ pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     if !synced.new_tags.is_empty() {
         lines.push(format!("Fetched tags: {}.", some_of(&synced.new_tags)));
     }
+    lines.extend(entries::written(&synced.written));
     if synced.pushed {
         lines.push(format!("Pushed records to {remote}."));
     }
@@ -86,23 +101,45 @@ pub fn synced(remote: &str, synced: &Synced) -> Vec<String> {
     } else if !synced.fetched && !synced.pushed && !synced.left_out_old {
         lines.push(format!("This clone has every record that {remote} has."));
     }
-    if synced.held_back.unpublished > 0 {
+    if synced.held_back > 0 {
         lines.push(format!(
             "Held back {} on commits that no release tag and no branch of {remote} reaches. Push the branch, then \
              sync again.",
-            count(synced.held_back.unpublished, "record")
+            count(synced.held_back, "record")
         ));
     }
-    for stopped in &synced.held_back.stopped_tags {
-        if let (Some(tag), Some(obstacle)) = (&stopped.target.tag, stopped.obstacles().first()) {
-            let why = wording(obstacle, Some(&stopped.target));
-            lines.push(format!("Held back the release record of {}, which may not be pushed: {why}", tag.name));
-        }
-    }
+    lines.extend(of_ledger(synced, &remote));
     if !synced.differing_tags.is_empty() {
         lines.push(format!(
             "These tags are on another commit at {remote}, and were left alone: {}. Find out which is right.",
             some_of(&synced.differing_tags)
+        ));
+    }
+    lines
+}
+
+fn of_ledger(synced: &Synced, remote: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    if synced.lost_entries > 0 && synced.published_by.is_none() {
+        let lost = format!("The ledger of {remote} had lost its last {}", count(synced.lost_entries, "commit"));
+        let then = if synced.pushed { "which this clone has put back" } else { "which `release-gate sync` puts back" };
+        lines.push(format!("{lost}, {then}. Find out who cut it."));
+    }
+    if !synced.waiting.is_empty() {
+        let why = match &synced.published_by {
+            Some(publisher) => format!("Only {publisher} takes new entries."),
+            None => "Push the branch, and any tag that was made by hand, then sync again.".into(),
+        };
+        lines.push(format!("Not yet published: {}. {why}", some_of(&synced.waiting)));
+    }
+    for Dropped { event, target, obstacle } in &synced.dropped {
+        let why = wording(obstacle, target.as_ref());
+        lines.push(format!("Dropped the pending entry \"{event}\": {why} [{}]", obstacle.code()));
+    }
+    if synced.protected {
+        lines.push(format!(
+            "The ledger of {remote} is on the branch gate-ledger. In the host's settings for that branch, forbid force \
+             pushes and deletion, and require a linear history. Let all who sign push to it, with no pull request."
         ));
     }
     lines

@@ -7,6 +7,7 @@ use super::figures;
 use super::page::{Block, Entry, Page, Tone};
 use super::render::Report;
 use crate::actions::check::Planned;
+use crate::actions::signers::{File, Listed};
 use crate::criteria::{Criteria, Loaded};
 use crate::gates::{self, GateId, Inputs, Need, catalog};
 use crate::kinds::shared::declaration::Runs;
@@ -185,13 +186,29 @@ impl Report for GatesReport {
     }
 }
 
-impl Report for Signers {
+impl Report for Listed {
     fn page(&self) -> Page {
         let row = |signer: &Signer| {
             let key = signer.fingerprint().map_or("none".into(), ToString::to_string);
             vec![signer.name.clone(), list(&signer.roles), key, list(&signer.emails)]
         };
-        Page { blocks: vec![Block::Table(&["Name", "Roles", "Key", "Addresses"], self.list.iter().map(row).collect())] }
+        let mut page = Page::default();
+        page.add(Block::Table(&["Name", "Roles", "Key", "Addresses"], self.signers.list.iter().map(row).collect()));
+        match &self.file {
+            File::Same => {}
+            File::WillStartTrust => {
+                page.add(Block::Text("These are the file's. The first recorded check puts them in force.".into()))
+            }
+            File::Older => page
+                .add(Block::Text("These are in force. This branch has an older file, which changes nothing.".into())),
+            File::Proposes(changes) => {
+                page.section("The file proposes", [Block::List(changes.clone())]);
+                page.add(Block::Text(
+                    "That counts once it is committed, and approved with `release-gate approve`.".into(),
+                ));
+            }
+        }
+        page
     }
 
     fn json(&self) -> impl serde::Serialize {
@@ -204,7 +221,8 @@ impl Report for Signers {
                 "emails": signer.emails,
             })
         };
-        json!({ "signers": self.list.iter().map(entry).collect::<Value>() })
+        let proposed = if let File::Proposes(changes) = &self.file { &changes[..] } else { &[] };
+        json!({ "signers": self.signers.list.iter().map(entry).collect::<Value>(), "proposed": proposed })
     }
 }
 

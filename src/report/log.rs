@@ -6,12 +6,15 @@ use serde_json::{Value, json};
 use super::obstacles::ignored_lines;
 use super::page::{Block, Page};
 use super::render::Report;
-use super::{audit_json, csv, remarks};
+use super::{audit_json, csv, entries, remarks};
 use crate::actions::log::{Log, Logged};
 use crate::actions::period::Period;
 use crate::digest::Digest;
+use crate::ledger::Withdrawn;
+use crate::record::entry::LiftedBy;
+use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
-use crate::trust::{Decision, KeyTrust, Remark, SignedOff, Withdrawn};
+use crate::release::{Decision, KeyTrust};
 use crate::words::{count, list, moment, short};
 
 const COLUMNS: &[&str] = &["Time", "Commit", "Record", "Signer", "What"];
@@ -34,7 +37,7 @@ fn decision_line(logged: &Logged, decision: &Decision) -> Line {
         _ if is_ruling && !logged.tags.is_empty() => decision.outcome().of_release(),
         _ if is_ruling => decision.outcome().to_string(),
         KeyTrust::Pending => format!("{verdict}, by a key that is not yet approved"),
-        KeyTrust::RemovedBy(_) => format!("{verdict}, by a key that was removed"),
+        KeyTrust::Removed => format!("{verdict}, by a key that was removed"),
         KeyTrust::Trusted if is_later => format!("{verdict}, a later check"),
         KeyTrust::Trusted => format!("{verdict}, superseded"),
     };
@@ -62,7 +65,7 @@ fn decision_line(logged: &Logged, decision: &Decision) -> Line {
 fn sign_off_line(sign_off: &SignedOff) -> Line {
     let body = &sign_off.record.body;
     let kind = if sign_off.role == Role::Approve { "approval" } else { "override" };
-    let what = format!("{kind} of {}: {}", body.decision.short(), body.reason);
+    let what = format!("{kind} of {}: {}", body.decision.map_or("the terms".into(), |id| id.short()), body.reason);
     Line {
         time: body.time,
         id: sign_off.record.id,
@@ -72,32 +75,26 @@ fn sign_off_line(sign_off: &SignedOff) -> Line {
     }
 }
 
-/// `kind` is `withdrawal` or `lift`.
-fn withdrawal_line(kind: &str, signed: &Withdrawn) -> Line {
-    let mut json = audit_json::withdrawal(signed);
-    json["type"] = kind.into();
-    Line {
-        time: signed.time,
-        id: signed.record,
-        signer: signed.signer.clone(),
-        what: format!("{kind}: {}", signed.reason),
-        json,
-    }
+/// The withdrawal, and each signature that lifted it.
+fn withdrawal_lines(withdrawn: &Withdrawn) -> Vec<Line> {
+    let line = |kind: &str, id: Digest, signer: &str, time, reason: &str| {
+        let json = json!({ "type": kind, "record": id, "signer": signer, "time": time, "reason": reason });
+        Line { time, id, signer: signer.to_owned(), what: format!("{kind}: {reason}"), json }
+    };
+    let (body, lifts) = (&withdrawn.body, withdrawn.lifted_by.iter());
+    let lifts = lifts.map(|LiftedBy { record, by }| line("lift", *record, &by.signer, by.time, &by.reason));
+    [line("withdrawal", withdrawn.id, &body.signer, body.time, &body.reason)].into_iter().chain(lifts).collect()
 }
 
 fn lines_of(logged: &Logged) -> Vec<Line> {
     let mut lines = Vec::new();
-    for decision in logged.entry.decisions_of(&logged.project) {
+    for decision in &logged.decisions {
         lines.push(decision_line(logged, decision));
-        let own = decision.sign_offs.iter().filter(|sign_off| sign_off.record.body.decision == decision.id);
+        let own = decision.sign_offs.iter().filter(|sign_off| sign_off.record.body.decision == Some(decision.id));
         lines.extend(own.map(sign_off_line));
     }
-    lines.extend(logged.withdrawals.in_force.iter().map(|withdrawn| withdrawal_line("withdrawal", withdrawn)));
-    for remark in &logged.withdrawals.remarks {
-        if let Remark::Lifted { withdrawn, by } = remark {
-            lines.extend([withdrawal_line("withdrawal", withdrawn), withdrawal_line("lift", by)]);
-        }
-    }
+    lines.extend(logged.approvals_of_terms.iter().map(sign_off_line));
+    lines.extend(logged.withdrawals.iter().flat_map(withdrawal_lines));
     lines
 }
 
@@ -129,7 +126,7 @@ pub(super) fn table_of_unreleased(log: &Log) -> Block {
 
 fn table(lines: Vec<(&Logged, Line)>) -> Block {
     let row = |(logged, line): (&Logged, Line)| {
-        let commit = list([short(logged.entry.commit)].iter().chain(&logged.project).chain(&logged.tags));
+        let commit = list([short(logged.commit)].iter().chain(&logged.project).chain(&logged.tags));
         vec![moment(line.time), commit, line.id.short(), line.signer, line.what]
     };
     Block::Table(COLUMNS, lines.into_iter().map(row).collect())
@@ -140,7 +137,7 @@ pub fn csv(log: &Log) -> String {
     let row = |(logged, line): (&Logged, Line)| {
         [
             line.time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
-            logged.entry.commit.to_string(),
+            logged.commit.to_string(),
             logged.project.clone().unwrap_or_default(),
             csv::joined(&logged.tags),
             line.id.to_string(),
@@ -155,11 +152,11 @@ pub fn csv(log: &Log) -> String {
 
 fn notes(log: &Log) -> Vec<String> {
     let mut notes = Vec::new();
-    for Logged { entry, withdrawals, .. } in &log.commits {
-        let commit = short(entry.commit);
+    for logged in &log.commits {
+        let commit = short(logged.commit);
         let ignored =
-            entry.ignored.iter().map(|(&why, &lines)| format!("Ignored on {commit}: {}.", ignored_lines(why, lines)));
-        let void = withdrawals.remarks.iter().filter(|remark| !matches!(remark, Remark::Lifted { .. }));
+            logged.ignored.iter().map(|(&why, &lines)| format!("Ignored on {commit}: {}.", ignored_lines(why, lines)));
+        let void = logged.remarks.iter();
         let own: Vec<_> =
             ignored.chain(void.map(|remark| format!("On {commit}: {}", remarks::in_words(remark)))).collect();
         // The projects of one commit share its note.
@@ -191,17 +188,24 @@ impl Report for Log {
         if let Some(most) = self.most.filter(|&most| most < all) {
             page.add(Block::Text(format!("These are the newest {most} of {all} records. `-n {all}` shows all.")));
         }
+        let newest = self.entries.len().saturating_sub(self.most.unwrap_or(usize::MAX));
+        let shown = self.entries.iter().enumerate().filter(|(index, step)| *index >= newest || step.fault.is_some());
+        page.section("The ledger", [entries::table(&shown.map(|(_, step)| step).collect::<Vec<_>>())]);
         page.section("Notes", [Block::List(notes(self))]);
         page
     }
 
     fn json(&self) -> impl serde::Serialize {
         let record = |(logged, Line { mut json, .. }): (&Logged, Line)| {
-            json["commit"] = logged.entry.commit.to_string().into();
+            json["commit"] = logged.commit.to_string().into();
             json["project"] = json!(logged.project);
             json["tags"] = json!(logged.tags);
             json
         };
-        json!({ "records": wanted_lines(self).into_iter().map(record).collect::<Value>(), "notes": notes(self) })
+        json!({
+            "records": wanted_lines(self).into_iter().map(record).collect::<Value>(),
+            "entries": self.entries.iter().rev().map(entries::json).collect::<Value>(),
+            "notes": notes(self),
+        })
     }
 }

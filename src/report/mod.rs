@@ -1,4 +1,4 @@
-//! Text, Markdown, JSON and HTML from one model, and the words for what `trust/` finds.
+//! Text, Markdown, JSON and HTML from one model, and the words for what `release/` finds.
 //!
 //! Builders put users' text into a `Page` as it is. Each renderer escapes all of it, in one place.
 
@@ -8,6 +8,8 @@ pub mod audit_page;
 pub mod csv;
 pub mod decision;
 pub mod done;
+mod entries;
+mod faults;
 mod figures;
 mod flaky;
 mod gate;

@@ -2,11 +2,16 @@
 
 use std::fmt::{self, Display};
 
+use super::faults;
 use crate::bump::StatedVersion;
+use crate::digest::Digest;
+use crate::ledger::Withdrawn;
+use crate::record::chain::{BRANCH, LEDGER};
 use crate::record::envelope::Rejection;
 use crate::record::facts::FactsFault;
+use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers::{self, Role};
-use crate::trust::{Approvers, Bar, Difference, Loss, NamedBy, Obstacle, Place, ReplayedFrom, Target, Topic};
+use crate::release::{Approvers, Bar, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Target, Topic};
 use crate::words::{count, list, moment, short, some_of};
 
 const FETCH: &str = "Fetch the records with `release-gate sync --fetch`.";
@@ -26,7 +31,7 @@ impl Display for Wording {
     }
 }
 
-fn said(cause: impl Into<String>, next_step: impl Into<String>) -> Wording {
+pub(super) fn said(cause: impl Into<String>, next_step: impl Into<String>) -> Wording {
     Wording { cause: cause.into(), next_step: next_step.into() }
 }
 
@@ -35,6 +40,65 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
     let ask = |approvers| ask(approvers, target);
     let this = target.map_or("HEAD".into(), name_of);
     match obstacle {
+        Obstacle::LedgerMissing => said(
+            "records here show that this repository has a ledger, and this clone has none",
+            "Fetch it with `release-gate sync --fetch`. If the remote has lost it, run `release-gate sync` in a clone \
+             that has it.",
+        ),
+        Obstacle::LedgerHasMerge(merge) => said(
+            format!("the ledger has a merge, {}, so its entries have no order", short(merge)),
+            format!(
+                "An administrator mends it by setting the remote's ledger to {}^, its last commit before the merge. \
+                     Then run `release-gate sync` in each clone that has written entries.",
+                short(merge)
+            ),
+        ),
+        Obstacle::LedgerSplit { ours, theirs } => said(
+            format!(
+                "two copies of the ledger differ: one goes on with {}, and the other with {}",
+                short(ours),
+                short(theirs)
+            ),
+            format!(
+                "Someone has rewritten one of them; compare them with `git log`. If this clone's is right, an \
+                     administrator sets the remote's ledger to {}^, and `release-gate sync` here puts the rest back. \
+                     If the remote's is, run `git update-ref -d {LEDGER}`, then `release-gate sync --fetch`.",
+                short(theirs)
+            ),
+        ),
+        Obstacle::LedgerIsOnBranch => {
+            said(format!("the ledger of this repository is {BRANCH}"), "Send entries with `release-gate sync`.")
+        }
+        Obstacle::FalseStart(fault) => said(
+            format!("the ledger's start cannot be believed: {}", start_fault(fault)),
+            format!(
+                "Rely on nothing here, and tell the maintainers. An administrator deletes {LEDGER} and {BRANCH} on \
+                     the remote, and a clone that has every release then starts it again."
+            ),
+        ),
+        Obstacle::StaleStart(fault) => said(
+            format!("this clone started a ledger before it had all the records: {}", start_fault(fault)),
+            "Run `release-gate sync --key FILE` with a signer's key, which starts it again.",
+        ),
+        Obstacle::PinDoesNotHold { pinned, root, start } => said(
+            format!(
+                "the trusted commit {} is not where this ledger's trust starts, which is {}",
+                short(pinned),
+                short(root)
+            ),
+            match start {
+                Some(start) => pin_second_start(start),
+                None => {
+                    "Ask the maintainers which is right. If every key was lost and trust is to start afresh there, \
+                         run `release-gate check` on it with a new key."
+                        .into()
+                }
+            },
+        ),
+        Obstacle::SecondStart(start) => {
+            said("trust was started afresh, as a second root that is not pinned here", pin_second_start(start))
+        }
+        Obstacle::NotAdmitted(fault) => faults::wording(fault),
         Obstacle::NoSigners => said(
             format!("it has no {}, so nothing is recorded for it", signers::PATH),
             "Run `release-gate init`, commit, then check. On an old branch, commit today's .release-gate folder. \
@@ -50,38 +114,31 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             ),
             "Ask the maintainers which is theirs, and name it with --trust or git config releaseGate.trust.",
         ),
-        Obstacle::NeedsUpgrade { record, on } => said(
-            format!(
-                "a trusted key signed the record {} on {on}, and this version cannot understand it",
-                record.short()
-            ),
+        Obstacle::NeedsUpgrade(record) => said(
+            format!("a trusted key signed the record {}, and this version cannot understand it", record.short()),
             UPGRADE,
         ),
-        Obstacle::Withdrawn(withdrawn) => said(
+        Obstacle::Withdrawn { withdrawn: Withdrawn { id, body, .. }, lacking } => said(
             format!(
                 "it was withdrawn by {} on {}: {}",
-                withdrawn.signer,
-                moment(withdrawn.time),
-                withdrawn.reason.trim_end_matches('.')
+                body.signer,
+                moment(body.time),
+                body.reason.trim_end_matches('.')
             ),
             format!(
-                "Release a later commit. If the withdrawal was a mistake, a signer with the role `override` can run \
-                 `release-gate override {this} --decision {} --reason \"...\"`.",
-                withdrawn.record.short()
+                "Release a later commit, with other code. If the withdrawal was a mistake, {} with the role `override` \
+                 can run `release-gate override {this} --decision {} --reason \"...\"`.",
+                if *lacking > 1 { format!("{lacking} signers") } else { "a signer".into() },
+                id.short()
             ),
         ),
-        Obstacle::RecordMissing { record, named_by: NamedBy::Tag } => said(
+        Obstacle::RecordMissing(record) => said(
             format!("the record {} that the tag names is missing or was changed", record.short()),
             fetch_or_withdraw(&this),
         ),
-        Obstacle::RecordMissing { record, named_by: NamedBy::Record } => said(
-            format!("the earlier decision {} on it is missing or was changed", record.short()),
-            fetch_or_withdraw(&this),
-        ),
-        Obstacle::UntrustedPin(record) => said(
-            format!("the tag names the record {}, which no trusted key signed for it", record.short()),
-            "Delete the tag, and make it with `release-gate tag`.",
-        ),
+        Obstacle::Unproved => {
+            said("the decision that the ledger names is not one that this commit may rest on", DISTRUST)
+        }
         Obstacle::NoDecision => said("no decision is recorded on it", no_decision(target)),
         Obstacle::NotABump { parent, fault } => said(
             format!("it has no decision, and is no version bump of {}: {fault}", short(parent)),
@@ -101,6 +158,10 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
                 "Choose a higher one. If {last} was a slip, withdraw it first. A floating tag is made with `git tag`."
             ),
         ),
+        Obstacle::VersionNotBelow { later } => said(
+            format!("its version is above that of {later}, which was released from a later commit"),
+            format!("Choose a lower one, or release a commit that has {later} among its ancestors."),
+        ),
         Obstacle::VersionDiffers(StatedVersion { path, line, version }) => said(
             format!("{path}:{line} gives the version {version}"),
             "Name the tag after that, or commit the new version first. If that file does not hold the release's version, take it out of `release.bump`.",
@@ -111,14 +172,13 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             ),
             "Make that release first, or point the tag at one.",
         ),
-        Obstacle::UntrustedDecision { ignored, keys_of } => said(
+        Obstacle::UntrustedDecision { ignored } => said(
             format!(
                 "no trusted decision is recorded on it: {}",
                 list(ignored.iter().map(|&(why, lines)| ignored_lines(why, lines)))
             ),
-            format!(
-                "The keys that count are those of {keys_of}. Have one with the role `decide` run `release-gate check` on it."
-            ),
+            "`release-gate signers list` shows the keys that count. Have one with the role `decide` run \
+             `release-gate check` on it.",
         ),
         Obstacle::ForeignCriteria => {
             said("its decision was made under criteria other than the commit's own", CHECK_AGAIN)
@@ -126,23 +186,6 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         Obstacle::InvalidSigners => {
             said(format!("it has no valid {}", signers::PATH), "Restore that file, and check the new commit.")
         }
-        Obstacle::BrokenLink { named, expected } => said(
-            format!(
-                "its decision takes its signers and criteria from {}, which was never signed off; they should come \
-                 from {expected}",
-                short(named)
-            ),
-            format!("{FETCH} If that does not help, check it again."),
-        ),
-        Obstacle::SecondRoot { named, root } => said(
-            format!(
-                "its decision starts trust afresh at {}, as a second root, while here it starts at {}",
-                short(named),
-                short(root)
-            ),
-            "If the maintainers started trust afresh there, name that commit with --trust. Otherwise fetch the tags \
-             and records, and check again.",
-        ),
         Obstacle::Inconsistent => said("the verdict of its decision does not follow from its own gates", DISTRUST),
         Obstacle::NoGo { open, lacking, ask: who } => said(
             format!("its decision is a no-go ({}), and lacks {}", some_of(open), count(lacking, "override")),
@@ -152,21 +195,12 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             format!("its decision needs a person ({}), and lacks {}", some_of(open), count(lacking, "approval")),
             ask(who),
         ),
-        Obstacle::SignersNotApproved { lacking, ask: who } => said(
-            format!("it changes the signers, which no override covers, and lacks {}", count(lacking, "approval")),
-            ask(who),
-        ),
-        Obstacle::PassedOver { tag, loss, ask: who, .. } => said(
-            format!("its decision passed over the earlier release {tag}, and so {}", missed(*loss, tag)),
-            format!("Fetch the tags with `release-gate sync --fetch`, and check it again. Failing that: {}", ask(who)),
-        ),
-        Obstacle::KeyRemoved { signer, by, copy_signers_of } => said(
-            format!("its decision is signed by {signer}, whose key {by} removed"),
-            with_current_key(copy_signers_of.as_ref(), target, "Check it again with a current key."),
-        ),
-        Obstacle::StaleSigners { copied, newest } => said(
-            format!("it copies the signers of {copied}, but {newest} has changed them or their quorum since"),
-            format!("{} Then check the new commit.", copy_signers(newest)),
+        Obstacle::SignersNotApproved { signer, ask: who } => {
+            said(format!("its decision is signed by {signer}, whose key is proposed and not yet approved"), ask(who))
+        }
+        Obstacle::KeyRemoved { signer } => said(
+            format!("its decision is signed by {signer}, whose key was removed"),
+            "Run `release-gate check` on it again, with a current key.",
         ),
         Obstacle::Facts { digest, fault } => {
             let next_step = if *fault == FactsFault::NotUnderstood { UPGRADE.into() } else { fetch_or_withdraw(&this) };
@@ -185,52 +219,47 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             );
             said(cause, DISTRUST)
         }
-        Obstacle::OlderRules { gates } => said(
-            format!("it was decided under older rules, and today's are stricter on {}", some_of(gates)),
-            "Run `release-gate check` on it again, with this version.",
-        ),
+        Obstacle::InDoubt { doubt, ask: who } => {
+            said(doubt_in_words(doubt), format!("{CHECK_AGAIN} Or else: {}", ask(who)))
+        }
         Obstacle::EarlierRecordsMissing { tag } => {
             said(format!("the tag {tag} names records that this clone lacks"), fetch_or_withdraw(tag))
         }
-        Obstacle::AnchorNotTagged { anchor } => said(
-            format!("its decision takes signers or criteria from {}, which is no release here", short(anchor)),
-            "Push or restore the tag of that release first. If there is none, check it again.",
+        Obstacle::Unmeasured { predecessor, name } => said(
+            match predecessor {
+                Some(last) => format!("its decision did not measure the changes since {last}, the release below it"),
+                None => "its decision was measured from a release that is not below it".into(),
+            },
+            match name {
+                Some(name) => format!("Check it out, and run `release-gate check --as {name}`."),
+                None => CHECK_AGAIN.into(),
+            },
         ),
-        Obstacle::Unmeasured { tag } => said(
-            format!("its decision did not measure the changes since {tag}"),
-            "Run `release-gate check` on it again, in a clone that has the tags.",
-        ),
-        Obstacle::RetiredRoot { root } => said(
+        Obstacle::LaterNoGo { record, on, open } => said(
             format!(
-                "its signers go back to the commit {}, and trust has since started afresh at a later one",
-                short(root)
+                "another check of the same files, {} on {}, is a no-go ({})",
+                record.short(),
+                short(on),
+                some_of(open)
             ),
-            "Release from a commit after the newest one that --trust or git config releaseGate.trust names.",
+            format!("Fix it and check again, or have it overridden with `release-gate override {}`.", short(on)),
         ),
-        Obstacle::LaterNoGo { record, open, ask: who } => {
-            said(format!("another check of it, {}, is a no-go ({})", record.short(), some_of(open)), ask(who))
+        Obstacle::NameMismatch { patterns } => said(
+            format!("the name does not match {}, the agreed `release.tags`", patterns.join(" or ")),
+            "Choose a name that does. If you have edited a pattern or added a project, have that approved first.",
+        ),
+        Obstacle::OtherProject { stated } => {
+            said(format!("that tag is no release of the project {stated}"), "Leave out --project.")
         }
-        Obstacle::BreaksLaterRelease { tag } => said(
-            format!("{tag} was released from a later commit without this release, and would stop verifying"),
-            format!(
-                "{} Make it with `release-gate tag --key FILE`, which signs that it came later.",
-                delete_tag(target)
-            )
-            .trim(),
-        ),
-        Obstacle::MovesRoot { root } => said(
-            format!("trust starts at {}, and this tag would move that, so that releases stop verifying", short(root)),
-            format!("Commit the {} of {} on top of this commit, and release that.", signers::PATH, short(root)),
-        ),
-        Obstacle::NameMismatch { pattern, of } => said(
-            format!("the name does not match {pattern}, the `release.tags` of {of}"),
-            "Choose a name that does. If you have edited that pattern, check this commit and have it approved first.",
-        ),
         Obstacle::NotARelease => said(
             "it has the name of a release, but points at no commit that the criteria give that name to",
             "Point it at such a commit, or choose another name.",
         ),
-        Obstacle::TagMoved => said(
+        Obstacle::TagMoved { entered: Some(commit) } => said(
+            format!("the ledger gives that name to another commit, {}", short(commit)),
+            format!("A name is one commit for good. Choose another name, or put the tag back on {}.", short(commit)),
+        ),
+        Obstacle::TagMoved { entered: None } => said(
             "a release tag is never moved or deleted",
             "Make a new release instead. `release-gate withdraw` takes one back.",
         ),
@@ -255,36 +284,27 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             format!("no decision that counts names {path} (SHA-256 {sha256})"),
             format!("Do not deploy it. {FETCH} A build is bound with `check --artifact`."),
         ),
-        Obstacle::LacksRole { key, ask: who } => {
-            said(format!("the key {key} does not have the role `{}` in {}", who.role, who.of), ask(who))
+        Obstacle::NoKey { approvers } => said("there is no key to sign with", get_a_key(approvers)),
+        Obstacle::LacksRole { key, roles, names, approvers } => {
+            let roles: Vec<_> = roles.iter().map(|role| format!("`{role}`")).collect();
+            let others = match names.as_slice() {
+                [] => "Nobody has it.".to_owned(),
+                names => format!("Ask {} to run this command.", names.join(" or ")),
+            };
+            let next_step = format!("{others} To get the role, {}", send_key_to(approvers));
+            said(format!("the key {key} does not have the role {}", roles.join(" or ")), next_step)
         }
-        Obstacle::NotADelegate { key, of } => said(
-            format!("the key {key} does not have the role `delegate` in {of}, so it can sign for nobody else"),
+        Obstacle::NotADelegate { key } => said(
+            format!("the key {key} does not have the role `delegate`, so it can sign for nobody else"),
             "Leave out --for, or use a delegate's key.",
         ),
         Obstacle::NameLacksRole { name, ask: who } => {
-            said(format!("no signer called {name} has the role `{}` in {}", who.role, who.of), ask(who))
+            said(format!("no signer called {name} has the role `{}`", who.role), ask(who))
         }
         Obstacle::Barred { signer, bar, ask: who } => said(barred(signer, bar), ask(who)),
-        Obstacle::CannotDecide { key, copy_signers_of } => said(
-            format!("the key {key} does not have the role `decide`"),
-            with_current_key(
-                copy_signers_of.as_ref(),
-                None,
-                "Use a key that has it, or add this one with `release-gate signers add`.",
-            ),
-        ),
-        Obstacle::CannotWithdraw { key, roles, names, of } => {
-            let roles: Vec<_> = roles.iter().map(|role| format!("`{role}`")).collect();
-            let next_step = match names.as_slice() {
-                [] => "Nobody has it. Add such a key, and release that change.".into(),
-                names => format!("Ask {} to run this command.", names.join(" or ")),
-            };
-            said(format!("the key {key} does not have the role {} in {of}", roles.join(" or ")), next_step)
-        }
-        Obstacle::SigningKeyRemoved { key, by, copy_signers_of } => said(
-            format!("the key {key} was removed in {by}"),
-            with_current_key(copy_signers_of.as_ref(), None, "Use a current key."),
+        Obstacle::SigningKeyRemoved { key, by } => said(
+            format!("the key {key} was removed{}", by.map(|by| format!(" in {}", short(by))).unwrap_or_default()),
+            "Use a current key. `release-gate signers list` shows them.",
         ),
         Obstacle::DecisionChanged(id) => said(
             format!("its decision is now {}", id.short()),
@@ -295,6 +315,52 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         }
         Obstacle::NotApprovable { ask: who } => said("its decision is a no-go, which no approval changes", ask(who)),
     }
+}
+
+fn pin_second_start(start: &Digest) -> String {
+    format!(
+        "Only if the maintainers confirm the id {start}, give it to --trust, or run \
+         `git config --add releaseGate.trust ID`."
+    )
+}
+
+fn start_fault(fault: &StartFault) -> String {
+    match fault {
+        StartFault::OtherTerms => {
+            "its signers or criteria are not those that its root and the older releases lead to".into()
+        }
+        StartFault::Unproved { release } => {
+            format!("it lists the older release {release}, which its records do not prove")
+        }
+        StartFault::LeavesOutRelease { release } => format!("it leaves out the older release {release}"),
+        StartFault::LeavesOutWithdrawal { commit } => format!("it leaves out the withdrawal of {}", short(commit)),
+    }
+}
+
+fn doubt_in_words(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::OlderRules(gates) => {
+            format!("it was decided under older rules, and today's are stricter on {}", some_of(gates))
+        }
+        Doubt::AcceptanceExpired => "its decision needed an acceptance that has run out since".into(),
+        Doubt::DatedBefore { predecessor } => {
+            format!("its decision is dated before that of {predecessor}, the release below it")
+        }
+    }
+}
+
+/// For someone who may have a key, and may not.
+pub(super) fn get_a_key(approvers: &[String]) -> String {
+    format!(
+        "Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}. If you have none, make one with \
+         `ssh-keygen -t ed25519 -f ~/.ssh/release-gate`, and {}",
+        send_key_to(approvers)
+    )
+}
+
+fn send_key_to(approvers: &[String]) -> String {
+    let whom = if approvers.is_empty() { "a maintainer".into() } else { approvers.join(" or ") };
+    format!("send the .pub file to {whom}, who can add it with `release-gate signers add`.")
 }
 
 fn name_of(target: &Target) -> String {
@@ -317,7 +383,7 @@ fn fetch_or_withdraw(name: &str) -> String {
 }
 
 /// Names those who have the role and have not yet signed.
-pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, target: Option<&Target>) -> String {
+pub fn ask(Approvers { role, names, by_delegate, authors }: &Approvers, target: Option<&Target>) -> String {
     let commit = target.map_or("HEAD".into(), |target| short(target.commit));
     let project = target.and_then(|target| target.project.as_ref()).map(|name| format!(" --project {name}"));
     let project = project.unwrap_or_default();
@@ -331,14 +397,13 @@ pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, targ
     }
     match (role, ways.join(", or ")) {
         (_, ways) if ways.is_empty() && !authors.is_empty() => format!(
-            "`approvals.notAuthors` rules out {}, and no further signer of {of} has the role `{role}`. Fix what is open \
-             and check again. Or add a signer in a release of its own, on a branch from the last release.",
+            "`approvals.notAuthors` rules out {}, and no further signer has the role `{role}`. Fix what is open and \
+             check again. Or add a signer with `release-gate signers add`, in a commit that its approvers did not write.",
             list(authors)
         ),
         (_, ways) if ways.is_empty() => format!(
-            "No further signer of {of} has the role `{role}` and a current key. Fix what is open and check again. \
-             If a later release replaced the keys, commit its {} here, or merge it.",
-            signers::PATH
+            "No further signer has the role `{role}` and a key. Fix what is open and check again. Or add one with \
+             `release-gate signers add`, commit that, and have it approved."
         ),
         (Role::Override, ways) => format!("Fix it and check again, or ask {ways}."),
         (_, ways) => format!("Ask {ways}."),
@@ -346,9 +411,9 @@ pub fn ask(Approvers { role, names, by_delegate, authors, of }: &Approvers, targ
 }
 
 /// For a preview, which nobody can sign.
-pub(super) fn who_could_sign(Approvers { role, names, by_delegate, of, .. }: &Approvers) -> String {
+pub(super) fn who_could_sign(Approvers { role, names, by_delegate, .. }: &Approvers) -> String {
     match [&names[..], by_delegate].concat().join(" or ") {
-        nobody if nobody.is_empty() => format!("No signer of {of} could {role} a release of it."),
+        nobody if nobody.is_empty() => format!("No signer could {role} a release of it."),
         names => format!("Once it is recorded, {names} can {role} it."),
     }
 }
@@ -362,37 +427,10 @@ pub fn barred(signer: &str, bar: &Bar) -> String {
     format!("{signer} {why}, and `approvals.notAuthors` is set")
 }
 
-fn copy_signers(of: impl Display) -> String {
-    format!("Take today's signers with `git checkout {of} -- {}`, and commit them.", signers::PATH)
-}
-
-fn delete_tag(target: Option<&Target>) -> String {
-    let tag = target.and_then(|target| target.tag.as_ref()).filter(|tag| tag.is_arriving);
-    tag.map(|tag| format!("Delete the unpushed tag with `git tag -d {}`.", tag.name)).unwrap_or_default()
-}
-
-/// Where no key of the commit's own line is left, today's signers must be brought to it.
-fn with_current_key(copy_signers_of: Option<&Place>, target: Option<&Target>, otherwise: &str) -> String {
-    let step = match copy_signers_of {
-        Some(newest) => format!("{} Check that commit with a current key, and have it approved.", copy_signers(newest)),
-        None => otherwise.to_owned(),
-    };
-    format!("{} {step}", delete_tag(target)).trim().to_owned()
-}
-
-fn missed(loss: Loss, tag: &str) -> String {
-    match loss {
-        Loss::Signers => format!("was not judged by the signers of {tag}"),
-        Loss::Criteria => format!("was not compared with the criteria of {tag}"),
-        Loss::Changes => format!("did not measure the changes since {tag}"),
-        Loss::Baseline => format!("was not held to the baseline of {tag}, which it does not meet"),
-    }
-}
-
 fn topic_name(topic: Topic) -> &'static str {
     match topic {
         Topic::Criteria => "criteria",
-        Topic::Anchor => "previous release",
+        Topic::EarlierRelease => "previous release",
         Topic::Evidence => "evidence",
     }
 }

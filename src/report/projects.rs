@@ -95,6 +95,7 @@ impl Report for ProjectsReport<'_> {
                 ProjectResult::Checked(checked) => {
                     page.section(&name_of(project), self.details(checked));
                     notes.extend(super::decision::notes(checked));
+                    notes.extend(super::entries::written(&checked.written));
                     if let Recorded::Preview(preview) = &checked.recorded {
                         notes.push(format!("Preview, not recorded: {}.", reason(preview)));
                     }

@@ -3,7 +3,7 @@
 use super::obstacles::wording;
 use crate::actions::failure::{Attempt, Failure, Refusal};
 use crate::error::{Error, ErrorKind};
-use crate::trust::Obstacle;
+use crate::release::Obstacle;
 use crate::words::short;
 
 /// On a server, records are missing because they were not pushed.
@@ -33,6 +33,7 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         Attempt::Record => "cannot record: ".into(),
         Attempt::Tag(name) => format!("cannot tag {commit} as {name}: "),
         Attempt::SignOff(role) => format!("cannot {role} {commit}: "),
+        Attempt::Verify(name) => format!("cannot answer for {name}: "),
         Attempt::Attest => format!("cannot attest {commit}: "),
         Attempt::Withdraw(name) => format!("cannot withdraw {name}: "),
         Attempt::LocalUpdate(name) | Attempt::ServerUpdate(name) => format!("release-gate refuses {name}: "),
@@ -42,7 +43,11 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         _ => words.next_step,
     };
     let leaves_it_open = matches!(attempt, Attempt::Record)
-        || matches!(obstacle, Obstacle::EarlierRecordsMissing { .. } | Obstacle::SeveralProjects(_))
+        || matches!(
+            obstacle,
+            Obstacle::EarlierRecordsMissing { .. } | Obstacle::SeveralProjects(_) | Obstacle::NoKey { .. }
+        )
+        || matches!(obstacle, Obstacle::LedgerMissing | Obstacle::LedgerHasMerge(_) | Obstacle::LedgerSplit { .. })
         || obstacle.needs_upgrade();
     let kind = if leaves_it_open { ErrorKind::CouldNotTell } else { ErrorKind::Refusal };
     Error { code: Some(obstacle.code()), ..Error::new(opening + &words.cause).next(next_step).of_kind(kind) }

@@ -6,11 +6,11 @@ use super::figures;
 use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
-use crate::gates::{Verdict, differences};
+use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
+use crate::release::{Assessment, Decision, Inherited, ProjectName, ReplayedFrom, Target};
 use crate::repo::Author;
-use crate::trust::{Assessment, Decision, Inherited, Place, ProjectName, ReplayedFrom, SignedOff, Target};
 use crate::words::{first_of, fold, list, moment};
 
 pub(super) fn state_tone(state: State) -> Tone {
@@ -34,7 +34,7 @@ pub(super) fn state_name(state: State) -> &'static str {
 
 /// `None` where there are no signers.
 pub fn outcome(assessment: &Assessment) -> Option<String> {
-    assessment.terms.as_ref()?;
+    assessment.root?;
     Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| outcome_of(decision, &assessment.target)))
 }
 
@@ -63,16 +63,11 @@ pub(super) fn decision_fields(decision: &Decision, target: &Target, artifacts: &
     if commit != decision.commit {
         fields.push(("Bump of", decision.commit.to_string()));
     }
-    let anchor = match &decision.terms.anchor_name {
-        Place::ThisCommit if commit != decision.commit => &Place::Commit(decision.commit),
-        name => name,
-    };
     fields.extend([
         ("Verdict", outcome_of(decision, target)),
         ("Decision", decision.id.to_string()),
         ("Signer", format!("{} ({}) on {}", decision.signer, decision.key, moment(record.time))),
         ("Criteria", format!("{} ({})", record.criteria.path, record.criteria.sha256)),
-        ("Anchor", anchor.to_string()),
     ]);
     fields.extend(record.since.iter().map(|since| ("Since", since.name.clone())));
     fields.extend(record.project.iter().map(|project| ("Project", project.clone())));
@@ -104,8 +99,8 @@ fn sign_off_line(sign_off @ SignedOff { role, record, .. }: &SignedOff, decision
         gates => format!(", with {gates} open"),
     };
     let carried = match record.body.decision {
-        named if named == decision.id => String::new(),
-        named => format!(", carried over from the decision {}", named.short()),
+        Some(named) if named != decision.id => format!(", carried over from the decision {}", named.short()),
+        _ => String::new(),
     };
     format!("{verb} by {} on {}{open}{carried}: {}", sign_off.names(), moment(record.body.time), record.body.reason)
 }
@@ -125,30 +120,9 @@ pub(super) fn other_check_line(other: &Arc<Decision>) -> String {
     )
 }
 
-pub(super) fn earlier_no_gos(assessment: &Assessment) -> Vec<&Arc<Decision>> {
-    let shown = assessment.decision.iter().chain(&assessment.later_checks);
-    let shown: Vec<_> = shown.map(|decision| decision.id).collect();
-    let mut others = assessment.entry.deciding(&assessment.target.project).trusted(&assessment.target.project);
-    others.retain(|other| other.body.verdict == Verdict::NoGo && !shown.contains(&other.id));
-    others
-}
-
-/// A line for each signer that was added, changed or removed since the anchor.
-pub fn signer_changes(assessment: &Assessment) -> Vec<String> {
-    let own = assessment.entry.settings.valid_signers().cloned().unwrap_or_default();
-    assessment.terms.iter().flat_map(|terms| terms.anchor_keys.signers.changes_to(&own)).collect()
-}
-
-/// The edits to the criteria and the signers since the anchor.
-pub fn edits(assessment: &Assessment) -> Vec<String> {
-    let before = assessment.terms.as_ref().and_then(|terms| terms.criteria.as_ref());
-    let after = assessment.entry.settings.valid_criteria(&assessment.target.project);
-    let mut edits = Vec::new();
-    if let Some((before, after)) = before.zip(after).filter(|(before, after)| before.sha256 != after.sha256) {
-        edits.extend(differences(&before.criteria, &after.criteria).into_values());
-    }
-    edits.extend(signer_changes(assessment).into_iter().map(|change| format!("signer {change}")));
-    edits
+/// The heading over the edits to the criteria and the signers.
+pub(super) fn edits_heading(assessment: &Assessment) -> String {
+    format!("Edits since {}", assessment.predecessor.as_ref().map_or("the start", |last| &last.name))
 }
 
 /// A project inherits the shared name unless it has its own, so its folder's name is added.

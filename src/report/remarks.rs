@@ -1,12 +1,14 @@
 //! What an auditor should know of a release, in words.
 
 use super::obstacles::{barred, ignored_lines};
-use crate::trust::{Assessment, Remark};
+use crate::ledger::Withdrawn;
+use crate::record::entry::LiftedBy;
+use crate::release::{Assessment, Remark};
 use crate::words::{moment, short, some_of};
 
 /// The ignored lines of the commit's note, and then the remarks.
 pub fn notes(assessment: &Assessment) -> Vec<String> {
-    let ignored = assessment.entry.ignored.iter();
+    let ignored = assessment.ignored.iter();
     let ignored = ignored.map(|(&why, &lines)| format!("Ignored in the note: {}.", ignored_lines(why, lines)));
     ignored.chain(assessment.remarks.iter().map(in_words)).collect()
 }
@@ -18,7 +20,7 @@ pub fn in_words(remark: &Remark) -> String {
             "Trust starts here, so this is the commit that the maintainers should name for --trust.".into()
         }
         Remark::OnFreshRoot { root, earlier } => format!(
-            "Break in trust: it stands on {}, which --trust names, and no chain leads there from the earlier root {}.",
+            "Break in trust: it stands on {}, which --trust pins, and no signature leads there from the earlier root {}.",
             short(root),
             short(earlier)
         ),
@@ -29,15 +31,19 @@ pub fn in_words(remark: &Remark) -> String {
                 short(fresh)
             )
         }
-        Remark::CopiesSigners { of } => format!("It copies the signers of {of}, and was judged by them."),
-        Remark::Unpinned => "The tag is unpinned: it was not made by `release-gate tag`, so it names no record.".into(),
-        Remark::PinDoesNotRule => "The decision that the tag names no longer rules.".into(),
-        Remark::ReleaseRecordAbsent => {
-            "The release record that the tag names is not in this clone, so it was judged as if it had none.".into()
+        Remark::BeforeLedger { format } => {
+            format!("It is from before the ledger, and was judged by the rules of version 0.{format}.0.")
         }
-        Remark::KeyRemovedElsewhere { signer, by } => {
-            format!("The key of {signer} was removed in {by}, on another branch. Check that this release came first.")
+        Remark::NoEntry => "The tag has no entry in the ledger yet, so it was judged as if it were made now. \
+                            `release-gate sync` enters it, with any signer's key."
+            .into(),
+        Remark::KeptLineCriteria => {
+            "It is a patch of an older line, and kept that line's criteria. Today's are stricter.".into()
         }
+        Remark::AuthorsNotLookedAt => "This clone lacks the history, so the authors were not looked at again. The \
+                                       signer of the entry answers for `approvals.notAuthors`."
+            .into(),
+        Remark::CouldFollowHighest => "It is no release. It could be one, above the highest so far.".into(),
         Remark::OlderRules { gates } => {
             format!("It was decided under older rules. Today's give another result for {}.", some_of(gates))
         }
@@ -56,17 +62,19 @@ pub fn in_words(remark: &Remark) -> String {
             verdict.name()
         ),
         Remark::FromFacts(words) => words.clone(),
-        Remark::ApprovedOver { tag } => format!("Its decision passed over {tag}, and an approval allowed that."),
-        Remark::PassedOverInFormat1 { tag } => format!("Its decision passed over {tag}, as version 0.1.0 allowed."),
-        Remark::Lifted { withdrawn, by } => format!(
-            "It was withdrawn by {} on {} ({}). {} lifted that on {}: {}",
-            withdrawn.signer,
-            moment(withdrawn.time),
-            withdrawn.reason,
-            by.signer,
-            moment(by.time),
-            by.reason
-        ),
+        Remark::Lifted(Withdrawn { body, lifted_by, .. }) => {
+            let lift = |LiftedBy { by, .. }: &LiftedBy| {
+                format!("{} lifted that on {}: {}", by.signer, moment(by.time), by.reason)
+            };
+            let lifts: Vec<_> = lifted_by.iter().map(lift).collect();
+            format!(
+                "It was withdrawn by {} on {} ({}). {}",
+                body.signer,
+                moment(body.time),
+                body.reason,
+                lifts.join(" ")
+            )
+        }
         Remark::WithdrawalIgnored { signer } => {
             format!("A withdrawal in the name of {signer} is ignored: its key was removed, or lacks the role.")
         }

@@ -9,9 +9,10 @@ use super::render::Report;
 use super::{audit_json, flaky, gate, release};
 use crate::actions::audit::{State, Status};
 use crate::actions::review::Review;
-use crate::actions::sign_off::{Intent, Matter, Shown};
+use crate::actions::sign_off::{ChangeOfTerms, Intent, Matter, Shown};
+use crate::ledger::Withdrawn;
+use crate::release::{Decision, Target};
 use crate::repo::CommitLine;
-use crate::trust::{Signable, Target, Withdrawn};
 use crate::words::short;
 
 /// Of each list, unless all were asked for.
@@ -57,7 +58,10 @@ impl Report for Status {
 pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     let mut page = Page::default();
     let action = match &shown.matter {
-        Matter::Decision(Signable { role, decision, .. }) => format!("{role} commit {}", short(decision.commit)),
+        Matter::SignOff(signable) if signable.decision.is_none() => {
+            format!("approve the terms of commit {}", short(signable.commit))
+        }
+        Matter::SignOff(signable) => format!("{} commit {}", signable.role, short(signable.commit)),
         Matter::Withdrawals(_) => format!("lift the withdrawal of commit {}", short(shown.assessment.target.commit)),
     };
     let signer = intent.map(|intent| format!(" as {}", intent.signer)).unwrap_or_default();
@@ -65,16 +69,12 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     let reason = intent.map(|intent| ("Reason", intent.reason.clone()));
     let mut next_step = String::new();
     match &shown.matter {
-        Matter::Decision(signable) => {
-            let decided = &signable.decision;
-            let open_gates = shown.review.iter().flat_map(|review| &review.open_gates);
-            page.section("Open gates", open_gates.map(|gate| gate::gate_entry(gate, decided.body.strict, false)));
-            let target = Target::commit(decided.commit, decided.body.project.clone());
-            let mut fields = release::decision_fields(decided, &target, &decided.body.artifacts);
-            fields.push(release::authors_field(&shown.authors));
-            fields.extend(reason);
-            page.section("The decision", [Block::Fields(fields)]);
-            add_decision(&mut page, shown, signable);
+        Matter::SignOff(signable) => {
+            page.section("It changes the terms, for every branch", shown.terms.iter().flat_map(change_of_terms));
+            match &signable.decision {
+                Some(decision) => add_decision(&mut page, shown, decision, reason),
+                None => page.blocks.extend(reason.map(|reason| Block::Fields(vec![reason]))),
+            }
             next_step = ask(&signable.ask, Some(&shown.assessment.target));
         }
         Matter::Withdrawals(withdrawals) => {
@@ -88,13 +88,23 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     page
 }
 
-fn add_decision(page: &mut Page, Shown { assessment, review, .. }: &Shown, signable: &Signable) {
-    let decided = &signable.decision;
-    page.section(&format!("Edits since {}", decided.terms.criteria_name), [Block::List(release::edits(assessment))]);
-    let passed_over = signable.passed_over.iter().map(|earlier| earlier.tag.clone());
-    page.section("Earlier releases that the decision passed over", [Block::List(passed_over.collect())]);
-    page.section("Sign-offs so far", [Block::List(release::sign_off_lines(decided))]);
-    if let Some(review) = review {
+fn change_of_terms(change: &ChangeOfTerms) -> Vec<Block> {
+    const NO_SPARE: &str = "This leaves no spare approver: if one key is lost, nobody can change the terms again.";
+    let warning = change.leaves_no_spare.then(|| Block::Text(NO_SPARE.into()));
+    [Block::List(change.lines.clone())].into_iter().chain(warning).collect()
+}
+
+fn add_decision(page: &mut Page, shown: &Shown, decision: &Decision, reason: Option<(&'static str, String)>) {
+    let open_gates = shown.review.iter().flat_map(|review| &review.open_gates);
+    page.section("Open gates", open_gates.map(|gate| gate::gate_entry(gate, decision.body.strict, false)));
+    let target = Target::commit(decision.commit, decision.body.project.clone());
+    let mut fields = release::decision_fields(decision, &target, &decision.body.artifacts);
+    fields.push(release::authors_field(&shown.authors));
+    fields.extend(reason);
+    page.section("The decision", [Block::Fields(fields)]);
+    page.section(&release::edits_heading(&shown.assessment), [Block::List(shown.edits.clone())]);
+    page.section("Sign-offs so far", [Block::List(release::sign_off_lines(decision))]);
+    if let Some(review) = &shown.review {
         add_review(page, review);
     }
 }

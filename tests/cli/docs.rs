@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use clap::CommandFactory;
 use release_gate::gates::catalog;
 use release_gate::kinds::shared::declaration::{Declaration, Runs};
-use release_gate::trust::{Occasion, Rule};
 use serde_json::Value;
 
 use crate::support::*;
@@ -162,30 +161,9 @@ fn the_tables_of_gates_are_their_declarations() {
 }
 
 #[test]
-fn the_table_of_rules_is_the_program_s() {
-    let row = |rule: Rule| {
-        let answer = |occasion| if rule.applies(occasion) { "yes" } else { "no" };
-        let tag = match [true, false].map(|is_signed| answer(Occasion::Tag { is_signed })) {
-            ["no", "yes"] => "keyless",
-            [with_key, _] => with_key,
-        };
-        format!("{rule:?} {} {tag} {} {}", answer(Occasion::Status), answer(Occasion::Push), answer(Occasion::Audit))
-    };
-    let manual = page("docs/trust.md");
-    let rows = manual.lines().map(|line| line.split('|').map(str::trim).collect::<Vec<_>>());
-    let printed: Vec<_> = rows
-        .filter(|cells| cells.len() == 9)
-        .skip(2)
-        .map(|cells| format!("{} {}", cells[1], cells[3..7].join(" ")))
-        .collect();
-    assert_eq!(printed, Rule::ALL.map(row));
-}
-
-#[test]
 fn every_code_of_a_refusal_is_documented() {
-    let (source, manual) = (page("src/trust/obstacle.rs"), page("docs/refusals.md"));
-    let codes: BTreeSet<_> =
-        source.lines().filter_map(|line| line.split_once("=> \"")?.1.strip_suffix("\",")).collect();
+    let (source, manual) = (page("src/release/obstacle.rs"), page("docs/refusals.md"));
+    let codes: BTreeSet<_> = source.split('"').skip(1).step_by(2).collect();
     let first_cells = manual.lines().filter_map(|line| line.split('|').nth(1));
     let documented: BTreeSet<_> = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
     assert_eq!(documented, codes);

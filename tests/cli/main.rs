@@ -29,7 +29,6 @@ mod lasting;
 mod laundering;
 mod leaks;
 mod metrics;
-mod model;
 mod modules;
 mod monorepos;
 mod near_misses;

@@ -11,7 +11,7 @@ use crate::actions::workspace::{Choice, Workspace};
 use crate::criteria::{self, Criteria};
 use crate::error::Result;
 use crate::gates::own_changes;
-use crate::trust::{History, Position, ProjectName};
+use crate::release::{History, Position, ProjectName};
 
 /// One row of `check --all-projects`.
 pub struct OfProject {
@@ -34,7 +34,7 @@ pub fn check_all(environment: &Environment, request: &Request) -> Outcome<Vec<Of
     let workspace = Workspace::open(environment, &request.choice)?;
     workspace.criteria()?;
     let located = usable_repo(&workspace, request)?.map(|repo| Located::open(repo, request)).transpose()?;
-    let history = located.as_ref().map(|located| located.view.history()).transpose()?;
+    let history = located.as_ref().map(|located| located.load().map(|loaded| loaded.history)).transpose()?;
     let mut results = Vec::new();
     for project in workspace.settings.projects.keys() {
         if project.is_none() && is_only_shared(&workspace, history.as_ref()) {
@@ -63,9 +63,8 @@ fn is_only_shared(workspace: &Workspace, history: Option<&History>) -> bool {
     let criteria = workspace.settings.valid_criteria(&None).map(|loaded| &loaded.criteria);
     let is_stated = criteria.is_some_and(|criteria| criteria.release.tags.is_some() || !criteria.paths.is_empty());
     let has_releases = history.is_some_and(|history| {
-        history.releases().iter().any(|release| {
-            release.project.is_none() && history.entry(release.tag.commit).is_some_and(|entry| !entry.is_old)
-        })
+        let mut failing = history.failing.values().map(|failing| &failing.project);
+        history.state.releases.iter().any(|release| release.project.is_none()) || failing.any(Option::is_none)
     });
     workspace.settings.projects.len() > 1 && !is_stated && !has_releases
 }
@@ -77,12 +76,19 @@ fn unchanged_since(
     request: &Request,
     criteria: &Criteria,
 ) -> Result<Option<String>> {
-    let last = position.last_release.as_ref().and_then(|last| position.history.entry(last.commit));
-    let is_gated = last.as_ref().is_some_and(|last| last.vouches_for(&position.project)) && position.ungated.is_empty();
-    let Some(since) = position.since.as_ref().filter(|_| is_gated) else { return Ok(None) };
+    let history = position.history;
+    let last = position.slot.predecessor.as_ref().filter(|_| position.ungated.is_empty());
+    let Some((last, since)) = last.and_then(|last| history.state.release(&last.name)).zip(position.since.as_ref())
+    else {
+        return Ok(None);
+    };
+    // The bump that released it is no change to release.
+    let base = match request.since {
+        Some(_) => diff_base(position)?,
+        None => history.graph.merge_base(position.commit(), last.commit),
+    };
     let (repo, bump_files) = (located.view.records.repo, request.bump_files(criteria));
-    let changes =
-        measure(repo, position.commit(), diff_base(position)?, request.listed_changes()?, &bump_files)?.changes;
+    let changes = measure(repo, position.commit(), base, request.listed_changes()?, &bump_files)?.changes;
     let own_file = position.project.as_deref().map_or(criteria::PATH.to_owned(), criteria::project_path);
     let has_new_criteria = changes.files().iter().any(|change| change.path == own_file);
     Ok((own_changes(criteria, &changes).is_empty() && !has_new_criteria).then(|| since.name.clone()))

@@ -2,15 +2,17 @@
 
 use crate::actions::failure::Failure;
 use crate::actions::flaky::Pasts;
+use crate::actions::ledger::Written;
 use crate::digest::Digest;
 use crate::gates::{Decision, Inputs};
 use crate::record::statement::{HashedPath, NamedCommit};
+use crate::release::{Approvers, Assessment, Outcome, ProjectName};
 use crate::repo::Id;
-use crate::trust::{Approvers, Assessment, Outcome, ProjectName};
 
 /// A decision or a preview, with all that its report needs.
 pub struct Checked {
     pub inputs: Inputs,
+    /// With what the terms ask, which the record leaves out.
     pub decision: Decision,
     pub criteria: HashedPath,
     pub project: ProjectName,
@@ -24,11 +26,13 @@ pub struct Checked {
     pub pending_bump: Vec<String>,
     /// In a first release: the tags that look like versions, and that `release.tags` misses.
     pub missed_tags: Vec<String>,
-    /// This clone is known to lack an earlier release's records, or its tag.
+    /// This clone is known to lack an earlier release's records.
     pub lacks_records: bool,
     /// The failing tests that have been flaky before.
     pub flaky: Pasts,
     pub recorded: Recorded,
+    /// The entries that it wrote.
+    pub written: Vec<Written>,
 }
 
 /// Whether the check left a signed decision.
@@ -66,7 +70,8 @@ pub enum Preview {
     NarrowSince,
     ForeignCriteria,
     AlreadyReleased(Outcome),
-    NoKey,
+    /// With those who can add one.
+    NoKey(Vec<String>),
     /// With the key from git config. Had this run been given the key, it would have stopped.
     Failed(Failure),
 }

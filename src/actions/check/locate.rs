@@ -1,14 +1,17 @@
-//! Finds the commit, and its place in the history.
+//! Finds the commit, its place in the history, and what the terms ask of it.
 
 use super::request::Request;
-use crate::actions::view::{Focus, View};
+use crate::actions::failure::{Attempt, Outcome};
+use crate::actions::ledger::fresh_start;
+use crate::actions::view::{Focus, Loaded, View};
 use crate::actions::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::{Error, Result};
-use crate::gates::{AlreadySo, Anchor};
+use crate::gates::{Asked, Excused, differences, looser_edits};
+use crate::ledger::Fault;
 use crate::record::statement::NamedCommit;
+use crate::release::{self, History, Obstacle, Position};
 use crate::repo::{Id, Repo};
-use crate::trust::{History, Position};
 
 /// The repository, unless flags stand in for a history that it lacks.
 pub(super) fn usable_repo<'w>(workspace: &'w Workspace, request: &Request) -> Result<Option<&'w Repo>> {
@@ -26,13 +29,13 @@ pub(super) fn usable_repo<'w>(workspace: &'w Workspace, request: &Request) -> Re
 /// HEAD, what `--since` names, and the view that holds both.
 pub struct Located<'r> {
     pub view: View<'r>,
-    commit: Id,
+    pub commit: Id,
     stated_since: Option<NamedCommit>,
 }
 
 impl<'r> Located<'r> {
     /// Fails in a shallow clone, and if `--since` names no commit.
-    pub fn open(repo: &'r Repo, request: &Request) -> Result<Self> {
+    pub fn open(repo: &'r Repo, request: &Request) -> Outcome<Self> {
         repo.require_full_history()?;
         let commit = repo.commit("HEAD")?;
         let stated_since = match &request.since {
@@ -44,6 +47,24 @@ impl<'r> Located<'r> {
         Ok(Self { view, commit, stated_since })
     }
 
+    /// The history. Where a commit with new signers is pinned, as after the loss of every key, trust starts afresh there.
+    pub fn load(&self) -> Outcome<Loaded<'_>> {
+        let mut loaded = self.view.load_entered()?;
+        let history = &mut loaded.history;
+        if let Some((pinned, root)) = loaded.fresh_root.zip(history.root()) {
+            let signers_of = |commit| history.source.settings(commit).map(|files| files.signers_digest);
+            let is_meant =
+                history.graph.reaches(self.commit, pinned) && signers_of(pinned)? == signers_of(self.commit)?;
+            let start = fresh_start(history, pinned)?.filter(|_| is_meant);
+            let start = start
+                .ok_or_else(|| Attempt::Ask.refused(None, Obstacle::PinDoesNotHold { pinned, root, start: None }))?;
+            history.pinned.push(start.id);
+            history.suppose(start).map_err(|fault| Attempt::Record.refused(None, Obstacle::NotAdmitted(fault)))?;
+        }
+        release::enter_due(history, &[self.commit])?;
+        Ok(loaded)
+    }
+
     /// What a decision on HEAD would build on, for the project of this request.
     pub fn position<'h>(
         &self,
@@ -51,38 +72,86 @@ impl<'r> Located<'r> {
         request: &Request,
         criteria: &Criteria,
     ) -> Result<Position<'h>> {
-        let pattern = criteria.tag_pattern();
-        Position::find(history, self.commit, &request.choice.project, &pattern, self.stated_since.clone())
+        let (project, pattern) = (&request.choice.project, criteria.tag_pattern());
+        if let Some(name) = &request.intended
+            && !pattern.matches(name)
+            && history.terms().project_of(name).is_none_or(|(owner, _)| owner != project)
+        {
+            return Err(Error::new(format!(
+                "--as {name}: the name does not match {}, the project's `release.tags`",
+                pattern.text
+            ))
+            .next("Give the name that its tag is to have. For another project, add --project."));
+        }
+        Position::find(history, self.commit, project, &pattern, request.intended.clone(), self.stated_since.clone())
     }
 }
 
 /// Where the changes are measured from. A first release has no such commit.
 pub(super) fn diff_base(position: &Position) -> Result<Option<Id>> {
     let Some(since) = &position.since else { return Ok(None) };
-    match position.history.graph().merge_base(position.commit(), since.commit) {
+    if !position.history.graph.has(since.commit) {
+        return Err(Error::new(format!("{} is the release before this one, and this clone lacks its commit", since.name)).next(format!(
+            "Fetch it with `release-gate sync --fetch`. If it is lost for good, an approver can run `release-gate withdraw {} --reason \"...\"`.",
+            since.name
+        )));
+    }
+    match position.history.graph.merge_base(position.commit(), since.commit) {
         Some(base) => Ok(Some(base)),
         None => Err(Error::new(format!("{} shares no history with this commit", since.name))
             .next("Name an ancestor with --since.")),
     }
 }
 
-/// For a preview, so that one merged edit does not fail every pull request.
-pub fn already_so(
+/// What the terms ask of the files on disk.
+pub struct OfTerms {
+    pub asked: Asked,
+    /// The terms that the files propose could never be agreed.
+    pub unworkable: Option<Fault>,
+}
+
+pub(super) fn of_terms(position: &Position, workspace: &Workspace) -> Result<OfTerms> {
+    let history = position.history;
+    let demands = history.demands(position.commit(), &workspace.settings, &position.project, &position.slot)?;
+    let is_proposal = history.root().is_some() && !demands.proposed.is_empty();
+    let unworkable = demands.proposed.applied_to(history.terms()).require_working().err().filter(|_| is_proposal);
+    Ok(OfTerms { asked: if history.root().is_some() { demands.asked } else { Asked::default() }, unworkable })
+}
+
+/// A preview in a clone with no ledger has no terms to go on, so it compares with the since commit.
+pub(super) fn ask_of_since(
     position: &Position,
     workspace: &Workspace,
     criteria: &Criteria,
-    anchor: &Anchor,
-) -> Result<AlreadySo> {
-    let Some(since) = &position.since else { return Ok(AlreadySo::default()) };
-    let mut already_so = AlreadySo::default();
+    asked: &mut Asked,
+) -> Result<()> {
+    asked.always |= criteria.approvals.always;
+    let Some(base) = diff_base(position)? else { return Ok(()) };
+    let then = position.history.source.settings(base)?;
+    if let Some(earlier) = then.valid_criteria(&workspace.project).filter(|_| asked.criteria.is_empty()) {
+        asked.criteria.extend(looser_edits(&earlier.criteria, criteria).into_values());
+    }
+    if let Some((earlier, own)) = then.valid_signers().zip(workspace.settings.valid_signers()) {
+        asked.signers = earlier.changes_to(own);
+    }
+    Ok(())
+}
+
+/// For a preview with `--since`, so that one merged edit does not fail every pull request.
+pub(super) fn excused(position: &Position, workspace: &Workspace, request: &Request) -> Result<Excused> {
+    let mut excused = Excused { sign_off: true, ..Excused::default() };
+    let Some(since) = position.since.as_ref().filter(|_| request.since.is_some()) else { return Ok(excused) };
+    let now = workspace.settings.valid_projects();
     // A branch may be behind the commit that it is compared with.
     for earlier in [since.commit].into_iter().chain(diff_base(position)?) {
-        let then = position.history.source().settings(earlier)?;
-        let is_same = then.valid_criteria(&workspace.project).is_some_and(|then| *then.criteria == *criteria);
-        already_so.criteria |= is_same && anchor.criteria.as_deref() != Some(criteria);
-        already_so.signers |= then.signers_digest == workspace.settings.signers_digest;
+        let then = position.history.source.settings(earlier)?;
+        let projects = then.valid_projects();
+        excused.criteria |= projects.keys().eq(now.keys())
+            && projects
+                .values()
+                .zip(now.values())
+                .all(|(then, now)| differences(&then.criteria, &now.criteria).is_empty());
+        excused.signers |= then.signers_digest == workspace.settings.signers_digest;
     }
-    let graph = position.history.graph();
-    already_so.releases = position.ungated.iter().all(|ungated| graph.reaches(since.commit, ungated.commit));
-    Ok(already_so)
+    Ok(excused)
 }

@@ -7,84 +7,74 @@ use crate::actions::bump::InCheckout;
 use crate::actions::environment::Environment;
 use crate::actions::failure::{Attempt, Failure, Outcome};
 use crate::error::Error;
-use crate::gates::Verdict;
+use crate::ledger::Fault;
 use crate::record::key::{Key, KeySource};
-use crate::repo::Repo;
-use crate::trust::{self, Position, Recheck, Target, Terms, missing_records};
+use crate::record::signers::Role;
+use crate::release::{Obstacle, Position, Target};
+use crate::repo::{Id, Repo};
 use crate::words::some_of;
 
 /// The means to record, or the reason why the check is a preview.
-pub enum Permit<'p> {
-    Granted(Box<Grant<'p>>),
+pub enum Permit {
+    Granted(Box<Grant>),
     Denied(Preview),
 }
 
 /// All that recording needs.
-pub struct Grant<'p> {
-    pub terms: &'p Terms,
+pub struct Grant {
+    pub root: Id,
     pub key: Key,
     pub signer: String,
-    /// The commit is a release with this outcome, and anything worse than a go would count against it.
-    only_for_go: Option<trust::Outcome>,
 }
 
-impl Permit<'_> {
-    pub(super) fn for_verdict(self, verdict: Verdict) -> Self {
-        match &self {
-            Self::Granted(grant) if verdict >= Verdict::NeedsPerson => match grant.only_for_go {
-                Some(outcome) => Self::Denied(Preview::AlreadyReleased(outcome)),
-                None => self,
-            },
-            _ => self,
-        }
-    }
-}
-
-pub(super) fn permit<'p>(
+/// `unworkable` is what is wrong with the terms that the files would start or propose.
+pub(super) fn permit(
     environment: &Environment,
     repo: &Repo,
     request: &Request,
-    position: &'p Position,
+    position: &Position,
     reading: &Reading,
-) -> Outcome<Permit<'p>> {
-    let Some(terms) = &position.terms else { return Ok(Permit::Denied(Preview::NoSigners)) };
-    if let Some(preview) = preview_asked_for(request, position, terms, reading) {
+    unworkable: Option<Fault>,
+) -> Outcome<Permit> {
+    let history = position.history;
+    if history.source.settings(position.commit())?.signers.is_none() {
+        return Ok(Permit::Denied(Preview::NoSigners));
+    }
+    if let Some(preview) = preview_asked_for(request, position, reading) {
         return Ok(Permit::Denied(preview));
     }
-    let only_for_go = match position.recheck()? {
-        Recheck::Free => None,
-        Recheck::OnlyGo(outcome) => Some(outcome),
-        Recheck::Needless(outcome) => return Ok(Permit::Denied(Preview::AlreadyReleased(outcome))),
-    };
+    if let Some(outcome) = position.already_released()? {
+        return Ok(Permit::Denied(Preview::AlreadyReleased(outcome)));
+    }
     let source = match environment.key_source(request.key.as_deref(), repo) {
         Ok(Some(source)) => source,
-        Ok(None) => return Ok(Permit::Denied(Preview::NoKey)),
+        Ok(None) => {
+            return Ok(Permit::Denied(Preview::NoKey(history.terms().signers.names_with_keys(&[Role::Approve]))));
+        }
         Err(error) => return Ok(Permit::Denied(Preview::Failed(error.into()))),
     };
-    let target = Target::commit(position.commit(), position.project.clone());
-    if reading.modified.is_empty()
-        && let Some(obstacle) = missing_records(position.history, position.commit(), terms)?
-    {
+    // Nobody should be led to sign files that could never be agreed, or a decision that is made in vain.
+    let obstacle = unworkable.map(Obstacle::NotAdmitted).or_else(|| position.unfetched());
+    if let Some(obstacle) = obstacle.filter(|_| reading.modified.is_empty()) {
+        let target = Target::commit(position.commit(), position.project.clone());
         return Err(Attempt::Record.refused(Some(&target), obstacle));
     }
-    match grant(position, terms, reading, &source) {
-        Ok(grant) => Ok(Permit::Granted(Box::new(Grant { only_for_go, ..grant }))),
+    match grant(position, reading, &source) {
+        Ok(grant) => Ok(Permit::Granted(Box::new(grant))),
         // A pipeline that was handed a key must not pass without its record.
         Err(failure) if source.is_explicit() => Err(while_recording(failure)),
         Err(failure) => Ok(Permit::Denied(Preview::Failed(failure))),
     }
 }
 
-fn preview_asked_for(request: &Request, position: &Position, terms: &Terms, reading: &Reading) -> Option<Preview> {
-    let has_triggers = reading.inputs.criteria.has_triggers()
-        || terms.criteria.as_ref().is_some_and(|loaded| loaded.criteria.has_triggers());
+fn preview_asked_for(request: &Request, position: &Position, reading: &Reading) -> Option<Preview> {
     // Where the criteria file is merely modified, `grant` says so.
     let is_foreign = reading.committed.is_none() && (request.choice.criteria.is_some() || reading.modified.is_empty());
     if request.dry_run {
         Some(Preview::DryRun)
     } else if request.changed.is_some() {
         Some(Preview::ListedChanges)
-    } else if !position.covers_last_release(has_triggers) {
+    } else if !position.covers_predecessor(reading.inputs.criteria.has_triggers()) {
         Some(Preview::NarrowSince)
     } else if is_foreign {
         Some(Preview::ForeignCriteria)
@@ -93,7 +83,7 @@ fn preview_asked_for(request: &Request, position: &Position, terms: &Terms, read
     }
 }
 
-fn grant<'p>(position: &Position, terms: &'p Terms, reading: &Reading, source: &KeySource) -> Outcome<Grant<'p>> {
+fn grant(position: &Position, reading: &Reading, source: &KeySource) -> Outcome<Grant> {
     if !reading.modified.is_empty() {
         let mut cause = format!("tracked files are modified: {}", some_of(&reading.modified));
         if let InCheckout::Spoiled(fault) = &reading.bump {
@@ -102,9 +92,10 @@ fn grant<'p>(position: &Position, terms: &'p Terms, reading: &Reading, source: &
         return Err(Error::new(cause).next("Commit or restore them.").into());
     }
     let key = source.load()?;
-    let signer =
-        position.decider(terms, &key.public.fingerprint).map_err(|obstacle| Attempt::Ask.refused(None, obstacle))?;
-    Ok(Grant { terms, key, signer, only_for_go: None })
+    let refused = |obstacle| Attempt::Ask.refused(None, obstacle);
+    let root = position.history.root().ok_or_else(|| refused(Obstacle::InvalidSigners))?;
+    let signer = position.decider(&key.public.fingerprint)?.map_err(refused)?;
+    Ok(Grant { root, key, signer })
 }
 
 fn while_recording(mut failure: Failure) -> Failure {

@@ -14,14 +14,14 @@ use crate::bump::Listed;
 use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
-use crate::evidence::{Selection, Tree};
-use crate::gates::{Anchor, Baseline, Changes, FlakyOnly, Inputs};
+use crate::evidence::Tree;
+use crate::gates::{Baseline, Changes, FlakyOnly, Inputs};
 use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, Measured};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
+use crate::release::{Part, Position};
 use crate::repo::{Change, Checkout, Id, Repo};
-use crate::trust::{Part, Position};
 use crate::words::short;
 
 /// What was read for a commit.
@@ -69,14 +69,12 @@ pub(super) fn for_commit(
     position: &Position,
 ) -> Result<Reading> {
     let mut inputs = empty_inputs(workspace, request, criteria);
-    let mut selection = workspace.select(criteria, &request.sources)?;
-    let anchor = anchor(workspace, request, criteria, position, &mut selection)?;
-    let anchor_criteria = anchor.as_ref().and_then(|anchor| anchor.criteria.as_deref());
-    let in_use: Vec<&Criteria> = [&**criteria].into_iter().chain(anchor_criteria).collect();
-    let is_baseline_judged = in_use.iter().any(|criteria| criteria.needs_baseline());
+    workspace.settings.signers.clone().transpose()?;
+    let selection = workspace.select(criteria, &request.sources)?;
+    let is_baseline_judged = criteria.needs_baseline();
     let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::Coverage));
     let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
-    let keys = criteria.for_reading(anchor_criteria);
+    let keys = criteria.for_reading(None);
     let given_packs = selection.packs.given.clone();
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes()?);
@@ -108,42 +106,26 @@ pub(super) fn for_commit(
         facts.notes.extend(notes);
     }
 
-    let own = position.entry.settings.valid_criteria(&workspace.project);
+    let files = position.history.source.settings(commit)?;
+    let own = files.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
-    if position.terms.is_some() {
+    if position.history.root().is_some() {
+        inputs.releases = Some(position.releases_for_gates());
         let troubles = |digest, part| match part {
             Part::Whole => read_facts(repo, digest),
             Part::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
         };
         let lost = |error, on: Id| lost_facts(error, &short(on));
-        inputs.earlier.runs = position.earlier_runs(&facts, &in_use, troubles, lost)?;
+        inputs.earlier.runs = position.earlier_runs(&facts, criteria, troubles, lost)?;
         if committed.is_some() && checkout.edits.is_empty() {
-            inputs.earlier.blocked = position.blocked();
+            inputs.earlier.blocked = position.blocked()?;
         }
     }
     inputs.earlier.baseline = if is_baseline_judged { baseline } else { Baseline::NoneExpected };
     inputs.facts = Arc::new(facts);
     inputs.changes = changes;
-    inputs.anchor = anchor;
     let locations = places.into_iter().map(|place| place.location).collect();
     Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), bump, committed })
-}
-
-/// Also adds the files that the anchor's criteria require to `selection`.
-fn anchor(
-    workspace: &Workspace,
-    request: &Request,
-    criteria: &Criteria,
-    position: &Position,
-    selection: &mut Selection,
-) -> Result<Option<Anchor>> {
-    let own_signers = workspace.settings.signers.clone().transpose()?.unwrap_or_default();
-    let Some(mut anchor) = position.anchor_for_gates()? else { return Ok(None) };
-    workspace.select_for_anchor(selection, &mut anchor, criteria, &request.sources)?;
-    if let Some(terms) = &position.terms {
-        anchor.signer_changes = terms.anchor_keys.signers.changes_to(&own_signers);
-    }
-    Ok(Some(anchor))
 }
 
 /// `owner` names the commit whose check stored the facts.

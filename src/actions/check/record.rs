@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checked::Recorded;
 use super::permit::Grant;
-use crate::actions::records::Records;
+use crate::actions::ledger::{Written, enter_due};
+use crate::actions::view::View;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
@@ -15,23 +15,31 @@ use crate::record::facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
 use crate::record::statement::{DecisionRecord, Digests, Predicate, Subject};
 use crate::record::store::{self, Blob};
+use crate::release::{Findings, Position};
 use crate::repo::Repo;
-use crate::trust::{Findings, Occasion, Position, Target, assess};
+
+/// A decision that is in the notes.
+pub struct Stored {
+    pub id: Digest,
+    pub is_new: bool,
+    pub written: Vec<Written>,
+}
 
 /// Signs and stores the decision, unless it only repeats one whose facts are still here.
-pub fn record(records: &Records, position: &Position, grant: Grant, found: Findings) -> Result<Recorded> {
-    let (repo, commit, inputs) = (records.repo, position.commit(), found.inputs);
-    let assess_now = || assess(position.history, Target::commit(commit, position.project.clone()), Occasion::Check);
-    let mut draft = position.draft_decision(grant.terms, found)?;
-    if let Some(earlier) = position.repeated(&draft)
+pub fn record(view: &View, position: &Position, grant: &Grant, found: Findings) -> Result<Stored> {
+    let (repo, inputs) = (view.records.repo, found.inputs);
+    // A decision shows that there is a ledger, so the ledger comes first.
+    let written = enter_due(view, position.history, &grant.key)?;
+    let mut draft = position.draft_decision(grant.root, found)?;
+    if let Some(earlier) = position.repeated(&draft)?
         && matches!(store::read_blob(repo, FACTS, earlier.body.facts), Ok(Some(_)))
     {
-        return Ok(Recorded::Reused { id: earlier.id, assessment: assess_now()? });
+        return Ok(Stored { id: earlier.id, is_new: false, written });
     }
     store_facts(repo, inputs, &mut draft)?;
-    let id = records.append(commit, Predicate::Decision(Box::new(draft)), &grant.key)?;
-    position.history.forget(commit);
-    Ok(Recorded::New { id, signer: grant.signer, assessment: assess_now()? })
+    let tree = position.tree_to_file_on(&draft)?;
+    let id = view.records.append(position.commit(), tree, Predicate::Decision(Box::new(draft)), &grant.key)?;
+    Ok(Stored { id, is_new: true, written })
 }
 
 /// Hashes a built file. Only its name is stored, without its folder.

@@ -15,6 +15,8 @@ pub struct Request {
     pub choice: Choice,
     pub sources: Sources,
     pub since: Option<String>,
+    /// The value of `--as`.
+    pub intended: Option<String>,
     pub changed: Option<PathBuf>,
     pub trust: Vec<String>,
     pub strict: bool,

@@ -7,9 +7,10 @@ use super::host::{Places, require_server};
 use super::script::{Hook, MARK, SET_ASIDE, script};
 use super::server::GUARDED_CONFIG;
 use crate::actions::failure::Outcome;
-use crate::actions::view::{Focus, TRUST_CONFIG, View, trusted_commits};
+use crate::actions::ledger::{Pinned, TRUST_CONFIG};
+use crate::actions::view::{Focus, View};
 use crate::error::{Context, Error, Result};
-use crate::repo::{Id, Repo};
+use crate::repo::Repo;
 use crate::words::list;
 
 fn is_ours(path: &Path) -> bool {
@@ -60,27 +61,31 @@ pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     Ok([first, install_one(Hook::PrePush, folder.join(Hook::PrePush.name()))?].into_iter().chain(pinned).collect())
 }
 
-fn pin(repo: &Repo, roots: &[Id]) -> Result<String> {
-    repo.program()?.set_config(TRUST_CONFIG, &roots.iter().map(Id::to_string).collect::<Vec<_>>())?;
-    Ok(match roots {
+fn pin(repo: &Repo, ids: &[String]) -> Result<String> {
+    repo.program()?.set_config(TRUST_CONFIG, ids)?;
+    Ok(match ids {
         [root] => format!("Pinned the root {root}. Give it to auditors, for --trust."),
-        _ => format!("Pinned the roots {}. Give them to auditors, for --trust.", list(roots)),
+        _ => format!("Pinned the roots {}. Give them to auditors, for --trust.", list(ids)),
     })
 }
 
 fn pin_named(repo: &Repo, trust: &[String]) -> Outcome<String> {
-    // This refuses a commit that cannot be a root.
-    View::open(repo, &Focus { trust, ..Focus::default() })?;
-    Ok(pin(repo, &trusted_commits(repo, trust)?)?)
+    // This refuses an id that cannot be a pin.
+    View::open(repo, &Focus { trust, ..Focus::default() })?.load_entered()?;
+    let whole = |digits: &String| repo.commit_by_id(digits).map_or(digits.clone(), |commit| commit.to_string());
+    Ok(pin(repo, &trust.iter().map(whole).collect::<Vec<_>>())?)
 }
 
 fn pin_found(repo: &Repo) -> Outcome<String> {
-    let configured = trusted_commits(repo, &[])?;
+    let configured = Pinned::given(repo, &[]);
     let view = View::open(repo, &Focus { subject: repo.default_branch(), ..Focus::default() })?;
-    Ok(match view.history()?.current_root() {
-        Some(_) if !configured.is_empty() => pin(repo, &configured)?,
-        Some(root) => pin(repo, &[root])?,
-        None => "There are no signers here yet, so the root of the first release that is pushed will be pinned.".into(),
+    let history = view.load_entered()?.history;
+    let root = history.root().filter(|&root| repo.has_commit(root));
+    Ok(match (root, view.folded.first_start()) {
+        _ if !configured.is_empty() => pin(repo, &configured)?,
+        (Some(root), start) if start.is_some() || history.old().is_some() => pin(repo, &[root.to_string()])?,
+        (None, Some(start)) => pin(repo, &[start.link.commit.to_string()])?,
+        _ => "Nothing is recorded here yet, so the root of the first release that is pushed will be pinned.".into(),
     })
 }
 

@@ -1,79 +1,28 @@
 //! What the hooks in a clone allow.
 
-use std::sync::Arc;
-
 use super::caller::is_tagging;
+use super::judge::{Stop, TagChange, judge};
 use super::update::Update;
 use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Outcome};
+use crate::actions::failure::{Attempt, Failure, Outcome};
 use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::error::Result;
+use crate::record::chain::{self, BRANCH, LEDGER};
 use crate::record::layout::{FACTS, NOTES};
+use crate::release::{Class, Obstacle};
 use crate::repo::Repo;
-use crate::trust::{self, Assessment, Floating, History, Obstacle, Occasion, Tag, Target, assess};
 
-/// A tag that is being made or pushed.
-struct Proposed {
-    tag: Tag,
-    /// A tag of this name is there already.
-    replaces: bool,
-    /// That tag, if this clone has its commit.
-    old: Option<Tag>,
-}
-
-impl Proposed {
-    fn refuse(&self, target: &Target, obstacle: Obstacle) -> Outcome<()> {
-        Err(Attempt::LocalUpdate(self.tag.name.clone()).refused(Some(target), obstacle))
-    }
-
-    /// `None` unless it has the name of a release.
-    fn target(&self, history: &History) -> Result<Option<Target>> {
-        // A hooks folder may be shared with repositories that do not use this tool.
-        if history.current_root().is_none() {
-            return Ok(None);
-        }
-        let entry = trust::settle(history, self.tag.commit)?;
-        let project = trust::release_of(history, &entry, &self.tag.name)?.filter(|project| project.is_release);
-        let tag = Some(Arc::new(self.tag.clone()));
-        Ok(project.map(|project| Target { commit: self.tag.commit, project: project.name, tag }))
-    }
-
-    /// Whether it is a floating tag, which has then been judged.
-    fn judge_if_floating(&self, history: &History, target: &Target) -> Outcome<bool> {
-        if self.replaces && self.old.is_none() {
-            return Ok(false);
-        }
-        match trust::judge_floating(history, &self.tag, self.old.as_ref())? {
-            Floating::No => return Ok(false),
-            Floating::OverNothing => {
-                self.refuse(target, Obstacle::FloatsOverNothing { name: self.tag.name.clone() })?
-            }
-            Floating::Over(release) => match release.obstacles() {
-                [] => {}
-                [Obstacle::BeforeAdoption] if !self.replaces => {}
-                [obstacle, ..] => self.refuse(&release.target, obstacle.clone())?,
-            },
-        }
-        Ok(true)
-    }
-
-    fn judge(&self, assessment: &Assessment) -> Outcome<()> {
-        match assessment.obstacles() {
-            [Obstacle::BeforeAdoption] => Ok(()),
-            _ if self.replaces => self.refuse(&assessment.target, Obstacle::TagMoved),
-            [obstacle, ..] => self.refuse(&assessment.target, obstacle.clone()),
-            [] => Ok(()),
-        }
-    }
+fn refuse(change: &TagChange, stop: Stop) -> Failure {
+    Attempt::LocalUpdate(change.name.clone()).refused(stop.target.as_ref(), stop.obstacle)
 }
 
 /// A shallow clone has no history to ask, but its other tags are none of our business.
-fn needs_judging(repo: &Repo, proposed: &[Proposed]) -> Result<bool> {
+fn needs_judging(repo: &Repo, changes: &[TagChange]) -> Result<bool> {
     if repo.require_full_history().is_ok() {
-        return Ok(!proposed.is_empty());
+        return Ok(!changes.is_empty());
     }
-    for Proposed { tag, .. } in proposed {
+    for tag in changes.iter().filter_map(|change| change.new.as_ref()) {
         let settings = settings::of_commit(repo, tag.commit)?;
         if !settings.projects.is_empty() && settings.takes_as_release(&tag.name) {
             return Ok(true);
@@ -90,113 +39,104 @@ pub fn before_tag(environment: &Environment, input: &str, caller: u32) -> Outcom
         return Ok(());
     }
     let mut repo = environment.repo()?;
-    let mut proposed = Vec::new();
+    let mut changes = Vec::new();
     for update in updates {
-        let old = repo.tip(update.name)?;
-        let tag = update.tag_at(&repo, update.new)?.filter(|_| old != update.new);
-        let (replaces, old) = (old.is_some(), update.tag_at(&repo, old)?);
-        proposed.extend(tag.map(|tag| Proposed { tag, replaces, old }));
-        // A new tag is judged by the history without it, or it could make itself the root.
+        // Git gives no old value unless the command named one.
+        let update = Update { old: repo.tip(update.name)?, ..update };
+        changes.extend(update.tag_change(&repo, false)?.filter(|change| change.new.is_some()));
         repo.suppose(update.name, None);
     }
-    if !needs_judging(&repo, &proposed)? {
+    if !needs_judging(&repo, &changes)? {
         return Ok(());
     }
-    let commits: Vec<_> = proposed.iter().map(|each| each.tag.commit).collect();
-    let pending: Vec<_> = proposed.iter().map(|each| each.tag.clone()).collect();
-    let others = [&commits, repo.commit("HEAD").ok().as_slice()].concat();
-    let view = View::open(
-        &repo,
-        &Focus { subject: commits.first().copied(), others: &others, pending: &pending, ..Focus::default() },
-    )?;
+    let commits: Vec<_> = changes.iter().filter_map(|change| Some(change.new.as_ref()?.commit)).collect();
+    let subject = repo.commit("HEAD").ok().or(commits.first().copied());
+    let view = View::open(&repo, &Focus { subject, others: &commits, ..Focus::default() })?;
     let history = view.history()?;
-    for each in &proposed {
-        let Some(target) = each.target(&history)? else { continue };
-        if each.judge_if_floating(&history, &target)? {
-            continue;
+    for change in &changes {
+        if let Some(stop) = judge(&history, change)? {
+            return Err(refuse(change, stop));
         }
-        let is_signed = !trust::settle(&history, target.commit)?.release_records_of(&each.tag).is_empty();
-        each.judge(&assess(&history, target, Occasion::Tag { is_signed })?)?;
     }
     Ok(())
 }
 
-/// The `pre-push` hook. `remote` is the address that git pushes to.
+/// The `pre-push` hook. It asks what the server's hook would: of this clone's records, and then of the remote's.
 pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome<()> {
     let updates = Update::of_push(input);
-    let mut proposed = Vec::new();
-    for update in updates.iter().filter(|update| update.new != update.old) {
-        let Some(tag) = update.tag_at(&repo, update.new)? else { continue };
-        let old = update.tag_at(&repo, update.old.filter(|&old| repo.has_object(old)))?;
-        proposed.push(Proposed { tag: Tag { is_arriving: true, ..tag }, replaces: update.old.is_some(), old });
+    let mut changes = Vec::new();
+    for update in &updates {
+        changes.extend(update.tag_change(&repo, true)?);
+    }
+    for update in updates.iter().filter(|update| update.tag_name().is_some() && update.new.is_some()) {
         repo.suppose(update.name, update.new);
     }
-    if !needs_judging(&repo, &proposed)? {
+    if !needs_judging(&repo, &changes)? {
         return Ok(());
     }
-    let here = assess_push(&repo, &proposed.iter().collect::<Vec<_>>())?;
-    for (each, assessment) in &here {
-        each.judge(assessment)?;
+    let names: Vec<_> = changes.iter().map(|change| change.name.as_str()).collect();
+    let pushed = changes.iter().find_map(|change| Some(change.new.as_ref()?.commit));
+    let focus = Focus { subject: pushed.or(repo.default_branch()), arriving: &names, ..Focus::default() };
+
+    let mut releases = Vec::new();
+    {
+        let view = View::open(&repo, &focus)?;
+        let history = view.history()?;
+        for change in &changes {
+            if let Some(stop) = judge(&history, change)? {
+                return Err(refuse(change, stop));
+            }
+            let classed = change.new.as_ref().map(|tag| history.classify(tag)).transpose()?.flatten();
+            if classed.is_some_and(|classed| classed.class == Class::Release) {
+                releases.push((change, history.state.withdrawals.iter().map(|known| known.id).collect::<Vec<_>>()));
+            }
+        }
     }
-    let Some(remote) = remote.filter(|_| here.iter().any(|(_, assessment)| assessment.is_releasable())) else {
-        return Ok(());
-    };
+    let Some(remote) = remote.filter(|_| !releases.is_empty()) else { return Ok(()) };
+
+    let known = crate::record::store::notes(&repo)?;
+    let ours = repo.clone();
     suppose_records_of(remote, &mut repo, &updates)?;
-    let there = assess_push(&repo, &here.iter().map(|(each, _)| *each).collect::<Vec<_>>())?;
-    for (each, local) in here.iter().filter(|(_, assessment)| assessment.is_releasable()) {
-        let remote = there.iter().find(|(other, _)| other.tag.name == each.tag.name).map(|(_, assessment)| assessment);
-        if let Some(obstacle) = obstacle_on_remote(&each.tag, local, remote) {
-            return each.refuse(&local.target, obstacle);
-        }
-    }
-    Ok(())
-}
-
-/// Floating tags are judged on the way, and left out.
-fn assess_push<'p>(repo: &Repo, proposed: &[&'p Proposed]) -> Outcome<Vec<(&'p Proposed, Assessment)>> {
-    let arriving: Vec<_> = proposed.iter().map(|each| each.tag.name.as_str()).collect();
-    let subject = proposed.first().map(|each| each.tag.commit);
-    let view = View::open(repo, &Focus { subject, arriving: &arriving, ..Focus::default() })?;
-    let history = view.history()?;
-    let mut assessed = Vec::new();
-    for &each in proposed {
-        if let Some(target) = each.target(&history)?
-            && !each.judge_if_floating(&history, &target)?
-        {
-            assessed.push((each, assess(&history, target, Occasion::Push)?));
-        }
-    }
-    Ok(assessed)
-}
-
-/// From here on, `repo` shows the records that the remote will have after this push.
-fn suppose_records_of(remote: &str, repo: &mut Repo, updates: &[Update]) -> Result<()> {
-    let theirs = repo.program()?.remote_refs(remote, &[NOTES, FACTS])?;
-    for name in [NOTES, FACTS] {
-        let tip = match updates.iter().find(|update| update.name == name) {
-            Some(pushed) => pushed.new,
-            None => theirs.get(name).copied(),
+    let not_sent = |change| refuse(change, Obstacle::RecordsNotSent.into());
+    let view = View::open(&repo, &focus)?;
+    let history = view.history().map_err(|_| not_sent(releases[0].0))?;
+    for (change, known_withdrawals) in releases {
+        let Some(stop) = judge(&history, change)? else { continue };
+        // What this clone has not heard of says more than that its records are not there.
+        let is_news = match &stop.obstacle {
+            Obstacle::Withdrawn { withdrawn, .. } => !known_withdrawals.contains(&withdrawn.id),
+            Obstacle::LaterNoGo { .. } | Obstacle::KeyRemoved { .. } | Obstacle::Unmeasured { .. } => true,
+            Obstacle::NoGo { .. } => {
+                change.new.as_ref().is_some_and(|tag| has_more_records(&ours, &known, &view, tag.commit))
+            }
+            _ => false,
         };
-        if tip.is_some_and(|tip| !repo.has_object(tip)) {
-            repo.program()?.fetch(remote, &[name])?;
-        }
-        repo.suppose(name, tip);
+        return Err(if is_news { refuse(change, stop) } else { not_sent(change) });
     }
     Ok(())
 }
 
-/// What stops a tag on the remote's records, though it is releasable on this clone's.
-fn obstacle_on_remote(tag: &Tag, local: &Assessment, remote: Option<&Assessment>) -> Option<Obstacle> {
-    let Some(remote) = remote else { return Some(Obstacle::RecordsNotSent) };
-    let is_news = |obstacle: &&Obstacle| match obstacle {
-        Obstacle::Withdrawn(withdrawn) => !local.entry.note.ids.contains(&withdrawn.record),
-        Obstacle::LaterNoGo { record, .. } => !local.entry.note.ids.contains(record),
-        _ => false,
-    };
-    if let Some(obstacle) = remote.obstacles().iter().find(is_news) {
-        return Some(obstacle.clone());
+fn has_more_records(ours: &Repo, known: &crate::record::notes::Notes, theirs: &View, commit: crate::repo::Id) -> bool {
+    use crate::record::note::lines;
+    let (Ok(own), Ok(remote)) = (known.text(ours, commit), theirs.records.text(commit)) else { return false };
+    lines(&remote).any(|line| lines(&own).all(|known| known != line))
+}
+
+/// From here on, `repo` shows the ledger and the records that the remote will have after this push.
+fn suppose_records_of(remote: &str, repo: &mut Repo, updates: &[Update]) -> Result<()> {
+    let mut theirs = repo.program()?.remote_refs(remote, &[NOTES, FACTS, LEDGER, BRANCH])?;
+    let lacking = theirs.iter().filter(|(_, tip)| !repo.has_object(**tip)).map(|(name, _)| name.as_str());
+    let lacking: Vec<_> = lacking.collect();
+    if !lacking.is_empty() {
+        repo.program()?.fetch(remote, &lacking)?;
     }
-    let has_release_record = |assessment: &Assessment| !assessment.entry.release_records_of(tag).is_empty();
-    let lacks_records = !remote.is_releasable() || (has_release_record(local) && !has_release_record(remote));
-    lacks_records.then_some(Obstacle::RecordsNotSent)
+    theirs.extend(updates.iter().filter_map(|update| Some((update.name.to_owned(), update.new?))));
+    for name in [NOTES, FACTS] {
+        repo.suppose(name, theirs.get(name).copied());
+    }
+    for branch in chain::branches(repo) {
+        repo.suppose(&branch, None);
+    }
+    repo.suppose(LEDGER, theirs.get(BRANCH).or(theirs.get(LEDGER)).copied());
+    Ok(())
 }

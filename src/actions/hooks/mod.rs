@@ -3,6 +3,7 @@
 mod caller;
 mod host;
 mod install;
+mod judge;
 mod local;
 mod script;
 mod server;

@@ -16,7 +16,11 @@ pub enum Hook {
 impl Hook {
     /// The name of its file, as git looks for it.
     pub fn name(self) -> &'static str {
-        ["reference-transaction", "pre-push", "pre-receive"][self as usize]
+        match self {
+            Self::ReferenceTransaction => "reference-transaction",
+            Self::PrePush => "pre-push",
+            Self::PreReceive => "pre-receive",
+        }
     }
 
     /// The shell pattern over `$1 $input` that says when the program is worth starting.
@@ -24,7 +28,9 @@ impl Hook {
         match self {
             Self::ReferenceTransaction => r#"prepared\ *" refs/tags/"*"#,
             Self::PrePush => r#"*" refs/tags/"*"#,
-            Self::PreReceive => r#"*" refs/tags/"* | *" refs/notes/"* | *" refs/release-gate/"*"#,
+            Self::PreReceive => {
+                r#"*" refs/tags/"* | *" refs/notes/"* | *" refs/release-gate/"* | *" refs/heads/gate-ledger"*"#
+            }
         }
     }
 }

@@ -1,8 +1,11 @@
 //! The ref updates that git gives a hook.
 
+use std::sync::Arc;
+
+use super::judge::TagChange;
 use crate::error::Result;
+use crate::release::Tag;
 use crate::repo::{Id, Repo, parse_id};
-use crate::trust::Tag;
 
 /// `None` stands for a ref that does not exist.
 pub struct Update<'a> {
@@ -35,9 +38,16 @@ impl<'a> Update<'a> {
         self.name.strip_prefix("refs/tags/")
     }
 
-    /// As a user would call it.
-    pub fn short_name(&self) -> String {
-        self.tag_name().unwrap_or(self.name).to_owned()
+    /// What it does to a tag. `None` if it is no tag, or stays as it is.
+    pub(super) fn tag_change(&self, repo: &Repo, is_arriving: bool) -> Result<Option<TagChange>> {
+        let Some(name) = self.tag_name().filter(|_| self.old != self.new) else { return Ok(None) };
+        Ok(Some(TagChange {
+            name: name.to_owned(),
+            new: self.tag_at(repo, self.new)?.map(|tag| Arc::new(Tag { is_arriving, ..tag })),
+            is_deletion: self.new.is_none(),
+            replaces: self.old.is_some(),
+            old: self.tag_at(repo, self.old.filter(|&old| repo.has_object(old)))?.map(Arc::new),
+        }))
     }
 
     /// The tag that this ref is when it points at `target`, if that leads to a commit.

@@ -3,12 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-
 use crate::error::{Context, Error, Result};
 use crate::record::key::Key;
-use crate::record::layout::NOTES;
 use crate::record::signers::Role;
 
 /// Each file's path in the scratch repository, and its content.
@@ -67,7 +63,7 @@ impl Demo<'_> {
         self.write(crate::criteria::PATH, CRITERIA)?;
         self.commit("Add the cart", FIRST)?;
         self.gate(0, &["check", "--key", "../keys/ci"])?;
-        self.gate(0, &["tag", "v1.0.0"])
+        self.gate(0, &["tag", "v1.0.0", "--key", "../keys/ci"])
     }
 
     fn second_release(&mut self) -> Result<()> {
@@ -91,7 +87,7 @@ impl Demo<'_> {
                 "The one uncovered line only raises an error, and was tried by hand.",
             ],
         )?;
-        self.gate(0, &["tag", "v1.1.0"])?;
+        self.gate(0, &["tag", "v1.1.0", "--key", "../keys/ci"])?;
         self.gate(0, &["sync"])?;
         self.git(&["push", "origin", "main", "v1.0.0", "v1.1.0"]).map(drop)
     }
@@ -102,10 +98,8 @@ impl Demo<'_> {
         self.folder = self.home.join("audit");
         self.gate(0, &["sync", "--fetch"])?;
         self.gate(0, &["verify", "v1.1.0"])?;
-        self.stage.scene("6. Someone edits the record, to say that no sign-off was needed. The audit catches it.")?;
-        let note = self.git(&["notes", "--ref", NOTES, "show", "HEAD"])?;
-        self.write("../forged", &note.lines().filter_map(forge).collect::<Vec<_>>().join("\n"))?;
-        self.git(&["notes", "--ref", NOTES, "add", "--force", "--file", "../forged", "HEAD"])?;
+        self.stage.scene("6. Someone moves the tag to the candidate that failed. The audit catches it.")?;
+        self.git(&["tag", "--force", "v1.1.0", "HEAD~"])?;
         self.gate(1, &["verify", "v1.1.0"])
     }
 
@@ -164,11 +158,4 @@ impl Demo<'_> {
         let output = self.output(&std::env::current_exe().context("cannot find this program")?, arguments, expected)?;
         self.stage.line(&format!("\n$ release-gate {}\n{output}[exit {expected}]", words.join(" ")))
     }
-}
-
-fn forge(line: &str) -> Option<String> {
-    let mut envelope: serde_json::Value = serde_json::from_str(line).ok()?;
-    let payload = String::from_utf8(crate::record::envelope::unverified_payload(line.as_bytes())?).ok()?;
-    envelope["payload"] = BASE64.encode(payload.replace(r#""verdict":"needs-person""#, r#""verdict":"go""#)).into();
-    Some(envelope.to_string())
 }

@@ -24,14 +24,12 @@ fn write(top: &Path, signers: &Signers, done: String) -> Result<Vec<String>> {
         .and_then(|()| std::fs::write(top.join(PATH), signers.to_json()))
         .context(PATH)?;
     let unfilled = [Role::Decide, Role::Approve].into_iter().filter(|&role| signers.with_role(role).next().is_none());
-    let warnings = unfilled.map(|role| {
-        format!("Nobody has the role `{role}` now. Add such a key before you release, or later releases will be stuck.")
-    });
+    let warnings = unfilled.map(|role| format!("Nobody has the role `{role}` now. Add such a key before you commit."));
     Ok([
         done,
         format!(
-            "Commit {PATH}. Once trust has started, a change takes effect when a current approver approves a release \
-             that holds it."
+            "Commit {PATH}. Once trust has started, the change takes effect when today's approvers run \
+             `release-gate approve` on that commit. It needs no tests and no release."
         ),
     ]
     .into_iter()
@@ -75,15 +73,6 @@ fn public_key(given: &str) -> Result<PublicKey> {
     }
 }
 
-/// The signers in the working tree, or one signer's entries.
-pub fn select(top: &Path, who: Option<&str>) -> Result<Signers> {
-    let mut signers = read(top)?;
-    if let Some(who) = who {
-        signers.list = take(&mut signers, who)?;
-    }
-    Ok(signers)
-}
-
 /// `who` is a name, or one key's fingerprint. Returns what was done, a line each.
 pub fn remove(top: &Path, who: &str) -> Result<Vec<String>> {
     let mut signers = read(top)?;
@@ -92,7 +81,7 @@ pub fn remove(top: &Path, who: &str) -> Result<Vec<String>> {
 }
 
 /// `who` is a name, which may have several keys, or one key's fingerprint.
-fn take(signers: &mut Signers, who: &str) -> Result<Vec<Signer>> {
+pub fn take(signers: &mut Signers, who: &str) -> Result<Vec<Signer>> {
     let is_meant = |signer: &mut Signer| {
         signer.id() == SignerId::of(who) || signer.fingerprint().is_some_and(|key| key.to_string() == who)
     };

@@ -7,14 +7,18 @@ use crate::actions::view::{Focus, View};
 use crate::criteria::FOLDER;
 use crate::error::Result;
 use crate::patterns::tidy;
+use crate::release::Position;
 use crate::repo::{Id, Repo};
-use crate::trust::Position;
 
 /// Whether the clone was shallow, and no longer is.
 pub(super) fn fetch_history(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     // Whichever ref is asked for, git fills in the history behind every commit that the remote knows.
     let branch = repo.current_branch()?.filter(|branch| theirs.contains_key(branch));
-    let Some(tip) = branch.as_ref().or(theirs.keys().next()).filter(|_| repo.require_full_history().is_err()) else {
+    let Some(tip) = branch
+        .as_ref()
+        .or(theirs.keys().find(|name| !name.ends_with("^{}")))
+        .filter(|_| repo.require_full_history().is_err())
+    else {
         return Ok(false);
     };
     repo.program()?.unshallow(remote, &[tip])?;
@@ -45,9 +49,9 @@ fn diff_bases(repo: &Repo, head: Id) -> Outcome<Vec<Id>> {
     let view = View::open(repo, &Focus::on(head, &[]))?;
     let history = view.history()?;
     let mut since = Vec::from_iter(repo.default_branch());
-    for (name, project) in &history.source().settings(head)?.projects {
-        let position = Position::find(&history, head, name, &project.tags, None)?;
-        since.extend(position.last_release.map(|last| last.commit));
+    for (name, project) in &history.source.settings(head)?.projects {
+        let position = Position::find(&history, head, name, &project.tags, None, None)?;
+        since.extend(position.since.map(|since| since.commit));
     }
-    Ok(history.graph().merge_bases(head, &since).into_iter().flatten().collect())
+    Ok(history.graph.merge_bases(head, &since).into_iter().flatten().collect())
 }

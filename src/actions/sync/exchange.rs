@@ -1,37 +1,54 @@
 //! Fetches, unites, and pushes until the remote takes it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::sendable::{HeldBack, hold_back};
+use super::entries::{Dropped, Entries, Sendable};
+use super::sendable::hold_back;
 use super::tags::{self, ReleaseNames, RemoteRefs};
-use super::{complete, recent};
-use crate::digest::Digest;
+use super::{complete, deploy, recent};
+use crate::actions::environment::Environment;
+use crate::actions::failure::Outcome;
+use crate::actions::ledger::{Copy, Written};
 use crate::error::{Context, Error, Result};
+use crate::record::chain::{self, BRANCH, LEDGER};
+use crate::record::entry::Event;
 use crate::record::layout::{FACTS, NOTES, RAW};
 use crate::record::outgoing::Outgoing;
 use crate::record::outline::{self, OUTLINE};
-use crate::record::store::{self, Unsent};
+use crate::record::store;
 use crate::record::union::{dropped, unite};
 use crate::repo::{Id, Lender, Program, Repo};
 use crate::words::without_secrets;
 
+/// Git takes this for a depth like any other, and its greatest for "all of the clone".
+const WHOLE_LEDGER: u32 = 1_000_000_000;
 const ATTEMPTS: u64 = 40;
 /// A lock that outlasts this many attempts is not another push's.
 const ATTEMPTS_ON_LOCK: u64 = 6;
 
-/// The remote, by name or address, and what to exchange with it. Without `push`, it only fetches.
+/// What to exchange with a remote. Without `push`, it only fetches.
+#[derive(Clone, Default)]
 pub struct Request {
+    /// By name or address.
     pub remote: String,
     pub push: bool,
     /// Also move the kept reports.
     pub raw: bool,
     /// Fetch only what a check of HEAD needs, where the remote allows that.
     pub recent: bool,
+    /// Fetch only what verifying this tag needs.
+    pub for_tag: Option<String>,
+    /// Move the remote's ledger to a branch, which a hosted forge can protect.
+    pub protect: bool,
+    pub key: Option<PathBuf>,
+    pub trust: Vec<String>,
 }
 
 /// What moved in each direction, and what was left alone.
 #[derive(Default)]
 pub struct Synced {
+    pub remote: String,
     pub fetched: bool,
     /// The clone was shallow.
     pub fetched_history: bool,
@@ -39,7 +56,17 @@ pub struct Synced {
     pub left_out_old: bool,
     pub pushed: bool,
     pub has_records: bool,
-    pub held_back: HeldBack,
+    /// How many records are on commits that the remote has not been shown.
+    pub held_back: usize,
+    /// How many entries were published before, and were not on the remote.
+    pub lost_entries: usize,
+    pub written: Vec<Written>,
+    pub dropped: Vec<Dropped>,
+    pub waiting: Vec<Event>,
+    /// The remote that pending entries go to, if that is another.
+    pub published_by: Option<String>,
+    /// The remote's ledger is on its branch, as `--protect` asked.
+    pub protected: bool,
     pub new_tags: Vec<String>,
     /// Tags that point at another commit on the remote. Neither side is moved.
     pub differing_tags: Vec<String>,
@@ -50,41 +77,80 @@ type Updates = Vec<(&'static str, Id)>;
 struct Exchange<'a> {
     repo: &'a Repo,
     remote: &'a str,
-    /// Facts come before the notes that name them, and notes before the tags that pin them.
+    /// The refs that are united. The ledger is not among them.
     references: Vec<&'static str>,
     names: ReleaseNames,
-    will_push: bool,
     /// The remote's records are listed, and fetched as they are needed.
     is_borrowing: bool,
+    request: &'a Request,
+    entries: Entries<'a>,
     synced: Synced,
 }
 
-/// Takes the remote's records and release tags, then sends the records that may go. It pushes no tag.
-pub fn sync(repo: &Repo, request: &Request) -> Result<Synced> {
+/// Takes the remote's ledger, records and release tags, then sends what may go. It pushes no tag.
+pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
+    let repo = &environment.repo()?;
+    let remote = &request.remote;
     // Another remote is to get every record, and not only those that were made here.
-    if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != request.remote)
-    {
-        sync(repo, &Request { remote: lender.remote, push: false, raw: false, recent: false })?;
+    if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != *remote) {
+        sync(environment, &Request { remote: lender.remote, trust: request.trust.clone(), ..Request::default() })?;
     }
-    let references = request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect();
-    let names = ReleaseNames::read(repo)?;
-    let (remote, will_push) = (request.remote.as_str(), request.push);
-    let is_borrowing = request.recent && may_borrow(repo, remote)?;
-    let mut exchange = Exchange { repo, remote, references, names, will_push, is_borrowing, synced: Synced::default() };
+    // A key that was not named may be meant for another job, so it is used only if that costs nothing.
+    let source = environment.key_source(request.key.as_deref(), repo).ok().flatten();
+    let key = match source.map(|source| source.load()) {
+        Some(key) if request.key.is_some() => Some(key?),
+        key => key.and_then(Result::ok).filter(|key| key.is_silent()),
+    };
+    let had_records = repo.tip(NOTES)?.is_some();
+    let known_tags: Vec<_> = repo.tags()?.into_iter().map(|tag| tag.name).filter(|_| had_records).collect();
+    let mut exchange = Exchange {
+        repo,
+        remote,
+        references: request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect(),
+        names: request
+            .for_tag
+            .as_deref()
+            .map_or_else(|| ReleaseNames::read(repo), |tag| Ok(ReleaseNames::only(tag)))?,
+        is_borrowing: (request.recent || request.for_tag.is_some()) && may_borrow(repo, remote)?,
+        request,
+        entries: Entries {
+            repo,
+            trust: &request.trust,
+            key: key.as_ref(),
+            known_tags: &known_tags,
+            dropped: Vec::new(),
+            written: Vec::new(),
+        },
+        synced: Synced { remote: remote.clone(), published_by: other_publisher(repo, remote), ..Synced::default() },
+    };
+
     let theirs = exchange.list()?;
-    exchange.synced.fetched_history = complete::fetch_history(repo, &request.remote, &theirs)?;
-    exchange.take_in(&theirs)?;
-    // Some servers hand out no single object.
-    if exchange.is_borrowing && recent::fetch_ahead(repo).is_err() {
-        exchange.is_borrowing = false;
-        exchange.take_in(&theirs)?;
+    match &request.for_tag {
+        Some(tag) => exchange.fetch_for_tag(&theirs, tag)?,
+        None => exchange.fetch_all(&theirs)?,
     }
-    complete::fetch_files(repo)?;
+    exchange.entries.enter(request.push)?;
     if request.push {
         exchange.send(theirs)?;
     }
-    let left_out_old = exchange.is_borrowing;
-    Ok(Synced { has_records: left_out_old || repo.tip(NOTES)?.is_some(), left_out_old, ..exchange.synced })
+    let (left_out_old, Entries { dropped, written, .. }) = (exchange.is_borrowing, exchange.entries);
+    let has_records = left_out_old || repo.tip(NOTES)?.or(repo.tip(LEDGER)?).is_some();
+    Ok(Synced { has_records, left_out_old, dropped, written, ..exchange.synced })
+}
+
+/// The remote that publishes, unless it is this one. Two lists that each took entries could never be one again.
+fn other_publisher(repo: &Repo, remote: &str) -> Option<String> {
+    let publisher = chain::publishing_remote(repo);
+    let address = |name: &str| {
+        let address = without_secrets(&repo.config(&format!("remote.{name}.url")).unwrap_or(name.to_owned()));
+        address.trim_end_matches('/').trim_end_matches(".git").to_owned()
+    };
+    (repo.is_remote_name(&publisher) && address(&publisher) != address(remote)).then_some(publisher)
+}
+
+/// Where that branch exists, it is the remote's ledger.
+fn ledger_of(theirs: &RemoteRefs) -> Option<(&'static str, Id)> {
+    [BRANCH, LEDGER].into_iter().find_map(|name| Some((name, *theirs.get(name)?)))
 }
 
 /// Whether this clone may only list the remote's records, and leave the old ones there.
@@ -104,17 +170,61 @@ fn may_borrow(repo: &Repo, remote: &str) -> Result<bool> {
 
 impl Exchange<'_> {
     fn list(&self) -> Result<RemoteRefs> {
-        self.repo
-            .program()?
-            .remote_refs(self.remote, &[&self.references[..], &[OUTLINE, "refs/tags/*", "refs/heads/*"]].concat())
+        self.repo.program()?.remote_refs(
+            self.remote,
+            &[&self.references[..], &[LEDGER, OUTLINE, "refs/tags/*", "refs/heads/*"]].concat(),
+        )
+    }
+
+    fn fetch_all(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
+        self.synced.fetched_history = complete::fetch_history(self.repo, self.remote, theirs)?;
+        self.take_in(theirs)?;
+        // Some servers hand out no single object.
+        if self.is_borrowing && recent::fetch_ahead(self.repo).is_err() {
+            self.is_borrowing = false;
+            self.take_in(theirs)?;
+        }
+        Ok(complete::fetch_files(self.repo)?)
+    }
+
+    fn fetch_for_tag(&mut self, theirs: &RemoteRefs, tag: &str) -> Outcome<()> {
+        deploy::fetch_tag(self.repo, self.remote, theirs, tag)?;
+        self.take_in(theirs)?;
+        if deploy::fetch_needs(self.repo, self.remote, tag, &self.request.trust).is_ok_and(|is_enough| is_enough) {
+            return Ok(());
+        }
+        (self.names, self.is_borrowing) = (ReleaseNames::read(self.repo)?, false);
+        self.fetch_all(theirs)
+    }
+
+    /// The ledger names tags, and its start is held against the records. So it is fetched first, and taken last.
+    fn take_in(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
+        let repo = self.repo;
+        if let Some((name, tip)) = ledger_of(theirs) {
+            if repo.is_shallow()? {
+                repo.program()?.fetch_to_depth(self.remote, WHOLE_LEDGER, &[name])?;
+            } else if !repo.has_commit(tip) {
+                self.fetch(&[name])?;
+            }
+        }
+        let their_tip = ledger_of(theirs).map(|(_, tip)| tip);
+        let their_links = Copy::at(repo, their_tip)?.published;
+        if self.request.for_tag.is_none() {
+            self.names.add_entered(repo, &their_links)?;
+        }
+        self.take_records(theirs)?;
+        self.synced.fetched |= self.entries.take(their_tip)?;
+        let published = Copy::own_at(repo, repo.tip(LEDGER)?)?.published;
+        self.synced.lost_entries = published.len().saturating_sub(their_links.len());
+        Ok(())
     }
 
     /// Unites the remote's refs with ours, and takes the release tags that we lack.
-    fn take_in(&mut self, theirs: &RemoteRefs) -> Result<()> {
+    fn take_records(&mut self, theirs: &RemoteRefs) -> Result<()> {
         let repo = self.repo;
         let tags = tags::compare(repo, &self.names, theirs)?;
         let mut wanted: Vec<_> = tags.missing.keys().chain(tags.flattened.keys()).map(String::as_str).collect();
-        let outline = theirs.get(OUTLINE).copied().filter(|_| self.is_borrowing || self.will_push);
+        let outline = theirs.get(OUTLINE).copied().filter(|_| self.is_borrowing || self.request.push);
         if outline.is_some() && outline != repo.tip(OUTLINE)? {
             wanted.push(OUTLINE);
         }
@@ -176,17 +286,16 @@ impl Exchange<'_> {
         if is_superseded { repo.forget_lender() } else { Ok(()) }
     }
 
-    fn send(&mut self, mut theirs: RemoteRefs) -> Result<()> {
+    fn send(&mut self, mut theirs: RemoteRefs) -> Outcome<()> {
         let mut attempt = 0;
         loop {
-            // Listed first, so that a tag which is made meanwhile stays unsent.
-            let unsent = Unsent::of(self.repo).list();
             let mut outgoing = Outgoing::new(self.repo, theirs.get(NOTES).copied())?;
             self.synced.held_back = hold_back(self.repo, self.remote, &theirs, &self.names, &mut outgoing)?;
-            let updates = self.updates(&outgoing, &theirs)?;
+            let sendable = self.entries.sendable(&theirs, &outgoing.held_back(), self.synced.published_by.is_none())?;
+            let updates = self.updates(&outgoing, &sendable, &theirs)?;
             let Err(error) = self.push(&updates, &theirs) else {
                 theirs.extend(updates.iter().map(|&(name, tip)| (name.to_owned(), tip)));
-                self.finish(&updates, &theirs, &unsent, &outgoing.held_back())?;
+                self.finish(&updates, &theirs, sendable)?;
                 if outgoing.their_notes() >= outline::LEAST_NOTES {
                     // Without it, `--recent` is slower and just as right.
                     self.send_outline(&theirs).ok();
@@ -196,28 +305,29 @@ impl Exchange<'_> {
             attempt += 1;
             std::thread::sleep(Duration::from_millis(fastrand::u64(10..40 + 40 * attempt)));
             let before = std::mem::replace(&mut theirs, self.list()?);
-            let was_overtaken = self.references.iter().any(|name| before.get(*name) != theirs.get(*name));
+            let was_overtaken =
+                self.references.iter().chain(&[LEDGER, BRANCH]).any(|name| before.get(*name) != theirs.get(*name));
             // Git has no exit code for this, and is run with untranslated messages.
             let was_locked =
                 attempt < ATTEMPTS_ON_LOCK && error.causes.iter().any(|line| line.contains("cannot lock ref"));
             if attempt == ATTEMPTS || !(was_overtaken || was_locked) {
-                return Err(not_taken(self.remote, error));
+                return Err(not_taken(self.remote, error).into());
             }
             self.take_in(&theirs)?;
         }
     }
 
-    fn updates(&self, outgoing: &Outgoing, theirs: &RemoteRefs) -> Result<Updates> {
-        let mut updates = Updates::new();
-        for &name in &self.references {
-            let their_tip = theirs.get(name).copied();
-            let tip = match name {
-                NOTES => outgoing.notes_commit(self.repo)?,
-                _ => outgoing.blobs_commit(self.repo, name, their_tip)?,
-            };
-            updates.extend(tip.filter(|_| tip != their_tip).map(|tip| (name, tip)));
+    /// In the order in which they may arrive: the facts, the ledger, and then the notes, which show that there is one.
+    fn updates(&self, outgoing: &Outgoing, sendable: &Sendable, theirs: &RemoteRefs) -> Result<Updates> {
+        let is_on_branch = self.request.protect || theirs.contains_key(BRANCH);
+        let mut tips = Vec::new();
+        for &name in self.references.iter().filter(|&&name| name != NOTES) {
+            tips.push((name, outgoing.blobs_commit(self.repo, name, theirs.get(name).copied())?));
         }
-        Ok(updates)
+        tips.push((if is_on_branch { BRANCH } else { LEDGER }, sendable.tip));
+        tips.push((NOTES, outgoing.notes_commit(self.repo)?));
+        let moved = tips.into_iter().filter(|(name, tip)| tip.as_ref() != theirs.get(*name));
+        Ok(moved.filter_map(|(name, tip)| Some((name, tip?))).collect())
     }
 
     fn push(&self, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
@@ -242,23 +352,21 @@ impl Exchange<'_> {
     }
 
     /// `theirs` are the remote's refs after the push.
-    fn finish(
-        &mut self,
-        updates: &Updates,
-        theirs: &RemoteRefs,
-        unsent: &[Digest],
-        held_back: &[Digest],
-    ) -> Result<()> {
+    fn finish(&mut self, updates: &Updates, theirs: &RemoteRefs, sendable: Sendable) -> Outcome<()> {
+        self.entries.mark_sent(&sendable)?;
         if let Some(tips) = recent::tips_of(theirs).filter(|_| self.is_borrowing) {
             self.repo.set_lender(&Lender::new(self.remote, tips.by_name()))?;
         } else {
-            for &(name, pushed) in updates {
+            for &(name, pushed) in updates.iter().filter(|(name, _)| self.references.contains(name)) {
                 store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
             }
         }
-        for &record in unsent.iter().filter(|record| !held_back.contains(record)) {
-            Unsent::of(self.repo).remove(record);
+        self.synced.protected = self.request.protect && theirs.contains_key(BRANCH);
+        if let Some(&left_behind) = theirs.get(LEDGER).filter(|_| self.synced.protected) {
+            // Nobody reads it from now on, so a server that keeps it does no harm.
+            self.repo.program()?.delete_ref(self.remote, LEDGER, left_behind).ok();
         }
+        self.synced.waiting = sendable.waiting;
         self.synced.pushed = !updates.is_empty();
         Ok(())
     }

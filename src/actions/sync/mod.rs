@@ -1,9 +1,12 @@
 //! Exchanges records with a remote.
 
 mod complete;
+mod deploy;
+mod entries;
 mod exchange;
 mod recent;
 mod sendable;
 mod tags;
 
+pub use entries::Dropped;
 pub use exchange::{Request, Synced, sync};

@@ -11,8 +11,8 @@ use crate::record::layout::{FACTS, NOTES};
 use crate::record::outline::{self, OUTLINE, Tips};
 use crate::record::statement::DecisionRecord;
 use crate::record::store;
+use crate::release::{Position, Source, Target, assess};
 use crate::repo::{Id, Lender, Repo};
-use crate::trust::{Occasion, Position, Source, Target, assess};
 
 pub(super) fn tips_of(theirs: &RemoteRefs) -> Option<Tips> {
     Some(Tips { notes: *theirs.get(NOTES)?, facts: *theirs.get(FACTS)? })
@@ -57,22 +57,18 @@ fn fetch_for_head(repo: &Repo) -> Outcome<()> {
     let recent = &noted[..noted.len().min(RECENT_COMMITS)];
     supply_decisions(&view, recent, |decision| Vec::from_iter(decision.troubles))?;
     for (name, project) in &settings.projects {
-        let position = Position::find(&history, head, name, &project.tags, None)?;
-        let last = position.last_release.as_ref().map(|last| last.commit);
-        let mut unreleased = history.graph().between(last, head);
+        let position = Position::find(&history, head, name, &project.tags, None, None)?;
+        let last = position.slot.predecessor.as_ref().map(|last| last.decided);
+        let mut unreleased = history.graph.between(last, head);
         unreleased.push(head);
         unreleased.extend(last);
         supply_decisions(&view, &unreleased, |decision| {
             decision.troubles.into_iter().chain([decision.facts]).collect()
         })?;
-        // A change of signers lists every withdrawal.
-        if position.terms.as_ref().is_some_and(|terms| Some(terms.anchor_keys.digest) != settings.signers_digest) {
-            notes.supply(repo, notes.commits())?;
-        }
         if let Baseline::Found { inputs, .. } = position.baseline()? {
             store::supply_facts(repo, &[inputs])?;
         }
-        assess(&history, Target::commit(head, name.clone()), Occasion::Check)?;
+        assess(&history, Target::commit(head, name.clone()))?;
     }
     Ok(())
 }

@@ -1,18 +1,26 @@
 //! Which tags are releases, as far as can be told without a history.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::actions::settings;
 use crate::error::Result;
+use crate::record::chain::Link;
+use crate::record::entry::Event;
+use crate::record::unseal::Claim;
+use crate::release::Settings;
 use crate::repo::{Id, Repo};
-use crate::trust::Settings;
 use crate::versions::may_float_over;
 
 /// A remote's refs, by name. An annotated tag also appears peeled, as `name^{}`.
 pub type RemoteRefs = BTreeMap<String, Id>;
 
-/// The tag patterns of HEAD and of the default branch.
-pub struct ReleaseNames(Vec<Settings>);
+/// The tags that `sync` fetches.
+#[derive(Default)]
+pub struct ReleaseNames {
+    /// Those of HEAD and of the default branch, for their patterns.
+    settings: Vec<Settings>,
+    listed: BTreeSet<String>,
+}
 
 impl ReleaseNames {
     /// The default pattern always counts too.
@@ -21,12 +29,32 @@ impl ReleaseNames {
         for commit in repo.commit("HEAD").ok().into_iter().chain(repo.default_branch()) {
             all.push(settings::of_commit(repo, commit)?);
         }
-        Ok(Self(all))
+        Ok(Self { settings: all, listed: BTreeSet::new() })
+    }
+
+    /// This tag, and no other.
+    pub fn only(tag: &str) -> Self {
+        Self { settings: Vec::new(), listed: BTreeSet::from([tag.to_owned()]) }
+    }
+
+    /// Adds the names that these entries claim, whoever signed them. A tag that is fetched gains no trust.
+    pub fn add_entered(&mut self, repo: &Repo, links: &[Link]) -> Result<()> {
+        for claim in repo.map_parallel(links, |repo, &link| Claim::read(repo, link)) {
+            match claim?.as_ref().map(|claim| &claim.body.event) {
+                Some(Event::Release(release)) => drop(self.listed.insert(release.name.clone())),
+                Some(Event::Start(start)) => {
+                    self.listed.extend(start.old.iter().flat_map(|old| &old.releases).map(|old| old.name.clone()));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// Whether any of the patterns makes it a release, by today's rule or that of version 0.1.0.
     pub fn takes(&self, tag: &str) -> bool {
-        self.0.iter().any(|settings| settings.takes_as_release(tag) || settings.took_as_release(tag))
+        self.listed.contains(tag)
+            || self.settings.iter().any(|settings| settings.takes_as_release(tag) || settings.took_as_release(tag))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Makes a release tag, and signs a release record for it if there is a key.
+//! Makes a release tag, and enters it in the ledger if there is a key.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,13 +7,14 @@ use super::message::message;
 use super::version::wrong_version;
 use crate::actions::environment::Environment;
 use crate::actions::failure::{Attempt, Outcome, retrying};
+use crate::actions::ledger::write_entry;
 use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::record::entry::Entry;
 use crate::record::key::KeySource;
-use crate::record::statement::Predicate;
+use crate::release::{Class, Decision, History, Next, Obstacle, Pins, Tag, Target, assess};
 use crate::repo::Id;
-use crate::trust::{self, Answer, Decision, History, Obstacle, Occasion, Pins, Proof, Tag, Target, assess};
 
 /// The tag to make. `key` and `trust` are the values of those flags.
 pub struct Request {
@@ -30,13 +31,14 @@ pub struct Tagged {
     /// The decision's, or a version bump of that.
     pub commit: Id,
     pub decision: Arc<Decision>,
-    pub release_record: ReleaseRecord,
+    pub entry: Entering,
 }
 
-/// Whether a release record was signed, and if not, why.
-pub enum ReleaseRecord {
+/// Whether the release was entered, and if not, why.
+pub enum Entering {
     Signed(Digest),
-    PreRelease,
+    /// It is a pre-release, or the ledger has it already.
+    Needless,
     NoKey,
     /// The key was found in one of the usual places, where it may be meant for another job.
     UnusableKey(Error),
@@ -54,62 +56,73 @@ fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> 
     let view = View::open(&repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
+
     let attempt = Attempt::Tag(name.clone());
-    let Some(project) = trust::release_of(&history, &*trust::settle(&history, commit)?, name)? else {
-        let target = Target::commit(commit, None);
-        return Err(attempt.refused(Some(&target), name_mismatch(&history, &target)?));
+    let target = target(&history, name, commit)?
+        .map_err(|obstacle| attempt.refused(Some(&Target::commit(commit, None)), obstacle))?;
+    let found = assess(&history, target)?;
+    let Some(decision) = found.proof().cloned() else {
+        return Err(attempt.refused(Some(&found.target), found.first_obstacle()));
     };
-    let wrong_version = wrong_version(&repo, &history, commit, &project, name)?;
-    let tag = project.is_release.then(|| Arc::new(Tag::new(name, commit, "")));
-    let target = Target { commit, project: project.name, tag };
-    let prove = |is_signed| match assess(&history, target.clone(), Occasion::Tag { is_signed })?.answer {
-        Answer::Releasable(proof) => match wrong_version.clone() {
-            Some(obstacle) => Err(attempt.refused(Some(&target), obstacle)),
-            None => Ok(proof),
-        },
-        Answer::Stopped(mut obstacles) => Err(attempt.refused(Some(&target), obstacles.remove(0))),
+    if let Some(obstacle) = wrong_version(&repo, &history, &found)? {
+        return Err(attempt.refused(Some(&found.target), obstacle));
+    }
+
+    // The tag is made before its entry is stored. A crash between the two leaves a tag with no entry, which verifies.
+    let make_tag = |release: Option<Digest>| {
+        let pins = Pins { release, ..found.pins() };
+        repo.create_tag(name, commit, &message(name, &request.notes, &decision, commit, &pins))
     };
-    let release_record = match environment.key_source(request.key.as_deref(), &repo) {
-        _ if !project.is_release => ReleaseRecord::PreRelease,
-        Err(error) => ReleaseRecord::UnusableKey(error),
-        Ok(None) => ReleaseRecord::NoKey,
-        Ok(Some(source)) => match sign(environment, &view, &history, &prove(true)?, name, &source) {
-            Ok(id) => ReleaseRecord::Signed(id),
-            Err(error) if matches!(source, KeySource::Flag(_)) => return Err(error.into()),
-            Err(error) => ReleaseRecord::UnusableKey(error),
-        },
+    let entry = match (&found.draft, environment.key_source(request.key.as_deref(), &repo)) {
+        (None, _) => Entering::Needless,
+        (Some(_), Err(error)) => Entering::UnusableKey(error),
+        (Some(_), Ok(None)) => Entering::NoKey,
+        (Some(draft), Ok(Some(source))) => enter(&view, &history, draft, &source, make_tag)?,
     };
-    let release = match release_record {
-        ReleaseRecord::Signed(id) => Some(id),
-        _ => None,
-    };
-    let proof = prove(release.is_some())?;
-    let pins = Pins { release, ..proof.pins() };
-    repo.create_tag(name, commit, &message(name, &request.notes, &proof, &pins))?;
-    Ok(Tagged { commit, decision: proof.decision().clone(), release_record })
+    if !matches!(entry, Entering::Signed(_)) {
+        make_tag(found.entered.map(|entered| entered.id))?;
+    }
+    Ok(Tagged { commit, decision, entry })
 }
 
-fn name_mismatch(history: &History, target: &Target) -> Result<Obstacle> {
-    Ok(match assess(history, target.clone(), Occasion::Check)?.terms {
-        Some(terms) => Obstacle::NameMismatch { pattern: terms.tags.text.clone(), of: terms.criteria_name.clone() },
-        None => Obstacle::NoSigners,
+/// The inner error is why no project may have a tag of this name.
+fn target(history: &History, name: &str, commit: Id) -> Result<Result<Target, Obstacle>> {
+    // A tag that is made here never floats.
+    let tag = Arc::new(Tag { has_own_pins: true, ..Tag::new(name, commit, "") });
+    Ok(match history.classify(&tag)? {
+        Some(classed) if classed.class == Class::PreRelease => {
+            Ok(Target { next: Next::Named(name.to_owned()), ..Target::commit(commit, classed.project) })
+        }
+        Some(classed) => Ok(Target::tag(tag, classed.project)),
+        None if history.root().is_none() => Err(Obstacle::NoSigners),
+        None => Err(history.name_mismatch()),
     })
 }
 
-/// The record goes in before the tag that names it, so a crash between the two harms nothing.
-fn sign(
-    environment: &Environment,
+/// Makes the tag too, unless the key cannot sign the entry. That fails only a key that `--key` gave.
+fn enter(
     view: &View,
     history: &History,
-    proof: &Proof,
-    name: &str,
+    draft: &Entry,
     source: &KeySource,
-) -> Result<Digest> {
-    let key = source.load()?;
-    if !proof.may_be_signed_by(history, &key.public.fingerprint) {
-        return Err(Error::new(format!("the key {} is not one of the current signers", key.public.fingerprint))
-            .next("Use a key that has any role, or none at all."));
+    make_tag: impl Fn(Option<Digest>) -> Result<()>,
+) -> Result<Entering> {
+    let mut is_signed = false;
+    let signing = source.load().and_then(|key| {
+        let written = write_entry(view, history, draft, &key, || {
+            is_signed = true;
+            make_tag(Some(draft.id))
+        })?;
+        written.map(drop).ok_or_else(|| {
+            Error::new(format!("the key {} is not one of the current signers", key.public.fingerprint))
+                .next("Use a key that has any role, or none at all.")
+        })
+    });
+    match signing {
+        Ok(()) => Ok(Entering::Signed(draft.id)),
+        // The tag may be there, so there is no second try.
+        Err(error) if is_signed && error.kind == ErrorKind::Passing => Err(error.of_kind(ErrorKind::CouldNotTell)),
+        Err(error) if is_signed || matches!(source, KeySource::Flag(_)) => Err(error),
+        Err(error) => Ok(Entering::UnusableKey(error)),
     }
-    let record = trust::draft_release(history, proof, name, environment.now)?;
-    view.records.append(proof.commit(), Predicate::Release(record), &key)
 }

@@ -1,21 +1,21 @@
 //! The message of a release tag.
 
 use crate::record::signers::Role;
-use crate::trust::{Pins, Proof};
+use crate::release::{Decision, Pins};
+use crate::repo::Id;
 use crate::words::{inert, short};
 
 /// The lines that this program, or git, would take for its own.
 const RESERVED_STARTS: [&str; 5] = ["Release-Gate-", "Verdict:", "Approved by", "Overridden by", "-----BEGIN"];
 
 /// Names and reasons are kept to one line each, so that they cannot pass for a trailer.
-pub fn message(name: &str, notes: &str, proof: &Proof, pins: &Pins) -> String {
-    let decision = proof.decision();
+pub fn message(name: &str, notes: &str, decision: &Decision, commit: Id, pins: &Pins) -> String {
     let mut text = match notes.trim() {
         "" => format!("Release {name}\n"),
         notes => notes.lines().map(harmless_line).collect(),
     };
     text += &format!("\nVerdict: {}\n", decision.outcome().of_release());
-    if decision.commit != proof.commit() {
+    if decision.commit != commit {
         text += &format!("Version bump of {}\n", short(decision.commit));
     }
     for sign_off in &decision.sign_offs {

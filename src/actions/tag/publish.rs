@@ -1,13 +1,13 @@
 //! Sends a release: its records, its commit and its tag, so that a failure on the way leaves nothing broken.
 
-use super::create::{Request, Tagged, create};
+use super::create::{Entering, Request, Tagged, create};
 use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Outcome};
-use crate::actions::sync::{self, Synced};
-use crate::actions::view::{Focus, View, release_named};
+use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::sync;
+use crate::actions::view::{Focus, View, classed_named};
 use crate::error::{Error, Result};
+use crate::release::{Class, Target, assess};
 use crate::repo::{Id, Repo};
-use crate::trust::{Occasion, assess};
 
 /// What `tag --push` did, besides sending the records and the tag.
 pub struct Published {
@@ -17,14 +17,15 @@ pub struct Published {
     pub branch: Option<String>,
 }
 
-/// A tag must not arrive before its records. And a release record must not arrive unless its commit
-/// is taken, or it would ask an approval of every later release.
+/// A tag must not arrive before its records. And an entry must not arrive unless its commit is
+/// taken, because a name is entered for good.
 pub fn create_and_push(environment: &Environment, request: &Request, remote: &str) -> Outcome<Published> {
     let (name, reference) = (&request.name, format!("refs/tags/{}", request.name));
-    let exchange = |push| -> Result<Synced> {
-        let repo = environment.repo()?;
-        let recent = repo.lender()?.is_some();
-        sync::sync(&repo, &sync::Request { remote: remote.to_owned(), push, raw: false, recent })
+    let exchange = |push| -> Outcome<()> {
+        let recent = environment.repo()?.lender()?.is_some();
+        let (remote, key, trust) = (remote.to_owned(), request.key.clone(), request.trust.clone());
+        sync::sync(environment, &sync::Request { remote, push, recent, key, trust, ..sync::Request::default() })
+            .map(drop)
     };
     let commit = environment.repo()?.commit(&request.revision)?;
     let is_made = |repo: &Repo| repo.commit(&reference).is_ok_and(|tagged| tagged == commit);
@@ -42,24 +43,30 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
              Otherwise mend that, and run this command again."
         ))
     })?;
-    exchange(true).map_err(go_on)?;
+    exchange(true).map_err(|failure| match failure {
+        Failure::Error(error) => Failure::Error(go_on(error)),
+        refusal => refusal,
+    })?;
     // That sync may have brought a no-go.
     require_pushable(&environment.repo()?, request, commit)?;
     repo.program()?.push_code(remote, &reference, &reference).map_err(go_on)?;
+    // A tag that `git tag` made, or that had no key, is entered only now that the remote has it.
+    if !tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_))) {
+        exchange(true)?;
+    }
     Ok(Published { tagged, branch })
 }
 
 fn require_pushable(repo: &Repo, request: &Request, commit: Id) -> Outcome<()> {
-    let view = View::open(repo, &Focus { arriving: &[&request.name], ..Focus::on(commit, &request.trust) })?;
+    let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     let history = view.history()?;
-    let Some(release) = release_named(&history, &request.name, commit) else { return Ok(()) };
-    let assessment = assess(&history, release.into(), Occasion::Push)?;
-    match assessment.obstacles().first() {
-        Some(obstacle) => {
-            Err(Attempt::LocalUpdate(request.name.clone()).refused(Some(&assessment.target), obstacle.clone()))
-        }
-        None => Ok(()),
+    let named = classed_named(&history, &request.name, commit)?;
+    let Some(release) = named.filter(|named| named.class == Class::Release) else { return Ok(()) };
+    let found = assess(&history, Target::tag(release.tag, release.project))?;
+    if found.is_releasable() {
+        return Ok(());
     }
+    Err(Attempt::LocalUpdate(request.name.clone()).refused(Some(&found.target), found.first_obstacle()))
 }
 
 /// Moves the remote's branch up to the commit, and no further.

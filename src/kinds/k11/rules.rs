@@ -3,11 +3,11 @@
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::{Absent, Files};
 use crate::kinds::findings::facts::Finding;
+use crate::kinds::findings::keys::CRITICAL_CONSUMERS;
 use crate::kinds::findings::view::{SARIF, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::Effect::{self, Block, Condition, NeedsPerson, Note};
 use crate::kinds::shared::declaration::{Declaration, Reads, Runs};
-use crate::kinds::findings::keys::CRITICAL_CONSUMERS;
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 

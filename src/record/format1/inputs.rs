@@ -44,10 +44,10 @@ impl Inputs {
             changes: self.changes.into(),
             earlier: self.history.into(),
             anchor,
+            releases: None,
             provenance,
             strict: self.strict,
             now: self.now,
-            is_preview: false,
         })
     }
 }

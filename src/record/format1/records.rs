@@ -57,6 +57,8 @@ impl From<Decision> for live::DecisionRecord {
             evidence: old.evidence.into_iter().map(evidence).collect(),
             last_release: since.clone(),
             since,
+            intended: None,
+            tree: None,
             anchor: live::AnchorRecord {
                 commit: old.anchor.commit,
                 signers: old.anchor.signers,
@@ -95,7 +97,17 @@ pub struct SignOff {
 
 impl From<SignOff> for live::SignOff {
     fn from(SignOff { decision, signer, time, reason, open_gates }: SignOff) -> Self {
-        Self { format: 1, decision, signer, on_behalf_of: None, time, reason, open_gates, saw: live::Seen::default() }
+        Self {
+            format: 1,
+            decision: Some(decision),
+            terms: None,
+            signer,
+            on_behalf_of: None,
+            time,
+            reason,
+            open_gates,
+            saw: live::Seen::default(),
+        }
     }
 }
 

@@ -10,6 +10,10 @@ use crate::error::{Context, Result};
 pub struct InMemory(pub PrivateKey);
 
 impl Backend for InMemory {
+    fn is_silent(&self) -> bool {
+        true
+    }
+
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         let signature = match self.0.key_data().rsa() {
             Some(pair) => (pair, Some(HashAlg::Sha256)).try_sign(message),

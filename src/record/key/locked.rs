@@ -1,5 +1,6 @@
 //! Signs with a key file that has a passphrase.
 
+use std::cell::OnceCell;
 use std::io::IsTerminal;
 
 use ssh_key::PrivateKey;
@@ -14,10 +15,15 @@ pub struct Locked {
     pub private: PrivateKey,
     /// It is asked first, so that nobody types a passphrase twice.
     pub agent: Agent,
+    /// One command may sign several things.
+    pub unlocked: OnceCell<InMemory>,
 }
 
 impl Backend for Locked {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
+        if let Some(unlocked) = self.unlocked.get() {
+            return unlocked.sign(message);
+        }
         let origin = &self.agent.origin;
         match self.agent.try_sign(message) {
             Ok(signature) => return Ok(signature),
@@ -29,7 +35,7 @@ impl Backend for Locked {
         let prompt = format!("Passphrase for {origin}: ");
         let passphrase = rpassword::prompt_password(prompt).context("cannot read the passphrase")?;
         match self.private.decrypt(passphrase) {
-            Ok(unlocked) => InMemory(unlocked).sign(message),
+            Ok(unlocked) => self.unlocked.get_or_init(|| InMemory(unlocked)).sign(message),
             Err(_) => Err(Error::new(format!("wrong passphrase for {origin}")).next("Try again.")),
         }
     }

@@ -17,6 +17,11 @@ use crate::error::{Error, Result};
 trait Backend {
     /// The signature, in the form that `PublicKey::verifies` takes.
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>>;
+
+    /// Whether it is sure to sign with no passphrase, touch or question.
+    fn is_silent(&self) -> bool {
+        false
+    }
 }
 
 /// A key that can sign. A passphrase or a touch is asked for only when it does.
@@ -28,6 +33,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether it signs with no prompt, so that a command may use it unasked.
+    pub fn is_silent(&self) -> bool {
+        self.backend.is_silent()
+    }
+
     /// A signature that nobody could verify is never stored.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         let signature = self.backend.sign(message)?;

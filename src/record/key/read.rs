@@ -57,7 +57,9 @@ impl Key {
         let agent = Agent { key: public.clone(), origin: origin.to_owned() };
         let backend: Box<dyn Backend> = match private {
             _ if public.is_security_key() => Box::new(SecurityKey { handle: private, agent }),
-            Some(private) if private.is_encrypted() => Box::new(Locked { private, agent }),
+            Some(private) if private.is_encrypted() => {
+                Box::new(Locked { private, agent, unlocked: Default::default() })
+            }
             Some(private) => Box::new(InMemory(private)),
             None => Box::new(agent),
         };

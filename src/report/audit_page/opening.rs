@@ -3,12 +3,12 @@
 use super::links;
 use crate::actions::audit::{All, Audit, Request, State};
 use crate::record::signers::Role;
+use crate::release::{Outcome, Remark};
 use crate::report::audit::{period_note, tally, withdrawal_line};
 use crate::report::gate::gate_name;
 use crate::report::html::{badge, escape};
 use crate::report::obstacles::wording;
 use crate::report::page::Tone;
-use crate::trust::{Outcome, Remark};
 use crate::words::{list, moment, short, some_of};
 
 /// As HTML.
@@ -33,7 +33,7 @@ pub(super) fn render(all: &All, request: &Request) -> String {
 
 fn how_to_repeat(all: &All, request: &Request) -> String {
     let mut verify = "release-gate verify --all".to_owned();
-    verify.extend(all.roots.iter().map(|root| format!(" --trust {root}")));
+    verify.extend(all.pins.iter().map(|pin| format!(" --trust {pin}")));
     verify.extend(request.project.iter().map(|project| format!(" --project '{}'", project.replace('\'', r"'\''"))));
     verify += &all.period.as_flags();
     format!(
@@ -60,7 +60,7 @@ fn to_look_at(all: &All) -> Vec<String> {
         });
     }
     for audit in all.audits.iter().rev() {
-        let causes = || list(audit.assessment.obstacles().iter().map(|obstacle| wording(obstacle, None).cause)) + ".";
+        let causes = || list(audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)) + ".";
         lines.extend(match audit.state() {
             State::NotVerified => Some(line(audit, Tone::Bad, "Not verified", &causes())),
             State::Ungated => {

@@ -9,10 +9,11 @@ use crate::actions::log::{Log, Logged};
 use crate::gates::Summary;
 use crate::kinds::metrics::summary::Figure;
 use crate::percent::Share;
+use crate::release::ProjectName;
 use crate::repo::Id;
 use crate::report::html::escape;
 use crate::report::release::state_name;
-use crate::trust::{ProjectName, version};
+use crate::versions::natural_order;
 use crate::words::short;
 
 const MOST_METRICS: usize = 24;
@@ -78,7 +79,7 @@ fn by_project<'p>(charts: impl Iterator<Item = (&'p ProjectName, String)>) -> St
 
 /// In the order of their versions. The main line leads back from the highest, through the last release of each.
 fn release_sources(mut audits: Vec<&Audit>) -> Vec<Source<'_>> {
-    audits.sort_by_cached_key(|audit| version(&audit.name()).0);
+    audits.sort_by_cached_key(|audit| natural_order(&audit.name()).0);
     let mut sources = Vec::new();
     // The commit of the last main-line release that was seen, and that of the one before it.
     let (mut newer, mut awaited) = (None, None::<Id>);
@@ -106,10 +107,10 @@ fn release_sources(mut audits: Vec<&Audit>) -> Vec<Source<'_>> {
 }
 
 fn check_source<'l>(logged: &'l Logged, log: &Log) -> Option<Source<'l>> {
-    let decision = logged.entry.decision(logged.ruling?)?;
+    let decision = logged.decisions.iter().find(|decision| Some(decision.id) == logged.ruling)?;
     let (name, link) = match logged.tags.first() {
         Some(tag) => (tag.clone(), links::to_release(tag)),
-        None => (short(logged.entry.commit), format!("#{}", links::UNRELEASED)),
+        None => (short(logged.commit), format!("#{}", links::UNRELEASED)),
     };
     let (slot, summary) = (Slot { name, link, role: Role::MainLine }, Some(&decision.body.summary));
     log.period.has(decision.body.time).then_some(Source { slot, summary, pass_rate: None })

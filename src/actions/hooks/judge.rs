@@ -1,0 +1,115 @@
+//! Which changes of tags are allowed. All three hooks ask here.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::release::{Assessment, Class, History, Obstacle, Tag, Target, assess};
+use crate::versions::may_float_over;
+
+/// A tag that is being made, moved or deleted.
+pub struct TagChange {
+    pub name: String,
+    /// `None` if it is deleted, or is to point at something that is no commit.
+    pub new: Option<Arc<Tag>>,
+    pub is_deletion: bool,
+    /// A tag of this name is there already.
+    pub replaces: bool,
+    /// That tag, if its commit is here.
+    pub old: Option<Arc<Tag>>,
+}
+
+/// What stops a change, and the release that it is about.
+pub struct Stop {
+    pub target: Option<Target>,
+    pub obstacle: Obstacle,
+}
+
+impl From<Obstacle> for Stop {
+    fn from(obstacle: Obstacle) -> Self {
+        Self { target: None, obstacle }
+    }
+}
+
+impl From<Assessment> for Stop {
+    fn from(found: Assessment) -> Self {
+        Self { obstacle: found.first_obstacle(), target: Some(found.target) }
+    }
+}
+
+/// `None` if the change is allowed.
+pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
+    // A hooks folder may be shared with repositories that do not use this tool.
+    if history.root().is_none() {
+        return Ok(None);
+    }
+    let old_class = change.old.as_ref().map(|old| history.classify(old)).transpose()?.flatten().map(|old| old.class);
+    let is_release_name = history.is_release_name(&change.name);
+    let was_release = match change.old {
+        Some(_) => matches!(old_class, Some(Class::Release | Class::BeforeAdoption)),
+        None => change.replaces && is_release_name,
+    };
+    if was_release {
+        return Ok(Some(Obstacle::TagMoved { entered: None }.into()));
+    }
+    let Some(tag) = &change.new else {
+        // A tag on a blob would still read as a release.
+        return Ok((!change.is_deletion && is_release_name).then(|| Obstacle::NotARelease.into()));
+    };
+    let Some(classed) = history.classify(tag)? else { return of_unknown_project(history, tag) };
+    match classed.class {
+        Class::PreRelease => Ok(None),
+        Class::Floating => of_floating(history, tag, change.replaces),
+        Class::BeforeAdoption if !change.replaces && (history.lists_before_adoption(tag) || !tag.is_arriving) => {
+            Ok(None)
+        }
+        _ if change.replaces || looks_floating(history, tag) => {
+            Ok(Some(Obstacle::FloatsOverNothing { name: tag.name.clone() }.into()))
+        }
+        _ => {
+            let found = assess(history, Target::tag(tag.clone(), classed.project))?;
+            Ok((!is_accounted_for(history, &found, tag)).then(|| found.into()))
+        }
+    }
+}
+
+/// It verifies, or the ledger already says that it does not. So a repository can be moved whole.
+fn is_accounted_for(history: &History, found: &Assessment, tag: &Tag) -> bool {
+    let entered = history.state.release(&tag.name);
+    if entered.is_some_and(|release| release.commit != tag.commit) {
+        return false;
+    }
+    let is_named = found.withdrawals().any(|withdrawn| withdrawn.body.names.contains(&tag.name));
+    let is_withdrawn = is_named || (entered.is_some() && found.is_withdrawn());
+    found.is_releasable() || is_withdrawn || history.acknowledged_by(tag).is_some()
+}
+
+/// Only the commit's own files claim the name, for a project or a pattern that nobody has approved.
+fn of_unknown_project(history: &History, tag: &Tag) -> Result<Option<Stop>> {
+    let files = history.source.settings(tag.commit)?;
+    let is_claimed = files.projects.values().any(|project| project.tags.is_release(&tag.name));
+    let was_claimed = history.state.past.iter().any(|agreed| agreed.terms.project_of(&tag.name).is_some());
+    Ok((is_claimed && !was_claimed).then(|| history.name_mismatch().into()))
+}
+
+/// It is allowed if one of the releases that it points at verifies.
+fn of_floating(history: &History, tag: &Tag, replaces: bool) -> Result<Option<Stop>> {
+    let mut stop = None;
+    for longer in history.floated_over(tag) {
+        let Some(classed) = history.classify(longer)? else { continue };
+        let found = assess(history, Target::tag(classed.tag, classed.project))?;
+        if found.is_releasable() || (found.is_before_adoption() && !replaces) {
+            return Ok(None);
+        }
+        stop = Some(found.into());
+    }
+    Ok(stop)
+}
+
+/// A real v1.2 comes before v1.2.1.
+fn looks_floating(history: &History, tag: &Tag) -> bool {
+    let mut longer = history
+        .tags
+        .iter()
+        .filter(|other| may_float_over(&tag.name, &other.name) && history.is_release_name(&other.name));
+    !tag.has_own_pins && longer.any(|other| history.graph.is_before(other.commit, tag.commit))
+}

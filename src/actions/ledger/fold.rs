@@ -1,0 +1,129 @@
+//! Reads the entries from git, checks their signatures on every core, and puts each to the ledger's rules.
+
+use std::sync::Arc;
+
+use super::pins::Pinned;
+use super::read::Copy;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::ledger::{self, Fault, State};
+use crate::progress;
+use crate::record::chain::Link;
+use crate::record::entry::{Body, Entry, Event};
+use crate::record::public_key::KeyRing;
+use crate::record::statement::FORMAT;
+use crate::record::unseal::{Claim, Parsed};
+use crate::repo::Repo;
+
+/// A ledger, and what it adds up to.
+#[derive(Clone, Default)]
+pub struct Folded {
+    pub state: State,
+    /// One for each commit, oldest first, less the pending ones that were undone.
+    pub steps: Vec<Step>,
+    /// The pending entries that count for nothing.
+    pub undone: Vec<Digest>,
+}
+
+/// One commit of the ledger, and what came of it.
+#[derive(Clone)]
+pub struct Step {
+    pub link: Link,
+    pub is_pending: bool,
+    /// What it says, whoever signed it. `None` if it cannot be read.
+    pub claim: Option<(Digest, Arc<Body>)>,
+    /// `None` unless a key of that moment signed it.
+    pub entry: Option<Entry>,
+    /// The name of that key's signer.
+    pub signer: Option<String>,
+    /// `None` if it was admitted.
+    pub fault: Option<Fault>,
+}
+
+/// `is_undone` is asked of each pending entry.
+pub fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, is_undone: &dyn Fn(&Claim) -> bool) -> Result<Folded> {
+    let links = copy.links();
+    progress::start(links.len() as u64);
+    let is_vouched_for = links.iter().any(|link| pinned.commits.contains(&link.commit));
+    let claims = repo.map_parallel(&links, |repo, &link| Claim::read(repo, link));
+    let (mut folded, mut unopened) = (Folded::default(), Vec::new());
+    for (index, (link, claim)) in links.into_iter().zip(claims).enumerate() {
+        let (claim, is_pending) = (claim?, index >= copy.published.len());
+        match &claim {
+            Some(claim) if is_pending && is_undone(claim) => folded.undone.push(claim.id),
+            _ => unopened.push((link, claim, is_pending)),
+        }
+    }
+
+    // Between two changes of the signers, the same keys count for every entry.
+    let parsed = Parsed::default();
+    for run in unopened.split_inclusive(|(_, claim, _)| claim.as_ref().is_some_and(Claim::may_change_signers)) {
+        let signers = folded.state.terms.signers.clone();
+        let entries = repo.map_parallel(run, |repo, (link, claim, _)| {
+            progress::advance(1);
+            claim.as_ref().map_or(Ok(None), |claim| claim.open(repo, *link, &signers, &parsed))
+        });
+        for ((link, claim, is_pending), entry) in run.iter().zip(entries) {
+            let claim = claim.as_ref().map(|claim| (claim.id, claim.body.clone()));
+            let mut step =
+                Step { link: *link, is_pending: *is_pending, claim, entry: entry?, signer: None, fault: None };
+            folded.take(&mut step, pinned, is_vouched_for);
+            let needs_upgrade = matches!(step.fault, Some(Fault::NeedsUpgrade(_)));
+            folded.steps.push(step);
+            if needs_upgrade {
+                return Ok(folded);
+            }
+        }
+    }
+    Ok(folded)
+}
+
+/// Anyone could list a root of their own as a break in an old history. So each needs its pin, as it did then.
+fn lists_unpinned_break(entry: &Entry, pinned: &Pinned) -> bool {
+    let Event::Start(start) = &entry.body.event else { return false };
+    let mut breaks = start.old.iter().flat_map(|old| old.roots.iter().skip(1));
+    !pinned.entries.contains(&entry.id) && breaks.any(|root| !pinned.commits.contains(root))
+}
+
+impl Folded {
+    fn take(&mut self, step: &mut Step, pinned: &Pinned, is_vouched_for: bool) {
+        let before = self.state.terms.signers.clone();
+        let outcome = match (&step.entry, &step.claim) {
+            (Some(entry), _) if !is_vouched_for && lists_unpinned_break(entry, pinned) => Err(Fault::SecondStart),
+            (Some(entry), _) => ledger::admit(&self.state, entry, &pinned.entries),
+            // A later format may have keys that this version cannot read.
+            (None, Some((id, body))) => Err(match &body.event {
+                Event::Start(start) if start.format > FORMAT && self.state.starts.is_empty() => {
+                    Fault::NeedsUpgrade(*id)
+                }
+                _ => Fault::Key,
+            }),
+            (None, None) => Err(Fault::Unreadable),
+        };
+        match outcome {
+            Ok(change) => self.state.apply(change),
+            Err(fault) => step.fault = Some(fault),
+        }
+        let key = step.entry.as_ref().and_then(Entry::key);
+        let signer = key.and_then(|key| before.find(key).or(self.state.terms.signers.find(key)));
+        step.signer = signer.map(|signer| signer.name.clone());
+    }
+
+    /// The entry after which nothing can be judged by this version.
+    pub fn needs_upgrade(&self) -> Option<Digest> {
+        match self.steps.last()?.fault {
+            Some(Fault::NeedsUpgrade(id)) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Every key that the terms have ever listed.
+    pub fn ring(&self) -> KeyRing {
+        self.state.past.iter().flat_map(|agreed| agreed.terms.signers.ring()).collect()
+    }
+
+    /// The step that starts the ledger.
+    pub fn first_start(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| step.fault.is_none())
+    }
+}

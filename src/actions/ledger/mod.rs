@@ -1,0 +1,13 @@
+//! This clone's ledger: reading it from git, checking where it starts, and adding to it.
+
+mod fold;
+mod pins;
+mod read;
+mod start;
+mod write;
+
+pub use fold::{Folded, Step, fold};
+pub use pins::{Pinned, TRUST_CONFIG};
+pub use read::{Copy, published_tip, read, unite};
+pub use start::{Sight, Starting, fresh_start, start_history};
+pub use write::{Written, enter_due, write_entry};

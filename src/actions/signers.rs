@@ -1,0 +1,52 @@
+//! The signers in force, beside those that the working tree's file proposes.
+
+use super::failure::Outcome;
+use super::settings;
+use super::setup;
+use super::view::{Focus, View};
+use crate::record::signers::Signers;
+use crate::repo::Repo;
+
+/// What `signers list` shows.
+pub struct Listed {
+    /// Those in force. Before trust has started, those of the file.
+    pub signers: Signers,
+    pub file: File,
+}
+
+/// How the file stands to the signers in force.
+pub enum File {
+    /// Nothing is recorded yet, so the first check will make it the terms.
+    WillStartTrust,
+    Same,
+    /// This branch is from before a change.
+    Older,
+    /// A line for each change.
+    Proposes(Vec<String>),
+}
+
+/// `who` narrows it to one signer, who may be one that the file only proposes.
+pub fn list(repo: &Repo, who: Option<&str>) -> Outcome<Listed> {
+    let on_disk = || Ok::<_, crate::error::Error>(setup::signers::read(&repo.top()?)?);
+    let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
+    let history = view.load()?.history;
+    let mut listed = match history.root().filter(|_| view.folded.first_start().is_some() || history.old().is_some()) {
+        None => Listed { signers: on_disk()?, file: File::WillStartTrust },
+        Some(_) => Listed { signers: Signers::clone(&history.terms().signers), file: File::Same },
+    };
+    if let (File::Same, Ok(top), Ok(head)) = (&listed.file, repo.top(), repo.commit("HEAD")) {
+        let files = settings::on_disk(&top, None)?;
+        let own = files.signers.clone().transpose()?;
+        let changes = own.map(|own| listed.signers.changes_to(&own)).unwrap_or_default();
+        if !changes.is_empty() {
+            let is_proposal = !history.is_whole() || history.proposed(head, &files, None)?.signers.is_some();
+            listed.file = if is_proposal { File::Proposes(changes) } else { File::Older };
+        }
+    }
+    if let Some(who) = who {
+        let in_force = setup::signers::take(&mut listed.signers, who);
+        listed.signers.list =
+            in_force.or_else(|error| setup::signers::take(&mut on_disk()?, who).map_err(|_| error))?;
+    }
+    Ok(listed)
+}

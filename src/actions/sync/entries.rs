@@ -1,0 +1,280 @@
+//! Puts this clone's pending entries on top of the remote's ledger, and chooses those that may go.
+
+use super::tags::RemoteRefs;
+use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::ledger::{self, Copy, Folded, Pinned, Sight, Step, Written, published_tip};
+use crate::actions::view::{Focus, View};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::ledger::Fault;
+use crate::record::chain::{self, LEDGER, Link};
+use crate::record::entry::{Entry, Event};
+use crate::record::key::Key;
+use crate::record::store::Unsent;
+use crate::release::{self, History, Obstacle, Target};
+use crate::repo::{Id, Repo};
+
+/// A pending entry that was taken out, and why.
+pub struct Dropped {
+    pub event: Event,
+    pub target: Option<Target>,
+    pub obstacle: Obstacle,
+}
+
+/// What one `sync` knows of the ledger.
+pub struct Entries<'a> {
+    pub repo: &'a Repo,
+    pub trust: &'a [String],
+    /// One that signs with no prompt.
+    pub key: Option<&'a Key>,
+    /// The tags that this clone had records of before it fetched anything.
+    pub known_tags: &'a [String],
+    pub dropped: Vec<Dropped>,
+    pub written: Vec<Written>,
+}
+
+/// What may go to the remote now.
+pub struct Sendable {
+    /// The tip that the remote is to have.
+    pub tip: Option<Id>,
+    pub sent: Vec<Digest>,
+    /// The releases and changes of terms that stay pending.
+    pub waiting: Vec<Event>,
+}
+
+impl Entries<'_> {
+    fn focus(&self) -> Focus<'_, '_> {
+        Focus { may_be_shallow: true, ..Focus::from_head(self.repo, self.trust) }
+    }
+
+    /// Takes the remote's ledger, unless its start is false. True if that brought entries.
+    pub fn take(&mut self, their_tip: Option<Id>) -> Outcome<bool> {
+        let repo = self.repo;
+        let pinned = Pinned::read(repo, self.trust)?;
+        let own = Copy::own_at(repo, repo.tip(LEDGER)?)?;
+        let had = own.published.len();
+        let united = ledger::unite(repo, ledger::read(repo, &pinned)?, Copy::at(repo, their_tip)?.published, &pinned)?;
+        if had == 0 && !united.published.is_empty() {
+            let focus = Focus { sight: Sight::Fetched(self.known_tags), ..self.focus() };
+            let published = Copy { published: united.published.clone(), pending: Vec::new() };
+            // Any other refusal is for the command that needs the answer.
+            if let Err(failure) = View::of(repo, &focus, published, pinned.clone())?.load_entered()
+                && is_false_start(&failure)
+            {
+                return Err(failure);
+            }
+        }
+
+        let gone = if united.pending.is_empty() { Vec::new() } else { self.to_drop(&united, &pinned)? };
+        self.store(&united.published, &gone, &pinned)?;
+        let still_pending: Vec<_> = united.pending.iter().map(|(_, id)| *id).filter(|id| !gone.contains(id)).collect();
+        let settled = own.pending.iter().map(|(_, id)| *id).filter(|id| !still_pending.contains(id));
+        let is_kept = |id: &Digest| united.published.is_empty() && still_pending.is_empty() && gone.contains(id);
+        settled.filter(|id| !is_kept(id)).for_each(|id| Unsent::of(repo).remove(id));
+        Ok(united.published.len() > had
+            && their_tip.is_some_and(|tip| own.links().iter().all(|link| link.commit != tip)))
+    }
+
+    /// Moves this clone's ref to these published entries, with the pending ones on top, less those that are `gone`.
+    fn store(&self, published: &[Link], gone: &[Digest], pinned: &Pinned) -> Outcome<()> {
+        let (repo, mut failure) = (self.repo, None);
+        repo.update(LEDGER, |tip| {
+            let united = Copy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
+            let Ok(copy) = united.map_err(|found| failure = Some(found)) else { return Ok(None) };
+            let kept: Vec<_> =
+                copy.pending.iter().filter(|(_, id)| !gone.contains(id)).map(|&(link, _)| link).collect();
+            chain::rebase(repo, published_tip(&copy), &kept)
+        })?;
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// The pending entries that were undone, repeat a published one, or are no longer admitted or ready.
+    fn to_drop(&mut self, copy: &Copy, pinned: &Pinned) -> Outcome<Vec<Digest>> {
+        let (whole, base) = self.views(copy, pinned)?;
+        let mut gone = whole.folded.undone.clone();
+        let mut pending = pending_after(&whole.folded, &base.folded).peekable();
+        if pending.peek().is_none() {
+            return Ok(gone);
+        }
+        let mut history = base.load_entered()?.history;
+        let mut dropped = Vec::new();
+        for (step, id, event) in pending {
+            let Some(found) = put_on_top(&mut history, step)? else { continue };
+            gone.push(id);
+            if !repeats(&history, event) {
+                dropped.push(found);
+            }
+        }
+        // A release whose entry is gone may still verify, as a tag with no entry.
+        release::enter_due(&mut history, &[])?;
+        dropped.retain(|each| !repeats(&history, &each.event));
+        self.dropped.extend(dropped);
+        Ok(gone)
+    }
+
+    /// With every entry, and with only those that the pending ones are to go on top of.
+    fn views(&self, copy: &Copy, pinned: &Pinned) -> Outcome<(View<'_>, View<'_>)> {
+        let whole = View::of(self.repo, &self.focus(), copy.clone(), pinned.clone())?;
+        let starts_ledger = whole.folded.first_start().filter(|step| step.is_pending).map(|step| step.link);
+        let pending = copy.pending.iter().copied().filter(|(link, _)| Some(*link) == starts_ledger).collect();
+        let base = Copy { published: copy.published.clone(), pending };
+        Ok((whole, View::of(self.repo, &self.focus(), base, pinned.clone())?))
+    }
+
+    /// Writes what counts as entered. A pending start is made again if the fetch has shown old releases that it lacks.
+    pub fn enter(&mut self, will_push: bool) -> Outcome<()> {
+        let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
+        let copy = ledger::read(repo, &pinned)?;
+        let mut undone = Vec::new();
+        if copy.published.is_empty() && !copy.pending.is_empty() {
+            let every_tag: Vec<_> = repo.tags()?.into_iter().map(|tag| tag.name).collect();
+            let view = View::of(
+                repo,
+                &Focus { sight: Sight::Offered(&every_tag), ..self.focus() },
+                copy.clone(),
+                pinned.clone(),
+            )?;
+            match view.load_entered() {
+                Err(failure) if is_false_start(&failure) && self.key.is_none() => return Err(stale_start(failure)),
+                Err(failure) if is_false_start(&failure) => undone = copy.pending.iter().map(|(_, id)| *id).collect(),
+                _ => {}
+            }
+        }
+        // Only a command that records something starts a ledger.
+        let Some(key) = self.key.filter(|_| !undone.is_empty() || (will_push && !copy.links().is_empty())) else {
+            return Ok(());
+        };
+        let view = View::of(repo, &Focus { undone: &undone, ..self.focus() }, copy, pinned)?;
+        let Ok(history) = view.history() else { return Ok(()) };
+        let written = ledger::enter_due(&view, &history, key)?;
+        if !undone.is_empty() && written.is_empty() {
+            return Err(Attempt::Ask
+                .refused(None, history.lacks_role(&key.public.fingerprint, &crate::record::signers::Role::ALL)));
+        }
+        self.written.extend(written);
+        Ok(())
+    }
+
+    /// `held_back` are the records that stay in this clone. A remote that does not publish gets no pending entry.
+    pub fn sendable(&self, theirs: &RemoteRefs, held_back: &[Digest], publishes: bool) -> Outcome<Sendable> {
+        let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
+        let copy = ledger::read(repo, &pinned)?;
+        let mut found = Sendable { tip: published_tip(&copy), sent: Vec::new(), waiting: Vec::new() };
+        if copy.pending.is_empty() {
+            return Ok(found);
+        }
+        let (whole, base) = self.views(&copy, &pinned)?;
+        let mut links = Vec::new();
+        if let Some(step) = base.folded.first_start().filter(|step| step.is_pending && publishes) {
+            links.push(step.link);
+            found.sent.extend(step.claim.as_ref().map(|claim| claim.0));
+        }
+        let mut history = base.load_entered()?.history;
+        for (step, id, event) in pending_after(&whole.folded, &base.folded) {
+            let waits = !publishes
+                || step.entry.as_ref().map_or(Ok(true), |entry| waits(repo, &history, entry, theirs, held_back))?;
+            // It may rest on one that waits.
+            if waits || put_on_top(&mut history, step)?.is_some() {
+                found.waiting.push(event.clone());
+            } else {
+                links.push(step.link);
+                found.sent.push(id);
+            }
+        }
+        found.tip = chain::rebase(repo, found.tip, &links)?;
+        Ok(found)
+    }
+
+    /// To be called once the remote has taken `sendable`.
+    pub fn mark_sent(&self, sendable: &Sendable) -> Outcome<()> {
+        if sendable.sent.is_empty() {
+            return Ok(());
+        }
+        let published = Copy::at(self.repo, sendable.tip)?.published;
+        self.store(&published, &[], &Pinned::read(self.repo, self.trust)?)?;
+        sendable.sent.iter().for_each(|&id| Unsent::of(self.repo).remove(id));
+        Ok(())
+    }
+}
+
+fn pending_after<'f>(
+    whole: &'f Folded,
+    base: &Folded,
+) -> impl Iterator<Item = (&'f Step, Digest, &'f Event)> + use<'f> {
+    let steps = whole.steps.iter().skip(base.steps.len()).filter(|step| step.is_pending);
+    steps.filter_map(|step| step.claim.as_ref().map(|(id, body)| (step, *id, &body.event)))
+}
+
+fn is_false_start(failure: &Failure) -> bool {
+    matches!(failure, Failure::Refused(refusal) if matches!(refusal.obstacle, Obstacle::FalseStart(_)))
+}
+
+fn stale_start(failure: Failure) -> Failure {
+    match failure {
+        Failure::Refused(refusal) => match refusal.obstacle {
+            Obstacle::FalseStart(fault) => Attempt::Ask.refused(None, Obstacle::StaleStart(fault)),
+            _ => Failure::Refused(refusal),
+        },
+        failure => failure,
+    }
+}
+
+/// Counts the entry as entered, or says why it cannot be.
+fn put_on_top(history: &mut History, step: &Step) -> Result<Option<Dropped>> {
+    let Some((_, body)) = &step.claim else { return Ok(None) };
+    let dropped = |target, obstacle| Ok(Some(Dropped { event: body.event.clone(), target, obstacle }));
+    let Some(entry) = &step.entry else { return dropped(None, Obstacle::NotAdmitted(Fault::Key)) };
+    if let Event::Release(new) = &body.event
+        && history.state.release(&new.name).is_none()
+        && let Some(decision) = entry.records.decisions.iter().find(|signed| signed.id == new.decision)
+        && let Some(tag) = history.tags.named(&new.name).filter(|_| history.is_whole())
+    {
+        let found =
+            release::judge_pending(history, &Target::tag(tag.clone(), decision.body.project.clone()), new.decision)?;
+        if !found.is_releasable() {
+            return dropped(Some(found.target.clone()), found.first_obstacle());
+        }
+    }
+    match history.suppose(entry.clone()) {
+        Ok(()) => Ok(None),
+        Err(fault) => dropped(None, Obstacle::NotAdmitted(fault)),
+    }
+}
+
+/// Whether the history says the same without this entry, so that nobody need be told.
+fn repeats(history: &History, event: &Event) -> bool {
+    let state = &history.state;
+    match event {
+        Event::Start(_) => true,
+        Event::Terms(new) => state.past.iter().any(|agreed| agreed.commit == new.commit),
+        Event::Release(new) => state.release(&new.name).is_some_and(|release| release.commit == new.commit),
+        Event::Withdraw(new) => state.withdrawals.iter().any(|known| Some(known.id) == new.record),
+        Event::Lift(lift) => state.withdrawals.iter().any(|known| known.id == lift.withdrawal && known.is_lifted()),
+    }
+}
+
+/// A published release can never be taken out, so its code must be about to arrive. Withdrawals never wait.
+fn waits(repo: &Repo, history: &History, entry: &Entry, theirs: &RemoteRefs, held_back: &[Digest]) -> Result<bool> {
+    if entry.body.records.iter().any(|record| held_back.contains(record)) {
+        return Ok(true);
+    }
+    let Event::Release(release) = &entry.body.event else { return Ok(false) };
+    let reference = format!("refs/tags/{}", release.name);
+    if let Some(&tagged) = theirs.get(&format!("{reference}^{{}}")).or(theirs.get(&reference)) {
+        return Ok(tagged != release.commit);
+    }
+    let is_by_hand = history.tags.named(&release.name).is_none_or(|tag| tag.pins.release.is_none());
+    Ok(is_by_hand || !is_about_to_arrive(repo, release.commit, theirs)?)
+}
+
+/// The remote has the commit, or the current branch would fast-forward to it.
+fn is_about_to_arrive(repo: &Repo, commit: Id, theirs: &RemoteRefs) -> Result<bool> {
+    let is_code = |name: &str| name.starts_with("refs/heads/") || name.starts_with("refs/tags/");
+    let tips: Vec<_> = theirs.iter().filter(|(name, _)| is_code(name)).map(|(_, &tip)| tip).collect();
+    if !repo.reached_among(&tips, &[commit].into_iter().collect())?.is_empty() {
+        return Ok(true);
+    }
+    let Ok(head) = repo.commit("HEAD") else { return Ok(false) };
+    let their_branch = repo.current_branch()?.and_then(|branch| theirs.get(&branch).copied());
+    Ok(repo.reaches(head, commit)? && their_branch.map_or(Ok(true), |tip| repo.reaches(commit, tip))?)
+}

@@ -1,0 +1,253 @@
+//! The five rules by which an entry is admitted.
+//!
+//! 1. Signed. Its key, and the keys of all that it rests on, have their roles in the terms at that point.
+//! 2. Once. It names this ledger's start, and counts only the first time. A sign-off counts for one release.
+//! 3. Terms work. They can make their own quorum, and give no tag to two projects.
+//! 4. A name is one commit. It fits its project's pattern, and is never entered twice.
+//! 5. Signed off. A release has the sign-offs that its verdict, the terms and its criteria call for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::fault::Fault;
+use super::state::{Change, Line, Release, Started, State, Withdrawn};
+use super::terms::{Project, Terms};
+use crate::digest::Digest;
+use crate::gates::Verdict;
+use crate::record::entry::{
+    self, Entry, Event, LiftedBy, NewRelease, NewTerms, OldHistory, SignedBy, Start, Text, Withdrawal,
+};
+use crate::record::note::Note;
+use crate::record::quorum::Quorums;
+use crate::record::sign_offs::{self, SignedOff, people};
+use crate::record::signers::{Role, Signers};
+use crate::record::statement::{FORMAT, ProjectText, Proposal, Signatory, WithdrawalScope};
+use crate::versions::TagPattern;
+
+/// What the entry does to the state. `pinned` holds the ids of entries that `--trust` gave.
+pub fn admit(state: &State, entry: &Entry, pinned: &[Digest]) -> Result<Change, Fault> {
+    // Rule 2. Stops a copy of an old entry from undoing what came after it, as a lift.
+    require(!state.has_used(entry.id), Fault::CountedAlready)?;
+    if !matches!(entry.body.event, Event::Start(_)) {
+        // Rule 2. Stops an entry from being brought in from another repository that has the same keys.
+        require(entry.body.start.is_some() && entry.body.start == state.start(), Fault::OtherLedger)?;
+    }
+    let mut change = match &entry.body.event {
+        Event::Start(start) => admit_start(state, entry, start, pinned)?,
+        Event::Terms(terms) => admit_terms(state, entry, terms)?,
+        Event::Release(release) => admit_release(state, entry, release)?,
+        Event::Withdraw(withdrawal) => admit_withdrawal(state, entry, withdrawal)?,
+        Event::Lift(lift) => admit_lift(state, entry, lift)?,
+    };
+    change.used.push(entry.id);
+    Ok(change)
+}
+
+fn require(holds: bool, fault: Fault) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err(fault) }
+}
+
+/// Rule 1. Stops a removed key, on whatever branch, from the moment of its removal.
+fn is_signed(entry: &Entry, signers: &Signers, roles: &[Role]) -> bool {
+    match &entry.signed_by {
+        SignedBy::Key(key) => roles.iter().any(|&role| signers.allows(key, role)),
+        SignedBy::NobodyYet => true,
+    }
+}
+
+fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -> Result<Change, Fault> {
+    // Stops whoever can push from starting again with their own keys. Anyone can name a root commit,
+    // so only this entry's own id will do.
+    require(state.starts.is_empty() || pinned.contains(&entry.id), Fault::SecondStart)?;
+    let terms = replaced(&Terms::default(), entry, start.format, Some(start.signers), &start.projects)?;
+    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
+    // An old history has the terms that it has. They are held to rule 3 when they change.
+    if start.old.is_none() {
+        terms.require_working()?;
+    }
+    let terms = Arc::new(terms);
+    let mut change = match &start.old {
+        Some(old) => listed(state, entry, old, &terms)?,
+        None => Change::default(),
+    };
+    change.start = Some(Started { entry: entry.clone(), root: start.root, terms: terms.clone() });
+    change.agreed = Some(entry.id);
+    change.terms = Some((terms, start.root));
+    Ok(change)
+}
+
+/// The releases and withdrawals from before the ledger. Audits prove them by the rules of their day.
+fn listed(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) -> Result<Change, Fault> {
+    let mut change = Change::default();
+    let (any_name, mut names) = (TagPattern::new("*", None), BTreeSet::new());
+    for release in &old.releases {
+        require(state.release(&release.name).is_none() && names.insert(&release.name), Fault::NameTaken)?;
+        let pattern = terms.projects.get(&release.project).map_or(&any_name, |project| &project.tags);
+        change.releases.push(Release {
+            name: release.name.clone(),
+            version: pattern.number(&release.name),
+            commit: release.commit,
+            project: release.project.clone(),
+            decision: release.decision,
+            decided: release.decided,
+            criteria: entry.criteria(release.criteria).ok_or(Fault::Unreadable)?.criteria.clone(),
+            terms: terms.clone(),
+            is_within: true,
+            entry: None,
+            position: state.releases.len() + change.releases.len(),
+        });
+    }
+    for listed in &old.withdrawals {
+        let id = listed.withdrawal.record.ok_or(Fault::Unreadable)?;
+        let body = Arc::new(listed.withdrawal.clone());
+        change.withdrawals.push(Withdrawn { id, body, lifted_by: Vec::from_iter(listed.lifted.clone()) });
+    }
+    Ok(change)
+}
+
+/// The terms with these parts replaced. A project with no criteria is deleted.
+fn replaced(
+    terms: &Terms,
+    entry: &Entry,
+    format: u32,
+    signers: Option<Digest>,
+    projects: &[ProjectText],
+) -> Result<Terms, Fault> {
+    // Stops an older program from passing over a demand that it does not know.
+    let is_understood = format == FORMAT && !entry.texts.values().any(|text| matches!(text, Text::Unreadable));
+    require(is_understood, Fault::NeedsUpgrade(entry.id))?;
+    let mut terms = terms.clone();
+    if let Some(digest) = signers {
+        terms.signers = entry.signers(digest).ok_or(Fault::Unreadable)?.clone();
+    }
+    for ProjectText { project, criteria } in projects {
+        terms.projects.remove(project);
+        if let Some(digest) = criteria {
+            let loaded = entry.criteria(*digest).ok_or(Fault::Unreadable)?;
+            terms.projects.insert(project.clone(), Project::new(loaded.criteria.clone()));
+        }
+    }
+    Ok(terms)
+}
+
+/// The approvals of this very proposal whose keys count.
+pub fn terms_approvers(signers: &Signers, records: &Note, proposal: &Proposal) -> Vec<SignedOff> {
+    let of_it = records.approvals.iter().filter(|approval| approval.body.terms.as_ref() == Some(proposal));
+    of_it.filter_map(|approval| SignedOff::under(signers, approval, Role::Approve)).collect()
+}
+
+fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &NewTerms) -> Result<Change, Fault> {
+    let today = &state.terms;
+    // Rule 2. Stops an old approval from bringing back what was changed since.
+    require(proposal.after == state.agreed, Fault::StaleProposal)?;
+    // Rule 1. The highest quorum stops a project with a small one from changing the signers of all.
+    // It comes before the texts are read, so that no stray key can demand an upgrade.
+    let approvers = people(&terms_approvers(&today.signers, &entry.records, proposal), Role::Approve);
+    require(approvers >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
+    let terms = replaced(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
+    // The approvals carry the authority. A new key may enter them, as the old ones may all be gone.
+    let is_listed = is_signed(entry, &today.signers, &Role::ALL) || is_signed(entry, &terms.signers, &Role::ALL);
+    require(is_listed, Fault::Key)?;
+    terms.require_working()?;
+    Ok(Change { agreed: Some(entry.id), terms: Some((Arc::new(terms), *commit)), ..Change::default() })
+}
+
+/// Rule 5. Approvals answer anything but a no-go, and the two kinds do not add up.
+fn is_signed_off(verdict: Verdict, sign_offs: &[SignedOff], quorums: Quorums) -> bool {
+    let is_approved = verdict != Verdict::NoGo && people(sign_offs, Role::Approve) >= quorums.approvals;
+    is_approved || people(sign_offs, Role::Override) >= quorums.overrides
+}
+
+fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<Change, Fault> {
+    let terms = &state.terms;
+    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
+    // Rule 1. Stops a decision that a key made before its removal, and that is entered after it.
+    let mut signatures = entry.records.decisions.iter().filter(|signed| signed.id == release.decision);
+    let decision = signatures.find(|signed| terms.signers.allows(&signed.key, Role::Decide));
+    let decision = decision.ok_or(Fault::KeyOfDecision)?;
+    let (name, verdict) = (&decision.body.project, decision.body.verdict);
+    let criteria = &entry.criteria(decision.body.criteria.sha256).ok_or(Fault::Unreadable)?.criteria;
+
+    // Rule 4. Stops one project's go from answering for another's tag.
+    let owner = terms.project_of(&release.name).filter(|(owner, _)| *owner == name);
+    let (_, project) =
+        owner.filter(|(_, project)| project.tags.is_release(&release.name)).ok_or(Fault::NameMismatch)?;
+    // Rule 4. Stops a moved tag, and a withdrawn name that comes back on other code.
+    require(state.release(&release.name).is_none(), Fault::NameTaken)?;
+
+    // Rule 2. Stops one sign-off from shipping under a second name.
+    let mut sign_offs = sign_offs::of_decision(&entry.records, decision, &terms.signers);
+    sign_offs.retain(|sign_off| !state.has_used(sign_off.record.id));
+    // Rule 5. It asks the terms and not the verdict, so neither CI's key nor an old branch can drop
+    // `approvals.always` or lower a limit.
+    let version = project.tags.number(&release.name);
+    let is_within = state.is_within(name, Some(&Line::of(name, &version)), criteria);
+    if verdict >= Verdict::NeedsPerson || project.criteria.approvals.always || !is_within {
+        require(is_signed_off(verdict, &sign_offs, Quorums::of(&project.criteria)), Fault::NotSignedOff)?;
+    }
+
+    let mut change = Change { used: sign_offs.iter().map(|each| each.record.id).collect(), ..Change::default() };
+    // Any key may tighten. None may change who signs, or which tags are releases.
+    if release.tightens && !terms.is_looser(name, criteria) {
+        let mut tighter = Terms::clone(terms);
+        tighter.projects.insert(name.clone(), Project::new(Arc::new(criteria.governed_as(&project.criteria))));
+        change.terms = Some((Arc::new(tighter), release.commit));
+    }
+    change.releases.push(Release {
+        name: release.name.clone(),
+        version,
+        commit: release.commit,
+        project: name.clone(),
+        decision: decision.id,
+        decided: decision.about.commit,
+        criteria: criteria.clone(),
+        terms: terms.clone(),
+        is_within,
+        entry: Some(entry.clone()),
+        position: state.releases.len(),
+    });
+    Ok(change)
+}
+
+fn admit_withdrawal(state: &State, entry: &Entry, withdrawal: &Withdrawal) -> Result<Change, Fault> {
+    // Rule 1. Stopping a release is the safe side, so one person may. CI's key may not.
+    require(is_signed(entry, &state.terms.signers, &Role::WITHDRAWING), Fault::Key)?;
+    // Rule 2. Stops a lifted withdrawal from coming back out of its note.
+    let id = withdrawal.record.unwrap_or(entry.id);
+    require(state.withdrawals.iter().all(|known| known.id != id), Fault::CountedAlready)?;
+    let withdrawn = Withdrawn { id, body: Arc::new(withdrawal.clone()), lifted_by: Vec::new() };
+    Ok(Change { withdrawals: vec![withdrawn], ..Change::default() })
+}
+
+/// How many people must lift a withdrawal: as many as must override a no-go.
+pub fn lift_quorum(terms: &Terms, scope: &WithdrawalScope) -> usize {
+    match scope {
+        WithdrawalScope::Project(project) => terms.quorums(project).overrides,
+        WithdrawalScope::EveryProject => terms.highest_quorums().overrides,
+    }
+}
+
+/// The people who have lifted this withdrawal, with their own keys.
+pub fn lifters(signers: &Signers, records: &Note, withdrawal: Digest) -> Vec<LiftedBy> {
+    let (mut found, mut people) = (Vec::new(), BTreeSet::new());
+    for lift in records.lifts.iter().filter(|lift| lift.body.withdrawal == withdrawal) {
+        if let Some(signer) = signers.granting(&lift.key, Role::Override).filter(|signer| people.insert(signer.id())) {
+            found.push(LiftedBy {
+                record: lift.id,
+                by: Signatory { signer: signer.name.clone(), ..lift.body.by.clone() },
+            });
+        }
+    }
+    found
+}
+
+fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change, Fault> {
+    let terms = &state.terms;
+    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
+    let mut in_force = state.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted());
+    let withdrawn = in_force.find(|withdrawn| withdrawn.id == lift.withdrawal).ok_or(Fault::NoSuchWithdrawal)?;
+    // Rule 1. Stops one of two people from shipping what the other took back.
+    let lifted_by = lifters(&terms.signers, &entry.records, withdrawn.id);
+    require(lifted_by.len() >= lift_quorum(terms, &withdrawn.body.scope), Fault::LacksQuorum)?;
+    Ok(Change { lifts: Some((withdrawn.id, lifted_by)), ..Change::default() })
+}

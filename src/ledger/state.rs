@@ -1,0 +1,180 @@
+//! What the admitted entries add up to.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::terms::{ProjectName, Terms};
+use crate::criteria::Criteria;
+use crate::digest::Digest;
+use crate::gates::is_looser;
+use crate::record::entry::{Entry, Event, LiftedBy, Withdrawal};
+use crate::repo::Id;
+use crate::versions::Numbered;
+
+/// Only `apply` changes it, and only `admit` gives what that takes.
+#[derive(Clone, Default)]
+pub struct State {
+    /// Each after the first is a break in trust.
+    pub starts: Vec<Started>,
+    /// The id of the last start or terms entry. Approvals of new terms name it.
+    pub agreed: Digest,
+    pub terms: Arc<Terms>,
+    /// All the terms that there have been, oldest first.
+    pub past: Vec<Agreed>,
+    /// In the ledger's order. A name never leaves.
+    pub releases: Vec<Arc<Release>>,
+    pub withdrawals: Vec<Withdrawn>,
+    names: HashMap<String, Arc<Release>>,
+    /// Each line's last release that was within the criteria.
+    lines: HashMap<Line, Arc<Release>>,
+    /// The admitted entries, and the sign-offs that releases rest on.
+    used: HashSet<Digest>,
+}
+
+/// An admitted start.
+#[derive(Clone)]
+pub struct Started {
+    pub entry: Entry,
+    pub root: Id,
+    pub terms: Arc<Terms>,
+}
+
+impl Started {
+    /// Whether it lists a history of format 1 or 2.
+    pub fn is_imported(&self) -> bool {
+        matches!(&self.entry.body.event, Event::Start(start) if start.old.is_some())
+    }
+}
+
+/// Terms, from the moment that they came into force.
+#[derive(Clone)]
+pub struct Agreed {
+    pub terms: Arc<Terms>,
+    /// The commit whose files proposed them.
+    pub commit: Id,
+    /// How many releases came before them.
+    pub releases: usize,
+}
+
+/// A name that has been entered.
+pub struct Release {
+    pub name: String,
+    pub version: Numbered,
+    pub commit: Id,
+    pub project: ProjectName,
+    pub decision: Digest,
+    /// The commit of that decision.
+    pub decided: Id,
+    pub criteria: Arc<Criteria>,
+    /// Those in force when it was entered.
+    pub terms: Arc<Terms>,
+    /// Its criteria were no looser than the terms' or its line's.
+    pub is_within: bool,
+    /// `None` for a release from before the ledger, which the start lists.
+    pub entry: Option<Entry>,
+    /// How many releases came before it.
+    pub position: usize,
+}
+
+/// A project, a prefix and the first two numbers of a version.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Line(ProjectName, Numbered);
+
+impl Line {
+    /// That of v1.4.2 also has v1.4 and v1.4.0.
+    pub fn of(project: &ProjectName, version: &Numbered) -> Self {
+        Self(project.clone(), version.first_two())
+    }
+}
+
+/// A withdrawal that was entered.
+#[derive(Clone)]
+pub struct Withdrawn {
+    /// What a lift names.
+    pub id: Digest,
+    pub body: Arc<Withdrawal>,
+    /// The quorum that ended it. Empty while it is in force.
+    pub lifted_by: Vec<LiftedBy>,
+}
+
+impl Withdrawn {
+    /// Whether it is over.
+    pub fn is_lifted(&self) -> bool {
+        !self.lifted_by.is_empty()
+    }
+}
+
+/// What one admitted entry does to the state.
+#[derive(Default)]
+pub struct Change {
+    pub(super) start: Option<Started>,
+    pub(super) agreed: Option<Digest>,
+    pub(super) terms: Option<(Arc<Terms>, Id)>,
+    pub(super) releases: Vec<Release>,
+    pub(super) withdrawals: Vec<Withdrawn>,
+    pub(super) lifts: Option<(Digest, Vec<LiftedBy>)>,
+    pub(super) used: Vec<Digest>,
+}
+
+impl State {
+    /// Takes in an entry that `admit` let through, on this very state.
+    pub fn apply(&mut self, change: Change) {
+        self.starts.extend(change.start);
+        self.agreed = change.agreed.unwrap_or(self.agreed);
+        for release in change.releases.into_iter().map(Arc::new) {
+            // So a sign-off covers one release, and sets no criteria for any other.
+            if release.is_within {
+                self.lines.insert(Line::of(&release.project, &release.version), release.clone());
+            }
+            self.names.insert(release.name.clone(), release.clone());
+            self.releases.push(release);
+        }
+        if let Some((terms, commit)) = change.terms {
+            self.past.push(Agreed { terms: terms.clone(), commit, releases: self.releases.len() });
+            self.terms = terms;
+        }
+        self.withdrawals.extend(change.withdrawals);
+        if let Some((id, lifted_by)) = change.lifts
+            && let Some(withdrawn) = self.withdrawals.iter_mut().find(|withdrawn| withdrawn.id == id)
+        {
+            withdrawn.lifted_by = lifted_by;
+        }
+        self.used.extend(change.used);
+    }
+
+    /// The id of the start that entries must name.
+    pub fn start(&self) -> Option<Digest> {
+        self.starts.last().map(|started| started.entry.id)
+    }
+
+    /// The release that has this name, withdrawn or not.
+    pub fn release(&self, name: &str) -> Option<&Arc<Release>> {
+        self.names.get(name)
+    }
+
+    /// Whether this entry has counted already, or a release rests on this sign-off.
+    pub fn has_used(&self, id: Digest) -> bool {
+        self.used.contains(&id)
+    }
+
+    /// The project's withdrawals that no lift has ended.
+    pub fn withdrawals_in_force<'s>(&'s self, project: &'s ProjectName) -> impl Iterator<Item = &'s Withdrawn> {
+        self.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted() && withdrawn.body.scope.covers(project))
+    }
+
+    /// Whether one of those lists the name. Only git can say whether a release has a tree that they list.
+    pub fn is_name_withdrawn(&self, project: &ProjectName, name: &str) -> bool {
+        self.withdrawals_in_force(project).any(|withdrawn| withdrawn.body.names.iter().any(|listed| listed == name))
+    }
+
+    /// Whether the criteria are no looser than the terms', or than those of the line. So a patch of
+    /// 1.4 may keep what 1.4 was held to. A withdrawn release lends nothing.
+    pub fn is_within(&self, project: &ProjectName, line: Option<&Line>, criteria: &Criteria) -> bool {
+        if !self.terms.is_looser(project, criteria) {
+            return true;
+        }
+        let Some(last) = line.and_then(|line| self.lines.get(line)) else { return false };
+        !self.is_name_withdrawn(project, &last.name) && !is_looser(&last.criteria, criteria)
+    }
+}

@@ -1,0 +1,92 @@
+//! The signers and each project's criteria, as last agreed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::fault::Fault;
+use crate::bump::Listed;
+use crate::criteria::Criteria;
+use crate::gates::is_looser;
+use crate::record::quorum::{self, Quorums};
+use crate::record::signers::{Role, Signers};
+use crate::versions::TagPattern;
+
+/// `None` is the project that `criteria.json` itself describes.
+pub type ProjectName = Option<String>;
+
+/// There is one set for the whole repository, whatever a branch has in its files.
+#[derive(Clone, Default)]
+pub struct Terms {
+    pub signers: Arc<Signers>,
+    pub projects: BTreeMap<ProjectName, Project>,
+}
+
+/// One project's part of the terms.
+#[derive(Clone)]
+pub struct Project {
+    pub criteria: Arc<Criteria>,
+    pub tags: TagPattern,
+    bump_files: Listed,
+}
+
+impl Project {
+    /// Compiles its patterns.
+    pub fn new(criteria: Arc<Criteria>) -> Self {
+        Self { tags: criteria.tag_pattern(), bump_files: Listed::new(&criteria.release.bump), criteria }
+    }
+}
+
+impl Terms {
+    /// The project whose pattern takes this name. Only terms from an old history can have several.
+    pub fn project_of(&self, tag: &str) -> Option<(&ProjectName, &Project)> {
+        self.projects.iter().find(|(_, project)| project.tags.matches(tag))
+    }
+
+    /// The files that a version bump of the project may touch.
+    pub fn bump_files(&self, project: &ProjectName) -> Listed {
+        self.projects.get(project).map(|project| project.bump_files.clone()).unwrap_or_default()
+    }
+
+    /// Whether these criteria are looser than the project's. Any are, if there is no such project.
+    pub fn is_looser(&self, project: &ProjectName, criteria: &Criteria) -> bool {
+        self.projects.get(project).is_none_or(|project| is_looser(&project.criteria, criteria))
+    }
+
+    /// The project's own, or the highest if there is no such project.
+    pub fn quorums(&self, project: &ProjectName) -> Quorums {
+        self.projects.get(project).map_or_else(|| self.highest_quorums(), |project| Quorums::of(&project.criteria))
+    }
+
+    /// What meets those of every project.
+    pub fn highest_quorums(&self) -> Quorums {
+        self.projects.values().map(|project| Quorums::of(&project.criteria)).fold(Quorums::ONE, Quorums::and)
+    }
+
+    /// The greatest quorum of approvals that the signers can make.
+    pub fn able_approvers(&self) -> usize {
+        quorum::greatest(&self.signers, Role::Approve, self.highest_quorums().not_authors)
+    }
+
+    /// Rule 3: terms work.
+    pub fn require_working(&self) -> Result<(), Fault> {
+        if self.projects.is_empty() {
+            return Err(Fault::NoProject);
+        }
+        // Stops a slip that nobody could sign a way out of.
+        let able = self.able_approvers();
+        for (name, project) in &self.projects {
+            let required = Quorums::of(&project.criteria).approvals;
+            if required > able {
+                return Err(Fault::TooFewApprovers { project: name.clone(), required, able });
+            }
+        }
+        // Stops a lax project from taking the tags of a strict one.
+        for (index, (one, project)) in self.projects.iter().enumerate() {
+            let mut others = self.projects.iter().skip(index + 1);
+            if let Some((other, _)) = others.find(|(_, other)| other.tags.overlaps(&project.tags)) {
+                return Err(Fault::PatternsOverlap { one: one.clone(), other: other.clone() });
+            }
+        }
+        Ok(())
+    }
+}

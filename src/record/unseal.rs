@@ -1,0 +1,98 @@
+//! Reads the entry in a commit of the ledger, and checks the signatures on all that it holds.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::chain::{ENTRY, Link, RECORDS};
+use super::entry::{Body, Entry, Event, SignedBy, Text};
+use super::envelope::{self, unverified_payload};
+use super::note::Note;
+use super::public_key::KeyRing;
+use super::signers::Signers;
+use crate::criteria::{self, Source};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::gates::catalog;
+use crate::repo::Repo;
+
+/// What an entry claims, before its signature is looked at.
+pub struct Claim {
+    pub id: Digest,
+    pub body: Arc<Body>,
+    line: Vec<u8>,
+}
+
+impl Claim {
+    /// `None` if the commit holds no entry that this version can read.
+    pub fn read(repo: &Repo, link: Link) -> Result<Option<Self>> {
+        let Some(line) = link.file(repo, ENTRY)? else { return Ok(None) };
+        let Some(payload) = unverified_payload(line.trim_ascii()) else { return Ok(None) };
+        Ok(Body::decode(&payload).map(|body| Self { id: Digest::of(payload), body: Arc::new(body), line }))
+    }
+
+    /// Whether the keys that count may be others after it.
+    pub fn may_change_signers(&self) -> bool {
+        matches!(self.body.event, Event::Start(_) | Event::Terms(_))
+    }
+
+    /// `None` unless one of `signers`, or of those that it brings, signed it.
+    pub fn open(&self, repo: &Repo, link: Link, signers: &Signers, parsed: &Parsed) -> Result<Option<Entry>> {
+        let mut texts = BTreeMap::new();
+        let ring: KeyRing = signers.ring();
+        let mut wider = ring.clone();
+        if let Some(digest) = self.signers_text()
+            && let Some(bytes) = link.text(repo, digest)?
+        {
+            let own = Signers::parse(&bytes).map(Arc::new);
+            wider.extend(own.iter().flat_map(|own| own.ring()));
+            texts.insert(digest, own.map_or(Text::Unreadable, Text::Signers));
+        }
+        let opened = envelope::open(self.line.trim_ascii(), &wider).ok().filter(|opened| opened.is_in_toto);
+        let Some(key) = opened.and_then(|opened| opened.keys.into_iter().next()) else { return Ok(None) };
+
+        let mut records = Note::open(&link.file(repo, RECORDS)?.unwrap_or_default(), None, &ring);
+        records.retain(|id| self.body.records.contains(&id));
+        for digest in self.criteria_texts(&records) {
+            texts.extend(parsed.criteria(repo, link, digest)?.map(|text| (digest, text)));
+        }
+        let (id, body) = (self.id, self.body.clone());
+        Ok(Some(Entry { id, signed_by: SignedBy::Key(key), body, records: Arc::new(records), texts }))
+    }
+
+    fn signers_text(&self) -> Option<Digest> {
+        match &self.body.event {
+            Event::Start(start) => Some(start.signers),
+            Event::Terms(terms) => terms.proposal.signers,
+            Event::Release(_) | Event::Withdraw(_) | Event::Lift(_) => None,
+        }
+    }
+
+    fn criteria_texts(&self, records: &Note) -> Vec<Digest> {
+        match &self.body.event {
+            Event::Start(start) => {
+                let of_old = start.old.iter().flat_map(|old| &old.releases).map(|release| release.criteria);
+                start.projects.iter().filter_map(|project| project.criteria).chain(of_old).collect()
+            }
+            Event::Terms(terms) => terms.proposal.projects.iter().filter_map(|project| project.criteria).collect(),
+            Event::Release(_) => records.decisions.iter().map(|decision| decision.body.criteria.sha256).collect(),
+            Event::Withdraw(_) | Event::Lift(_) => Vec::new(),
+        }
+    }
+}
+
+/// The criteria that have been parsed. A thousand releases share a few.
+#[derive(Default)]
+pub struct Parsed(Mutex<BTreeMap<Digest, Text>>);
+
+impl Parsed {
+    /// Each entry must hold its own copy, so that no other entry decides whether it can be read.
+    fn criteria(&self, repo: &Repo, link: Link, digest: Digest) -> Result<Option<Text>> {
+        let Some(bytes) = link.text(repo, digest)? else { return Ok(None) };
+        let mut parsed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = parsed.entry(digest).or_insert_with(|| {
+            let loaded = catalog::load(&Source { path: criteria::PATH.into(), bytes }, None);
+            loaded.map_or(Text::Unreadable, |loaded| Text::Criteria(Arc::new(loaded)))
+        });
+        Ok(Some(text.clone()))
+    }
+}

@@ -1,0 +1,200 @@
+//! The question, and the answer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::authors::Bar;
+use super::decision::Decision;
+use super::inheritance::Inherited;
+use super::obstacle::Obstacle;
+use super::order::{Next, Predecessor};
+use super::pins::Pins;
+use super::proposal::Proposed;
+use super::tags::Tag;
+use crate::digest::Digest;
+use crate::gates::{GateId, Verdict};
+use crate::ledger::{ProjectName, Withdrawn};
+use crate::record::entry::Entry;
+use crate::record::envelope::Rejection;
+use crate::record::signers::Role;
+use crate::record::statement::Subject;
+use crate::repo::Id;
+
+/// What is asked about.
+#[derive(Debug, Clone)]
+pub struct Target {
+    pub commit: Id,
+    pub project: ProjectName,
+    /// A release tag that exists, or is about to.
+    pub tag: Option<Arc<Tag>>,
+    /// For a commit with no such tag.
+    pub next: Next,
+}
+
+impl Target {
+    /// A commit by itself, with no tag.
+    pub fn commit(commit: Id, project: ProjectName) -> Self {
+        Self { commit, project, tag: None, next: Next::Guessed }
+    }
+
+    /// A release, by its tag.
+    pub fn tag(tag: Arc<Tag>, project: ProjectName) -> Self {
+        Self { commit: tag.commit, project, next: Next::Named(tag.name.clone()), tag: Some(tag) }
+    }
+
+    /// A commit with no name is then asked about as a new release above every other.
+    pub fn above_all(self) -> Self {
+        if self.next == Next::Guessed { Self { next: Next::Highest, ..self } } else { self }
+    }
+
+    /// The name that it has, or is to get.
+    pub fn name(&self) -> Option<&str> {
+        match &self.next {
+            Next::Named(name) => Some(name),
+            Next::Guessed | Next::Highest => None,
+        }
+    }
+}
+
+/// What the records say of one target.
+pub struct Assessment {
+    pub target: Target,
+    /// `None` where there are no signers.
+    pub root: Option<Id>,
+    /// The one that the answer rests on.
+    pub decision: Option<Arc<Decision>>,
+    /// `None` unless that decision is on an earlier commit, of which this one is a version bump.
+    pub inherited: Option<Inherited>,
+    pub predecessor: Option<Predecessor>,
+    pub entered: Option<Entered>,
+    /// The entry that would release it. `None` unless it has a name, and nothing stops it.
+    pub draft: Option<Entry>,
+    /// What its files propose, if it is not entered.
+    pub proposed: Proposed,
+    pub earlier_no_gos: Vec<Arc<Decision>>,
+    /// The decisions that the release did not know of. They change nothing.
+    pub later_checks: Vec<Arc<Decision>>,
+    /// The builds that are bound to it.
+    pub artifacts: Vec<Subject>,
+    /// How many lines of its note decide nothing.
+    pub ignored: BTreeMap<Rejection, u64>,
+    pub was_replayed: bool,
+    pub remarks: Vec<Remark>,
+    /// What to do first comes first.
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// The signed statement that made a commit a release.
+#[derive(Debug, Clone, Copy)]
+pub struct Entered {
+    /// Of its entry; in format 2, of its release record.
+    pub id: Digest,
+    pub time: Timestamp,
+}
+
+/// Something that an auditor should know, and that stops nothing.
+#[derive(Clone)]
+pub enum Remark {
+    TrustStartsHere,
+    OnFreshRoot { root: Id, earlier: Id },
+    OnEarlierRoot { root: Id, fresh: Id },
+    BeforeLedger { format: u32 },
+    NoEntry,
+    KeptLineCriteria,
+    OlderRules { gates: Vec<GateId> },
+    OlderQuorum,
+    SignOffBarred { signer: String, bar: Bar },
+    AuthorsNotLookedAt,
+    DatedBeforeDecision { signer: String },
+    DatedInFuture { signer: String },
+    OlderReaders { verdict: Verdict },
+    FromFacts(String),
+    Lifted(Withdrawn),
+    WithdrawalIgnored { signer: String },
+    LiftIgnored { signer: String },
+    CouldFollowHighest,
+}
+
+impl Assessment {
+    /// With nothing found yet.
+    pub(super) fn of(target: Target, root: Option<Id>) -> Self {
+        Self {
+            target,
+            root,
+            decision: None,
+            inherited: None,
+            predecessor: None,
+            entered: None,
+            draft: None,
+            proposed: Proposed::default(),
+            earlier_no_gos: Vec::new(),
+            later_checks: Vec::new(),
+            artifacts: Vec::new(),
+            ignored: BTreeMap::new(),
+            was_replayed: false,
+            remarks: Vec::new(),
+            obstacles: Vec::new(),
+        }
+    }
+
+    /// The decision that it may ship on. `None` if anything stops it.
+    pub fn proof(&self) -> Option<&Arc<Decision>> {
+        self.decision.as_ref().filter(|_| self.obstacles.is_empty())
+    }
+
+    /// For a tag, this means that it verifies.
+    pub fn is_releasable(&self) -> bool {
+        self.proof().is_some()
+    }
+
+    /// What stops it, or would if there were nothing else to say.
+    pub fn first_obstacle(&self) -> Obstacle {
+        self.obstacles.first().cloned().unwrap_or(Obstacle::NoDecision)
+    }
+
+    /// Those that are in force.
+    pub fn withdrawals(&self) -> impl Iterator<Item = &Withdrawn> {
+        self.obstacles.iter().filter_map(|obstacle| match obstacle {
+            Obstacle::Withdrawn { withdrawn, .. } => Some(withdrawn),
+            _ => None,
+        })
+    }
+
+    /// Whether a withdrawal is in force. There may be other obstacles too.
+    pub fn is_withdrawn(&self) -> bool {
+        self.withdrawals().next().is_some()
+    }
+
+    /// Whether it is a tag from before the gate, and nothing else is to be said of it.
+    pub fn is_before_adoption(&self) -> bool {
+        matches!(self.obstacles[..], [Obstacle::BeforeAdoption])
+    }
+
+    /// The records that a tag is to name.
+    pub fn pins(&self) -> Pins {
+        let sign_offs = self.decision.iter().flat_map(|decision| &decision.sign_offs);
+        let of_role = |role| sign_offs.clone().filter(|each| each.role == role).map(|each| each.record.id).collect();
+        Pins {
+            decisions: self.decision.iter().map(|decision| decision.id).collect(),
+            approvals: of_role(Role::Approve),
+            overrides: of_role(Role::Override),
+            release: None,
+        }
+    }
+}
+
+/// Sign-offs whose dates cannot be right. They count all the same.
+pub fn misdated(decision: &Decision, now: Timestamp) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    for sign_off in &decision.sign_offs {
+        let (signer, time) = (sign_off.signer.clone(), sign_off.record.body.time);
+        if Some(time) < sign_off.decided {
+            remarks.push(Remark::DatedBeforeDecision { signer });
+        } else if time > now {
+            remarks.push(Remark::DatedInFuture { signer });
+        }
+    }
+    remarks
+}

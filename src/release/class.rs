@@ -1,0 +1,150 @@
+//! What each tag is: a release of some project, a pre-release, a floating tag, or none of ours.
+
+use std::sync::Arc;
+
+use super::history::History;
+use super::obstacle::Obstacle;
+use super::tags::Tag;
+use crate::error::Result;
+use crate::gates::{RELEASES_VERIFIED, Verdict};
+use crate::ledger::ProjectName;
+use crate::record::statement::{NamedCommit, SeenAs};
+use crate::repo::Id;
+use crate::versions::{Versioned, may_float_over};
+
+/// What a tag of some project is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Class {
+    Release,
+    PreRelease,
+    /// Such as `v1`, beside `v1.4.2` on the same commit.
+    Floating,
+    BeforeAdoption,
+}
+
+/// A tag, and the project that it belongs to.
+#[derive(Clone)]
+pub struct Classed {
+    pub tag: Arc<Tag>,
+    pub project: ProjectName,
+    pub class: Class,
+}
+
+fn is_listed(list: &[NamedCommit], tag: &Tag) -> bool {
+    list.iter().any(|listed| listed.commit == tag.commit && listed.name == tag.name)
+}
+
+impl History<'_> {
+    /// `None` if no project claims the tag. The patterns are those of the terms, never a branch's.
+    pub fn classify(&self, tag: &Arc<Tag>) -> Result<Option<Classed>> {
+        let classed =
+            |project: &ProjectName, class| Some(Classed { tag: tag.clone(), project: project.clone(), class });
+        if let Some(release) = self.state.release(&tag.name) {
+            return Ok(classed(&release.project, Class::Release));
+        }
+        let Some((project, described)) = self.terms().project_of(&tag.name) else { return Ok(None) };
+        let was_pre_release = self.old().is_some_and(|old| is_listed(&old.pre_releases, tag));
+        let class = if was_pre_release || !described.tags.is_release(&tag.name) {
+            Class::PreRelease
+        } else if !self.floated_over(tag).is_empty() {
+            Class::Floating
+        } else if self.is_before_adoption(tag)? {
+            Class::BeforeAdoption
+        } else {
+            Class::Release
+        };
+        Ok(classed(project, class))
+    }
+
+    /// Every release tag, and those from before adoption. Oldest first.
+    pub fn release_tags(&self) -> Result<Vec<Classed>> {
+        let mut found = Vec::new();
+        for tag in self.tags.iter() {
+            found.extend(
+                self.classify(tag)?.filter(|each| matches!(each.class, Class::Release | Class::BeforeAdoption)),
+            );
+        }
+        found.sort_by_key(|each| self.graph.rank(each.tag.commit));
+        Ok(found)
+    }
+
+    /// The release tags on one commit, whether or not they verify.
+    pub fn releases_on(&self, commit: Id) -> Result<Vec<Classed>> {
+        let mut found = Vec::new();
+        for tag in self.tags.on(commit) {
+            found.extend(
+                self.classify(tag)?.filter(|each| matches!(each.class, Class::Release | Class::BeforeAdoption)),
+            );
+        }
+        Ok(found)
+    }
+
+    /// The releases that this tag only points at. One that `tag` made never floats.
+    pub fn floated_over(&self, tag: &Tag) -> Vec<&Arc<Tag>> {
+        if tag.has_own_pins || self.state.release(&tag.name).is_some() {
+            return Vec::new();
+        }
+        let beside = self.tags.on(tag.commit).iter();
+        beside.filter(|longer| may_float_over(&tag.name, &longer.name) && self.is_release_name(&longer.name)).collect()
+    }
+
+    /// Whether a tag of this name would be a release, were it not to float.
+    pub fn is_release_name(&self, name: &str) -> bool {
+        let is_claimed = self.terms().project_of(name).is_some_and(|(_, project)| project.tags.is_release(name));
+        is_claimed || self.state.release(name).is_some()
+    }
+
+    /// The refusal of a name that no project claims.
+    pub fn name_mismatch(&self) -> Obstacle {
+        Obstacle::NameMismatch { patterns: self.terms().projects.values().map(|each| each.tags.text.clone()).collect() }
+    }
+
+    /// Whether the start names this very tag as older than the gate.
+    pub fn lists_before_adoption(&self, tag: &Tag) -> bool {
+        self.first_start().is_some_and(|start| is_listed(&start.before_adoption, tag))
+    }
+
+    /// Besides those that the start lists: a tag from before the terms claimed its name, whose own
+    /// commit was not gated under that name either. A project that is added later has such tags.
+    fn is_before_adoption(&self, tag: &Tag) -> Result<bool> {
+        if self.lists_before_adoption(tag) {
+            return Ok(true);
+        }
+        let claimed_at = match self.state.past.iter().position(|agreed| agreed.terms.project_of(&tag.name).is_some()) {
+            Some(0) | None => self.roots().first().copied(),
+            Some(index) => Some(self.state.past[index].commit),
+        };
+        if !claimed_at.is_some_and(|commit| self.graph.is_before(tag.commit, commit)) {
+            return Ok(false);
+        }
+        let files = self.source.settings(tag.commit)?;
+        Ok(files.signers.is_none() || !files.takes_as_release(&tag.name))
+    }
+
+    /// The release whose sign-off named this tag as one that does not verify. An audit then lists it apart.
+    pub fn acknowledged_by(&self, tag: &Tag) -> Option<String> {
+        let mut listed = self.old().into_iter().flat_map(|old| &old.acknowledged);
+        if let Some(listed) = listed.find(|listed| is_listed(std::slice::from_ref(&listed.tag), tag)) {
+            return Some(listed.by.clone());
+        }
+        self.state.releases.iter().find_map(|release| {
+            let records = &release.entry.as_ref()?.records;
+            let record = &records.decisions.iter().find(|signed| signed.id == release.decision)?.body;
+            let mut seen = record.saw.earlier.iter().filter(|seen| seen.state == SeenAs::Ungated);
+            let is_named = seen.any(|seen| seen.commit == tag.commit && seen.tag == tag.name);
+            // With that gate open, the ledger has demanded sign-offs.
+            let was_open = record.verdict >= Verdict::NeedsPerson
+                && record.open_gates().any(|gate| gate.id.is(&RELEASES_VERIFIED));
+            (is_named && was_open).then(|| release.name.clone())
+        })
+    }
+
+    /// The tags that look like versions, and that no project claims. Newest first.
+    pub fn unclaimed_tags(&self) -> Vec<String> {
+        let is_claimed = |name: &str| self.state.release(name).is_some() || self.terms().project_of(name).is_some();
+        let mut tags: Vec<_> =
+            self.tags.iter().filter(|tag| Versioned::guess(&tag.name).is_some() && !is_claimed(&tag.name)).collect();
+        tags.sort_by_key(|tag| self.graph.rank(tag.commit));
+        tags.iter().rev().map(|tag| tag.name.clone()).collect()
+    }
+}

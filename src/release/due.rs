@@ -1,0 +1,160 @@
+//! What counts as entered although the ledger does not hold it yet.
+//!
+//! Version 0.2.0 writes no entry, two approvers may each sign without seeing the other, and a
+//! release tool makes its tags with git. Each of these is drafted as an entry and put to the same
+//! rules, so that every clone gives one answer before and after someone writes it.
+
+use std::sync::Arc;
+
+use super::assessment::Target;
+use super::class::Class;
+use super::history::{Failing, History};
+use super::ready;
+use super::withdrawal::trees_of;
+use crate::error::Result;
+use crate::ledger;
+use crate::record::entry::{Entry, Event, Lift, NewTerms, Text, Withdrawal};
+use crate::record::note::{Note, Signed};
+use crate::record::signers::{Role, SignerId};
+use crate::record::statement::{self, SignOff};
+use crate::repo::Id;
+
+/// `asked` are the commits that the command is about. A key's removal comes before any tag that it signed for.
+pub fn enter_due(history: &mut History, asked: &[Id]) -> Result<()> {
+    if history.root().is_none() {
+        return Ok(());
+    }
+    enter_withdrawals(history, asked)?;
+    if history.is_whole() {
+        enter_terms(history)?;
+        enter_tags(history)?;
+    }
+    Ok(())
+}
+
+fn enter_withdrawals(history: &mut History, asked: &[Id]) -> Result<()> {
+    let source = history.source;
+    let mut commits: Vec<_> = history.state.releases.iter().flat_map(|each| [each.commit, each.decided]).collect();
+    let unentered = history.tags.iter().filter(|tag| history.state.release(&tag.name).is_none());
+    for commit in
+        unentered.filter(|tag| history.is_release_name(&tag.name)).map(|tag| tag.commit).chain(asked.iter().copied())
+    {
+        commits.extend(history.any_lineage(commit)?);
+    }
+    commits.retain(|&commit| source.has_commit(commit));
+    commits.sort();
+    commits.dedup();
+    for commit in source.with_withdrawals(&commits)? {
+        for signed in &source.note(commit)?.withdrawals {
+            if let Some(withdrawal) = only_in_note(history, signed)? {
+                let entry =
+                    Entry::draft(history.state.start(), Event::Withdraw(withdrawal), Note::default(), Vec::new());
+                // The ledger may hold it already.
+                history.suppose(entry).ok();
+            }
+        }
+    }
+
+    for withdrawn in history.state.withdrawals.clone().iter().filter(|withdrawn| !withdrawn.is_lifted()) {
+        let filed = source.filed(withdrawn.body.commit)?;
+        let lifts = filed.lifts.iter().filter(|lift| lift.body.withdrawal == withdrawn.id);
+        let lifts = lifts.filter(|lift| history.terms().signers.allows(&lift.key, Role::Override));
+        let records = filed.only(&lifts.map(|lift| lift.id).collect::<Vec<_>>());
+        let lift = Lift { withdrawal: withdrawn.id, commit: withdrawn.body.commit };
+        // It may lack its quorum.
+        history.suppose(Entry::draft(history.state.start(), Event::Lift(lift), records, Vec::new())).ok();
+    }
+    Ok(())
+}
+
+/// `None` unless its key may withdraw today.
+fn only_in_note(history: &History, signed: &Signed<statement::Withdrawal>) -> Result<Option<Withdrawal>> {
+    let (commit, statement::Withdrawal { scope, by, .. }) = (signed.about.commit, &*signed.body);
+    let signers = &history.terms().signers;
+    let Some(signer) = Role::WITHDRAWING.iter().find_map(|&role| signers.granting(&signed.key, role)) else {
+        return Ok(None);
+    };
+    let (mut names, mut commits) = (Vec::new(), vec![commit]);
+    for release in history.state.releases.iter().filter(|each| each.commit == commit && scope.covers(&each.project)) {
+        names.push(release.name.clone());
+        commits.push(release.decided);
+    }
+    for project in history.terms().projects.keys().filter(|project| names.is_empty() && scope.covers(project)) {
+        commits.push(history.deciding(commit, project)?.commit);
+    }
+    Ok(Some(Withdrawal {
+        scope: scope.clone(),
+        names,
+        trees: trees_of(history.source, &commits)?,
+        commit,
+        record: Some(signed.id),
+        signer: signer.name.clone(),
+        time: by.time,
+        reason: by.reason.clone(),
+    }))
+}
+
+/// A complete quorum. Its approvals are filed on the root, so that no clone has to search for them.
+fn enter_terms(history: &mut History) -> Result<()> {
+    let Some(root) = history.root() else { return Ok(()) };
+    let filed = history.source.filed(root)?;
+    let mut approvals: Vec<_> = filed.approvals.iter().collect();
+    approvals.sort_by_key(|approval| (approval.body.time, approval.id));
+    for approval in approvals {
+        if let Some(entry) = draft_terms(history, &filed, approval)? {
+            // It may lack its quorum.
+            history.suppose(entry).ok();
+        }
+    }
+    Ok(())
+}
+
+fn draft_terms(history: &History, filed: &Note, approval: &Signed<SignOff>) -> Result<Option<Entry>> {
+    let commit = approval.about.commit;
+    let proposal = approval.body.terms.as_ref().filter(|proposal| proposal.after == history.state.agreed);
+    let Some(proposal) = proposal.filter(|_| history.source.has_commit(commit)) else { return Ok(None) };
+    let mut approvers = ledger::terms_approvers(&history.terms().signers, filed, proposal);
+    if !approvers.iter().any(|each| each.record.id == approval.id) {
+        return Ok(None);
+    }
+    let bars = history.bars_for_terms(commit)?;
+    approvers.retain(|each| !bars.contains_key(&SignerId::of(&each.signer)));
+
+    let files = history.source.settings(commit)?;
+    let signers = files.valid_signers().filter(|_| proposal.signers.is_some()).cloned().map(Text::Signers);
+    let changed = proposal.projects.iter().filter_map(|text| files.valid_criteria(&text.project));
+    let texts = signers.into_iter().chain(changed.cloned().map(Text::Criteria)).collect();
+    let records = filed.only(&approvers.iter().map(|each| each.record.id).collect::<Vec<_>>());
+    let event = Event::Terms(NewTerms { proposal: proposal.clone(), commit });
+    Ok(Some(Entry::draft(history.state.start(), event, records, texts)))
+}
+
+/// Each release tag that has no entry is judged as new, with the lower ones counted as entered.
+fn enter_tags(history: &mut History) -> Result<()> {
+    let mut tags = history.release_tags()?;
+    tags.retain(|each| each.class == Class::Release && history.state.release(&each.tag.name).is_none());
+    let terms = Arc::clone(history.terms());
+    tags.sort_by_cached_key(|each| {
+        terms.projects.get(&each.project).map(|own| own.tags.number(&each.tag.name).numbers)
+    });
+    for each in tags {
+        let found = ready::judge(history, &Target::tag(each.tag.clone(), each.project.clone()), None)?;
+        let code = found.first_obstacle().code();
+        if found.draft.is_none_or(|entry| history.suppose(entry).is_err()) {
+            history.failing.insert(each.tag.name.clone(), Failing { tag: each.tag, project: each.project, code });
+        }
+    }
+    Ok(())
+}
+
+impl History<'_> {
+    /// The commit, and those that it may be a bump of in any project.
+    fn any_lineage(&self, commit: Id) -> Result<Vec<Id>> {
+        let mut commits = vec![commit];
+        let listing = self.terms().projects.iter().filter(|(_, project)| !project.criteria.release.bump.is_empty());
+        for (project, _) in listing {
+            commits.extend(self.lineage(commit, project)?);
+        }
+        Ok(commits)
+    }
+}

@@ -1,0 +1,63 @@
+//! The two questions: "does this release verify?" and "may it be entered now?"
+//!
+//! Nothing here reads git or a clock, or words a refusal. Each group of files uses only those above it.
+
+// What is known.
+mod pins;
+mod rerun;
+mod settings;
+mod source;
+mod tags;
+
+mod authors;
+mod decision;
+mod history;
+mod obstacle;
+
+// What follows from that.
+mod checks;
+mod class;
+mod inheritance;
+mod order;
+mod proposal;
+mod replay;
+mod withdrawal;
+
+// The questions, and the entries that count as entered.
+mod ask;
+mod assessment;
+mod due;
+mod ready;
+mod verify;
+
+// What a new record builds on, and what it says.
+mod draft;
+mod earlier;
+mod position;
+mod sign_off;
+
+pub use ask::{assess, judge_pending, status};
+pub use assessment::{Assessment, Entered, Remark, Target, misdated};
+pub use authors::{Bar, bars, commits_since};
+pub use checks::{Checks, bump_lineage};
+pub use class::{Class, Classed};
+pub use decision::{Counting, Decision, KeyTrust, Lack, OldLink, Outcome, flaw, worst};
+pub use draft::Findings;
+pub use due::enter_due;
+pub use earlier::{Part, run_of};
+pub use history::{Failing, History};
+pub use inheritance::{Inherited, inherit};
+pub use obstacle::{Approvers, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Topic};
+pub use order::{Next, Predecessor};
+pub use pins::Pins;
+pub use position::Position;
+pub use proposal::Proposed;
+pub use replay::{Comparison, compare, has_older_readers};
+pub use rerun::{Rerun, Results};
+pub use settings::{Settings, is_setting};
+pub use sign_off::{Signable, Signing, draft_sign_off, signable, signatory};
+pub use source::Source;
+pub use tags::{Tag, Tags};
+pub use withdrawal::trees_of;
+
+pub use crate::ledger::ProjectName;

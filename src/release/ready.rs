@@ -1,0 +1,319 @@
+//! "May it be entered now?" Its entry is drafted, and must be ready, be admitted, and verify.
+//!
+//! Ready is what only the signer of an entry can see: the notes, the ancestry and the clock. It can
+//! only say no, and it is never asked again once the entry is published.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::assessment::{Assessment, Remark, Target};
+use super::checks::Checks;
+use super::decision::{Decision, KeyTrust, Lack, flaw, unsuperseded};
+use super::history::{Failing, History};
+use super::inheritance::{inherit, why_not};
+use super::obstacle::{Doubt, Obstacle};
+use super::order::{Next, Slot};
+use super::proposal::Demands;
+use super::replay::{Replayed, is_worse_once_expired};
+use super::verify::{add_barred, add_replay, add_withdrawals, artifacts, bar_authors, held, is_twin};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::gates::Verdict;
+use crate::ledger::{self, ProjectName};
+use crate::record::entry::{Entry, Event, NewRelease, Text};
+use crate::record::signers::Role;
+use crate::repo::Id;
+
+/// Two honest machines may disagree by this much.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(1);
+
+/// Judges a commit, or a tag that has no entry. `signed` is the decision of an entry that is waiting to be sent.
+pub(super) fn judge(history: &History, target: &Target, signed: Option<Digest>) -> Result<Assessment> {
+    let (commit, project) = (target.commit, &target.project);
+    let lineage = history.lineage(commit, project)?;
+    let checks = history.deciding(commit, project)?;
+    let candidates = match signed {
+        Some(id) => checks.of(project).into_iter().filter(|decision| decision.id == id).collect(),
+        None => checks.in_question(project),
+    };
+    let mut first = None;
+    for decision in candidates {
+        let found = Case { history, lineage: &lineage, checks: &checks }.judge(target, Some(decision))?;
+        if found.is_releasable() {
+            return Ok(found);
+        }
+        first.get_or_insert(found);
+    }
+    first.map_or_else(|| Case { history, lineage: &lineage, checks: &checks }.judge(target, None), Ok)
+}
+
+struct Case<'a> {
+    history: &'a History<'a>,
+    /// The target's commit, and those that it may be a bump of.
+    lineage: &'a [Id],
+    /// Those of the commit that was decided.
+    checks: &'a Checks,
+}
+
+impl Case<'_> {
+    /// What no signature can mend comes first.
+    fn judge(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Result<Assessment> {
+        let history = self.history;
+        let mut found = Assessment::of(target.clone(), history.root());
+        found.ignored = self.checks.ignored.clone();
+        let steps = self.lineage.iter().position(|&commit| commit == self.checks.commit).unwrap_or(0);
+        add_withdrawals(history, &mut found, &self.lineage[..=steps])?;
+
+        let files = history.source.settings(target.commit)?;
+        let slot = history.slot(target.commit, &target.project, &self.next(target, decision))?;
+        let demands = history.demands(target.commit, &files, &target.project, &slot)?;
+        found.proposed = demands.proposed.clone();
+        found.predecessor = slot.predecessor.clone();
+        found.obstacles.extend(self.missing_records(&found)?);
+        let Some(decision) = decision else {
+            if !found.obstacles.iter().any(|each| each.needs_upgrade() || each.is_for_want_of_records()) {
+                found.obstacles.push(self.undecided(target, files.signers.is_some())?);
+            }
+            return Ok(found);
+        };
+
+        let listed = history.terms().bump_files(&target.project);
+        match inherit(history.source, self.lineage, decision.commit, &listed)? {
+            Ok(inherited) => found.inherited = inherited,
+            Err(obstacle) => {
+                found.obstacles.push(obstacle);
+                return Ok(found);
+            }
+        }
+        let mut decision = Decision { asked: demands.asked.clone(), ..Decision::clone(decision) };
+        match flaw(&decision, &files) {
+            Some(obstacle) => found.obstacles.push(obstacle),
+            None => self.judge_sound(&mut decision, &slot, &demands, &mut found)?,
+        }
+        found.decision = Some(Arc::new(decision));
+        Ok(found)
+    }
+
+    /// A decision that `--as` named keeps that name until it is taken.
+    fn next(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Next {
+        let intended = decision.and_then(|decision| decision.body.intended.clone());
+        match intended.filter(|name| self.history.state.release(name).is_none()) {
+            Some(name) if target.next == Next::Guessed => Next::Named(name),
+            _ => target.next.clone(),
+        }
+    }
+
+    /// What says that this clone does not have, or cannot read, all that bears on the answer.
+    fn missing_records(&self, found: &Assessment) -> Result<Option<Obstacle>> {
+        let (history, target) = (self.history, &found.target);
+        let mut absent: Vec<_> = target.tag.iter().flat_map(|tag| tag.pins.needed()).collect();
+        for &commit in self.lineage {
+            let checks = history.checks(commit)?;
+            if let Some(record) = checks.not_understood(&history.terms().signers) {
+                return Ok(Some(Obstacle::NeedsUpgrade(record)));
+            }
+            absent.retain(|pin| !checks.note.ids.contains(pin));
+        }
+        if let Some(&record) = absent.first() {
+            return Ok(Some(Obstacle::RecordMissing(record)));
+        }
+        let since = found.predecessor.as_ref().map(|predecessor| predecessor.commit);
+        Ok(history.unfetched(target.commit, since))
+    }
+
+    fn undecided(&self, target: &Target, has_signers: bool) -> Result<Obstacle> {
+        if !has_signers {
+            return Ok(Obstacle::NoSigners);
+        }
+        if !self.checks.ignored.is_empty() {
+            let ignored = self.checks.ignored.iter().map(|(&why, &lines)| (why, lines)).collect();
+            return Ok(Obstacle::UntrustedDecision { ignored });
+        }
+        Ok(why_not(self.history, target.commit, &target.project)?.unwrap_or(Obstacle::NoDecision))
+    }
+
+    fn judge_sound(
+        &self,
+        decision: &mut Decision,
+        slot: &Slot,
+        demands: &Demands,
+        found: &mut Assessment,
+    ) -> Result<()> {
+        let history = self.history;
+        if decision.key_trust == KeyTrust::Removed {
+            found.obstacles.push(Obstacle::KeyRemoved { signer: decision.signer.clone() });
+        }
+        self.add_order(decision, slot, found)?;
+        let replayed = add_replay(history, decision, found)?;
+
+        decision.sign_offs.retain(|sign_off| !history.state.has_used(sign_off.record.id));
+        bar_authors(history, decision, found.predecessor.as_ref())?;
+        add_barred(decision, found);
+        match decision.key_trust {
+            KeyTrust::Trusted => found.obstacles.extend(decision.unsigned()),
+            KeyTrust::Pending => {
+                let (signer, ask) =
+                    (decision.signer.clone(), history.approvers_of_terms(decision.commit, &demands.proposed)?);
+                found.obstacles.push(Obstacle::SignersNotApproved { signer, ask });
+            }
+            KeyTrust::Removed => {}
+        }
+        let others = history.on_same_tree(self.checks, &found.target.project)?;
+        found.obstacles.extend(standing_no_go(decision, &others));
+        if !decision.is_signed_off() {
+            let doubt = self.doubt(decision, replayed.as_ref(), found)?;
+            found
+                .obstacles
+                .extend(doubt.map(|doubt| Obstacle::InDoubt { doubt, ask: decision.approvers(Role::Approve) }));
+        }
+
+        let mut twins: Vec<_> = others.iter().map(|other| Decision::clone(other)).collect();
+        twins.iter_mut().for_each(|twin| twin.bar(decision.bars.clone()));
+        twins.retain(|twin| twin.id != decision.id && !twin.body.artifacts.is_empty() && is_twin(decision, twin));
+        found.artifacts = artifacts(found, decision, twins.iter());
+        let is_earlier_no_go = |other: &&Arc<Decision>| other.id != decision.id && other.body.verdict == Verdict::NoGo;
+        found.earlier_no_gos = others.iter().filter(is_earlier_no_go).cloned().collect();
+        found.remarks.extend(demands.keeps_line.then_some(Remark::KeptLineCriteria));
+        found.remarks.extend((history.root() == Some(decision.commit)).then_some(Remark::TrustStartsHere));
+        if found.obstacles.is_empty() {
+            found.remarks.extend((found.target.next == Next::Highest).then_some(Remark::CouldFollowHighest));
+            let seen = others.iter().map(|other| other.id).collect();
+            self.add_draft(decision, &twins, seen, demands, found)?;
+        }
+        Ok(())
+    }
+
+    fn add_order(&self, decision: &Decision, slot: &Slot, found: &mut Assessment) -> Result<()> {
+        let (history, record) = (self.history, &decision.body);
+        for release in history.state.releases.iter().filter(|release| release.project == record.project) {
+            if release.decided == decision.commit && release.commit != found.target.commit && history.stands(release)? {
+                found.obstacles.push(Obstacle::ParentReleased { tag: release.name.clone() });
+                return Ok(());
+            }
+        }
+        if let Some(obstacle) = slot.disorder(history, found.target.commit) {
+            found.obstacles.push(obstacle);
+            return Ok(());
+        }
+        let is_measured = |needed: Id| {
+            record.since_commit().is_some_and(|since| history.graph.covers(decision.commit, since, needed))
+        };
+        match slot.accept(record.last_release.as_ref()) {
+            Some(predecessor) if predecessor.as_ref().is_none_or(|last| is_measured(last.commit)) => {
+                found.predecessor = predecessor;
+            }
+            _ => found.obstacles.push(Obstacle::Unmeasured {
+                predecessor: slot.predecessor.as_ref().map(|predecessor| predecessor.name.clone()),
+                name: found.target.name().map(str::to_owned),
+            }),
+        }
+        Ok(())
+    }
+
+    fn doubt(&self, decision: &Decision, replayed: Option<&Replayed>, found: &Assessment) -> Result<Option<Doubt>> {
+        let history = self.history;
+        if let Some(replayed) = replayed {
+            if replayed.is_worse_today {
+                return Ok(Some(Doubt::OlderRules(replayed.changed_gates.clone())));
+            }
+            if is_worse_once_expired(history, decision, &replayed.rerun.criteria)? {
+                return Ok(Some(Doubt::AcceptanceExpired));
+            }
+        }
+        // A clock that is set back would bring an acceptance to life again.
+        let Some(last) = found.predecessor.as_ref().and_then(|last| history.decision_of(&last.name)) else {
+            return Ok(None);
+        };
+        let is_backdated = last.body.time.duration_since(decision.body.time) > CLOCK_SLACK;
+        let predecessor = found.predecessor.as_ref().filter(|_| is_backdated);
+        Ok(predecessor.map(|predecessor| Doubt::DatedBefore { predecessor: predecessor.name.clone() }))
+    }
+
+    fn add_draft(
+        &self,
+        decision: &Decision,
+        twins: &[Decision],
+        seen: Vec<Digest>,
+        demands: &Demands,
+        found: &mut Assessment,
+    ) -> Result<()> {
+        let (history, target) = (self.history, &found.target);
+        // A pre-release is never entered.
+        let Some(name) = target.name().filter(|name| history.is_release_name(name)) else { return Ok(()) };
+        let mut rests_on = Vec::new();
+        for each in twins.iter().chain([decision]) {
+            rests_on.push(each.id);
+            for sign_off in &each.sign_offs {
+                rests_on.push(sign_off.record.id);
+                rests_on.extend(sign_off.record.body.decision);
+            }
+        }
+        let release = NewRelease {
+            name: name.to_owned(),
+            commit: target.commit,
+            decision: decision.id,
+            tightens: demands.tightens,
+            seen,
+            time: history.now,
+        };
+        let criteria = history.source.settings(target.commit)?.valid_criteria(&target.project).cloned();
+        let texts = Vec::from_iter(criteria.map(Text::Criteria));
+        let entry =
+            Entry::draft(history.state.start(), Event::Release(release), self.checks.note.only(&rests_on), texts);
+        match ledger::admit(&history.state, &entry, &history.pinned) {
+            Ok(_) => found.draft = Some(entry),
+            Err(fault) => found.obstacles.push(Obstacle::NotAdmitted(fault)),
+        }
+        Ok(())
+    }
+}
+
+/// A no-go on the same files that nothing has superseded or overridden.
+fn standing_no_go(decision: &Decision, others: &[Arc<Decision>]) -> Option<Obstacle> {
+    let stands = |other: &&&Arc<Decision>| other.id != decision.id && matches!(other.lack(), Lack::Overrides(_));
+    // Whoever overrode this no-go has answered for its twin too.
+    let is_answered = |other: &Decision| {
+        decision.body.verdict == Verdict::NoGo && other.body.open_gates().eq(decision.body.open_gates())
+    };
+    let standing = unsuperseded(others.iter().collect());
+    let other = standing.iter().filter(stands).find(|other| !is_answered(other))?;
+    Some(Obstacle::LaterNoGo { record: other.id, on: other.commit, open: other.body.open_gate_ids() })
+}
+
+impl History<'_> {
+    /// The decision that an entered release rests on.
+    pub fn decision_of(&self, name: &str) -> Option<Arc<Decision>> {
+        let release = self.state.release(name)?;
+        match &release.entry {
+            Some(entry) => held(release, entry, release.decision).map(Arc::new),
+            None => self.proved.get(name).cloned(),
+        }
+    }
+
+    /// The tags between `since` and the commit that do not verify, and that nobody has answered for.
+    pub(super) fn failing_before(&self, commit: Id, since: Option<Id>) -> impl Iterator<Item = &Failing> {
+        self.failing.values().filter(move |failing| {
+            let is_behind = since.is_some_and(|since| self.graph.reaches(since, failing.tag.commit));
+            self.graph.is_before(failing.tag.commit, commit) && !is_behind && failing.code != "withdrawn"
+        })
+    }
+
+    /// A tag before the commit that names records which this clone lacks or cannot read. It may be a
+    /// release that the ledger here does not show yet.
+    pub fn unfetched(&self, commit: Id, since: Option<Id>) -> Option<Obstacle> {
+        let mut failing = self.failing_before(commit, since);
+        let lacking = failing.find(|failing| failing.code == "record-missing")?;
+        Some(Obstacle::EarlierRecordsMissing { tag: lacking.tag.name.clone() })
+    }
+
+    /// Whether one of the project's releases that stand is this commit, or a bump of it.
+    pub(super) fn released_as(&self, commit: Id, project: &ProjectName) -> Result<Option<Arc<Decision>>> {
+        for release in self.state.releases.iter().filter(|release| release.project == *project) {
+            if [release.commit, release.decided].contains(&commit) && self.stands(release)? {
+                return Ok(self.decision_of(&release.name));
+            }
+        }
+        Ok(None)
+    }
+}
