@@ -180,6 +180,7 @@ impl<'r> View<'r> {
             due: Vec::new(),
             failing: BTreeMap::new(),
             proved: BTreeMap::new(),
+            retired: Default::default(),
             pinned: self.pinned.entries.clone(),
             just_checked: self.just_checked,
             now: self.now,

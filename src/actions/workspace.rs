@@ -118,6 +118,24 @@ impl Workspace {
         Ok(selection)
     }
 
+    /// The reports that the `inputs` match, and that a flag which replaces those has not selected.
+    pub(super) fn left_out(
+        &self,
+        criteria: &Criteria,
+        sources: &Sources,
+        selection: &Selection,
+    ) -> Result<Vec<String>> {
+        let root = self.evidence_root(sources)?;
+        let mut matched = sources.empty_selection()?;
+        for input in EvidenceKind::REPORTS.into_iter().filter(|input| sources.flags.contains_key(input)) {
+            criteria.patterns(input).iter().try_for_each(|pattern| matched.add_pattern(&root, input, pattern))?;
+        }
+        matched.files.retain(|path, wanted| {
+            selection.files.get(path).is_none_or(|picked| picked.inputs.is_disjoint(&wanted.inputs))
+        });
+        Ok(matched.files.keys().map(|path| crate::evidence::stored_name(path, &[&root])).collect())
+    }
+
     /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.
     pub(super) fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
         let mut selection = Selection::default();

@@ -11,6 +11,9 @@ pub struct Provenance {
     pub jobs: Vec<String>,
     /// Current, failing reports that lie beside those that were read, and that no project reads.
     pub unread_failures: Vec<String>,
+    /// Reports that the project's `inputs` match, and that a flag has left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 /// A report that is about other code than the commit's.

@@ -177,6 +177,9 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
             let text = format!("{path} shows a failure, and no `inputs` match it; add it to them, or delete it");
             items.push(Item::at(text, path, None));
         }
+        for path in &scope.inputs.provenance.left_out {
+            items.push(Item::at(format!("{path} was left unread, though `inputs` match it; pass it too"), path, None));
+        }
         gate.forbid(items, "problem", CURE)
     })
 }

@@ -8,9 +8,10 @@ use super::tags::Tag;
 use crate::error::Result;
 use crate::gates::{RELEASES_VERIFIED, Verdict};
 use crate::ledger::ProjectName;
+use crate::record::entry::Acknowledged;
 use crate::record::statement::{NamedCommit, SeenAs};
 use crate::repo::Id;
-use crate::versions::{Versioned, may_float_over};
+use crate::versions::{TagPattern, Versioned, may_float_over};
 
 /// What a tag of some project is.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,9 +43,10 @@ impl History<'_> {
         if let Some(release) = self.state.release(&tag.name) {
             return Ok(classed(&release.project, Class::Release));
         }
-        let Some((project, described)) = self.terms().project_of(&tag.name) else { return Ok(None) };
+        let Some((project, pattern)) = self.claim(tag)? else { return Ok(None) };
         let was_pre_release = self.old().is_some_and(|old| is_listed(&old.pre_releases, tag));
-        let class = if was_pre_release || !described.tags.is_release(&tag.name) {
+        let is_release = pattern.is_release(&tag.name) || self.acknowledged_before_ledger(tag).is_some();
+        let class = if was_pre_release || !is_release {
             Class::PreRelease
         } else if !self.floated_over(tag).is_empty() {
             Class::Floating
@@ -54,6 +56,29 @@ impl History<'_> {
             Class::Release
         };
         Ok(classed(project, class))
+    }
+
+    /// A tag from the days of an earlier pattern stays in the audit, though it can never be entered.
+    fn claim(&self, tag: &Tag) -> Result<Option<(&ProjectName, &TagPattern)>> {
+        if let Some((project, described)) = self.terms().project_of(&tag.name) {
+            return Ok(Some((project, &described.tags)));
+        }
+        let retired = self.retired.get_or_init(|| self.retired_patterns());
+        let Some((project, pattern)) = retired.iter().find(|(_, pattern)| pattern.matches(&tag.name)) else {
+            return Ok(None);
+        };
+        let files = self.source.settings(tag.commit)?;
+        Ok((files.projects.is_empty() || files.takes_as_release(&tag.name)).then_some((project, pattern)))
+    }
+
+    fn retired_patterns(&self) -> Vec<(ProjectName, TagPattern)> {
+        let mut retired = Vec::<(ProjectName, TagPattern)>::new();
+        for release in self.state.releases.iter().filter(|release| self.terms().project_of(&release.name).is_none()) {
+            if !retired.iter().any(|(_, pattern)| pattern.matches(&release.name)) {
+                retired.push((release.project.clone(), release.criteria.tag_pattern()));
+            }
+        }
+        retired
     }
 
     /// Every release tag, and those from before adoption. Oldest first.
@@ -86,6 +111,16 @@ impl History<'_> {
         }
         let beside = self.tags.on(tag.commit).iter();
         beside.filter(|longer| may_float_over(&tag.name, &longer.name) && self.is_release_name(&longer.name)).collect()
+    }
+
+    /// Why a tag that has no entry cannot be a release, by its name alone. A real v1.2 comes before v1.2.1.
+    pub(super) fn misnamed(&self, tag: &Tag) -> Option<Obstacle> {
+        if !self.is_release_name(&tag.name) {
+            return Some(self.name_mismatch());
+        }
+        let mut longer = self.state.releases.iter().filter(|release| may_float_over(&tag.name, &release.name));
+        let floats = !tag.has_own_pins && longer.any(|release| self.graph.is_before(release.commit, tag.commit));
+        floats.then(|| Obstacle::FloatsOverNothing { name: tag.name.clone() })
     }
 
     /// Whether a tag of this name would be a release, were it not to float.
@@ -123,8 +158,7 @@ impl History<'_> {
 
     /// The release whose sign-off named this tag as one that does not verify. An audit then lists it apart.
     pub fn acknowledged_by(&self, tag: &Tag) -> Option<String> {
-        let mut listed = self.old().into_iter().flat_map(|old| &old.acknowledged);
-        if let Some(listed) = listed.find(|listed| is_listed(std::slice::from_ref(&listed.tag), tag)) {
+        if let Some(listed) = self.acknowledged_before_ledger(tag) {
             return Some(listed.by.clone());
         }
         self.state.releases.iter().find_map(|release| {
@@ -139,11 +173,17 @@ impl History<'_> {
         })
     }
 
+    fn acknowledged_before_ledger(&self, tag: &Tag) -> Option<&Acknowledged> {
+        self.old()?.acknowledged.iter().find(|listed| is_listed(std::slice::from_ref(&listed.tag), tag))
+    }
+
     /// The tags that look like versions, and that no project claims. Newest first.
     pub fn unclaimed_tags(&self) -> Vec<String> {
-        let is_claimed = |name: &str| self.state.release(name).is_some() || self.terms().project_of(name).is_some();
-        let mut tags: Vec<_> =
-            self.tags.iter().filter(|tag| Versioned::guess(&tag.name).is_some() && !is_claimed(&tag.name)).collect();
+        let mut tags: Vec<_> = self
+            .tags
+            .iter()
+            .filter(|tag| Versioned::guess(&tag.name).is_some() && matches!(self.classify(tag), Ok(None)))
+            .collect();
         tags.sort_by_key(|tag| self.graph.rank(tag.commit));
         tags.iter().rev().map(|tag| tag.name.clone()).collect()
     }

@@ -1,5 +1,6 @@
 //! One clone at one moment: its ledger, its commits and its tags.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use crate::record::entry::{Entry, Event, OldHistory, Start};
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::{Role, Signers};
 use crate::repo::{Ancestry, Id};
+use crate::versions::TagPattern;
 
 /// Everything that the two questions may look at.
 pub struct History<'s> {
@@ -30,6 +32,8 @@ pub struct History<'s> {
     pub failing: BTreeMap<String, Failing>,
     /// The decisions of the releases from before the ledger that their own rules prove, by the release's name.
     pub proved: BTreeMap<String, Arc<Decision>>,
+    /// The patterns of earlier releases that the terms no longer have, once they are needed.
+    pub retired: OnceCell<Vec<(ProjectName, TagPattern)>>,
     /// The ids of entries that `--trust` gave.
     pub pinned: Vec<Digest>,
     /// A decision that this very command has made or repeated, and so need not replay.

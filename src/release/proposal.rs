@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::gates::{Asked, differences, governing_edits, is_looser, looser_edits};
 use crate::ledger::{Project, ProjectName, Terms};
 use crate::record::entry::Text;
-use crate::record::signers::Signers;
+use crate::record::signers::{self, Signers};
 use crate::record::statement::{FORMAT, ProjectText, Proposal};
 use crate::repo::Id;
 
@@ -115,6 +115,7 @@ impl History<'_> {
     pub fn demands(&self, commit: Id, files: &Settings, project: &ProjectName, slot: &Slot) -> Result<Demands> {
         let proposed = self.proposed(commit, files, Some((project, slot)))?;
         let mut demands = Demands { asked: proposed.asked(self.terms()), proposed, tightens: false, keeps_line: false };
+        demands.asked.signers.extend(files.signers.is_none().then(|| format!("{} is missing", signers::PATH)));
         let (Some(own), Some(agreed)) = (files.valid_criteria(project), self.terms().projects.get(project)) else {
             return Ok(demands);
         };

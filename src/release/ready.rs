@@ -70,6 +70,7 @@ impl Case<'_> {
         let demands = history.demands(target.commit, &files, &target.project, &slot)?;
         found.proposed = demands.proposed.clone();
         found.predecessor = slot.predecessor.clone();
+        found.obstacles.extend(target.tag.as_ref().and_then(|tag| history.misnamed(tag)));
         found.obstacles.extend(self.missing_records(&found)?);
         let Some(decision) = decision else {
             if !found.obstacles.iter().any(|each| each.needs_upgrade() || each.is_for_want_of_records()) {

@@ -11,7 +11,6 @@ use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::gates::{CRITERIA_UNCHANGED, Changes, GateId, Inputs, Verdict, catalog};
 use crate::kinds::shared::waiver::Waiver;
-use crate::ledger::Release;
 use crate::record::entry::Entry;
 use crate::record::facts::FactsError;
 use crate::record::statement::DecisionRecord;
@@ -46,21 +45,22 @@ pub struct Replayed {
 pub fn has_older_readers(history: &History, tag: Option<&str>, decision: &Decision) -> bool {
     let then = decision.body.rules.get(catalog::READERS).copied().unwrap_or(1);
     let release = tag.and_then(|name| history.state.release(name));
-    let is_believable = release.is_none_or(|release| predates_rules(history, release, decision, &[catalog::READERS]));
+    let earlier = release.map_or(history.state.releases.len(), |release| release.position);
+    let is_believable = predates_rules(history, earlier, decision, &[catalog::READERS]);
     Some(then) < catalog::version_of(catalog::READERS) && is_believable
 }
 
-/// Whether the decision's older versions of these rules are believable: no release before it in
-/// the ledger was made under newer ones. One from before the ledger is as old as it says.
-pub(super) fn predates_rules(history: &History, release: &Release, decision: &Decision, rules: &[&str]) -> bool {
+/// Whether the decision's older versions of these rules are believable: none of the `earlier`
+/// releases in the ledger was made under newer ones. One from before the ledger is as old as it says.
+pub(super) fn predates_rules(history: &History, earlier: usize, decision: &Decision, rules: &[&str]) -> bool {
     let is_newer = |entry: &Entry| {
         let mut decisions = entry.records.decisions.iter();
-        decisions.any(|earlier| rules.iter().any(|&rule| earlier.body.rules.get(rule) > decision.body.rules.get(rule)))
+        decisions.any(|other| rules.iter().any(|&rule| other.body.rules.get(rule) > decision.body.rules.get(rule)))
     };
     // A team that upgrades one machine at a time still makes decisions in an older format.
     let is_of_older_version = decision.body.format < crate::record::statement::FORMAT;
     is_of_older_version
-        || !history.state.releases[..release.position].iter().filter_map(|each| each.entry.as_ref()).any(is_newer)
+        || !history.state.releases[..earlier].iter().filter_map(|each| each.entry.as_ref()).any(is_newer)
 }
 
 /// Whether an acceptance has run out since the decision, and the decision needed it.

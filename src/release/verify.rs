@@ -221,7 +221,10 @@ fn claims_no_older_rules(
     found: &mut Assessment,
 ) {
     let families: Vec<_> = replayed.changed_gates.iter().map(GateId::family).collect();
-    if replayed.is_worse_today && !decision.is_signed_off() && !predates_rules(history, release, decision, &families) {
+    if replayed.is_worse_today
+        && !decision.is_signed_off()
+        && !predates_rules(history, release.position, decision, &families)
+    {
         let doubt = Doubt::OlderRules(replayed.changed_gates.clone());
         found.obstacles.push(Obstacle::InDoubt { doubt, ask: decision.approvers(Role::Approve) });
     }

@@ -6,7 +6,7 @@ use crate::ledger::{Fault, ProjectName};
 use crate::record::signers;
 use crate::words::count;
 
-const AGAIN: &str = "Run `release-gate sync --fetch`, and then the command that wrote it, with a current key.";
+const AGAIN: &str = "Sign it again with a current key. For a release, run `release-gate check` on its commit.";
 
 fn path_of(project: &ProjectName) -> String {
     project.as_deref().map_or(criteria::PATH.to_owned(), criteria::project_path)

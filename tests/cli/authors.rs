@@ -75,16 +75,12 @@ fn only_a_gated_release_clears_an_author() {
 fn where_every_approver_is_an_author_the_way_out_works() {
     let scratch = released();
     commit_and_check(&scratch, "git -c user.email=bob@example.com commit -m x --author 'A <ann@example.com>'");
-    scratch.run("status").exits(3).says("rules out ann, bob").says("on a branch from the last release");
-    scratch.git("switch --create signers v1");
+    scratch.run("status").exits(3).says("rules out ann, bob").says("release-gate signers add");
     scratch.add_signer("cy", "approve --email cy@example.com");
+    scratch.git("switch --create signers v1");
     scratch.commit();
-    scratch.tests("a b");
-    scratch.run("check").exits(3);
-    scratch.sign("approve", "ann").ok();
-    scratch.run("tag v1.1").ok();
+    scratch.sign("approve", "ann").ok().says("now in force");
     scratch.git("switch main");
-    commit_and_check(&scratch, "git merge --no-edit signers; git commit -m y");
     scratch.sign("approve", "cy").ok();
     scratch.run("tag v2").ok();
 }

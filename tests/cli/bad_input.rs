@@ -22,7 +22,7 @@ fn broken_reports_never_give_a_go_or_harm_the_note() {
     scratch.tests("a b");
     scratch.release("v1");
     scratch.run("verify v1").ok();
-    assert_eq!(scratch.note("HEAD").len(), 6, "five decisions and a release record");
+    assert_eq!(scratch.note("HEAD").len(), 5);
 }
 
 #[test]

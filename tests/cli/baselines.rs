@@ -91,14 +91,11 @@ fn a_branch_compares_with_the_latest_trusted_decision_on_main() {
 }
 
 #[test]
-fn a_baseline_that_should_exist_is_not_checked_and_an_earlier_since_cannot_dodge_it() {
+fn an_earlier_since_cannot_dodge_the_baseline() {
     let scratch = Scratch::repository();
     let start = scratch.commit();
     let scratch = scratch.adopt(&json!({ "inputs": { "junit": ["reports"] }, "baseline": { "maxNewFailures": 0 } }));
-    scratch.git("tag v1");
-    scratch.advance();
-    assert_gate(&scratch.decision("--dry-run"), "new-failures", "not-checked");
-    scratch.release_approved("v2");
+    scratch.release("v2");
     next(&scratch, "!a b");
     scratch.run(&format!("check --since {start}")).exits(1).says("Recorded");
 }
@@ -114,9 +111,9 @@ fn a_decision_replays_after_the_branch_of_its_baseline_is_collected() {
     scratch.advance();
     scratch.run("check").ok().says("2 tests in v1");
     scratch.run("tag v2").ok();
-    scratch.sh("git tag -d v1; git branch -D side; git reflog expire --expire=now --all; git gc -q --prune=now").ok();
-    scratch.server();
+    let server = scratch.server();
     scratch.publish();
+    server.sh("export GIT_DIR=.; git tag -d v1; git branch -D side; git gc -q --prune=now").ok();
     let clone = synced_clone(&scratch, "clone");
     clone.try_git(&format!("cat-file -e {side}")).fails();
     clone.run("verify v2").ok().says("the same verdict");

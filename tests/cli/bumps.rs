@@ -62,7 +62,7 @@ fn a_bump_is_tagged_by_hand_pushed_and_audited() {
 
     scratch.advance();
     scratch.tests("a");
-    scratch.run("check").exits(1).says("since v1.1.0").says("1 of the 2 tests in v1.1.0").says("Changed  1 file");
+    scratch.run("check").exits(1).says("since v1.1.0").says("1 of the 2 tests in v1.1.0").says("Changed  3 files");
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn the_first_release_may_be_a_bump() {
     scratch.advance();
     scratch.run("check").ok();
     bump(&scratch, "1.2.0");
-    scratch.run("tag v1.2.0").ok().says("Signed the release record");
+    scratch.run("tag v1.2.0").ok().says("Entered it in the ledger");
     scratch.run("verify --all").ok().says("2 releases verified");
 }
 
@@ -171,10 +171,10 @@ fn a_decision_is_good_for_one_release() {
 fn a_later_tag_on_the_parent_does_not_undo_the_bump() {
     let scratch = checked();
     bump(&scratch, "1.1.0");
-    scratch.git("tag v1.1.0");
-    scratch.tag_without_key("v1.0.0-1 HEAD~").refuses("breaks-later-release");
-    scratch.run("tag v1.0.0-1 HEAD~").ok();
-    scratch.run("verify --all").ok().says("3 releases verified");
+    scratch.run("tag v1.1.0").ok();
+    scratch.run("tag v1.0.0-1 HEAD~").refuses("parent-released");
+    scratch.git("tag v1.0.0-1 HEAD~");
+    scratch.run("verify v1.1.0").ok();
 }
 
 #[test]
@@ -251,9 +251,9 @@ fn artifacts_do_not_carry_over() {
 fn a_change_of_signers_may_be_released_by_a_bump() {
     let scratch = released();
     scratch.replace_keys("", "2");
-    scratch.run("check").exits(3);
+    scratch.check_as("ci2").exits(3);
     bump(&scratch, "1.1.0");
-    scratch.cannot_release("v1.1.0", "lacks-approval");
+    scratch.cannot_release("v1.1.0", "signers-not-approved");
     scratch.sign("approve", "qa").ok();
     scratch.git("tag v1.1.0");
     scratch.advance();
@@ -262,33 +262,29 @@ fn a_change_of_signers_may_be_released_by_a_bump() {
     scratch.run("verify --all").ok();
 
     // The old key cannot displace what the bump inherits.
-    scratch.advance();
-    scratch.check_as("ci2").ok();
+    let go = scratch.note("HEAD").remove(0);
     bump(&scratch, "1.2.0");
     scratch.tests("!a !b");
-    scratch.without_tags("v1.1.0", || scratch.check_as("ci").exits(1).says("Recorded"));
+    scratch.check_as("ci2").exits(1);
+    scratch.set_note("HEAD", &[scratch.forge(&scratch.note("HEAD")[0], "ci", |_| ())]);
     scratch.git("tag v1.2.0");
+    assert_eq!(scratch.audit("v1.2.0")["record"], record_id(&go));
     scratch.run("verify v1.2.0").ok();
 }
 
 #[test]
 fn a_longer_list_takes_a_sign_off() {
-    let mut softened = criteria();
-    softened["effects"] = json!({ "criteria-unchanged": "note" });
-    for (criteria, code, refusal) in [(criteria(), 3, "lacks-approval"), (softened, 0, "not-a-bump")] {
-        let scratch = adopted(&criteria);
-        scratch.release("v1.0.0");
-        scratch.set("release.bump", json!(["package.json", "*.md"]));
-        scratch.advance();
-        scratch.run("check").exits(code);
-        scratch.write("PROMPT.md", "Other.\n");
-        bump(&scratch, "1.1.0");
-        scratch.cannot_release("v1.1.0", refusal);
-        if code == 3 {
-            scratch.sign("approve", "qa").ok();
-            scratch.run("tag v1.1.0").ok();
-        }
-    }
+    let scratch = adopted(&criteria());
+    scratch.release("v1.0.0");
+    scratch.set("release.bump", json!(["package.json", "*.md"]));
+    scratch.advance();
+    scratch.run("check").exits(3);
+    scratch.write("PROMPT.md", "Other.\n");
+    bump(&scratch, "1.1.0");
+    scratch.cannot_release("v1.1.0", "not-a-bump");
+    scratch.sign("approve HEAD~", "qa").ok();
+    scratch.run("tag v1.1.0").ok();
+
     let scratch = adopted(&criteria());
     scratch.set("release.bump", json!(["src/**"]));
     scratch.run("check").exits(2).says("`release.bump.0` must end in the name of a manifest");

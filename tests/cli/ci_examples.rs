@@ -41,7 +41,7 @@ fn release(scratch: &Scratch, runner: &str, key: &str) -> Output {
 
 #[test]
 fn the_plain_script_tags_once_there_is_a_sign_off() {
-    for (action, code, outcome) in [("approve", 3, "needs-person, approved"), ("override", 1, "released by override")] {
+    for (action, code, outcome) in [("approve", 3, "go, approved"), ("override", 1, "released by override")] {
         let scratch = team();
         if action == "override" {
             scratch.write("broken", "");
@@ -50,11 +50,11 @@ fn the_plain_script_tags_once_there_is_a_sign_off() {
         }
         let key = scratch.key("ci");
         release(&scratch, "first", &key).exits(code).says("Pushed records");
+        release(&scratch, "keyless", "").exits(code).lacks("Tagged");
         scratch.run("sync").ok();
         scratch.sign(action, "qa").ok();
         scratch.run("sync").ok();
-        release(&scratch, "keyless", "").exits(code).lacks("Tagged");
-        release(&scratch, "second", &key).ok().says("Signed the release record");
+        release(&scratch, "second", &key).ok().says("Entered it in the ledger");
         scratch.beside("server.git").run("verify v2 --artifact ../build").ok().says(outcome);
     }
 }

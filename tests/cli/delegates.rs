@@ -95,7 +95,7 @@ fn a_name_that_a_later_release_removed_signs_no_hotfix() {
     scratch.advance();
     scratch.release_approved("v2.0");
     scratch.run("tag v1.1 hotfix").refuses("lacks-approval").lacks("Pat");
-    scratch.sign("approve hotfix --for Pat", "forge").refuses("lacks-role").says("in v2.0");
+    scratch.sign("approve hotfix --for Pat", "forge").refuses("lacks-role");
     scratch.sign("approve hotfix --for qa", "forge").ok();
     scratch.run("tag v1.1 hotfix").ok();
 }

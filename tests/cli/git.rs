@@ -134,7 +134,7 @@ fn each_preview_says_why() {
     scratch.advance();
     scratch.write(
         "../other.json",
-        json!({ "inputs": { "junit": ["reports"] }, "tests": { "minPassRate": 100, "minCount": 1 } }).to_string(),
+        json!({ "inputs": { "junit": ["reports/*.xml"] }, "tests": { "minPassRate": 100, "minCount": 1 } }).to_string(),
     );
     scratch.write("../list", "src/a.py\n");
     for (arguments, reason) in [

@@ -1,6 +1,7 @@
 //! Real hooks, called by real git.
 
 use crate::support::*;
+use crate::sync::synced_clone;
 
 const BEHIND_THE_HOOK: &str = "-c core.hooksPath=/dev/null";
 
@@ -106,15 +107,8 @@ fn pre_push_refuses_a_tag_whose_records_the_remote_lacks() {
     scratch.run("check").ok();
     scratch.run("tag v2").ok();
     scratch.try_git("push origin v2").refuses("records-not-sent").says("release-gate sync");
-    scratch.git(&format!("push origin v2 {NOTES} {FACTS}"));
-
-    scratch.advance();
-    scratch.run("check").ok();
     scratch.run("sync").ok();
-    scratch.run("tag v3").ok();
-    scratch.try_git("push origin v3").refuses("records-not-sent");
-    scratch.run("sync").ok();
-    scratch.git("push origin v3");
+    scratch.git("push origin v2");
 }
 
 pub fn guarded() -> (Scratch, Scratch) {
@@ -168,33 +162,27 @@ fn the_server_keeps_release_tags_and_records() {
 #[test]
 fn the_server_refuses_another_root_and_a_removed_key() {
     let (scratch, _) = guarded();
-    scratch.git("checkout -b hotfix v1");
-    scratch.advance();
-    scratch.release("v1.1");
-    scratch.git("checkout main");
-    scratch.tests("a");
-    scratch.release("v2");
-    scratch.add_signer("ci2", "decide");
-    scratch.run("signers remove ci").ok();
-    scratch.advance();
-    scratch.release_approved("v3");
-    scratch.run("sync").ok();
-    scratch.git("push origin v3");
-    scratch.git("push origin v2");
-    scratch.try_git("push origin v1.1").fails().says("whose key v3 removed");
+    let laptop = synced_clone(&scratch, "laptop");
+    laptop.advance();
+    laptop.release("v2");
+    scratch.rotate("", "2");
+    scratch.publish();
+    laptop.try_git(&format!("push origin v2 {NOTES} {FACTS}")).fails();
+    laptop.run("sync").exits(1).refuses("not-admitted");
+    laptop.try_git("push origin v2").refuses("key-removed");
+
     scratch.add_signer("eve", "decide");
-    scratch.advance();
-    scratch.run(&format!("check --trust HEAD --key {}", scratch.key("eve"))).ok();
-    scratch.run("tag v4 --trust HEAD").ok();
-    scratch.run("sync").ok();
-    scratch.try_git("push origin v4").fails().says("second root");
+    let root = scratch.advance();
+    scratch.git("push origin main");
+    scratch.run(&format!("check --trust {root} --key {}", scratch.key("eve"))).ok().says("Trust starts afresh");
+    scratch.run("sync").exits(2).says("[second-root]");
 }
 
 #[test]
 fn an_empty_server_pins_its_first_release() {
     let (scratch, server) = (Scratch::released(), "../server.git");
     scratch.git(&format!("init --bare {server}"));
-    scratch.run(&format!("-C {server} hooks install --server")).ok().says("no signers here yet");
+    scratch.run(&format!("-C {server} hooks install --server")).ok().says("Nothing is recorded here yet");
     scratch.git(&format!("remote add origin {server}"));
     scratch.publish();
     assert_eq!(

@@ -17,16 +17,14 @@ fn a_no_go_that_is_synced_weeks_later_changes_nothing() {
     for has_key in [true, false] {
         let (scratch, server) = guarded();
         scratch.set("tests.minCount", json!(1));
-        scratch.replace_keys("", "2");
+        scratch.advance();
         scratch.git("push origin main");
         let laptop = synced_clone(&scratch, "laptop");
         laptop.tests("!a b");
         laptop.run("check").exits(1);
 
-        scratch.run("check").exits(3);
-        scratch.sign("approve", "qa").ok();
+        scratch.run("check").ok();
         if has_key { scratch.run("tag v2") } else { scratch.tag_without_key("v2") }.ok();
-        scratch.use_key("ci2");
         scratch.advance();
         scratch.release("v3");
         scratch.publish();
@@ -69,25 +67,29 @@ fn a_no_go_that_is_known_before_the_push_stops_it_until_it_is_superseded() {
         other.tests("!a b");
         other.run("check").exits(1);
         other.run("sync").ok();
-        scratch.run("sync").ok();
-        scratch.try_git("push origin v2").refuses("later-no-go");
-        scratch.run("check").ok().says("Recorded");
+        scratch.run("sync").exits(i32::from(has_key));
+        scratch.try_git("push origin v2").refuses("no-go");
+        scratch.run("check").ok().says("Recorded").says("Entered in the ledger");
         scratch.publish();
         scratch.run("check").ok().says("already a verified release");
     }
 }
 
 #[test]
-fn without_a_release_record_a_no_go_on_more_evidence_counts() {
-    for (late, code) in [("!a b", 0), ("a b !c", 1)] {
+fn a_tag_with_no_entry_has_no_promise_until_a_signer_enters_it() {
+    for (is_entered, code) in [(true, 0), (false, 1)] {
         let scratch = published();
         let other = synced_clone(&scratch, "other");
         scratch.run("check").ok();
-        scratch.tag_without_key("v2").ok().says("No release record was signed");
-        other.tests(late);
+        scratch.git("tag v2");
+        scratch.git("push origin v2");
+        if is_entered {
+            scratch.run("sync").ok().says("Entered in the ledger: release v2");
+        }
+        other.tests("!a b");
         other.run("check").exits(1);
         other.run("sync").ok();
-        scratch.run("sync").ok();
+        scratch.run("sync --fetch").ok();
         scratch.run("verify v2").exits(code).says("no-go");
     }
 }
@@ -123,42 +125,30 @@ fn a_hand_made_earlier_tag_is_mended_by_a_check() {
 }
 
 #[test]
-fn a_tag_that_cannot_show_that_it_came_later_is_refused() {
-    let (scratch, server) = guarded();
+fn no_later_tag_has_a_say_in_a_release_that_is_entered() {
+    let (scratch, _server) = guarded();
     edit(&scratch, "tests.minCount", json!(2), "a b");
     scratch.run("check").ok();
     scratch.advance();
     scratch.release("v1.2");
-    scratch.publish();
-    scratch.tag_without_key("v1.1 HEAD~1").refuses("breaks-later-release");
-    scratch.git("tag v1.1 HEAD~1");
-    scratch.try_git("push origin v1.1").refuses("breaks-later-release");
-    scratch.git("tag --delete v1.1");
-
-    scratch.without_tags("v1.2", || scratch.run("tag v1.1 HEAD~1").ok());
-    scratch.run("sync").ok().says("Held back the release record of v1.1").says("git tag -d v1.1");
-    scratch.try_git("push origin v1.1").refuses("breaks-later-release");
-    scratch.git("tag --delete v1.1");
-
-    scratch.run("tag v1.1 HEAD~1").ok();
-    scratch.publish();
-    for repository in [scratch, server] {
-        repository.run("verify --all").ok().says("3 releases verified");
+    for (tag, commit) in [("v1.1", "HEAD~"), ("v9", "HEAD~"), ("v0.1", "HEAD")] {
+        scratch.git(&format!("tag {tag} {commit}"));
+        scratch.run("verify v1.2").ok();
     }
+    scratch.run("verify v9").refuses("version-not-below");
 }
 
 #[test]
 fn deleting_the_tag_that_changed_the_criteria_and_the_keys_breaks_nothing() {
     let scratch = published();
     scratch.set("tests.minCount", json!(2));
-    scratch.replace_keys("", "2");
-    scratch.release_approved("v1.1");
-    scratch.use_key("ci2");
+    scratch.rotate("", "2");
+    scratch.release("v1.1");
     scratch.advance();
     scratch.release("v1.2");
     scratch.publish();
     scratch.git("tag --delete v1.1");
-    scratch.run("verify --all").ok().says("2 releases verified");
+    scratch.run("verify --all").ok().says("2 releases verified").says("Not audited: v1.1");
     scratch.advance();
     scratch.release("v1.3");
 }
@@ -211,25 +201,8 @@ fn a_key_that_cannot_sign_stops_tag_only_if_it_was_named() {
     scratch.run("check").ok();
     scratch.run(&format!("tag v2 --key {}", scratch.key("eve"))).exits(2).says("not one of the current signers");
     scratch.use_key("eve");
-    scratch.run("tag v2").ok().says("No release record was signed");
+    scratch.run("tag v2").ok().says("no entry in the ledger");
     assert_eq!(scratch.audit("v2")["releaseRecord"], json!(null));
-    scratch.run(&format!("tag v2.0 --key {}", scratch.key("qa"))).ok().says("Signed the release record");
+    scratch.run(&format!("tag v2.0 --key {}", scratch.key("qa"))).ok().says("Entered it in the ledger");
     assert!(scratch.audit("v2.0")["releaseRecord"].is_string());
-}
-
-#[test]
-fn a_tag_before_the_root_may_not_make_trust_start_there() {
-    let scratch = Scratch::adopted();
-    scratch.replace_keys("", "2");
-    scratch.use_key("ci2");
-    scratch.release("v2");
-    scratch.git("checkout -b old HEAD~");
-    scratch.tests("a b");
-    scratch.run("check").exits(3);
-    scratch.sign("approve", "qa2").ok();
-    scratch.run("tag v1").refuses("moves-root").says("Commit the .release-gate/signers.json of");
-    scratch.git("checkout v2 -- .release-gate/signers.json");
-    scratch.advance();
-    scratch.release("v1");
-    scratch.run("verify --all").ok().says("2 releases verified");
 }

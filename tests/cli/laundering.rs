@@ -7,46 +7,19 @@ use crate::support::*;
 use crate::sync::{published, synced_clone};
 use crate::trust::rotated;
 
-/// v1 ran three tests, no test may go missing, and the clone has the records but no tag.
-fn clone_without_tags(release: impl Fn(&Scratch) -> Output) -> (Scratch, Scratch) {
+#[test]
+fn a_clone_without_tags_still_measures_from_the_last_release() {
     let mut criteria = basic_criteria();
     criteria["baseline"] = json!({ "maxMissingShare": 0 });
-    let scratch = Scratch::repository().adopt(&criteria);
-    scratch.tests("a b c");
-    scratch.run("check").ok();
-    release(&scratch).ok();
-    scratch.advance();
+    let scratch = Scratch::released_under(&criteria);
     scratch.server();
     scratch.publish();
     let clone = synced_clone(&scratch, "clone");
     clone.git("tag --delete v1");
     clone.tests("a");
-    (scratch, clone)
-}
-
-#[test]
-fn a_clone_without_tags_sees_the_release_record_and_asks_a_person() {
-    let (_, clone) = clone_without_tags(|scratch| scratch.run("tag v1"));
-    clone.run("check --dry-run").exits(1).says("(not tagged) did not run");
-    clone.tests("a b c");
-    clone.run("check").exits(3).says("v1: tag missing");
-    clone.cannot_release("v2", "lacks-approval");
-}
-
-#[test]
-fn what_a_clone_without_tags_releases_verifies_nowhere_else() {
-    let (scratch, clone) = clone_without_tags(|scratch| scratch.tag_without_key("v1"));
-    clone.git(&format!("update-ref -d {NOTES}"));
-    clone.git("update-ref -d refs/release-gate-backup/release-gate");
+    clone.run("check").exits(1).says("1 of the 2 tests in v1 did not run");
+    clone.tests("a b");
     clone.release("v2");
-    clone.publish();
-    scratch.run("sync").ok();
-    scratch.run("verify v2").exits(1).refuses("passed-over");
-    scratch.advance();
-    scratch.tests("a");
-    scratch.run("check").exits(3).says("v2: passed over");
-    scratch.sign("approve v2", "qa").ok().says("passed over");
-    scratch.run("verify v2").ok().says("an approval allowed that");
 }
 
 #[test]
@@ -54,25 +27,20 @@ fn a_typed_trailer_proves_nothing() {
     let scratch = Scratch::released();
     let record = scratch.without_tags("v1", || scratch.decision("")["record"].clone());
     scratch.sh(&format!("git tag -m v2 -m 'Release-Gate-Decision: {}' v2", record.as_str().unwrap())).ok();
-    scratch.run("verify v2").exits(1).refuses("passed-over");
+    scratch.run("verify v2").exits(1).refuses("unmeasured");
 }
 
 #[test]
 fn hiding_a_rotation_does_not_bring_a_key_back() {
     let scratch = rotated();
+    scratch.server();
+    scratch.publish();
     scratch.git("checkout v1 -- .release-gate");
     scratch.advance();
-    scratch.use_key("ci");
-    scratch.without_tags("v2", || {
-        scratch.release("v3");
-        scratch.advance();
-        scratch.release("v4");
-    });
-    for tag in ["v3", "v4"] {
-        assert_eq!(scratch.audit(tag)["releasable"], false);
-    }
-    scratch.run("verify v3").refuses("key-removed");
-    scratch.sign("approve v3", "qa").exits(1);
+    scratch.git("tag --delete v2");
+    scratch.check_as("ci").exits(3).says("signers-unchanged");
+    scratch.sign("approve", "qa").refuses("key-removed");
+    scratch.cannot_release("v3", "key-removed");
 }
 
 #[test]
@@ -151,7 +119,9 @@ fn tags_from_before_adoption_prove_nothing() {
 fn a_tag_made_today_on_an_old_branch_is_not_from_before_adoption() {
     let scratch = adopted_beside_old_branch();
     scratch.release("v1");
-    scratch.sh("git checkout old; git commit --allow-empty -m new; git tag v0.1.2; git checkout main").ok();
+    scratch
+        .sh("git checkout old; echo new > new; git add new; git commit -m new; git tag v0.1.2; git checkout main")
+        .ok();
     scratch.advance();
     scratch.release("v2");
     scratch.run("verify --all").exits(1).says("1 not verified, and 2 from before").refuses("no-signers");

@@ -117,10 +117,10 @@ fn parameters_are_shown_and_matched_but_not_stored() {
     let scratch = Scratch::repository().adopt(&criteria);
     scratch.tests("login[root-hunter1] !login[guest-hunter2] !pay[0] !login[admin-hunter3]");
     scratch.run("check").exits(1).says("- C > login[admin-hunter3]").lacks("- C > login[guest");
-    scratch.commit();
+    scratch.advance();
     scratch.tests("login[root-hunter1] !login[guest-hunter2]");
     scratch.run("check").exits(1).says("1 vanished failure");
-    scratch.commit();
+    scratch.advance();
     scratch.tests("login[root-hunter1] !login[guest-hunter2] login[admin-hunter3]");
     scratch.release("v1");
     scratch.run("verify v1").ok();

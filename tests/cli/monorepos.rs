@@ -120,7 +120,7 @@ fn a_new_project_is_reported_as_that() {
         json!({ "name": "Web", "paths": ["web"], "release": { "tags": "web-v*" }, "tests": { "minPassRate": 50 } });
     scratch.write(".release-gate/projects/web.json", own.to_string());
     scratch.advance();
-    scratch.run("check --project web").exits(3).says("web is a new project").lacks("difference");
+    scratch.run("check --project web").exits(3).says("web.json: this is a new project").lacks("difference");
     scratch.sign("approve", "qa").ok();
     scratch.run("tag web-v1.0").ok();
     scratch.advance();

@@ -275,25 +275,6 @@ fn a_tag_from_before_adoption_is_not_one_once_it_is_moved_or_renamed() {
 }
 
 #[test]
-fn a_release_record_cannot_pick_the_better_of_the_decisions_that_it_saw() {
-    let scratch = Scratch::released();
-    scratch.release("v2");
-    let [go, release] = scratch.note("HEAD").try_into().unwrap();
-    scratch.git("tag --delete v2");
-    scratch.tests("!a b");
-    scratch.run("check").exits(1);
-    let no_go = scratch.note("HEAD").pop().unwrap();
-    let id = |line: &str| {
-        sha256(&String::from_utf8(decode(&serde_json::from_str::<Value>(line).unwrap()["payload"])).unwrap())
-    };
-    let seen = json!([id(&go), id(&no_go)]);
-    let false_record = scratch.forge(&release, "ci", |record| record["predicate"]["decisionsSeen"] = seen);
-    scratch.set_note("HEAD", &[go, no_go, false_record]);
-    scratch.git("tag v2");
-    scratch.run("verify v2").refuses("no-go");
-}
-
-#[test]
 fn a_copy_of_a_folder_hides_no_note_and_no_loss_of_facts() {
     let scratch = Scratch::released();
     let server = scratch.server();
@@ -316,11 +297,6 @@ fn a_copy_of_a_folder_hides_no_note_and_no_loss_of_facts() {
 fn only_a_clone_that_lacks_records_is_told_to_fetch_them() {
     let mut criteria = basic_criteria();
     criteria["baseline"] = json!({ "maxNewFailures": 0 });
-    let by_hand = Scratch::repository().adopt(&criteria);
-    by_hand.git("tag v1");
-    by_hand.advance();
-    by_hand.run("check").exits(3).says("have this release approved").lacks("--fetch");
-
     let scratch = Scratch::released_under(&criteria);
     scratch.server();
     scratch.publish();
@@ -378,21 +354,6 @@ fn a_run_of_no_tests_is_too_few_tests() {
         scratch.tests(tests);
         assert_gate(&scratch.decision(""), "test-count", status);
     }
-}
-
-#[test]
-fn a_last_release_that_has_signers_and_no_criteria_gives_no_baseline() {
-    let scratch = Scratch::adopted();
-    scratch.git(&format!("rm {CRITERIA}"));
-    scratch.git("commit --amend --no-edit");
-    scratch.git("tag v1");
-    let mut criteria = basic_criteria();
-    criteria["baseline"] = json!({ "maxNewFailures": 0 });
-    scratch.criteria(&criteria);
-    scratch.advance();
-    assert_now(&scratch, "new-failures", "not-checked");
-    scratch.git("tag --delete v1");
-    assert_now(&scratch, "new-failures", "met");
 }
 
 #[test]

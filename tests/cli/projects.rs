@@ -74,7 +74,8 @@ fn another_project_s_release_cannot_carry_in_a_lower_limit() {
     scratch.run("tag web-v1").ok();
     write_project(&scratch, "api", json!({ "minPassRate": 0 }));
     scratch.advance();
-    scratch.run("check --project web").ok();
+    scratch.run("check --project web").exits(3).says("api.json");
+    scratch.sign("override --project web", "qa").ok();
     scratch.run("tag web-v2").ok();
     scratch.advance();
     scratch.tests("!a");
@@ -87,11 +88,14 @@ fn a_new_project_takes_a_person_and_shares_the_signers() {
     write_project(&scratch, "new", json!({ "minPassRate": null, "minCount": 1 }));
     scratch.add_signer("eve", "decide,approve");
     scratch.advance();
-    scratch.run(&format!("check --project new --key {}", scratch.key("eve"))).exits(3).says("new is a new project");
+    scratch
+        .run(&format!("check --project new --key {}", scratch.key("eve")))
+        .exits(3)
+        .says("new.json: this is a new project");
     scratch.sign("approve --project new", "eve").exits(1);
-    scratch.run("status --project new").exits(3).refuses("lacks-approval");
-    scratch.run("tag new-v1").refuses("lacks-approval");
-    scratch.sh("git tag new-v1; release-gate verify new-v1 || git tag -d new-v1").says("[lacks-approval]");
+    scratch.run("status --project new").exits(3).refuses("signers-not-approved");
+    scratch.run("tag new-v1").refuses("name-mismatch");
+    scratch.sh("git tag new-v1; release-gate verify new-v1 || git tag -d new-v1").says("[name-mismatch]");
     scratch.sign("approve --project new", "qa").ok();
     scratch.run("tag new-v1").ok();
     scratch.advance();

@@ -86,13 +86,12 @@ fn facts_that_give_a_go_only_under_other_criteria_fail() {
     scratch.commit();
     scratch.tests("!a");
     scratch.run("check").exits(3);
+    scratch.sign("approve", "qa").ok();
     let line = scratch.note("HEAD").remove(0);
     let honest = stored_facts(&scratch, statement(&line)["predicate"]["facts"].as_str().unwrap());
-    for (pointer, value, what) in [
-        ("/anchor/criteria/tests/minPassRate", json!(0), "previous release"),
-        ("/anchor/alreadySo/criteria", json!(true), "previous release"),
-        ("/criteria/tests/minPassRate", json!(1), "criteria"),
-    ] {
+    for (pointer, value, what) in
+        [("/criteria/tests/minPassRate", json!(1), "criteria"), ("/facts/files/0/path", json!("other.xml"), "evidence")]
+    {
         let mut facts: serde_json::Value = serde_json::from_str(&honest).unwrap();
         *facts["content"].pointer_mut(pointer).unwrap() = value;
         let hash = sha256(&facts.to_string());

@@ -140,12 +140,12 @@ fn tag_honours_gpg_sign() {
     scratch.run("hooks install").ok();
     scratch.run("tag v2").ok();
     scratch.try_git("cat-file tag v2").says("BEGIN SSH SIGNATURE");
-    scratch.run("verify v2").ok().lacks("unpinned");
+    scratch.run("verify v2").ok().lacks("has no entry");
 }
 
 fn no_go_under(approvals: Value) -> Scratch {
     let scratch = Scratch::repository();
-    scratch.add_signer("lead", "override");
+    scratch.add_signer("lead", "approve,override");
     let mut criteria = basic_criteria();
     criteria["approvals"] = approvals;
     let scratch = scratch.adopt(&criteria);

@@ -16,7 +16,10 @@ fn two_releases() -> Scratch {
     scratch.run("check").ok();
     let dated = |record: &mut serde_json::Value| record["predicate"]["time"] = json!("2020-03-31T23:59:59Z");
     scratch.set_note("HEAD", &[scratch.forge(&scratch.note("HEAD")[0], "ci", dated)]);
-    scratch.tag_without_key("v1").ok();
+    scratch.run("tag v1").ok();
+    let entry = scratch.git(&format!("rev-parse {LEDGER}"));
+    scratch.git(&format!("update-ref {LEDGER} {LEDGER}~"));
+    scratch.forge_entry(&entry, "ci", &[], |entry| entry["time"] = json!("2020-03-31T23:59:59Z"));
     scratch.sh("git commit --allow-empty -m x --author '=cmd|x <ann@example.com>'").ok();
     scratch.tests("!a");
     scratch.run("check").exits(1);

@@ -21,7 +21,8 @@ fn assert_audit_is_unchanged(scratch: &Scratch, name: &str, options: &str) {
     let expected: Vec<Value> = serde_json::from_str(&expected).unwrap();
     let audit = scratch.run(&format!("verify --all --format json {options}")).json();
     let releases = audit["releases"].as_array().unwrap();
-    assert_eq!(releases.len(), expected.len());
+    let mut new = releases.iter().filter(|now| expected.iter().all(|then| then["tag"] != now["tag"]));
+    assert!(new.all(|now| now["releasable"] == false));
     for then in expected {
         let now = releases.iter().find(|release| release["tag"] == then["tag"]).unwrap();
         if then["state"] == "not-verified" {
@@ -75,7 +76,9 @@ fn format_1_with_tags_of_another_class() {
 
 #[test]
 fn format_1_with_a_fresh_root() {
-    assert_audit_is_unchanged(&stored("format-1-lost-keys", ""), "format-1-lost-keys", "--trust fresh-root");
+    let scratch = stored("format-1-lost-keys", "");
+    let root = scratch.git("rev-parse fresh-root^{commit}");
+    assert_audit_is_unchanged(&scratch, "format-1-lost-keys", &format!("--trust {root}"));
 }
 
 #[test]
@@ -107,15 +110,15 @@ fn format_1_verifies_and_can_be_built_on() {
 #[test]
 fn format_1_with_quorums_that_would_not_do_today() {
     let scratch = stored("format-1-quorums", "");
-    scratch.run("verify v1").ok().lacks("rules of version 0.1.0");
+    scratch.run("verify v1").ok().lacks("one override was enough");
     for tag in ["v2", "v3"] {
-        scratch.run(&format!("verify {tag}")).ok().says("under the rules of version 0.1.0");
+        scratch.run(&format!("verify {tag}")).ok().says("one override was enough");
     }
     scratch.run("tag v4").refuses("no-go").says("lacks 1 override");
     scratch.sign("override", "lead").ok();
     scratch.use_key("ci");
     scratch.run("tag v4").ok();
-    scratch.run("verify v4").ok().lacks("rules of version 0.1.0");
+    scratch.run("verify v4").ok().lacks("one override was enough");
     scratch.run("verify --all").ok().says("4 releases verified");
 }
 
@@ -132,4 +135,22 @@ fn format_2_verifies_and_can_be_built_on() {
     scratch.run("pack ../linux").ok();
     let decision = scratch.decision("--dry-run --pack ../linux");
     ["new-findings:warning", "metric:bench"].iter().for_each(|id| assert_gate(&decision, id, "met"));
+}
+
+/// Before the ledger is started, once it is, and in a fresh clone of that.
+#[test]
+fn histories_of_format_2_that_ancestry_alone_could_not_settle() {
+    for name in ["merged-hotfix", "two-first-releases", "late-keyless-tag", "lift-by-one"] {
+        let name = format!("format-2-{name}");
+        let scratch = stored(&name, "");
+        assert_audit_is_unchanged(&scratch, &name, "");
+        scratch.run("verify --all").says("by the rules of version 0.2.0");
+        let signers = scratch.run("signers list --format json").ok().json();
+        scratch.advance();
+        scratch.check_as(signers["signers"][0]["name"].as_str().unwrap()).says("Started the ledger");
+        assert_audit_is_unchanged(&scratch, &name, "");
+        scratch.server();
+        scratch.publish();
+        assert_audit_is_unchanged(&crate::sync::synced_clone(&scratch, "clone"), &name, "");
+    }
 }

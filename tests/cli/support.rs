@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_release-gate");
 pub const NOTES: &str = "refs/notes/release-gate";
 pub const FACTS: &str = "refs/release-gate/evidence";
+pub const LEDGER: &str = "refs/release-gate/ledger";
 pub const CRITERIA: &str = ".release-gate/criteria.json";
 pub const REASON: &str = "Reviewed with the team.";
 
@@ -328,6 +329,14 @@ impl Scratch {
         self.git(&format!("config releaseGate.key {}", self.key(name)));
     }
 
+    /// Replaces the keys as `replace_keys` does, has `qa{old}` approve that, and uses the new key from then on.
+    #[track_caller]
+    pub fn rotate(&self, old: &str, new: &str) {
+        self.replace_keys(old, new);
+        self.sign("approve", &format!("qa{old}")).ok().says("now in force");
+        self.use_key(&format!("ci{new}"));
+    }
+
     /// A release that needs, and gets, the approval of `qa`.
     #[track_caller]
     pub fn release_approved(&self, tag: &str) {
@@ -340,17 +349,11 @@ impl Scratch {
     /// Asserts that HEAD cannot become a verifying release, with the tool or behind its back.
     #[track_caller]
     pub fn cannot_release(&self, tag: &str, code: &str) {
-        self.cannot_release_for(tag, code, code);
-    }
-
-    /// As `cannot_release`, where an audit has another first reason than a new tag.
-    #[track_caller]
-    pub fn cannot_release_for(&self, tag: &str, code: &str, code_in_audit: &str) {
-        assert_eq!(self.run("status --format json").fails().json()["obstacles"][0]["code"], code);
+        assert_eq!(self.run(&format!("status --as {tag} --format json")).fails().json()["obstacles"][0]["code"], code);
         self.run(&format!("tag {tag}")).refuses(code);
         self.git(&format!("tag {tag}"));
         let audit = self.run(&format!("verify {tag} --format json")).fails().json();
-        assert_eq!(audit["releases"][0]["obstacles"][0]["code"], code_in_audit);
+        assert_eq!(audit["releases"][0]["obstacles"][0]["code"], code);
         self.git(&format!("tag --delete {tag}"));
     }
 
@@ -393,6 +396,30 @@ impl Scratch {
         self.git(&format!("notes --ref {NOTES} add --force --file ../note {revision}"));
     }
 
+    /// One file of the entry at this commit of the ledger.
+    pub fn entry_file(&self, commit: &str, name: &str) -> String {
+        self.git(&format!("show {commit}:{name}"))
+    }
+
+    /// Puts a copy of the entry at `model` on top of the ledger, edited and signed again, with these `records` if any.
+    pub fn forge_entry(&self, model: &str, signer: &str, records: &[String], edit: impl FnOnce(&mut Value)) {
+        let line = self.forge(&self.entry_file(model, "entry"), signer, |entry| {
+            if !records.is_empty() {
+                entry["predicate"]["records"] = records.iter().map(|line| record_id(line)).collect();
+            }
+            edit(&mut entry["predicate"]);
+        });
+        self.write("../entry", line + "\n");
+        self.write("../records", records.join("\n") + "\n");
+        let files = if records.is_empty() { "entry" } else { "entry records" };
+        self.sh(&format!(
+            "export GIT_INDEX_FILE=../entry-index; git read-tree {model}
+             for name in {files}; do git update-index --add --cacheinfo 100644,$(git hash-object -w ../$name),$name; done
+             git update-ref {LEDGER} $(git commit-tree -m forged -p {LEDGER} $(git write-tree))"
+        ))
+        .ok();
+    }
+
     /// A record's line with its statement edited, and properly signed again.
     pub fn forge(&self, line: &str, signer: &str, edit: impl FnOnce(&mut Value)) -> String {
         use ed25519_dalek::Signer;
@@ -427,6 +454,10 @@ pub fn decode(text: &Value) -> Vec<u8> {
 
 pub fn statement(line: &str) -> Value {
     serde_json::from_slice(&decode(&serde_json::from_str::<Value>(line).unwrap()["payload"])).unwrap()
+}
+
+pub fn record_id(line: &str) -> String {
+    sha256(&String::from_utf8(decode(&serde_json::from_str::<Value>(line).unwrap()["payload"])).unwrap())
 }
 
 /// Rewrites a decision to say that every gate was met.

@@ -43,7 +43,8 @@ fn an_approved_pattern_holds_for_that_very_release() {
     scratch.advance();
     scratch.run("check").exits(3);
     scratch.run("tag 8.3.0").refuses("name-mismatch");
-    scratch.sign("approve", "qa").ok().says("Tag it");
+    scratch.sign("approve", "qa").ok().says("did not measure the changes since 8.2.1");
+    scratch.run("check").ok().says("since 8.2.1");
     scratch.run("tag 8.3.0").ok();
     scratch.advance();
     scratch.run("check").ok().says("since 8.3.0");

@@ -39,7 +39,7 @@ fn release_notes_go_into_the_tag_and_stay_text() {
     scratch.run("tag v2.0.0 -F ../notes").ok();
     let message = scratch.git("tag --list --format=%(contents) v2.0.0");
     assert!(message.starts_with("# News\n\n> Release-Gate-Decision") && !message.contains('\x1b'), "{message}");
-    scratch.run("verify v2.0.0").ok().lacks("unpinned");
+    scratch.run("verify v2.0.0").ok().lacks("has no entry");
     scratch.run("tag v2.0.1 -m One -m -Two").ok();
     assert!(scratch.git("tag --list --format=%(contents) v2.0.1").starts_with("One\n\n-Two\n\nVerdict: go"));
     scratch.run("tag v2.0.2 -F absent").exits(2).says("absent");

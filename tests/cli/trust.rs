@@ -20,7 +20,7 @@ fn lowering_a_limit_to_pass_or_deleting_the_gate_takes_a_person() {
     ] {
         let scratch = Scratch::released();
         edit(&scratch, key, value, "a !b");
-        scratch.run("check").exits(3).says("criteria-unchanged").says("Under v1: no-go");
+        scratch.run("check").exits(3).says("criteria-unchanged").says("criteria.json:");
         scratch.cannot_release("v2", "lacks-approval");
         scratch.release_approved("v2");
         scratch.advance();
@@ -31,11 +31,14 @@ fn lowering_a_limit_to_pass_or_deleting_the_gate_takes_a_person() {
 }
 
 #[test]
-fn an_edit_that_does_not_help_is_a_note() {
+fn a_looser_edit_takes_a_person_whatever_the_evidence_and_a_stricter_one_takes_nobody() {
     let scratch = Scratch::released();
-    edit(&scratch, "tests", json!({ "minPassRate": 90, "minCount": 2 }), "a b");
-    scratch.run("check").ok().says("`tests.minPassRate` was 100, and is now 90");
+    edit(&scratch, "tests", json!({ "minPassRate": 100, "minCount": 2 }), "a b");
+    scratch.run("check").ok().lacks("easier");
     scratch.run("tag v2").ok();
+    edit(&scratch, "tests.minCount", json!(1), "a b");
+    scratch.run("check").exits(3).says("`tests.minCount` was 2, and is now 1");
+    scratch.cannot_release("v3", "lacks-approval");
 }
 
 #[test]
@@ -51,11 +54,11 @@ fn lowering_a_limit_before_the_first_release_takes_a_person() {
 #[test]
 fn edits_to_who_decides_take_a_person_and_cannot_excuse_themselves() {
     for (key, value) in [
-        ("approvals.required", json!(2)),
+        ("approvals.always", json!(true)),
         ("release.tags", json!("v*")),
         ("effects.evidence-complete", json!("note")),
         ("effects.criteria-unchanged", json!("off")),
-        ("coverage.paths", json!({ "a": "b" })),
+        ("tests.repeatsAreRetries", json!(true)),
     ] {
         let scratch = Scratch::released();
         edit(&scratch, key, value, "a b");
@@ -64,15 +67,13 @@ fn edits_to_who_decides_take_a_person_and_cannot_excuse_themselves() {
 }
 
 #[test]
-fn only_the_anchor_softens_and_nothing_softens_a_change_of_signers() {
+fn no_effect_softens_a_change_of_the_terms() {
     let mut criteria = basic_criteria();
     criteria["effects"] = json!({ "criteria-unchanged": "note", "signers-unchanged": "off" });
     let scratch = Scratch::released_under(&criteria);
     edit(&scratch, "tests.minPassRate", json!(0), "!a");
-    scratch.run("check").ok();
-    scratch.add_signer("new", "decide");
-    scratch.advance();
-    scratch.run("check").exits(3).says("signers-unchanged");
+    scratch.run("check").exits(3).says("criteria-unchanged");
+    scratch.cannot_release("v2", "lacks-approval");
 }
 
 #[test]
@@ -87,46 +88,24 @@ fn reading_defects_by_another_column_takes_a_person() {
 }
 
 #[test]
-fn reports_that_the_anchor_would_read_may_not_be_left_out() {
+fn reports_that_the_inputs_match_may_not_be_left_out() {
     let scratch = Scratch::released();
     scratch.write("reports/bad.xml", junit("!c"));
     scratch.run("check --junit reports/junit.xml").exits(3).says("reports/bad.xml was left unread");
     scratch.run("check --dry-run --junit reports/junit.xml").exits(3);
-    edit(&scratch, "inputs.junit", json!(["reports/junit.xml"]), "a");
-    scratch.run("check").exits(3).says("reports/bad.xml was left unread");
     scratch.remove("reports/bad.xml");
     scratch.run("check --junit reports").ok();
 }
 
 #[test]
-fn dropping_a_required_file_from_the_criteria_takes_a_person_only_if_it_is_gone() {
-    let mut criteria = basic_criteria();
-    criteria["evidence"] = json!({ "required": ["reports/ok.pdf"] });
-    let scratch = Scratch::repository().adopt(&criteria);
-    scratch.write("reports/ok.pdf", "signed");
-    scratch.release("v1");
-    edit(&scratch, "evidence", json!({}), "a");
-    scratch.run("check --dry-run").ok();
-    scratch.remove("reports/ok.pdf");
-    scratch.run("check --dry-run").exits(3).says("evidence-files");
-}
-
-#[test]
-fn adding_one_s_own_key_needs_the_anchor_s_approvers() {
+fn adding_one_s_own_key_needs_today_s_approvers() {
     let scratch = Scratch::released();
     scratch.add_signer("eve", "decide,approve,override");
     scratch.advance();
     scratch.check_as("eve").exits(3).says("added: eve");
     scratch.sign("approve", "eve").exits(1);
-    scratch.cannot_release("v2", "lacks-approval");
-    let honest = scratch.note("HEAD");
-    for signer in ["eve", "ci"] {
-        scratch.set_note("HEAD", &[scratch.forge(&honest[0], signer, claim_go)]);
-        scratch.sh("git tag v9; release-gate verify v9 || git tag -d v9").says("it changes the signers");
-        scratch.cannot_release("v2", "replay-differs");
-    }
-    scratch.set_note("HEAD", &honest);
-    scratch.sign("override", "qa").ok().says("no override covers");
+    scratch.cannot_release("v2", "signers-not-approved");
+    scratch.sign("override", "qa").ok();
     scratch.cannot_release("v2", "signers-not-approved");
     scratch.sign("approve", "qa").ok();
     scratch.run("tag v2").ok();
@@ -167,16 +146,15 @@ fn deleting_the_signers_does_not_release_even_when_approved() {
     scratch.remove(".release-gate/signers.json");
     scratch.advance();
     scratch.run("check").exits(3);
-    scratch.sign("approve", "qa").exits(1).says("no valid .release-gate/signers.json");
-    scratch.cannot_release("v2", "invalid-signers");
+    scratch.sign("approve", "qa").refuses("no-signers");
+    scratch.cannot_release("v2", "no-signers");
 }
 
 /// v2 replaces `ci` and `qa` with `ci2` and `qa2`.
 pub fn rotated() -> Scratch {
     let scratch = Scratch::released();
-    scratch.replace_keys("", "2");
-    scratch.release_approved("v2");
-    scratch.use_key("ci2");
+    scratch.rotate("", "2");
+    scratch.release("v2");
     scratch
 }
 
@@ -185,13 +163,13 @@ fn old_releases_verify_after_every_key_is_rotated() {
     let scratch = rotated();
     scratch.run("tag v2.0").ok();
     scratch.advance();
-    scratch.check_as("ci").exits(2).says("was removed in v2");
+    scratch.check_as("ci").exits(2).refuses("key-removed");
     scratch.release("v3");
-    scratch.run("verify --all").ok().says("4 releases verified").lacks("on another branch");
+    scratch.run("verify --all").ok().says("4 releases verified");
     scratch.advance();
     scratch.run("check").ok();
     scratch.set_note("HEAD", &[scratch.forge(&scratch.note("HEAD")[0], "ci", |_| ())]);
-    scratch.cannot_release("v4", "untrusted-decision");
+    scratch.cannot_release("v4", "key-removed");
 }
 
 #[test]
@@ -199,24 +177,20 @@ fn a_removed_key_is_refused_on_a_hotfix_branch() {
     let scratch = rotated();
     scratch.git("checkout -b hotfix v1");
     scratch.advance();
-    scratch.check_as("ci").exits(2).says("was removed in v2");
-    // Its holder records in a clone that has not heard of v2.
-    let v2 = scratch.git("rev-parse v2");
-    scratch.git("tag --delete v2");
-    scratch.check_as("ci").ok();
-    scratch.git(&format!("tag v2 {v2}"));
-    scratch.run("tag v1.1").exits(1).says("whose key v2 removed");
+    scratch.check_as("ci").exits(2).refuses("key-removed");
+    scratch.run("check").ok();
+    scratch.set_note("HEAD", &[scratch.forge(&scratch.note("HEAD")[0], "ci", |_| ())]);
+    scratch.cannot_release("v1.1", "key-removed");
     scratch.run("hooks install").ok();
-    scratch.try_git("tag v1.1").fails().says("whose key v2 removed");
-    scratch.git("-c core.hooksPath=/dev/null tag v1.1");
-    scratch.run("verify v1.1").says("was removed in v2, on another branch");
+    scratch.try_git("tag v1.1").refuses("key-removed");
 }
 
 #[test]
 fn a_removed_approver_does_not_count_until_the_key_is_given_back() {
     let scratch = Scratch::released();
     scratch.git("checkout -b hotfix v1");
-    edit(&scratch, "tests.minPassRate", json!(0), "!a");
+    scratch.advance();
+    scratch.remove("reports/junit.xml");
     scratch.run("check").exits(3);
     scratch.sign("approve", "qa").ok();
     scratch.git("checkout main");
@@ -225,7 +199,7 @@ fn a_removed_approver_does_not_count_until_the_key_is_given_back() {
     scratch.advance();
     scratch.release_approved("v2");
     scratch.run("tag v1.1 hotfix").exits(1).says("lacks 1 approval");
-    scratch.sign("approve hotfix", "qa").exits(1).says("was removed in v2");
+    scratch.sign("approve hotfix", "qa").exits(1).refuses("key-removed");
     scratch.add_signer("other", "decide");
     scratch.advance();
     scratch.run("check").exits(3);
@@ -249,7 +223,10 @@ fn a_hotfix_from_an_old_release_needs_no_sign_off_and_merges_back() {
     scratch.write("src/fix.py", "fix\n");
     scratch.commit();
     scratch.tests("a");
-    scratch.release("v1.1");
+    scratch.run("check").ok();
+    scratch.run("tag v1.1").refuses("lacks-approval");
+    scratch.run("tag v1.0.1").ok();
+    scratch.run("verify v1.0.1").ok().says("kept that line's criteria");
     scratch.sh("git checkout main; git merge -m merge hotfix").ok();
     scratch.tests("a b");
     scratch.run("check").ok().says("since v2");
@@ -263,10 +240,9 @@ fn a_hand_made_tag_cannot_empty_the_diff() {
     scratch.advance();
     scratch.git("tag v1.5 HEAD~1");
     scratch.run("check").exits(3).says("releases-verified").says("v1.5: no decision");
+    scratch.run("check").says("since v1\n");
     scratch.cannot_release("v2", "lacks-approval");
     scratch.git("tag --delete v1.5");
-    scratch.sign("approve", "qa").ok();
-    scratch.run("tag v2").exits(1).says("did not measure the changes since v1");
     scratch.release("v2");
 }
 
@@ -307,30 +283,20 @@ fn since_head_records_nothing() {
 }
 
 #[test]
-fn a_check_in_a_clone_without_the_tags_does_not_release() {
-    let scratch = Scratch::released();
-    let v1 = scratch.git("rev-parse v1");
-    scratch.git("tag --delete v1");
-    scratch.run("check").ok();
-    scratch.git(&format!("tag v1 {v1}"));
-    scratch.run("tag v2").exits(1).says("did not measure the changes since v1");
-    scratch.cannot_release_for("v2", "unmeasured", "passed-over");
-    scratch.release("v2");
-}
-
-#[test]
 fn an_edited_tag_pattern_does_not_start_a_new_history() {
     let scratch = Scratch::released();
     edit(&scratch, "release.tags", json!("rel-*"), "a");
     scratch.run("check").exits(3).says("since v1");
     scratch.run("tag rel-1").refuses("name-mismatch");
     scratch.cannot_release("v2", "lacks-approval");
-    scratch.release_approved("v2");
+    scratch.sign("approve", "qa").ok();
+    scratch.run("tag v2").refuses("name-mismatch");
+    scratch.run("tag rel-2").ok();
     scratch.advance();
-    scratch.run("check").ok().says("since v2");
-    scratch.run("tag v3").exits(1);
-    scratch.run("tag rel-3").ok();
-    scratch.run("verify --all").ok().says("3 releases verified");
+    scratch.run("check").ok().says("since rel-2");
+    scratch.git("tag v3");
+    scratch.run("verify v3").refuses("name-mismatch");
+    scratch.run("verify --all").ok().says("2 releases verified").says("Not audited: v3");
 }
 
 /// Adopted after one commit, released as v1, and then on an old branch with Eve's own signers.
@@ -350,19 +316,13 @@ fn with_second_root() -> Scratch {
 #[test]
 fn a_second_root_on_an_old_branch_does_not_verify() {
     let scratch = with_second_root();
-    scratch.check_as("eve").exits(3).says("signers-unchanged");
-    scratch.cannot_release("v0.9", "lacks-approval");
-    scratch.run(&format!("check --trust HEAD --key {}", scratch.key("eve"))).exits(3);
-    scratch.sign("approve --trust HEAD", "eve").ok();
-    scratch.run("tag v0.9 --trust HEAD").ok();
-    scratch.run("verify v0.9").exits(1).says("second root");
-    scratch.run("verify v0.9 --trust v1").exits(1);
+    scratch.run(&format!("check --as v0.9 --key {}", scratch.key("eve"))).exits(3).says("signers-unchanged");
+    scratch.cannot_release("v0.9", "signers-not-approved");
+    scratch.sign("approve", "eve").refuses("lacks-role");
+    let rival = scratch.git("rev-parse HEAD");
+    scratch.run(&format!("check --trust {rival} --key {}", scratch.key("eve"))).refuses("second-root");
+    scratch.run("verify v1 --trust old").exits(2).says("take an id");
     scratch.run("verify v1").ok();
-    scratch.run("verify --all").exits(1);
-    // Once both are on the default branch, only a person can say which is right.
-    scratch.sh("git checkout main; git merge -s ours -m merge old").ok();
-    scratch.run("verify v0.9").exits(1).says("more than one place");
-    scratch.run("verify v1 --trust v1").ok();
 }
 
 #[test]
@@ -393,7 +353,7 @@ fn trust_is_the_way_back_from_losing_every_key() {
     scratch.advance();
     scratch.release("v3");
     scratch.run("verify --all").ok().says("3 releases verified").says("Break in trust");
-    scratch.git("config --unset releaseGate.trust");
+    scratch.git("config --unset-all releaseGate.trust");
     scratch.run("verify v3").exits(1).says("second root").says("--trust");
     scratch.run("verify v1").ok();
 }
@@ -404,7 +364,10 @@ fn pinning_any_release_of_an_intact_chain_shows_no_break() {
     scratch.advance();
     scratch.release("v3");
     for tag in ["v1", "v2", "v3"] {
-        scratch.run(&format!("verify --all --trust {tag}")).ok().lacks("reak in trust");
+        scratch
+            .run(&format!("verify --all --trust {}", scratch.git(&format!("rev-parse {tag}^{{commit}}"))))
+            .ok()
+            .lacks("reak in trust");
     }
 }
 
@@ -417,27 +380,10 @@ fn a_trailer_that_names_a_superseded_go_does_not_verify() {
     scratch.sh(&format!("git tag -m v2 -m 'Release-Gate-Decision: {go}' v2")).ok();
     scratch.run("verify v2").exits(1).says("no-go");
     scratch.git("tag --delete v2");
-    // Neither the order of the lines nor dropping the superseded one helps.
+    // The order of the lines does not help.
     let [go, no_go] = scratch.note("HEAD").try_into().unwrap();
-    scratch.set_note("HEAD", &[no_go.clone(), go]);
+    scratch.set_note("HEAD", &[no_go, go]);
     scratch.cannot_release("v2", "no-go");
-    scratch.tests("a b c");
-    scratch.run("check").ok();
-    scratch.set_note("HEAD", &scratch.note("HEAD").into_iter().filter(|line| *line != no_go).collect::<Vec<_>>());
-    scratch.run("verify").exits(1).says("the earlier decision");
-}
-
-#[test]
-fn a_tag_may_not_pin_an_untrusted_record() {
-    let scratch = Scratch::released();
-    scratch.run("check").ok();
-    let go = scratch.note("HEAD").remove(0);
-    let other = scratch.forge(&go, "eve", |record| record["predicate"]["label"] = json!("other"));
-    let id = sha256(&statement(&other).to_string());
-    scratch.set_note("HEAD", &[go, other]);
-    scratch.sh(&format!("git tag -m v2 -m 'Release-Gate-Decision: {id}' v2")).ok();
-    scratch.run("verify v2").exits(1).says("which no trusted key signed");
-    scratch.run("tag v3").ok();
 }
 
 #[test]
@@ -457,28 +403,13 @@ fn leaving_the_failing_report_out_is_still_a_no_go() {
 }
 
 #[test]
-fn a_deleted_note_shows_and_stops_the_next_release() {
+fn a_deleted_note_changes_nothing_because_the_entry_holds_the_decision() {
     let scratch = Scratch::released();
     scratch.release("v2");
-    scratch.advance();
-    scratch.tests("!a");
-    scratch.run("check").exits(1);
     scratch.git(&format!("notes --ref {NOTES} remove v2^{{commit}}"));
-    scratch.run("verify v2").exits(1).says("is missing").says("sync --fetch");
-    for stopped in [scratch.run("check"), scratch.sign("override", "qa"), scratch.run("tag v3")] {
-        stopped.exits(2).says("v2 names records").says("release-gate sync");
-    }
-}
-
-#[test]
-fn a_lost_record_before_the_anchor_stops_nothing() {
-    let scratch = Scratch::released();
-    scratch.release("v2");
+    scratch.run("verify v2").ok();
     scratch.advance();
     scratch.release("v3");
-    scratch.git(&format!("notes --ref {NOTES} remove v2^{{commit}}"));
-    scratch.advance();
-    scratch.release("v4");
 }
 
 #[test]
@@ -495,33 +426,18 @@ fn a_tag_that_is_added_or_deleted_later_changes_no_audit() {
 }
 
 #[test]
-fn a_decision_cannot_skip_a_release_that_had_other_criteria() {
-    let scratch = Scratch::released();
-    edit(&scratch, "tests.minCount", json!(2), "a b");
-    scratch.release("v2");
-    let v2 = scratch.git("rev-parse v2");
-    edit(&scratch, "tests", json!({ "minPassRate": 100 }), "a");
-    scratch.git("tag --delete v2");
-    scratch.run("check").ok();
-    scratch.git(&format!("tag v2 {v2}"));
-    scratch.run("status").exits(3).says("was not compared with the criteria of v2");
-    scratch.cannot_release("v3", "passed-over");
-}
-
-#[test]
 fn ci_that_runs_on_the_tag_and_two_tags_on_one_commit() {
     let scratch = Scratch::released();
     scratch.git("tag v2");
     scratch.run("verify v2").exits(1);
     scratch.check_as("ci").ok().says("since v1").says("Recorded");
-    scratch.run("verify v2").ok().says("unpinned");
+    scratch.run("verify v2").ok().lacks("has no entry");
     scratch.tests("!a");
     scratch.check_as("ci").exits(1).says("already a verified release");
     scratch.run("tag v2.0.0").ok();
     scratch.advance();
     scratch.release("v3");
-    // Beside v2.0.0, a v2 that was made by hand is a floating tag.
-    scratch.run("verify --all").ok().says("3 releases verified");
+    scratch.run("verify --all").ok().says("4 releases verified");
     scratch.run("verify v2").ok();
 }
 
@@ -559,7 +475,7 @@ fn a_sha256_repository_and_a_linked_worktree() {
 #[test]
 fn in_a_preview_a_merged_edit_is_only_a_note() {
     let scratch = Scratch::released();
-    scratch.add_signer("new", "decide");
+    scratch.add_signer("new", "approve");
     edit(&scratch, "approvals.required", json!(2), "a");
     scratch.git("tag v1.5");
     scratch.advance();
@@ -568,7 +484,7 @@ fn in_a_preview_a_merged_edit_is_only_a_note() {
     scratch.run("check --since main").ok().says("already so at the since commit");
     scratch.run("check").exits(3).says("Recorded");
     edit(&scratch, "approvals.required", json!(3), "a");
-    scratch.add_signer("newer", "decide");
+    scratch.add_signer("newer", "approve");
     scratch.git("tag v1.6");
     scratch.advance();
     let decision = scratch.decision("--since main");
@@ -589,26 +505,6 @@ fn a_project_with_no_signers_previews_and_compares_with_its_last_release() {
 }
 
 #[test]
-fn merging_a_longer_hotfix_branch_leaves_the_newer_release_in_charge() {
-    let scratch = rotated();
-    edit(&scratch, "tests.minCount", json!(2), "a b");
-    scratch.release("v3");
-    let later = scratch.git("rev-parse v2 v3");
-    scratch
-        .sh("git tag -d v2 v3; git checkout -b hotfix v1; for n in 1 2 3 4 5; do git commit --allow-empty -m $n; done")
-        .ok();
-    scratch.tests("a");
-    scratch.check_as("ci").ok();
-    scratch.run("tag v1.1").ok();
-    ["v2", "v3"].iter().zip(later.lines()).for_each(|(name, tag)| drop(scratch.git(&format!("tag {name} {tag}"))));
-    scratch.git("merge -m merge main");
-    scratch.tests("a b");
-    scratch.run("check").ok().says("since v3");
-    edit(&scratch, "tests.minCount", json!(1), "a");
-    scratch.run("check").exits(3).says("Under v3: no-go").says("Ask qa2");
-}
-
-#[test]
 fn a_tag_on_a_merged_branch_from_before_adoption_hides_nothing() {
     let scratch = Scratch::repository();
     let old = scratch.commit();
@@ -619,7 +515,7 @@ fn a_tag_on_a_merged_branch_from_before_adoption_hides_nothing() {
         .ok();
     scratch.sh("git tag v1.1; git checkout main; git merge -m merge old").ok();
     scratch.tests("a");
-    scratch.run("check").ok().says("since v1\n").says("3 files");
+    scratch.run("check").exits(3).says("v1.1: no signers").says("since v1\n").says("3 files");
 }
 
 #[test]
@@ -646,36 +542,6 @@ fn a_strict_no_go_keeps_blocking_and_a_mended_set_up_does_not() {
 }
 
 #[test]
-fn after_a_merge_the_newer_signers_and_the_higher_version_count() {
-    let scratch = rotated();
-    scratch.run("tag v9").ok();
-    let later = scratch.git("rev-parse v2 v9");
-    scratch.sh("git tag -d v2 v9; git checkout -b hotfix v1").ok();
-    scratch.commit();
-    scratch.tests("a b");
-    scratch.check_as("ci").ok();
-    scratch.run("tag v10").ok();
-    ["v2", "v9"].iter().zip(later.lines()).for_each(|(name, tag)| drop(scratch.git(&format!("tag {name} {tag}"))));
-    scratch.git("merge -m merge main");
-    scratch.tests("a");
-    scratch.run("check").ok().says("since v10").says("the signers are those of v2");
-}
-
-#[test]
-fn a_tag_stops_later_work_only_if_a_record_that_it_names_is_absent() {
-    let scratch = Scratch::released();
-    edit(&scratch, "tests.minPassRate", json!(0), "!a");
-    scratch.release_approved("v2");
-    let [decision, approval, _release] = scratch.note("HEAD").try_into().unwrap();
-    let junk = scratch.forge(&approval, "eve", |record| record["predicate"]["reason"] = json!("other"));
-    scratch.advance();
-    scratch.set_note("HEAD~1", &[decision.clone(), junk]);
-    scratch.run("check").exits(2).says("v2 names records");
-    scratch.set_note("HEAD~1", &[decision, scratch.forge(&approval, "eve", |_| ())]);
-    scratch.run("check").exits(3).says("releases-verified");
-}
-
-#[test]
 fn each_tag_on_a_commit_is_audited_by_its_own_name() {
     let scratch = Scratch::released();
     scratch.release("v2");
@@ -690,18 +556,15 @@ fn a_fresh_root_gives_back_the_keys_that_a_thief_removed() {
     let scratch = rotated();
     scratch.git("checkout v1 -- .release-gate");
     let root = scratch.advance();
-    scratch.check_as("ci").exits(2).says("was removed in v2");
+    scratch.sign("approve", "qa").refuses("key-removed");
     scratch.sh(&format!("git config releaseGate.trust {root}; git config releaseGate.key {}", scratch.key("ci"))).ok();
     scratch.release("v3");
     scratch.git("checkout -b hotfix v3");
     scratch.advance();
     scratch.run("check").ok();
     scratch.git("checkout main");
-    scratch.add_signer("ci3", "decide");
-    scratch.run("signers remove ci").ok();
-    scratch.advance();
-    scratch.release_approved("v4");
-    scratch.run("tag v3.1 hotfix").exits(1).says("whose key v4 removed");
+    scratch.rotate("", "3");
+    scratch.run("tag v3.1 hotfix").refuses("key-removed");
 }
 
 #[test]
@@ -717,19 +580,4 @@ fn a_record_that_arrives_later_cannot_move_a_pinned_root() {
     let twin = scratch.forge(&honest, "ci", |record| record["predicate"]["root"] = json!(early));
     scratch.set_note("HEAD", &[twin, honest]);
     assert_eq!(scratch.run("verify v1 --format json").ok().json()["releases"][0]["root"], root);
-}
-
-#[test]
-fn a_root_on_the_default_branch_cannot_be_talked_into_deferring() {
-    let scratch = with_second_root();
-    let rival = scratch.git("rev-parse HEAD");
-    scratch.git("tag --delete v1");
-    scratch.check_as("eve").ok();
-    scratch.run("tag v0.9").ok();
-    scratch.git("tag v1 main");
-    scratch.set_note(
-        "main",
-        &[scratch.forge(&scratch.note("main")[0], "ci", |record| record["predicate"]["root"] = json!(rival))],
-    );
-    scratch.run("verify v0.9").exits(1).says("second root");
 }

@@ -71,8 +71,16 @@ fn a_withdrawal_never_undoes_a_change_of_signers() {
 fn a_removed_key_can_neither_withdraw_nor_lift() {
     let scratch = rotated();
     scratch.sign("withdraw v1", "qa").refuses("key-removed");
-    scratch.without_tags("v2", || scratch.sign("withdraw v1", "qa").ok());
+    let ledger = scratch.git(&format!("rev-parse {LEDGER}"));
+    scratch.sign("withdraw v1", "qa2").ok();
+    let (entry, mut note) = (scratch.git(&format!("rev-parse {LEDGER}")), scratch.note("v1^{commit}"));
+    let withdrawal = note.pop().unwrap();
+    note.push(scratch.forge(&withdrawal, "qa", |record| record["predicate"]["signer"] = json!("qa")));
+    scratch.set_note("v1^{commit}", &note);
+    scratch.git(&format!("update-ref {LEDGER} {ledger}"));
+    scratch.forge_entry(&entry, "qa", &[], |_| ());
     scratch.run("verify v1").ok().says("A withdrawal in the name of qa is ignored");
+    scratch.run("log").ok().says("skipped: its entry is not signed by a key that had the role");
     scratch.sign("withdraw v1", "qa2").ok();
     scratch.sign("override v1", "qa").refuses("key-removed");
     let withdrawal = scratch.note("v1^{commit}").pop().unwrap();
@@ -89,8 +97,7 @@ fn a_removed_key_can_neither_withdraw_nor_lift() {
 fn a_withdrawal_outlives_the_key_that_signed_it() {
     let scratch = Scratch::released();
     scratch.sign("withdraw v1", "qa").ok();
-    scratch.replace_keys("", "2");
-    scratch.release_approved("v2");
+    scratch.rotate("", "2");
     scratch.run("verify v1").refuses("withdrawn");
 }
 

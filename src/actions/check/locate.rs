@@ -99,7 +99,7 @@ pub(super) fn diff_base(position: &Position) -> Result<Option<Id>> {
     match position.history.graph.merge_base(position.commit(), since.commit) {
         Some(base) => Ok(Some(base)),
         None => Err(Error::new(format!("{} shares no history with this commit", since.name))
-            .next("Name an ancestor with --since.")),
+            .next("Name an ancestor with --since. If that release was made by mistake, an approver can withdraw it.")),
     }
 }
 
@@ -125,10 +125,10 @@ pub(super) fn ask_of_since(
     criteria: &Criteria,
     asked: &mut Asked,
 ) -> Result<()> {
-    asked.always |= criteria.approvals.always;
+    *asked = Asked { always: criteria.approvals.always, ..Asked::default() };
     let Some(base) = diff_base(position)? else { return Ok(()) };
     let then = position.history.source.settings(base)?;
-    if let Some(earlier) = then.valid_criteria(&workspace.project).filter(|_| asked.criteria.is_empty()) {
+    if let Some(earlier) = then.valid_criteria(&workspace.project) {
         asked.criteria.extend(looser_edits(&earlier.criteria, criteria).into_values());
     }
     if let Some((earlier, own)) = then.valid_signers().zip(workspace.settings.valid_signers()) {

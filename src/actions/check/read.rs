@@ -71,6 +71,7 @@ pub(super) fn for_commit(
     let mut inputs = empty_inputs(workspace, request, criteria);
     workspace.settings.signers.clone().transpose()?;
     let selection = workspace.select(criteria, &request.sources)?;
+    let left_out = workspace.left_out(criteria, &request.sources, &selection)?;
     let is_baseline_judged = criteria.needs_baseline();
     let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::Coverage));
     let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
@@ -110,6 +111,7 @@ pub(super) fn for_commit(
     let own = files.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
     if position.history.root().is_some() {
+        inputs.provenance.left_out = left_out;
         inputs.releases = Some(position.releases_for_gates());
         let troubles = |digest, part| match part {
             Part::Whole => read_facts(repo, digest),

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::release::{Assessment, Class, History, Obstacle, Tag, Target, assess};
-use crate::versions::may_float_over;
 
 /// A tag that is being made, moved or deleted.
 pub struct TagChange {
@@ -62,9 +61,7 @@ pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
         Class::BeforeAdoption if !change.replaces && (history.lists_before_adoption(tag) || !tag.is_arriving) => {
             Ok(None)
         }
-        _ if change.replaces || looks_floating(history, tag) => {
-            Ok(Some(Obstacle::FloatsOverNothing { name: tag.name.clone() }.into()))
-        }
+        _ if change.replaces => Ok(Some(Obstacle::FloatsOverNothing { name: tag.name.clone() }.into())),
         _ => {
             let found = assess(history, Target::tag(tag.clone(), classed.project))?;
             Ok((!is_accounted_for(history, &found, tag)).then(|| found.into()))
@@ -103,13 +100,4 @@ fn of_floating(history: &History, tag: &Tag, replaces: bool) -> Result<Option<St
         stop = Some(found.into());
     }
     Ok(stop)
-}
-
-/// A real v1.2 comes before v1.2.1.
-fn looks_floating(history: &History, tag: &Tag) -> bool {
-    let mut longer = history
-        .tags
-        .iter()
-        .filter(|other| may_float_over(&tag.name, &other.name) && history.is_release_name(&other.name));
-    !tag.has_own_pins && longer.any(|other| history.graph.is_before(other.commit, tag.commit))
 }

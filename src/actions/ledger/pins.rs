@@ -49,6 +49,11 @@ impl Pinned {
         Ok(pinned)
     }
 
+    /// For a part of the ledger, which may lack what is pinned.
+    pub fn as_far_as_present(&self) -> Self {
+        Self { absent: Vec::new(), ..self.clone() }
+    }
+
     /// Fails on an id that is no commit here, and none of these entries'.
     pub fn require_known(&self, is_entry: impl Fn(Digest) -> bool) -> Result<()> {
         match self.absent.iter().find(|digits| !digits.parse().is_ok_and(&is_entry)) {

@@ -74,7 +74,7 @@ impl Examiner<'_> {
             None => Vec::from_iter(packs.first().map(|pack| pack.manifest.tree)),
         };
         let stale = self.stale_reports(facts, &trees, timeline.as_mut())?;
-        Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures })
+        Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures, left_out: Vec::new() })
     }
 
     /// The path from the top of the repository, if git tracks the file.

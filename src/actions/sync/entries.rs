@@ -118,7 +118,7 @@ impl Entries<'_> {
         let starts_ledger = whole.folded.first_start().filter(|step| step.is_pending).map(|step| step.link);
         let pending = copy.pending.iter().copied().filter(|(link, _)| Some(*link) == starts_ledger).collect();
         let base = Copy { published: copy.published.clone(), pending };
-        Ok((whole, View::of(self.repo, &self.focus(), base, pinned.clone())?))
+        Ok((whole, View::of(self.repo, &self.focus(), base, pinned.as_far_as_present())?))
     }
 
     /// Writes what counts as entered. A pending start is made again if the fetch has shown old releases that it lacks.
@@ -263,7 +263,7 @@ fn waits(repo: &Repo, history: &History, entry: &Entry, theirs: &RemoteRefs, hel
     if let Some(&tagged) = theirs.get(&format!("{reference}^{{}}")).or(theirs.get(&reference)) {
         return Ok(tagged != release.commit);
     }
-    let is_by_hand = history.tags.named(&release.name).is_none_or(|tag| tag.pins.release.is_none());
+    let is_by_hand = history.tags.named(&release.name).is_none_or(|tag| !tag.has_own_pins);
     Ok(is_by_hand || !is_about_to_arrive(repo, release.commit, theirs)?)
 }
 

@@ -21,11 +21,10 @@ pub struct Published {
 /// taken, because a name is entered for good.
 pub fn create_and_push(environment: &Environment, request: &Request, remote: &str) -> Outcome<Published> {
     let (name, reference) = (&request.name, format!("refs/tags/{}", request.name));
-    let exchange = |push| -> Outcome<()> {
+    let exchange = |push| -> Outcome<sync::Synced> {
         let recent = environment.repo()?.lender()?.is_some();
         let (remote, key, trust) = (remote.to_owned(), request.key.clone(), request.trust.clone());
         sync::sync(environment, &sync::Request { remote, push, recent, key, trust, ..sync::Request::default() })
-            .map(drop)
     };
     let commit = environment.repo()?.commit(&request.revision)?;
     let is_made = |repo: &Repo| repo.commit(&reference).is_ok_and(|tagged| tagged == commit);
@@ -43,7 +42,7 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
              Otherwise mend that, and run this command again."
         ))
     })?;
-    exchange(true).map_err(|failure| match failure {
+    let synced = exchange(true).map_err(|failure| match failure {
         Failure::Error(error) => Failure::Error(go_on(error)),
         refusal => refusal,
     })?;
@@ -51,7 +50,8 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
     require_pushable(&environment.repo()?, request, commit)?;
     repo.program()?.push_code(remote, &reference, &reference).map_err(go_on)?;
     // A tag that `git tag` made, or that had no key, is entered only now that the remote has it.
-    if !tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_))) {
+    if !synced.waiting.is_empty() || !tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_)))
+    {
         exchange(true)?;
     }
     Ok(Published { tagged, branch })
