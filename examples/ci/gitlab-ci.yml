@@ -135,8 +135,10 @@ tag:
 deploy:
   stage: deploy
   extends: .on-release
+  variables:
+    GIT_DEPTH: "1"
   script:
-    - release-gate sync --fetch
+    - release-gate sync --fetch --for "$RELEASE_TAG"
     - for file in dist/*; do release-gate verify --artifact "$file" -- "$RELEASE_TAG" || exit; done
     # Put your own command here.
     - ./deploy

@@ -27,5 +27,5 @@ if [ -z "$tag" ] || [ "$code" -eq 2 ] || { [ "$code" -ne 0 ] && [ -z "${RELEASE_
     exit "$code"
 fi
 
-release-gate status
+release-gate status --as "$tag"
 release-gate tag --push -- "$tag"

@@ -38,7 +38,6 @@ pub struct NoBump {
 pub enum Cause {
     NotListed,
     /// The commit's own list has it, and nobody has signed that off.
-    NotListedByAnchor,
     /// It was added or removed, or is no longer the same kind of file.
     NotAnEdit,
     TooLarge,
@@ -247,7 +246,6 @@ impl std::fmt::Display for NoBump {
         self.line.iter().try_for_each(|line| write!(f, ":{line}"))?;
         match &self.cause {
             Cause::NotListed => write!(f, " is not in `release.bump`"),
-            Cause::NotListedByAnchor => write!(f, " came into `release.bump` with no sign-off"),
             Cause::NotAnEdit => write!(f, " is new, is gone, or is not the plain file that it was"),
             Cause::TooLarge => write!(f, " is larger than the limit of {} MiB", super::files::MAX_BYTES >> 20),
             Cause::Unreadable => write!(f, " cannot be read"),

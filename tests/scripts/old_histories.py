@@ -2,12 +2,15 @@
 
     old_histories.py make FOLDER FROM..TO PROGRAM_0_1_0 PROGRAM_0_2_0
     old_histories.py compare FOLDER PROGRAM
+    old_histories.py upgrade PROGRAM_0_2_0 PROGRAM
 
 `make` leaves a bundle and the audit of 0.2.0 for each seed. `compare` exits 1 if a release that verified no longer
-does, also after the ledger has started, and counts every other change of state.
+does, also after the ledger has started, and counts every other change of state. `upgrade` moves CI, an approver and
+the server to this version one at a time, in each order, and releases and withdraws after each step.
 """
 
 import base64
+import itertools
 import json
 import os
 import random
@@ -301,5 +304,55 @@ def compare(folder, program):
     sys.exit(any(change.startswith("verified ->") for change in tally))
 
 
+def upgrade_in_order(folder, order, old, new):
+    """Gives a line for each stage. A stage may stop only by asking for an upgrade, and no release may be lost."""
+    (folder / "server").mkdir()
+    server = Repository(folder / "server", old)
+    server.git("init", "--bare", "--initial-branch=main", "bare")
+    machines = {"server": server}
+    for name in ("ci", "qa", "auditor"):
+        (folder / name).mkdir()
+        machines[name] = Repository(folder / name, new if name == "auditor" else old)
+        machines[name].git("remote", "add", "origin", folder / "server/bare")
+    ci, qa, auditor = machines["ci"], machines["qa"], machines["auditor"]
+    ci.write(".gitignore", "reports/\n")
+    ci.write(CRITERIA, {"inputs": {"junit": ["reports"]}, "tests": {"minPassRate": 100}, "approvals": {"always": True}})
+    ci.sign_with(0, 0)
+    expected = {}
+    for stage, upgraded in enumerate([None, *order]):
+        if upgraded:
+            machines[upgraded].program = new
+        server.run(server.program, "-C", "bare", "hooks", "install", "--server")
+        for tag in (f"v{stage}.0.0", f"v{stage}.1.0"):
+            ci.write("code", tag)
+            ci.commit()
+            ci.git("push", "origin", "main")
+            ci.tests()
+            qa.git("pull", "origin", "main")
+            steps = [ci.gate("sync"), ci.gate("check", "--fail-on", "never", by="ci0"), ci.gate("sync"), qa.gate("sync")]
+            steps += [qa.gate("approve", *REASON, by="qa0"), qa.gate("sync"), ci.gate("tag", tag, "--push", by="ci0")]
+            stop = next((step.stdout + step.stderr for step in steps if step.returncode), None)
+            assert stop is None or "needs-upgrade" in stop, f"{order}, {tag}: {stop}"
+            if stop:
+                ci.git("tag", "--delete", tag)
+            else:
+                expected[tag] = "verified"
+        if not stop:
+            qa.gate("sync")
+            assert qa.gate("withdraw", tag, *REASON, by="qa0").returncode == qa.gate("sync").returncode == 0
+            expected[tag] = "withdrawn"
+        auditor.git("pull", "origin", "main")
+        auditor.gate("sync", "--fetch")
+        assert {release["tag"]: release["state"] for release in auditor.audit()} == expected, (order, auditor.audit())
+        yield f"{upgraded or 'nothing'}: {'asks for an upgrade' if stop else 'releases'}"
+    assert not stop
+
+
+def upgrade(old, new):
+    for order in itertools.permutations(("server", "qa", "ci")):
+        with tempfile.TemporaryDirectory() as scratch:
+            print("; ".join(upgrade_in_order(Path(scratch), order, old, new)))
+
+
 if __name__ == "__main__":
-    {"make": make, "compare": compare}[sys.argv[1]](*sys.argv[2:])
+    {"make": make, "compare": compare, "upgrade": upgrade}[sys.argv[1]](*sys.argv[2:])

@@ -150,7 +150,6 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          fetch-depth: 0
           persist-credentials: true
       - uses: ./.github/actions/install-release-gate
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
@@ -161,7 +160,7 @@ jobs:
         env:
           TAG: ${{ inputs.tag }}
         run: |
-          release-gate sync --fetch
+          release-gate sync --fetch --for "$TAG"
           for file in dist/*; do
             release-gate verify --artifact "$file" -- "$TAG"
           done
