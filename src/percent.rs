@@ -14,6 +14,8 @@ const UNIT: u128 = 10u128.pow(DECIMALS);
 pub struct Percent(u64);
 
 impl Percent {
+    /// 0%.
+    pub const NONE: Self = Self(0);
     /// 100%.
     pub const ALL: Self = Self(100 * UNIT as u64);
     /// 50%.

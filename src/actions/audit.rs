@@ -11,16 +11,15 @@ use super::period::Period;
 use super::review::{self, Depth, Review};
 use super::view::{Focus, View, as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::evidence::hash_file;
 use crate::progress;
 use crate::record::note::lines;
 use crate::record::peek::{Mention, Peek};
 use crate::record::store;
-use crate::release::{
-    self, Assessment, History, Next, Obstacle, ProjectName, Remark, ReplayedFrom, Rerun, Target, assess,
-};
+use crate::release::{self, Assessment, History, Next, Obstacle, ProjectName, Remark, ReplayedFrom, Rerun, Target};
 use crate::repo::{Author, Id, Repo};
+use crate::versions::Versioned;
 use crate::words::short;
 
 /// What narrows an audit, and where its original files are. With no project, it is about all.
@@ -161,8 +160,19 @@ pub(super) fn about_one(history: &History, revision: &str, commit: Id, stated: &
         Some(tag) if history.root().is_some() && history.classify(tag)?.is_none() => {
             Err(Attempt::Verify(tag.name.clone()).refused(None, history.name_mismatch()))
         }
+        None if claims_to_be_release(history, revision) => {
+            let error = Error::new(format!("{revision} is the name of a release, and this clone has no such tag"));
+            let next =
+                format!("Fetch it with `release-gate sync --fetch`. For the branch, write refs/heads/{revision}.");
+            Err(error.refusal().next(next).into())
+        }
         _ => target_for(history, revision, commit, stated),
     }
+}
+
+/// Git takes a branch of that name where there is no tag, and anyone can push one.
+fn claims_to_be_release(history: &History, revision: &str) -> bool {
+    !revision.starts_with("refs/") && Versioned::guess(revision).is_some() && history.is_release_name(revision)
 }
 
 /// Only a release that has its own entry can be judged without the history.
@@ -189,7 +199,7 @@ fn audit_each(view: &View, history: &History, targets: Vec<Target>) -> Result<Ve
     let mut audits = Vec::new();
     for target in targets {
         require_history_for(view.records.repo, history, &target)?;
-        audits.push(Audit::new(view, history, assess(history, target)?));
+        audits.push(Audit::new(view, history, as_it_stands(history, target)?));
     }
     Ok(audits)
 }
@@ -245,7 +255,8 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
     let mut targets = releases_on(&history, commit, request)?;
-    if targets.is_empty() || tag_named(&history, revision, commit).is_some() {
+    if targets.is_empty() || tag_named(&history, revision, commit).is_some() || claims_to_be_release(&history, revision)
+    {
         targets = vec![about_one(&history, revision, commit, &request.project)?];
     }
     if targets.iter().all(|target| target.tag.is_none()) {

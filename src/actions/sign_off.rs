@@ -9,6 +9,7 @@ use super::view::{Focus, View, as_it_stands, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::ledger::Withdrawn;
+use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::{FORMAT_2, Lift, Predicate};
 use crate::release::{self, Approvers, Assessment, History, Obstacle, Proposed, Signable, Signing, Target};
@@ -105,7 +106,7 @@ pub fn sign_off(
     confirm(&shown, &Intent { signer: drafts.signer, reason: signing.reason.trim().to_owned() })?;
 
     // Tags that have no entry go in first, while the keys that they rest on still count.
-    let mut written = enter_due(&view, &history, &key)?;
+    let mut written = enter_due(&view, &history, Some(&key))?;
     let mut records = Vec::new();
     for Draft { on, also_on, predicate } in drafts.records {
         records.push(view.records.append(on, also_on, predicate, &key)?);
@@ -113,7 +114,7 @@ pub fn sign_off(
     let agreed = history.state.agreed;
     view.refresh()?;
     let history = view.history()?;
-    written.extend(enter_due(&view, &history, &key)?);
+    written.extend(enter_due(&view, &history, Some(&key))?);
 
     let mut done = SignedOff { records, written, terms_lack: None, assessment: None };
     if let Matter::SignOff(Signable { proposed, commit, decision, .. }) = &shown.matter {
@@ -164,7 +165,15 @@ fn look(repo: &Repo, history: &History, commit: Id, request: &Request, depth: De
 fn change_of_terms(history: &History, proposed: &Proposed) -> Option<ChangeOfTerms> {
     let next = proposed.applied_to(history.terms());
     let leaves_no_spare = next.able_approvers() == next.highest_quorums().approvals;
-    (!proposed.is_empty()).then(|| ChangeOfTerms { lines: proposed.every_edit(history.terms()), leaves_no_spare })
+    let mut lines = proposed.every_edit(history.terms());
+    let was_listed =
+        |key: &Fingerprint| history.state.past.iter().any(|agreed| agreed.terms.signers.find(key).is_some());
+    for key in next.signers.ring().keys().filter(|key| history.terms().signers.find(key).is_none() && was_listed(key)) {
+        lines.push(format!(
+            "the key {key} was removed earlier, and this brings it back; if the branch is only behind, merge first"
+        ));
+    }
+    (!proposed.is_empty()).then_some(ChangeOfTerms { lines, leaves_no_spare })
 }
 
 /// The inner error is why nothing may be signed.

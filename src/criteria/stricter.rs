@@ -53,7 +53,7 @@ impl Criteria {
             true => reordered(now, earlier),
             false => longer(now, earlier),
         };
-        let dilutes_tests = before.tests.can_be_diluted();
+        let dilutes_tests = before.tests.can_be_diluted() || before.risks.iter().any(|risk| risk.can_be_diluted());
         let dilutes_requirements = before.requirements.min_verified.is_some_and(|limit| limit < Percent::ALL);
         more_unless(dilutes_tests, &mut now.junit, &earlier.junit);
         more_unless(before.limits_coverage(), &mut now.coverage, &earlier.coverage);

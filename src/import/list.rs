@@ -11,7 +11,7 @@ use crate::gates::{RELEASES_VERIFIED, Status};
 use crate::record::entry::{Acknowledged, OldHistory, OldRelease};
 use crate::record::facts::FactsError;
 use crate::record::signers::Role;
-use crate::record::statement::{NamedCommit, SeenAs};
+use crate::record::statement::{DecisionRecord, NamedCommit, SeenAs};
 use crate::release::{Decision, Lack, Tag, worst};
 use crate::repo::Id;
 use crate::versions::{TagPattern, may_float_over};
@@ -185,8 +185,14 @@ fn pre_releases_of_format_1(chain: &Chain) -> Vec<NamedCommit> {
     let any_name = TagPattern::new("*", None);
     let has_format_1 = decisions.iter().any(|decision| decision.body.format == 1);
     decisions.retain(|decision| decision.body.format > 1);
+    let is_left_out_since = |tag: &Tag| {
+        let notes = chain.old.source.noted().into_iter().filter_map(|commit| chain.old.source.note(commit).ok());
+        let omits =
+            |record: &DecisionRecord| record.before_adoption.is_some() && !record.kept_class.contains(&named(tag));
+        notes.into_iter().any(|note| note.decisions.iter().any(|signed| omits(&signed.body)))
+    };
     let is_of_that_day = |tag: &Tag| match decisions.is_empty() {
-        true => has_format_1 && !tag.is_arriving,
+        true => has_format_1 && !tag.is_arriving && !is_left_out_since(tag),
         false => decisions.iter().any(|decision| decision.body.kept_class.contains(&named(tag))),
     };
     let reclassed =

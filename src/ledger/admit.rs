@@ -1,6 +1,7 @@
 //! The five rules by which an entry is admitted.
 //!
 //! 1. Signed. Its key, and the keys of all that it rests on, have their roles in the terms at that point.
+//!    Terms and lifts rest on a quorum, and need no key besides.
 //! 2. Once. It names this ledger's start, and counts only the first time. A sign-off counts for one release.
 //! 3. Terms work. They can make their own quorum, and give no tag to two projects.
 //! 4. A name is one commit. It fits its project's pattern, and is never entered twice.
@@ -51,7 +52,7 @@ fn require(holds: bool, fault: Fault) -> Result<(), Fault> {
 fn is_signed(entry: &Entry, signers: &Signers, roles: &[Role]) -> bool {
     match &entry.signed_by {
         SignedBy::Key(key) => roles.iter().any(|&role| signers.allows(key, role)),
-        SignedBy::NobodyYet => true,
+        SignedBy::Nobody => true,
     }
 }
 
@@ -142,12 +143,11 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
     require(proposal.after == state.agreed, Fault::StaleProposal)?;
     // Rule 1. The highest quorum stops a project with a small one from changing the signers of all.
     // It comes before the texts are read, so that no stray key can demand an upgrade.
-    let approvers = people(&terms_approvers(&today.signers, &entry.records, proposal), Role::Approve);
-    require(approvers >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
+    // The approvals are all its authority. So any clone can enter a removal at once, with no key.
+    let approvals = terms_approvers(&today.signers, &entry.records, proposal);
+    require(people(&approvals, Role::Approve) >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
+    require(approvals.iter().any(|approval| approval.record.about.commit == *commit), Fault::LacksQuorum)?;
     let terms = replaced(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
-    // The approvals carry the authority. A new key may enter them, as the old ones may all be gone.
-    let is_listed = is_signed(entry, &today.signers, &Role::ALL) || is_signed(entry, &terms.signers, &Role::ALL);
-    require(is_listed, Fault::Key)?;
     terms.require_working()?;
     Ok(Change { agreed: Some(entry.id), terms: Some((Arc::new(terms), *commit)), ..Change::default() })
 }
@@ -243,7 +243,6 @@ pub fn lifters(signers: &Signers, records: &Note, withdrawal: Digest) -> Vec<Lif
 
 fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change, Fault> {
     let terms = &state.terms;
-    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
     let mut in_force = state.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted());
     let withdrawn = in_force.find(|withdrawn| withdrawn.id == lift.withdrawal).ok_or(Fault::NoSuchWithdrawal)?;
     // Rule 1. Stops one of two people from shipping what the other took back.

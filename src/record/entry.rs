@@ -36,8 +36,8 @@ pub struct Entry {
 #[derive(Clone, PartialEq)]
 pub enum SignedBy {
     Key(Fingerprint),
-    /// It only exists in memory, to find out whether it would be admitted.
-    NobodyYet,
+    /// It rests on a quorum. Or it only exists in memory, to find out whether it would be admitted.
+    Nobody,
 }
 
 /// A file of `.release-gate`, as an entry holds it.
@@ -219,6 +219,13 @@ impl Event {
 }
 
 /// One line for people, which is also the message of its commit.
+impl Event {
+    /// Whether the records that it holds are all its authority, so that anyone may write it.
+    pub fn rests_on_quorum(&self) -> bool {
+        matches!(self, Self::Terms(_) | Self::Lift(_))
+    }
+}
+
 impl Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let commit = short(self.commit());
@@ -280,7 +287,7 @@ impl Entry {
         let body = Body { start, event, records: ids };
         Self {
             id: Digest::of(body.to_statement().to_string()),
-            signed_by: SignedBy::NobodyYet,
+            signed_by: SignedBy::Nobody,
             body: Arc::new(body),
             records: Arc::new(records),
             texts: texts.into_iter().map(|text| (text.digest(), text)).collect(),
@@ -291,7 +298,7 @@ impl Entry {
     pub fn key(&self) -> Option<&Fingerprint> {
         match &self.signed_by {
             SignedBy::Key(key) => Some(key),
-            SignedBy::NobodyYet => None,
+            SignedBy::Nobody => None,
         }
     }
 

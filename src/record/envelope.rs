@@ -70,13 +70,18 @@ fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
 
 /// Signs the statement, which may ask for a passphrase or a touch. It fails above 64 MiB.
 pub fn seal(statement: &impl Serialize, key: &Key) -> Result<Sealed> {
+    wrap(statement, Some(key))
+}
+
+/// As `seal`. With no key, the envelope has no signature.
+pub fn wrap(statement: &impl Serialize, key: Option<&Key>) -> Result<Sealed> {
     let payload = serde_json::to_vec(statement).context("cannot encode the record")?;
-    let signature = key.sign(&signed_bytes(PAYLOAD_TYPE, &payload))?;
-    let envelope = Envelope {
-        payload_type: PAYLOAD_TYPE.into(),
-        payload: BASE64.encode(&payload).into(),
-        signatures: vec![Signature { keyid: Some(key.public.fingerprint.clone()), sig: BASE64.encode(signature) }],
-    };
+    let mut signatures = Vec::new();
+    if let Some(key) = key {
+        let signature = key.sign(&signed_bytes(PAYLOAD_TYPE, &payload))?;
+        signatures.push(Signature { keyid: Some(key.public.fingerprint.clone()), sig: BASE64.encode(signature) });
+    }
+    let envelope = Envelope { payload_type: PAYLOAD_TYPE.into(), payload: BASE64.encode(&payload).into(), signatures };
     let line = serde_json::to_vec(&envelope).context("cannot encode the record")?;
     if line.len() > MAX_LINE_BYTES {
         return Err(Error::new("the record would be larger than the limit of 64 MiB")

@@ -35,7 +35,7 @@ impl Claim {
         matches!(self.body.event, Event::Start(_) | Event::Terms(_))
     }
 
-    /// `None` unless one of `signers`, or of those that it brings, signed it.
+    /// `None` if it needs a key, and neither `signers` nor those that it brings signed it.
     pub fn open(&self, repo: &Repo, link: Link, signers: &Signers, parsed: &Parsed) -> Result<Option<Entry>> {
         let mut texts = BTreeMap::new();
         let ring: KeyRing = signers.ring();
@@ -48,7 +48,11 @@ impl Claim {
             texts.insert(digest, own.map_or(Text::Unreadable, Text::Signers));
         }
         let opened = envelope::open(self.line.trim_ascii(), &wider).ok().filter(|opened| opened.is_in_toto);
-        let Some(key) = opened.and_then(|opened| opened.keys.into_iter().next()) else { return Ok(None) };
+        let signed_by = match opened.and_then(|opened| opened.keys.into_iter().next()) {
+            Some(key) => SignedBy::Key(key),
+            None if self.body.event.rests_on_quorum() => SignedBy::Nobody,
+            None => return Ok(None),
+        };
 
         let mut records = Note::open(&link.file(repo, RECORDS)?.unwrap_or_default(), None, &ring);
         records.retain(|id| self.body.records.contains(&id));
@@ -56,7 +60,7 @@ impl Claim {
             texts.extend(parsed.criteria(repo, link, digest)?.map(|text| (digest, text)));
         }
         let (id, body) = (self.id, self.body.clone());
-        Ok(Some(Entry { id, signed_by: SignedBy::Key(key), body, records: Arc::new(records), texts }))
+        Ok(Some(Entry { id, signed_by, body, records: Arc::new(records), texts }))
     }
 
     fn signers_text(&self) -> Option<Digest> {

@@ -78,6 +78,11 @@ impl History<'_> {
                 retired.push((release.project.clone(), release.criteria.tag_pattern()));
             }
         }
+        let at_root =
+            self.roots().first().and_then(|&root| self.source.has_commit(root).then(|| self.source.settings(root)));
+        for (name, project) in at_root.iter().flatten().flat_map(|files| &files.projects) {
+            retired.push((name.clone(), project.tags.clone()));
+        }
         retired
     }
 

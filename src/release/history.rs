@@ -32,7 +32,7 @@ pub struct History<'s> {
     pub failing: BTreeMap<String, Failing>,
     /// The decisions of the releases from before the ledger that their own rules prove, by the release's name.
     pub proved: BTreeMap<String, Arc<Decision>>,
-    /// The patterns of earlier releases that the terms no longer have, once they are needed.
+    /// The patterns of the root and of earlier releases that the terms no longer have, once they are needed.
     pub retired: OnceCell<Vec<(ProjectName, TagPattern)>>,
     /// The ids of entries that `--trust` gave.
     pub pinned: Vec<Digest>,

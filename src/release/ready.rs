@@ -62,8 +62,7 @@ impl Case<'_> {
         let history = self.history;
         let mut found = Assessment::of(target.clone(), history.root());
         found.ignored = self.checks.ignored.clone();
-        let steps = self.lineage.iter().position(|&commit| commit == self.checks.commit).unwrap_or(0);
-        add_withdrawals(history, &mut found, &self.lineage[..=steps])?;
+        add_withdrawals(history, &mut found, self.with_same_code(&target.project)?)?;
 
         let files = history.source.settings(target.commit)?;
         let slot = history.slot(target.commit, &target.project, &self.next(target, decision))?;
@@ -94,6 +93,20 @@ impl Case<'_> {
         }
         found.decision = Some(Arc::new(decision));
         Ok(found)
+    }
+
+    /// The commits whose withdrawal stops this one: all that it is a bump of. Checking a bump changes no code.
+    fn with_same_code(&self, project: &ProjectName) -> Result<&[Id]> {
+        let (history, listed) = (self.history, self.history.terms().bump_files(project));
+        let mut steps = self.lineage.iter().position(|&commit| commit == self.checks.commit).unwrap_or(0);
+        if history.is_withdrawn(project, None, self.lineage)? {
+            while let [child, parent, ..] = self.lineage[steps..]
+                && history.source.bump(parent, child, &listed)?.is_ok()
+            {
+                steps += 1;
+            }
+        }
+        Ok(&self.lineage[..=steps])
     }
 
     /// A decision that `--as` named keeps that name until it is taken.

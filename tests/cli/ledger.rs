@@ -254,3 +254,77 @@ fn a_start_whose_terms_are_not_its_root_s_files_is_not_believed() {
     thief.git(&format!("update-ref {LEDGER} {}", thief.git(&format!("commit-tree -m start {LEDGER}^{{tree}}"))));
     thief.run(&format!("verify v2 --trust {root}")).refuses("false-start");
 }
+
+#[test]
+fn a_sync_with_no_key_enters_the_removal_that_it_completes() {
+    let scratch = under("approvals", json!({ "required": 2 }));
+    scratch.add_signer("ci2", "decide");
+    scratch.commit();
+    scratch.release("v1");
+    scratch.run("signers remove ci2").ok();
+    scratch.commit();
+    scratch.server();
+    scratch.publish();
+    let other = synced_clone(&scratch, "other");
+    scratch.sign("approve", "qa").ok();
+    other.sign("approve", "lead").ok();
+    scratch.run("sync").ok();
+    other.try_git("config --unset releaseGate.key");
+    Output::of(other.gate("sync").env_remove("RELEASE_GATE_KEY")).ok().says("now in force");
+    assert!(other.entry_file(LEDGER, "entry").contains(r#""signatures":[]"#));
+    let fresh = synced_clone(&scratch, "fresh");
+    fresh.run("log").ok().lacks("skipped");
+    fresh.tests("a b");
+    fresh.run(&format!("check --key {}", scratch.key("ci2"))).refuses("key-removed");
+}
+
+#[test]
+fn checking_a_bump_of_withdrawn_code_does_not_free_it() {
+    let scratch = under("release", json!({ "tags": "v[0-9]*", "bump": ["VERSION"] }));
+    scratch.write("VERSION", "1.0.0\n");
+    scratch.commit();
+    scratch.tests("a b");
+    scratch.release("v1.0.0");
+    scratch.sign("withdraw v1.0.0", "qa").ok();
+    scratch.write("VERSION", "1.0.1\n");
+    scratch.commit();
+    scratch.tests("a b");
+    scratch.run("check");
+    scratch.run("tag v1.0.1").refuses("withdrawn");
+    scratch.advance();
+    scratch.tests("a b");
+    scratch.release("v1.0.1");
+}
+
+#[test]
+fn a_branch_does_not_answer_for_a_release_of_its_name() {
+    let scratch = Scratch::released();
+    scratch.git("branch v9.0.0 v1");
+    scratch.run("verify v9.0.0").exits(1).says("no such tag");
+    scratch.run("verify refs/heads/v9.0.0").ok();
+}
+
+#[test]
+fn a_rewritten_history_is_measured_from_the_files_of_the_last_release() {
+    let scratch = Scratch::released();
+    scratch.git("checkout --quiet --orphan rewritten");
+    scratch.advance();
+    scratch.tests("a b");
+    scratch.run("check --as v2").ok().says("since v1");
+    scratch.run("tag v2").ok();
+}
+
+#[test]
+fn an_approval_says_when_it_brings_a_removed_key_back() {
+    let scratch = Scratch::released();
+    scratch.add_signer("eve", "decide");
+    let with_eve = scratch.commit();
+    scratch.sign("approve", "qa").ok().lacks("removed earlier");
+    scratch.run("signers remove eve").ok();
+    scratch.commit();
+    scratch.sign("approve", "qa").ok();
+    scratch.git(&format!("checkout --quiet -b stale {with_eve}"));
+    scratch.add_signer("pat", "decide");
+    scratch.commit();
+    scratch.run("approve --dry-run").ok().says("was removed earlier");
+}

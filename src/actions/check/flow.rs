@@ -180,7 +180,7 @@ fn look_again(
     view.refresh()?;
     let history = view.history()?;
     checked.written = written;
-    checked.written.extend(enter_due(view, &history, &grant.key)?);
+    checked.written.extend(enter_due(view, &history, Some(&grant.key))?);
     let next = request.intended.clone().map_or(Next::Guessed, Next::Named);
     let assessment = release::status(&history, located.commit, &checked.project, next)?;
     checked.recorded = match is_new {

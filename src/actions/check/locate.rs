@@ -96,11 +96,8 @@ pub(super) fn diff_base(position: &Position) -> Result<Option<Id>> {
             since.name
         )));
     }
-    match position.history.graph.merge_base(position.commit(), since.commit) {
-        Some(base) => Ok(Some(base)),
-        None => Err(Error::new(format!("{} shares no history with this commit", since.name))
-            .next("Name an ancestor with --since. If that release was made by mistake, an approver can withdraw it.")),
-    }
+    // After history was rewritten, the files of the two commits can still be compared.
+    Ok(position.history.graph.merge_base(position.commit(), since.commit).or(Some(since.commit)))
 }
 
 /// What the terms ask of the files on disk.

@@ -29,7 +29,7 @@ pub struct Stored {
 pub fn record(view: &View, position: &Position, grant: &Grant, found: Findings) -> Result<Stored> {
     let (repo, inputs) = (view.records.repo, found.inputs);
     // A decision shows that there is a ledger, so the ledger comes first.
-    let written = enter_due(view, position.history, &grant.key)?;
+    let written = enter_due(view, position.history, Some(&grant.key))?;
     let mut draft = position.draft_decision(grant.root, found)?;
     if let Some(earlier) = position.repeated(&draft)?
         && matches!(store::read_blob(repo, FACTS, earlier.body.facts), Ok(Some(_)))

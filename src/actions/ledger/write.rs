@@ -29,8 +29,8 @@ impl Written {
     }
 }
 
-/// Writes what counts as entered, as far as this key may sign it.
-pub fn enter_due(view: &View, history: &History, key: &Key) -> Result<Vec<Written>> {
+/// Writes what counts as entered, as far as this key may sign it. A complete quorum needs none.
+pub fn enter_due(view: &View, history: &History, key: Option<&Key>) -> Result<Vec<Written>> {
     if history.due.is_empty() {
         return Ok(Vec::new());
     }
@@ -50,7 +50,7 @@ pub fn write_entry(
     key: &Key,
     between: impl FnOnce() -> Result<()>,
 ) -> Result<Option<Vec<Written>>> {
-    let mut state = view.folded.state.clone();
+    let (mut state, key) = (view.folded.state.clone(), Some(key));
     let mut entries: Vec<_> = history.due.iter().filter(|entry| take(&mut state, entry, history, key)).collect();
     if !take(&mut state, entry, history, key) {
         return Ok(None);
@@ -63,14 +63,19 @@ pub fn write_entry(
 }
 
 /// Whether the ledger would admit the entry from this key. If so, the state takes it in.
-fn take(state: &mut State, entry: &Entry, history: &History, key: &Key) -> bool {
-    let signed = Entry { signed_by: SignedBy::Key(key.public.fingerprint.clone()), ..entry.clone() };
+fn take(state: &mut State, entry: &Entry, history: &History, key: Option<&Key>) -> bool {
+    let signed_by = match key {
+        Some(key) => SignedBy::Key(key.public.fingerprint.clone()),
+        None if entry.body.event.rests_on_quorum() => SignedBy::Nobody,
+        None => return false,
+    };
+    let signed = Entry { signed_by, ..entry.clone() };
     ledger::admit(state, &signed, &history.pinned).map(|change| state.apply(change)).is_ok()
 }
 
-fn pack(view: &View, history: &History, entry: &Entry, key: &Key) -> Result<Packed> {
+fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) -> Result<Packed> {
     let (records, event) = (&view.records, &entry.body.event);
-    let sealed = envelope::seal(&entry.body.to_statement(), key)?;
+    let sealed = envelope::wrap(&entry.body.to_statement(), key)?;
     let filed_on = match event {
         Event::Release(_) => entry.records.decisions.first().map(|signed| signed.about.commit),
         Event::Terms(_) => history.root(),

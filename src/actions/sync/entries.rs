@@ -141,13 +141,13 @@ impl Entries<'_> {
             }
         }
         // Only a command that records something starts a ledger.
-        let Some(key) = self.key.filter(|_| !undone.is_empty() || (will_push && !copy.links().is_empty())) else {
+        if undone.is_empty() && (!will_push || copy.links().is_empty()) {
             return Ok(());
-        };
+        }
         let view = View::of(repo, &Focus { undone: &undone, ..self.focus() }, copy, pinned)?;
         let Ok(history) = view.history() else { return Ok(()) };
-        let written = ledger::enter_due(&view, &history, key)?;
-        if !undone.is_empty() && written.is_empty() {
+        let written = ledger::enter_due(&view, &history, self.key)?;
+        if let Some(key) = self.key.filter(|_| !undone.is_empty() && written.is_empty()) {
             return Err(Attempt::Ask
                 .refused(None, history.lacks_role(&key.public.fingerprint, &crate::record::signers::Role::ALL)));
         }

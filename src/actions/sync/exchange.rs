@@ -314,6 +314,7 @@ impl Exchange<'_> {
                 return Err(not_taken(self.remote, error).into());
             }
             self.take_in(&theirs)?;
+            self.entries.enter(true)?;
         }
     }
 

@@ -80,6 +80,22 @@ fn each_key_is_stricter_in_one_direction_and_looser_in_the_other() {
 }
 
 #[test]
+fn more_tests_are_looser_where_they_could_dilute_a_share_of_skipped_ones() {
+    let risk =
+        |tests: Value, share: u8| json!([{ "id": "pay", "always": true, "tests": tests, "maxSkippedShare": share }]);
+    for (share, is_diluted) in [(0, false), (20, true)] {
+        let [few, more] = [json!(["a"]), json!(["a", "b"])].map(|tests| at("risks", risk(tests, share), base()));
+        assert_eq!(is_looser(&few, &more), is_diluted);
+        let limited = at("tests.maxSkippedShare", json!(share), base());
+        for before in [few, limited] {
+            let mut after = before.clone();
+            after.inputs.junit.push("e2e.xml".into());
+            assert_eq!(is_looser(&before, &after), is_diluted);
+        }
+    }
+}
+
+#[test]
 fn an_edit_that_could_flatter_is_looser_both_ways() {
     for (key, value) in [
         ("coverage.exclude", json!(["tests"])),

@@ -21,9 +21,9 @@ impl Tests {
         undo_if(accepts_no_more(&self.accepted, &before.accepted), &mut self.accepted, &before.accepted);
     }
 
-    /// Whether more passing tests could make up for a failing one.
+    /// Whether more passing tests could make up for a failing or a skipped one.
     pub fn can_be_diluted(&self) -> bool {
-        self.min_pass_rate.is_some_and(|limit| limit < Percent::ALL)
+        self.min_pass_rate.is_some_and(|limit| limit < Percent::ALL) || allows_some(self.max_skipped_share)
     }
 
     fn keeps_critical_suites(&self, before: &Self) -> bool {
@@ -37,6 +37,17 @@ impl Tests {
         let Some(now) = &self.no_unexplained_failures else { return false };
         now.last_runs >= before.last_runs && holds_all(&before.explained, &now.explained)
     }
+}
+
+impl Risk {
+    /// Whether more passing tests could make up for a skipped one.
+    pub fn can_be_diluted(&self) -> bool {
+        allows_some(self.max_skipped_share.or(Some(Percent::HALF)))
+    }
+}
+
+fn allows_some(share: Option<Percent>) -> bool {
+    share.is_some_and(|share| share > Percent::NONE)
 }
 
 fn accepts_no_more(now: &[Accepted], before: &[Accepted]) -> bool {
@@ -60,6 +71,10 @@ pub fn keeps_risks(now: &[Risk], before: &[Risk]) -> bool {
         let Some(now) = by_id.get(&before.id) else { return false };
         let applies_as_often = now.always || (!before.always && holds_all(&now.paths, &before.paths));
         let skipped = |risk: &Risk| risk.max_skipped_share.or(Some(Percent::HALF));
-        applies_as_often && holds_all(&now.tests, &before.tests) && is_no_higher(&skipped(now), &skipped(before))
+        let dilutes = before.can_be_diluted() && !holds_all(&before.tests, &now.tests);
+        applies_as_often
+            && holds_all(&now.tests, &before.tests)
+            && !dilutes
+            && is_no_higher(&skipped(now), &skipped(before))
     })
 }
