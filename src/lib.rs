@@ -36,6 +36,13 @@ pub mod release;
 
 pub mod import;
 
+// What looks at a working tree: which code the reports ran on, `run`, and `init`.
+mod provenance;
+
+mod runner;
+
+mod setup;
+
 // The use cases, their wording, and the two ways in.
 mod actions;
 

@@ -158,7 +158,7 @@ impl Server {
         annotations(destructive_hint = false, idempotent_hint = true)
     )]
     fn init_policy(&self) -> Result<String, String> {
-        answer(|environment| Ok(crate::actions::setup::init::write_criteria(&environment.repo()?)?.join("\n")))
+        answer(|environment| Ok(crate::setup::init::write_criteria(&environment.repo()?)?.join("\n")))
     }
 
     #[tool(

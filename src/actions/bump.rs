@@ -1,6 +1,6 @@
 //! Reads a version bump from git, or from the working tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::bump::{
     Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, Workspace, compare_manifests,
@@ -8,6 +8,7 @@ use crate::bump::{
 use crate::criteria::{self, Criteria};
 use crate::error::Result;
 use crate::patterns::PathPatterns;
+use crate::provenance::Since;
 use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
 use crate::versions::Version;
 
@@ -120,13 +121,6 @@ fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Re
     Ok(Workspace(
         manifests.filter_map(|(path, bytes)| Manifest::read(&path, &bytes).map(|read| (path, read))).collect(),
     ))
-}
-
-/// A bump that lies between the code that was tested and the working tree.
-pub struct Since {
-    /// The commit before it. That is HEAD itself while the bump is not committed.
-    pub base: Id,
-    pub paths: BTreeSet<String>,
 }
 
 /// What the working tree has to do with a bump.

@@ -1,12 +1,12 @@
 //! Reads the evidence of the working tree as it is, with no need for history.
 
-use super::provenance::{Examiner, Head};
 use super::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Provenance;
 use crate::evidence::{Selection, Tree};
 use crate::kinds::{Collected, Facts, Place};
+use crate::provenance::{Examiner, Head};
 
 /// The facts, where each of their files lies, and which code they are about.
 pub struct Gathered {
@@ -24,10 +24,11 @@ pub(super) fn gather(
     tree: &Tree,
     head: Option<Head>,
 ) -> Result<Gathered> {
-    let keys = criteria.for_reading(None);
+    let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
     let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
-    let examiner = Examiner { workspace, criteria, root, tree, head, places: &places, given_packs: &given_packs };
+    let (now, named) = (workspace.now, &|| workspace.named_by_any_project(root));
+    let examiner = Examiner { now, named, criteria, root, tree, head, places: &places, given_packs: &given_packs };
     let provenance = examiner.examine(&mut facts)?;
     Ok(Gathered { facts, places, provenance })
 }

@@ -53,7 +53,7 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
     }
     let committed = repo.files(repo.tree_of(decision.commit)?)?;
     let tree = Tree { added: inputs.changes.added_lines(), ..Tree::of(&committed, None) };
-    let keys = inputs.criteria.for_reading(inputs.anchor.as_ref().and_then(|anchor| anchor.criteria.as_deref()));
+    let keys = inputs.criteria.for_kinds();
     let (facts, _) = Collected::read(selection, &keys).into_facts(&root, &tree, &keys);
     inputs.facts = Arc::new(Facts { absent: inputs.facts.absent.clone(), ..facts });
     let again = Results::of(&inputs);
@@ -103,7 +103,7 @@ fn lay_out(
         for folder in folders.write_evidence.as_deref().into_iter().chain([root]) {
             write_new(&folder.join(&path), &bytes, file)?;
         }
-        let mut oldest_first = stored.history.iter().rev();
+        let mut oldest_first = stored.tests.history.iter().rev();
         let history_run = oldest_first.position(|run| run.tests.iter().any(|group| group.file == index));
         let origin = Origin::Recorded(Box::new(file.clone()));
         let (inputs, patterns) = (file.inputs.iter().copied().collect(), file.patterns.iter().cloned().collect());

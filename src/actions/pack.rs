@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use super::gather::{Gathered, gather};
-use super::provenance::Head;
 use super::workspace::{Choice, Sources, Workspace};
 use crate::criteria::Criteria;
 use crate::error::{Context, Error, Result};
 use crate::evidence::facts::Absent;
 use crate::evidence::pack::{FORMAT, MANIFEST, Manifest, Pack, PackedFile};
-use crate::evidence::{EvidenceKind, Origin, Selection, Tree, hash_file};
+use crate::evidence::{Origin, Selection, Tree, hash_file};
 use crate::kinds::Place;
+use crate::provenance::Head;
 use crate::words::{is_active, list, some_of};
 
 const LONGEST_JOB: usize = 200;
@@ -66,7 +66,7 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
     let head = Head { repo: &repo, commit, checkout: &checkout, bump: None };
     let gathered = gather(&workspace, criteria, selection, &root, &tree, Some(head))?;
     if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
-        let patterns = EvidenceKind::REPORTS.iter().flat_map(|&kind| criteria.patterns(kind));
+        let patterns = crate::kinds::reports().flat_map(|kind| criteria.patterns(kind));
         return Err(Error::new(format!("there is no report to pack; the criteria name [{}]", list(patterns)))
             .next("Run the step that writes the reports first."));
     }
@@ -154,7 +154,7 @@ fn portable_path(path: &str) -> String {
 /// The stored path of a file outside the root is only its name, which no pattern would match.
 fn patterns_of(location: &Path, criteria: &Criteria, root: &Path) -> Result<Vec<String>> {
     let mut patterns = Vec::new();
-    for kind in EvidenceKind::REPORTS {
+    for kind in crate::kinds::reports() {
         for pattern in criteria.patterns(kind) {
             let mut selection = Selection::default();
             selection.add_pattern(root, kind, &pattern)?;

@@ -1,24 +1,15 @@
 //! Reads the `.release-gate` folder of a commit, or of the working tree.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::criteria::strict::MAX_BYTES;
 use crate::criteria::{self, FOLDER, Source};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::evidence::walk;
 use crate::release::{Settings, is_setting};
 use crate::repo::{Id, Repo};
 
 const MAX_FILES: usize = 1000;
-
-/// Reads one byte past the limit, so that parsing refuses a file that is too large.
-pub(super) fn read_source(location: &Path, name: &str) -> Result<Source> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(location).context(name)?;
-    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context(name)?;
-    Ok(Source { path: name.to_owned(), bytes })
-}
 
 /// The id of the commit's folder. Commits that share it share their settings.
 pub(super) fn folder_of(repo: &Repo, commit: Id) -> Result<Option<Id>> {
@@ -53,7 +44,7 @@ pub(super) fn on_disk(top: &Path, criteria_file: Option<Source>) -> Result<Setti
     let mut sources = Vec::new();
     for path in paths.filter(|path| is_setting(path)).take(MAX_FILES) {
         if criteria_file.is_none() || path != criteria::PATH {
-            sources.push(read_source(&top.join(&path), &path)?);
+            sources.push(Source::read(&top.join(&path), &path)?);
         }
     }
     Ok(Settings::parse(&sources, criteria_file.as_ref()))

@@ -2,10 +2,10 @@
 
 use super::failure::Outcome;
 use super::settings;
-use super::setup;
 use super::view::{Focus, View};
 use crate::record::signers::Signers;
 use crate::repo::Repo;
+use crate::setup;
 
 /// What `signers list` shows.
 pub struct Listed {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::environment::Environment;
-use super::settings::{self, read_source};
-use crate::criteria::{self, Criteria, Loaded};
+use super::settings;
+use crate::criteria::{self, Criteria, Loaded, Source};
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
 use crate::gates::{Inputs, catalog};
-use crate::kinds::Collected;
+use crate::kinds::{self, Collected};
 use crate::release::{ProjectName, Settings};
 use crate::repo::{Repo, TreeFile};
 use crate::words::list;
@@ -59,7 +59,7 @@ impl Workspace {
         let repo = Repo::discover(&environment.folder)?;
         let top = repo.as_ref().map_or(Ok(environment.folder.clone()), Repo::top)?;
         let named = |path: &PathBuf| {
-            read_source(path, &path.display().to_string())
+            Source::read(path, &path.display().to_string())
                 .map_err(|error| error.next("Correct the path after --criteria."))
         };
         let settings = settings::on_disk(&top, choice.criteria.as_ref().map(named).transpose()?)?;
@@ -108,10 +108,10 @@ impl Workspace {
         let mut selection = sources.empty_selection()?;
         for (&input, paths) in &sources.flags {
             for (index, path) in paths.iter().enumerate() {
-                selection.add_path(Some(input), path, (input == EvidenceKind::History).then_some(index))?;
+                selection.add_path(Some(input), path, (input == EvidenceKind::HISTORY).then_some(index))?;
             }
         }
-        for input in EvidenceKind::REPORTS.into_iter().filter(|input| !sources.flags.contains_key(input)) {
+        for input in kinds::reports().filter(|input| !sources.flags.contains_key(input)) {
             criteria.patterns(input).iter().try_for_each(|pattern| selection.add_pattern(&root, input, pattern))?;
         }
         criteria.evidence.required.iter().try_for_each(|path| selection.add_required(&root, path))?;
@@ -127,7 +127,7 @@ impl Workspace {
     ) -> Result<Vec<String>> {
         let root = self.evidence_root(sources)?;
         let mut matched = sources.empty_selection()?;
-        for input in EvidenceKind::REPORTS.into_iter().filter(|input| sources.flags.contains_key(input)) {
+        for input in kinds::reports().filter(|input| sources.flags.contains_key(input)) {
             criteria.patterns(input).iter().try_for_each(|pattern| matched.add_pattern(&root, input, pattern))?;
         }
         matched.files.retain(|path, wanted| {
@@ -137,10 +137,10 @@ impl Workspace {
     }
 
     /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.
-    pub(super) fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
+    pub fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
         let mut selection = Selection::default();
         for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
-            for input in [EvidenceKind::Junit, EvidenceKind::Findings] {
+            for input in [EvidenceKind::JUNIT, EvidenceKind::FINDINGS] {
                 for pattern in loaded.criteria.patterns(input) {
                     // That project's own check reports the fault.
                     selection.add_pattern(root, input, &pattern).ok();
@@ -164,9 +164,10 @@ impl Workspace {
         let criteria = if has_no_criteria { Arc::default() } else { self.criteria()?.criteria.clone() };
         let named_only = Criteria::default();
         let mut selection = self.select(if files.is_empty() { &criteria } else { &named_only }, sources)?;
+        selection.any_endings = kinds::endings();
         files.iter().try_for_each(|path| selection.add_path(None, path, None))?;
         let head = self.files_of_head().unwrap_or_default();
-        let (tree, keys) = (Tree::of(&head, Some(&self.top)), criteria.for_reading(None));
+        let (tree, keys) = (Tree::of(&head, Some(&self.top)), criteria.for_kinds());
         let (facts, _) =
             Collected::read_within_limit(selection, &keys)?.into_facts(&self.evidence_root(sources)?, &tree, &keys);
         Ok(Inputs { criteria, facts: Arc::new(facts), now: self.now, ..Default::default() })

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::exit::Exit;
 use super::terminal;
-use crate::actions::setup::demo::{Stage, play};
 use crate::error::{Context, Result};
+use crate::setup::demo::{Stage, play};
 
 /// Play a whole release in a scratch repository
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;
-use crate::actions::setup::init::{write_criteria, write_signers};
 use crate::error::Result;
+use crate::setup::init::{write_criteria, write_signers};
 
 /// Write starter criteria and make a key; overwrite nothing
 #[derive(clap::Args)]

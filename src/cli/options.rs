@@ -1,5 +1,6 @@
 //! The options that several commands share.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::civil::Date;
@@ -10,6 +11,7 @@ use crate::actions::workspace::{Choice, Sources};
 use crate::actions::{audit, signing};
 use crate::error::Result;
 use crate::evidence::EvidenceKind;
+use crate::kinds;
 use crate::report::{Format, Report};
 use crate::words::parse_day;
 
@@ -161,47 +163,55 @@ pub struct ChangeOptions {
     pub changed: Option<PathBuf>,
 }
 
+/// A flag for each role that has one.
+struct RoleFlags(BTreeMap<EvidenceKind, Vec<PathBuf>>);
+
+fn flagged_roles() -> impl Iterator<Item = EvidenceKind> {
+    kinds::roles().filter(|role| role.flag.is_some())
+}
+
+impl clap::Args for RoleFlags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let flag = |EvidenceKind(about)| {
+            let flag =
+                clap::Arg::new(about.name).long(about.name).value_name("PATH").help(about.flag.unwrap_or_default());
+            let flag = flag.action(clap::ArgAction::Append).value_parser(clap::value_parser!(PathBuf));
+            flag.help_heading("Evidence (each may repeat; a preview reads it in place of that kind's `inputs`)")
+        };
+        command.args(flagged_roles().map(flag))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for RoleFlags {
+    fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
+        let given = |role: EvidenceKind| Some((role, matches.get_many::<PathBuf>(role.name)?.cloned().collect()));
+        Ok(Self(flagged_roles().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Evidence (each may repeat, and replaces that kind's `inputs`)")]
 pub struct EvidenceOptions {
-    /// Test results: a file, a folder or a pattern
-    #[arg(long, value_name = "PATH")]
-    junit: Vec<PathBuf>,
-    /// The test results of one earlier run; give the oldest first
-    #[arg(long, value_name = "PATH")]
-    history: Vec<PathBuf>,
-    /// A coverage report
-    #[arg(long, value_name = "FILE")]
-    coverage: Vec<PathBuf>,
-    /// A CSV export of defects
-    #[arg(long, value_name = "FILE")]
-    defects: Vec<PathBuf>,
-    /// A SARIF or K11 report
-    #[arg(long, value_name = "FILE")]
-    findings: Vec<PathBuf>,
+    #[command(flatten)]
+    flags: RoleFlags,
     /// Also look for `inputs` in this pack, or in this folder of packs; may repeat
-    #[arg(long, value_name = "DIR", help_heading = None)]
+    #[arg(long, value_name = "DIR")]
     pack: Vec<PathBuf>,
     /// Look for `inputs` and `evidence.required` here [default: the top of the repository]
-    #[arg(long, value_name = "DIR", help_heading = None)]
+    #[arg(long, value_name = "DIR")]
     evidence_root: Option<PathBuf>,
 }
 
 impl From<EvidenceOptions> for Sources {
     fn from(options: EvidenceOptions) -> Self {
-        let EvidenceOptions { junit, history, coverage, defects, findings, pack, evidence_root } = options;
-        let flags = [
-            (EvidenceKind::Junit, junit),
-            (EvidenceKind::History, history),
-            (EvidenceKind::Coverage, coverage),
-            (EvidenceKind::Defects, defects),
-            (EvidenceKind::Findings, findings),
-        ];
-        Self {
-            flags: flags.into_iter().filter(|(_, paths)| !paths.is_empty()).collect(),
-            root: evidence_root,
-            packs: pack,
-            fence: None,
-        }
+        Self { flags: options.flags.0, root: options.evidence_root, packs: options.pack, fence: None }
     }
 }

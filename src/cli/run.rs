@@ -7,9 +7,10 @@ use std::time::Duration;
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;
-use crate::actions::run::{self, Limits, Subject, Test, Watch};
+use crate::actions::workspace::{Choice, Workspace};
 use crate::error::{Context, Result};
 use crate::kinds::tests::facts::Outcome;
+use crate::runner::{self, Limits, Subject, Test, Watch};
 use crate::words::inert;
 
 /// Run a command or a folder of scripts, and write the results as JUnit
@@ -65,19 +66,18 @@ impl Args {
         // A run that is killed must not leave the last run's report to stand for it.
         self.output.iter().try_for_each(|path| write(path, ""))?;
         let (tests, stale) = match &self.dir {
-            Some(folder) => run::scripts(folder)?,
+            Some(folder) => runner::scripts(folder)?,
             None => (vec![Test { name: suite.clone(), command: self.command, is_quarantined: false }], Vec::new()),
         };
         stale.iter().for_each(|name| {
             terminal::print_aside(&format!("quarantine.txt names {}, which is not there\n", inert(name)))
         });
         if self.timeout.is_some() {
-            run::end_tests_on_signal()?;
+            runner::end_tests_on_signal()?;
         }
         let limits = Limits { attempts: self.attempts, timeout: self.timeout };
-        let subject =
-            if self.dir.is_some() { Subject::Script } else { Subject::Command(Box::new(Watch::new(environment))) };
-        let announce = |test: &run::Finished| {
+        let subject = if self.dir.is_some() { Subject::Script } else { Subject::Command(Box::new(watch(environment))) };
+        let announce = |test: &runner::Finished| {
             let outcome = ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize];
             let detail = match test.failures.last() {
                 Some(failure) if test.outcome == Outcome::Failed => format!(" ({failure})"),
@@ -86,12 +86,18 @@ impl Args {
             terminal::print_aside(&format!("{outcome}: {}{detail}\n", inert(&test.name)));
         };
         let finished: Vec<_> = tests.into_iter().map(|test| test.run(&subject, limits)).inspect(announce).collect();
-        self.output.iter().try_for_each(|path| write(path, &run::junit(&suite, &finished)))?;
-        let [passed, failed, skipped] = run::counts(&finished);
+        self.output.iter().try_for_each(|path| write(path, &runner::junit(&suite, &finished)))?;
+        let [passed, failed, skipped] = runner::counts(&finished);
         // A command's standard output is its own.
         if self.dir.is_some() {
             terminal::print(&format!("passed={passed} failed={failed} skipped={skipped}\n"))?;
         }
         Ok(Exit::yes_if(failed == 0))
     }
+}
+
+/// Watches what the `inputs` of any project match.
+fn watch(environment: &Environment) -> Watch {
+    let workspace = Workspace::open(environment, &Choice::default()).ok();
+    Watch { named: Box::new(move || workspace.iter().flat_map(|each| each.named_by_any_project(&each.top)).collect()) }
 }

@@ -3,11 +3,11 @@
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;
-use crate::actions::setup::signers;
 use crate::actions::{self, signers::Listed};
 use crate::error::{Error, Result};
 use crate::record::signers::Role;
 use crate::report::{Format, Report, listings};
+use crate::setup::signers;
 
 /// Edit or list who may sign
 #[derive(clap::Args)]

@@ -1,55 +1,72 @@
 //! Every key of the criteria: the kinds' own, and those that span them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crate::evidence::EvidenceKind;
-use crate::kinds::coverage::keys::Coverage;
-use crate::kinds::defects::keys::Defects;
-use crate::kinds::findings::keys::Findings;
-use crate::kinds::metrics::keys::Metric;
-use crate::kinds::requirements::keys::Requirements;
+use super::inputs::InputPatterns;
+use crate::evidence::{EvidenceKind, Patterns};
+use crate::kinds::kind::{Kind, SharedKeys};
+use crate::kinds::list::{for_each_kind, with_kinds};
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
 use crate::kinds::shared::keys::sections;
-use crate::kinds::tests::keys::{Risk, Tests, patterns as test_patterns};
-use crate::kinds::{ReadingKeys, findings};
+use crate::kinds::tests::keys::Risk;
+use crate::kinds::{AllKeys, Listed};
 use crate::versions::TagPattern;
 use crate::words::fold;
 
 /// The pattern of release tags where `release.tags` is not stated.
 pub const DEFAULT_TAGS: &str = "v[0-9]*";
 
-sections! {
-    /// What a release must show. A gate that is not stated does not run.
-    pub struct Criteria {
-        /// Where editors find the schema.
-        #[serde(rename = "$schema")]
-        pub schema: Option<String>,
-        /// Free text for readers of this file.
-        #[serde(rename = "$comment")]
-        pub comment: Option<String>,
-        /// The name shown in reports.
-        pub name: Option<String>,
-        /// The paths whose changes belong to this project. Default: all.
-        pub paths: Vec<String>,
-        pub release: Release,
-        pub inputs: InputPatterns,
-        pub tests: Tests,
-        pub coverage: Coverage,
-        pub defects: Defects,
-        pub findings: Findings,
-        /// Numbers, such as a latency, a benchmark or a size.
-        pub metrics: Vec<Metric>,
-        pub requirements: Requirements,
-        pub baseline: BaselineKeys,
-        /// Parts of the code whose tests must have passed when they change.
-        pub risks: Vec<Risk>,
-        pub evidence: Evidence,
-        pub approvals: Approvals,
-        /// What a gate that is not met does to the verdict, by gate id.
-        pub effects: BTreeMap<String, Effect>,
-    }
+macro_rules! criteria {
+    ($($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
+        sections! {
+            /// What a release must show. A gate that is not stated does not run.
+            pub struct Criteria {
+                /// Where editors find the schema.
+                #[serde(rename = "$schema")]
+                pub schema: Option<String>,
+                /// Free text for readers of this file.
+                #[serde(rename = "$comment")]
+                pub comment: Option<String>,
+                /// The name shown in reports.
+                pub name: Option<String>,
+                /// The paths whose changes belong to this project. Default: all.
+                pub paths: Vec<String>,
+                pub release: Release,
+                pub inputs: InputPatterns,
+                $($(#[$doc])* pub $name: <crate::kinds::$name::kind::$kind as Kind>::Keys,)*
+                pub baseline: BaselineKeys,
+                /// Parts of the code whose tests must have passed when they change.
+                pub risks: Vec<Risk>,
+                pub evidence: Evidence,
+                pub approvals: Approvals,
+                /// What a gate that is not met does to the verdict, by gate id.
+                pub effects: BTreeMap<String, Effect>,
+            }
+        }
 
+        impl Criteria {
+            /// What the kinds read of them.
+            pub fn for_kinds(&self) -> AllKeys<'_> {
+                let (name, inputs) = (self.name.as_deref(), &self.inputs.0);
+                let shared = SharedKeys { name, inputs, baseline: &self.baseline, risks: &self.risks };
+                AllKeys { shared, $($name: &self.$name,)* }
+            }
+
+            /// Has each kind put back the keys of its section that are no looser than before.
+            pub(super) fn undo_tightenings_of_kinds(&mut self, before: &AllKeys) {
+                $({
+                    type K = crate::kinds::$name::kind::$kind;
+                    K::undo_tightenings(&mut self.$name, K::keys(before));
+                })*
+            }
+        }
+    };
+}
+
+with_kinds!(criteria);
+
+sections! {
     /// Which tags are releases, and what a version bump may touch.
     pub struct Release {
         /// The pattern of release tags. Default: `v[0-9]*`.
@@ -58,24 +75,6 @@ sections! {
         pub pre_releases: Option<Vec<String>>,
         /// The manifests, lock files and changelogs that a version bump may touch, from the top.
         pub bump: Vec<String>,
-    }
-
-    /// Where the reports are, from the top of the repository. Git-ignored files match too.
-    pub struct InputPatterns {
-        /// Test results: JUnit, TRX, NUnit, xUnit.net, TestNG or CTRF.
-        pub junit: Vec<String>,
-        /// lcov, Cobertura, JaCoCo, Clover, OpenCover, SonarQube's or Go profiles.
-        pub coverage: Vec<String>,
-        /// A tracker's CSV exports.
-        pub defects: Vec<String>,
-        /// SARIF, or the reports of K11 Software Solutions' testing tools.
-        pub findings: Vec<String>,
-        /// OpenVEX documents.
-        pub vex: Vec<String>,
-        /// CSV lists of requirements.
-        pub requirements: Vec<String>,
-        /// The jobs whose packs must be there; `*` matches anything.
-        pub packs: Vec<String>,
     }
 
     /// Which evidence must be there, and how old it may be.
@@ -129,14 +128,9 @@ impl Criteria {
 
     /// Whether any stated gate or note compares with the baseline.
     pub fn needs_baseline(&self) -> bool {
-        let BaselineKeys { max_coverage_drop, max_new_failures, max_missing_share, .. } = &self.baseline;
-        max_coverage_drop.is_some()
-            || max_new_failures.is_some()
-            || max_missing_share.is_some()
-            || self.findings.compares_with_baseline()
-            || !self.inputs.vex.is_empty()
-            || !self.metrics.is_empty()
-            || self.requirements.min_verified.is_some()
+        let mut is_needed = false;
+        for_each_kind!(K => { is_needed |= K::needs_baseline(K::keys(&self.for_kinds())); });
+        is_needed
     }
 
     /// Whether what a release needs depends on which files changed.
@@ -144,46 +138,16 @@ impl Criteria {
         !self.evidence.triggers.is_empty() || self.risks.iter().any(|risk| !risk.always)
     }
 
-    /// Where the files of this kind are looked for. History has none, as only `--history` gives it.
-    pub fn patterns(&self, input: EvidenceKind) -> Vec<String> {
-        match input {
-            EvidenceKind::Junit => self.inputs.junit.clone(),
-            EvidenceKind::Coverage => self.inputs.coverage.clone(),
-            EvidenceKind::Defects => self.inputs.defects.clone(),
-            EvidenceKind::Findings => self.inputs.findings.clone(),
-            EvidenceKind::Vex => self.inputs.vex.clone(),
-            EvidenceKind::Metrics => {
-                let files: BTreeSet<_> = self.metrics.iter().map(|metric| metric.file.clone()).collect();
-                files.into_iter().collect()
-            }
-            EvidenceKind::Requirements => self.inputs.requirements.clone(),
-            EvidenceKind::Required => self.evidence.required.clone(),
-            EvidenceKind::History => Vec::new(),
+    /// Where the files of this role are looked for.
+    pub fn patterns(&self, role: EvidenceKind) -> Vec<String> {
+        if let Patterns::Own = role.patterns {
+            for_each_kind!(K => {
+                if K::ROLES.contains(&role) {
+                    return K::own_patterns(K::keys(&self.for_kinds()).own);
+                }
+            });
         }
-    }
-
-    /// `also` are other criteria that will judge the same evidence.
-    pub fn for_reading<'a>(&'a self, also: Option<&'a Self>) -> ReadingKeys<'a> {
-        let all = || [self].into_iter().chain(also);
-        let mut metrics = Vec::new();
-        for source in all().flat_map(|each| &each.metrics).map(Metric::source) {
-            if !metrics.contains(&source) {
-                metrics.push(source);
-            }
-        }
-        ReadingKeys {
-            defects: &self.defects,
-            requirements: &self.requirements,
-            coverage_paths: &self.coverage.paths,
-            test_patterns: all().flat_map(|each| test_patterns(&each.tests, &each.risks)).collect(),
-            findings: findings::join::Keys {
-                own: &self.findings,
-                anchor: also.map(|also| &also.findings),
-                name: self.name.as_deref(),
-                has_vex: !self.inputs.vex.is_empty(),
-            },
-            metrics,
-        }
+        self.inputs.list(role.name).to_vec()
     }
 
     /// The effect given to this id, else to its family.

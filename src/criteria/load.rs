@@ -1,16 +1,19 @@
 //! Bytes to `Criteria`, with a project's file merged over the shared one.
 
 use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
 use super::keys::{Criteria, DEFAULT_TAGS};
 use super::schema::Schema;
-use super::strict::{Document, join};
-use super::validate::{self, Mistakes};
+use super::strict::{Document, MAX_BYTES, join};
+use super::validate;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
+use crate::kinds::shared::mistakes::Mistakes;
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<Criteria>);
 
@@ -18,6 +21,16 @@ static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<Criteria>);
 pub struct Source {
     pub path: String,
     pub bytes: Vec<u8>,
+}
+
+impl Source {
+    /// Stops just past the limit of a settings file, so that parsing refuses it. `name` is for messages.
+    pub fn read(location: &Path, name: &str) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let file = std::fs::File::open(location).context(name)?;
+        file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).context(name)?;
+        Ok(Self { path: name.to_owned(), bytes })
+    }
 }
 
 /// Valid criteria, and where they came from.

@@ -1,5 +1,6 @@
 //! `criteria.json`: what a release must show, written beforehand.
 
+mod inputs;
 mod keys;
 mod load;
 mod places;
@@ -11,4 +12,3 @@ mod validate;
 pub use keys::{Criteria, DEFAULT_TAGS};
 pub use load::{Loaded, Source, leaves, load};
 pub use places::{FOLDER, PATH, is_own_file, project_path};
-pub use validate::Mistakes;

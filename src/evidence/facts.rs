@@ -155,6 +155,6 @@ impl Absent {
 
 impl std::fmt::Display for Absent {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} ({}) {}", self.pattern, self.input.name(), self.cause)
+        write!(f, "{} ({}) {}", self.pattern, self.input.0.name, self.cause)
     }
 }

@@ -29,12 +29,16 @@ impl<T: Content> Format<T> {
         matches!(self.reader, Reader::Text { takes, .. } if takes(start))
     }
 
+    /// Whether XML with this root is in this format. Never for a text format.
+    pub fn takes_xml(&self, root: &Element) -> bool {
+        matches!(self.reader, Reader::Xml { takes, .. } if takes(root))
+    }
+
     /// Whether the file is in this format, by its root element or its start.
     pub fn takes(&self, opened: &Opened) -> bool {
-        match (&self.reader, opened) {
-            (Reader::Xml { takes, .. }, Opened::Xml(document)) => takes(&document.root()),
-            (_, Opened::Text { start, .. }) => self.takes_text(start),
-            (_, Opened::Xml(_)) => false,
+        match opened {
+            Opened::Xml(document) => self.takes_xml(&document.root()),
+            Opened::Text { start, .. } => self.takes_text(start),
         }
     }
 

@@ -1,49 +1,109 @@
-//! The roles that a file can play in a decision.
+//! The roles that a file can play in a decision. Each kind declares its own, in its `about.rs`.
 
-use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
+
+use serde::{Serialize, Serializer};
 
 /// The role that a file plays in a decision.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum EvidenceKind {
-    Junit,
-    Coverage,
-    Defects,
-    Findings,
-    Vex,
-    Metrics,
-    Requirements,
-    History,
-    Required,
+#[derive(Clone, Copy)]
+pub struct EvidenceKind(pub &'static About);
+
+/// All that is said of a role before any file is read.
+pub struct About {
+    /// As it is stored, and as the criteria and the flags spell it.
+    pub name: &'static str,
+    /// The name of the role whose files it takes: its own, unless it is another use of the same reports.
+    pub holds: &'static str,
+    pub patterns: Patterns,
+    /// The help of its flag, if it has one.
+    pub flag: Option<&'static str>,
+    /// Those that are taken when a whole folder is named. None stands for all.
+    pub endings: &'static [&'static str],
+    /// It is made from the code, so it must be newer than that.
+    pub can_be_stale: bool,
+    /// `evidence.maxAgeHours` applies. What people write holds until someone edits it.
+    pub ages: bool,
+    /// Its patterns must match, even if no stated gate reads it.
+    pub is_always_needed: bool,
+}
+
+/// Where the criteria say which files have a role.
+#[derive(Clone, Copy)]
+pub enum Patterns {
+    /// Under `inputs`, with this description.
+    Inputs(&'static str),
+    /// In the entries of its own section, each of which reads only its own files.
+    Own,
+    Nowhere,
+}
+
+impl std::ops::Deref for EvidenceKind {
+    type Target = About;
+
+    fn deref(&self) -> &About {
+        self.0
+    }
 }
 
 impl EvidenceKind {
-    /// Those that the criteria find by patterns.
-    pub const REPORTS: [Self; 7] =
-        [Self::Junit, Self::Coverage, Self::Defects, Self::Findings, Self::Vex, Self::Metrics, Self::Requirements];
+    /// One of `evidence.required`, which is only hashed.
+    pub const REQUIRED: Self = Self(&About {
+        name: "required",
+        holds: "required",
+        patterns: Patterns::Nowhere,
+        flag: None,
+        endings: &[],
+        can_be_stale: false,
+        ages: true,
+        is_always_needed: false,
+    });
+
+    /// Whether the criteria find it by patterns.
+    pub fn is_report(self) -> bool {
+        !matches!(self.patterns, Patterns::Nowhere)
+    }
+
+    /// Whether its patterns stand in a section of its own, and not under `inputs`.
+    pub fn has_own_patterns(self) -> bool {
+        matches!(self.patterns, Patterns::Own)
+    }
 
     /// The key of the criteria that holds its patterns.
     pub fn key(self) -> String {
-        if self == Self::Metrics { "metrics".into() } else { format!("inputs.{}", self.name()) }
+        if self.has_own_patterns() { self.name.into() } else { format!("inputs.{}", self.name) }
     }
+}
 
-    /// People write these, and they hold until someone edits them.
-    pub fn is_ageless(self) -> bool {
-        matches!(self, Self::Vex | Self::Requirements | Self::History)
+/// Reports come first, so that a file with two roles is read as a report of this run.
+impl Ord for EvidenceKind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (!self.is_report(), self.name).cmp(&(!other.is_report(), other.name))
     }
+}
 
-    /// As it is stored, and as the criteria and the flags spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Junit => "junit",
-            Self::Coverage => "coverage",
-            Self::Defects => "defects",
-            Self::Findings => "findings",
-            Self::Vex => "vex",
-            Self::Metrics => "metrics",
-            Self::Requirements => "requirements",
-            Self::History => "history",
-            Self::Required => "required",
-        }
+impl PartialOrd for EvidenceKind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for EvidenceKind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for EvidenceKind {}
+
+impl std::fmt::Debug for EvidenceKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// Reading a name back takes the list of kinds, so that is in `kinds/roles.rs`.
+impl Serialize for EvidenceKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
     }
 }

@@ -16,7 +16,7 @@ mod tree;
 pub mod xml;
 
 pub use file::hash_file;
-pub use kind::EvidenceKind;
+pub use kind::{About, EvidenceKind, Patterns};
 pub use search::walk;
 pub use select::{Origin, Picked, Selection, stored_name};
 pub use tree::Tree;

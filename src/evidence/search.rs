@@ -21,23 +21,10 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result
         .filter_entry(|entry| entry.file_name() != ".git")
 }
 
-/// The endings that are taken when a whole folder is named. None stands for all.
-fn extensions(input: Option<EvidenceKind>) -> &'static [&'static str] {
-    match input {
-        Some(EvidenceKind::Junit | EvidenceKind::History) => &["xml", "trx"],
-        Some(EvidenceKind::Coverage) => &["xml", "info", "lcov", "out"],
-        Some(EvidenceKind::Defects | EvidenceKind::Requirements) => &["csv", "tsv"],
-        Some(EvidenceKind::Findings) => &["sarif", "json"],
-        Some(EvidenceKind::Vex) => &["json"],
-        // A folder of a bundle holds any file, and the size must leave none out.
-        Some(EvidenceKind::Metrics) => &[],
-        _ => &["xml", "trx", "info", "lcov", "out", "csv", "tsv", "sarif", "json"],
-    }
-}
-
-fn has_report_ending(path: &Path, input: Option<EvidenceKind>) -> bool {
+/// No `endings` stand for all.
+fn has_report_ending(path: &Path, endings: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default();
-    extensions(input).is_empty() || extensions(input).iter().any(|known| extension.eq_ignore_ascii_case(known))
+    endings.is_empty() || endings.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Whether `expand` would find a file at a path, for a file that is no longer there.
@@ -45,7 +32,7 @@ pub fn matcher(pattern: &str, input: EvidenceKind) -> Result<impl Fn(&str) -> bo
     let glob = patterns::glob(pattern).context(pattern)?.compile_matcher();
     Ok(move |path: &str| {
         let is_in_folder = pattern == "." || Path::new(path).starts_with(pattern);
-        path == pattern || glob.is_match(path) || (is_in_folder && has_report_ending(Path::new(path), Some(input)))
+        path == pattern || glob.is_match(path) || (is_in_folder && has_report_ending(Path::new(path), input.endings))
     })
 }
 
@@ -54,7 +41,7 @@ struct Search<'a> {
     start: PathBuf,
     /// `None` takes every report in the folder.
     glob: Option<GlobMatcher>,
-    input: Option<EvidenceKind>,
+    endings: &'a [&'a str],
     depth: usize,
     fence: Option<&'a Path>,
 }
@@ -63,7 +50,7 @@ impl Search<'_> {
     fn takes(&self, path: &Path) -> bool {
         match &self.glob {
             Some(glob) => path.strip_prefix(&self.start).is_ok_and(|relative| glob.is_match(relative)),
-            None => has_report_ending(path, self.input),
+            None => has_report_ending(path, self.endings),
         }
     }
 
@@ -104,12 +91,7 @@ impl Search<'_> {
 }
 
 /// What a pattern matches, links and pipes included: reading refuses those by name.
-pub(super) fn expand(
-    base: &Path,
-    pattern: &str,
-    input: Option<EvidenceKind>,
-    fence: Option<&Path>,
-) -> Result<Vec<PathBuf>> {
+pub(super) fn expand(base: &Path, pattern: &str, endings: &[&str], fence: Option<&Path>) -> Result<Vec<PathBuf>> {
     let is_literal = !pattern.contains(GLOB_MARKS) || base.join(pattern).symlink_metadata().is_ok();
     let fixed_length = match pattern.find(GLOB_MARKS) {
         Some(mark) if !is_literal => pattern[..mark].rfind('/').map_or(0, |slash| slash + 1),
@@ -130,7 +112,7 @@ pub(super) fn expand(
     let search = Search {
         start: dunce::canonicalize(&start).context(start.display())?,
         glob: if is_literal { None } else { Some(patterns::glob(rest).context(pattern)?.compile_matcher()) },
-        input,
+        endings,
         depth: if is_literal || rest.contains("**") { usize::MAX } else { rest.matches('/').count() + 1 },
         fence,
     };

@@ -19,6 +19,8 @@ pub struct Selection {
     /// Nothing outside this folder may be read or searched.
     pub fence: Option<PathBuf>,
     pub packs: Packs,
+    /// Those that are taken from a folder that is named with no role.
+    pub any_endings: Vec<&'static str>,
 }
 
 /// Why one file is to be read.
@@ -52,7 +54,7 @@ impl Selection {
     /// Adds what a pattern from the criteria matches under `root`, and in the packs.
     pub fn add_pattern(&mut self, root: &Path, input: EvidenceKind, pattern: &str) -> Result<()> {
         let tidied = patterns::tidy(pattern);
-        let mut found = expand(root, &tidied, Some(input), self.fence.as_deref())?;
+        let mut found = expand(root, &tidied, input.endings, self.fence.as_deref())?;
         if !self.packs.given.is_empty() {
             found.extend(self.packed(pattern, matcher(&tidied, input)?));
         }
@@ -69,13 +71,14 @@ impl Selection {
     /// Adds a file, a folder or a pattern from the command line. A link that is named is followed.
     pub fn add_path(&mut self, input: Option<EvidenceKind>, path: &Path, history_run: Option<usize>) -> Result<()> {
         let text = path.to_string_lossy();
+        let endings = input.map_or(self.any_endings.as_slice(), |input| input.0.endings);
         let found = match path.metadata() {
             Ok(metadata) if !metadata.is_dir() => vec![dunce::canonicalize(path).unwrap_or(path.to_owned())],
-            Ok(_) => expand(path, "", input, self.fence.as_deref())?,
-            Err(_) => expand(Path::new("."), &text, input, self.fence.as_deref())?,
+            Ok(_) => expand(path, "", endings, self.fence.as_deref())?,
+            Err(_) => expand(Path::new("."), &text, endings, self.fence.as_deref())?,
         };
         if found.is_empty() && !path.exists() {
-            let flag = input.map(|input| format!("--{} ", input.name())).unwrap_or_default();
+            let flag = input.map(|input| format!("--{} ", input.0.name)).unwrap_or_default();
             return Err(Error::new(format!("{flag}{text}: no such file or folder"))
                 .next("Correct the path, or run the step that writes it first."));
         }
@@ -90,11 +93,11 @@ impl Selection {
             Path::new(&relative).ancestors().any(|part| part != Path::new("") && root.join(part).is_symlink());
         let packed = self.packed(required, |path| Path::new(path) == Path::new(&relative));
         if !packed.is_empty() {
-            return self.add(packed, Some(EvidenceKind::Required), required, None);
+            return self.add(packed, Some(EvidenceKind::REQUIRED), required, None);
         }
         let path = root.join(&relative);
         if !has_link && path.is_file() {
-            return self.add(vec![path], Some(EvidenceKind::Required), required, None);
+            return self.add(vec![path], Some(EvidenceKind::REQUIRED), required, None);
         }
         let cause = if has_link {
             "is a link, or lies behind one; put the file itself there"
@@ -103,7 +106,7 @@ impl Selection {
         } else {
             "does not exist; put it there, or pass --evidence-root"
         };
-        self.absent.push(Absent::new(EvidenceKind::Required, required, cause));
+        self.absent.push(Absent::new(EvidenceKind::REQUIRED, required, cause));
         Ok(())
     }
 
@@ -125,7 +128,7 @@ impl Selection {
             let picked = self.files.entry(path).or_default();
             picked.origin = in_pack.map_or(Origin::Disk, Origin::Pack);
             picked.inputs.extend(input);
-            picked.patterns.extend((input == Some(EvidenceKind::Metrics)).then(|| pattern.to_owned()));
+            picked.patterns.extend(input.is_some_and(EvidenceKind::has_own_patterns).then(|| pattern.to_owned()));
             picked.history_run = picked.history_run.or(history_run);
         }
         if self.files.len() > limits::FILES {

@@ -1,34 +1,34 @@
 //! Every gate's declaration, and what follows from the list: names, versions and the schema.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
 use super::releases::RELEASES_VERIFIED;
 use super::{evidence, terms};
 use crate::criteria::schema::schema_of;
-use crate::criteria::{self, Criteria, Loaded, Mistakes, Source};
+use crate::criteria::{self, Criteria, Loaded, Source};
 use crate::error::{Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::facts::Files;
+use crate::kinds::kind::Kind;
+use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::{Check, Stated};
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs, family};
-use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, tests};
-use crate::words::fold;
-use crate::words::nearest;
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::{Listed, tests};
+use crate::words::{fold, nearest};
 
-/// Those of each kind, then those that span kinds, then K11's rules.
+/// Those of each kind, then those that span kinds, then those that a report brings with it.
 pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
-    let of_kind = |kind| match kind {
-        EvidenceKind::Junit => tests::gates::DECLARATIONS,
-        EvidenceKind::Coverage => coverage::gates::DECLARATIONS,
-        EvidenceKind::Defects => defects::gates::DECLARATIONS,
-        EvidenceKind::Findings => findings::gates::DECLARATIONS,
-        EvidenceKind::Metrics => metrics::gates::DECLARATIONS,
-        EvidenceKind::Requirements => requirements::gates::DECLARATIONS,
-        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => &[],
-    };
-    let spanning = evidence::DECLARATIONS.iter().chain(&[&RELEASES_VERIFIED]).chain(terms::DECLARATIONS);
-    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).copied().chain(k11::rules::DECLARATIONS)
+    static ALL: LazyLock<Vec<&Declaration>> = LazyLock::new(|| {
+        let mut all = Vec::new();
+        for_each_kind!(K => { all.extend(K::gates()); });
+        all.extend(evidence::DECLARATIONS.iter().chain(&[&RELEASES_VERIFIED]).chain(terms::DECLARATIONS));
+        all.sort_by_key(|declaration| declaration.runs == Runs::WithReport);
+        all
+    });
+    ALL.iter().copied()
 }
 
 /// By the id of a gate, or of its family.
@@ -36,20 +36,21 @@ pub fn find(id: &str) -> Option<&'static Declaration> {
     declarations().find(|declaration| declaration.id == family(id))
 }
 
-/// The least that a gate does when it is not met and no effect is stated. Two ask a person where it
+/// The least that a gate does when it is not met and no effect is stated. Some ask a person where it
 /// is a matter of judgement.
 pub fn mildest_default(declaration: &Declaration) -> Effect {
-    let asks_in_doubt = |reads: Reads| [EvidenceKind::Metrics, EvidenceKind::Requirements].contains(&reads.kind);
-    match declaration.reads.is_some_and(asks_in_doubt) {
-        true => declaration.effect.min(Effect::NeedsPerson),
-        false => declaration.effect,
-    }
+    for_each_kind!(K => {
+        if K::ASKS_IN_DOUBT && K::gates().contains(&declaration) {
+            return declaration.effect.min(Effect::NeedsPerson);
+        }
+    });
+    declaration.effect
 }
 
 /// How files are read has a version too, which records keep under this name among the rules.
 pub const READERS: &str = "readers";
 /// Raise it whenever the same files could give other facts than before.
-const READERS_VERSION: u32 = 2;
+const READERS_VERSION: u32 = 3;
 
 /// Of a gate's rule, or of the readers.
 pub fn version_of(rule: &str) -> Option<u32> {
@@ -68,19 +69,12 @@ pub fn stated(criteria: &Criteria) -> Vec<Stated> {
     fn of<V>(checks: Vec<Check<V>>) -> Vec<Stated> {
         checks.into_iter().map(|check| check.stated).collect()
     }
-    let of_kind = |kind| match kind {
-        EvidenceKind::Junit => of(tests::gates::checks(&criteria.tests, &criteria.risks, &criteria.baseline)),
-        EvidenceKind::Coverage => of(coverage::gates::checks(&criteria.coverage, &criteria.baseline)),
-        EvidenceKind::Defects => of(defects::gates::checks(&criteria.defects)),
-        EvidenceKind::Findings => of(findings::gates::checks(&criteria.findings)),
-        EvidenceKind::Metrics => of(metrics::gates::checks(&criteria.metrics)),
-        EvidenceKind::Requirements => of(requirements::gates::checks(&criteria.requirements)),
-        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => Vec::new(),
-    };
+    let mut of_kinds = Vec::new();
+    for_each_kind!(K => { of_kinds.extend(of(K::checks(K::keys(&criteria.for_kinds()), &Files::default()))); });
     let sign_off =
         Stated { declaration: &terms::SIGN_OFF, id: terms::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };
     let spanning = of(evidence::checks(criteria)).into_iter().chain(criteria.approvals.always.then_some(sign_off));
-    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).chain(spanning).collect()
+    of_kinds.into_iter().chain(spanning).collect()
 }
 
 /// Those of `stated` that `effects` does not switch off.

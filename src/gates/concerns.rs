@@ -6,7 +6,10 @@ use serde::Serialize;
 
 use super::inputs::Inputs;
 use super::scope::Scope;
+use crate::kinds::defects::kind::Defects;
+use crate::kinds::findings::kind::Findings;
 use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::kind::Tests;
 
 /// A line for each thing that is wrong.
 #[derive(Serialize)]
@@ -33,20 +36,21 @@ impl Concerns {
     }
 
     pub(super) fn in_scope(scope: &Scope) -> Self {
-        let tests_with = |outcome| scope.tests().tests_with(outcome).into_iter().map(|item| item.text).collect();
+        let tests_with =
+            |outcome| scope.view::<Tests>().tests_with(outcome).into_iter().map(|item| item.text).collect();
         Self {
             failing_tests: tests_with(Outcome::Failed),
             flaky_tests: tests_with(Outcome::Flaky),
             accepted_tests: scope.run.accepted.iter().map(|test| test.shown(&scope.facts.files)).collect(),
-            open_defects: scope.defects().open_in_words(),
-            findings: scope.findings().in_words(),
+            open_defects: scope.view::<Defects>().open_in_words(),
+            findings: scope.view::<Findings>().in_words(),
         }
     }
 }
 
 /// The stored id of each failing test, by the name that reports show.
 pub fn failing_tests(inputs: &Inputs) -> BTreeMap<String, String> {
-    let mut cases = inputs.facts.tests.iter().flat_map(|group| &group.others);
+    let mut cases = inputs.facts.tests.groups.iter().flat_map(|group| &group.others);
     if !cases.any(|case| case.outcome == Outcome::Failed) {
         return BTreeMap::new();
     }

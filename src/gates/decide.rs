@@ -7,10 +7,13 @@ use super::scope::Scope;
 use super::summary::Summary;
 use super::{anchor, releases};
 use crate::digest::Digest;
+use crate::kinds::kind::Kind;
+use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
 use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
+use crate::kinds::tests::kind::Tests;
 use crate::kinds::tests::view::TESTS;
 
 /// The verdict and the gates behind it, before anything is signed.
@@ -50,17 +53,16 @@ pub fn decide(inputs: &Inputs) -> Decision {
     gates.extend(looking_back);
     keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
-    notes.extend(tests::gates::notes(&scope.tests()));
     notes.extend(notes_of_audit(&scope));
+    notes.extend(tests::gates::retry_note(&scope.view::<Tests>()));
     let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
     Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
 }
 
-/// What was accepted, set aside or dropped, other than failing tests.
+/// What was accepted, set aside or dropped.
 pub(super) fn notes_of_audit(scope: &Scope) -> Vec<String> {
-    let mut notes = scope.findings().notes();
-    notes.extend(scope.metrics().notes());
-    notes.extend(scope.requirements().note());
+    let mut notes = Vec::new();
+    for_each_kind!(K => { notes.extend(K::notes(&scope.view::<K>())); });
     notes
 }
 

@@ -2,35 +2,21 @@
 
 use super::scope::Scope;
 use crate::evidence::EvidenceKind;
+use crate::kinds::Listed;
+use crate::kinds::kind::Kind;
+use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, Reads};
 use crate::kinds::shared::gate::Gate;
 use crate::kinds::tests::gates::no_test;
-use crate::kinds::{coverage, defects, findings, k11, metrics, requirements, tests};
 
 /// The gates of every kind.
 pub(super) fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
-    let criteria = scope.criteria;
-    let of_kind = |kind| match kind {
-        EvidenceKind::Junit => {
-            run(scope, &scope.tests(), tests::gates::checks(&criteria.tests, &criteria.risks, &criteria.baseline))
-        }
-        EvidenceKind::Coverage => {
-            run(scope, &scope.coverage(), coverage::gates::checks(&criteria.coverage, &criteria.baseline))
-        }
-        EvidenceKind::Defects => run(scope, &scope.defects(), defects::gates::checks(&criteria.defects)),
-        EvidenceKind::Findings => {
-            let mut checks = findings::gates::checks(&criteria.findings);
-            checks.extend(k11::rules::checks(&scope.facts.files));
-            run(scope, &scope.findings(), checks)
-        }
-        EvidenceKind::Metrics => run(scope, &scope.metrics(), metrics::gates::checks(&criteria.metrics)),
-        EvidenceKind::Requirements => {
-            run(scope, &scope.requirements(), requirements::gates::checks(&criteria.requirements))
-        }
-        EvidenceKind::Vex | EvidenceKind::History | EvidenceKind::Required => Vec::new(),
-    };
-    EvidenceKind::REPORTS.into_iter().flat_map(of_kind).collect()
+    let (keys, mut gates) = (scope.criteria.for_kinds(), Vec::new());
+    for_each_kind!(K => {
+        gates.extend(run(scope, &scope.view::<K>(), K::checks(K::keys(&keys), &scope.facts.files)));
+    });
+    gates
 }
 
 /// Those that `effects` does not switch off.
@@ -43,7 +29,7 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
         }
         let mut gate = measure(view, Gate::new(stated.id, requirement));
         if let Some(reads) = stated.declaration.reads.filter(|_| !gate.is_moot) {
-            if reads.kind == EvidenceKind::Junit && gate.is_met() && scope.run.executed() == 0 {
+            if reads.kind == EvidenceKind::JUNIT && gate.is_met() && scope.run.executed() == 0 {
                 gate = no_test(gate);
             }
             gate = on_evidence(scope, reads, gate);
@@ -59,16 +45,16 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
 /// What a measured gate comes to, given how much of its evidence there was.
 pub(super) fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
     let files = reads.among(&scope.facts.files).count() as u64;
-    let is_on_tests = reads.kind == EvidenceKind::Junit;
+    let is_on_tests = reads.kind == EvidenceKind::JUNIT;
     let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run.extent } else { files }, ..gate };
     let is_partial = scope.is_partial(reads);
-    let (name, key) = (reads.name(), reads.kind.name());
+    let (name, key) = (reads.name(), reads.kind.0.name);
     if files == 0 {
         let gate = Gate { items: Vec::new(), ..gate };
         if !is_partial && !gate.insists && scope.plan.excuses(reads) {
             return gate.nothing_to_measure(format!("Not tested: no changed path calls for {name} evidence."));
         }
-        let flag = if reads.kind == EvidenceKind::Metrics { String::new() } else { format!(" or --{key}") };
+        let flag = if reads.kind.flag.is_none() { String::new() } else { format!(" or --{key}") };
         let why =
             format!("Run the step that writes the report. It is looked for where `{}`{flag} says.", reads.kind.key());
         return gate.not_checked(format!("no readable {name} evidence"), why);

@@ -14,8 +14,8 @@ use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Status};
-use crate::patterns;
 use crate::words::{count, moment};
+use crate::{kinds, patterns};
 
 /// This file's gates, in the order in which `gates` lists them.
 pub const DECLARATIONS: &[&Declaration] =
@@ -35,12 +35,8 @@ pub fn checks<'k, 'v>(Criteria { evidence, .. }: &'k Criteria) -> Vec<Check<'k, 
 /// `others` are the gates of the kinds; they say which patterns are needed.
 fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
     let mut gates = run(scope, scope, checks(scope.criteria));
-    // Findings bring rules of their own, so their patterns are needed even when nothing was read.
-    let is_needed = |&kind: &EvidenceKind| {
-        matches!(kind, EvidenceKind::Findings | EvidenceKind::Vex | EvidenceKind::Requirements | EvidenceKind::History)
-            || others.iter().chain(&gates).any(|gate| gate.input == Some(kind))
-    };
-    let needed = EvidenceKind::REPORTS.into_iter().chain([EvidenceKind::History]).filter(is_needed).collect();
+    let is_read = |role| others.iter().chain(&gates).any(|gate| gate.input == Some(role));
+    let needed = kinds::roles().filter(|&role| role.is_always_needed || is_read(role)).collect();
     gates.extend(run(scope, scope, vec![complete(needed), current()]));
     gates
 }
@@ -49,7 +45,7 @@ fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
 pub fn missing_kinds(inputs: &Inputs) -> Vec<String> {
     let scope = Scope::of(inputs);
     let is_unread = |reads: Reads| reads.among(&inputs.facts.files).next().is_none();
-    let unmatched = EvidenceKind::REPORTS.into_iter().filter(|&kind| !scope.unmatched(kind).is_empty()).map(Reads::any);
+    let unmatched = kinds::reports().filter(|&kind| !scope.unmatched(kind).is_empty()).map(Reads::any);
     let needed = scope.plan.evidence.iter().filter(|need| need.needed != Some(false)).map(|need| reads_of(&need.name));
     let missing: BTreeSet<_> = unmatched.chain(needed).filter(|&reads| is_unread(reads)).map(Reads::name).collect();
     missing.into_iter().map(str::to_owned).collect()
@@ -111,10 +107,10 @@ fn required_files<'k, 'v>(required: &'k [String]) -> Check<'k, Scope<'v>> {
 }
 
 fn fault_of_required(scope: &Scope, path: &str) -> Option<Item> {
-    let absent = scope.absent.iter().find(|absent| absent.input == EvidenceKind::Required && absent.pattern == path);
+    let absent = scope.absent.iter().find(|absent| absent.input == EvidenceKind::REQUIRED && absent.pattern == path);
     let tidied = patterns::tidy(path);
     let is_it = |file: &&EvidenceFile| std::path::Path::new(&file.path) == std::path::Path::new(&tidied);
-    let cause = match (absent, scope.facts.files.picked_as(EvidenceKind::Required).find(is_it)) {
+    let cause = match (absent, scope.facts.files.picked_as(EvidenceKind::REQUIRED).find(is_it)) {
         (Some(absent), _) => absent.cause.as_str(),
         (None, Some(file)) if file.bytes > 0 => return None,
         (None, _) => "is empty or cannot be read; write it again",
@@ -139,7 +135,7 @@ fn age<'k, 'v>(hours: f64) -> Check<'k, Scope<'v>> {
 }
 
 fn measure_age(scope: &Scope, gate: Gate, hours: f64) -> Gate {
-    let ages = |file: &&EvidenceFile| file.bytes > 0 && !file.inputs.iter().all(|input| input.is_ageless());
+    let ages = |file: &&EvidenceFile| file.bytes > 0 && file.inputs.iter().any(|input| input.ages);
     let files: Vec<_> = scope.facts.files.iter().filter(ages).collect();
     let needs = &scope.plan.evidence;
     if files.is_empty() && !needs.is_empty() && needs.iter().all(|need| need.needed == Some(false)) {
@@ -164,7 +160,7 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
     EVIDENCE_COMPLETE.check("every needed report is there, readable and whole", move |scope: &Scope, gate| {
         let unmatched = needed.iter().flat_map(|&kind| scope.unmatched(kind));
         let mut items: Vec<_> = unmatched.map(|absent| Item::from(absent.to_string())).collect();
-        for file in scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::Required]) {
+        for file in scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::REQUIRED]) {
             let line = file.problem.as_ref().and_then(|problem| problem.line);
             items.extend(file.problem_in_words().map(|words| Item::at(words, file.shown_path(), line)));
         }

@@ -4,8 +4,10 @@ use super::concerns::Concerns;
 use super::decide::{Decision, notes_of_audit};
 use super::inputs::Inputs;
 use super::scope::Scope;
+use crate::kinds::requirements::kind::Requirements;
 use crate::kinds::shared::gate::{Gate, Verdict};
 use crate::kinds::tests;
+use crate::kinds::tests::kind::Tests;
 use crate::kinds::tests::trace::Traced;
 use crate::percent::Share;
 use crate::words::first_of;
@@ -40,9 +42,9 @@ impl Particulars {
             open_gates: open.map(shortened).collect(),
             concerns,
             pass_rate: Share::of(scope.run.passed(), scope.run.executed()),
-            notes: [tests::gates::accepted_failures(&scope.tests()), notes_of_audit(&scope)].concat(),
-            requirements: scope.requirements().matrix(),
-            risks: tests::gates::trace_risks(&scope.tests(), &inputs.criteria.risks),
+            notes: notes_of_audit(&scope),
+            requirements: scope.view::<Requirements>().matrix(),
+            risks: tests::gates::trace_risks(&scope.view::<Tests>(), &inputs.criteria.risks),
         }
     }
 }

@@ -29,7 +29,7 @@ pub fn own_changes<'a>(criteria: &Criteria, changes: &'a Changes) -> Vec<&'a Cha
 
 /// Loading the criteria refuses a name that is not known.
 pub(super) fn reads_of(name: &str) -> Reads {
-    named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::Findings))
+    named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::FINDINGS))
 }
 
 impl Plan {
@@ -71,12 +71,12 @@ impl Plan {
     /// Whether the kind has triggers, is not triggered, and is absent.
     pub fn excuses(&self, reads: Reads) -> bool {
         let need = |name: &str| self.evidence.iter().find(|need| need.name == name);
-        need(reads.name()).or_else(|| need(reads.kind.name())).is_some_and(Need::is_excused)
+        need(reads.name()).or_else(|| need(reads.kind.0.name)).is_some_and(Need::is_excused)
     }
 
     /// False for a release that needed no tests or no coverage, such as one that only edits docs.
     pub fn is_measured(&self) -> bool {
-        !self.excuses(Reads::any(EvidenceKind::Junit)) && !self.excuses(Reads::any(EvidenceKind::Coverage))
+        !self.excuses(Reads::any(EvidenceKind::JUNIT)) && !self.excuses(Reads::any(EvidenceKind::COVERAGE))
     }
 
     pub(super) fn notes(&self) -> impl Iterator<Item = String> {

@@ -84,10 +84,12 @@ pub(super) fn new_statements(inputs: &Inputs, starts_trust: bool) -> Vec<&Statem
         return Vec::new();
     }
     let known: BTreeSet<_> = match &inputs.earlier.baseline {
-        Baseline::Found { facts, .. } => facts.scanned.statements.iter().map(|statement| statement.digest).collect(),
+        Baseline::Found { facts, .. } => {
+            facts.findings.scanned.statements.iter().map(|statement| statement.digest).collect()
+        }
         Baseline::Missing | Baseline::NoneExpected => BTreeSet::new(),
     };
-    inputs.facts.scanned.statements.iter().filter(|statement| !known.contains(&statement.digest)).collect()
+    inputs.facts.findings.scanned.statements.iter().filter(|statement| !known.contains(&statement.digest)).collect()
 }
 
 /// The gates that come out worse for the same evidence in another scope, which `opening` names.

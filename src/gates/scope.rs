@@ -1,6 +1,5 @@
 //! The inputs as one set of criteria sees them, and what each kind's gates are shown of that.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::inputs::{Baseline, Inputs};
@@ -10,11 +9,11 @@ use crate::digest::Digest;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Absent;
 use crate::kinds::findings::view::SARIF;
+use crate::kinds::kind::Context;
 use crate::kinds::shared::baseline::Against;
 use crate::kinds::shared::declaration::Reads;
 use crate::kinds::tests::run::Run;
-use crate::kinds::tests::view::GivenHistory;
-use crate::kinds::{Facts, coverage, defects, findings, k11, metrics, requirements, tests};
+use crate::kinds::{Facts, Listed, k11};
 use crate::patterns::name_matches;
 use crate::repo::Change;
 
@@ -53,82 +52,30 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn baseline<T>(&self, part: impl FnOnce(&'a Facts) -> T) -> Against<'a, T> {
-        match &self.inputs.earlier.baseline {
+    /// What the kind's gates are shown.
+    pub fn view<K: Listed>(&self) -> K::View<'_> {
+        let baseline = match &self.inputs.earlier.baseline {
             Baseline::Missing => Against::Missing,
             Baseline::NoneExpected => Against::NoneExpected,
-            Baseline::Found { name, facts, .. } => Against::Found { name, facts: part(facts) },
-        }
-    }
-
-    /// This run, with the earlier runs, the baseline's tests and the risks.
-    pub fn tests(&self) -> tests::view::View<'_> {
-        let kind = EvidenceKind::History;
-        let has_history = self.facts.files.picked_as(kind).next().is_some() || !self.unmatched(kind).is_empty();
-        let history = GivenHistory { runs: &self.facts.history, is_partial: self.is_partial(Reads::any(kind)) };
-        tests::view::View {
-            keys: &self.criteria.tests,
-            files: &self.facts.files,
-            run: &self.run,
-            history: has_history.then_some(history),
-            earlier_runs: &self.inputs.earlier.runs,
-            baseline: self.baseline(Facts::reported_tests),
-            risks: &self.plan.risks,
+            Baseline::Found { name, facts, .. } => Against::Found { name, facts: facts.seen_by::<K>() },
+        };
+        let context = Context {
             now: self.inputs.now,
-        }
-    }
-
-    /// This run's and the baseline's, with the changed lines.
-    pub fn coverage(&self) -> coverage::view::View<'_> {
-        coverage::view::View {
-            keys: &self.criteria.coverage,
-            files: &self.facts.files,
-            covered: &self.facts.coverage,
-            baseline: self.baseline(|facts| facts.coverage.as_slice()),
             changes: &self.inputs.changes,
             own_changes: &self.own_changes,
             is_setting: criteria::is_own_file,
-        }
-    }
-
-    /// The exports, and the time of the check. Defects have no baseline.
-    pub fn defects(&self) -> defects::view::View<'_> {
-        defects::view::View::new(&self.criteria.defects, &self.facts.files, &self.facts.defects, self.inputs.now)
-    }
-
-    /// This scan and the baseline's, with the VEX statements that are to count for nothing.
-    pub fn findings(&self) -> findings::view::View<'_> {
-        findings::view::View {
-            keys: &self.criteria.findings,
-            files: &self.facts.files,
-            findings: &self.facts.findings,
-            scanned: &self.facts.scanned,
-            baseline: self.baseline(|facts| &facts.scanned),
-            changes: self.inputs.changes.files(),
-            ignored_statements: &self.ignored_statements,
-            now: self.inputs.now,
-            comparison: OnceCell::new(),
-        }
-    }
-
-    /// The measured values, and the baseline's.
-    pub fn metrics(&self) -> metrics::gates::View<'_> {
-        let baseline = self.baseline(|facts| facts.metrics.as_slice());
-        metrics::gates::View { keys: &self.criteria.metrics, measured: &self.facts.metrics, baseline }
-    }
-
-    /// The list and the tests that may verify it, now and in the baseline.
-    pub fn requirements(&self) -> requirements::view::View<'_> {
-        let earlier = |facts: &'a Facts| requirements::view::Earlier {
-            requirements: &facts.requirements,
-            tests: facts.reported_tests(),
-        };
-        requirements::view::View {
-            requirements: &self.facts.requirements,
             run: &self.run,
-            is_partial: self.is_partial(Reads::any(EvidenceKind::Requirements)),
-            baseline: self.baseline(earlier),
-        }
+            earlier_runs: &self.inputs.earlier.runs,
+            risks: &self.plan.risks,
+            ignored_statements: &self.ignored_statements,
+            partial: K::ROLES.iter().copied().filter(|&role| self.is_partial(Reads::any(role))).collect(),
+        };
+        K::view(K::keys(&self.criteria.for_kinds()).own, self.facts.seen_by::<K>(), baseline, context)
+    }
+
+    /// The kind's headline figures.
+    pub fn summary<K: Listed>(&self) -> K::Summary {
+        K::summary(&self.view::<K>())
     }
 
     /// Whether some of this evidence is missing or broken.
@@ -138,13 +85,13 @@ impl<'a> Scope<'a> {
             |absent: &&Absent| absent.format.as_deref().zip(reads.format).is_none_or(|(its, own)| its == own);
         self.unmatched(reads.kind).iter().any(may_be_it)
             || files.any(|file| file.problem.is_some() && file.read_as.is_none_or(|read_as| read_as == reads.kind))
-            || (reads.kind != EvidenceKind::History && self.missing_jobs().next().is_some())
+            || (reads.kind != EvidenceKind::HISTORY && self.missing_jobs().next().is_some())
     }
 
     /// Those of `inputs.packs` that have no pack.
     pub(super) fn missing_jobs(&self) -> impl Iterator<Item = &String> {
         let given = &self.inputs.provenance.jobs;
-        self.criteria.inputs.packs.iter().filter(|wanted| !given.iter().any(|job| name_matches(wanted, job)))
+        self.criteria.inputs.packs().iter().filter(|wanted| !given.iter().any(|job| name_matches(wanted, job)))
     }
 
     /// The patterns that match nothing, less those for kinds that this change does not call for.
@@ -153,7 +100,7 @@ impl<'a> Scope<'a> {
             return Vec::new();
         }
         let mut unmatched: Vec<_> = self.absent.iter().filter(|absent| absent.input == kind).collect();
-        if kind == EvidenceKind::Findings {
+        if kind == EvidenceKind::FINDINGS {
             // No file says what such a pattern was for. Its words may; if they do not, each excused
             // kind accounts for one pattern, unless that pattern could be a scanner's.
             let excused = k11::rules::reports().chain([SARIF]).filter(|&report| self.plan.excuses(report)).count();

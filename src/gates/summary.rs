@@ -1,34 +1,51 @@
 //! The headline figures of every kind.
 
 use super::scope::Scope;
-use crate::kinds::shared::keys::figures;
-use crate::kinds::{coverage, defects, findings, metrics, requirements, tests};
+use crate::kinds::coverage::{self, kind::Coverage};
+use crate::kinds::kind::Kind;
+use crate::kinds::list::with_kinds;
+use crate::kinds::shared::keys::{Figures, figures};
 
-figures! {
-    /// The headline figures. A kind of evidence that was not measured has none.
-    pub struct Summary {
-        pub tests: Option<tests::summary::Tests>,
-        pub coverage: Option<coverage::summary::Coverage>,
-        pub changed: Option<coverage::summary::Changed>,
-        pub defects: Option<defects::summary::Defects>,
-        pub findings: Option<findings::summary::Findings>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub metrics: Vec<metrics::summary::Figure>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub requirements: Option<requirements::summary::Requirements>,
-    }
+macro_rules! summary {
+    ($($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
+        figures! {
+            /// The headline figures. A kind of evidence that was not measured has none.
+            pub struct Summary {
+                $(
+                    #[serde(default, skip_serializing_if = "Figures::is_left_out")]
+                    pub $name: <crate::kinds::$name::kind::$kind as Kind>::Summary,
+                )*
+                pub changed: Option<coverage::summary::Changed>,
+            }
+        }
+
+        impl Summary {
+            pub(super) fn of(scope: &Scope) -> Self {
+                Self {
+                    $($name: scope.summary::<crate::kinds::$name::kind::$kind>(),)*
+                    changed: coverage::summary::of_changes(&scope.view::<Coverage>()),
+                }
+            }
+
+            fn of_kinds_in_words(&self) -> Vec<(&'static str, Option<String>)> {
+                vec![$((<crate::kinds::$name::kind::$kind>::TITLE, self.$name.in_words()),)*]
+            }
+        }
+    };
 }
 
+with_kinds!(summary);
+
 impl Summary {
-    pub(super) fn of(scope: &Scope) -> Self {
-        Self {
-            tests: tests::summary::of(&scope.tests()),
-            coverage: coverage::summary::of(&scope.coverage()),
-            changed: coverage::summary::of_changes(&scope.coverage()),
-            defects: defects::summary::of(&scope.defects()),
-            findings: findings::summary::of(&scope.findings()),
-            metrics: metrics::summary::of(&scope.metrics()),
-            requirements: requirements::summary::of(&scope.requirements()),
+    /// Only what was measured, each under its title.
+    pub fn in_words(&self) -> Vec<(&'static str, String)> {
+        let mut lines = Vec::new();
+        for (title, text) in self.of_kinds_in_words() {
+            lines.extend(text.map(|text| (title, text)));
+            if title == Coverage::TITLE {
+                lines.extend(self.changed.as_ref().map(|changed| ("Changed", changed.in_words())));
+            }
         }
+        lines
     }
 }

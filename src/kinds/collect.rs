@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::facts::Facts;
-use super::read::{AnyContent, Wanted, read};
-use super::reading_keys::ReadingKeys;
-use super::{coverage, findings, k11, metrics, requirements, tests};
+use super::kind::{Joining, Kind};
+use super::list::for_each_kind;
+use super::parts::{AllKeys, AnyContent, Facts, Listed};
+use super::read::{Taken, read};
+use super::shared::stored::Read;
+use super::tests::join::Scan;
 use crate::error::{Error, Result};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
@@ -25,13 +27,13 @@ pub struct Place {
 
 /// Files that have been read, in no order, and not yet joined into facts.
 pub struct Collected {
-    files: Vec<(PathBuf, Picked, ReadFile<AnyContent>)>,
+    files: Vec<(PathBuf, Picked, ReadFile<Taken>)>,
     absent: Vec<Absent>,
 }
 
 impl Collected {
     /// For a check, which goes on to hold a baseline and a report beside all this.
-    pub fn read_within_limit(selection: Selection, keys: &ReadingKeys) -> Result<Self> {
+    pub fn read_within_limit(selection: Selection, keys: &AllKeys) -> Result<Self> {
         let kept = AtomicUsize::new(0);
         let collected = Self::read_while(selection, keys, |more| kept.fetch_add(more, Relaxed) + more <= KEPT_BYTES);
         if kept.into_inner() > KEPT_BYTES {
@@ -45,12 +47,12 @@ impl Collected {
     }
 
     /// With no limit on what the reports hold together.
-    pub fn read(selection: Selection, keys: &ReadingKeys) -> Self {
+    pub fn read(selection: Selection, keys: &AllKeys) -> Self {
         Self::read_while(selection, keys, |_| true)
     }
 
     /// `has_room` is told how many bytes each file added.
-    fn read_while(selection: Selection, keys: &ReadingKeys, has_room: impl Fn(usize) -> bool + Sync) -> Self {
+    fn read_while(selection: Selection, keys: &AllKeys, has_room: impl Fn(usize) -> bool + Sync) -> Self {
         let mut sized: Vec<_> = selection
             .files
             .into_iter()
@@ -60,10 +62,15 @@ impl Collected {
         // The largest goes first, so that the small ones fill the other cores around it.
         sized.sort_by_key(|file| std::cmp::Reverse(file.0));
         let read_one = |(_, path, picked): (u64, PathBuf, Picked)| {
-            let only_hashed = picked.inputs.iter().eq([&EvidenceKind::Required]);
-            let file = file::read(&path, |source| {
-                if only_hashed { Report::default() } else { read(source, &Wanted::of(&path, &picked, keys)) }
-            });
+            let only_hashed = picked.inputs.iter().eq([&EvidenceKind::REQUIRED]);
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let file =
+                file::read(
+                    &path,
+                    |source| {
+                        if only_hashed { Report::default() } else { read(source, &name, &picked, keys) }
+                    },
+                );
             // One that is over the limit by itself was dropped, and is a problem.
             let kept = Some(file.report.kept_bytes()).filter(|&kept| kept <= KEPT_BYTES).unwrap_or(0);
             has_room(kept).then_some((path, picked, file))
@@ -73,60 +80,44 @@ impl Collected {
     }
 
     /// `root` is what the files' paths are relative to.
-    pub fn into_facts(self, root: &Path, tree: &Tree, keys: &ReadingKeys) -> (Facts, Vec<Place>) {
+    pub fn into_facts(self, root: &Path, tree: &Tree, keys: &AllKeys) -> (Facts, Vec<Place>) {
         let described = |(path, picked, read)| describe(path, picked, read, root, tree.checkout);
         let mut files: Vec<_> = self.files.into_par_iter().map(described).collect();
         files.sort_by(|a, b| a.order().cmp(&b.order()));
         files.dedup_by(|later, kept| later.repeats(kept));
 
         let mut facts = Facts { absent: self.absent, ..Default::default() };
-        k11::rules::name_formats(&mut facts.absent);
-        let (mut test_reports, mut covered, mut scans, mut places) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (mut results, mut statements, mut readings, mut ids) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut places, mut reports, mut scans) = (Vec::new(), Vec::new(), Vec::new());
         for (file, Described { entry, report, place, history_run }) in files.into_iter().enumerate() {
             facts.notes.extend(report.notes.iter().map(|note| format!("{}: {note}", entry.shown_path())));
-            match if entry.read_as.is_some() { report.content } else { AnyContent::Nothing } {
-                AnyContent::Nothing => {}
-                AnyContent::Tests(content) => test_reports.push(tests::join::Read { file, history_run, content }),
-                AnyContent::Coverage(content) => covered.push((file, content)),
-                AnyContent::Defects(rows) => facts.defects.extend(rows.into_iter().map(|row| row.in_file(file))),
-                AnyContent::Findings(found) => {
-                    let is_sarif = entry.kind == findings::view::SARIF.name();
-                    let is_judged = keys.findings.own.has_limits() || !is_sarif;
-                    let has_judged_finding = is_judged && found.counts.iter().any(|finding| finding.count > 0);
-                    scans.push(tests::join::Scan { file, has_judged_finding });
-                    facts.findings.extend(found.counts.into_iter().map(|finding| finding.in_file(file)));
-                    results.extend(is_sarif.then_some((file, found.results)));
-                }
-                AnyContent::Vex(read) => statements.extend(read),
-                AnyContent::Metrics(read) => readings.extend(read.into_iter().map(|reading| (file, reading))),
-                AnyContent::Requirements(read) => ids.extend(read.0),
-            }
+            let mut content = if entry.read_as.is_some() { report.content.content } else { AnyContent::Nothing };
+            for_each_kind!(K => {
+                let explains = K::content(&mut content).and_then(|own| K::explains_failure(K::keys(keys).own, &entry, own));
+                scans.extend(explains.map(|has_judged_finding| Scan { file, has_judged_finding }));
+            });
+            reports.push(Read { file, history_run, content });
             facts.files.0.push(entry);
             places.push(place);
         }
-
-        let tests = tests::join::join(test_reports, &scans, &mut facts.files);
-        facts.requirements = requirements::link::link(ids, &tests.tests, &tests.labels, tree);
-        facts.scanned = findings::join::join(results, &statements, tree, &keys.findings);
-        facts.metrics = metrics::join::join(readings, &facts.files, tree);
-        let (tests, coverage) = rayon::join(
-            || tests.conceal(tree, &keys.test_patterns),
-            || coverage::merge::merge(covered, &mut facts.files, tree, keys.coverage_paths),
-        );
-        facts.tests = tests.tests;
-        facts.history = tests.history;
-        facts.hidden_matches = tests.hidden_matches;
-        facts.coverage = coverage.files;
-        facts.strays = coverage.strays;
-        facts.notes.extend(coverage.notes);
+        for_each_kind!(K => { join::<K>(&mut facts, &mut reports, &scans, tree, keys); });
+        for_each_kind!(K => { K::conceal(K::keys(keys), K::facts_mut(&mut facts), tree); });
         (facts, places)
     }
 }
 
+/// Takes the kind's own content out of `reports`, and fills in its part of the facts.
+fn join<K: Listed>(facts: &mut Facts, reports: &mut [Read<AnyContent>], scans: &[Scan], tree: &Tree, keys: &AllKeys) {
+    let take = |Read { file, history_run, content }: &mut Read<AnyContent>| {
+        Some(Read { file: *file, history_run: *history_run, content: std::mem::take(K::content(content)?) })
+    };
+    let own = reports.iter_mut().filter_map(take).collect();
+    let Facts { files, absent, notes, tests, .. } = facts;
+    *K::facts_mut(facts) = K::join(K::keys(keys), own, &mut Joining { files, absent, notes, tree, scans, tests });
+}
+
 struct Described {
     entry: EvidenceFile,
-    report: Report<AnyContent>,
+    report: Report<Taken>,
     place: Place,
     history_run: Option<usize>,
 }
@@ -147,7 +138,7 @@ impl Described {
             Origin::Pack(other) => {
                 let is_sound = own.problem.is_none() && other.file().stale.is_none();
                 let has_same_tree = other.pack.manifest.tree == packed.pack.manifest.tree;
-                is_sound && has_same_tree && !matches!(self.report.content, AnyContent::Tests(_))
+                is_sound && has_same_tree && self.report.content.role != Some(EvidenceKind::JUNIT)
             }
             Origin::Disk | Origin::Recorded(_) => true,
         };
@@ -182,37 +173,31 @@ fn apply_origin(entry: &mut EvidenceFile, Place { location, origin }: &Place, ro
 fn describe(
     location: PathBuf,
     picked: Picked,
-    read: ReadFile<AnyContent>,
+    read: ReadFile<Taken>,
     root: &Path,
     checkout: Option<&Path>,
 ) -> Described {
     let ReadFile { sha256, bytes, modified, mut report } = read;
     let path = stored_name(&location, &[root, checkout.unwrap_or(root)]);
-    let serves = report.content.kind();
+    let serves = report.content.role;
     let inputs: Vec<_> =
         if picked.inputs.is_empty() { serves.into_iter().collect() } else { picked.inputs.into_iter().collect() };
-    let is_served = |input: &EvidenceKind| match input {
-        EvidenceKind::History => serves == Some(EvidenceKind::Junit),
-        _ => serves == Some(*input),
-    };
+    let is_served = |input: &EvidenceKind| serves.is_some_and(|role| role.name == input.holds);
     let read_as = inputs.iter().copied().find(is_served);
     let misplaced = match (report.format, serves, read_as) {
         (Some(format), Some(kind), None) => Some(caught_by_wrong_pattern(format, kind)),
         _ => None,
     };
-    let other_use =
-        inputs.iter().find(|&&input| EvidenceKind::REPORTS.contains(&input) && input != EvidenceKind::Metrics);
-    let doubled = match (read_as, other_use) {
-        (Some(EvidenceKind::Metrics), Some(&other)) => Some(named_by_metric_and(other)),
-        _ => None,
-    };
+    let other_use = inputs.iter().find(|input| input.is_report() && Some(**input) != read_as);
+    let doubled = other_use.filter(|_| read_as.is_some_and(EvidenceKind::has_own_patterns));
+    let doubled = doubled.map(|&other| named_by_metric_and(other));
     let mut entry = EvidenceFile {
         patterns: picked.patterns.into_iter().collect(),
         job: None,
         packed_sha256: None,
         path_as_given: path.starts_with(".../").then(|| location.display().to_string()),
         path,
-        kind: report.format.unwrap_or_else(|| inputs.first().map_or("unknown", |input| input.name())).to_owned(),
+        kind: report.format.unwrap_or_else(|| inputs.first().map_or("unknown", |input| input.0.name)).to_owned(),
         inputs,
         read_as,
         sha256,

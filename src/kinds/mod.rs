@@ -1,7 +1,10 @@
 //! A folder for each kind of evidence, with its criteria keys, facts, formats, gates and figures.
 //!
-//! Reading applies no limit or exclusion from the criteria.
+//! `kind.rs` is the trait that each implements, and `list.rs` the one list of them. Reading applies no
+//! limit or exclusion from the criteria.
 
+pub mod kind;
+pub mod list;
 pub mod shared;
 
 pub mod coverage;
@@ -13,12 +16,12 @@ pub mod requirements;
 pub mod tests;
 
 mod collect;
-mod facts;
+mod parts;
 mod read;
-mod reading_keys;
+mod roles;
 mod unread;
 
 pub use collect::{Collected, Place};
-pub use facts::Facts;
-pub use read::{named_evidence, read_in_memory, read_tests_only, scan_has_errors};
-pub use reading_keys::ReadingKeys;
+pub use parts::{AllKeys, Facts, Listed};
+pub use read::{read_in_memory, read_tests_only};
+pub use roles::{endings, named_evidence, reports, roles};

@@ -62,7 +62,7 @@ impl Report for EvidenceReport {
         page.add(Block::Title(if problems.is_empty() { Tone::Good } else { Tone::Bad }, title));
         page.section("Problems", [Block::List(problems)]);
         page.section("Files", [evidence_table(&self.0)]);
-        let figures = figures::in_words(&gates::summarise(&self.0));
+        let figures = gates::summarise(&self.0).in_words();
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Notes", [Block::List(self.0.facts.notes.clone())]);
         page

@@ -11,7 +11,7 @@ pub fn lines(Packed { manifest, absent, problems }: &Packed, folder: &Path) -> V
     let mut lines =
         vec![format!("Packed {files} of the job {} into {}, for the tree {tree}.", manifest.job, folder.display())];
     for absent in absent {
-        lines.push(format!("Not in this pack: {} ({}).", absent.pattern, absent.input.name()));
+        lines.push(format!("Not in this pack: {} ({}).", absent.pattern, absent.input.name));
     }
     lines.extend(problems.iter().map(|problem| format!("Problem: {problem}.")));
     for file in &manifest.files {

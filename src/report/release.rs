@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::figures;
 use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
@@ -75,7 +74,7 @@ pub(super) fn decision_fields(decision: &Decision, target: &Target, artifacts: &
     fields.extend(
         artifacts.iter().map(|artifact| ("Artifact", format!("{} ({})", artifact.name, artifact.digest.sha256))),
     );
-    fields.extend(figures::in_words(&record.summary));
+    fields.extend(record.summary.in_words());
     fields
 }
 

@@ -75,7 +75,7 @@ impl Case {
         self.others.iter().for_each(|(name, text)| scratch.write(name, text));
         let criteria: Criteria = serde_json::from_value(self.criteria.clone()).unwrap();
         let mut selection = Selection::default();
-        for input in EvidenceKind::REPORTS {
+        for input in release_gate::kinds::reports() {
             criteria
                 .patterns(input)
                 .iter()
@@ -84,9 +84,7 @@ impl Case {
         let changes = Changes::Measured(vec![Change { path: "a.c".into(), added: vec![(2, 4)], ..Default::default() }]);
         let tree = Tree { is_whole: true, checkout: None, paths: vec!["a.c"], added: changes.added_lines() };
         let facts = Arc::new(
-            Collected::read(selection, &criteria.for_reading(None))
-                .into_facts(&scratch.dir, &tree, &criteria.for_reading(None))
-                .0,
+            Collected::read(selection, &criteria.for_kinds()).into_facts(&scratch.dir, &tree, &criteria.for_kinds()).0,
         );
         let mut inputs = Inputs { criteria: Arc::new(criteria), facts, changes, ..Default::default() };
         let found = |earlier: &Inputs| Baseline::Found {
@@ -185,15 +183,14 @@ fn no_prefix_of_a_report_is_sound() {
         r#"{"version": "2.1.0", "runs": [{"results": []}, {"results": [{"level": "error"}]}]}"#,
     ];
     for report in reports {
-        assert!(read_in_memory(report.as_bytes()).is_sound, "{report}");
-        (0..report.len())
-            .for_each(|cut| assert!(!read_in_memory(&report.as_bytes()[..cut]).is_sound, "{}", &report[..cut]));
+        assert!(is_sound(report.as_bytes()), "{report}");
+        (0..report.len()).for_each(|cut| assert!(!is_sound(&report.as_bytes()[..cut]), "{}", &report[..cut]));
     }
     let record = "TN:\nSF:a.c\nFN:1,f\nDA:1,10\nBRDA:1,0,0,1\nLF:1\nLH:1\nend_of_record\n";
     let two = record.repeat(2);
     for cut in 0..two.len() {
         assert_eq!(
-            read_in_memory(&two.as_bytes()[..cut]).is_sound,
+            is_sound(&two.as_bytes()[..cut]),
             two[..cut].trim_end().ends_with("end_of_record"),
             "{}",
             &two[..cut]
@@ -223,4 +220,8 @@ fn sync_in_any_order_gives_the_same_records() {
         expected.sort();
         clones.iter().for_each(|clone| assert_eq!(records(clone), expected));
     }
+}
+
+fn is_sound(bytes: &[u8]) -> bool {
+    read_in_memory(bytes, &Criteria::default().for_kinds()).is_sound
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
 use release_gate::bump::{self, Edit, FileKind};
-use release_gate::criteria::Source;
+use release_gate::criteria::{Criteria, Source};
 use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
 use release_gate::record::peek::Peek;
@@ -16,6 +16,11 @@ use release_gate::record::statement::Subject;
 use release_gate::record::{decode, envelope, facts};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
+static CRITERIA: LazyLock<Criteria> = LazyLock::new(|| {
+    let mut criteria = Criteria::default();
+    criteria.findings.max_new.error = Some(0);
+    criteria
+});
 static RING: LazyLock<KeyRing> = LazyLock::new(|| {
     let key = PublicKey::parse("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAINdamAGCsQq31Uv+08lkBzoO4XLz2qYjJa8CGmj3B1Ea");
     key.into_iter().map(|key| (key.fingerprint.clone(), key)).collect()
@@ -48,7 +53,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
 
 /// A format is recognised by its content, so an input that is no longer taken for it is not kept.
 fn report(format: &str, bytes: &[u8]) -> Corpus {
-    let read_as = release_gate::kinds::read_in_memory(bytes).format;
+    let read_as = release_gate::kinds::read_in_memory(bytes, &CRITERIA.for_kinds()).format;
     if read_as == Some(format) { Corpus::Keep } else { Corpus::Reject }
 }
 

@@ -7,7 +7,6 @@ use super::locate::diff_base;
 use super::request::Request;
 use crate::actions::bump::InCheckout;
 use crate::actions::gather::{Gathered, gather};
-use crate::actions::provenance::{Examiner, Head};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
 use crate::bump::Listed;
@@ -18,6 +17,7 @@ use crate::evidence::Tree;
 use crate::gates::{Baseline, Changes, FlakyOnly, Inputs};
 use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, Measured};
+use crate::provenance::{Examiner, Head};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::release::{Part, Position};
@@ -73,9 +73,9 @@ pub(super) fn for_commit(
     let selection = workspace.select(criteria, &request.sources)?;
     let left_out = workspace.left_out(criteria, &request.sources, &selection)?;
     let is_baseline_judged = criteria.needs_baseline();
-    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::Coverage));
+    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::COVERAGE));
     let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
-    let keys = criteria.for_reading(None);
+    let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes()?);
@@ -98,11 +98,13 @@ pub(super) fn for_commit(
     let root = &workspace.evidence_root(&request.sources)?;
     let (mut facts, places) = collected?.into_facts(root, &tree, &keys);
     let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
+    let (now, named) = (workspace.now, &|| workspace.named_by_any_project(root));
     let examiner =
-        Examiner { workspace, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
+        Examiner { now, named, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
     inputs.provenance = examiner.examine(&mut facts)?;
     if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
-        let [then, now] = [&**then, &facts].map(|facts| Measured { files: &facts.files, covered: &facts.coverage });
+        let [then, now] =
+            [&**then, &facts].map(|facts| Measured { files: &facts.files, covered: &facts.coverage.covered });
         let notes = losses::notes(name, then, now, &tree, &criteria.coverage);
         facts.notes.extend(notes);
     }

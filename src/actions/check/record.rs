@@ -51,7 +51,7 @@ pub fn artifact(path: &Path) -> Result<Subject> {
 /// The facts go in before the note that names them, so a crash between the two harms nothing.
 fn store_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<()> {
     let (one, other) = (repo.clone(), repo.clone());
-    let has_tests = inputs.facts.files.read_as(EvidenceKind::Junit).next().is_some();
+    let has_tests = inputs.facts.files.read_as(EvidenceKind::JUNIT).next().is_some();
     let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
     let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
     let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());

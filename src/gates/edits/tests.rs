@@ -89,7 +89,7 @@ fn more_tests_are_looser_where_they_could_dilute_a_share_of_skipped_ones() {
         let limited = at("tests.maxSkippedShare", json!(share), base());
         for before in [few, limited] {
             let mut after = before.clone();
-            after.inputs.junit.push("e2e.xml".into());
+            after.inputs.set("junit", vec!["a.xml".into(), "e2e.xml".into()]);
             assert_eq!(is_looser(&before, &after), is_diluted);
         }
     }

@@ -3,7 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::facts::is_default;
+use crate::kinds::shared::stored::stored;
 use crate::repo::LineRange;
+
+stored! {
+    /// What all the coverage reports of one check come to.
+    pub struct Facts {
+        /// Sorted by path.
+        pub covered: Vec<FileCoverage> as "coverage",
+        pub strays: Vec<Stray>,
+    }
+}
 
 /// Covered, then total.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ pub struct Measured<'a> {
 /// `name` is the baseline's.
 pub fn notes(name: &str, then: Measured, now: Measured, tree: &Tree, keys: &Coverage) -> Vec<String> {
     let mut notes = Vec::new();
-    let [had, has] = [then.files, now.files].map(|files| files.read_as(EvidenceKind::Coverage).count());
+    let [had, has] = [then.files, now.files].map(|files| files.read_as(EvidenceKind::COVERAGE).count());
     if has < had {
         let reports = count(has, "coverage report");
         notes.push(format!(

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::facts::{FileCoverage, Stray};
+use super::facts::{Facts, FileCoverage};
 use super::lines::LineData;
 use super::paths::{Mapper, Target, is_absolute, normalise};
 use super::report::Covered;
 use crate::evidence::Tree;
 use crate::evidence::facts::{Files, Problem};
+use crate::kinds::shared::stored::Read;
 use crate::words::{count, some_of};
 
 struct Merged {
@@ -32,26 +33,19 @@ enum Identity {
     Alone(usize, usize),
 }
 
-/// What all the coverage reports of one check come to.
-pub struct Joined {
-    /// Sorted by path.
-    pub files: Vec<FileCoverage>,
-    pub strays: Vec<Stray>,
-    pub notes: Vec<String>,
-}
-
-/// Each report comes with its index among the `entries`.
+/// Marks in `entries` the reports that measure nothing.
 pub fn merge(
-    reports: Vec<(usize, Covered)>,
+    reports: Vec<Read<Covered>>,
     entries: &mut Files,
     tree: &Tree,
     rewrites: &BTreeMap<String, String>,
-) -> Joined {
+    notes: &mut Vec<String>,
+) -> Facts {
     let mapper = Mapper::new(tree, rewrites);
     let mut files = Vec::<Merged>::new();
-    let (mut strays, mut notes) = (Vec::new(), Vec::new());
+    let mut strays = Vec::new();
     let mut positions = HashMap::<Identity, usize>::default();
-    for (index, report) in reports {
+    for Read { file: index, content: report, .. } in reports {
         let entry = &mut entries.0[index];
         if report.files.iter().all(|file| file.data.line_tally().1 == 0) {
             let cause = "it measures no line; check that coverage was on and found the sources";
@@ -89,7 +83,7 @@ pub fn merge(
     };
     let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
     summaries.sort_by(|a, b| a.path.cmp(&b.path));
-    Joined { files: summaries, strays, notes }
+    Facts { covered: summaries, strays }
 }
 
 fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Option<String> {

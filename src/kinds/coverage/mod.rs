@@ -1,10 +1,12 @@
 //! Coverage of lines and branches.
 
+mod about;
 mod changed;
 pub mod facts;
 pub mod formats;
 pub mod gates;
 pub mod keys;
+pub mod kind;
 pub mod lines;
 pub mod losses;
 pub mod merge;

@@ -2,7 +2,9 @@
 
 use super::view::{Unit, View};
 use crate::kinds::shared::changes::Changes;
-use crate::kinds::shared::keys::figures;
+use crate::kinds::shared::keys::{Figures, figures};
+use crate::percent::Share;
+use crate::words::{count, list};
 
 figures! {
     /// Coverage of the whole project, less the files in `coverage.exclude`.
@@ -48,4 +50,34 @@ pub fn of_changes(view: &View) -> Option<Changed> {
     let lines = has_lines.then(|| Unit::ChangedLines.sum(&records));
     let files = view.own_changes.len() as u64;
     Some(Changed { files, lines_covered: lines.map(|tally| tally.0), lines_total: lines.map(|tally| tally.1) })
+}
+
+impl Figures for Option<Coverage> {
+    fn is_left_out(&self) -> bool {
+        false
+    }
+
+    fn in_words(&self) -> Option<String> {
+        let coverage = self.as_ref()?;
+        let branches = coverage.branches_covered.zip(coverage.branches_total);
+        let branches = branches.map(|(covered, total)| portion(covered, total, "branches"));
+        Some(list([portion(coverage.lines_covered, coverage.lines_total, "lines")].into_iter().chain(branches)))
+    }
+}
+
+fn portion(covered: u64, total: u64, unit: &str) -> String {
+    match Share::of(covered, total) {
+        Some(share) => format!("{share}% of {unit} ({covered} of {total})"),
+        None => format!("no {unit}"),
+    }
+}
+
+impl Changed {
+    /// For one line of a report.
+    pub fn in_words(&self) -> String {
+        let lines = self.lines_covered.zip(self.lines_total);
+        let lines =
+            lines.map(|(covered, total)| format!("{covered} of {} covered", count(total, "changed executable line")));
+        list([count(self.files, "file")].into_iter().chain(lines))
+    }
 }

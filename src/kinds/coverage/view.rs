@@ -12,7 +12,7 @@ use crate::patterns::PathPatterns;
 use crate::percent::Percent;
 use crate::repo::Change;
 
-pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::Coverage);
+pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::COVERAGE);
 
 /// The merged coverage of each file, before `coverage.exclude`, and what changed.
 pub struct View<'a> {

@@ -3,6 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::report::Content;
+use crate::kinds::shared::stored::stored;
+
+stored! {
+    /// What the exports of one check say.
+    pub struct Facts {
+        pub rows: Vec<Defect> as "defects",
+    }
+}
 
 /// One row of an export, open or closed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::kinds::shared::gate::Item;
 use crate::words::count;
 use crate::words::fold;
 
-const DEFECTS: Reads = Reads::any(EvidenceKind::Defects);
+const DEFECTS: Reads = Reads::any(EvidenceKind::DEFECTS);
 
 /// Every gate on defects, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY, &DEFECTS_AGE];

@@ -4,6 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::evidence::facts::is_default;
+use crate::kinds::shared::stored::stored;
+
+stored! {
+    /// What the scans of one check say.
+    pub struct Facts {
+        pub counts: Vec<Finding> as "findings",
+        pub scanned: Scanned as "scanned",
+    }
+}
 
 /// How often one rule fired in one file. SARIF's rules are its levels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -94,7 +103,7 @@ pub struct Grade {
     pub level: Level,
     pub band: Band,
     pub file: usize,
-    /// The selectors of the entries of `findings.accepted` that match, the anchor's included.
+    /// The selectors of the entries of `findings.accepted` that match.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_by: Vec<String>,
     /// The VEX statement that sets it aside.

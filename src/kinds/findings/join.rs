@@ -14,40 +14,18 @@ use crate::evidence::Tree;
 use crate::patterns::{PathPatterns, name_matches};
 use crate::words::fold;
 
-/// The criteria that will judge the results.
-pub struct Keys<'a> {
-    pub own: &'a Findings,
-    pub anchor: Option<&'a Findings>,
-    pub name: Option<&'a str>,
-    pub has_vex: bool,
-}
-
-impl Keys<'_> {
-    /// Whether counts by level are not enough, for VEX or for either of the criteria.
-    pub fn needs_each_result(&self) -> bool {
-        self.has_vex || self.all().any(Findings::needs_each_result)
-    }
-
-    fn all(&self) -> impl Iterator<Item = &Findings> {
-        [self.own].into_iter().chain(self.anchor)
-    }
-}
-
 struct Selector<'a> {
     text: String,
     rule: String,
     paths: Option<PathPatterns<'a>>,
-    is_own: bool,
 }
 
 impl<'a> Selector<'a> {
-    fn of(entry: &'a AcceptedFinding, keys: &Keys) -> Self {
-        let text = entry.selector();
+    fn of(entry: &'a AcceptedFinding) -> Self {
         Self {
-            is_own: keys.own.accepted.iter().any(|own| own.selector() == text),
+            text: entry.selector(),
             rule: fold(&entry.rule),
             paths: entry.path.as_ref().map(|path| PathPatterns::new(std::slice::from_ref(path))),
-            text,
         }
     }
 
@@ -83,15 +61,21 @@ impl Statements<'_> {
 }
 
 /// `scans` are the results of each SARIF file, by its index among the files.
-pub fn join(scans: Vec<(usize, Vec<Live>)>, statements: &[Statement], tree: &Tree, keys: &Keys) -> Scanned {
-    let entries = keys.all().flat_map(|findings| &findings.accepted);
-    let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry, keys))).collect();
-    let product = OwnProduct { name: keys.name, patterns: &keys.own.products };
+pub fn join(
+    scans: Vec<(usize, Vec<Live>)>,
+    statements: &[Statement],
+    tree: &Tree,
+    keys: &Findings,
+    name: Option<&str>,
+) -> Scanned {
+    let entries = keys.accepted.iter();
+    let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry))).collect();
+    let product = OwnProduct { name, patterns: &keys.products };
     let mut vex = Statements { by_name: HashMap::default(), product, applied: [].into(), overruled: [].into() };
     for statement in statements {
         statement.names.iter().for_each(|name| vex.by_name.entry(fold(name)).or_default().push(statement));
     }
-    let has_identities = !scans.is_empty() && keys.all().any(Findings::compares_with_baseline);
+    let has_identities = !scans.is_empty() && keys.compares_with_baseline();
     let mut members = BTreeMap::<Grade, Vec<(Option<Identity>, Spot)>>::new();
     for (file, results) in &scans {
         let paths = places::paths(results.iter().map(|result| result.detail.uri.as_str()), tree);
@@ -106,7 +90,7 @@ pub fn join(scans: Vec<(usize, Vec<Live>)>, statements: &[Statement], tree: &Tre
                 file: *file,
                 accepted_by: matching.iter().map(|selector| selector.text.clone()).collect(),
                 statement,
-                was_excused: statement.is_some() || matching.iter().any(|selector| selector.is_own),
+                was_excused: statement.is_some() || !matching.is_empty(),
             };
             let spot = Spot { path: path.to_owned(), line: result.detail.line, rule: result.rule.id.clone() };
             members.entry(grade).or_default().push((has_identities.then(|| identity::of(result, path)), spot));

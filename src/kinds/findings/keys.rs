@@ -117,7 +117,7 @@ impl FindingLimits {
 }
 
 impl AcceptedFinding {
-    /// What it matches. The facts name an entry by this, so that they fit the anchor's criteria too.
+    /// What it matches. The facts name an entry by this.
     pub(super) fn selector(&self) -> String {
         match &self.path {
             Some(path) => format!("{} in {path}", self.rule),

@@ -1,10 +1,12 @@
 //! Scanners' findings, in SARIF, and what sets one aside.
 
+mod about;
 pub mod facts;
 pub mod gates;
 mod identity;
 pub mod join;
 pub mod keys;
+pub mod kind;
 mod new;
 mod places;
 pub mod report;

@@ -3,7 +3,8 @@
 use super::facts::Level;
 use super::keys::Class;
 use super::view::{SARIF, View};
-use crate::kinds::shared::keys::figures;
+use crate::kinds::shared::keys::{Figures, figures};
+use crate::words::{count, list};
 
 figures! {
     /// SARIF results by level, less those that are suppressed, accepted or set aside by VEX.
@@ -20,4 +21,15 @@ pub fn of(view: &View) -> Option<Findings> {
     let [error, warning, note] =
         [Level::Error, Level::Warning, Level::Note].map(|level| view.live(Class::Level(level)));
     Some(Findings { error, warning, note })
+}
+
+impl Figures for Option<Findings> {
+    fn is_left_out(&self) -> bool {
+        false
+    }
+
+    fn in_words(&self) -> Option<String> {
+        let Findings { error, warning, note } = self.as_ref()?;
+        Some(list([count(error, "error"), count(warning, "warning"), count(note, "note")]))
+    }
 }

@@ -108,7 +108,9 @@ impl Content for Vec<Statement> {
     }
 }
 
-fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), Problem> {
+/// Every statement, whatever its status.
+pub fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), Problem> {
+    report.format = Some(FORMAT.name);
     let bytes = stream.whole(limits::VEX_BYTES, "split it into several files")?;
     report.keep_json(&bytes)?;
     let document: Document = serde_json::from_slice(&bytes).map_err(|error| invalid_json("OpenVEX", &error))?;

@@ -18,7 +18,7 @@ use crate::repo::Change;
 use crate::words::count;
 
 /// The findings reports that are not K11's.
-pub const SARIF: Reads = Reads { kind: EvidenceKind::Findings, format: Some("sarif") };
+pub const SARIF: Reads = Reads { kind: EvidenceKind::FINDINGS, format: Some("sarif") };
 
 /// This check's findings, with what could set one aside and what they are compared with.
 pub struct View<'a> {

@@ -12,7 +12,7 @@ use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 
 const fn reads(report: &'static str) -> Reads {
-    Reads { kind: EvidenceKind::Findings, format: Some(report) }
+    Reads { kind: EvidenceKind::FINDINGS, format: Some(report) }
 }
 
 /// One kind of K11 report.
@@ -86,7 +86,7 @@ pub fn named_in(pattern: &str) -> Option<Reads> {
 /// Each kind of K11 report is one file, so a kind that was read does not miss a pattern that does
 /// not name it. Scans may be many.
 pub fn name_formats(absent: &mut [Absent]) {
-    for absent in absent.iter_mut().filter(|absent| absent.input == EvidenceKind::Findings) {
+    for absent in absent.iter_mut().filter(|absent| absent.input == EvidenceKind::FINDINGS) {
         absent.format = Some(named_in(&absent.pattern).unwrap_or(SARIF).name().to_owned());
     }
 }

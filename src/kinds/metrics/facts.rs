@@ -4,6 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::Source;
 
+use crate::kinds::shared::stored::stored;
+
+stored! {
+    /// What the metrics of one check read.
+    pub struct Facts {
+        pub measured: Vec<Measured> as "metrics",
+    }
+}
+
 /// What one entry of the criteria read from all its files.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Measured {

@@ -19,7 +19,7 @@ const METRIC: Declaration = Declaration {
     title: "Metric",
     runs: Runs::IfStated("metrics"),
     effect: Effect::Block,
-    reads: Some(Reads::any(EvidenceKind::Metrics)),
+    reads: Some(Reads::any(EvidenceKind::METRICS)),
     version: 1,
     rule: "Each series is within `min` and `max`; one that moved past `maxRise` or `maxFall`, and past its spread, only needs a person: `metric:<id>`.",
 };

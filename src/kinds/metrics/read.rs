@@ -31,12 +31,7 @@ impl Content for Vec<Reading> {
 }
 
 /// `start` is the text at the start of the stream.
-pub fn read(
-    stream: Stream,
-    start: &str,
-    sources: &[&Source],
-    report: &mut Report<Vec<Reading>>,
-) -> Result<(), Problem> {
+pub fn read(stream: Stream, start: &str, sources: &[Source], report: &mut Report<Vec<Reading>>) -> Result<(), Problem> {
     let mut bytes = Vec::new();
     if sources.iter().any(|source| source.format != Some(MetricFormat::Size)) {
         bytes = stream.whole(limits::METRICS_BYTES, "leave the raw samples out")?;
@@ -46,7 +41,7 @@ pub fn read(
         report.keep_json(&bytes)?;
         json = serde_json::from_slice(&bytes).map_err(|error| invalid_json("JSON", &error))?;
     }
-    for &source in sources {
+    for source in sources {
         let format = source.format.or(recognise(start)).filter(|_| source.select.is_none());
         let series = match (&source.select, format) {
             (Some(path), _) => select(path, &json),

@@ -2,7 +2,8 @@
 
 use super::facts::amount;
 use super::gates::View;
-use crate::kinds::shared::keys::figures;
+use crate::kinds::shared::keys::{Figures, figures};
+use crate::words::some_of;
 
 /// Of each metric. The summary is signed, and the facts hold the rest.
 const MOST_SERIES: usize = 20;
@@ -46,4 +47,15 @@ pub fn of(view: &View) -> Vec<Figure> {
         }
     }
     figures
+}
+
+impl Figures for Vec<Figure> {
+    fn is_left_out(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn in_words(&self) -> Option<String> {
+        let figures: Vec<_> = self.iter().map(|figure| format!("{} {}", figure.name(), figure.amount())).collect();
+        (!figures.is_empty()).then(|| some_of(&figures))
+    }
 }

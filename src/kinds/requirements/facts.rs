@@ -4,6 +4,15 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::shared::stored::stored;
+
+stored! {
+    /// What the lists of one check hold.
+    pub struct Facts {
+        pub listed: Vec<Requirement> as "requirements",
+    }
+}
+
 /// One id from the list, linked to its tests.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Requirement {

@@ -7,9 +7,8 @@ use foldhash::HashMap;
 
 use super::facts::Requirement;
 use crate::evidence::Tree;
-use crate::kinds::tests::facts::{TestGroup, test_id};
+use crate::kinds::tests::facts::{Label, TestGroup, test_id};
 use crate::kinds::tests::names::{stored_class, stored_name};
-use crate::kinds::tests::report::Label;
 use crate::words::fold;
 
 /// The most words of an id that a name is searched for.

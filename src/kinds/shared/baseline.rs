@@ -40,7 +40,16 @@ pub enum Against<'a, T> {
     },
 }
 
-impl<T> Against<'_, T> {
+impl<'a, T> Against<'a, T> {
+    /// Keeps only a part of the facts.
+    pub fn map<U>(self, part: impl FnOnce(T) -> U) -> Against<'a, U> {
+        match self {
+            Self::Missing => Against::Missing,
+            Self::NoneExpected => Against::NoneExpected,
+            Self::Found { name, facts } => Against::Found { name, facts: part(facts) },
+        }
+    }
+
     /// Runs `compare` with the baseline's name and facts, if there is a baseline.
     pub fn compare(&self, gate: Gate, compare: impl FnOnce(Gate, &str, &T) -> Gate) -> Gate {
         match self {

@@ -50,7 +50,7 @@ impl Reads {
 
     /// As `evidence.kinds` and `evidence.triggers` call it.
     pub fn name(self) -> &'static str {
-        self.format.unwrap_or(self.kind.name())
+        self.format.unwrap_or(self.kind.0.name)
     }
 
     /// The files that were read as this kind, and in this format if it names one.

@@ -62,3 +62,30 @@ pub fn reordered(now: &mut Vec<String>, before: &Vec<String>) {
 pub fn fewer_words(now: &mut Option<Vec<String>>, before: &Option<Vec<String>>, default: &[&str]) {
     undo_if(holds_all(&folded_or(before, default), &folded_or(now, default)), now, before);
 }
+
+/// What one more item in a list does to a release.
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Stricter,
+    Looser,
+    Neither,
+}
+
+impl Direction {
+    /// One more report is one more demand, unless it can make up for the others in a share.
+    pub fn of_more(can_dilute: bool) -> Self {
+        if can_dilute { Self::Neither } else { Self::Stricter }
+    }
+
+    /// The list as it was before, if the edit is provably no looser, and otherwise as it is now.
+    pub fn undone(self, now: &[String], before: &[String]) -> Vec<String> {
+        let undo = match self {
+            Self::Stricter => longer,
+            Self::Looser => shorter,
+            Self::Neither => reordered,
+        };
+        let mut list = now.to_vec();
+        undo(&mut list, &before.to_vec());
+        list
+    }
+}

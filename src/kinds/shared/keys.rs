@@ -30,6 +30,14 @@ macro_rules! figures {
     )*};
 }
 
+/// A kind's headline figures, or the lack of them.
+pub trait Figures {
+    /// Whether JSON is to have no key for them. A new kind's must be left out when they are absent.
+    fn is_left_out(&self) -> bool;
+    /// For one line of a report. `None` if nothing was measured.
+    fn in_words(&self) -> Option<String>;
+}
+
 pub(crate) use {entries, figures, sections};
 
 /// A stated list or its default, folded.

@@ -183,7 +183,7 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
 }
 
 /// Names the tests that needed a retry in more than one recent run.
-pub(super) fn retry_note(view: &View) -> Option<String> {
+pub fn retry_note(view: &View) -> Option<String> {
     let recent: Vec<HashSet<&String>> =
         view.earlier_runs.iter().take(RECENT_RUNS).map(|run| run.troubles.flaky.iter().collect()).collect();
     let now: Vec<_> = view.run.with(Outcome::Flaky).map(Test::id).collect();

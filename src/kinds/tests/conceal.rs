@@ -2,27 +2,41 @@
 
 use std::borrow::Cow;
 
-use super::facts::{TestGroup, test_id};
+use rayon::prelude::*;
+
+use super::facts::{Facts, TestGroup, test_id};
 use super::names::{stored_class, stored_name, without_machine_paths};
 use super::pattern::{HiddenMatches, Pattern};
 
+/// `patterns` are all that gates will hold against these names. `tracked` is the commit's paths, sorted.
+pub fn conceal<'a>(facts: &mut Facts, tracked: &'a [&'a str], patterns: &[&'a str]) {
+    let earlier = facts.history.iter_mut().flat_map(|run| &mut run.tests);
+    let groups: Vec<_> = facts.groups.iter_mut().chain(earlier).collect();
+    let conceal_group = |mut concealer: Concealer<'a>, group: &mut TestGroup| {
+        concealer.conceal(group);
+        concealer
+    };
+    let concealers: Vec<_> = groups.into_par_iter().fold(|| Concealer::new(tracked, patterns), conceal_group).collect();
+    concealers.into_iter().for_each(|concealer| facts.hidden_matches.absorb(concealer.hidden_matches));
+    facts.labels = Vec::new();
+}
+
 /// Takes machine paths and parameters out of names, and remembers which patterns needed them.
-pub struct Concealer<'a> {
+struct Concealer<'a> {
     /// The commit's paths, sorted.
     tracked: &'a [&'a str],
     patterns: Vec<Pattern<'a>>,
-    pub hidden_matches: HiddenMatches,
+    hidden_matches: HiddenMatches,
 }
 
 impl<'a> Concealer<'a> {
-    /// `patterns` are all that gates will hold against these names.
-    pub fn new(tracked: &'a [&'a str], patterns: &[&'a str]) -> Self {
+    fn new(tracked: &'a [&'a str], patterns: &[&'a str]) -> Self {
         let patterns = patterns.iter().copied().map(Pattern::new).collect();
         Self { tracked, patterns, hidden_matches: HiddenMatches::default() }
     }
 
     /// Rewrites the group's names in place, and notes the patterns that matched only what was taken out.
-    pub fn conceal(&mut self, group: &mut TestGroup) {
+    fn conceal(&mut self, group: &mut TestGroup) {
         let whole_class = group.class.clone();
         for name in group.suites.iter_mut().chain([&mut group.class]) {
             if let Cow::Owned(stored) = stored_class(name, self.tracked) {

@@ -4,8 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::pattern::HiddenMatches;
 use crate::digest::Digest;
 use crate::evidence::facts::is_default;
+use crate::kinds::shared::stored::stored;
+
+stored! {
+    /// What the test reports of one check say.
+    pub struct Facts {
+        pub groups: Vec<TestGroup> as "tests",
+        /// The runs given with `--history`, newest first.
+        pub history: Vec<HistoryRun> as "history",
+        pub hidden_matches: HiddenMatches as "hiddenMatches",
+        /// Until the names are concealed.
+        pub labels: Vec<Label>,
+    }
+}
 
 /// Worst last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -122,4 +136,12 @@ pub struct Failure {
 /// `class > name`.
 pub fn test_id(class: &str, name: &str) -> String {
     if class.is_empty() { name.to_owned() } else { format!("{class} > {name}") }
+}
+
+/// A test's property called `requirement`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Label {
+    pub class: String,
+    pub name: String,
+    pub requirements: String,
 }

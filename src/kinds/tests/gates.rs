@@ -12,7 +12,7 @@ use crate::kinds::shared::gate::{Gate, Item};
 use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
-pub use baseline::RECENT_RUNS;
+pub use baseline::{RECENT_RUNS, retry_note};
 pub use risks::{RISK, trace as trace_risks};
 
 /// Every gate on tests, whether or not the criteria state it.
@@ -129,7 +129,7 @@ const UNEXPLAINED_FAILURES: Declaration = Declaration {
     runs: Runs::IfStated("tests.noUnexplainedFailures"),
     effect: Effect::Block,
     reads: Some(TESTS),
-    version: 1,
+    version: 2,
     rule: "No failure outside `explained` in the last `lastRuns` runs, this one included.",
 };
 
@@ -138,14 +138,14 @@ fn unexplained_failures<'k, 'v>(rule: &'k NoUnexplainedFailures) -> Check<'k, Vi
     UNEXPLAINED_FAILURES.check(requirement, move |view: &View, gate| {
         let wanted = usize::try_from(rule.last_runs.saturating_sub(1)).unwrap_or(usize::MAX);
         let mut items = unexplained_in(view.run, rule, view);
+        // Two accounts of the same past. Either may show enough runs, and neither may hide a failure.
         let mut whole_runs = 0;
-        for PastRun { name, failures, is_whole } in past_runs(view, rule, wanted) {
-            items.extend(failures.into_iter().map(|item| Item {
-                text: format!("{}, in {name}", item.text),
-                subject: None,
-                ..item
-            }));
-            whole_runs += usize::from(is_whole);
+        for past in [recorded_runs(view, rule, wanted), given_runs(view, rule, wanted)] {
+            whole_runs = whole_runs.max(past.iter().filter(|run| run.is_whole).count());
+            for PastRun { name, failures, .. } in past {
+                let in_run = |item: Item| Item { text: format!("{}, in {name}", item.text), subject: None, ..item };
+                items.extend(failures.into_iter().map(in_run));
+            }
         }
         if items.is_empty() && whole_runs < wanted {
             let found = format!("only {} of {}", whole_runs + 1, count(rule.last_runs, "whole run"));
@@ -167,30 +167,26 @@ fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<I
     run.with(Outcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
 }
 
-/// Those of `--history`, or else the recorded ones.
-fn past_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
-    let mut past = Vec::new();
-    let Some(history) = &view.history else {
-        let explained = view.patterns(&rule.explained);
-        for run in view.earlier_runs.iter().take(wanted) {
-            let mut failures = view.unaccepted(run);
-            failures.retain(|(id, failure)| !explained.iter().any(|pattern| failure.matches(id, pattern)));
-            let failures = failures.into_iter().map(|(id, _)| id.clone().into()).collect();
-            past.push(PastRun { name: &run.name, failures, is_whole: !run.troubles.partial });
-        }
-        return past;
-    };
-    for given in history.runs.iter().take(wanted) {
-        let run = Run::of(Reported { groups: &given.tests, ..view.run.reported }, view.keys, view.now);
-        let is_whole = !history.is_partial && run.executed() > 0;
-        past.push(PastRun { name: &given.name, failures: unexplained_in(&run, rule, view), is_whole });
+fn recorded_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
+    let (mut past, explained) = (Vec::new(), view.patterns(&rule.explained));
+    for run in view.earlier_runs.iter().take(wanted) {
+        let mut failures = view.unaccepted(run);
+        failures.retain(|(id, failure)| !explained.iter().any(|pattern| failure.matches(id, pattern)));
+        let failures = failures.into_iter().map(|(id, _)| id.clone().into()).collect();
+        past.push(PastRun { name: &run.name, failures, is_whole: !run.troubles.partial });
     }
     past
 }
 
-/// The accepted failures, then the tests that keep needing a retry.
-pub fn notes(view: &View) -> Vec<String> {
-    accepted_failures(view).into_iter().chain(baseline::retry_note(view)).collect()
+/// Those of `--history`.
+fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
+    let mut past = Vec::new();
+    for given in view.history.runs.iter().take(wanted) {
+        let run = Run::of(Reported { groups: &given.tests, ..view.run.reported }, view.keys, view.now);
+        let is_whole = !view.history.is_partial && run.executed() > 0;
+        past.push(PastRun { name: &given.name, failures: unexplained_in(&run, rule, view), is_whole });
+    }
+    past
 }
 
 /// Every accepted failure is listed, whether it is in force, expired or idle.

@@ -3,20 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::Witness;
-use super::conceal::Concealer;
-use super::facts::{HistoryRun, Outcome, TestGroup};
-use super::pattern::HiddenMatches;
-use super::report::{Label, Tests};
+use super::facts::{Facts, HistoryRun, Outcome, TestGroup};
+use super::report::Tests;
+use crate::evidence::EvidenceKind;
 use crate::evidence::facts::{Files, Problem};
-use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::shared::stored;
 
-/// One test report, by its index among the files.
-pub struct Read {
-    pub file: usize,
-    /// Which `--history` path it lies under. The oldest is 0.
-    pub history_run: Option<usize>,
-    pub content: Tests,
-}
+type Read = stored::Read<Tests>;
 
 /// A findings report, by its index among the files.
 pub struct Scan {
@@ -24,38 +17,12 @@ pub struct Scan {
     pub has_judged_finding: bool,
 }
 
-/// The tests of one check, with names that are still whole and may not be stored.
-pub struct Joined {
-    pub tests: Vec<TestGroup>,
-    pub labels: Vec<Label>,
-    /// The runs of `--history`, newest first.
-    history: Vec<HistoryRun>,
-}
-
-/// The tests of one check, with names that are fit to be stored.
-pub struct Concealed {
-    pub tests: Vec<TestGroup>,
-    pub history: Vec<HistoryRun>,
-    pub hidden_matches: HiddenMatches,
-}
-
-impl Joined {
-    /// `patterns` are all that gates will hold against the tests' names.
-    pub fn conceal(self, tree: &Tree, patterns: &[&str]) -> Concealed {
-        let Self { mut tests, mut history, .. } = self;
-        let mut concealer = Concealer::new(&tree.paths, patterns);
-        let earlier = history.iter_mut().flat_map(|run| &mut run.tests);
-        tests.iter_mut().chain(earlier).for_each(|group| concealer.conceal(group));
-        Concealed { tests, history, hidden_matches: concealer.hidden_matches }
-    }
-}
-
 /// Sorts the reports into this run and those of `--history`, and marks in `files` those that show a broken run.
-pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
+pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Facts {
     // `None` is this run.
     let mut runs = BTreeMap::<Option<usize>, Vec<Read>>::new();
     for read in reports {
-        let is_earlier = files[read.file].read_as == Some(EvidenceKind::History);
+        let is_earlier = files[read.file].read_as == Some(EvidenceKind::HISTORY);
         runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
     }
     let (mut tests, mut labels, mut history) = (Vec::new(), Vec::new(), Vec::new());
@@ -75,7 +42,7 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Joined {
             (Some(_), None) => {}
         }
     }
-    Joined { tests, labels, history }
+    Facts { groups: tests, labels, history, ..Facts::default() }
 }
 
 /// Counts a class once, where the same job also wrote it as JUnit.
@@ -88,7 +55,7 @@ fn drop_copies(reports: &mut [Read], files: &Files) {
     for read in &originals {
         classes.extend(read.content.groups.iter().map(|group| (&files[read.file].job, &group.class)));
     }
-    for Read { file, content, .. } in &mut copies {
+    for stored::Read { file, content, .. } in &mut copies {
         content.tells_of_failure |= content.has_failure();
         content.groups.retain(|group| !classes.contains(&(&files[*file].job, &group.class)));
     }
@@ -98,7 +65,7 @@ fn drop_copies(reports: &mut [Read], files: &Files) {
 fn find_gaps(reports: &[Read], files: &mut Files) {
     let has_any_test = reports.iter().any(|read| !read.content.is_empty() && read.content.command.is_none());
     let has_any_failure = reports.iter().any(|read| read.content.has_failure());
-    for Read { file, content, .. } in reports {
+    for stored::Read { file, content, .. } in reports {
         let entry = &mut files.0[*file];
         // Maven, Gradle and Ant write a file for each class, even one that has no test of its own.
         let is_for_a_class = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with("TEST-"));
@@ -117,7 +84,7 @@ fn find_gaps(reports: &[Read], files: &mut Files) {
 /// Holds each wrapped command against the other reports of its run.
 fn weigh_commands(reports: &mut [Read], scans: &[Scan], files: &mut Files) {
     let mut witnesses = Vec::new();
-    for Read { file, content, .. } in reports.iter() {
+    for stored::Read { file, content, .. } in reports.iter() {
         witnesses.push(Witness { file: &files[*file], holds_tests: true, shows_fault: content.has_failure() });
     }
     for scan in scans {

@@ -1,5 +1,6 @@
 //! Test results.
 
+mod about;
 mod baseline;
 pub mod command;
 mod conceal;
@@ -9,6 +10,7 @@ pub mod formats;
 pub mod gates;
 pub mod join;
 pub mod keys;
+pub mod kind;
 pub mod names;
 pub mod pattern;
 pub mod report;

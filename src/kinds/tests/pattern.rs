@@ -20,6 +20,11 @@ impl HiddenMatches {
         }
     }
 
+    /// Takes in those that another thread noted.
+    pub(super) fn absorb(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(pattern, names)| self.0.entry(pattern).or_default().extend(names));
+    }
+
     /// One that also matches the stored names that were noted for this text.
     pub fn pattern<'a>(&'a self, text: &'a str) -> Pattern<'a> {
         Pattern { hidden_matches: self.0.get(text), ..Pattern::new(text) }

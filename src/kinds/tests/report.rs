@@ -1,7 +1,7 @@
 //! What a reader takes from one test report.
 
 use super::command::Command;
-use super::facts::{Case, Outcome, TestGroup};
+use super::facts::{Case, Label, Outcome, TestGroup};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
@@ -21,13 +21,6 @@ pub struct Tests {
     /// Its producer writes the same results as JUnit too, and then those count.
     pub may_be_copy: bool,
     pub labels: Vec<Label>,
-}
-
-/// A test's property called `requirement`.
-pub struct Label {
-    pub class: String,
-    pub name: String,
-    pub requirements: String,
 }
 
 impl Tests {

@@ -134,7 +134,7 @@ impl<'a> Run<'a> {
         let accepted = tests.extract_if(.., |test| live.iter().any(|each| each.covers(test, files))).collect();
         let mut counts = [0; 4];
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
-        let reports = files.read_as(EvidenceKind::Junit);
+        let reports = files.read_as(EvidenceKind::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
         Self { reported, tests, accepted, wrappers, unlisted_skips, counts, extent }
     }

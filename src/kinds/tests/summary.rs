@@ -3,7 +3,7 @@
 use super::facts::Outcome;
 use super::view::View;
 use crate::evidence::EvidenceKind;
-use crate::kinds::shared::keys::figures;
+use crate::kinds::shared::keys::{Figures, figures};
 
 figures! {
     /// How many tests ended in each way.
@@ -20,7 +20,7 @@ figures! {
 
 /// A file that could not be read measured nothing, which is not the same as finding nothing.
 pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
-    let mut reports = files.read_as(EvidenceKind::Junit);
+    let mut reports = files.read_as(EvidenceKind::JUNIT);
     let was_read = reports.any(|file| file.problem.as_ref().is_none_or(|problem| problem.line.is_none()));
     if !was_read && run.all().next().is_none() {
         return None;
@@ -34,4 +34,15 @@ pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
         skipped,
         flaky: run.count(Outcome::Flaky),
     })
+}
+
+impl Figures for Option<Tests> {
+    fn is_left_out(&self) -> bool {
+        false
+    }
+
+    fn in_words(&self) -> Option<String> {
+        let Tests { passed, failed, skipped, flaky, .. } = self.as_ref()?;
+        Some(format!("{passed} passed, {failed} failed, {skipped} skipped, {flaky} flaky"))
+    }
 }

@@ -14,7 +14,7 @@ use crate::kinds::shared::declaration::Reads;
 use crate::kinds::shared::gate::Item;
 
 /// Test results in any format, not only JUnit.
-pub const TESTS: Reads = Reads::any(EvidenceKind::Junit);
+pub const TESTS: Reads = Reads::any(EvidenceKind::JUNIT);
 pub(super) const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
 
 /// This run's tests, with the earlier runs that they are compared with.
@@ -22,8 +22,7 @@ pub struct View<'a> {
     pub keys: &'a Tests,
     pub files: &'a Files,
     pub run: &'a Run<'a>,
-    /// `None` without `--history`.
-    pub history: Option<GivenHistory<'a>>,
+    pub history: GivenHistory<'a>,
     /// The recorded runs, nearest first.
     pub earlier_runs: &'a [EarlierRun],
     pub baseline: Against<'a, Reported<'a>>,
@@ -32,7 +31,7 @@ pub struct View<'a> {
     pub now: Timestamp,
 }
 
-/// The runs given with `--history`, which `unexplained-failures` takes in place of the recorded ones.
+/// The runs given with `--history`, which `unexplained-failures` takes beside the recorded ones.
 pub struct GivenHistory<'a> {
     /// Newest first.
     pub runs: &'a [HistoryRun],

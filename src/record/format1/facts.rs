@@ -27,11 +27,14 @@ impl From<Facts> for kinds::Facts {
     fn from(old: Facts) -> Self {
         Self {
             files: live::Files(convert(old.files)),
-            tests: convert(old.tests),
-            coverage: convert(old.coverage),
-            defects: convert(old.defects),
-            findings: convert(old.findings),
-            history: convert(old.history),
+            tests: tests::facts::Facts {
+                groups: convert(old.tests),
+                history: convert(old.history),
+                ..Default::default()
+            },
+            coverage: coverage::facts::Facts { covered: convert(old.coverage), ..Default::default() },
+            defects: defects::facts::Facts { rows: convert(old.defects), ..Default::default() },
+            findings: findings::facts::Facts { counts: convert(old.findings), ..Default::default() },
             absent: convert(old.absent),
             ..Self::default()
         }
@@ -52,12 +55,12 @@ enum Input {
 impl From<Input> for evidence::EvidenceKind {
     fn from(old: Input) -> Self {
         match old {
-            Input::Junit => Self::Junit,
-            Input::Coverage => Self::Coverage,
-            Input::Defects => Self::Defects,
-            Input::Findings => Self::Findings,
-            Input::History => Self::History,
-            Input::Required => Self::Required,
+            Input::Junit => Self::JUNIT,
+            Input::Coverage => Self::COVERAGE,
+            Input::Defects => Self::DEFECTS,
+            Input::Findings => Self::FINDINGS,
+            Input::History => Self::HISTORY,
+            Input::Required => Self::REQUIRED,
         }
     }
 }

@@ -10,7 +10,6 @@ use serde_json::Value;
 use super::facts::{Absent, Facts, convert};
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::evidence::EvidenceKind;
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
 use crate::{gates, kinds, repo};
 
@@ -56,8 +55,7 @@ impl Inputs {
 fn stale_reports(facts: &kinds::Facts, code_time: Option<Timestamp>) -> Vec<Stale> {
     let mut stale = Vec::new();
     for (file, entry) in facts.files.iter().enumerate() {
-        let counts =
-            matches!(entry.read_as, Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings));
+        let counts = entry.read_as.is_some_and(|role| role.can_be_stale);
         if counts && Some(entry.modified) < code_time {
             stale.push(Stale { file, cause: Staleness::OlderThanCode });
         }

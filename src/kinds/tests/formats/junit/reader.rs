@@ -9,8 +9,8 @@ use crate::evidence::facts::Problem;
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
-use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{Label, TestName, Tests};
+use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::report::{TestName, Tests};
 
 struct Suite {
     /// The values of its own properties called `requirement`.

@@ -95,7 +95,7 @@ pub(super) fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFi
     if reports.iter().any(|file| file.kind == "junit" && file.path.contains("TEST-")) {
         reports.retain(|file| file.kind != "testng");
     }
-    if kind == EvidenceKind::Coverage {
+    if kind == EvidenceKind::COVERAGE {
         // One tool often writes the same coverage in several formats, and lcov says the most.
         let mut best = BTreeMap::new();
         for file in &reports {
@@ -112,9 +112,8 @@ pub(super) fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFi
 /// A tracker's export and a K11 report stand alone, among files of the same ending that are no reports.
 pub fn stands_alone(file: &EvidenceFile) -> bool {
     match file.read_as {
-        Some(EvidenceKind::Defects | EvidenceKind::Requirements | EvidenceKind::Vex) => true,
-        Some(EvidenceKind::Junit) => ending(&file.path) == "json",
-        Some(EvidenceKind::Findings) => file.kind != SARIF.name() || ending(&file.path) == "json",
-        _ => false,
+        Some(role) if role == EvidenceKind::JUNIT => ending(&file.path) == "json",
+        Some(role) if role == EvidenceKind::FINDINGS => file.kind != SARIF.name() || ending(&file.path) == "json",
+        role => role.is_some_and(|role| !role.can_be_stale),
     }
 }

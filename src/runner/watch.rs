@@ -6,8 +6,6 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use crate::actions::environment::Environment;
-use crate::actions::workspace::{Choice, Workspace};
 use crate::evidence::hash_file;
 use crate::kinds::tests::command::{Command, Ending};
 
@@ -16,18 +14,13 @@ const CLOCK_TICK: Duration = Duration::from_millis(11);
 
 /// Compares the times of the test and findings reports before and after a command.
 pub struct Watch {
-    /// `None` where there are no settings to be read. Then only the times tell.
-    workspace: Option<Workspace>,
+    /// Lists them. With no settings it finds none, and then only the times tell.
+    pub named: Box<dyn Fn() -> BTreeSet<PathBuf>>,
 }
 
 impl Watch {
-    /// Watches what the `inputs` of any project match.
-    pub fn new(environment: &Environment) -> Self {
-        Self { workspace: Workspace::open(environment, &Choice::default()).ok() }
-    }
-
     fn reports(&self) -> BTreeMap<PathBuf, Option<SystemTime>> {
-        let named = self.workspace.iter().flat_map(|workspace| workspace.named_by_any_project(&workspace.top));
+        let named = (self.named)().into_iter();
         let modified = |path: &Path| path.symlink_metadata().and_then(|metadata| metadata.modified()).ok();
         named.map(|path| (path.clone(), modified(&path))).collect()
     }

@@ -5,9 +5,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use crate::evidence::limits;
+use crate::kinds::findings::kind::scan_has_errors;
+use crate::kinds::read_tests_only;
 use crate::kinds::tests::facts::{Outcome, TestGroup};
 use crate::kinds::tests::names::stored_name;
-use crate::kinds::{read_tests_only, scan_has_errors};
 
 /// A folder, or all the folders that differ from it in one name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use crate::actions::bump;
 use crate::criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Staleness;
@@ -12,6 +11,13 @@ use crate::repo::{Checkout, Id, Move, MoveKind, Repo, Stamp};
 
 /// After more moves of HEAD than this, a file that was written again counts as changed.
 const MOST_MOVES: usize = 500;
+
+/// A bump that lies between the code that was tested and the working tree.
+pub struct Since {
+    /// The commit before it. That is HEAD itself while the bump is not committed.
+    pub base: Id,
+    pub paths: BTreeSet<String>,
+}
 
 /// When a report was made.
 #[derive(Clone, Copy)]
@@ -64,7 +70,7 @@ pub struct Timeline<'a> {
     commit: Id,
     committed: Timestamp,
     checkout: &'a Checkout,
-    bump: Option<&'a bump::Since>,
+    bump: Option<&'a Since>,
     /// Tracked files that are evidence, and so not code.
     evidence: BTreeSet<&'a str>,
     first_report: Timestamp,
@@ -89,7 +95,7 @@ impl<'a> Timeline<'a> {
         repo: &'a Repo,
         commit: Id,
         checkout: &'a Checkout,
-        bump: Option<&'a bump::Since>,
+        bump: Option<&'a Since>,
         evidence: BTreeSet<&'a str>,
         reports: &[Timestamp],
     ) -> Result<Self> {

@@ -26,7 +26,6 @@ use crate::versions::TagPattern;
 use crate::words::some_of;
 
 const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
-const REPORT_ENDINGS: [&str; 9] = ["xml", "trx", "info", "lcov", "out", "csv", "sarif", "json", "txt"];
 /// Folders of dependencies, build products and sample data.
 const NOT_REPORTS: [&str; 14] = [
     ".git",
@@ -62,16 +61,18 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
         .max_depth(8)
         .into_iter()
         .filter_entry(|entry| entry.depth() == 0 || !NOT_REPORTS.iter().any(|name| entry.file_name() == *name));
-    let files = entries.flatten().filter(|entry| {
-        entry.file_type().is_file() && REPORT_ENDINGS.contains(&ending(&entry.file_name().to_string_lossy()))
-    });
+    // Go writes its benchmarks as plain text.
+    let endings = [crate::kinds::endings(), vec!["txt"]].concat();
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file() && endings.contains(&ending(&entry.file_name().to_string_lossy())));
     let selection = Selection {
         files: files.take(limits::FILES).map(|entry| (entry.into_path(), Picked::default())).collect(),
         ..Default::default()
     };
     let (criteria, tree) =
         (Criteria::default(), Tree { checkout: Some(top), paths: paths.to_vec(), ..Default::default() });
-    let keys = criteria.for_reading(None);
+    let keys = criteria.for_kinds();
     Collected::read(selection, &keys).into_facts(top, &tree, &keys).0
 }
 
@@ -79,10 +80,10 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
 fn recipes(ecosystems: &[&Ecosystem], facts: &Facts) -> Vec<(EvidenceKind, Recipe)> {
     let mut recipes = Vec::new();
     for ecosystem in ecosystems {
-        recipes.extend([(EvidenceKind::Junit, ecosystem.tests), (EvidenceKind::Coverage, ecosystem.coverage)]);
+        recipes.extend([(EvidenceKind::JUNIT, ecosystem.tests), (EvidenceKind::COVERAGE, ecosystem.coverage)]);
     }
     if recipes.is_empty() {
-        recipes.push((EvidenceKind::Junit, ecosystems::ANY_TESTS));
+        recipes.push((EvidenceKind::JUNIT, ecosystems::ANY_TESTS));
     }
     recipes.retain(|(kind, _)| facts.files.read_as(*kind).next().is_none());
     recipes
@@ -107,7 +108,7 @@ fn input_patterns(
 ) -> BTreeMap<EvidenceKind, Vec<String>> {
     let mut reports = BTreeMap::<EvidenceKind, Vec<&str>>::new();
     // Each metric names its own file.
-    for kind in EvidenceKind::REPORTS.into_iter().filter(|&kind| kind != EvidenceKind::Metrics) {
+    for kind in crate::kinds::reports().filter(|&kind| kind != EvidenceKind::METRICS) {
         reports.insert(kind, worth_reading(seen, kind).iter().map(|file| file.path.as_str()).collect());
     }
     for (kind, recipe) in planned {
@@ -126,18 +127,18 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starte
     let mut planned = recipes(&ecosystems, &facts);
     let commands = how_to_write(&planned, paths);
     // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
-    let comes_with_tests = facts.files.read_as(EvidenceKind::Junit).next().is_none()
+    let comes_with_tests = facts.files.read_as(EvidenceKind::JUNIT).next().is_none()
         && ecosystems.iter().all(|ecosystem| ecosystem.tests.command == ecosystem.coverage.command);
-    planned.retain(|(kind, _)| *kind == EvidenceKind::Junit || comes_with_tests);
+    planned.retain(|(kind, _)| *kind == EvidenceKind::JUNIT || comes_with_tests);
     let inputs = input_patterns(&facts.files, &planned, paths);
 
     let found = inputs.iter().filter(|(kind, _)| facts.files.read_as(**kind).next().is_some());
     let mut advice: Vec<_> =
-        found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.name(), some_of(patterns))).collect();
-    let metrics: Vec<_> = facts.files.read_as(EvidenceKind::Metrics).map(|file| &file.path).collect();
+        found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.0.name, some_of(patterns))).collect();
+    let metrics: Vec<_> = facts.files.read_as(EvidenceKind::METRICS).map(|file| &file.path).collect();
     advice.extend((!metrics.is_empty()).then(|| format!("Found metrics: {}", some_of(&metrics))));
     advice.extend(commands);
-    if !inputs.contains_key(&EvidenceKind::Coverage) {
+    if !inputs.contains_key(&EvidenceKind::COVERAGE) {
         advice.push("No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".into());
     }
     let mut totals = Criteria::default();
@@ -194,7 +195,7 @@ fn project(package: &Package, inputs: &BTreeMap<EvidenceKind, Vec<String>>, seen
         let within = |folder| patterns.iter().filter_map(move |pattern| narrowed(pattern, folder, seen));
         let own: Vec<_> = package.folders.iter().flat_map(|folder| within(folder.as_str())).collect();
         if !own.is_empty() {
-            project["inputs"][kind.name()] = json!(own);
+            project["inputs"][kind.0.name] = json!(own);
         }
     }
     project
@@ -215,11 +216,11 @@ fn criteria(
         "$comment": REVIEW,
         "name": top.file_name().unwrap_or_default().to_string_lossy(),
         "release": release,
-        "inputs": inputs.iter().map(|(input, patterns)| (input.name().to_owned(), json!(patterns))).collect::<Map<_, _>>(),
+        "inputs": inputs.iter().map(|(input, patterns)| (input.0.name.to_owned(), json!(patterns))).collect::<Map<_, _>>(),
         "tests": { "minPassRate": 100, "maxSkippedShare": (skipped + 10).min(100), "maxFlaky": 0 },
     });
     let mut baseline = json!({ "maxNewFailures": 0, "maxMissingShare": 5, "noVanishedFailures": true });
-    if inputs.contains_key(&EvidenceKind::Coverage) {
+    if inputs.contains_key(&EvidenceKind::COVERAGE) {
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
@@ -232,7 +233,7 @@ fn criteria(
         criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0,
             "highest": 0 }, "otherSeverities": others, "maxAgeHours": DEFECTS_MAX_AGE_HOURS });
     }
-    let has = |kind: &str| facts.files.read_as(EvidenceKind::Findings).any(|file| file.kind == kind);
+    let has = |kind: &str| facts.files.read_as(EvidenceKind::FINDINGS).any(|file| file.kind == kind);
     if has("sarif") {
         criteria["findings"] = measures::findings(facts, summary);
     }

@@ -6,3 +6,4 @@ mod timeline;
 mod untracked;
 
 pub use examine::{Examiner, Head};
+pub use timeline::Since;

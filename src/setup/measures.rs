@@ -12,7 +12,7 @@ use crate::kinds::metrics::keys::MetricFormat;
 /// A project with old errors starts from where it is.
 pub fn findings(facts: &Facts, summary: &Summary) -> Value {
     let has_errors = summary.findings.as_ref().is_some_and(|findings| findings.error > 0);
-    let has_vex = facts.files.read_as(EvidenceKind::Vex).next().is_some();
+    let has_vex = facts.files.read_as(EvidenceKind::VEX).next().is_some();
     let most = match (has_errors, has_vex) {
         (false, false) => json!({ "error": 0 }),
         _ => json!({ "critical": 0 }),
@@ -23,7 +23,7 @@ pub fn findings(facts: &Facts, summary: &Summary) -> Value {
 /// The entries of `metrics`: one for each report, each with a limit on getting worse.
 pub fn metrics(facts: &Facts) -> Vec<Value> {
     let (mut metrics, mut files, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for file in facts.files.read_as(EvidenceKind::Metrics) {
+    for file in facts.files.read_as(EvidenceKind::METRICS) {
         let Some(format) = MetricFormat::REPORTS.into_iter().find(|format| format.name() == file.kind) else {
             continue;
         };

@@ -10,13 +10,13 @@ use crate::record::signers::Role;
 /// Each file's path in the scratch repository, and its content.
 macro_rules! files {
     ($stage:literal: $($path:literal),*) => {
-        &[$(($path, include_str!(concat!("../../../examples/demo/", $stage, "/", $path)))),*]
+        &[$(($path, include_str!(concat!("../../examples/demo/", $stage, "/", $path)))),*]
     };
 }
 
 type Files = &'static [(&'static str, &'static str)];
 
-const CRITERIA: &str = include_str!("../../../examples/demo/criteria.json");
+const CRITERIA: &str = include_str!("../../examples/demo/criteria.json");
 const FIRST: Files = files!("1-first": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
 const BROKEN: Files =
     files!("2-broken": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");

@@ -8,10 +8,8 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::beside::{failing_names, files_in, folders_beside, shows_new_failure};
-use super::timeline::{Span, Timeline};
+use super::timeline::{Since, Span, Timeline};
 use super::untracked::ran_untracked;
-use crate::actions::bump;
-use crate::actions::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::facts::EvidenceFile;
@@ -29,12 +27,14 @@ pub struct Head<'a> {
     pub commit: Id,
     pub checkout: &'a Checkout,
     /// Reports from before it are current too.
-    pub bump: Option<&'a bump::Since>,
+    pub bump: Option<&'a Since>,
 }
 
 /// All that is needed to tell which reports are stale, and which were left unread.
 pub struct Examiner<'a> {
-    pub workspace: &'a Workspace,
+    pub now: Timestamp,
+    /// The test and findings reports that any project reads.
+    pub named: &'a dyn Fn() -> BTreeSet<PathBuf>,
     pub criteria: &'a Criteria,
     /// What the evidence's paths start from.
     pub root: &'a Path,
@@ -47,10 +47,7 @@ pub struct Examiner<'a> {
 }
 
 fn is_about_code(file: &EvidenceFile) -> bool {
-    matches!(
-        file.read_as,
-        Some(EvidenceKind::Junit | EvidenceKind::Coverage | EvidenceKind::Findings | EvidenceKind::Metrics)
-    )
+    file.read_as.is_some_and(|role| role.can_be_stale)
 }
 
 impl Examiner<'_> {
@@ -86,9 +83,9 @@ impl Examiner<'_> {
     /// A tracked file's own time is that of the checkout, however old the export is.
     fn date_tracked_exports(&self, facts: &mut Facts) -> Result<()> {
         let (Some(head), Some(hours)) = (self.head, self.criteria.defects.max_age_hours) else { return Ok(()) };
-        let oldest_allowed = self.workspace.now.as_second().saturating_sub((hours * 3600.0) as i64);
+        let oldest_allowed = self.now.as_second().saturating_sub((hours * 3600.0) as i64);
         let far_enough = Timestamp::from_second(oldest_allowed).unwrap_or(Timestamp::MIN);
-        for file in facts.files.0.iter_mut().filter(|file| file.read_as == Some(EvidenceKind::Defects)) {
+        for file in facts.files.0.iter_mut().filter(|file| file.read_as == Some(EvidenceKind::DEFECTS)) {
             let tracked = self.tracked_path(&self.root.join(&file.path));
             if let Some(path) = tracked.filter(|path| !head.checkout.edits.contains_key(*path)) {
                 file.written = Some(head.repo.unchanged_since(head.commit, path, far_enough)?);
@@ -117,7 +114,8 @@ impl Examiner<'_> {
     }
 
     fn stale_reports(&self, facts: &Facts, trees: &[Id], mut timeline: Option<&mut Timeline>) -> Result<Vec<Stale>> {
-        let strays: Vec<_> = facts.strays.iter().filter(|stray| facts.files[stray.report].job.is_none()).collect();
+        let strays: Vec<_> =
+            facts.coverage.strays.iter().filter(|stray| facts.files[stray.report].job.is_none()).collect();
         let mut untracked = match self.head {
             Some(head) => ran_untracked(head.repo, &strays)?,
             None => BTreeMap::new(),
@@ -127,7 +125,7 @@ impl Examiner<'_> {
         let mut stale = Vec::new();
         for (index, (file, place)) in facts.files.iter().zip(self.places).enumerate() {
             let cause = match (&place.origin, timeline.as_deref_mut()) {
-                _ if file.read_as == Some(EvidenceKind::History) => None,
+                _ if file.read_as == Some(EvidenceKind::HISTORY) => None,
                 (Origin::Pack(InPack { pack, .. }), _) if !trees.is_empty() && !trees.contains(&pack.manifest.tree) => {
                     Some(Staleness::OtherTree(pack.manifest.tree.to_string()))
                 }
@@ -155,7 +153,7 @@ impl Examiner<'_> {
             let folders = folders_beside(self.root, &reports, self.head.is_some());
             folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<Vec<_>>()
         };
-        let mut files = beside(&|file| file.read_as == Some(EvidenceKind::Junit), &["xml", "trx", "json"]);
+        let mut files = beside(&|file| file.read_as == Some(EvidenceKind::JUNIT), &["xml", "trx", "json"]);
         if self.criteria.findings.max.error.is_some() || self.criteria.findings.needs_each_result() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }
@@ -166,13 +164,13 @@ impl Examiner<'_> {
     }
 
     fn unread_failures(&self, facts: &Facts, mut timeline: Option<&mut Timeline>) -> Result<Vec<String>> {
-        let known = failing_names(&facts.tests).collect();
+        let known = failing_names(&facts.tests.groups).collect();
         let mut failing = self.neighbours(facts);
         failing.retain(|location| shows_new_failure(location, &known, &self.tree.paths));
         if failing.is_empty() {
             return Ok(Vec::new());
         }
-        let named = self.workspace.named_by_any_project(self.root);
+        let named = (self.named)();
         let (mut unread, mut packs) = (Vec::new(), Packs::default());
         for location in failing.into_iter().filter(|location| !named.contains(location)) {
             let modified = location.metadata().and_then(|metadata| metadata.modified());

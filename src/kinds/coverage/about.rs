@@ -1,0 +1,17 @@
+//! The role of coverage reports.
+
+use crate::evidence::{About, EvidenceKind, Patterns};
+
+impl EvidenceKind {
+    /// In any format.
+    pub const COVERAGE: Self = Self(&About {
+        name: "coverage",
+        holds: "coverage",
+        patterns: Patterns::Inputs("lcov, Cobertura, JaCoCo, Clover, OpenCover, SonarQube's or Go profiles."),
+        flag: Some("A coverage report"),
+        endings: &["xml", "info", "lcov", "out"],
+        can_be_stale: true,
+        ages: true,
+        is_always_needed: false,
+    });
+}

@@ -1,0 +1,114 @@
+//! Coverage, as a kind of evidence.
+
+use super::facts::Facts;
+use super::view::View;
+use super::{formats, gates, keys, merge, report, summary};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::direction::undo_if;
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+
+/// Its entry in the list of kinds.
+pub struct Coverage;
+
+impl Kind for Coverage {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::COVERAGE];
+    const TITLE: &str = "Coverage";
+    const ASKS_IN_DOUBT: bool = false;
+
+    type Keys = keys::Coverage;
+    type Content = report::Covered;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<summary::Coverage>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        gates::DECLARATIONS.to_vec()
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        found.check_patterns("coverage.exclude", &keys.exclude);
+        found.check_patterns("coverage.changedFiles.include", &keys.changed_files.include);
+        found.check_patterns("coverage.changedFiles.ignore", &keys.changed_files.ignore);
+        found.check_patterns("coverage.changedLines.include", &keys.changed_lines.include);
+        found.check_patterns("coverage.changedLines.ignore", &keys.changed_lines.ignore);
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        keys.undo_tightenings(before.own);
+        undo_if(!is_limited(&before), keys, before.own);
+    }
+
+    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        Direction::of_more(is_limited(&before))
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+        keys.shared.baseline.max_coverage_drop.is_some()
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {
+        Claim::by_mark(formats::ALL, EvidenceKind::COVERAGE, file, root)
+    }
+
+    fn read(_: Keyed<Self::Keys>, file: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_by_mark(formats::ALL, file)
+    }
+
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(keys: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+        merge::merge(reports, joining.files, joining.tree, &keys.own.paths, joining.notes)
+    }
+
+    /// Paths lose a machine's folders as they are mapped.
+    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+
+    fn view<'a>(
+        keys: &'a Self::Keys,
+        now: Seen<'a, Facts>,
+        baseline: Against<'a, Seen<'a, Facts>>,
+        context: Context<'a>,
+    ) -> View<'a> {
+        View {
+            keys,
+            files: now.files,
+            covered: &now.own.covered,
+            baseline: baseline.map(|then| then.own.covered.as_slice()),
+            changes: context.changes,
+            own_changes: context.own_changes,
+            is_setting: context.is_setting,
+        }
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own, keys.shared.baseline)
+    }
+
+    fn notes(_: &Self::View<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        summary::of(view)
+    }
+}
+
+fn is_limited(keys: &Keyed<keys::Coverage>) -> bool {
+    keys.own.has_limits() || keys.shared.baseline.max_coverage_drop.is_some()
+}

@@ -1,0 +1,17 @@
+//! The role of a tracker's exports.
+
+use crate::evidence::{About, EvidenceKind, Patterns};
+
+impl EvidenceKind {
+    /// A table with a row for each.
+    pub const DEFECTS: Self = Self(&About {
+        name: "defects",
+        holds: "defects",
+        patterns: Patterns::Inputs("A tracker's CSV exports."),
+        flag: Some("A CSV export of defects"),
+        endings: &["csv", "tsv"],
+        can_be_stale: false,
+        ages: true,
+        is_always_needed: false,
+    });
+}

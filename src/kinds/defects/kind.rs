@@ -1,0 +1,113 @@
+//! Defects, as a kind of evidence.
+
+use std::collections::HashSet;
+
+use super::facts::{Defect, Facts};
+use super::view::View;
+use super::{csv, gates, keys, summary};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+use crate::words::fold;
+
+/// Its entry in the list of kinds.
+pub struct Defects;
+
+impl Kind for Defects {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::DEFECTS];
+    const TITLE: &str = "Defects";
+    const ASKS_IN_DOUBT: bool = false;
+
+    type Keys = keys::Defects;
+    type Content = Vec<Defect>;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<summary::Defects>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        gates::DECLARATIONS.to_vec()
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        found.check_csv("defects", &keys.delimiter, &keys.encoding);
+        for (column, values) in &keys.only {
+            found.add_if(values.is_empty(), format!("defects.only.{column}"), "is empty; list the project's values");
+        }
+        let mut severities = HashSet::new();
+        for severity in keys.max_open.keys() {
+            let key = format!("defects.maxOpen.{severity}");
+            found.add_if(fold(severity) == "total", &key, "is not a severity; use `defects.maxOpenTotal`");
+            found.add_if(!severities.insert(fold(severity)), &key, "is given twice, as letter case does not matter");
+        }
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        keys.undo_tightenings(before.own);
+    }
+
+    fn more_patterns(_: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        Direction::Stricter
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(_: Keyed<Self::Keys>) -> bool {
+        false
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceKind::DEFECTS;
+        (file.is(role) || file.is_surveyed()).then_some(Claim { strength: Strength::LastResort, role })
+    }
+
+    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_bytes(|source, report| csv::read(source, keys.own, report))
+    }
+
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, _: &mut Joining) -> Facts {
+        let mut facts = Facts::default();
+        for Read { file, content, .. } in reports {
+            facts.rows.extend(content.into_iter().map(|row| row.in_file(file)));
+        }
+        facts
+    }
+
+    /// Only ids, severities and statuses were read.
+    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+
+    fn view<'a>(
+        keys: &'a Self::Keys,
+        now: Seen<'a, Facts>,
+        _: Against<'a, Seen<'a, Facts>>,
+        context: Context<'a>,
+    ) -> View<'a> {
+        View::new(keys, now.files, &now.own.rows, context.now)
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own)
+    }
+
+    fn notes(_: &Self::View<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        summary::of(view)
+    }
+}

@@ -1,0 +1,150 @@
+//! What a kind of evidence must say of itself. Nothing has a default, so the compiler asks for all of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::shared::baseline::{Against, BaselineKeys};
+use super::shared::changes::{Changes, Need};
+use super::shared::check::Check;
+use super::shared::claim::{Candidate, Claim, Input};
+use super::shared::declaration::Declaration;
+use super::shared::direction::Direction;
+use super::shared::keys::Figures;
+use super::shared::mistakes::Mistakes;
+use super::shared::stored::{Read, Stored};
+use super::tests::facts::{EarlierRun, Facts as TestFacts};
+use super::tests::join::Scan;
+use super::tests::keys::Risk;
+use super::tests::run::{Reported, Run};
+use crate::digest::Digest;
+use crate::evidence::facts::{Absent, EvidenceFile, Files};
+use crate::evidence::report::{Content, Report};
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::repo::Change;
+
+/// One kind of evidence, from its keys in the criteria to its figures in a report.
+pub trait Kind {
+    /// The roles that its files can play.
+    const ROLES: &[EvidenceKind];
+    /// Of its figures.
+    const TITLE: &str;
+    /// Some of its gates set `Gate::is_doubt`.
+    const ASKS_IN_DOUBT: bool;
+
+    /// Its section of the criteria.
+    type Keys: 'static;
+    /// What is taken from one file.
+    type Content: Content + Send;
+    /// What is stored of all its files.
+    type Facts: Stored + 'static;
+    /// All that its gates may look at.
+    type View<'a>;
+    /// Its headline figures, which are signed.
+    type Summary: Figures;
+
+    /// Every gate that it has, stated or not.
+    fn gates() -> Vec<&'static Declaration>;
+
+    /// Finds the mistakes that the schema cannot express.
+    fn validate(keys: &Self::Keys, found: &mut Mistakes);
+
+    /// Puts back each key that is provably no looser than before. Whatever still differs takes a person.
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>);
+
+    /// What one more pattern under `inputs` does to a release.
+    fn more_patterns(before: Keyed<Self::Keys>, role: EvidenceKind) -> Direction;
+
+    /// Those in its own section, for a role with `Patterns::Own`.
+    fn own_patterns(keys: &Self::Keys) -> Vec<String>;
+
+    /// Whether a gate or a note compares with the baseline.
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool;
+
+    /// Whether the file is its own. `root` is given for XML.
+    fn claims(keys: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim>;
+
+    /// Reads a file that it has claimed. What is wrong becomes the report's problem.
+    fn read(keys: Keyed<Self::Keys>, file: &Candidate, role: EvidenceKind, input: Input) -> Report<Self::Content>;
+
+    /// Whether the file explains why a wrapped command failed. `None` if it says nothing of that.
+    fn explains_failure(keys: &Self::Keys, file: &EvidenceFile, content: &Self::Content) -> Option<bool>;
+
+    /// Puts its files together.
+    fn join(keys: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Self::Facts;
+
+    /// Takes out what may not be stored, once every kind has joined.
+    fn conceal(keys: Keyed<Self::Keys>, facts: &mut Self::Facts, tree: &Tree);
+
+    /// Chooses what its gates see.
+    fn view<'a>(
+        keys: &'a Self::Keys,
+        now: Seen<'a, Self::Facts>,
+        baseline: Against<'a, Seen<'a, Self::Facts>>,
+        context: Context<'a>,
+    ) -> Self::View<'a>;
+
+    /// The gates that the criteria state, or that these files bring with them.
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>>;
+
+    /// What was accepted, set aside or dropped. Audits show it too.
+    fn notes(view: &Self::View<'_>) -> Vec<String>;
+
+    /// Absent if nothing of this kind was read.
+    fn summary(view: &Self::View<'_>) -> Self::Summary;
+}
+
+/// A kind's own section, with the keys that several kinds read.
+pub struct Keyed<'a, K> {
+    pub own: &'a K,
+    pub shared: SharedKeys<'a>,
+}
+
+/// The keys of the criteria that belong to no one section.
+#[derive(Clone, Copy)]
+pub struct SharedKeys<'a> {
+    pub name: Option<&'a str>,
+    /// Only the lists that are not empty.
+    pub inputs: &'a BTreeMap<String, Vec<String>>,
+    pub baseline: &'a BaselineKeys,
+    pub risks: &'a [Risk],
+}
+
+/// What a kind may use, and add to, while it joins its files.
+pub struct Joining<'a> {
+    pub files: &'a mut Files,
+    pub absent: &'a mut [Absent],
+    pub notes: &'a mut Vec<String>,
+    pub tree: &'a Tree<'a>,
+    /// The files of every kind that may explain why a command failed.
+    pub scans: &'a [Scan],
+    /// With their names still whole. Tests are joined first.
+    pub tests: &'a TestFacts,
+}
+
+/// A kind's facts in one decision: this one, or the baseline.
+pub struct Seen<'a, F> {
+    pub own: &'a F,
+    pub files: &'a Files,
+    pub tests: Reported<'a>,
+}
+
+/// What is known of a check besides its facts.
+pub struct Context<'a> {
+    pub now: Timestamp,
+    pub changes: &'a Changes,
+    /// Those of the changes that belong to the project.
+    pub own_changes: &'a [&'a Change],
+    /// Whether a path is one of this program's own files.
+    pub is_setting: fn(&str) -> bool,
+    pub run: &'a Run<'a>,
+    /// The recorded ones, nearest first.
+    pub earlier_runs: &'a [EarlierRun],
+    /// Whether each risk applies.
+    pub risks: &'a [Need],
+    /// The VEX statements that are to count for nothing.
+    pub ignored_statements: &'a BTreeSet<Digest>,
+    /// Those of the kind's roles of which some file is missing or broken.
+    pub partial: Vec<EvidenceKind>,
+}

@@ -1,0 +1,17 @@
+//! The role of lists of requirements.
+
+use crate::evidence::{About, EvidenceKind, Patterns};
+
+impl EvidenceKind {
+    /// A table with a row for each.
+    pub const REQUIREMENTS: Self = Self(&About {
+        name: "requirements",
+        holds: "requirements",
+        patterns: Patterns::Inputs("CSV lists of requirements."),
+        flag: None,
+        endings: &["csv", "tsv"],
+        can_be_stale: false,
+        ages: false,
+        is_always_needed: true,
+    });
+}

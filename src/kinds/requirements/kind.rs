@@ -1,0 +1,107 @@
+//! Requirements, as a kind of evidence.
+
+use super::facts::Facts;
+use super::view::{Earlier, View};
+use super::{csv, gates, keys, link, summary};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::direction::{higher, undo_if};
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+use crate::percent::Percent;
+
+/// Its entry in the list of kinds.
+pub struct Requirements;
+
+impl Kind for Requirements {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::REQUIREMENTS];
+    const TITLE: &str = "Requirements";
+    const ASKS_IN_DOUBT: bool = true;
+
+    type Keys = keys::Requirements;
+    type Content = csv::Ids;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<summary::Requirements>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        gates::DECLARATIONS.to_vec()
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        found.check_csv("requirements", &keys.delimiter, &keys.encoding);
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        higher(&mut keys.min_verified, &before.own.min_verified);
+        undo_if(before.own.min_verified.is_none(), keys, before.own);
+    }
+
+    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        Direction::of_more(before.own.min_verified.is_some_and(|limit| limit < Percent::ALL))
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+        keys.own.min_verified.is_some()
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceKind::REQUIREMENTS;
+        let is_named_so = file.is_surveyed() && file.name.contains("requirement") && file.name.ends_with("sv");
+        (file.is(role) || is_named_so).then_some(Claim { strength: Strength::Expected, role })
+    }
+
+    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_bytes(|source, report| csv::read(source, keys.own, report))
+    }
+
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+        let ids = reports.into_iter().flat_map(|read| read.content.0).collect();
+        Facts { listed: link::link(ids, &joining.tests.groups, &joining.tests.labels, joining.tree) }
+    }
+
+    /// Tests are linked by their stored ids.
+    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+
+    fn view<'a>(
+        _: &'a Self::Keys,
+        now: Seen<'a, Facts>,
+        baseline: Against<'a, Seen<'a, Facts>>,
+        context: Context<'a>,
+    ) -> View<'a> {
+        View {
+            requirements: &now.own.listed,
+            run: context.run,
+            is_partial: !context.partial.is_empty(),
+            baseline: baseline.map(|then| Earlier { requirements: &then.own.listed, tests: then.tests }),
+        }
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own)
+    }
+
+    fn notes(view: &Self::View<'_>) -> Vec<String> {
+        view.note().into_iter().collect()
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        summary::of(view)
+    }
+}

@@ -1,0 +1,103 @@
+//! How a kind says that a file is its own. The strongest claim wins, and of equal ones the first kind's.
+
+use std::io::Read;
+
+use encoding_rs::UTF_8;
+
+use crate::evidence::format::{Format, Opened, unknown_format};
+use crate::evidence::report::{Content, Report};
+use crate::evidence::stream::Stream;
+use crate::evidence::xml::{Document, Element};
+use crate::evidence::{EvidenceKind, Picked};
+
+/// A file of which only the start has been read.
+pub struct Candidate<'a> {
+    /// Without its folder, in lower case.
+    pub name: &'a str,
+    /// Its first text.
+    pub start: &'a str,
+    pub picked: &'a Picked,
+}
+
+impl Candidate<'_> {
+    /// Whether a pattern or a flag gave it this role.
+    pub fn is(&self, role: EvidenceKind) -> bool {
+        self.picked.inputs.contains(&role)
+    }
+
+    /// Whether nothing gave it a role, so that only the file itself can say what it is.
+    pub fn is_surveyed(&self) -> bool {
+        self.picked.inputs.is_empty()
+    }
+}
+
+/// Why a kind takes a file for its own, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Its format has no mark, and nothing else has taken the file.
+    LastResort,
+    /// Its format has no mark, and the file is where one is expected.
+    Expected,
+    /// Only reading all of it can tell.
+    AnyJson,
+    Likely,
+    /// Its root element, or its start, is that of a known format.
+    Mark,
+    /// The criteria say how this very file is to be read.
+    Named,
+}
+
+/// A kind's answer for one file.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    pub strength: Strength,
+    /// The role that the file is fit for.
+    pub role: EvidenceKind,
+}
+
+impl Claim {
+    /// `None` unless one of the formats takes the file.
+    pub fn by_mark<T: Content>(
+        formats: &[Format<T>],
+        role: EvidenceKind,
+        file: &Candidate,
+        root: Option<&Element>,
+    ) -> Option<Self> {
+        let takes =
+            |format: &Format<T>| root.map_or_else(|| format.takes_text(file.start), |root| format.takes_xml(root));
+        formats.iter().any(takes).then_some(Self { strength: Strength::Mark, role })
+    }
+}
+
+/// The whole file, from its first byte.
+pub enum Input<'a> {
+    Xml(Box<Document<'a>>),
+    Bytes(&'a mut dyn Read),
+}
+
+impl Input<'_> {
+    /// Reads it with the first of the formats that takes it.
+    pub fn read_by_mark<T: Content>(self, formats: &[Format<T>], file: &Candidate) -> Report<T> {
+        let opened = match self {
+            Self::Xml(document) => Opened::Xml(document),
+            Self::Bytes(source) => {
+                Opened::Text { start: file.start.to_owned(), stream: Stream::decoding(source, UTF_8) }
+            }
+        };
+        match formats.iter().find(|format| format.takes(&opened)) {
+            Some(format) => format.read(opened),
+            None => Report::fill(|_| Err(unknown_format())),
+        }
+    }
+
+    /// For a reader that takes no XML.
+    pub fn read_bytes<T: Content>(
+        self,
+        read: impl FnOnce(&mut dyn Read, &mut Report<T>) -> Result<(), crate::evidence::facts::Problem>,
+    ) -> Report<T> {
+        Report::fill(|report| match self {
+            Self::Bytes(source) => read(source, report),
+            Self::Xml(_) => Err(unknown_format()),
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! The roles of test reports.
+
+use crate::evidence::{About, EvidenceKind, Patterns};
+
+const JUNIT: About = About {
+    name: "junit",
+    holds: "junit",
+    patterns: Patterns::Inputs("Test results: JUnit, TRX, NUnit, xUnit.net, TestNG or CTRF."),
+    flag: Some("Test results: a file, a folder or a pattern"),
+    endings: &["xml", "trx"],
+    can_be_stale: true,
+    ages: true,
+    is_always_needed: false,
+};
+
+impl EvidenceKind {
+    /// This run's test results, in any format.
+    pub const JUNIT: Self = Self(&JUNIT);
+
+    /// Those of an earlier run.
+    pub const HISTORY: Self = Self(&About {
+        name: "history",
+        patterns: Patterns::Nowhere,
+        flag: Some("The test results of one earlier run; give the oldest first"),
+        can_be_stale: false,
+        ages: false,
+        is_always_needed: true,
+        ..JUNIT
+    });
+}

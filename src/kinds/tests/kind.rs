@@ -1,0 +1,120 @@
+//! Test results, as a kind of evidence.
+
+use super::facts::Facts;
+use super::view::{GivenHistory, View};
+use super::{conceal, formats, gates, join, keys, report, summary};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+
+/// Its entry in the list of kinds.
+pub struct Tests;
+
+impl Kind for Tests {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::JUNIT, EvidenceKind::HISTORY];
+    const TITLE: &str = "Tests";
+    const ASKS_IN_DOUBT: bool = false;
+
+    type Keys = keys::Tests;
+    type Content = report::Tests;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<summary::Tests>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        gates::DECLARATIONS.to_vec()
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        for (index, accepted) in keys.accepted.iter().enumerate() {
+            let key = format!("tests.accepted.{index}");
+            found.add_if(accepted.test.trim().is_empty(), format!("{key}.test"), "is empty");
+            found.add_if(
+                accepted.job.as_ref().is_some_and(|job| job.trim().is_empty()),
+                format!("{key}.job"),
+                "is empty",
+            );
+            found.check_waiver(&key, accepted.waiver());
+        }
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        keys.undo_tightenings(before.own);
+    }
+
+    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        Direction::of_more(before.own.can_be_diluted() || before.shared.risks.iter().any(keys::Risk::can_be_diluted))
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+        keys.shared.baseline.max_new_failures.is_some() || keys.shared.baseline.max_missing_share.is_some()
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {
+        Claim::by_mark(formats::ALL, EvidenceKind::JUNIT, file, root)
+    }
+
+    fn read(_: Keyed<Self::Keys>, file: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_by_mark(formats::ALL, file)
+    }
+
+    /// `join` holds commands against test reports itself, run by run.
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+        join::join(reports, joining.scans, joining.files)
+    }
+
+    fn conceal(keys: Keyed<Self::Keys>, facts: &mut Facts, tree: &Tree) {
+        let patterns: Vec<_> = keys::patterns(keys.own, keys.shared.risks).collect();
+        conceal::conceal(facts, &tree.paths, &patterns);
+    }
+
+    fn view<'a>(
+        keys: &'a Self::Keys,
+        now: Seen<'a, Facts>,
+        baseline: Against<'a, Seen<'a, Facts>>,
+        context: Context<'a>,
+    ) -> View<'a> {
+        View {
+            keys,
+            files: now.files,
+            run: context.run,
+            history: GivenHistory {
+                runs: &now.own.history,
+                is_partial: context.partial.contains(&EvidenceKind::HISTORY),
+            },
+            earlier_runs: context.earlier_runs,
+            baseline: baseline.map(|then| then.tests),
+            risks: context.risks,
+            now: context.now,
+        }
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own, keys.shared.risks, keys.shared.baseline)
+    }
+
+    fn notes(view: &Self::View<'_>) -> Vec<String> {
+        gates::accepted_failures(view)
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        summary::of(view)
+    }
+}
