@@ -48,6 +48,25 @@ impl<'a> PathPatterns<'a> {
         self.patterns.get(index).map(String::as_str)
     }
 
+    /// Takes out of `unmatched` the index of each pattern that matches one of the paths, which are sorted.
+    pub fn strike_matching<'p>(
+        &self,
+        unmatched: &mut std::collections::BTreeSet<usize>,
+        paths: impl Iterator<Item = &'p str>,
+    ) {
+        let mut last = "";
+        for path in paths {
+            if unmatched.is_empty() {
+                return;
+            }
+            let folders = path.match_indices('/').filter(|(end, _)| !last.starts_with(&path[..=*end]));
+            for part in folders.map(|(end, _)| &path[..end]).chain([path]) {
+                self.set.matches(part).iter().for_each(|index| _ = unmatched.remove(index));
+            }
+            last = path;
+        }
+    }
+
     /// Whether any pattern matches the path or a folder on the way to it.
     pub fn matches(&self, path: &str) -> bool {
         self.find(path).is_some()

@@ -4,7 +4,7 @@ use super::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Provenance;
-use crate::evidence::{Selection, Tree};
+use crate::evidence::{EvidenceKind, Selection, Tree};
 use crate::kinds::{Collected, Facts, Place};
 use crate::provenance::{Examiner, Head};
 
@@ -27,8 +27,9 @@ pub(super) fn gather(
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
     let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
-    let (now, named) = (workspace.now, &|| workspace.named_by_any_project(root));
+    let (now, named) =
+        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
     let examiner = Examiner { now, named, criteria, root, tree, head, places: &places, given_packs: &given_packs };
-    let provenance = examiner.examine(&mut facts)?;
+    let provenance = examiner.examine(&mut facts, &[])?;
     Ok(Gathered { facts, places, provenance })
 }

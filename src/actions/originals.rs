@@ -10,7 +10,7 @@ use super::records::read_inputs;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::facts::EvidenceFile;
-use crate::evidence::{Origin, Picked, Selection, Tree, hash_file, walk};
+use crate::evidence::{Origin, Picked, Selection, Tree, blob_reader, hash_file, walk};
 use crate::gates::Verdict;
 use crate::kinds::Collected;
 use crate::kinds::Facts;
@@ -52,7 +52,8 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
         return Ok(replayed);
     }
     let committed = repo.files(repo.tree_of(decision.commit)?)?;
-    let tree = Tree { added: inputs.changes.added_lines(), ..Tree::of(&committed, None) };
+    let read_blob = blob_reader(repo, &committed, |_| true);
+    let tree = Tree { added: inputs.changes.added_lines(), committed: Some(&read_blob), ..Tree::of(&committed, None) };
     let keys = inputs.criteria.for_kinds();
     let (facts, _) = Collected::read(selection, &keys).into_facts(&root, &tree, &keys);
     inputs.facts = Arc::new(Facts { absent: inputs.facts.absent.clone(), ..facts });
@@ -99,7 +100,11 @@ fn lay_out(
             });
             continue;
         };
-        let path = safe_path(index, file);
+        let mut path = safe_path(index, file);
+        // `--evidence-root` and the checkout may each have a file at one path.
+        if selection.files.contains_key(&root.join(&path)) {
+            path = Path::new(&format!("again-{index}")).join(path);
+        }
         for folder in folders.write_evidence.as_deref().into_iter().chain([root]) {
             write_new(&folder.join(&path), &bytes, file)?;
         }

@@ -27,7 +27,7 @@ pub enum File {
 
 /// `who` narrows it to one signer, who may be one that the file only proposes.
 pub fn list(repo: &Repo, who: Option<&str>) -> Outcome<Listed> {
-    let on_disk = || Ok::<_, crate::error::Error>(setup::signers::read(&repo.top()?)?);
+    let on_disk = || setup::signers::read(&repo.top()?);
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
     let history = view.load()?.history;
     let mut listed = match history.root().filter(|_| view.folded.first_start().is_some() || history.old().is_some()) {

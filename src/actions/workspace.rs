@@ -26,7 +26,7 @@ pub struct Choice {
 /// Which evidence to read.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
-    /// Each replaces that kind's `inputs`.
+    /// In a preview, each replaces that kind's `inputs`.
     pub flags: BTreeMap<EvidenceKind, Vec<PathBuf>>,
     pub root: Option<PathBuf>,
     /// Packs, or folders of packs.
@@ -70,6 +70,7 @@ impl Workspace {
     pub fn criteria(&self) -> Result<Arc<Loaded>> {
         let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
         let loaded = project.criteria.clone()?;
+        loaded.require_meant_limits()?;
         let all = self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name));
         catalog::require_gates_for_effects(&loaded, all.map(|each| &*each.criteria))?;
         Ok(loaded)
@@ -118,29 +119,22 @@ impl Workspace {
         Ok(selection)
     }
 
-    /// The reports that the `inputs` match, and that a flag which replaces those has not selected.
-    pub(super) fn left_out(
-        &self,
-        criteria: &Criteria,
-        sources: &Sources,
-        selection: &Selection,
-    ) -> Result<Vec<String>> {
-        let root = self.evidence_root(sources)?;
-        let mut matched = sources.empty_selection()?;
-        for input in kinds::reports().filter(|input| sources.flags.contains_key(input)) {
-            criteria.patterns(input).iter().try_for_each(|pattern| matched.add_pattern(&root, input, pattern))?;
+    /// As `select`, for a decision that may be recorded. There flags only add: each pattern is looked for
+    /// in the checkout too, and one that matches nothing needs a flag's file that stands for it.
+    pub(super) fn select_all(&self, criteria: &Criteria, sources: &Sources) -> Result<Selection> {
+        let (root, mut selection) = (self.evidence_root(sources)?, self.select(criteria, sources)?);
+        let roots = BTreeSet::from([&root, &self.top]);
+        for role in kinds::reports().filter(|role| roots.len() > 1 || sources.flags.contains_key(role)) {
+            selection.add_beside_flags(&roots, role, &criteria.patterns(role))?;
         }
-        matched.files.retain(|path, wanted| {
-            selection.files.get(path).is_none_or(|picked| picked.inputs.is_disjoint(&wanted.inputs))
-        });
-        Ok(matched.files.keys().map(|path| crate::evidence::stored_name(path, &[&root])).collect())
+        Ok(selection)
     }
 
-    /// The test and findings reports that the `inputs` of any project match, as far as they can be searched.
-    pub fn named_by_any_project(&self, root: &Path) -> BTreeSet<PathBuf> {
+    /// The reports in these roles that the criteria of any project name, as far as they can be searched.
+    pub fn named_by_any_project(&self, root: &Path, roles: &[EvidenceKind]) -> BTreeSet<PathBuf> {
         let mut selection = Selection::default();
         for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
-            for input in [EvidenceKind::JUNIT, EvidenceKind::FINDINGS] {
+            for &input in roles {
                 for pattern in loaded.criteria.patterns(input) {
                     // That project's own check reports the fault.
                     selection.add_pattern(root, input, &pattern).ok();

@@ -9,6 +9,8 @@ use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::workspace::{Choice, Workspace};
 use crate::error::{Context, Result};
+use crate::evidence::EvidenceKind;
+use crate::kinds;
 use crate::kinds::tests::facts::Outcome;
 use crate::runner::{self, Limits, Subject, Test, Watch};
 use crate::words::inert;
@@ -55,6 +57,11 @@ impl Args {
     }
 
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        let made_from_code = kinds::reports().filter(|role| role.can_be_stale).collect();
+        watch(environment, made_from_code).note_code(environment.repo().ok().as_ref(), || self.run_tests(environment))
+    }
+
+    fn run_tests(self, environment: &Environment) -> Result<Exit> {
         let subject = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
         let suite = self.name.unwrap_or_else(|| subject.map_or("scripts".into(), |name| name.to_string_lossy().into()));
         let write = |path: &PathBuf, text: &str| {
@@ -76,7 +83,11 @@ impl Args {
             runner::end_tests_on_signal()?;
         }
         let limits = Limits { attempts: self.attempts, timeout: self.timeout };
-        let subject = if self.dir.is_some() { Subject::Script } else { Subject::Command(Box::new(watch(environment))) };
+        let subject = if self.dir.is_some() {
+            Subject::Script
+        } else {
+            Subject::Command(Box::new(watch(environment, vec![EvidenceKind::JUNIT, EvidenceKind::FINDINGS])))
+        };
         let announce = |test: &runner::Finished| {
             let outcome = ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize];
             let detail = match test.failures.last() {
@@ -97,7 +108,11 @@ impl Args {
 }
 
 /// Watches what the `inputs` of any project match.
-fn watch(environment: &Environment) -> Watch {
+fn watch(environment: &Environment, roles: Vec<EvidenceKind>) -> Watch {
     let workspace = Workspace::open(environment, &Choice::default()).ok();
-    Watch { named: Box::new(move || workspace.iter().flat_map(|each| each.named_by_any_project(&each.top)).collect()) }
+    Watch {
+        named: Box::new(move || {
+            workspace.iter().flat_map(|each| each.named_by_any_project(&each.top, &roles)).collect()
+        }),
+    }
 }

@@ -41,7 +41,7 @@ pub struct Loaded {
     /// Of that text.
     pub sha256: Digest,
     pub path: String,
-    merged: Value,
+    pub(super) merged: Value,
     /// The project's file comes first, as its values win.
     documents: Vec<Document>,
 }

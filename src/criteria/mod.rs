@@ -5,6 +5,7 @@ mod keys;
 mod load;
 mod places;
 pub mod schema;
+mod slips;
 pub mod strict;
 mod stricter;
 mod validate;

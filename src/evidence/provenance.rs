@@ -1,5 +1,7 @@
 //! Where the evidence came from, which the files themselves cannot say. It is stored.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 /// What is known of the evidence besides its content.
@@ -11,9 +13,9 @@ pub struct Provenance {
     pub jobs: Vec<String>,
     /// Current, failing reports that lie beside those that were read, and that no project reads.
     pub unread_failures: Vec<String>,
-    /// Reports that the project's `inputs` match, and that a flag has left out.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_out: Vec<String>,
+    /// By their names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stale_artifacts: BTreeMap<String, Staleness>,
 }
 
 /// A report that is about other code than the commit's.
@@ -32,6 +34,10 @@ pub enum Staleness {
     OlderThanCode,
     /// This path was written or removed after the report.
     Changed(String),
+    /// `run` saw it written, while this path held something else.
+    RanOnOther(String),
+    /// Its time is in the future, so it would seem newer than any edit.
+    InFuture,
     /// Its pack was made from this tree.
     OtherTree(String),
     /// It shows that this file ran, which git neither tracks nor ignores.
@@ -43,6 +49,10 @@ impl std::fmt::Display for Staleness {
         match self {
             Self::OlderThanCode => f.write_str("it is older than the code"),
             Self::Changed(path) => write!(f, "{path} changed after that"),
+            Self::RanOnOther(path) => {
+                write!(f, "`release-gate run` saw it written with another {path}; use `run` again")
+            }
+            Self::InFuture => f.write_str("that is in the future, so nothing shows which code it is about"),
             Self::OtherTree(tree) => write!(f, "it was packed from other code, the tree {}", crate::words::short(tree)),
             Self::RanUntracked(path) => write!(f, "it ran {path}, which is not committed; commit it, or ignore it"),
         }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::facts::{Absent, EvidenceFile};
 use super::kind::EvidenceKind;
 use super::limits;
+use super::moved::stood_for;
 use super::pack::{InPack, MANIFEST, Packs};
 use super::search::{expand, matcher, require_inside};
 use crate::error::{Error, Result};
@@ -59,6 +60,32 @@ impl Selection {
             found.extend(self.packed(pattern, matcher(&tidied, input)?));
         }
         self.add(found, Some(input), pattern, None)
+    }
+
+    /// Adds what the patterns match under any of the `roots`. One is absent unless it matches somewhere, or
+    /// a file that was selected before stands for it.
+    pub fn add_beside_flags(
+        &mut self,
+        roots: &BTreeSet<&PathBuf>,
+        role: EvidenceKind,
+        patterns: &[String],
+    ) -> Result<()> {
+        self.absent.retain(|absent| absent.input != role || !patterns.contains(&absent.pattern));
+        let mut given: BTreeSet<_> =
+            self.files.iter().filter(|(_, own)| own.inputs.contains(&role)).map(|(path, _)| path.clone()).collect();
+        let mut matches = Vec::new();
+        for pattern in patterns {
+            let tidied = patterns::tidy(pattern);
+            let mut found = self.packed(pattern, matcher(&tidied, role)?);
+            for root in roots {
+                found.extend(expand(root, &tidied, role.endings, self.fence.as_deref())?);
+            }
+            found.iter().for_each(|path| _ = given.remove(path));
+            matches.push((pattern, found));
+        }
+        let moved = stood_for(patterns, &given.iter().collect::<Vec<_>>());
+        matches.retain(|(pattern, found)| !found.is_empty() || !moved.contains(pattern.as_str()));
+        matches.into_iter().try_for_each(|(pattern, found)| self.add(found, Some(role), pattern, None))
     }
 
     /// The files of the given packs, by the paths that they were written to.

@@ -92,7 +92,7 @@ impl<const N: usize> Table<N> {
             if !reader.read_record(&mut record).map_err(|error| unreadable(error.into()))? {
                 break;
             }
-            if !std::mem::take(&mut is_header) && record.iter().any(|cell| !cell.trim().is_empty()) {
+            if !std::mem::take(&mut is_header) && !is_empty_or_total(&record) {
                 rows += 1;
                 visit(self.row(&record, line)?)?;
             }
@@ -121,6 +121,17 @@ impl<const N: usize> Table<N> {
         }
         Ok(Row { line, cells, whole: record })
     }
+}
+
+/// A row of totals starts with such a word, and has no other word in it.
+fn is_empty_or_total(row: &StringRecord) -> bool {
+    const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "count"];
+    let mut cells = row.iter().filter(|cell| !cell.trim().is_empty());
+    let Some(first) = cells.next() else { return true };
+    let is_total = |word: &&str| {
+        fold(first).strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', ':']))
+    };
+    cells.all(|cell| !cell.contains(char::is_alphabetic)) && TOTALS.iter().any(is_total)
 }
 
 fn wrong_encoding(section: &str, line: u64) -> Problem {

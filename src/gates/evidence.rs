@@ -173,9 +173,6 @@ fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
             let text = format!("{path} shows a failure, and no `inputs` match it; add it to them, or delete it");
             items.push(Item::at(text, path, None));
         }
-        for path in &scope.inputs.provenance.left_out {
-            items.push(Item::at(format!("{path} was left unread, though `inputs` match it; pass it too"), path, None));
-        }
         gate.forbid(items, "problem", CURE)
     })
 }
@@ -188,7 +185,7 @@ pub const EVIDENCE_CURRENT: Declaration = Declaration {
     effect: Effect::NeedsPerson,
     reads: None,
     version: 1,
-    rule: "Every report of tests, coverage, findings or metrics ran on the code of this commit.",
+    rule: "Every report of tests, coverage, findings or metrics ran on the code of this commit, and every artifact was built from it.",
 };
 
 fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
@@ -199,7 +196,14 @@ fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
             let file = scope.facts.files.get(*file)?;
             Some(Item::about(file, format_args!("written {}; {cause}", moment(file.oldest_time()))))
         };
-        gate.forbid(scope.inputs.provenance.stale.iter().filter_map(item).collect(), "stale report", CURE)
+        let provenance = &scope.inputs.provenance;
+        let mut items: Vec<_> = provenance.stale.iter().filter_map(item).collect();
+        if provenance.stale_artifacts.is_empty() {
+            return gate.forbid(items, "stale report", CURE);
+        }
+        let built = provenance.stale_artifacts.iter();
+        items.extend(built.map(|(name, cause)| Item::from(format!("{name}: it was built before this code; {cause}"))));
+        gate.forbid(items, "stale file", "These are about other code. Build and test this commit again.")
     })
 }
 

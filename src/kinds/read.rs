@@ -136,7 +136,7 @@ pub fn read_in_memory(bytes: &[u8], keys: &AllKeys) -> Tried {
         report = read_as(Some(EvidenceKind::REQUIREMENTS));
     }
     if let AnyContent::Coverage(covered) = &report.content.content {
-        covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)])));
+        covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)], || None)));
     }
     Tried { format: report.format, is_sound: report.problem.is_none() }
 }

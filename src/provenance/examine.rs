@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use super::artifact::Artifact;
 use super::beside::{failing_names, files_in, folders_beside, shows_new_failure};
 use super::timeline::{Since, Span, Timeline};
 use super::untracked::ran_untracked;
@@ -52,9 +53,9 @@ fn is_about_code(file: &EvidenceFile) -> bool {
 
 impl Examiner<'_> {
     /// Also dates the tracked exports among the facts' files.
-    pub fn examine(&self, facts: &mut Facts) -> Result<Provenance> {
+    pub fn examine(&self, facts: &mut Facts, artifacts: &[Artifact]) -> Result<Provenance> {
         self.date_tracked_exports(facts)?;
-        let mut timeline = self.timeline(facts)?;
+        let mut timeline = self.timeline(facts, artifacts)?;
         let packs = self.packs(facts);
         let mut unread_failures = self.unread_failures(facts, timeline.as_mut())?;
         for pack in &packs {
@@ -71,7 +72,13 @@ impl Examiner<'_> {
             None => Vec::from_iter(packs.first().map(|pack| pack.manifest.tree)),
         };
         let stale = self.stale_reports(facts, &trees, timeline.as_mut())?;
-        Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures, left_out: Vec::new() })
+        let mut stale_artifacts = BTreeMap::new();
+        for Artifact { name, sha256, built } in artifacts {
+            let cause =
+                timeline.as_mut().map_or(Ok(None), |timeline| timeline.of_file(*sha256, Span::new(*built, None)))?;
+            stale_artifacts.extend(cause.map(|cause| (name.clone(), cause)));
+        }
+        Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures, stale_artifacts })
     }
 
     /// The path from the top of the repository, if git tracks the file.
@@ -85,8 +92,13 @@ impl Examiner<'_> {
         let (Some(head), Some(hours)) = (self.head, self.criteria.defects.max_age_hours) else { return Ok(()) };
         let oldest_allowed = self.now.as_second().saturating_sub((hours * 3600.0) as i64);
         let far_enough = Timestamp::from_second(oldest_allowed).unwrap_or(Timestamp::MIN);
-        for file in facts.files.0.iter_mut().filter(|file| file.read_as == Some(EvidenceKind::DEFECTS)) {
-            let tracked = self.tracked_path(&self.root.join(&file.path));
+        for (file, place) in facts.files.0.iter_mut().zip(self.places) {
+            if file.read_as != Some(EvidenceKind::DEFECTS) {
+                continue;
+            }
+            let tracked = self
+                .tracked_path(&place.location)
+                .or(file.job.as_ref().and(self.tracked_path(&self.root.join(&file.path))));
             if let Some(path) = tracked.filter(|path| !head.checkout.edits.contains_key(*path)) {
                 file.written = Some(head.repo.unchanged_since(head.commit, path, far_enough)?);
             }
@@ -94,11 +106,11 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn timeline(&self, facts: &Facts) -> Result<Option<Timeline<'_>>> {
+    fn timeline(&self, facts: &Facts, artifacts: &[Artifact]) -> Result<Option<Timeline<'_>>> {
         let Some(Head { repo, commit, checkout, bump }) = self.head else { return Ok(None) };
         let evidence = self.places.iter().filter_map(|place| self.tracked_path(&place.location)).collect();
         let reports = facts.files.iter().filter(|file| is_about_code(file) && file.job.is_none());
-        let times: Vec<_> = reports.map(|file| file.modified).collect();
+        let times: Vec<_> = reports.map(|file| file.modified).chain(artifacts.iter().map(|each| each.built)).collect();
         Timeline::new(repo, commit, checkout, bump, evidence, &times).map(Some)
     }
 
@@ -136,7 +148,7 @@ impl Examiner<'_> {
                 (_, Some(timeline)) if self.tracked_path(&place.location).is_some() => {
                     timeline.staleness_by_age(file.modified)?
                 }
-                (_, Some(timeline)) => timeline.staleness(Span::new(file.modified, file.written))?,
+                (_, Some(timeline)) => timeline.of_file(file.sha256, Span::new(file.modified, file.written))?,
             };
             let cause = cause.or_else(|| untracked.remove(&index).map(Staleness::RanUntracked));
             stale.extend(cause.map(|cause| Stale { file: index, cause }));

@@ -1,9 +1,13 @@
 //! Finds out which code the evidence is about, and what was left beside it. `check` and `pack` share it.
 
+mod artifact;
 mod beside;
 mod examine;
+mod runs;
 mod timeline;
 mod untracked;
 
+pub use artifact::Artifact;
 pub use examine::{Examiner, Head};
+pub use runs::{Code, RunNote};
 pub use timeline::Since;

@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::runs::RunNote;
 use crate::criteria;
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::provenance::Staleness;
 use crate::repo::{Checkout, Id, Move, MoveKind, Repo, Stamp};
 
+/// A file server's clock may be this far ahead.
+const CLOCK_SLACK: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
 /// After more moves of HEAD than this, a file that was written again counts as changed.
 const MOST_MOVES: usize = 500;
 
@@ -77,6 +81,9 @@ pub struct Timeline<'a> {
     /// Test runs touch folders, so a folder's time says nothing until the last report is written.
     last_report: Timestamp,
     moves: Vec<Move>,
+    runs: Vec<RunNote>,
+    /// What was found for each of those, by its index.
+    by_run: BTreeMap<usize, Option<Staleness>>,
     stamps: Option<Stamps<'a>>,
     /// By how many moves came before the report's second, and how many up to its end.
     suspects: BTreeMap<(usize, usize), Suspects>,
@@ -113,6 +120,8 @@ impl<'a> Timeline<'a> {
             first_report,
             last_report,
             moves,
+            runs: RunNote::all(repo),
+            by_run: BTreeMap::new(),
             stamps,
             suspects,
         })
@@ -121,6 +130,32 @@ impl<'a> Timeline<'a> {
     /// False for our own settings and for tracked evidence, whose edits make no report stale.
     pub fn is_code(&self, path: &str) -> bool {
         !criteria::is_own_file(path) && !self.evidence.contains(path)
+    }
+
+    /// What `run` noted of the file, or else what the times say.
+    pub(super) fn of_file(&mut self, sha256: Digest, span: Span) -> Result<Option<Staleness>> {
+        let is_witness = |run: &RunNote| run.covers(sha256, span.end) && self.repo.has_commit(run.code.commit);
+        if let Some(index) = self.runs.iter().position(is_witness) {
+            if !self.by_run.contains_key(&index) {
+                self.by_run.insert(index, self.staleness_by_run(&self.runs[index])?);
+            }
+            return Ok(self.by_run[&index].clone());
+        }
+        if span.end.duration_since(Timestamp::now()) > CLOCK_SLACK {
+            return Ok(Some(Staleness::InFuture));
+        }
+        self.staleness(span)
+    }
+
+    fn staleness_by_run(&self, run: &RunNote) -> Result<Option<Staleness>> {
+        let mut differing = run.differing_paths(self.repo, self.commit, Some(self.checkout))?;
+        if let Some(bump) = self.bump {
+            let from_base = run.differing_paths(self.repo, bump.base, None)?;
+            // It ran just before the bump, or on a bump that is not committed yet.
+            let is_bumped = |path: &String| !from_base.contains(path) || bump.base == self.commit;
+            differing.retain(|path| !(bump.paths.contains(path) && is_bumped(path)));
+        }
+        Ok(differing.into_iter().find(|path| self.is_code(path)).map(Staleness::RanOnOther))
     }
 
     /// For a report that was written in this checkout.
@@ -189,7 +224,10 @@ impl<'a> Timeline<'a> {
             let changed_meanwhile = meanwhile.contains_key(path) && Some(modified.as_second()) <= report_second;
             match later.get(path) {
                 _ if is_only_bumped(path) => {}
-                _ if differs(path) => suspects.changed.add(*modified, path),
+                // `cp -p` and `mv` bring an old time with them.
+                _ if differs(path) => {
+                    suspects.changed.add(self.checkout.last_change(path).unwrap_or(*modified).max(*modified), path)
+                }
                 // Git took it away, and brought it back.
                 Some(MoveKind::Switch) => {}
                 Some(MoveKind::Commit | MoveKind::Discard) => suspects.changed.add(*modified, path),

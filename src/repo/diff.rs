@@ -141,22 +141,29 @@ impl Repo {
 }
 
 /// Reads what `git diff --name-only` or `--name-status` prints. A `#` line is a comment.
-pub fn parse_changed_list(name: &str, bytes: &[u8]) -> Result<Vec<Change>> {
+pub fn parse_changed_list(name: &str, bytes: &[u8], top: &std::path::Path) -> Result<Vec<Change>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let path = |field: &str| {
         let unquoted = gix::quote::ansi_c::undo(field.trim().into()).ok().map(|(path, _)| path.to_string());
         crate::patterns::tidy(unquoted.as_deref().unwrap_or(field))
     };
+    // The output of `git status`, JSON and git's errors would each pass for paths that match nothing.
+    let is_path = |path: &str| {
+        let is_plain = path.contains(char::is_alphanumeric) && !path.contains([' ', '"']);
+        is_plain || top.join(path).symlink_metadata().is_ok()
+    };
     let mut changes = Vec::new();
     let is_listed = |entry: &str| !entry.trim().is_empty() && !entry.trim_start().starts_with('#');
     for (line, entry) in (1..).zip(text.split(['\n', '\0'])).filter(|(_, entry)| is_listed(entry)) {
         changes.push(match entry.split('\t').collect::<Vec<_>>()[..] {
-            [only] if !only.starts_with("diff --git ") => Change { path: path(only), ..Default::default() },
+            [only] if is_path(&path(only)) => Change { path: path(only), ..Default::default() },
             [status, only] => Change { path: path(only), deleted: status == "D", ..Default::default() },
             [_, old, new] => Change { path: path(new), renamed_from: Some(path(old)), ..Default::default() },
             _ => {
-                return Err(Error::new(format!("{name}:{line}: not a list of paths"))
-                    .next("Write it with `git diff --name-status`."));
+                return Err(Error::new(format!(
+                    "{name}:{line}: not a list of paths, or a path with a space that is no file here"
+                ))
+                .next("Write it with `git diff --name-status`."));
             }
         });
     }

@@ -10,6 +10,9 @@ use super::objects::TreeFile;
 use super::reftable::{Logged, Reftable};
 use crate::error::Result;
 
+/// Of the latest moves. Reports are seldom older than those.
+const MOST_REDATED: usize = 100;
+
 /// One line of HEAD's reflog.
 pub struct Move {
     /// `None` for the first commit of a branch.
@@ -52,7 +55,26 @@ impl Repo {
             };
             Move { from, to, second, kind }
         };
-        log.into_iter().map(as_move).collect()
+        let mut moves: Vec<_> = log.into_iter().map(as_move).collect();
+        // `GIT_COMMITTER_DATE` dates the reflog too. The commit's own file shows when it was really made.
+        for step in moves.iter_mut().rev().take(MOST_REDATED).filter(|step| step.kind == MoveKind::Commit) {
+            step.second = step.second.max(self.second_of_writing(step.to).unwrap_or(0) - 1);
+        }
+        moves
+    }
+
+    /// `None` once git has packed the object.
+    fn second_of_writing(&self, id: Id) -> Option<i64> {
+        let digits = id.to_string();
+        let file = self.git.common_dir().join("objects").join(&digits[..2]).join(&digits[2..]);
+        Some(Timestamp::try_from(file.metadata().ok()?.modified().ok()?).ok()?.as_second())
+    }
+
+    /// Every path that some commit up to this one deleted, or renamed.
+    pub fn deleted_paths(&self, commit: Id) -> Result<Vec<String>> {
+        let arguments =
+            ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=D", &commit.to_string()];
+        Ok(self.program()?.run(&arguments, "")?.split('\0').map(str::to_owned).collect())
     }
 
     fn head_log_in_files(&self) -> Vec<Logged> {

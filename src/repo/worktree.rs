@@ -43,8 +43,23 @@ pub struct Stamp<'a> {
 impl Checkout {
     /// When git put the file there, if it seems that git did. Git makes a new file, and notes it in the index.
     pub fn checked_out(&self, stamp: &Stamp) -> Option<Timestamp> {
+        if stamp.file.is_submodule {
+            let Submodule { repo, checkout, .. } = open_submodule(&location_of(&self.top, stamp.file)).ok()??;
+            let stamps = repo.stamps(&checkout).ok()?;
+            return stamps.iter().filter_map(|own| Some(checkout.checked_out(own)?.min(own.modified))).max();
+        }
         let location = stamp.is_in_index.then(|| location_of(&self.top, stamp.file))?;
         location.symlink_metadata().ok()?.created().ok()?.try_into().ok()
+    }
+
+    /// When the file was last written, moved or given another time. Unlike its own time, this cannot be set.
+    pub fn last_change(&self, path: &str) -> Option<Timestamp> {
+        let metadata = gix::index::fs::Metadata::from_path_no_follow(&self.top.join(path)).ok()?;
+        let stat = Stat::from_fs(&metadata).ok().filter(|_| !metadata.is_dir())?;
+        [stat.ctime, stat.mtime]
+            .into_iter()
+            .filter_map(|time| Timestamp::new(time.secs.into(), time.nsecs.try_into().ok()?).ok())
+            .max()
     }
 }
 
@@ -228,6 +243,7 @@ fn is_left_out(file: &TreeFile, index: &Index) -> bool {
 }
 
 struct Submodule {
+    repo: Repo,
     commit: Id,
     checkout: Checkout,
 }
@@ -240,5 +256,5 @@ fn open_submodule(location: &Path) -> Result<Option<Submodule>> {
     let git = gix::open(location).context(format_args!("cannot open the submodule {}", location.display()))?;
     let submodule = Repo::new(git)?;
     let commit = submodule.commit("HEAD")?;
-    Ok(Some(Submodule { commit, checkout: submodule.checkout(commit)? }))
+    Ok(Some(Submodule { commit, checkout: submodule.checkout(commit)?, repo: submodule }))
 }

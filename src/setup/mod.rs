@@ -9,5 +9,4 @@ mod release_keys;
 pub mod signers;
 mod sources;
 mod starter;
-mod triggers;
 mod widen;

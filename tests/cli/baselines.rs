@@ -167,6 +167,7 @@ fn a_risk_needs_its_tests_when_its_paths_change() {
 fn a_css_change_needs_no_contract_report_and_an_api_change_does() {
     let scratch = under("evidence", json!({ "triggers": { "contract": ["api/**"] } }));
     scratch.set("inputs.findings", json!(["reports/contract.json"]));
+    scratch.sh("mkdir api; echo a > api/a; git add api; git commit -m a; git rm -r api").ok();
     scratch.advance();
     scratch.release("v1");
     scratch.write("web/site.css", "a {}");

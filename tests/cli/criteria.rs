@@ -40,7 +40,7 @@ fn every_mistake_is_reported_at_once_with_its_line() {
 #[test]
 fn criteria_that_decide_nothing_are_refused() {
     refused("{}").says("no gate is stated");
-    refused(r#"{ "tests": { "minPassRate": 1 }, "effects": { "pass-rate": "off" } }"#).says("no gate is stated");
+    refused(r#"{ "tests": { "minPassRate": 100 }, "effects": { "pass-rate": "off" } }"#).says("no gate is stated");
     refused("").says("the file is empty");
     refused("[]").says("must be an object");
     refused("{\n\"tests\": {").says("not valid JSON");

@@ -42,7 +42,7 @@ fn a_finding_that_only_moved_is_not_new_and_a_second_one_like_it_is() {
         ("1", &["src/a.py 8 F401 unused-os", "src/a.py 9 E501 length-97"][..], 0, "0 new findings and 0 fixed"),
         ("1", &["file:///ci/job/src/a.py 8 F401 unused-os"], 0, "0 new findings and 1 fixed"),
         ("2", &["src/a.py 1 F401 reworded"], 0, "0 new findings"),
-        ("1", &["src/a.py 1 F401 unused-sys"], 1, "1 new finding and 2 fixed"),
+        ("1", &["src/a.py 8 F401 unused-sys"], 1, "1 new finding and 2 fixed"),
         ("1", &["src/a.py 1 F401 unused-os", "src/a.py 7 F401 unused-os"], 1, "F401 at src/a.py:7"),
         ("2", &["src/a.py 1 F401 reworded", "src/a.py 7 F401 reworded"], 1, "1 new finding"),
         ("1", &["src/b.py 1 F401 unused-os"], 1, "F401 at src/b.py:1"),
@@ -68,12 +68,31 @@ fn a_renamed_file_keeps_its_findings_and_a_copy_does_not() {
 }
 
 #[test]
-fn fingerprints_decide_where_there_are_any() {
+fn a_finding_is_known_by_the_text_of_its_line_whatever_its_fingerprint() {
     let scratch = released_with(&["src/a.py 1 S1 tainted abc"]);
-    scan(&scratch, "1", &["src/a.py 5 S1 reworded abc"]);
-    scratch.run("check --dry-run").ok();
-    scan(&scratch, "1", &["src/a.py 1 S1 tainted def"]);
+    let first = scratch.read("src/a.py").lines().next().unwrap().to_owned();
+    scratch.write("src/a.py", format!("eval(other)\n    {first}\n"));
+    scratch.commit();
+    scan(&scratch, "1", &["src/a.py 2 S1 reworded def"]);
+    scratch.run("check").ok();
+    scratch.run("verify --evidence reports").ok();
+    scan(&scratch, "1", &["src/a.py 1 S1 tainted abc"]);
     scratch.run("check --dry-run").exits(1).says("1 new finding and 1 fixed");
+}
+
+#[test]
+fn a_vulnerability_is_known_by_its_id_and_package_until_its_severity_rises() {
+    let scratch = under(json!({ "maxNew": { "error": 0 } }));
+    let write = |edit: &dyn Fn(String) -> String| scratch.write("reports/osv.sarif", edit(sample("osv-scanner.sarif")));
+    write(&|text| text.replace("9.8", "7.5"));
+    scratch.release("v1");
+    scratch.advance();
+    write(&|text| text.replace("9.8", "7.5").replace("requirements.txt", "app-2.jar").replace("2.4.1", "2.4.2"));
+    scratch.run("check --dry-run").ok();
+    write(&|text| text.replace("9.8", "7.5").replace("jinja2", "other"));
+    scratch.run("check --dry-run").exits(1).says("1 new finding");
+    write(&|text| text);
+    scratch.run("check --dry-run").exits(1).says("1 new finding");
 }
 
 #[test]

@@ -154,7 +154,7 @@ fn branch_coverage_and_exclusions() {
 #[test]
 fn changed_files_from_a_list() {
     let criteria = json!({ "coverage": { "changedFiles": { "minLine": 100, "minBranch": 0, "ignore": ["*.md"] },
-        "changedLines": { "minLine": 1 } } });
+        "changedLines": { "minLine": 5 } } });
     let report = lcov("/ci/src/größe.c", "11") + &lcov("/ci/src/b.c", "10");
     let with = |list: &str, arguments| judged(criteria.clone(), &[("a.info", &report), ("list", list)], arguments);
     for (list, status) in [
@@ -300,7 +300,7 @@ fn effects_strict_and_fail_on_give_the_exit_code() {
             );
         }
     }
-    scratch.set("coverage.minLine", json!(1));
+    scratch.set("coverage.minLine", json!(5));
     scratch.run("check").exits(3);
     scratch.run("check --strict").exits(1);
 }

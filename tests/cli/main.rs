@@ -19,6 +19,7 @@ mod earlier_runs;
 mod faults;
 mod findings;
 mod flaky;
+mod flattery;
 mod formats;
 mod gates;
 mod git;

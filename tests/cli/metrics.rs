@@ -9,9 +9,12 @@ fn under(mut metric: Value) -> Scratch {
     Scratch::repository().adopt(&json!({ "metrics": [metric] }))
 }
 
-/// As hyperfine writes them: a name, a mean and a spread.
+/// As hyperfine writes them: a name, a median, and how far the other runs lie from it. One more run is very slow.
 fn timings(scratch: &Scratch, results: &[(&str, f64, f64)]) {
-    let result = |(name, mean, spread): &(&str, f64, f64)| json!({ "command": name, "mean": mean, "stddev": spread });
+    let result = |&(name, median, spread): &(&str, f64, f64)| {
+        let times = [median - spread, median - spread, median, median + spread, median + 50.0];
+        json!({ "command": name, "mean": median + 10.0, "median": median, "stddev": 22, "times": times })
+    };
     scratch.write("reports/m.json", json!({ "results": results.iter().map(result).collect::<Value>() }).to_string());
 }
 
@@ -23,12 +26,12 @@ fn each_format_gives_named_series_with_units() {
         ("k6-export.json", "errors rate", 0.2, ""),
         ("k6-summary.json", "checkout_time p(95)", 138.0, "ms"),
         ("k6-summary.json", "errors rate", 0.2, ""),
-        ("pytest-benchmark.json", "test_cart.py::test_sum", 7.715e-8, "s"),
-        ("google-benchmark.json", "Add/repeats:3", 1.042_324, "ns"),
-        ("go-benchmark.txt", "shop.BenchmarkJoin ns/op", 183.243_33, "ns/op"),
+        ("pytest-benchmark.json", "test_cart.py::test_sum", 7.711999e-8, "s"),
+        ("google-benchmark.json", "Add/repeats:3", 1.112_573, "ns"),
+        ("go-benchmark.txt", "shop.BenchmarkJoin ns/op", 1.789000e2, "ns/op"),
         ("go-benchmark.txt", "shop.BenchmarkJoin B/op", 112.0, "B/op"),
-        ("criterion.json", "criterion.json", 28.489_097, "ns"),
-        ("hyperfine.json", "quick", 0.013_661_01, "s"),
+        ("criterion.json", "criterion.json", 1.404700e1, "ns"),
+        ("hyperfine.json", "quick", 1.365993e-2, "s"),
         ("stryker.json", "mutation score", 66.666_67, "%"),
     ] {
         let criteria = json!({ "metrics": [{ "id": "m", "file": file, "series": series, "min": 0 }] });
@@ -61,15 +64,17 @@ fn min_and_max_block_and_what_gives_no_number_is_not_checked() {
 }
 
 #[test]
-fn a_change_past_the_margin_and_the_spread_needs_a_person() {
+fn a_change_past_the_margin_and_the_error_needs_a_person() {
     let scratch = under(json!({ "file": "reports/m.json", "format": "hyperfine", "maxRise": 10, "maxFall": 50 }));
     timings(&scratch, &[("steady", 1.0, 0.01), ("noisy", 1.0, 0.3)]);
     scratch.release("v1");
     scratch.advance();
-    for (steady, noisy, code) in [(1.1, 1.25, 0), (1.11, 1.0, 3), (1.0, 1.31, 3), (0.5, 1.0, 0), (0.49, 1.0, 3)] {
+    for (steady, noisy, code) in [(1.1, 1.25, 0), (1.11, 1.0, 3), (1.0, 1.6, 3), (0.5, 1.0, 0), (0.49, 1.0, 3)] {
         timings(&scratch, &[("steady", steady, 0.01), ("noisy", noisy, 0.01)]);
         scratch.run("check --dry-run").exits(code);
     }
+    timings(&scratch, &[("steady", 1.0, 0.01)]);
+    scratch.run("check --dry-run").exits(3).says("and 1 gone");
     timings(&scratch, &[("steady", 1.2, 0.01)]);
     scratch.run("check --dry-run").says("1.2 s (+20.0% from 1 s in v1)").says("noisy: gone since v1");
     scratch.release_approved("v2");

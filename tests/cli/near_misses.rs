@@ -80,7 +80,9 @@ fn a_metric_s_rise_blocks_where_the_effects_say_so() {
 
 fn scanning(findings: Value) -> Scratch {
     let inputs = json!({ "findings": ["reports/*.sarif"], "vex": ["reports/vex.json"] });
-    let scratch = Scratch::repository().adopt(&json!({ "name": "Shop", "inputs": inputs, "findings": findings }));
+    let scratch = Scratch::repository();
+    scratch.write("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1.0.0\"\n");
+    let scratch = scratch.adopt(&json!({ "name": "Shop", "inputs": inputs, "findings": findings }));
     scan(&scratch, "CVE-2030-0009");
     scratch
 }

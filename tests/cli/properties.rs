@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use release_gate::criteria::Criteria;
-use release_gate::evidence::EvidenceKind;
 use release_gate::evidence::{Selection, Tree};
 use release_gate::gates::{Baseline, Changes, Inputs, Verdict, decide};
 use release_gate::kinds::{Collected, read_in_memory};
@@ -82,7 +81,8 @@ impl Case {
                 .for_each(|pattern| selection.add_pattern(&scratch.dir, input, pattern).unwrap());
         }
         let changes = Changes::Measured(vec![Change { path: "a.c".into(), added: vec![(2, 4)], ..Default::default() }]);
-        let tree = Tree { is_whole: true, checkout: None, paths: vec!["a.c"], added: changes.added_lines() };
+        let tree =
+            Tree { is_whole: true, checkout: None, committed: None, paths: vec!["a.c"], added: changes.added_lines() };
         let facts = Arc::new(
             Collected::read(selection, &criteria.for_kinds()).into_facts(&scratch.dir, &tree, &criteria.for_kinds()).0,
         );

@@ -91,9 +91,8 @@ fn reading_defects_by_another_column_takes_a_person() {
 fn reports_that_the_inputs_match_may_not_be_left_out() {
     let scratch = Scratch::released();
     scratch.write("reports/bad.xml", junit("!c"));
-    scratch.run("check --junit reports/junit.xml").exits(3).says("reports/bad.xml was left unread");
-    scratch.run("check --dry-run --junit reports/junit.xml").exits(3);
-    scratch.remove("reports/bad.xml");
+    scratch.run("check --junit reports/junit.xml").exits(1).says("C > c");
+    scratch.write("reports/bad.xml", junit("c"));
     scratch.run("check --junit reports").ok();
 }
 

@@ -8,6 +8,7 @@ fn under(findings: Value) -> Scratch {
     let inputs = json!({ "findings": ["reports/*.sarif"], "vex": ["vex.json"] });
     let scratch = Scratch::repository();
     scratch.write("requirements.txt", "jinja2==2.4.1\n");
+    scratch.write("pyproject.toml", "[project]\nname = \"shop\"\nversion = \"1.0.0\"\n");
     scratch.write("vex.json", sample("openvex.json").replace("CVE-2030-0001", "CVE-2030-0009"));
     let scratch = scratch.adopt(&json!({ "name": "Shop", "inputs": inputs, "findings": findings }));
     scratch.write("reports/osv.sarif", sample("osv-scanner.sarif"));
@@ -84,6 +85,7 @@ fn a_new_statement_that_changes_the_outcome_needs_a_person_once() {
     scratch.run("check --dry-run").exits(3).says("a new VEX statement says that CVE-2030-0001 is not_affected");
     scratch.release_approved("v2");
     scratch.write("vex.json", sample("openvex.json").replace("shop@1.0.0", "shop@3.0.0"));
+    scratch.write("pyproject.toml", scratch.read("pyproject.toml").replace("1.0.0", "3.0.0"));
     commit_and_scan(&scratch);
     scratch.run("check").ok().says("Set aside by VEX: CVE-2030-0001 (not_affected): 1 finding");
     scratch.run("tag v3").ok();
@@ -99,6 +101,10 @@ fn a_statement_counts_only_for_its_product_its_package_and_its_status() {
         ("\"not_affected", "\"under_investigation", "not-met"),
         ("\"not_affected", "\"affected", "not-met"),
         ("pypi/shop", "pypi/other", "not-met"),
+        ("pypi/shop", "npm/shop", "not-met"),
+        ("pypi/shop", "oci/shop", "met"),
+        ("shop@1.0.0", "shop@2.0.0", "not-met"),
+        ("shop@1.0.0", "shop", "met"),
         ("jinja2@2.4.1", "jinja2@3.0.0", "not-met"),
         ("\"justification", "\"status_notes", "not-met"),
     ] {

@@ -88,7 +88,7 @@ fn unchanged_since(
         None => history.graph.merge_base(position.commit(), last.commit),
     };
     let (repo, bump_files) = (located.view.records.repo, request.bump_files(criteria));
-    let changes = measure(repo, position.commit(), base, request.listed_changes()?, &bump_files)?.changes;
+    let changes = measure(repo, position.commit(), base, request.listed_changes(&repo.top()?)?, &bump_files)?.changes;
     let own_file = position.project.as_deref().map_or(criteria::PATH.to_owned(), criteria::project_path);
     let has_new_criteria = changes.files().iter().any(|change| change.path == own_file);
     Ok((own_changes(criteria, &changes).is_empty() && !has_new_criteria).then(|| since.name.clone()))

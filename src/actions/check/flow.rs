@@ -17,6 +17,7 @@ use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
 use crate::error::{Error, Result};
 use crate::gates::{self, Excused, Plan, Verdict, catalog};
+use crate::provenance::Artifact;
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::release::{self, Findings, Next, Position};
@@ -105,8 +106,9 @@ fn decide(
     let found = located.load()?;
     let history = &found.history;
     let position = located.position(history, request, &loaded.criteria)?;
-    let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position)?;
-    let artifacts = request.artifacts.iter().map(|path| record::artifact(path)).collect::<Result<_>>()?;
+    let built = request.artifacts.iter().map(|path| Artifact::read(path)).collect::<Result<Vec<_>>>()?;
+    let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position, &built)?;
+    let artifacts = built.into_iter().map(record::subject).collect();
     let OfTerms { mut asked, unworkable } = of_terms(&position, workspace)?;
     let permit = permit(environment, repo, request, &position, &reading, unworkable.or(found.unworkable.clone()))?;
 
@@ -209,7 +211,7 @@ pub struct Planned {
 pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = workspace.criteria()?.criteria.clone();
-    let listed = request.listed_changes()?;
+    let listed = request.listed_changes(&workspace.top)?;
     let plan_for = |changes| Plan::new(&criteria, &changes, None).with_implied(catalog::always_read(&criteria));
     let Some(repo) = usable_repo(&workspace, request)? else {
         return Ok(Planned { plan: plan_for(listed.unwrap_or_default()), since: None });

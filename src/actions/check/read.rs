@@ -13,11 +13,11 @@ use crate::bump::Listed;
 use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
-use crate::evidence::Tree;
+use crate::evidence::{Tree, blob_reader};
 use crate::gates::{Baseline, Changes, FlakyOnly, Inputs};
 use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, Measured};
-use crate::provenance::{Examiner, Head};
+use crate::provenance::{Artifact, Examiner, Head};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::release::{Part, Position};
@@ -43,7 +43,7 @@ fn empty_inputs(workspace: &Workspace, request: &Request, criteria: &Arc<Criteri
 
 /// Outside git, or in a clone whose history is not used. There the commit still says what the code is.
 pub(super) fn without_history(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Result<Inputs> {
-    let changes = request.listed_changes()?.unwrap_or_default();
+    let changes = request.listed_changes(&workspace.top)?.unwrap_or_default();
     let checked_out = workspace.repo.as_ref().and_then(|repo| Some((repo, repo.commit("HEAD").ok()?)));
     let checkout = checked_out.map(|(repo, commit)| repo.checkout(commit)).transpose()?;
     let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| Head {
@@ -67,18 +67,20 @@ pub(super) fn for_commit(
     request: &Request,
     criteria: &Arc<Criteria>,
     position: &Position,
+    artifacts: &[Artifact],
 ) -> Result<Reading> {
     let mut inputs = empty_inputs(workspace, request, criteria);
     workspace.settings.signers.clone().transpose()?;
-    let selection = workspace.select(criteria, &request.sources)?;
-    let left_out = workspace.left_out(criteria, &request.sources, &selection)?;
+    let may_be_recorded = position.history.root().is_some() && !request.dry_run && request.changed.is_none();
+    let select = if may_be_recorded { Workspace::select_all } else { Workspace::select };
+    let selection = select(workspace, criteria, &request.sources)?;
     let is_baseline_judged = criteria.needs_baseline();
     let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::COVERAGE));
     let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
 
-    let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes()?);
+    let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes(&workspace.top)?);
     let top = &workspace.top;
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
@@ -94,14 +96,27 @@ pub(super) fn for_commit(
         return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
     }
     let Measure { checkout, changes, bump } = measured?;
-    let tree = Tree { added: changes.added_lines(), ..Tree::of(&checkout.files, Some(top)) };
+    // A bump that is not committed is no part of what is decided.
+    let read_blob =
+        blob_reader(repo, &checkout.files, |path| bump.since().is_some_and(|bump| bump.paths.contains(path)));
+    let tree =
+        Tree { added: changes.added_lines(), committed: Some(&read_blob), ..Tree::of(&checkout.files, Some(top)) };
+    let ever_tracked = || {
+        Ok([
+            changes.triggering().iter().flat_map(Change::paths).map(str::to_owned).collect(),
+            repo.deleted_paths(commit)?,
+        ]
+        .concat())
+    };
+    workspace.criteria()?.require_known_paths(&tree.paths, ever_tracked)?;
     let root = &workspace.evidence_root(&request.sources)?;
     let (mut facts, places) = collected?.into_facts(root, &tree, &keys);
     let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
-    let (now, named) = (workspace.now, &|| workspace.named_by_any_project(root));
+    let (now, named) =
+        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
     let examiner =
         Examiner { now, named, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
-    inputs.provenance = examiner.examine(&mut facts)?;
+    inputs.provenance = examiner.examine(&mut facts, artifacts)?;
     if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
         let [then, now] =
             [&**then, &facts].map(|facts| Measured { files: &facts.files, covered: &facts.coverage.covered });
@@ -109,11 +124,11 @@ pub(super) fn for_commit(
         facts.notes.extend(notes);
     }
 
+    drop(read_blob);
     let files = position.history.source.settings(commit)?;
     let own = files.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
     if position.history.root().is_some() {
-        inputs.provenance.left_out = left_out;
         inputs.releases = Some(position.releases_for_gates());
         let troubles = |digest, part| match part {
             Part::Whole => read_facts(repo, digest),

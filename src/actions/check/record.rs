@@ -1,6 +1,6 @@
 //! Stores a decision, its facts, and the evidence files if they are to be kept.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::permit::Grant;
 use crate::actions::ledger::{Written, enter_due};
@@ -8,9 +8,9 @@ use crate::actions::view::View;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
-use crate::evidence::hash_file;
 use crate::gates::{self, Inputs};
 use crate::kinds::Facts;
+use crate::provenance::Artifact;
 use crate::record::facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
 use crate::record::statement::{DecisionRecord, Digests, Predicate, Subject};
@@ -42,10 +42,9 @@ pub fn record(view: &View, position: &Position, grant: &Grant, found: Findings) 
     Ok(Stored { id, is_new: true, written })
 }
 
-/// Hashes a built file. Only its name is stored, without its folder.
-pub fn artifact(path: &Path) -> Result<Subject> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-    Ok(Subject { name, digest: Digests { git_commit: None, sha256: hash_file(path)? } })
+/// How a decision names a built file.
+pub fn subject(Artifact { name, sha256, .. }: Artifact) -> Subject {
+    Subject { name, digest: Digests { git_commit: None, sha256 } }
 }
 
 /// The facts go in before the note that names them, so a crash between the two harms nothing.

@@ -1,6 +1,6 @@
 //! What a check is asked to do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::actions::workspace::{Choice, Sources};
 use crate::bump::Listed;
@@ -34,11 +34,11 @@ impl Request {
     }
 
     /// What `--changed` lists, if it was given.
-    pub(super) fn listed_changes(&self) -> Result<Option<Changes>> {
+    pub(super) fn listed_changes(&self, top: &Path) -> Result<Option<Changes>> {
         let Some(path) = &self.changed else { return Ok(None) };
         let bytes = std::fs::read(path)
             .context(format_args!("--changed {}", path.display()))
             .map_err(|error| error.next("Write it with `git diff --name-status`."))?;
-        Ok(Some(Changes::Listed(parse_changed_list(&path.display().to_string(), &bytes)?)))
+        Ok(Some(Changes::Listed(parse_changed_list(&path.display().to_string(), &bytes, top)?)))
     }
 }

@@ -36,9 +36,8 @@ pub(super) fn fetch_needs(repo: &Repo, remote: &str, tag: &str, trust: &[String]
         }
         // A pinned root is compared with the start. One that cannot be had is for `verify` to name.
         for root in Pinned::given(repo, trust).iter().filter_map(|digits| parse_id(digits)) {
-            if !repo.has_commit(root)
-                && state.starts.iter().all(|started| started.entry.id.to_string() != root.to_string())
-            {
+            let digits = root.to_string();
+            if !repo.has_commit(root) && state.starts.iter().all(|started| started.entry.id.to_string() != digits) {
                 git.fetch_to_depth(remote, 1, &[&root.to_string()]).ok();
             }
         }

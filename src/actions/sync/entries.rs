@@ -65,7 +65,7 @@ impl Entries<'_> {
             }
         }
 
-        let gone = if united.pending.is_empty() { Vec::new() } else { self.to_drop(&united, &pinned)? };
+        let gone = if united.pending.is_empty() { Vec::new() } else { self.entries_to_drop(&united, &pinned)? };
         self.store(&united.published, &gone, &pinned)?;
         let still_pending: Vec<_> = united.pending.iter().map(|(_, id)| *id).filter(|id| !gone.contains(id)).collect();
         let settled = own.pending.iter().map(|(_, id)| *id).filter(|id| !still_pending.contains(id));
@@ -89,7 +89,7 @@ impl Entries<'_> {
     }
 
     /// The pending entries that were undone, repeat a published one, or are no longer admitted or ready.
-    fn to_drop(&mut self, copy: &Copy, pinned: &Pinned) -> Outcome<Vec<Digest>> {
+    fn entries_to_drop(&mut self, copy: &Copy, pinned: &Pinned) -> Outcome<Vec<Digest>> {
         let (whole, base) = self.views(copy, pinned)?;
         let mut gone = whole.folded.undone.clone();
         let mut pending = pending_after(&whole.folded, &base.folded).peekable();

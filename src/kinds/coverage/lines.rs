@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hasher};
 
 use super::facts::{Detail, FileCoverage, Tally};
+use super::statements::continuation;
 use crate::repo::LineRange;
 
 /// Which lines and branches of one file ran. Repeats count twice until `settle` unites them.
@@ -163,8 +164,25 @@ impl LineData {
         tally
     }
 
-    /// `added` is sorted.
-    pub fn summarise(&self, added: &[LineRange]) -> FileCoverage {
+    /// The edited lines that no record lists and that go on a statement which never ran, by statement.
+    fn edits_inside_unrun(&self, added: &[LineRange], text: impl FnOnce() -> Option<String>) -> Vec<Vec<u32>> {
+        let is_added = |(first, last): LineRange| {
+            added.get(added.partition_point(|range| range.1 < first)).is_some_and(|range| range.0 <= last)
+        };
+        let ends = self.lines.iter().skip(1).map(|next| (next >> 1).saturating_sub(1)).chain([u32::MAX]);
+        let unrun = self.lines.iter().zip(ends).filter(|(line, _)| *line & 1 == 0 && self.blocks.is_empty());
+        let mut gaps: Vec<_> = unrun.map(|(line, end)| ((line >> 1) + 1, end)).collect();
+        // A statement whose first line is edited counts already.
+        gaps.retain(|&(first, last)| first <= last && is_added((first, last)) && !is_added((first - 1, first - 1)));
+        let Some(text) = (!gaps.is_empty()).then(text).flatten() else { return Vec::new() };
+        let lines: Vec<_> = text.lines().collect();
+        let edited =
+            |gap| continuation(&lines, gap).into_iter().filter(|&line| is_added((line, line))).collect::<Vec<_>>();
+        gaps.into_iter().map(edited).filter(|lines| !lines.is_empty()).collect()
+    }
+
+    /// `added` is sorted. `text` reads the source file, if that is needed.
+    pub fn summarise(&self, added: &[LineRange], text: impl FnOnce() -> Option<String>) -> FileCoverage {
         let mut file = FileCoverage {
             lines: self.line_tally(),
             branches: self.branch_tally(),
@@ -196,6 +214,10 @@ impl LineData {
             let is_after_brace = first < last
                 && self.blocks.binary_search_by(|other| (other.span[2], other.span[3]).cmp(&(first, column))).is_ok();
             count((first + u32::from(is_after_brace), last), block.statements, block.ran);
+        }
+        for lines in self.edits_inside_unrun(added, text) {
+            file.changed += Tally::one(false);
+            file.uncovered_changes.extend(lines.into_iter().map(|line| (line, line)));
         }
         file.uncovered_changes.sort_unstable();
         file.uncovered_changes.dedup_by(|next, kept| {

@@ -79,7 +79,8 @@ pub fn merge(
         }
         let (path, unmapped) = (mapper.stored_path(&target), !matches!(target, Target::File(_)));
         let added = tree.added.get(path.as_str()).filter(|_| !unmapped).copied().unwrap_or_default();
-        FileCoverage { path, unmapped, lines_only, origin: Some(origin), ..data.summarise(added) }
+        let figures = data.summarise(added, || tree.text(&path));
+        FileCoverage { path, unmapped, lines_only, origin: Some(origin), ..figures }
     };
     let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
     summaries.sort_by(|a, b| a.path.cmp(&b.path));

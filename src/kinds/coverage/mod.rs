@@ -12,6 +12,7 @@ pub mod losses;
 pub mod merge;
 pub mod paths;
 pub mod report;
+mod statements;
 mod stricter;
 pub mod summary;
 pub mod view;

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use super::facts::Stray;
 use super::report::{Covered, Module};
 use crate::evidence::Tree;
+use crate::kinds::shared::private::concealed;
 
 /// With more namesakes than this, only a path that holds a file's whole path can be mapped.
 const MAX_NAMESAKES: usize = 256;
@@ -291,7 +292,7 @@ impl<'a> Mapper<'a> {
                 let file_name = parts.len() - 1;
                 format!(".../{}", parts[first_kept.min(file_name)..].join("/"))
             }
-            Target::Ambiguous(path, _) | Target::Unknown(path) => path.clone(),
+            Target::Ambiguous(path, _) | Target::Unknown(path) => concealed(path.into()).into(),
         }
     }
 }

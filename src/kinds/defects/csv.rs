@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::choice::{Belonging, Choice};
-use super::facts::Defect;
+use super::facts::{Defect, Export};
 use super::keys::Defects;
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
@@ -13,7 +13,8 @@ use crate::words::fold;
 
 fn layout(keys: &Defects) -> Layout<'_, 3> {
     let ids = &["issue key", "key", "id", "issue id", "bug id", "bug_id", "#"];
-    let (severities, statuses) = (&["severity", "bug_severity", "priority"], &["status", "bug_status", "state"]);
+    let (severities, statuses) =
+        (&["severity", "bug_severity", "custom field (severity)", "priority"], &["status", "bug_status", "state"]);
     let columns = [
         Column { key: "id", stated: keys.columns.id.as_deref(), usual: ids, may_repeat: false },
         Column { key: "severity", stated: keys.columns.severity.as_deref(), usual: severities, may_repeat: true },
@@ -23,7 +24,7 @@ fn layout(keys: &Defects) -> Layout<'_, 3> {
 }
 
 /// Keeps every row, open or closed, that `defects.only` does not rule out.
-pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Vec<Defect>>) -> Result<(), Problem> {
+pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Export>) -> Result<(), Problem> {
     let table = Table::open(source, &layout(keys))?;
     report.format = Some("defects");
     let choice = Choice::new(&keys.only, &table.header.names).map_err(|cause| Problem::at(table.header.line, cause))?;
@@ -36,11 +37,12 @@ pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Vec<Defect>>)
         closest = Some(closest.map_or(belonging, |closest| belonging.min(closest)));
         if belonging != Belonging::Elsewhere {
             let (severity, status) = (fold(&severity), fold(&status));
-            report.content.push(Defect { file: 0, line, id: id.into(), severity, status });
+            report.content.rows.push(Defect { file: 0, line, id: id.into(), severity, status });
         }
         Ok(())
     })?;
     report.notes.extend(capped);
+    report.content.is_only_header = closest.is_none();
     if closest > Some(Belonging::Named) {
         report.notes.push("no row has a value that `defects.only` names; check its spelling".into());
     }

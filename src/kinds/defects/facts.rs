@@ -9,6 +9,8 @@ stored! {
     /// What the exports of one check say.
     pub struct Facts {
         pub rows: Vec<Defect> as "defects",
+        /// By their index among the files.
+        pub empty_exports: Vec<usize> as "emptyExports",
     }
 }
 
@@ -31,11 +33,18 @@ impl Defect {
     }
 }
 
-impl Content for Vec<Defect> {
+/// What is taken from one file.
+#[derive(Default)]
+pub struct Export {
+    pub rows: Vec<Defect>,
+    pub is_only_header: bool,
+}
+
+impl Content for Export {
     /// What was read can only speak against a release, so it is kept if there is room.
     fn distrust(&mut self, is_too_large: bool) {
         if is_too_large {
-            *self = Vec::new();
+            self.rows = Vec::new();
         }
     }
 }

@@ -56,7 +56,13 @@ fn open_defects<'k, 'v>(severity: Option<String>, most: u64) -> Check<'k, View<'
     let noun = severity.as_ref().map_or("open defect".into(), |severity| format!("open {severity} defect"));
     OPEN_DEFECTS.check(format!("at most {}", count(most, &noun)), move |view: &View, gate| {
         let counts = |open: &Open| severity.as_ref().is_none_or(|severity| open.severity == severity);
-        gate.allow(most, items(view, counts), &noun, CURE)
+        let gate = gate.allow(most, items(view, counts), &noun, CURE);
+        if !gate.is_met() || view.emptied.is_empty() {
+            return gate;
+        }
+        let why = "A filter or a login that failed gives such a file. Export again, or have an approver confirm it.";
+        let emptied = view.emptied.iter().map(|file| Item::about(file, "it has only its header"));
+        gate.not_checked("an empty export, where the baseline had open defects", why).items(emptied)
     })
 }
 

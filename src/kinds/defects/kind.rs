@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::facts::{Defect, Facts};
+use super::facts::{Export, Facts};
 use super::view::View;
 use super::{csv, gates, keys, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
@@ -28,7 +28,7 @@ impl Kind for Defects {
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Defects;
-    type Content = Vec<Defect>;
+    type Content = Export;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<summary::Defects>;
@@ -62,8 +62,8 @@ impl Kind for Defects {
         Vec::new()
     }
 
-    fn needs_baseline(_: Keyed<Self::Keys>) -> bool {
-        false
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+        !keys.own.max_open.is_empty() || keys.own.max_open_total.is_some()
     }
 
     fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
@@ -82,7 +82,8 @@ impl Kind for Defects {
     fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, _: &mut Joining) -> Facts {
         let mut facts = Facts::default();
         for Read { file, content, .. } in reports {
-            facts.rows.extend(content.into_iter().map(|row| row.in_file(file)));
+            facts.empty_exports.extend(content.is_only_header.then_some(file));
+            facts.rows.extend(content.rows.into_iter().map(|row| row.in_file(file)));
         }
         facts
     }
@@ -93,10 +94,10 @@ impl Kind for Defects {
     fn view<'a>(
         keys: &'a Self::Keys,
         now: Seen<'a, Facts>,
-        _: Against<'a, Seen<'a, Facts>>,
+        baseline: Against<'a, Seen<'a, Facts>>,
         context: Context<'a>,
     ) -> View<'a> {
-        View::new(keys, now.files, &now.own.rows, context.now)
+        View::new(keys, now, baseline, context.now)
     }
 
     fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {

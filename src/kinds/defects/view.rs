@@ -1,11 +1,13 @@
 //! All that the gates on defects may look at: which are open, and how severe.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::facts::Defect;
+use super::facts::{Defect, Facts};
 use super::keys::{CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
-use crate::evidence::facts::Files;
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::kinds::kind::Seen;
+use crate::kinds::shared::baseline::Against;
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 
@@ -15,13 +17,31 @@ pub struct View<'a> {
     pub files: &'a Files,
     pub rows: &'a [Defect],
     pub open: Vec<Open<'a>>,
+    /// The exports that have only a header, if the baseline had open defects that no other export accounts for.
+    pub emptied: Vec<&'a EvidenceFile>,
     pub now: Timestamp,
 }
 
 impl<'a> View<'a> {
     /// Works out which defects are open. One that has several open rows counts once, by its worst.
-    pub fn new(keys: &'a Defects, files: &'a Files, rows: &'a [Defect], now: Timestamp) -> Self {
-        Self { keys, files, rows, open: open(rows, keys), now }
+    pub fn new(
+        keys: &'a Defects,
+        seen: Seen<'a, Facts>,
+        baseline: Against<'a, Seen<'a, Facts>>,
+        now: Timestamp,
+    ) -> Self {
+        let (files, rows) = (seen.files, &seen.own.rows);
+        let mut emptied: Vec<_> = seen.own.empty_exports.iter().filter_map(|&file| files.get(file)).collect();
+        let had_open = match &baseline {
+            Against::Found { facts: then, .. } if !emptied.is_empty() => {
+                let filled: HashSet<_> = rows.iter().map(|row| files.get(row.file).map(|file| &file.path)).collect();
+                let was_in = |each: &Open| then.files.get(each.defect.file).map(|file| &file.path);
+                open(&then.own.rows, keys).iter().any(|each| !filled.contains(&was_in(each)))
+            }
+            _ => false,
+        };
+        emptied.retain(|_| had_open);
+        Self { keys, files, rows, open: open(rows, keys), emptied, now }
     }
 
     /// Worst first.

@@ -133,7 +133,7 @@ impl std::fmt::Display for Mark {
 }
 
 /// What tells one result from another, and nothing that can be read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
     pub path: Mark,
     pub rule: Mark,
@@ -143,6 +143,22 @@ pub struct Identity {
     pub scheme: Mark,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Mark>,
+    /// `None` if it has no line, and in format 2. Then the fields above have to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Subject>,
+    /// Every name of its rule.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Mark>,
+}
+
+/// What a result is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Subject {
+    /// A vulnerability's, in whatever file it was found.
+    Package(Mark),
+    /// The text of its own line.
+    Line(Mark),
 }
 
 /// Where a result is. It is shown, and never stored.

@@ -32,8 +32,8 @@ pub const NEW_FINDINGS: Declaration = Declaration {
     runs: Runs::IfStated("findings.maxNew"),
     effect: Effect::Block,
     reads: Some(SARIF),
-    version: 1,
-    rule: "Those of them that the baseline does not have: `new-findings:<level>`.",
+    version: 2,
+    rule: "Those of them that the baseline does not have, or has as milder: `new-findings:<level>`.",
 };
 
 /// One for each limit in `max`, then one for each in `maxNew`.

@@ -1,17 +1,73 @@
 //! What stays the same of a result when lines move.
 
-use super::facts::{Identity, Mark};
+use foldhash::HashMap;
+
+use super::facts::{Identity, Mark, Subject};
+use super::package::Installed;
 use super::report::Live;
+use crate::evidence::Tree;
+use crate::words::fold;
+
+/// The lines of the files that results lie in, each file read once.
+pub struct Sources<'a> {
+    tree: &'a Tree<'a>,
+    /// Without white space, so that indenting a line leaves it the same.
+    lines: HashMap<String, Vec<Box<str>>>,
+}
+
+impl<'a> Sources<'a> {
+    /// With no file read yet.
+    pub fn new(tree: &'a Tree<'a>) -> Self {
+        Self { tree, lines: HashMap::default() }
+    }
+
+    fn line(&mut self, path: &str, number: u64) -> Option<&str> {
+        if !self.lines.contains_key(path) {
+            let text = self.tree.text(path).unwrap_or_default();
+            self.lines.insert(path.to_owned(), text.lines().map(|line| squeezed(line).into()).collect());
+        }
+        self.lines.get(path)?.get(usize::try_from(number.checked_sub(1)?).ok()?).map(|line| &**line)
+    }
+}
+
+fn squeezed(line: &str) -> String {
+    line.split_whitespace().collect()
+}
 
 /// `path` is the result's file as the commit names it, not as the report does.
-pub fn of(Live { rule, detail, .. }: &Live, path: &str) -> Identity {
+pub fn of(result: &Live, path: &str, package: Option<&Installed>, sources: &mut Sources) -> Identity {
+    let Live { rule, detail, .. } = result;
     let names = detail.fingerprints.map(|prints| prints.names.to_string()).unwrap_or_default();
+    let message = Mark::of(&[&steady_words(&detail.message, path)]);
+    let subject = match package {
+        Some(package) => Some(Subject::Package(Mark::of(&[&package.name()]))),
+        None if rule.is_advisory => Some(Subject::Package(Mark::default())),
+        None => own_line(result, path, sources).map(Subject::Line),
+    };
+    let mut aliases: Vec<_> = rule.names().map(|name| Mark::of(&[&rule.scanner, &fold(name)])).collect();
+    aliases.sort();
+    aliases.dedup();
     Identity {
         path: Mark::of(&[path]),
         rule: Mark::of(&[&rule.scanner, &rule.id]),
-        message: Mark::of(&[&steady_words(&detail.message, path)]),
+        message,
         scheme: Mark::of(&[&rule.scanner_version.to_string(), &names]),
         fingerprint: detail.fingerprints.map(|prints| prints.values),
+        subject,
+        aliases,
+    }
+}
+
+/// The line in the commit. A scanner of git's history, or of built files, saw another, which it quotes.
+fn own_line(Live { detail, .. }: &Live, path: &str, sources: &mut Sources) -> Option<Mark> {
+    const WITHHELD: [&str; 2] = ["requireslogin", "REDACTED"];
+    let in_commit = detail.line.and_then(|number| sources.line(path, number));
+    let quoted: Vec<_> = detail.snippet.lines().map(squeezed).filter(|line| !line.is_empty()).collect();
+    let quoted = Some(quoted).filter(|lines| lines.first().is_some_and(|first| !WITHHELD.contains(&first.as_str())));
+    match (in_commit, quoted) {
+        (Some(line), Some(quoted)) if quoted.iter().any(|part| line.contains(part)) => Some(Mark::of(&[line])),
+        (_, Some(quoted)) => Some(Mark::of(&[&quoted.concat()])),
+        (line, None) => line.map(|line| Mark::of(&[line])),
     }
 }
 

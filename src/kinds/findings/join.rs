@@ -6,8 +6,10 @@ use foldhash::HashMap;
 
 use super::facts::{Grade, Group, Identity, Scanned, Spot};
 use super::keys::{AcceptedFinding, Findings};
+use super::package::Installed;
+use super::product::OwnProduct;
 use super::report::Live;
-use super::vex::{OwnProduct, Statement};
+use super::vex::Statement;
 use super::{identity, places};
 use crate::digest::Digest;
 use crate::evidence::Tree;
@@ -46,9 +48,9 @@ struct Statements<'a> {
 
 impl Statements<'_> {
     /// The latest statement counts. Of two at one time, the one that does not excuse it.
-    fn excusing(&mut self, names: &[String], message: &str) -> Option<Digest> {
+    fn excusing(&mut self, names: &[String], package: Option<&Installed>) -> Option<Digest> {
         let named = names.iter().filter_map(|name| self.by_name.get(name)).flatten();
-        let about: Vec<_> = named.filter(|statement| statement.is_about(message, &self.product)).collect();
+        let about: Vec<_> = named.filter(|statement| statement.is_about(package, &self.product)).collect();
         let digest = |statement: &Statement| statement.to_fact(&self.product).digest;
         let latest = about.iter().max_by_key(|each| (each.time, !each.excuses(), digest(each)))?;
         if !latest.excuses() {
@@ -70,7 +72,9 @@ pub fn join(
 ) -> Scanned {
     let entries = keys.accepted.iter();
     let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry))).collect();
-    let product = OwnProduct { name, patterns: &keys.products };
+    let (no_files, mut sources) = (Tree::default(), identity::Sources::new(tree));
+    // Only statements need the manifests to be read.
+    let product = OwnProduct::new(name, &keys.products, if statements.is_empty() { &no_files } else { tree });
     let mut vex = Statements { by_name: HashMap::default(), product, applied: [].into(), overruled: [].into() };
     for statement in statements {
         statement.names.iter().for_each(|name| vex.by_name.entry(fold(name)).or_default().push(statement));
@@ -78,12 +82,11 @@ pub fn join(
     let has_identities = !scans.is_empty() && keys.compares_with_baseline();
     let mut members = BTreeMap::<Grade, Vec<(Option<Identity>, Spot)>>::new();
     for (file, results) in &scans {
-        let paths = places::paths(results.iter().map(|result| result.detail.uri.as_str()), tree);
-        for result in results {
-            let path = paths.get(result.detail.uri.as_str()).map_or("", String::as_str);
+        for (result, path) in results.iter().zip(&places::of_results(results, tree)) {
+            let package = Installed::stated_in(&result.detail.message, path);
             let names: Vec<_> = result.rule.names().map(|name| fold(name)).collect();
             let matching: Vec<_> = selectors.values().filter(|selector| selector.matches(&names, path)).collect();
-            let statement = vex.excusing(&names, &result.detail.message);
+            let statement = vex.excusing(&names, package.as_ref());
             let grade = Grade {
                 level: result.level,
                 band: result.band,
@@ -93,7 +96,10 @@ pub fn join(
                 was_excused: statement.is_some() || !matching.is_empty(),
             };
             let spot = Spot { path: path.to_owned(), line: result.detail.line, rule: result.rule.id.clone() };
-            members.entry(grade).or_default().push((has_identities.then(|| identity::of(result, path)), spot));
+            members
+                .entry(grade)
+                .or_default()
+                .push((has_identities.then(|| identity::of(result, path, package.as_ref(), &mut sources)), spot));
         }
     }
     let excusing = statements.iter().filter(|statement| statement.excuses());
@@ -109,6 +115,6 @@ pub fn join(
 
 fn group((grade, mut members): (Grade, Vec<(Option<Identity>, Spot)>)) -> Group {
     members.sort();
-    let identities = members.iter().filter_map(|(identity, _)| *identity).collect();
+    let identities = members.iter().filter_map(|(identity, _)| identity.clone()).collect();
     Group { grade, count: members.len() as u64, identities, spots: members.into_iter().map(|(_, spot)| spot).collect() }
 }

@@ -4,11 +4,26 @@ use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
+use super::report::Live;
 use crate::evidence::Tree;
 use crate::kinds::coverage::paths::{is_absolute, normalise};
 
-/// The path for each address. It depends on nothing but the report and the commit.
-pub fn paths<'u>(uris: impl Iterator<Item = &'u str>, tree: &Tree) -> BTreeMap<&'u str, String> {
+/// The path of each result. It depends on nothing but the report and the commit.
+pub fn of_results(results: &[Live], tree: &Tree) -> Vec<String> {
+    let based: Vec<_> = results.iter().map(|result| format!("{}{}", result.detail.base, result.detail.uri)).collect();
+    let [with_base, without] = [
+        paths(based.iter().map(String::as_str), tree),
+        paths(results.iter().map(|result| result.detail.uri.as_str()), tree),
+    ];
+    let path = |(result, based): (&Live, &String)| {
+        // A base may add folders of the commit. One that lies outside it, such as an image's top, adds nothing.
+        let (whole, own) = (&with_base[based.as_str()], &without[result.detail.uri.as_str()]);
+        if whole.ends_with(own) && !whole.starts_with(".../") { whole.clone() } else { own.clone() }
+    };
+    results.iter().zip(&based).map(path).collect()
+}
+
+fn paths<'u>(uris: impl Iterator<Item = &'u str>, tree: &Tree) -> BTreeMap<&'u str, String> {
     let mut paths: BTreeMap<_, _> = uris.map(|uri| (uri, String::new())).collect();
     for (uri, path) in &mut paths {
         *path = normalise(&percent_decode_str(uri).decode_utf8_lossy());

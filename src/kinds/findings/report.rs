@@ -25,6 +25,8 @@ pub struct Live {
 pub struct Rule {
     pub id: String,
     pub aliases: Vec<String>,
+    /// It names an entry in a database of vulnerabilities.
+    pub is_advisory: bool,
     pub scanner: String,
     pub scanner_version: Mark,
 }
@@ -40,7 +42,12 @@ impl Rule {
 #[derive(Default)]
 pub struct Detail {
     pub uri: String,
+    /// The id of what `uri` starts from; once it is resolved, that absolute address or nothing.
+    pub base: String,
+    /// Among the artifacts of its run.
+    pub index: Option<usize>,
     pub line: Option<u64>,
+    pub snippet: String,
     pub message: String,
     pub fingerprints: Option<Fingerprints>,
 }

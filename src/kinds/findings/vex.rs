@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use super::facts;
+use super::package::Installed;
+use super::product::OwnProduct;
 use crate::digest::Digest;
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, compact_json, invalid_json};
 use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::Stream;
-use crate::patterns::name_matches;
 use crate::words::fold;
 
 /// Recognised by its `@context`.
@@ -43,7 +43,6 @@ struct Written {
     justification: Option<String>,
     impact_statement: Option<String>,
     timestamp: Option<Timestamp>,
-    last_updated: Option<Timestamp>,
 }
 
 #[derive(Deserialize)]
@@ -139,26 +138,15 @@ pub fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), P
             Vulnerability::Name(name) => vec![name],
             Vulnerability::Described { name, aliases } => [vec![name], aliases].concat(),
         };
-        let time = written.last_updated.or(written.timestamp).or(document.timestamp);
+        let time = written.timestamp.or(document.timestamp);
         report.content.push(Statement { names, products, status, time });
     }
     Ok(())
 }
 
-/// How statements name the project that is being checked.
-pub struct OwnProduct<'a> {
-    pub name: Option<&'a str>,
-    pub patterns: &'a [String],
-}
-
-impl OwnProduct<'_> {
-    fn is(&self, product: &Product) -> bool {
-        product.ids.iter().any(|id| match self.patterns {
-            [] => self.name.is_some_and(|name| Package::of(id).is_called(&fold(name))),
-            patterns => {
-                patterns.iter().any(|pattern| name_matches(pattern, id) || id.starts_with(&format!("{pattern}@")))
-            }
-        })
+impl Product {
+    fn is_own(&self, own: &OwnProduct) -> bool {
+        self.ids.iter().any(|id| own.is(id))
     }
 }
 
@@ -168,10 +156,12 @@ impl Statement {
         self.status == "not_affected" || self.status == "fixed"
     }
 
-    /// SARIF has no field for the vulnerable package, but every scanner's message names it.
-    pub(super) fn is_about(&self, message: &str, own: &OwnProduct) -> bool {
-        let names_one_of = |ids: &[String]| ids.iter().any(|id| Package::of(id).is_named_in(message));
-        self.products.iter().any(|product| match (own.is(product), product.parts.is_empty()) {
+    /// Whether it is about this project as a whole, or about the package that a finding names.
+    pub(super) fn is_about(&self, package: Option<&Installed>, own: &OwnProduct) -> bool {
+        let is_meant =
+            |id: &String| package.zip(id.parse().ok()).is_some_and(|(package, url)| package.is_meant_by(&url));
+        let names_one_of = |ids: &[String]| ids.iter().any(is_meant);
+        self.products.iter().any(|product| match (product.is_own(own), product.parts.is_empty()) {
             (true, true) => true,
             (true, false) => names_one_of(&product.parts),
             (false, true) => names_one_of(&product.ids),
@@ -181,79 +171,12 @@ impl Statement {
 
     /// The project's own id is left out, because its version changes with each release.
     pub(super) fn to_fact(&self, own: &OwnProduct) -> facts::Statement {
-        let scope =
-            |product: &Product| (if own.is(product) { None } else { Some(product.ids.clone()) }, product.parts.clone());
+        let scope = |product: &Product| {
+            (if product.is_own(own) { None } else { Some(product.ids.clone()) }, product.parts.clone())
+        };
         let scopes: std::collections::BTreeSet<_> = self.products.iter().map(scope).collect();
         let digest = Digest::of(serde_json::to_vec(&(&self.names, &self.status, scopes)).unwrap_or_default());
         let vulnerability = self.names.first().cloned().unwrap_or_default();
         facts::Statement { vulnerability, status: self.status.clone(), digest }
-    }
-}
-
-/// From a package URL such as `pkg:npm/%40shop/cart@1.0?arch=x`, folded.
-struct Package {
-    /// With its namespace.
-    path: String,
-    version: Option<String>,
-    /// A distribution's name is no part of its packages' names, and an npm scope is.
-    has_loose_namespace: bool,
-}
-
-impl Package {
-    fn of(id: &str) -> Self {
-        let decoded = |text: &str| fold(&percent_decode_str(text).decode_utf8_lossy());
-        let id = id.split(['?', '#']).next().unwrap_or(id);
-        let (kind, rest) = id.strip_prefix("pkg:").and_then(|rest| rest.split_once('/')).unwrap_or(("", id));
-        let (path, version) = match rest.rsplit_once('@') {
-            Some((path, version)) if !path.is_empty() => (path, Some(decoded(version))),
-            _ => (rest, None),
-        };
-        Self { path: decoded(path), version, has_loose_namespace: !["npm", "golang", "composer"].contains(&kind) }
-    }
-
-    fn name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
-    }
-
-    fn is_called(&self, name: &str) -> bool {
-        self.path == name || self.name() == name
-    }
-
-    fn is_named_in(&self, message: &str) -> bool {
-        let message = fold(message);
-        let words = message.split(|letter: char| letter.is_whitespace() || "'\"`,()[]".contains(letter));
-        let words = words.flat_map(|word| match word.rsplit_once('@') {
-            Some((name, version)) if !name.is_empty() => [name, version],
-            _ => [word, ""],
-        });
-        let words: Vec<_> =
-            words.map(|word| word.trim_end_matches(['.', ':'])).filter(|word| !word.is_empty()).collect();
-        let is_name =
-            |word: &&str| word.replace(':', "/") == self.path || (self.has_loose_namespace && *word == self.name());
-        let is_version =
-            |version: &String| words.iter().any(|word| word.trim_start_matches('v') == version.trim_start_matches('v'));
-        words.iter().any(is_name) && self.version.as_ref().is_none_or(is_version)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_package_is_named_by_its_whole_name_and_version() {
-        for (id, message, is_named) in [
-            ("pkg:pypi/jinja2@2.4.1", "Package 'Jinja2@2.4.1' is vulnerable", true),
-            ("pkg:pypi/jinja2", "Package 'jinja2@2.4.1' is vulnerable", true),
-            ("pkg:pypi/jinja2@2.4", "Package 'jinja2@2.4.1' is vulnerable", false),
-            ("pkg:pypi/jinja", "Package 'jinja2@2.4.1' is vulnerable", false),
-            ("pkg:deb/debian/libssl3@3.0.1?arch=amd64", "Package: libssl3\nInstalled Version: 3.0.1", true),
-            ("pkg:maven/org.shop/cart@1.0", "Package 'org.shop:cart@1.0' is", true),
-            ("pkg:npm/%40shop/cart@1.0", "Package '@shop/cart@1.0' is", true),
-            ("pkg:npm/%40shop/cart@1.0", "Package 'cart@1.0' is", false),
-            ("pkg:golang/golang.org/x/net@v0.1.0", "Package 'golang.org/x/net@0.1.0' is", true),
-        ] {
-            assert_eq!(Package::of(id).is_named_in(message), is_named, "{id} in {message}");
-        }
     }
 }

@@ -32,27 +32,64 @@ pub struct Series {
     pub whole_name: Option<String>,
     pub value: f64,
     pub unit: String,
-    /// The standard deviation, where the format gives one.
+    /// The standard error of `value`, where that is the median of several runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub spread: Option<f64>,
+    pub error: Option<f64>,
+    /// Beside a median. A baseline of format 2 has only the mean, as its `value`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean: Option<f64>,
+}
+
+/// What a tool says of the runs of one benchmark.
+#[derive(Default)]
+pub struct Runs {
+    pub mean: f64,
+    pub median: Option<f64>,
+    /// The standard error of the median.
+    pub error: Option<f64>,
+}
+
+impl Runs {
+    /// A median is this much less sure than a mean, where runs are normally distributed.
+    const MEDIAN_PENALTY: f64 = 1.253;
+    /// The middle half of such runs spans this many standard deviations.
+    const QUARTILES: f64 = 1.349;
+
+    /// Of each run's own figure.
+    pub(super) fn of(samples: &[f64]) -> Self {
+        let mut sorted = samples.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let quantile = |share: f64| {
+            let place = share * sorted.len().checked_sub(1)? as f64;
+            let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+            Some(below + (above - below) * place.fract())
+        };
+        let (count, middle_half) =
+            (sorted.len() as f64, quantile(0.75).zip(quantile(0.25)).map(|(high, low)| high - low));
+        let error = middle_half.map(|range| Self::error_from_quartiles(range, count));
+        Self { mean: sorted.iter().sum::<f64>() / count, median: quantile(0.5), error }
+    }
+
+    /// A few slow runs make the deviation as large as they like, and leave the quartiles where they are.
+    pub(super) fn error_from_quartiles(range: f64, count: f64) -> f64 {
+        Self::error_from_deviation(range / Self::QUARTILES, count)
+    }
+
+    pub(super) fn error_from_deviation(deviation: f64, count: f64) -> f64 {
+        Self::MEDIAN_PENALTY * deviation / count.sqrt()
+    }
 }
 
 impl Series {
-    /// With no spread.
+    /// One figure, which is taken to be exact.
     pub fn new(name: impl Into<String>, value: f64, unit: &str) -> Self {
         Self { name: name.into(), value, unit: unit.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn with_spread(self, spread: Option<f64>) -> Self {
-        Self { spread: spread.filter(|spread| spread.is_finite()), ..self }
-    }
-
-    /// The mean of several runs, and their spread.
-    pub(super) fn of_samples(name: &str, samples: &[f64], unit: &str) -> Self {
-        let count = samples.len() as f64;
-        let mean = samples.iter().sum::<f64>() / count;
-        let variance = samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
-        Self::new(name, mean, unit).with_spread(Some(variance.sqrt()))
+    /// The median of several runs.
+    pub(super) fn of_runs(name: impl Into<String>, Runs { mean, median, error }: Runs, unit: &str) -> Self {
+        let finite = |figure: Option<f64>| figure.filter(|figure| figure.is_finite());
+        Self { error: finite(error), mean: finite(Some(mean)), ..Self::new(name, median.unwrap_or(mean), unit) }
     }
 
     pub(super) fn shown_name(&self) -> &str {

@@ -1,5 +1,6 @@
 //! The gate on each metric.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::{Measured, Series, amount};
@@ -9,6 +10,7 @@ use crate::kinds::shared::baseline::{Against, no_figure};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
+use crate::kinds::shared::private::concealed;
 use crate::words::{count, list, some_of};
 
 /// One family, with a member for each metric.
@@ -20,8 +22,8 @@ const METRIC: Declaration = Declaration {
     runs: Runs::IfStated("metrics"),
     effect: Effect::Block,
     reads: Some(Reads::any(EvidenceKind::METRICS)),
-    version: 1,
-    rule: "Each series is within `min` and `max`; one that moved past `maxRise` or `maxFall`, and past its spread, only needs a person: `metric:<id>`.",
+    version: 2,
+    rule: "Each series is within `min` and `max`; one that is gone, or moved past `maxRise` or `maxFall` by more than chance explains, only needs a person: `metric:<id>`.",
 };
 
 /// All that the gates on metrics may look at.
@@ -38,13 +40,18 @@ impl<'a> View<'a> {
     }
 
     /// The baseline's series. Its file may have moved since, and other series may be wanted now.
-    fn earlier(&self, metric: &Metric) -> BTreeMap<&'a str, &'a Series> {
+    fn earlier(&self, metric: &Metric) -> BTreeMap<Cow<'a, str>, &'a Series> {
         let Against::Found { facts, .. } = self.baseline else { return BTreeMap::new() };
         let alike = facts.iter().filter(|then| then.source.id == metric.id && then.source.select == metric.select);
-        alike.flat_map(|then| &then.series).map(|series| (series.name.as_str(), series)).collect()
+        alike.flat_map(|then| &then.series).map(|series| (concealed(series.name.as_str().into()), series)).collect()
     }
 
-    fn gone(&self, metric: &Metric) -> Vec<&'a str> {
+    /// A choice of other series took a person already.
+    fn gone(&self, metric: &Metric) -> Vec<Cow<'a, str>> {
+        let Against::Found { facts, .. } = self.baseline else { return Vec::new() };
+        if facts.iter().any(|then| then.source.id == metric.id && then.source.series != metric.series) {
+            return Vec::new();
+        }
         let mut earlier = self.earlier(metric);
         for series in self.measured_for(metric).iter().flat_map(|now| &now.series) {
             earlier.remove(series.name.as_str());
@@ -73,10 +80,23 @@ pub fn checks<'k, 'v>(metrics: &'k [Metric]) -> Vec<Check<'k, View<'v>>> {
             metric.max_rise.map(|rise| format!("a rise of at most {rise}%")),
             metric.max_fall.map(|fall| format!("a fall of at most {fall}%")),
         ];
-        let measure = move |view: &View, gate| measure(view, gate, metric);
+        let measure = move |view: &View, gate| with_none_gone(view, measure(view, gate, metric), metric);
         METRIC.check(list(limits.into_iter().flatten()), measure).of_member(&metric.id, "metrics")
     };
     metrics.iter().map(check).collect()
+}
+
+/// pytest-benchmark and hyperfine leave out a benchmark that failed.
+fn with_none_gone(view: &View, gate: Gate, metric: &Metric) -> Gate {
+    const CURE: &str =
+        "A benchmark that fails is often left out. Bring it back, or have an approver accept that it is gone.";
+    let (gone, Against::Found { name, .. }) = (view.gone(metric), &view.baseline) else { return gate };
+    let gate = gate.items(gone.iter().map(|gone| format!("{gone}: gone since {name}")));
+    if gone.is_empty() || !gate.is_met() {
+        return gate;
+    }
+    let found = format!("{}, and {} gone", gate.figures.found, gone.len());
+    Gate { is_doubt: true, ..gate.judge(false, found, CURE) }
 }
 
 fn measure(view: &View, gate: Gate, metric: &Metric) -> Gate {
@@ -128,18 +148,25 @@ fn against_baseline(view: &View, gate: Gate, metric: &Metric, series: &[Series],
         [(now, then)] if series.len() == 1 => found + &change(now, then, name),
         _ => format!("{found}, {} since {name}", count(moved.len(), "large change")),
     };
-    let gone = view.gone(metric).into_iter().map(|gone| format!("{gone}: gone since {name}"));
     let gate = Gate { is_doubt: true, ..gate.judge(moved.is_empty(), found, CURE) };
-    gate.items(moved.into_iter().filter(|_| series.len() > 1)).items(gone)
+    gate.items(moved.into_iter().filter(|_| series.len() > 1))
 }
 
 fn has_moved(metric: &Metric, now: &Series, then: &Series) -> bool {
     /// So that 1.1 is no more than 10% above 1.
     const ROUNDING: f64 = 1e-9;
-    let distance = (now.value - then.value).abs();
-    let limit = if now.value > then.value { metric.max_rise } else { metric.max_fall };
-    let spread = now.spread.unwrap_or(0.0).max(then.spread.unwrap_or(0.0));
-    limit.is_some_and(|percent| distance > then.value.abs() * (percent / 100.0 + ROUNDING)) && distance > spread
+    /// Chance explains this many standard errors in nineteen cases of twenty.
+    const SURE: f64 = 2.0;
+    let value = comparable(now, then);
+    let distance = (value - then.value).abs();
+    let limit = if value > then.value { metric.max_rise } else { metric.max_fall };
+    let error = now.error.unwrap_or(0.0).hypot(then.error.unwrap_or(0.0));
+    limit.is_some_and(|percent| distance > then.value.abs() * (percent / 100.0 + ROUNDING)) && distance > SURE * error
+}
+
+/// A mean is only compared with a mean.
+fn comparable(now: &Series, then: &Series) -> f64 {
+    now.mean.filter(|_| then.mean.is_none()).unwrap_or(now.value)
 }
 
 fn in_words(series: &Series) -> String {
@@ -148,7 +175,7 @@ fn in_words(series: &Series) -> String {
 }
 
 fn change(now: &Series, then: &Series, name: &str) -> String {
-    let percent = 100.0 * (now.value - then.value) / then.value.abs();
+    let percent = 100.0 * (comparable(now, then) - then.value) / then.value.abs();
     let share = if percent.is_finite() { format!("{percent:+.1}% ") } else { String::new() };
     format!(" ({share}from {} in {name})", amount(then.value, &then.unit))
 }

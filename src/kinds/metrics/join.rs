@@ -41,7 +41,7 @@ fn measure(source: Source, readings: Vec<(&EvidenceFile, Reading)>, tree: &Tree)
             }
             match each.value.is_finite() {
                 true => found.push((file, concealed(each, format, tree))),
-                false => gaps.push(format!("{}: a figure in it is not a number", file.path)),
+                false => gaps.push(format!("{}: a figure in it is not a number, or has no sample", file.path)),
             }
         }
     }
@@ -70,10 +70,20 @@ fn concealed(series: Series, format: Option<MetricFormat>, tree: &Tree) -> Serie
     let stored = match format {
         Some(MetricFormat::Hyperfine) => stored_command(name, tree),
         Some(MetricFormat::K6) => stored_k6_name(name, tree),
+        None => stored_pointer(name, tree),
         _ => stored_name(name, &tree.paths).into_owned(),
     };
     let whole_name = (stored != series.name).then(|| series.name.clone());
     Series { name: stored, whole_name, ..series }
+}
+
+/// A JSON Pointer writes each `/` inside a key as `~1`, which would hide an address or a path.
+fn stored_pointer(pointer: &str, tree: &Tree) -> String {
+    let stored_key = |key: &str| match key.contains("~1") {
+        true => stored_name(&key.replace("~1", "/"), &[]).replace('/', "~1"),
+        false => key.to_owned(),
+    };
+    stored_name(&pointer.split('/').map(stored_key).collect::<Vec<_>>().join("/"), &tree.paths).into_owned()
 }
 
 /// The program, with a digest for its arguments.

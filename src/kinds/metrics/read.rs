@@ -40,12 +40,20 @@ pub fn read(stream: Stream, start: &str, sources: &[Source], report: &mut Report
     if sources.iter().any(|source| source.select.is_some()) {
         report.keep_json(&bytes)?;
         json = serde_json::from_slice(&bytes).map_err(|error| invalid_json("JSON", &error))?;
+        if recognise(start) == Some(MetricFormat::K6) {
+            formats::blank_unsampled(&mut json);
+        }
     }
     for source in sources {
         let format = source.format.or(recognise(start)).filter(|_| source.select.is_none());
         let series = match (&source.select, format) {
             (Some(path), _) => select(path, &json),
-            (None, Some(format)) => Ok(formats::read(format, &bytes)?),
+            (None, Some(format)) => {
+                if format == MetricFormat::K6 {
+                    report.keep_json(&bytes)?;
+                }
+                Ok(formats::read(format, &bytes)?)
+            }
             (None, None) => {
                 return Err(Problem::new("its format is not recognised; give the metric a `select` or a `format`"));
             }

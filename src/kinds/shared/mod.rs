@@ -10,5 +10,6 @@ pub mod direction;
 pub mod gate;
 pub mod keys;
 pub mod mistakes;
+pub mod private;
 pub mod stored;
 pub mod waiver;

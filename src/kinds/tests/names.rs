@@ -6,11 +6,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::digest::Digest;
+use crate::kinds::shared::private::{DIGEST_LENGTH, DIGEST_MARK, concealed, is_digest};
 
 /// Stands for the part of a path that was left out.
 pub(super) const ELIDED: &str = "...";
-const DIGEST_MARK: char = '#';
-const DIGEST_LENGTH: usize = 12;
 
 /// The folders at the top of a machine. `/api/users/1` lies in none of them, and is left alone.
 const MACHINE_FOLDERS: [&str; 27] = [
@@ -49,12 +48,12 @@ const SOURCE_ENDINGS: [&str; 21] = [
 
 /// A test's own name, as it is stored. `tracked` is the commit's paths, sorted.
 pub fn stored_name<'n>(name: &'n str, tracked: &[&str]) -> Cow<'n, str> {
-    with_digest(without_machine_paths(name, tracked), parameters_of_test)
+    concealed(with_digest(without_machine_paths(name, tracked), parameters_of_test))
 }
 
 /// The name of a class or a suite, as it is stored.
 pub fn stored_class<'n>(name: &'n str, tracked: &[&str]) -> Cow<'n, str> {
-    with_digest(without_machine_paths(name, tracked), arguments)
+    concealed(with_digest(without_machine_paths(name, tracked), arguments))
 }
 
 /// What all the cases of one test function share, whether or not the name is a stored one.
@@ -62,7 +61,7 @@ pub(super) fn function_of(name: &str) -> Cow<'_, str> {
     let head = parameters_of_test(name).map_or(name, |span| &name[..span.start]);
     // JUnit 5 calls a case `[1] value`.
     let is_numbered = head.starts_with('[') && head.ends_with("] ");
-    without_machine_paths(if is_numbered { "[" } else { head }, &[])
+    concealed(without_machine_paths(if is_numbered { "[" } else { head }, &[]))
 }
 
 /// The name with no digest in it, whose letters a pattern could match by chance.
@@ -85,7 +84,7 @@ fn is_hexadecimal(text: &str) -> bool {
 fn with_digest(name: Cow<str>, find: fn(&str) -> Option<Range<usize>>) -> Cow<str> {
     let Some(span) = find(&name) else { return name };
     let values = &name[span.clone()];
-    if values.strip_prefix(DIGEST_MARK).is_some_and(|rest| rest.len() == DIGEST_LENGTH && is_hexadecimal(rest)) {
+    if is_digest(values) {
         return name;
     }
     let mut stored = String::with_capacity(name.len() - values.len() + DIGEST_LENGTH + 1);

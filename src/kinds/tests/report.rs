@@ -5,6 +5,7 @@ use super::facts::{Case, Label, Outcome, TestGroup};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
+use crate::evidence::xml::Element;
 
 /// One report's tests, and what it says of the run as a whole.
 #[derive(Default)]
@@ -79,6 +80,14 @@ impl Report<Tests> {
         Ok(())
     }
 
+    /// Says that a test is about these requirements.
+    pub(super) fn add_label(&mut self, label: Label, line: u64) -> Result<(), Problem> {
+        self.keep_name(&label.requirements, line)?;
+        self.keep(label.class.len() + label.name.len(), line)?;
+        self.content.labels.push(label);
+        Ok(())
+    }
+
     /// For a header that says that the run failed, where no case does.
     pub(super) fn claims_failure(&mut self, line: u64) {
         self.broken(
@@ -86,4 +95,11 @@ impl Report<Tests> {
             "its header reports a failure that no test case shows; look at the runner's log, then run the tests again",
         );
     }
+}
+
+/// The value of a property or a trait that is called `requirement`.
+pub(super) fn requirements_in(element: &Element) -> Result<Option<String>, Problem> {
+    let [name, value] = element.attributes(["name", "value"])?;
+    let is_one = ["requirement", "requirements"].iter().any(|known| name.trim().eq_ignore_ascii_case(known));
+    Ok(is_one.then(|| value.into()))
 }

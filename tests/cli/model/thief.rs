@@ -65,8 +65,11 @@ impl World {
             "fetch --quiet origin +{LEDGER}:{LEDGER} +{NOTES}:{NOTES} +{NOTES}:refs/release-gate-backup/release-gate"
         ));
         let lies = self.random.bool();
-        let decision =
-            thief.forge(&real, &self.stolen, |statement| lies.then(|| claim_go(statement)).unwrap_or_default());
+        let decision = thief.forge(&real, &self.stolen, |statement| {
+            if lies {
+                claim_go(statement);
+            }
+        });
         thief.set_note("HEAD", std::slice::from_ref(&decision));
         for (action, key) in [("approve", &*self.stolen), ("override", &self.stolen), ("approve", "eve")] {
             thief.sign(action, key);

@@ -132,6 +132,7 @@ impl World {
 }
 
 impl Drop for World {
+    #[expect(clippy::print_stderr, reason = "a failing seed is no use without its steps")]
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("{}", self.story.join("\n"));

@@ -87,6 +87,9 @@ impl<'a> Reader<'a> {
     fn close_class(&mut self) -> Result<(), Problem> {
         let Some(Class { path, line, mut data, method_lines, has_method }) = self.class.take() else { return Ok(()) };
         data.may_hide_code = has_method;
+        if !data.has_lines() {
+            method_lines.iter().for_each(|line| line.add_to(&mut data));
+        }
         self.report.add_covered(&path, line, data)?;
         let Some(added) = self.report.content.files.last() else { return Ok(()) };
         let known = self.method_only.len();

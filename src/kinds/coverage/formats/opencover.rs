@@ -1,6 +1,9 @@
 //! OpenCover's XML, which Coverlet and AltCover write too.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format};
@@ -32,8 +35,8 @@ struct Reader<'a> {
 
 struct SourceFile {
     covered: CoveredFile,
-    /// Taken, then all, by line.
-    branches: BTreeMap<u32, (u32, u32)>,
+    /// How many have been seen on each line.
+    branches: BTreeMap<u32, u32>,
 }
 
 impl Reader<'_> {
@@ -58,8 +61,11 @@ impl Reader<'_> {
         if element.name() == "SequencePoint" {
             file.covered.data.add_line(number, ran);
         } else {
-            let (taken, all) = file.branches.entry(number).or_default();
-            (*taken, *all) = (*taken + u32::from(ran), *all + 1);
+            // Every test project writes the same points in the same order, so each can add the ways that it took.
+            let earlier = file.branches.entry(number).or_default();
+            let identity = FixedState::default().hash_one((*earlier, element.attributes(["offset", "path"])?));
+            file.covered.data.add_branch(number, identity as u32, ran);
+            *earlier += 1;
         }
         Ok(())
     }
@@ -85,10 +91,9 @@ impl Visitor for Reader<'_> {
         if name != "Module" {
             return Ok(());
         }
-        for SourceFile { covered: CoveredFile { path, line, mut data }, branches } in
+        for SourceFile { covered: CoveredFile { path, line, data }, .. } in
             std::mem::take(&mut self.files).into_values()
         {
-            branches.into_iter().for_each(|(number, (taken, all))| data.add_branch_count(number, taken, all));
             self.report.add_covered(&path, line, data)?;
         }
         Ok(())

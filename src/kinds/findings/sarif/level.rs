@@ -32,6 +32,12 @@ pub fn band<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Band, D::Error
     })
 }
 
+/// Trivy gives a vulnerability one score, which may be another package's. Each message has its own severity.
+pub(super) fn stated_severity(message: &str) -> Option<Band> {
+    let word = message.lines().find_map(|line| line.strip_prefix("Severity: "))?;
+    band(&Value::from(word)).ok()
+}
+
 /// The least level that a score calls for.
 pub(super) fn level_for(band: Band) -> Level {
     match band {

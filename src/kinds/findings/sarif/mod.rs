@@ -1,6 +1,7 @@
 //! SARIF 2.1.
 
 mod level;
+mod location;
 mod read;
 mod rules;
 mod shape;

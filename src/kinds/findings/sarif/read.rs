@@ -1,11 +1,14 @@
 //! Counts a scan's results by level, and tells whether the scan was whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
+use super::location::resolve;
 use super::rules::Rules;
-use super::shape::{Counted, Invocation, Kept, Log, Run, TOO_LONG, TOO_MANY_RULES};
+use super::shape::{
+    Counted, External, Invocation, Kept, Log, Notification, Reference, Rule, Run, TOO_LONG, TOO_MANY_RULES, Tool,
+};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::Report;
@@ -64,8 +67,10 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
     let mut found = BTreeMap::<Level, Counted>::new();
     let mut is_too_many = false;
     for run in &mut runs {
+        let results: Vec<_> = run.results.iter_mut().flat_map(|results| results.0.drain()).collect();
         let rules = Rules::of(&run.tool, &run.invocations.0);
-        for (sort, Counted { count, details, each }) in run.results.iter_mut().flat_map(|results| results.0.drain()) {
+        for (sort, Counted { count, details, mut each }) in results {
+            each.iter_mut().for_each(|detail| resolve(detail, run));
             let (level, band) = rules.grade(&sort);
             let total = found.entry(level).or_default();
             total.count += count;
@@ -92,10 +97,12 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
         invocation.start_time_utc.iter().chain(&invocation.end_time_utc).for_each(|time| report.saw_time(time));
     }
     let mut external = runs.iter().filter_map(|run| run.external_property_file_references.as_ref());
-    let cause = if invocations().any(is_broken) {
+    let cause = if runs.iter().any(|run| has_broken(&run.invocations.0, &run.tool))
+        || has_broken(stray_invocations, &Tool::default())
+    {
         "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan again"
-    } else if external.any(|files| !files.results.0.is_empty()) {
-        "some of its results lie in other files, which are not read; have the scanner write one whole file"
+    } else if external.any(holds_what_counts) {
+        "some of its results, rules or invocations lie in other files, which are not read; have the scanner write one whole file"
     } else if runs.is_empty() || runs.iter().any(|run| run.results.is_none()) {
         "it has no list of results, which in SARIF means that the scan did not run; scan again"
     } else if is_too_many {
@@ -106,11 +113,34 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
     report.problem = Some(Problem::new(cause));
 }
 
-fn is_broken(invocation: &Invocation) -> bool {
-    // SpotBugs calls a whole scan unsuccessful if it found something.
-    let mut reasons = invocation.exit_signal_name.iter().chain(&invocation.exit_code_description);
-    let has_only_found_bugs = reasons.any(|reason| reason == "BUGS FOUND");
-    let notifications = [&invocation.tool_execution_notifications, &invocation.tool_configuration_notifications];
-    (invocation.execution_successful == Some(false) && !has_only_found_bugs)
-        || notifications.iter().flat_map(|list| &list.0).any(|notification| notification.level == Some(Level::Error))
+fn holds_what_counts(files: &External) -> bool {
+    files.driver.is_some()
+        || [&files.results, &files.invocations, &files.extensions].iter().any(|list| !list.0.is_empty())
+}
+
+fn has_broken(invocations: &[Invocation], tool: &Tool) -> bool {
+    let components = || [&tool.driver].into_iter().chain(&tool.extensions.0);
+    let is_error =
+        |rule: &&Rule| rule.default_configuration.as_ref().is_some_and(|own| own.level == Some(Level::Error));
+    let errors: HashSet<_> =
+        components().flat_map(|each| &each.notifications.0).filter(is_error).map(|rule| &rule.id).collect();
+    let id_of = |descriptor: &Reference| {
+        let listed = descriptor.index.and_then(|index| tool.driver.notifications.0.get(usize::try_from(index).ok()?));
+        descriptor.id.clone().or(listed.map(|rule| rule.id.clone()))
+    };
+    invocations.iter().any(|invocation| {
+        let overrides = invocation.notification_configuration_overrides.0.iter();
+        let levels: BTreeMap<_, _> =
+            overrides.filter_map(|each| id_of(&each.descriptor).zip(each.configuration.level)).collect();
+        let is_error = |notification: &Notification| {
+            let id = notification.descriptor.as_ref().and_then(id_of).unwrap_or_default();
+            notification.level.or(levels.get(&id).copied()).map_or(errors.contains(&id), |level| level == Level::Error)
+        };
+        // SpotBugs calls a whole scan unsuccessful if it found something.
+        let mut reasons = invocation.exit_signal_name.iter().chain(&invocation.exit_code_description);
+        let has_only_found_bugs = reasons.any(|reason| reason == "BUGS FOUND");
+        let notifications = [&invocation.tool_execution_notifications, &invocation.tool_configuration_notifications];
+        (invocation.execution_successful == Some(false) && !has_only_found_bugs)
+            || notifications.iter().flat_map(|list| &list.0).any(is_error)
+    })
 }

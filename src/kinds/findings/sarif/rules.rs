@@ -81,7 +81,10 @@ impl<'a> Rules<'a> {
                 let lists =
                     [&rule.deprecated_ids].into_iter().chain(rule.properties.as_ref().map(|each| &each.aliases));
                 let aliases = lists.filter_map(|list| list.as_array()).flatten().filter_map(|alias| alias.as_str());
-                rules.aliases.entry(&rule.id).or_default().extend(aliases.take(MOST_ALIASES));
+                // govulncheck lists them among its tags.
+                let tags = rule.properties.iter().filter_map(|each| each.tags.as_array()).flatten();
+                let tags = tags.filter_map(|tag| tag.as_str()).filter(|tag| is_advisory(tag) && is_advisory(&rule.id));
+                rules.aliases.entry(&rule.id).or_default().extend(aliases.chain(tags).take(MOST_ALIASES));
                 let names = rule.guid.iter().chain([&rule.id]);
                 for key in names.flat_map(|name| [(Some(number), name.as_str()), (None, name.as_str())]) {
                     let known = rules.rule_named.entry(key).or_insert((&rule.id, terms));
@@ -109,11 +112,13 @@ impl<'a> Rules<'a> {
             return (level, Band::NotSecurity);
         }
         let scored = sort.band.max(terms.band);
-        let is_security = is_secret || ADVISORIES.iter().any(|start| id.starts_with(start));
-        let band = match scored.max(if is_security { Band::Unscored } else { Band::NotSecurity }) {
+        let is_security = is_secret || is_advisory(id);
+        let band = match (scored.max(if is_security { Band::Unscored } else { Band::NotSecurity }), sort.severity) {
+            (_, Some(Band::Unscored)) => Band::Unscored,
+            (band, Some(own)) => band.max(own),
             // The scanner itself calls it minor.
-            Band::Unscored if level <= Level::Note => Band::Low,
-            band => band,
+            (Band::Unscored, None) if level <= Level::Note => Band::Low,
+            (band, None) => band,
         };
         (level.max(level_for(scored)), band)
     }
@@ -126,7 +131,13 @@ impl<'a> Rules<'a> {
         let aliases = listed.chain([found]).chain(advisory_in(id)).map(str::to_owned).collect();
         let versions = self.components.iter().flat_map(|each| [&each.version, &each.semantic_version]);
         let scanner_version = Mark::of(&versions.filter_map(|version| version.as_str()).collect::<Vec<_>>());
-        report::Rule { id: id.to_owned(), aliases, scanner: self.scanner.clone(), scanner_version }
+        report::Rule {
+            id: id.to_owned(),
+            aliases,
+            is_advisory: is_advisory(id),
+            scanner: self.scanner.clone(),
+            scanner_version,
+        }
     }
 
     fn rule_of<'s>(&'s self, sort: &'s Sort) -> (&'s str, Terms) {
@@ -155,6 +166,10 @@ impl<'a> Rules<'a> {
         let named: &HashMap<(Option<usize>, &str), (&'a str, Terms)> = &self.rule_named;
         keys.find_map(|key| named.get(&key).copied()).or(indexed)
     }
+}
+
+fn is_advisory(id: &str) -> bool {
+    ADVISORIES.iter().any(|start| id.starts_with(start))
 }
 
 /// Grype puts the package after the vulnerability, as in `CVE-2030-1234-openssl`.

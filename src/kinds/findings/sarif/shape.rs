@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::level::{band, level};
+use super::level::{band, level, stated_severity};
 use crate::evidence::limits;
 use crate::kinds::findings::facts::{Band, Level, Mark};
 use crate::kinds::findings::report::{Detail, Fingerprints};
@@ -63,9 +63,19 @@ objects! {
         pub invocations: List<Invocation>,
         pub results: Option<Results<Text>>,
         pub external_property_file_references: Option<External>,
+        pub original_uri_base_ids: Option<HashMap<String, Artifact>>,
+        pub artifacts: List<Listed>,
     }
-    /// Results that lie in other files, which are not read.
-    pub struct External { pub results: List<IgnoredAny> }
+    /// The parts of a run that lie in other files, which are not read.
+    pub struct External {
+        pub results: List<IgnoredAny>,
+        pub invocations: List<IgnoredAny>,
+        pub extensions: List<IgnoredAny>,
+        pub driver: Option<IgnoredAny>,
+    }
+
+    /// A file that results may name by its index.
+    pub struct Listed { pub location: Artifact }
     /// The scanner, with the rules that it knows.
     pub struct Tool { pub driver: Component, pub extensions: List<Component> }
     /// A tool's driver, or one of its extensions.
@@ -73,6 +83,7 @@ objects! {
         pub name: Option<String>,
         pub guid: Option<String>,
         pub rules: List<Rule>,
+        pub notifications: List<Rule>,
         pub version: Value,
         pub semantic_version: Value,
     }
@@ -93,7 +104,14 @@ objects! {
         pub tags: Value,
         pub aliases: Value,
     }
-    /// A configuration or a notification, of which only the level is read.
+    /// What a scanner says of its own run. With no level, it has that of its descriptor.
+    pub struct Notification {
+        #[serde(deserialize_with = "level")]
+        pub level: Option<Level>,
+        pub descriptor: Option<Reference>,
+    }
+
+    /// A configuration, of which only the level is read.
     pub struct Leveled {
         #[serde(deserialize_with = "level")]
         pub level: Option<Level>,
@@ -105,9 +123,10 @@ objects! {
         pub exit_code_description: Option<String>,
         pub start_time_utc: Option<String>,
         pub end_time_utc: Option<String>,
-        pub tool_execution_notifications: List<Leveled>,
-        pub tool_configuration_notifications: List<Leveled>,
+        pub tool_execution_notifications: List<Notification>,
+        pub tool_configuration_notifications: List<Notification>,
         pub rule_configuration_overrides: List<Override>,
+        pub notification_configuration_overrides: List<Override>,
     }
     /// A level that one invocation gave to a rule.
     pub struct Override { pub descriptor: Reference, pub configuration: Leveled }
@@ -143,8 +162,10 @@ objects! {
     struct Suppression { status: Option<String> }
     struct Location { physical_location: Physical }
     struct Physical { artifact_location: Artifact, region: Region }
-    struct Artifact { uri: String }
-    struct Region { start_line: Option<i64> }
+    /// Where a file is.
+    pub struct Artifact { pub uri: String, pub uri_base_id: Option<String>, index: Option<i64> }
+    struct Region { start_line: Option<i64>, snippet: Option<Snippet> }
+    struct Snippet { text: Option<String> }
 }
 
 /// A list of bounded length. `null` is an empty one.
@@ -231,9 +252,10 @@ impl<Text> Run<Text> {
     /// What it keeps besides single results: itself, its invocations, and the rules that it lists or that were broken.
     fn entries(&self) -> usize {
         let components = [&self.tool.driver].into_iter().chain(&self.tool.extensions.0);
-        let listed: usize = components.map(|component| 1 + component.rules.0.len()).sum();
+        let listed: usize =
+            components.map(|component| 1 + component.rules.0.len() + component.notifications.0.len()).sum();
         let broken = self.results.as_ref().map_or(0, |results| results.0.len());
-        listed + broken + self.invocations.0.len()
+        listed + broken + self.invocations.0.len() + self.artifacts.0.len()
     }
 }
 
@@ -243,6 +265,8 @@ pub struct Sort {
     pub rule: Reference,
     pub level: Option<Level>,
     pub band: Band,
+    /// What its message says, where that is read.
+    pub severity: Option<Band>,
     /// The result says that all is well, so its rule's score does not apply.
     pub is_pass: bool,
 }
@@ -332,7 +356,11 @@ impl<Text: Kept> Entry<Text> {
             _ => written.to_string(),
         };
         let mut given = [&self.fingerprints, &self.partial_fingerprints].into_iter().filter_map(Text::value);
+        let snippet = place.and_then(|place| place.region.snippet.as_ref()?.text.as_deref()).unwrap_or_default();
         Some(Detail {
+            base: place.and_then(|place| place.artifact_location.uri_base_id.clone()).unwrap_or_default(),
+            index: place.and_then(|place| usize::try_from(place.artifact_location.index?).ok()),
+            snippet: snippet[..snippet.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
             uri: place.map(|place| place.artifact_location.uri.clone()).unwrap_or_default(),
             line: place.and_then(|place| u64::try_from(place.region.start_line?).ok()),
             message: message[..message.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
@@ -349,6 +377,7 @@ impl<Text: Kept> Entry<Text> {
         // A result that is not a failure has the level `none` unless it says otherwise.
         let is_failure = !is_pass && !["open", "review"].contains(&kind.as_str());
         let level = if is_failure { self.level } else { self.level.or(Some(Level::None)) };
-        Sort { rule, level, band: self.properties.unwrap_or_default().band, is_pass }
+        let severity = self.message.value().and_then(|message| stated_severity(message["text"].as_str()?));
+        Sort { rule, level, band: self.properties.unwrap_or_default().band, severity, is_pass }
     }
 }

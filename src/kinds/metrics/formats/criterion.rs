@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::format::invalid_json;
-use crate::kinds::metrics::facts::Series;
+use crate::kinds::metrics::facts::{Runs, Series};
 
 #[derive(Deserialize)]
 struct Message {
@@ -12,8 +12,7 @@ struct Message {
     #[serde(default)]
     id: String,
     mean: Option<Estimate>,
-    std_dev: Option<Estimate>,
-    median_abs_dev: Option<Estimate>,
+    median: Option<Estimate>,
 }
 
 #[derive(Deserialize)]
@@ -21,17 +20,21 @@ struct Estimate {
     #[serde(alias = "point_estimate")]
     estimate: f64,
     unit: Option<String>,
+    standard_error: Option<f64>,
+    /// cargo-criterion gives only the bounds of 95%, which lie four standard errors apart.
+    lower_bound: Option<f64>,
+    upper_bound: Option<f64>,
 }
 
-/// The mean of each benchmark, in nanoseconds unless it names a unit.
+/// The median of each benchmark, in nanoseconds unless it names a unit.
 pub fn series(bytes: &[u8]) -> Result<Vec<Series>, Problem> {
     let mut series = Vec::new();
     for message in serde_json::Deserializer::from_slice(bytes).into_iter::<Message>() {
-        let Message { id, mean, std_dev, median_abs_dev } =
-            message.map_err(|error| invalid_json("criterion", &error))?;
-        let Some(Estimate { estimate, unit }) = mean else { continue };
-        let spread = std_dev.or(median_abs_dev).map(|spread| spread.estimate);
-        series.push(Series::new(id, estimate, unit.as_deref().unwrap_or("ns")).with_spread(spread));
+        let Message { id, mean, median } = message.map_err(|error| invalid_json("criterion", &error))?;
+        let Some(Estimate { estimate: mean, unit, .. }) = mean else { continue };
+        let error = |own: &Estimate| own.standard_error.or_else(|| Some((own.upper_bound? - own.lower_bound?) / 4.0));
+        let runs = Runs { mean, error: median.as_ref().and_then(error), median: median.map(|own| own.estimate) };
+        series.push(Series::of_runs(id, runs, unit.as_deref().unwrap_or("ns")));
     }
     Ok(series)
 }

@@ -4,46 +4,81 @@ use std::collections::BTreeMap;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
-use crate::kinds::metrics::facts::{FAILED_RUN, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
 
 /// As in `BenchmarkJoin-8   1000   52.1 ns/op`.
 pub(super) fn is_result(line: &str) -> bool {
     line.starts_with("Benchmark") && line.split_whitespace().nth(1).is_some_and(|runs| runs.parse::<u64>().is_ok())
 }
 
-/// One series for each benchmark and unit, such as `shop.BenchmarkJoin ns/op`. Repeats give its spread.
+/// One series for each benchmark and unit, such as `shop.BenchmarkJoin ns/op`. Of repeats, it takes the median.
 pub fn series(text: &str) -> Result<Vec<Series>, Problem> {
     let mut samples = BTreeMap::<(&str, &str, &str), Vec<f64>>::new();
-    let (mut package, cores) = ("", ending_for_cores(text));
+    let results = results(text)?;
+    let cores = ending_for_cores(&results);
+    for Timed { package, name, figures } in results {
+        let name = cores.and_then(|cores| name.strip_suffix(cores)).unwrap_or(name);
+        for (value, unit) in figures {
+            if samples.len() <= limits::SERIES {
+                samples.entry((package, name, unit)).or_default().push(value);
+            }
+        }
+    }
+    let series = |((package, name, unit), samples): ((&str, &str, &str), Vec<f64>)| {
+        let dot = if package.is_empty() { "" } else { "." };
+        Series::of_runs(format!("{package}{dot}{name} {unit}"), Runs::of(&samples), unit)
+    };
+    Ok(samples.into_iter().map(series).collect())
+}
+
+/// One run of one benchmark.
+struct Timed<'t> {
+    package: &'t str,
+    name: &'t str,
+    figures: Vec<(f64, &'t str)>,
+}
+
+/// Go prints a benchmark's name, runs it, and then prints its figures. What it logs comes between the two.
+fn results(text: &str) -> Result<Vec<Timed<'_>>, Problem> {
+    let cut_short = |line| Problem::at(line, "this result is cut short, or mixed with other output; run it again");
+    let (mut found, mut package, mut started) = (Vec::new(), "", None);
     for (number, line) in (1..).zip(text.lines()) {
         if ["FAIL", "--- FAIL", "panic:"].iter().any(|start| line.starts_with(start)) {
             return Err(Problem::at(number, FAILED_RUN));
         }
         package = line.strip_prefix("pkg: ").map_or(package, str::trim);
-        if !is_result(line) || samples.len() > limits::SERIES {
-            continue;
+        let name = line.split_whitespace().next().unwrap_or_default();
+        let has_name_column =
+            name.starts_with("Benchmark") && line.split_once('\t').is_some_and(|(own, _)| own.trim() == name);
+        if (has_name_column || is_result(line))
+            && let Some((unfinished, _)) = started.replace((number, name))
+        {
+            return Err(cut_short(unfinished));
         }
-        let words: Vec<_> = line.split_whitespace().collect();
-        for pair in words[2..].chunks(2) {
-            let (Some(value), Some(unit)) = (pair[0].parse().ok(), pair.get(1)) else {
-                return Err(Problem::at(number, "this result is cut short, or mixed with other output; run it again"));
-            };
-            samples
-                .entry((package, cores.and_then(|cores| words[0].strip_suffix(cores)).unwrap_or(words[0]), unit))
-                .or_default()
-                .push(value);
+        let figures = final_figures(line);
+        let has_figures =
+            !figures.is_empty() && (is_result(line) || figures.iter().any(|(_, unit)| unit.ends_with("/op")));
+        if let Some((_, name)) = started.take_if(|_| has_figures || line.contains("--- SKIP")) {
+            found.push(Timed { package, name, figures });
         }
     }
-    let series = |((package, name, unit), samples): ((&str, &str, &str), Vec<f64>)| {
-        let dot = if package.is_empty() { "" } else { "." };
-        Series::of_samples(&format!("{package}{dot}{name} {unit}"), &samples, unit)
-    };
-    Ok(samples.into_iter().map(series).collect())
+    started.map_or(Ok(found), |(unfinished, _)| Err(cut_short(unfinished)))
+}
+
+/// The pairs of a number and a unit that end the line, if the count of runs stands before them.
+fn final_figures(line: &str) -> Vec<(f64, &str)> {
+    let words: Vec<_> = line.split_whitespace().collect();
+    let is_unit = |word: &str| word.parse::<f64>().is_err();
+    let pairs =
+        words.rchunks_exact(2).map_while(|pair| Some((pair[0].parse().ok().filter(|_| is_unit(pair[1]))?, pair[1])));
+    let figures: Vec<_> = pairs.collect();
+    let runs = words.len().checked_sub(2 * figures.len() + 1).map(|index| words[index]);
+    if runs.is_some_and(|runs| runs.ends_with(|letter: char| letter.is_ascii_digit())) { figures } else { Vec::new() }
 }
 
 /// Such as `-8`, which differs from one runner to the next. It ends every name, or none.
-fn ending_for_cores(text: &str) -> Option<&str> {
-    let mut names = text.lines().filter(|line| is_result(line)).filter_map(|line| line.split_whitespace().next());
+fn ending_for_cores<'t>(results: &[Timed<'t>]) -> Option<&'t str> {
+    let mut names = results.iter().map(|result| result.name);
     let first = names.next()?;
     let ending = &first[first.rfind('-')?..];
     (ending[1..].parse::<u32>().is_ok() && names.all(|name| name.ends_with(ending))).then_some(ending)

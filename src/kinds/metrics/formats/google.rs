@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
-use crate::kinds::metrics::facts::{FAILED_RUN, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
 
 /// The part of the file that is read: single runs and their aggregates, in one list.
 #[derive(Deserialize)]
@@ -20,6 +20,7 @@ struct Run {
     aggregate_name: Option<String>,
     /// An estimate of complexity has none.
     real_time: Option<f64>,
+    repetitions: Option<f64>,
     time_unit: Option<String>,
     #[serde(default)]
     error_occurred: bool,
@@ -31,7 +32,8 @@ struct Run {
 struct Times {
     samples: Vec<f64>,
     mean: Option<f64>,
-    deviation: Option<f64>,
+    median: Option<f64>,
+    error: Option<f64>,
 }
 
 /// The real time of each benchmark, in nanoseconds whatever unit it chose.
@@ -53,13 +55,20 @@ pub fn series(report: Report) -> Result<Vec<Series>, Problem> {
         match run.aggregate_name.as_deref() {
             None => times.samples.push(nanoseconds),
             Some("mean") => times.mean = Some(nanoseconds),
-            Some("stddev") => times.deviation = Some(nanoseconds),
+            Some("median") => times.median = Some(nanoseconds),
+            Some("stddev") => times.error = run.repetitions.map(|count| Runs::error_from_deviation(nanoseconds, count)),
             Some(_) => {}
         }
     }
-    let series = |(name, times): (String, Times)| match times.mean {
-        Some(mean) => Series::new(name, mean, "ns").with_spread(times.deviation),
-        None => Series::of_samples(&name, &times.samples, "ns"),
+    let series = |(name, Times { samples, mean, median, error })| match mean.filter(|_| samples.is_empty()) {
+        Some(mean) => Series::of_runs(name, Runs { mean, median, error }, "ns"),
+        None => Series::of_runs(name, Runs::of(&samples), "ns"),
     };
     Ok(benchmarks.into_iter().map(series).collect())
+}
+
+/// It writes a counter that is no number as a bare word, which is not JSON. In quotes, only a time of that sort is a fault.
+pub fn with_words_quoted(text: &str) -> String {
+    let quoted = |text: String, word: &str| text.replace(&format!("\": {word}"), "\": \"no number\"");
+    ["NaN", "-NaN", "Infinity", "-Infinity"].into_iter().fold(text.to_owned(), quoted)
 }

@@ -14,12 +14,19 @@ use super::keys::MetricFormat;
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{compact_json, invalid_json};
 
+pub use k6::blank_unsampled;
+
 /// By the start of the file.
 pub fn recognise(start: &str) -> Option<MetricFormat> {
     let json = compact_json(start);
     let has = |text: &str| json.contains(text);
     MetricFormat::REPORTS.into_iter().find(|format| match format {
-        MetricFormat::K6 => has(r#""root_group":{"#) || (has(r#""metrics":{"#) && has(r#""p(95)":"#)),
+        MetricFormat::K6 => {
+            has(r#""root_group":{"#)
+                || has(r#""k6_version":"#)
+                || has(r#""k6Version":"#)
+                || (has(r#""metrics":{"#) && has(r#""p(95)":"#))
+        }
         MetricFormat::PytestBenchmark => has(r#""machine_info":{"#),
         MetricFormat::GoogleBenchmark => has(r#""context":{"#) && has(r#""num_cpus":"#),
         MetricFormat::GoBenchmark => start.lines().any(|line| line.starts_with("goos: ") || go::is_result(line)),
@@ -33,9 +40,11 @@ pub fn recognise(start: &str) -> Option<MetricFormat> {
 /// Every series in the file, before the metric's `series` chooses among them.
 pub fn read(format: MetricFormat, bytes: &[u8]) -> Result<Vec<Series>, Problem> {
     match format {
-        MetricFormat::K6 => Ok(k6::series(parse(format, bytes)?)),
+        MetricFormat::K6 => k6::series(parse(format, bytes)?),
         MetricFormat::PytestBenchmark => Ok(timings::of_pytest(parse(format, bytes)?)),
-        MetricFormat::GoogleBenchmark => google::series(parse(format, bytes)?),
+        MetricFormat::GoogleBenchmark => {
+            google::series(parse(format, google::with_words_quoted(&String::from_utf8_lossy(bytes)).as_bytes())?)
+        }
         MetricFormat::GoBenchmark => go::series(&String::from_utf8_lossy(bytes)),
         MetricFormat::Criterion => criterion::series(bytes),
         MetricFormat::Hyperfine => timings::of_hyperfine(parse(format, bytes)?),

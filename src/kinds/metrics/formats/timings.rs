@@ -1,9 +1,9 @@
-//! pytest-benchmark and hyperfine, which both give a mean and its deviation in seconds.
+//! pytest-benchmark and hyperfine, which both give seconds.
 
 use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
-use crate::kinds::metrics::facts::{FAILED_RUN, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
 
 /// What is read of the file that `--benchmark-json` writes.
 #[derive(Deserialize)]
@@ -21,12 +21,16 @@ struct Benchmark {
 #[derive(Deserialize)]
 struct Stats {
     mean: f64,
-    stddev: Option<f64>,
+    median: Option<f64>,
+    iqr: Option<f64>,
+    rounds: Option<f64>,
 }
 
 pub(super) fn of_pytest(report: Pytest) -> Vec<Series> {
     let series = |Benchmark { fullname, name, stats }| {
-        Series::new(fullname.unwrap_or(name), stats.mean, "s").with_spread(stats.stddev)
+        let Stats { mean, median, iqr, rounds } = stats;
+        let error = iqr.zip(rounds).map(|(range, rounds)| Runs::error_from_quartiles(range, rounds));
+        Series::of_runs(fullname.unwrap_or(name), Runs { mean, median, error }, "s")
     };
     report.benchmarks.into_iter().map(series).collect()
 }
@@ -41,7 +45,9 @@ pub struct Hyperfine {
 struct Command {
     command: String,
     mean: f64,
-    stddev: Option<f64>,
+    median: Option<f64>,
+    #[serde(default)]
+    times: Vec<f64>,
     /// `None` for a run that a signal ended.
     #[serde(default)]
     exit_codes: Vec<Option<i32>>,
@@ -51,6 +57,8 @@ pub(super) fn of_hyperfine(report: Hyperfine) -> Result<Vec<Series>, Problem> {
     if report.results.iter().flat_map(|result| &result.exit_codes).any(|code| *code != Some(0)) {
         return Err(Problem::new(FAILED_RUN));
     }
-    let series = |result: Command| Series::new(result.command, result.mean, "s").with_spread(result.stddev);
+    let series = |Command { command, mean, median, times, .. }| {
+        Series::of_runs(command, Runs { mean, median, error: Runs::of(&times).error }, "s")
+    };
     Ok(report.results.into_iter().map(series).collect())
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::junit::is_reason_to_skip;
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, compact_json, invalid_json};
 use crate::evidence::limits;
@@ -31,6 +32,8 @@ struct Document {
 struct Results {
     #[serde(default)]
     summary: Summary,
+    #[serde(default)]
+    tool: Value,
     tests: Vec<Test>,
 }
 
@@ -47,6 +50,8 @@ struct Summary {
 struct Test {
     name: String,
     status: String,
+    raw_status: Option<String>,
+    extra: Option<Extra>,
     /// A name, or a list of names from the outermost in.
     #[serde(default)]
     suite: Value,
@@ -57,12 +62,33 @@ struct Test {
     retries: Option<u64>,
 }
 
+#[derive(Deserialize)]
+struct Extra {
+    annotations: Option<Vec<Annotation>>,
+}
+
+#[derive(Deserialize)]
+struct Annotation {
+    #[serde(default, rename = "type")]
+    kind: String,
+}
+
+impl Test {
+    /// Playwright writes a test that it never reached as skipped, without the annotation of a deliberate skip.
+    fn is_unreached(&self) -> bool {
+        let annotations = self.extra.as_ref().and_then(|extra| extra.annotations.as_ref());
+        let is_bare = annotations.is_some_and(|all| !all.iter().any(|each| is_reason_to_skip(&each.kind)));
+        self.raw_status.as_deref() == Some("interrupted") || (self.status == "skipped" && is_bare)
+    }
+}
+
 fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
     let bytes = stream.whole(limits::CTRF_BYTES, "leave the screenshots out, or split it into several files")?;
     // Each test is held in memory before it is counted.
     report.keep(memchr::memchr_iter(b'{', &bytes).count() * 160, 1)?;
     let document: Document = serde_json::from_slice(&bytes).map_err(|error| invalid_json("CTRF", &error))?;
-    let Results { summary, tests } = document.results;
+    let Results { summary, tool, tests } = document.results;
+    let is_cut_off = tool["name"] == "playwright" && tests.iter().any(Test::is_unreached);
     report.saw_epoch(&format!("{:.0}", summary.start));
     if summary.tests > tests.len() as u64 {
         report.broken(1, "its summary counts more tests than it lists; have the reporter list them all");
@@ -71,6 +97,7 @@ fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
         let outcome = match test.status.to_ascii_lowercase().as_str() {
             "passed" if test.flaky == Some(true) || test.retries > Some(0) => Outcome::Flaky,
             "passed" => Outcome::Passed,
+            "other" if test.raw_status.as_deref() == Some("todo") => Outcome::Skipped,
             "skipped" | "pending" => Outcome::Skipped,
             _ => Outcome::Failed,
         };
@@ -79,6 +106,10 @@ fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
         let source = test.file_path.filter(|_| outcome == Outcome::Failed).map(|path| (path, test.line));
         let case = Case { source, ..Case::new(&test.name, outcome, 1) };
         report.add_test(TestName { suites: &suites, class: &suites.join(" ") }, case)?;
+    }
+    // After a failure, the runner leaves out the tests that depend on it.
+    if is_cut_off && !report.content.has_failure() {
+        report.broken(1, "the run ended before some tests did, as after a timeout; run the tests again");
     }
     if summary.failed > 0 && !report.content.has_failure() {
         report.claims_failure(1);

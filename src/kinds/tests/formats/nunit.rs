@@ -5,8 +5,8 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::report::{TestName, Tests, requirements_in};
 
 /// Takes NUnit 3's `<test-run>` and NUnit 2's `<test-results>`.
 pub const FORMAT: Format<Tests> = Format {
@@ -20,6 +20,10 @@ pub const FORMAT: Format<Tests> = Format {
 struct Reader<'a> {
     report: &'a mut Report<Tests>,
     suites: Vec<String>,
+    /// The requirements that the open suites name, each with how many suites were open.
+    inherited: Vec<(usize, String)>,
+    /// The class and the name of the open case.
+    open_case: Option<(String, String)>,
     /// The line of the first suite or header that says that it failed.
     failed_header: Option<u64>,
     /// The depth and the line of an open suite that could not be run, while no case in it has failed.
@@ -28,7 +32,14 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(report: &'a mut Report<Tests>) -> Self {
-        Self { report, suites: Vec::new(), failed_header: None, invalid_suite: None }
+        Self {
+            report,
+            suites: Vec::new(),
+            inherited: Vec::new(),
+            open_case: None,
+            failed_header: None,
+            invalid_suite: None,
+        }
     }
 
     fn open_case(&mut self, element: &Element) -> Result<(), Problem> {
@@ -50,10 +61,24 @@ impl<'a> Reader<'a> {
         } else {
             &class
         };
-        self.report.add_test(
-            TestName { suites: &self.suites, class },
-            Case::new(short_name(&name, class), outcome, element.line),
-        )
+        let (class, name) = (class.to_owned(), short_name(&name, class).to_owned());
+        for (_, requirements) in self.inherited.clone() {
+            self.report.add_label(Label { class: class.clone(), name: name.clone(), requirements }, element.line)?;
+        }
+        self.report
+            .add_test(TestName { suites: &self.suites, class: &class }, Case::new(&name, outcome, element.line))?;
+        self.open_case = Some((class, name));
+        Ok(())
+    }
+
+    fn read_property(&mut self, element: &Element) -> Result<(), Problem> {
+        let Some(requirements) = requirements_in(element)? else { return Ok(()) };
+        if let Some((class, name)) = self.open_case.clone() {
+            return self.report.add_label(Label { class, name, requirements }, element.line);
+        }
+        self.report.keep_name(&requirements, element.line)?;
+        self.inherited.push((self.suites.len(), requirements));
+        Ok(())
     }
 }
 
@@ -61,6 +86,9 @@ impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
         if element.name() == "test-case" {
             return self.open_case(element);
+        }
+        if element.name() == "property" {
+            return self.read_property(element);
         }
         if element.depth > 0 && element.name() != "test-suite" {
             return Ok(());
@@ -89,8 +117,10 @@ impl Visitor for Reader<'_> {
 
     fn close(&mut self, name: &str) -> Result<(), Problem> {
         match (name, self.failed_header) {
+            ("test-case", _) => self.open_case = None,
             ("test-suite", _) => {
                 self.suites.pop();
+                while self.inherited.pop_if(|(open, _)| *open > self.suites.len()).is_some() {}
                 if let Some((_, line)) = self.invalid_suite.take_if(|(depth, _)| *depth == self.suites.len()) {
                     self.report.broken(line, "this suite could not be run; look at the runner's log, then mend it");
                 }

@@ -30,14 +30,16 @@ struct Reader<'a> {
 
 struct Method {
     case: Case,
+    /// Its name, and the object that it ran on. A factory makes several.
+    identity: (String, String),
     is_retried: bool,
     has_data: bool,
 }
 
 impl Reader<'_> {
     fn open_method(&mut self, element: &Element) -> Result<(), Problem> {
-        let [name, status, is_config, retried, provider] =
-            element.attributes(["name", "status", "is-config", "retried", "data-provider"])?;
+        let [name, status, is_config, retried, provider, signature] =
+            element.attributes(["name", "status", "is-config", "retried", "data-provider", "signature"])?;
         let outcome = match &*status {
             "PASS" => Outcome::Passed,
             "SKIP" => Outcome::Skipped,
@@ -47,7 +49,10 @@ impl Reader<'_> {
         if !is_stand_in || outcome == Outcome::Failed {
             self.report.keep_name(&name, element.line)?;
             let case = Case { is_stand_in, ..Case::new(&name, outcome, element.line) };
-            self.methods.push(Method { case, is_retried: retried == "true", has_data: !provider.is_empty() });
+            self.report.keep_name(&signature, element.line)?;
+            let instance = signature.split_once("instance:").map_or("", |(_, instance)| instance);
+            let identity = (case.name.clone(), instance.to_owned());
+            self.methods.push(Method { case, identity, is_retried: retried == "true", has_data: !provider.is_empty() });
         }
         Ok(())
     }
@@ -55,17 +60,17 @@ impl Reader<'_> {
     fn close_class(&mut self) -> Result<(), Problem> {
         let mut methods = std::mem::take(&mut self.methods);
         let ran = methods.iter().filter(|method| method.case.outcome != Outcome::Skipped);
-        let ran: BTreeSet<_> = ran.map(|method| method.case.name.clone()).collect();
+        let ran: BTreeSet<_> = ran.map(|method| method.identity.clone()).collect();
         // Before version 7, an attempt that is retried is only written as skipped.
         let is_attempt = |method: &mut Method| {
             let may_be_one = method.is_retried || (method.case.outcome == Outcome::Skipped && !method.has_data);
-            may_be_one && ran.contains(&method.case.name)
+            may_be_one && ran.contains(&method.identity)
         };
-        let mut attempted: BTreeSet<_> = methods.extract_if(.., is_attempt).map(|attempt| attempt.case.name).collect();
-        for Method { mut case, is_retried, .. } in methods {
+        let mut attempted: BTreeSet<_> = methods.extract_if(.., is_attempt).map(|attempt| attempt.identity).collect();
+        for Method { mut case, identity, is_retried, .. } in methods {
             if is_retried {
                 case.outcome = Outcome::Failed;
-            } else if case.outcome == Outcome::Passed && attempted.remove(&case.name) {
+            } else if case.outcome == Outcome::Passed && attempted.remove(&identity) {
                 case.outcome = Outcome::Flaky;
             }
             self.report.add_test(TestName { suites: &self.suites, class: &self.class }, case)?;

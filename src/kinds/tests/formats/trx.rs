@@ -73,8 +73,8 @@ impl<'a> Reader<'a> {
         if text.contains("No test is available") {
             self.report.content.may_be_empty = false;
         }
-        // xUnit.net repeats each failed test as an error of the run.
-        if is_error && text.contains("[FAIL]") {
+        // xUnit.net repeats each failed test as an error of the run. The testing platform's code 2 means that one failed.
+        if is_error && (text.contains("[FAIL]") || text.starts_with("Exit code indicates failure: '2'")) {
             self.failed_summary.get_or_insert(line);
         } else if is_error {
             let cause = "the runner reports an error of its own, as when the test host dies";

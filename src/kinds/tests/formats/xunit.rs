@@ -5,8 +5,8 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::report::{TestName, Tests, requirements_in};
 
 /// Takes `<assemblies>` or `<assembly>`, unless it has a namespace, as Maven's descriptors do.
 pub const FORMAT: Format<Tests> = Format {
@@ -21,11 +21,13 @@ struct Reader<'a> {
     report: &'a mut Report<Tests>,
     /// The line of this assembly's header, while it claims a failure that no test has shown.
     unshown_failure: Option<u64>,
+    /// The class and the name of the open test.
+    open_test: Option<(String, String)>,
 }
 
 impl<'a> Reader<'a> {
     fn new(report: &'a mut Report<Tests>) -> Self {
-        Self { report, unshown_failure: None }
+        Self { report, unshown_failure: None, open_test: None }
     }
 }
 
@@ -41,6 +43,11 @@ impl Visitor for Reader<'_> {
                 element.line,
                 "it reports an error outside any test; look at the runner's log, then run the tests again",
             ),
+            "trait" => {
+                if let Some(((class, name), requirements)) = self.open_test.clone().zip(requirements_in(element)?) {
+                    self.report.add_label(Label { class, name, requirements }, element.line)?;
+                }
+            }
             "test" => {
                 let [name, class, result] = element.attributes(["name", "type", "result"])?;
                 let outcome = match &*result {
@@ -49,6 +56,7 @@ impl Visitor for Reader<'_> {
                     _ => Outcome::Failed,
                 };
                 self.unshown_failure.take_if(|_| outcome == Outcome::Failed);
+                self.open_test = Some((class.to_string(), short_name(&name, &class).to_owned()));
                 self.report.add_test(
                     TestName { class: &class, ..Default::default() },
                     Case::new(short_name(&name, &class), outcome, element.line),
@@ -60,6 +68,7 @@ impl Visitor for Reader<'_> {
     }
 
     fn close(&mut self, name: &str) -> Result<(), Problem> {
+        self.open_test.take_if(|_| name == "test");
         if let Some(line) = self.unshown_failure.take_if(|_| name == "assembly") {
             self.report.claims_failure(line);
         }

@@ -17,7 +17,7 @@ pub enum Dialect {
     GoJunitReport,
     /// Catch2 and doctest, whose headers count assertions.
     Assertions,
-    /// Its top header counts requests, some of which assert nothing.
+    /// Its top header counts requests, some of which assert nothing. Assertions that share a name are one case.
     Newman,
     /// It writes a suite of suites as an empty suite before them, with their sums in its header.
     Bazel,
@@ -101,7 +101,7 @@ impl Skip {
 }
 
 /// Whether a property of a case says that it was skipped on purpose.
-pub(super) fn is_reason_to_skip(property: &str) -> bool {
+pub fn is_reason_to_skip(property: &str) -> bool {
     matches!(property, "skip" | "fixme")
 }
 

@@ -99,7 +99,7 @@ impl Headers {
     /// Gives the number of tests that are missing from the suite.
     fn compare(&mut self, header: &Header, dialect: Dialect, report: &mut Report<Tests>) -> u64 {
         let before = header.shown_before;
-        let counts_cases = dialect != Dialect::Assertions && !header.counts_other_things;
+        let counts_cases = !matches!(dialect, Dialect::Assertions | Dialect::Newman) && !header.counts_other_things;
         let listed = self.shown.tests - before.tests;
         let unlisted = if counts_cases { header.tests.saturating_sub(listed) } else { 0 };
 

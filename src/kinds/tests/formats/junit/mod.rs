@@ -5,6 +5,8 @@ mod dialect;
 mod headers;
 mod reader;
 
+pub(super) use dialect::is_reason_to_skip;
+
 use crate::evidence::format::{self, Format};
 use crate::kinds::tests::report::Tests;
 

@@ -10,7 +10,7 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::report::{TestName, Tests, requirements_in};
 
 struct Suite {
     /// The values of its own properties called `requirement`.
@@ -128,8 +128,7 @@ impl<'a> Reader<'a> {
         match (&self.open_case, self.suites.last_mut()) {
             (Some(open), _) => {
                 let (class, name) = (self.class.clone(), open.case.name.clone());
-                self.report.keep(class.len() + name.len(), line)?;
-                self.report.content.labels.push(Label { class, name, requirements });
+                self.report.add_label(Label { class, name, requirements }, line)?;
             }
             (None, Some(suite)) => suite.requirements.push(requirements),
             (None, None) => {}
@@ -187,11 +186,10 @@ impl<'a> Reader<'a> {
 
 impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
-        if element.name() == "property" {
-            let [name, value] = element.attributes(["name", "value"])?;
-            if ["requirement", "requirements"].iter().any(|known| name.trim().eq_ignore_ascii_case(known)) {
-                self.label(value.into(), element.line)?;
-            }
+        if element.name() == "property"
+            && let Some(requirements) = requirements_in(element)?
+        {
+            self.label(requirements, element.line)?;
         }
         match (element.name(), &mut self.open_case) {
             ("testsuites" | "testsuite", _) => self.open_suite(element),

@@ -1,7 +1,8 @@
 //! The paths whose change calls for each kind of K11 report. They follow that tool's defaults.
 
+/// By the name of the report.
 #[rustfmt::skip]
-pub(super) const TRIGGERS: [(&str, &[&str]); 7] = [
+pub const TRIGGERS: [(&str, &[&str]); 7] = [
     ("api_tests", &["**/{api,routes,controllers,handlers,endpoints,services,migrations}/**", "*.sql", "openapi*.{yaml,json}"]),
     ("contract", &["openapi*.{yaml,yml,json}", "swagger*.{json,yaml}", "asyncapi*.{yaml,yml}", "*.{graphql,graphqls,proto,wsdl}"]),
     ("integration", &[
