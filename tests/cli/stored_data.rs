@@ -154,3 +154,13 @@ fn histories_of_format_2_that_ancestry_alone_could_not_settle() {
         assert_audit_is_unchanged(&crate::sync::synced_clone(&scratch, "clone"), &name, "");
     }
 }
+
+/// Every kind of entry: the start, terms with and without a key, releases, a hotfix, a withdrawal and its lift. The
+/// reports of every kind are kept.
+#[test]
+fn format_3() {
+    let scratch = stored("format-3", "");
+    assert_audit_is_unchanged(&scratch, "format-3", "");
+    scratch.run("log").ok().lacks("skipped");
+    scratch.run("verify v1.1.0").ok().says("Set aside by VEX");
+}
