@@ -38,11 +38,18 @@ def key(name):
     seed = name.encode().ljust(32, b"\0")
     der = bytes.fromhex("302e020100300506032b657004220420") + seed
     command = ["openssl", "pkey", "-inform", "DER", "-pubout", "-outform", "DER"]
-    point = subprocess.run(command, input=der, capture_output=True, check=True).stdout[-32:]
+    point = subprocess.run(command, input=der, capture_output=True, check=True).stdout[
+        -32:
+    ]
     public = ssh_strings(b"ssh-ed25519", point)
     secret = bytes(8) + public + ssh_strings(seed + point, b"")
     secret += bytes(range(1, 1 + -len(secret) % 8))
-    blob = b"openssh-key-v1\0" + ssh_strings(b"none", b"none", b"") + b"\0\0\0\1" + ssh_strings(public, secret)
+    blob = (
+        b"openssh-key-v1\0"
+        + ssh_strings(b"none", b"none", b"")
+        + b"\0\0\0\1"
+        + ssh_strings(public, secret)
+    )
     label = "OPENSSH PRIVATE KEY"
     path = Path(KEYS.name, name)
     path.write_text(
@@ -58,20 +65,39 @@ class Repository:
         self.git("init", "--initial-branch=main", "--template=")
 
     def run(self, *arguments):
-        people = {f"GIT_{who}_{what}": "dev" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-        environment = {"PATH": os.environ["PATH"], "HOME": KEYS.name, "GIT_CONFIG_NOSYSTEM": "1"} | people
-        return subprocess.run(arguments, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+        people = {
+            f"GIT_{who}_{what}": "dev"
+            for who in ("AUTHOR", "COMMITTER")
+            for what in ("NAME", "EMAIL")
+        }
+        environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": KEYS.name,
+            "GIT_CONFIG_NOSYSTEM": "1",
+        } | people
+        return subprocess.run(
+            arguments,
+            cwd=self.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
 
     def git(self, *arguments):
         return self.run("git", *arguments).stdout.strip()
 
     def gate(self, *arguments, by=None):
-        return self.run(self.program, *arguments, *(["--key", key(by)[0]] if by else []))
+        return self.run(
+            self.program, *arguments, *(["--key", key(by)[0]] if by else [])
+        )
 
     def write(self, path, content):
         file = self.folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(content if isinstance(content, str) else json.dumps(content, indent=1))
+        file.write_text(
+            content if isinstance(content, str) else json.dumps(content, indent=1)
+        )
 
     def read(self, path):
         return json.loads((self.folder / path).read_text())
@@ -81,8 +107,13 @@ class Repository:
         self.git("commit", "--allow-empty", "--message", str(random.random()))
 
     def sign_with(self, ci, people):
-        roles = {f"ci{ci}": ["decide"]} | {f"{name}{people}": ["approve", "override"] for name in ("qa", "lead")}
-        entries = [{"name": name, "key": key(name)[1], "roles": own} for name, own in roles.items()]
+        roles = {f"ci{ci}": ["decide"]} | {
+            f"{name}{people}": ["approve", "override"] for name in ("qa", "lead")
+        }
+        entries = [
+            {"name": name, "key": key(name)[1], "roles": own}
+            for name, own in roles.items()
+        ]
         self.write(SIGNERS, {"signers": entries})
 
     def signers(self):
@@ -90,20 +121,32 @@ class Repository:
 
     def tests(self, passed=10, failed=0):
         cases = [f'<testcase classname="C" name="t{n}"/>' for n in range(passed)]
-        cases += [f'<testcase classname="C" name="f{n}"><failure/></testcase>' for n in range(failed)]
-        self.write("reports/junit.xml", f'<testsuite name="s">{"".join(cases)}</testsuite>')
+        cases += [
+            f'<testcase classname="C" name="f{n}"><failure/></testcase>'
+            for n in range(failed)
+        ]
+        self.write(
+            "reports/junit.xml", f'<testsuite name="s">{"".join(cases)}</testsuite>'
+        )
 
     def audit(self):
         done = self.gate("verify", "--all", "--format", "json")
         fields = ("tag", "state", "outcome", "record", "replayedFrom")
         return [
-            {field: release[field] for field in fields} | {"signOffs": [each["record"] for each in release["signOffs"]]}
+            {field: release[field] for field in fields}
+            | {"signOffs": [each["record"] for each in release["signOffs"]]}
             for release in (json.loads(done.stdout)["releases"] if done.stdout else [])
         ]
 
     def freeze(self, stem):
         self.git("switch", "--force", "main")
-        self.git("bundle", "create", f"{stem}.bundle", "--exclude=refs/release-gate-backup/*", "--all")
+        self.git(
+            "bundle",
+            "create",
+            f"{stem}.bundle",
+            "--exclude=refs/release-gate-backup/*",
+            "--all",
+        )
         Path(f"{stem}.json").write_text(json.dumps(self.audit(), indent=1) + "\n")
 
 
@@ -120,7 +163,10 @@ class Team(Repository):
         self.commit()
         if random.random() < 0.4:
             self.git("tag", "v0.9.0")
-        self.write(CRITERIA, {"inputs": {"junit": ["reports/*.xml"]}, "tests": {"minPassRate": 100}})
+        self.write(
+            CRITERIA,
+            {"inputs": {"junit": ["reports/*.xml"]}, "tests": {"minPassRate": 100}},
+        )
         self.sign_with(0, 0)
         self.commit()
 
@@ -142,7 +188,12 @@ class Team(Repository):
         if way == "hand" and self.gate("status", revision).returncode == 0:
             self.git("tag", name, revision)
         else:
-            self.gate("tag", name, revision, by=self.signers()[0] if way == "key" and self.is_newest() else None)
+            self.gate(
+                "tag",
+                name,
+                revision,
+                by=self.signers()[0] if way == "key" and self.is_newest() else None,
+            )
         if self.git("tag", "--list", name):
             self.released.append(name)
 
@@ -167,14 +218,20 @@ class Team(Repository):
             {"approvals": {"required": random.choice([1, 2])}},
         ]
         if self.is_newest():
-            edits += [{"approvals": {"always": True}}, {"release": criteria.get("release", {}) | {"bump": ["VERSION"]}}]
+            edits += [
+                {"approvals": {"always": True}},
+                {"release": criteria.get("release", {}) | {"bump": ["VERSION"]}},
+            ]
         self.write(CRITERIA, criteria | random.choice(edits))
         self.release()
 
     def change_prefix(self):
         criteria = self.read(CRITERIA)
         self.prefix = "r"
-        self.write(CRITERIA, criteria | {"release": criteria.get("release", {}) | {"tags": "r[0-9]*"}})
+        self.write(
+            CRITERIA,
+            criteria | {"release": criteria.get("release", {}) | {"tags": "r[0-9]*"}},
+        )
         self.release()
 
     def rotate(self):
@@ -235,18 +292,30 @@ class Team(Repository):
 
     def lift(self):
         if self.withdrawn:
-            self.gate("override", self.withdrawn.pop(), *REASON, by=f"lead{self.people}")
+            self.gate(
+                "override", self.withdrawn.pop(), *REASON, by=f"lead{self.people}"
+            )
 
     def name_again(self):
         if self.released:
-            self.git("tag", random.choice([f"{self.prefix}1", f"{self.released[-1]}-jre"]), self.released[-1])
+            self.git(
+                "tag",
+                random.choice([f"{self.prefix}1", f"{self.released[-1]}-jre"]),
+                self.released[-1],
+            )
 
     def delete_tag(self):
         if len(self.released) > 1:
-            self.git("tag", "--delete", self.released.pop(random.randrange(len(self.released) - 1)))
+            self.git(
+                "tag",
+                "--delete",
+                self.released.pop(random.randrange(len(self.released) - 1)),
+            )
 
     def release_other_project(self):
-        self.write(".release-gate/projects/api.json", {"release": {"tags": "api-[0-9]*"}})
+        self.write(
+            ".release-gate/projects/api.json", {"release": {"tags": "api-[0-9]*"}}
+        )
         self.work()
         self.decide("--project", "api")
         self.tag(f"api-{self.next_name()[1:]}")
@@ -255,8 +324,22 @@ class Team(Repository):
         self.program = self.newest_program
 
     def play(self):
-        common = [self.release, self.edit_criteria, self.rotate, self.hotfix, self.check_only, self.upgrade] * 3
-        usual = [self.bump, self.tag_late, self.merge, self.withdraw, self.lift, self.release_other_project] * 2
+        common = [
+            self.release,
+            self.edit_criteria,
+            self.rotate,
+            self.hotfix,
+            self.check_only,
+            self.upgrade,
+        ] * 3
+        usual = [
+            self.bump,
+            self.tag_late,
+            self.merge,
+            self.withdraw,
+            self.lift,
+            self.release_other_project,
+        ] * 2
         rare = [self.tag_ungated, self.name_again, self.delete_tag, self.change_prefix]
         for _ in range(random.randint(4, 14)):
             random.choice(common + usual + rare)()
@@ -287,7 +370,10 @@ def compare(folder, program):
     tally = Counter()
     for bundle in sorted(Path(folder).absolute().glob("*.bundle")):
         then = json.loads(bundle.with_suffix(".json").read_text())
-        tally.update(histories=1, verified=sum(release["state"] == "verified" for release in then))
+        tally.update(
+            histories=1,
+            verified=sum(release["state"] == "verified" for release in then),
+        )
         with tempfile.TemporaryDirectory() as scratch:
             repository = Repository(scratch, program)
             repository.git("fetch", "--update-head-ok", bundle, "refs/*:refs/*")
@@ -296,7 +382,9 @@ def compare(folder, program):
             repository.commit()
             repository.tests()
             repository.gate("check", by=repository.signers()[0])
-            tally["ledgers started"] += bool(repository.git("for-each-ref", "refs/release-gate/ledger"))
+            tally["ledgers started"] += bool(
+                repository.git("for-each-ref", "refs/release-gate/ledger")
+            )
             for tag, change in sorted(found | set(changes(then, repository))):
                 print(bundle.stem, tag, change)
                 tally[change] += 1
@@ -316,7 +404,14 @@ def upgrade_in_order(folder, order, old, new):
         machines[name].git("remote", "add", "origin", folder / "server/bare")
     ci, qa, auditor = machines["ci"], machines["qa"], machines["auditor"]
     ci.write(".gitignore", "reports/\n")
-    ci.write(CRITERIA, {"inputs": {"junit": ["reports"]}, "tests": {"minPassRate": 100}, "approvals": {"always": True}})
+    ci.write(
+        CRITERIA,
+        {
+            "inputs": {"junit": ["reports"]},
+            "tests": {"minPassRate": 100},
+            "approvals": {"always": True},
+        },
+    )
     ci.sign_with(0, 0)
     expected = {}
     for stage, upgraded in enumerate([None, *order]):
@@ -329,9 +424,20 @@ def upgrade_in_order(folder, order, old, new):
             ci.git("push", "origin", "main")
             ci.tests()
             qa.git("pull", "origin", "main")
-            steps = [ci.gate("sync"), ci.gate("check", "--fail-on", "never", by="ci0"), ci.gate("sync"), qa.gate("sync")]
-            steps += [qa.gate("approve", *REASON, by="qa0"), qa.gate("sync"), ci.gate("tag", tag, "--push", by="ci0")]
-            stop = next((step.stdout + step.stderr for step in steps if step.returncode), None)
+            steps = [
+                ci.gate("sync"),
+                ci.gate("check", "--fail-on", "never", by="ci0"),
+                ci.gate("sync"),
+                qa.gate("sync"),
+            ]
+            steps += [
+                qa.gate("approve", *REASON, by="qa0"),
+                qa.gate("sync"),
+                ci.gate("tag", tag, "--push", by="ci0"),
+            ]
+            stop = next(
+                (step.stdout + step.stderr for step in steps if step.returncode), None
+            )
             assert stop is None or "needs-upgrade" in stop, f"{order}, {tag}: {stop}"
             if stop:
                 ci.git("tag", "--delete", tag)
@@ -339,11 +445,17 @@ def upgrade_in_order(folder, order, old, new):
                 expected[tag] = "verified"
         if not stop:
             qa.gate("sync")
-            assert qa.gate("withdraw", tag, *REASON, by="qa0").returncode == qa.gate("sync").returncode == 0
+            assert (
+                qa.gate("withdraw", tag, *REASON, by="qa0").returncode
+                == qa.gate("sync").returncode
+                == 0
+            )
             expected[tag] = "withdrawn"
         auditor.git("pull", "origin", "main")
         auditor.gate("sync", "--fetch")
-        assert {release["tag"]: release["state"] for release in auditor.audit()} == expected, (order, auditor.audit())
+        assert {
+            release["tag"]: release["state"] for release in auditor.audit()
+        } == expected, (order, auditor.audit())
         yield f"{upgraded or 'nothing'}: {'asks for an upgrade' if stop else 'releases'}"
     assert not stop
 
