@@ -177,3 +177,27 @@ fn a_scan_is_whole_or_says_why_not() {
     let elsewhere = json!({ "results": [], "externalPropertyFileReferences": { "results": [{}] } });
     assert_problem(json!({ "runs": [elsewhere] }).to_string(), "in other files");
 }
+
+#[test]
+fn a_result_that_is_written_twice_is_one_finding() {
+    let result = |print: &str, column: u64, text: &str| {
+        let place =
+            json!({ "artifactLocation": { "uri": "go.mod" }, "region": { "startLine": 1, "startColumn": column } });
+        json!({
+            "ruleId": "R",
+            "message": { "text": text },
+            "locations": [{ "physicalLocation": place }],
+            "partialFingerprints": { "hash": print },
+        })
+    };
+    for (first, second, count) in [
+        (result("a1", 1, "pad"), result("a1", 1, "pad"), 1),
+        (result("a1", 1, "pad"), result("b2", 1, "pad"), 2),
+        (result("a1", 1, "pad"), result("a1", 9, "pad"), 2),
+        (result("a1", 1, "pad"), result("a1", 1, "trim"), 2),
+        (result("requires login", 1, "pad"), result("requires login", 1, "pad"), 2),
+    ] {
+        let scan = json!({ "runs": [{ "results": [first, second] }] });
+        assert_eq!(sound(scan.to_string())["findings"]["warning"], count, "{scan}");
+    }
+}

@@ -7,3 +7,4 @@ mod rules;
 mod shape;
 
 pub use read::{invalid, read_json};
+pub use shape::Passing;

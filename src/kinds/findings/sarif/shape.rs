@@ -1,9 +1,10 @@
 //! The parts of SARIF that are read. The structs name nothing else, so that the rest streams past.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::Value;
@@ -22,20 +23,33 @@ const MESSAGE_BYTES: usize = 500;
 pub(super) const TOO_LONG: &str = "list too long";
 pub(super) const TOO_MANY_RULES: &str = "too many rules";
 
-/// What becomes of a result's message and fingerprints. Where counts are enough, they stream past.
+/// What becomes of a result's message and fingerprints. Where counts are enough, they only tell a repeat.
 pub trait Kept: DeserializeOwned + Default {
     fn value(&self) -> Option<&Value>;
+    fn written(&self) -> &Value;
 }
+
+/// Text that is not kept past its result.
+#[derive(Default, Deserialize)]
+pub struct Passing(Value);
 
 impl Kept for Value {
     fn value(&self) -> Option<&Value> {
         Some(self)
     }
+
+    fn written(&self) -> &Value {
+        self
+    }
 }
 
-impl Kept for IgnoredAny {
+impl Kept for Passing {
     fn value(&self) -> Option<&Value> {
         None
+    }
+
+    fn written(&self) -> &Value {
+        &self.0
     }
 }
 
@@ -164,7 +178,7 @@ objects! {
     struct Physical { artifact_location: Artifact, region: Region }
     /// Where a file is.
     pub struct Artifact { pub uri: String, pub uri_base_id: Option<String>, index: Option<i64> }
-    struct Region { start_line: Option<i64>, snippet: Option<Snippet> }
+    struct Region { start_line: Option<i64>, start_column: Option<i64>, snippet: Option<Snippet> }
     struct Snippet { text: Option<String> }
 }
 
@@ -298,14 +312,20 @@ impl<'de, Text: Kept> Visitor<'de> for Results<Text> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let (mut seen, mut kept) = (0, 0);
+        let (hasher, mut earlier) = (RandomState::new(), HashSet::default());
         while let Some(mut entry) = entries.next_element::<Entry<Text>>()? {
             if !entry.is_live() {
                 continue;
             }
+            let wording = entry.wording(&hasher);
             let locations = std::mem::take(&mut entry.locations);
             let detail = entry.detail(locations.0.first()).filter(|_| kept < limits::SARIF_RESULTS);
-            kept += 1;
             let sort = entry.into_sort();
+            // OSV-Scanner writes one result again for each alias of its vulnerability.
+            if wording.is_some_and(|wording| !earlier.insert(hasher.hash_one((wording, &sort)))) {
+                continue;
+            }
+            kept += 1;
             seen += usize::from(sort.level != Some(Level::None));
             let is_described = seen <= DESCRIBED && sort.level != Some(Level::None);
             let described = is_described.then(|| describe(&sort.rule, locations.0.first()));
@@ -346,6 +366,16 @@ impl<Text: Kept> Entry<Text> {
         let is_suppressed = !suppressions.is_empty()
             && suppressions.iter().all(|entry| matches!(entry.status.as_deref(), None | Some("accepted")));
         !is_suppressed && self.baseline_state.as_deref() != Some("absent")
+    }
+
+    /// A hash of its message, fingerprints and place. Without a fingerprint, two that read alike may still be two.
+    fn wording(&self, hasher: &RandomState) -> Option<u64> {
+        let prints = [self.fingerprints.written(), self.partial_fingerprints.written()];
+        prints.into_iter().find_map(fingerprints)?;
+        let place = self.locations.0.first().map(|location| &location.physical_location);
+        let file = place.map(|place| &place.artifact_location).map(|file| (&file.uri, &file.uri_base_id, file.index));
+        let start = place.map(|place| (place.region.start_line, place.region.start_column));
+        Some(hasher.hash_one((self.message.written(), prints, file, start)))
     }
 
     fn detail(&self, location: Option<&Location>) -> Option<Detail> {
