@@ -150,11 +150,14 @@ fn every_kind_of_key_signs_from_a_file_and_from_the_agent() {
         shell.release_with("../key.pub", "v2");
 
         let scratch = &shell.scratch;
+        scratch.advance();
+        shell.sh("release-gate check --key ../key.pub").ok();
+        scratch.run("status").ok();
         let note = scratch.note("HEAD");
         let mut envelope: Value = serde_json::from_str(&note[0]).unwrap();
         envelope["payload"] = BASE64.encode([decode(&envelope["payload"]), b" ".to_vec()].concat()).into();
         scratch.set_note("HEAD", &[envelope.to_string()]);
-        scratch.run("verify v2").exits(1).says("changed after it was signed");
+        scratch.run("status").exits(1).says("changed after it was signed");
     }
 }
 
