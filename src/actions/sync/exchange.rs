@@ -203,7 +203,8 @@ impl Exchange<'_> {
         if let Some((name, tip)) = ledger_of(theirs) {
             if repo.is_shallow()? {
                 repo.program()?.fetch_to_depth(self.remote, WHOLE_LEDGER, &[name])?;
-            } else if !repo.has_commit(tip) {
+            } else if repo.tip(LEDGER)? != Some(tip) {
+                // A fetch that was killed may have left the commit without its files, so only the ref is believed.
                 self.fetch(&[name])?;
             }
         }
