@@ -25,7 +25,12 @@ pub struct Repo {
 impl Repo {
     /// The repository around a folder, if there is one.
     pub fn discover(here: &Path) -> Result<Option<Self>> {
-        let git = match gix::ThreadSafeRepository::discover_with_environment_overrides(here) {
+        // Git runs a server's hooks inside the git folder, with `GIT_DIR=.`. In a `.git`, gix takes that for a checkout.
+        let opened = match std::env::var_os("GIT_DIR").is_some_and(|folder| folder == ".") {
+            true => gix::ThreadSafeRepository::open(here),
+            false => gix::ThreadSafeRepository::discover_with_environment_overrides(here),
+        };
+        let git = match opened {
             Ok(shared) => shared.to_thread_local(),
             Err(_)
                 if std::env::var_os("GIT_DIR").is_none()

@@ -190,3 +190,15 @@ fn an_empty_server_pins_its_first_release() {
         scratch.git("rev-parse v1^{commit}")
     );
 }
+
+#[test]
+fn a_server_with_a_checkout_is_guarded_too() {
+    let (scratch, server) = (Scratch::released(), "../deployed");
+    scratch.git(&format!("init --initial-branch=idle {server}"));
+    scratch.run(&format!("-C {server} hooks install --server")).ok();
+    scratch.git(&format!("remote add origin {server}"));
+    scratch.publish();
+    scratch.advance();
+    scratch.git("tag v2");
+    scratch.try_git("push origin v2").fails().says("refuses v2");
+}
