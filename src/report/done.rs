@@ -3,7 +3,7 @@
 use super::entries;
 use super::obstacles::{ask, wording};
 use crate::actions::sign_off::SignedOff;
-use crate::actions::sync::{Dropped, Synced};
+use crate::actions::sync::{Dropped, Lapsed, Synced};
 use crate::actions::tag::{Entering, Published, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
@@ -80,6 +80,9 @@ pub fn withdrew(Withdrew { record, commit, signer, tags, is_name_only }: &Withdr
 pub fn synced(synced: &Synced) -> Vec<String> {
     let remote = without_secrets(&synced.remote);
     let mut lines = Vec::new();
+    if let Some(tag) = &synced.needed_history {
+        lines.push(format!("{tag} has no entry of its own in the ledger, so only its history can prove it."));
+    }
     if synced.fetched_history {
         lines.push("Fetched the history that this shallow clone lacked.".into());
     }
@@ -135,6 +138,13 @@ fn of_ledger(synced: &Synced, remote: &str) -> Vec<String> {
     for Dropped { event, target, obstacle } in &synced.dropped {
         let why = wording(obstacle, target.as_ref());
         lines.push(format!("Dropped the pending entry \"{event}\": {why} [{}]", obstacle.code()));
+    }
+    for Lapsed { signer, commit } in &synced.lapsed {
+        lines.push(format!(
+            "{signer}'s approval of the terms of {} has lapsed, because other terms came into force first. Merge \
+             those, then run `release-gate approve` again.",
+            short(commit)
+        ));
     }
     if synced.protected {
         lines.push(format!(

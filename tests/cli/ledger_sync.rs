@@ -196,3 +196,38 @@ fn twenty_clones_that_tag_and_sync_at_once_lose_nothing() {
     auditor.run("verify --all").ok().says("21 releases verified").lacks("has no entry");
     assert_eq!(auditor.git(&format!("rev-list --count {LEDGER}")), "22");
 }
+
+#[test]
+fn an_approval_that_other_terms_overtook_is_named_once() {
+    let scratch = published();
+    scratch.add_signer("lee", "approve");
+    scratch.set("approvals.required", json!(2));
+    scratch.advance();
+    scratch.sign("approve", "qa").ok();
+    scratch.publish();
+    let other = synced_clone(&scratch, "other");
+    other.add_signer("kim", "approve");
+    other.commit();
+    other.sign("approve", "lee").ok().says("lacks 1 approval");
+    other.run("sync").ok().lacks("lapsed");
+
+    scratch.add_signer("max", "approve");
+    scratch.commit();
+    scratch.sign("approve", "qa").ok();
+    scratch.sign("approve", "lee").ok().says("now in force");
+    scratch.publish();
+    other.run("sync").ok().says("lee's approval of the terms of").says("has lapsed");
+    other.run("sync").ok().lacks("lapsed");
+}
+
+#[test]
+fn a_deploy_job_fetches_again_what_a_killed_fetch_left_half_done() {
+    let scratch = published();
+    let job = scratch.beside("job");
+    job.git("init");
+    job.git(&format!("remote add origin file://{}/server.git", job.home.display()));
+    job.sh("git -C ../work cat-file tag v1 | git hash-object -t tag -w --stdin").ok();
+    job.run("sync --fetch --for v1").ok();
+    job.run("verify v1").ok();
+    assert_eq!(job.git("rev-parse --is-shallow-repository"), "true");
+}

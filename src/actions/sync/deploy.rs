@@ -14,10 +14,11 @@ const DEEPEST: u32 = 21;
 /// Brings the tag's commit, and no other, where the clone has no history to add it to.
 pub(super) fn fetch_tag(repo: &Repo, remote: &str, theirs: &RemoteRefs, tag: &str) -> Result<()> {
     let reference = format!("refs/tags/{tag}");
-    let Some(&id) = theirs.get(&reference) else {
+    if !theirs.contains_key(&reference) {
         return Err(Error::new(format!("the remote has no tag {tag}")).next("Check its spelling, or push it first."));
-    };
-    if !repo.has_object(id) && (repo.is_shallow()? || repo.commit("HEAD").is_err()) {
+    }
+    // A fetch that was killed may have left the commit without its files, so only the ref is believed.
+    if repo.tip(&reference)?.is_none() && (repo.is_shallow()? || repo.commit("HEAD").is_err()) {
         repo.program()?.fetch_to_depth(remote, 1, &[&reference])?;
     }
     Ok(())

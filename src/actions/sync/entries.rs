@@ -11,7 +11,7 @@ use crate::record::chain::{self, LEDGER, Link};
 use crate::record::entry::{Entry, Event};
 use crate::record::key::Key;
 use crate::record::store::Unsent;
-use crate::release::{self, History, Obstacle, Target};
+use crate::release::{self, History, Obstacle, Source, Target};
 use crate::repo::{Id, Repo};
 
 /// A pending entry that was taken out, and why.
@@ -19,6 +19,13 @@ pub struct Dropped {
     pub event: Event,
     pub target: Option<Target>,
     pub obstacle: Obstacle,
+}
+
+/// An approval of new terms that no longer counts, because other terms came first.
+pub struct Lapsed {
+    pub signer: String,
+    /// The commit whose files proposed them.
+    pub commit: Id,
 }
 
 /// What one `sync` knows of the ledger.
@@ -153,6 +160,29 @@ impl Entries<'_> {
         }
         self.written.extend(written);
         Ok(())
+    }
+
+    /// The approvals that still lacked their quorum when other terms came into force, after the first `known` entries.
+    pub fn lapsed(&self, known: usize) -> Outcome<Vec<Lapsed>> {
+        let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
+        let copy = ledger::read(repo, &pinned)?;
+        // A fresh clone was waiting for nothing.
+        if known == 0 || copy.published.len() <= known {
+            return Ok(Vec::new());
+        }
+        let view = View::of(repo, &self.focus(), copy, pinned)?;
+        let Some(started) = view.folded.state.starts.last() else { return Ok(Vec::new()) };
+        let mut lapsed = Vec::new();
+        for step in view.folded.steps.iter().skip(known).filter(|step| step.fault.is_none()) {
+            let Some(Event::Terms(agreed)) = step.claim.as_ref().map(|(_, body)| &body.event) else { continue };
+            for approval in &view.records.filed(started.root)?.approvals {
+                let Some(proposal) = &approval.body.terms else { continue };
+                if proposal.after == agreed.proposal.after && *proposal != agreed.proposal {
+                    lapsed.push(Lapsed { signer: approval.body.signer.clone(), commit: approval.about.commit });
+                }
+            }
+        }
+        Ok(lapsed)
     }
 
     /// `held_back` are the records that stay in this clone. A remote that does not publish gets no pending entry.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::entries::{Dropped, Entries, Sendable};
+use super::entries::{Dropped, Entries, Lapsed, Sendable};
 use super::sendable::hold_back;
 use super::tags::{self, ReleaseNames, RemoteRefs};
 use super::{complete, deploy, recent};
@@ -52,6 +52,8 @@ pub struct Synced {
     pub fetched: bool,
     /// The clone was shallow.
     pub fetched_history: bool,
+    /// The tag of `--for`, if only its history can prove it.
+    pub needed_history: Option<String>,
     /// Older records were only listed.
     pub left_out_old: bool,
     pub pushed: bool,
@@ -62,6 +64,7 @@ pub struct Synced {
     pub lost_entries: usize,
     pub written: Vec<Written>,
     pub dropped: Vec<Dropped>,
+    pub lapsed: Vec<Lapsed>,
     pub waiting: Vec<Event>,
     /// The remote that pending entries go to, if that is another.
     pub published_by: Option<String>,
@@ -124,6 +127,7 @@ pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
         synced: Synced { remote: remote.clone(), published_by: other_publisher(repo, remote), ..Synced::default() },
     };
 
+    let known_entries = Copy::own_at(repo, repo.tip(LEDGER)?).map_or(0, |own| own.published.len());
     let theirs = exchange.list()?;
     match &request.for_tag {
         Some(tag) => exchange.fetch_for_tag(&theirs, tag)?,
@@ -133,6 +137,7 @@ pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
     if request.push {
         exchange.send(theirs)?;
     }
+    exchange.synced.lapsed = exchange.entries.lapsed(known_entries)?;
     let (left_out_old, Entries { dropped, written, .. }) = (exchange.is_borrowing, exchange.entries);
     let has_records = left_out_old || repo.tip(NOTES)?.or(repo.tip(LEDGER)?).is_some();
     Ok(Synced { has_records, left_out_old, dropped, written, ..exchange.synced })
@@ -193,6 +198,7 @@ impl Exchange<'_> {
         if deploy::fetch_needs(self.repo, self.remote, tag, &self.request.trust).is_ok_and(|is_enough| is_enough) {
             return Ok(());
         }
+        self.synced.needed_history = Some(tag.to_owned());
         (self.names, self.is_borrowing) = (ReleaseNames::read(self.repo)?, false);
         self.fetch_all(theirs)
     }

@@ -8,5 +8,5 @@ mod recent;
 mod sendable;
 mod tags;
 
-pub use entries::Dropped;
+pub use entries::{Dropped, Lapsed};
 pub use exchange::{Request, Synced, sync};
