@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use encoding_rs::UTF_8;
-use serde_json::Value;
 
 use super::facts::Facts;
 use super::report::Found;
@@ -83,7 +82,7 @@ impl Kind for Findings {
             return report.map(|statements| Scan { statements, ..Scan::default() });
         }
         let needs_each_result = has_vex(&keys) || keys.own.needs_each_result();
-        let read_json = if needs_each_result { sarif::read_json::<Value> } else { sarif::read_json::<sarif::Passing> };
+        let read_json = if needs_each_result { sarif::read_json::<true> } else { sarif::read_json::<false> };
         let report =
             input.read_bytes(|source, report| read_json(Stream::decoding(source, UTF_8), report, k11::reader::read));
         report.map(|found| Scan { found, ..Scan::default() })
@@ -161,7 +160,6 @@ fn has_vex(keys: &Keyed<keys::Findings>) -> bool {
 
 /// Whether it is SARIF with a result of level error that is not suppressed.
 pub fn scan_has_errors(source: &mut dyn std::io::Read) -> bool {
-    let read =
-        |report: &mut _| sarif::read_json::<sarif::Passing>(Stream::decoding(source, UTF_8), report, |_, _| Ok(()));
+    let read = |report: &mut _| sarif::read_json::<false>(Stream::decoding(source, UTF_8), report, |_, _| Ok(()));
     Report::fill(read).content.counts.iter().any(|finding| finding.rule == "error" && finding.count > 0)
 }

@@ -8,7 +8,7 @@ const MOST_BASES: usize = 10;
 const LONGEST_URI: usize = 4096;
 
 /// Puts the whole address in `uri`, and an absolute base, if it has one, in `base`.
-pub fn resolve<Text>(detail: &mut Detail, run: &Run<Text>) {
+pub fn resolve<const EACH: bool>(detail: &mut Detail, run: &Run<EACH>) {
     let mut base_id = Some(std::mem::take(&mut detail.base)).filter(|id| !id.is_empty());
     if let Some(listed) = detail.index.filter(|_| detail.uri.is_empty()).and_then(|index| run.artifacts.0.get(index)) {
         let Artifact { uri, uri_base_id, .. } = &listed.location;

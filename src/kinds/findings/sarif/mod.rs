@@ -7,4 +7,3 @@ mod rules;
 mod shape;
 
 pub use read::{invalid, read_json};
-pub use shape::Passing;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::location::resolve;
 use super::rules::Rules;
 use super::shape::{
-    Counted, External, Invocation, Kept, Log, Notification, Reference, Rule, Run, TOO_LONG, TOO_MANY_RULES, Tool,
+    Counted, External, Invocation, Log, Notification, Reference, Rule, Run, TOO_LONG, TOO_MANY_RULES, Tool,
 };
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
@@ -18,12 +18,16 @@ use crate::kinds::findings::report::{Found, Live};
 
 type JsonReader = fn(&[u8], &mut Report<Found>) -> Result<(), Problem>;
 
-/// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`.
-pub fn read_json<Text: Kept>(mut stream: Stream, report: &mut Report<Found>, other: JsonReader) -> Result<(), Problem> {
+/// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`. `EACH` keeps every result.
+pub fn read_json<const EACH: bool>(
+    mut stream: Stream,
+    report: &mut Report<Found>,
+    other: JsonReader,
+) -> Result<(), Problem> {
     let mut head = Vec::new();
     (&mut stream).take(limits::K11_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
     let is_whole = head.len() as u64 <= limits::K11_BYTES;
-    let log: serde_json::Result<Log<Text>> = match is_whole {
+    let log: serde_json::Result<Log<EACH>> = match is_whole {
         true => serde_json::from_slice(&head),
         false => serde_json::from_reader(BufReader::new(head.as_slice().chain(stream).take(limits::SARIF_BYTES))),
     };
@@ -62,7 +66,7 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
     Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
 }
 
-fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], report: &mut Report<Found>) {
+fn read<const EACH: bool>(mut runs: Vec<Run<EACH>>, stray_invocations: &[Invocation], report: &mut Report<Found>) {
     report.format = Some("sarif");
     let mut found = BTreeMap::<Level, Counted>::new();
     let mut is_too_many = false;
@@ -75,7 +79,7 @@ fn read<Text: Kept>(mut runs: Vec<Run<Text>>, stray_invocations: &[Invocation], 
             let total = found.entry(level).or_default();
             total.count += count;
             total.details.extend(details);
-            is_too_many |= Text::default().value().is_some() && (each.len() as u64) < count;
+            is_too_many |= EACH && (each.len() as u64) < count;
             if level != Level::None && !each.is_empty() {
                 let rule = Arc::new(rules.describe(&sort));
                 let live = each.into_iter().map(|detail| Live { rule: rule.clone(), level, band, detail });

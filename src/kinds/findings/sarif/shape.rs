@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
-use std::marker::PhantomData;
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde_json::Value;
 
 use super::level::{band, level, stated_severity};
@@ -23,36 +22,6 @@ const MESSAGE_BYTES: usize = 500;
 pub(super) const TOO_LONG: &str = "list too long";
 pub(super) const TOO_MANY_RULES: &str = "too many rules";
 
-/// What becomes of a result's message and fingerprints. Where counts are enough, they only tell a repeat.
-pub trait Kept: DeserializeOwned + Default {
-    fn value(&self) -> Option<&Value>;
-    fn written(&self) -> &Value;
-}
-
-/// Text that is not kept past its result.
-#[derive(Default, Deserialize)]
-pub struct Passing(Value);
-
-impl Kept for Value {
-    fn value(&self) -> Option<&Value> {
-        Some(self)
-    }
-
-    fn written(&self) -> &Value {
-        self
-    }
-}
-
-impl Kept for Passing {
-    fn value(&self) -> Option<&Value> {
-        None
-    }
-
-    fn written(&self) -> &Value {
-        &self.0
-    }
-}
-
 macro_rules! objects {
     ($($object:item)*) => {$(
         #[derive(Default, Deserialize)]
@@ -61,25 +30,32 @@ macro_rules! objects {
     )*};
 }
 
+/// The whole file. With no `runs`, it is some other JSON. Without `EACH`, results are only counted.
+#[derive(Deserialize)]
+pub struct Log<const EACH: bool> {
+    pub version: Option<String>,
+    pub runs: Option<Runs<EACH>>,
+    /// Not in the standard, but early Semgrep put its errors here.
+    #[serde(default)]
+    pub invocations: List<Invocation>,
+}
+
+/// One tool's scan. With no `results`, it did not run.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run<const EACH: bool> {
+    #[serde(default)]
+    pub tool: Tool,
+    #[serde(default)]
+    pub invocations: List<Invocation>,
+    pub results: Option<Results<EACH>>,
+    pub external_property_file_references: Option<External>,
+    pub original_uri_base_ids: Option<HashMap<String, Artifact>>,
+    #[serde(default)]
+    pub artifacts: List<Listed>,
+}
+
 objects! {
-    /// The whole file. With no `runs`, it is some other JSON.
-    #[serde(bound = "Text: Kept")]
-    pub struct Log<Text> {
-        pub version: Option<String>,
-        pub runs: Option<Runs<Text>>,
-        /// Not in the standard, but early Semgrep put its errors here.
-        pub invocations: List<Invocation>,
-    }
-    /// One tool's scan. With no `results`, it did not run.
-    #[serde(bound = "Text: Kept")]
-    pub struct Run<Text> {
-        pub tool: Tool,
-        pub invocations: List<Invocation>,
-        pub results: Option<Results<Text>>,
-        pub external_property_file_references: Option<External>,
-        pub original_uri_base_ids: Option<HashMap<String, Artifact>>,
-        pub artifacts: List<Listed>,
-    }
     /// The parts of a run that lie in other files, which are not read.
     pub struct External {
         pub results: List<IgnoredAny>,
@@ -153,8 +129,7 @@ objects! {
         pub index: Option<i64>,
         pub tool_component: Option<Box<Reference>>,
     }
-    #[serde(bound = "Text: Kept")]
-    struct Entry<Text> {
+    struct Entry {
         #[serde(deserialize_with = "level")]
         level: Option<Level>,
         kind: Option<String>,
@@ -165,9 +140,9 @@ objects! {
         properties: Option<EntryProperties>,
         suppressions: List<Suppression>,
         locations: List<Location>,
-        message: Text,
-        fingerprints: Text,
-        partial_fingerprints: Text,
+        message: Value,
+        fingerprints: Value,
+        partial_fingerprints: Value,
     }
     struct EntryProperties {
         #[serde(rename = "security-severity", deserialize_with = "band")]
@@ -221,15 +196,15 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 
 /// The runs of one file. A merged file may hold any number, so they share their limits.
 #[derive(Default)]
-pub struct Runs<Text>(pub Vec<Run<Text>>);
+pub struct Runs<const EACH: bool>(pub Vec<Run<EACH>>);
 
-impl<'de, Text: Kept> Deserialize<'de> for Runs<Text> {
+impl<'de, const EACH: bool> Deserialize<'de> for Runs<EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, Text: Kept> Visitor<'de> for Runs<Text> {
+impl<'de, const EACH: bool> Visitor<'de> for Runs<EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -238,7 +213,7 @@ impl<'de, Text: Kept> Visitor<'de> for Runs<Text> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut runs: A) -> Result<Self, A::Error> {
         let (mut entries, mut told_apart, mut described) = (0, 0, 0);
-        while let Some(mut run) = runs.next_element::<Run<Text>>()? {
+        while let Some(mut run) = runs.next_element::<Run<EACH>>()? {
             for counted in run.results.iter_mut().flat_map(|results| results.0.values_mut()) {
                 told_apart += counted.each.len();
                 described += counted.details.len();
@@ -262,7 +237,7 @@ impl<'de, Text: Kept> Visitor<'de> for Runs<Text> {
     }
 }
 
-impl<Text> Run<Text> {
+impl<const EACH: bool> Run<EACH> {
     /// What it keeps besides single results: itself, its invocations, and the rules that it lists or that were broken.
     fn entries(&self) -> usize {
         let components = [&self.tool.driver].into_iter().chain(&self.tool.extensions.0);
@@ -295,15 +270,15 @@ pub struct Counted {
 
 /// Live results, counted as they are read. The rules may come later in the file.
 #[derive(Default)]
-pub struct Results<Text>(pub HashMap<Sort, Counted>, PhantomData<Text>);
+pub struct Results<const EACH: bool>(pub HashMap<Sort, Counted>);
 
-impl<'de, Text: Kept> Deserialize<'de> for Results<Text> {
+impl<'de, const EACH: bool> Deserialize<'de> for Results<EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, Text: Kept> Visitor<'de> for Results<Text> {
+impl<'de, const EACH: bool> Visitor<'de> for Results<EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -313,14 +288,14 @@ impl<'de, Text: Kept> Visitor<'de> for Results<Text> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let (mut seen, mut kept) = (0, 0);
         let (hasher, mut earlier) = (RandomState::new(), HashSet::default());
-        while let Some(mut entry) = entries.next_element::<Entry<Text>>()? {
+        while let Some(mut entry) = entries.next_element::<Entry>()? {
             if !entry.is_live() {
                 continue;
             }
             let wording = entry.wording(&hasher);
             let locations = std::mem::take(&mut entry.locations);
-            let detail = entry.detail(locations.0.first()).filter(|_| kept < limits::SARIF_RESULTS);
-            let sort = entry.into_sort();
+            let detail = (EACH && kept < limits::SARIF_RESULTS).then(|| entry.detail(locations.0.first()));
+            let sort = entry.into_sort(EACH);
             // OSV-Scanner writes one result again for each alias of its vulnerability.
             if wording.is_some_and(|wording| !earlier.insert(hasher.hash_one((wording, &sort)))) {
                 continue;
@@ -360,7 +335,7 @@ fn fingerprints(object: &Value) -> Option<Fingerprints> {
     (!names.is_empty()).then(|| Fingerprints { names: Mark::of(&names), values: Mark::of(&values) })
 }
 
-impl<Text: Kept> Entry<Text> {
+impl Entry {
     fn is_live(&self) -> bool {
         let suppressions = &self.suppressions.0;
         let is_suppressed = !suppressions.is_empty()
@@ -370,24 +345,24 @@ impl<Text: Kept> Entry<Text> {
 
     /// A hash of its message, fingerprints and place. Without a fingerprint, two that read alike may still be two.
     fn wording(&self, hasher: &RandomState) -> Option<u64> {
-        let prints = [self.fingerprints.written(), self.partial_fingerprints.written()];
+        let prints = [&self.fingerprints, &self.partial_fingerprints];
         prints.into_iter().find_map(fingerprints)?;
         let place = self.locations.0.first().map(|location| &location.physical_location);
         let file = place.map(|place| &place.artifact_location).map(|file| (&file.uri, &file.uri_base_id, file.index));
         let start = place.map(|place| (place.region.start_line, place.region.start_column));
-        Some(hasher.hash_one((self.message.written(), prints, file, start)))
+        Some(hasher.hash_one((&self.message, prints, file, start)))
     }
 
-    fn detail(&self, location: Option<&Location>) -> Option<Detail> {
+    fn detail(&self, location: Option<&Location>) -> Detail {
         let place = location.map(|location| &location.physical_location);
-        let written = self.message.value()?;
+        let written = &self.message;
         let message = match written["text"].as_str().or(written.as_str()) {
             Some(text) if written["arguments"][0].is_null() => text.to_owned(),
             _ => written.to_string(),
         };
-        let mut given = [&self.fingerprints, &self.partial_fingerprints].into_iter().filter_map(Text::value);
+        let mut given = [&self.fingerprints, &self.partial_fingerprints].into_iter();
         let snippet = place.and_then(|place| place.region.snippet.as_ref()?.text.as_deref()).unwrap_or_default();
-        Some(Detail {
+        Detail {
             base: place.and_then(|place| place.artifact_location.uri_base_id.clone()).unwrap_or_default(),
             index: place.and_then(|place| usize::try_from(place.artifact_location.index?).ok()),
             snippet: snippet[..snippet.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
@@ -395,10 +370,10 @@ impl<Text: Kept> Entry<Text> {
             line: place.and_then(|place| u64::try_from(place.region.start_line?).ok()),
             message: message[..message.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
             fingerprints: given.find_map(fingerprints),
-        })
+        }
     }
 
-    fn into_sort(self) -> Sort {
+    fn into_sort(self, reads_message: bool) -> Sort {
         let mut rule = self.rule.unwrap_or_default();
         rule.id = self.rule_id.or(rule.id);
         rule.index = self.rule_index.filter(|index| *index >= 0).or(rule.index);
@@ -407,7 +382,7 @@ impl<Text: Kept> Entry<Text> {
         // A result that is not a failure has the level `none` unless it says otherwise.
         let is_failure = !is_pass && !["open", "review"].contains(&kind.as_str());
         let level = if is_failure { self.level } else { self.level.or(Some(Level::None)) };
-        let severity = self.message.value().and_then(|message| stated_severity(message["text"].as_str()?));
+        let severity = self.message["text"].as_str().filter(|_| reads_message).and_then(stated_severity);
         Sort { rule, level, band: self.properties.unwrap_or_default().band, severity, is_pass }
     }
 }
