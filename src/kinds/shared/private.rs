@@ -16,6 +16,7 @@ pub const DIGEST_MARK: char = '#';
 pub const DIGEST_LENGTH: usize = 12;
 
 const ADDRESS: &str = "://";
+const LOGIN_END: &str = "@";
 const VALUE: &str = "=";
 const HOMES: [&str; 4] = ["/home/", "/Users/", "\\Users\\", "\\home\\"];
 const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
@@ -33,7 +34,7 @@ const SECRET_WORDS: [&str; 9] = ["pass", "pwd", "token", "secret", "key", "auth"
 const LOOK_BACK: usize = 40;
 
 static SIGNS: LazyLock<Result<AhoCorasick, BuildError>> =
-    LazyLock::new(|| AhoCorasick::new([ADDRESS, VALUE].iter().chain(&HOMES).chain(&SCHEMES).chain(&TOKENS)));
+    LazyLock::new(|| AhoCorasick::new([ADDRESS, LOGIN_END, VALUE].iter().chain(&HOMES).chain(&SCHEMES).chain(&TOKENS)));
 
 /// Whether the text is a digest that stands for something private.
 pub fn is_digest(text: &str) -> bool {
@@ -56,6 +57,7 @@ pub fn concealed(name: Cow<str>) -> Cow<str> {
                 login_in(&name, after..address_end)
             }
             ADDRESS => None,
+            LOGIN_END => password_before(&name, copied..sign.start()).filter(|_| after > address_end),
             VALUE => (after <= address_end || has_secret_key(before)).then(|| value_from(&name, after)),
             home if HOMES.contains(&home) => {
                 if leads_to_machine(before) {
@@ -102,6 +104,21 @@ fn login_in(name: &str, address: Range<usize>) -> Option<Range<usize>> {
     Some(address.start..address.start + length)
 }
 
+/// As in `app:secret@tcp(db)/shop`, which has no scheme. `before` ends at the `@`.
+fn password_before(name: &str, before: Range<usize>) -> Option<Range<usize>> {
+    let is_outside = |letter: char| letter.is_whitespace() || "\"'`@/".contains(letter);
+    let word = name[before.clone()].rsplit(is_outside).next()?;
+    // A double colon parts the names of modules and classes.
+    let login = word.rsplit("::").next()?;
+    let (user, password) = login.split_once(':')?;
+    if user.is_empty() || password.is_empty() {
+        return None;
+    }
+    let rest = word_from(name, before.end, "/:");
+    let last_mark = name[rest.clone()].rfind('@')?;
+    Some(before.end - password.len()..rest.start + last_mark)
+}
+
 fn last_of(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(LOOK_BACK))..]
 }
@@ -143,6 +160,8 @@ mod tests {
             "GET postgres://app:hunter2@db.example/x?page=hunter2",
             "amqp://app:hun/ter@hunter2@mq.example",
             "https://hunter2@example.com/a.git",
+            "opens app:hunter2@tcp(db:3306)/shop",
+            "db::connects::app:hunter2@hunter2@db",
             "opens Server=db;Password='hunter2';",
             "GET /login?api_key=hunter2&page=2",
             "webpack:///home/hunter2/shop/a.js",
@@ -167,6 +186,8 @@ mod tests {
             "risk-A1b2C3d4E5f6G7h8",
             "Basic authentication works",
             "x=1",
+            "mail::sends::ann@example.com",
+            "installs pkg:npm/left-pad@1.3.0",
         ] {
             assert_eq!(concealed(name.into()), name);
         }
