@@ -183,18 +183,18 @@ fn a_benchmark_that_measured_nothing_or_logged_is_not_fast() {
     let (k6, p95) = (sample("k6-no-samples.json"), json!({ "series": "http_req_duration p(95)" }));
     let listed = r#"{"metadata":{"k6_version":"1.7.1"},"results":{"metrics":[
         {"contains":"time","name":"http_req_duration","type":"trend","values":{"avg":80,"p(95)":140}}]}}"#;
-    let go = |time: &str| format!("goos: linux\nBenchmarkA-4 \t9\t 4 ns/op\nBenchmarkB-4 \t3 rows read\n{time}PASS\n");
-    let google = r#"{"context": {"num_cpus": 2}, "benchmarks": [{"name": "A", "real_time": 42, "ratio": NaN}]}"#;
+    let (go, google) = (sample("go-benchmark-logging.txt"), sample("google-benchmark-nan.json"));
+    let logged = "      10\t   1073905 ns/op\n";
     for (keys, text, status) in [
         (p95.clone(), &*k6, "not-checked"),
         (json!({ "select": "$.metrics.http_req_duration['p(95)']" }), &k6, "not-checked"),
         (json!({ "series": "http_req_failed rate" }), &k6, "not-checked"),
         (json!({ "series": "iteration_duration p(95)" }), &k6, "met"),
         (p95, listed, "met"),
-        (json!({}), &go("   10\t 2100 ns/op\n"), "not-met"),
-        (json!({}), &go("   10\t 21 ns/op\n"), "met"),
-        (json!({}), &go(""), "not-checked"),
-        (json!({}), google, "met"),
+        (json!({}), &go, "not-met"),
+        (json!({ "max": 2_000_000 }), &go, "met"),
+        (json!({}), &go.replace(logged, ""), "not-checked"),
+        (json!({}), &google, "met"),
     ] {
         assert_eq!(judged(metric(keys), &[("m", text)], "metric:m"), status, "{text}");
     }
@@ -221,36 +221,22 @@ fn an_edit_inside_a_statement_that_never_ran_is_uncovered() {
 #[test]
 fn each_runner_s_skips_and_headers_mean_what_it_means() {
     let criteria = json!({ "inputs": { "junit": ["t"] }, "tests": { "minPassRate": 100, "maxSkippedShare": 0 } });
-    let ctrf = |tool: &str, second: Value| {
-        let tests = json!([{ "name": "a", "status": "passed" }, second]);
-        json!({ "reportFormat": "CTRF", "results": { "tool": { "name": tool }, "tests": tests } }).to_string()
-    };
-    let skipped = |annotations| json!({ "name": "b", "status": "skipped", "extra": { "annotations": annotations } });
-    let testng = |instance: &str| {
-        let method =
-            |own, status| format!(r#"<test-method name="a" signature="a()[instance:{own}]" status="{status}"/>"#);
-        format!(
-            r#"<testng-results><class name="C">{}{}</class></testng-results>"#,
-            method("C@1", "PASS"),
-            method(instance, "SKIP")
-        )
-    };
+    let (instances, newman) = (sample("testng-instances.xml"), sample("newman-same-names.xml"));
     let trx = |code: u8| {
         let info = format!(r#"<RunInfo outcome="Error"><Text>Exit code indicates failure: '{code}'.</Text></RunInfo>"#);
         format!(r#"<TestRun><UnitTestResult testName="a" outcome="Failed"/>{info}</TestRun>"#)
     };
-    let suite = |id: &str| format!(r#"<testsuite name="s" id="{id}" tests="2"><testcase name="is 200"/></testsuite>"#);
     for (report, gate_id, status) in [
-        (ctrf("playwright", skipped(json!([]))), "evidence-complete", "not-met"),
-        (ctrf("playwright", skipped(json!([{ "type": "skip" }]))), "evidence-complete", "met"),
-        (ctrf("jest", json!({ "name": "b", "status": "other", "rawStatus": "todo" })), "pass-rate", "met"),
-        (ctrf("jest", json!({ "name": "b", "status": "other" })), "pass-rate", "not-met"),
-        (testng("C@2"), "skipped-share", "not-met"),
-        (testng("C@1"), "skipped-share", "met"),
+        (sample("ctrf-playwright-cut-off.json"), "evidence-complete", "not-met"),
+        (sample("ctrf-playwright.json"), "evidence-complete", "met"),
+        (sample("ctrf-jest-todo.json"), "pass-rate", "met"),
+        (sample("ctrf-jest-todo.json").replace(r#""todo""#, r#""focused""#), "pass-rate", "not-met"),
+        (instances.replace("1efbd816", "66d2e7d9"), "skipped-share", "met"),
+        (instances, "skipped-share", "not-met"),
         (trx(2), "evidence-complete", "met"),
         (trx(7), "evidence-complete", "not-met"),
-        (suite("0f8fad5b-d9cb-469f-a165-70867728950e"), "evidence-complete", "met"),
-        (suite(""), "evidence-complete", "not-met"),
+        (newman.replace("388a0cb1-f827-41fa-9ee2-6b634a51bdd3", ""), "evidence-complete", "not-met"),
+        (newman, "evidence-complete", "met"),
     ] {
         assert_eq!(judged(criteria.clone(), &[("t", &report)], gate_id), status, "{report}");
     }
@@ -322,6 +308,29 @@ fn a_scan_is_read_through_its_bases_its_indices_and_its_defaults() {
         run[key] = value;
         let scan = json!({ "version": "2.1.0", "runs": [run] }).to_string();
         assert_eq!(judged(criteria.clone(), &[("s", &scan)], gate_id), status, "{scan}");
+    }
+}
+
+#[test]
+fn trivy_s_unknown_is_unscored_and_its_fixed_version_is_not_the_installed_one() {
+    let inputs = json!({ "findings": ["s"], "vex": ["v"] });
+    let criteria = json!({ "inputs": inputs, "findings": { "max": { "critical": 0, "high": 0 } } });
+    let vex = |cartlib: &str, paylib: &str| {
+        let statement = |id: &str, package: String| {
+            json!({ "vulnerability": { "name": id }, "products": [{ "@id": package }],
+                    "status": "not_affected", "justification": "vulnerable_code_not_present" })
+        };
+        let statements = [
+            statement("CVE-2099-0001", format!("pkg:pypi/cartlib@{cartlib}")),
+            statement("CVE-2099-0002", format!("pkg:pypi/paylib@{paylib}")),
+        ];
+        json!({ "@context": "https://openvex.dev/ns/v0.2.0", "timestamp": "2026-01-01T00:00:00Z", "statements": statements })
+    };
+    for (cartlib, paylib, status) in
+        [("1.0.0", "3.1.0", "met"), ("2.0.0", "3.1.0", "not-met"), ("1.0.0", "9", "not-checked")]
+    {
+        let files = [("s", &*sample("trivy.sarif")), ("v", &vex(cartlib, paylib).to_string())];
+        assert_eq!(judged(criteria.clone(), &files, "findings:high"), status, "{cartlib} {paylib}");
     }
 }
 
