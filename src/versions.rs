@@ -63,7 +63,11 @@ impl<'a> Version<'a> {
             Ordering::Greater => true,
             Ordering::Less => false,
             Ordering::Equal if last.is_usual_pre_release() && !self.is_usual_pre_release() => true,
-            Ordering::Equal if self.suffix.is_empty() || self.suffix == last.suffix => false,
+            // `npm version preminor` numbers its pre-releases, and names them no further.
+            Ordering::Equal if self.suffix.is_empty() => {
+                last.suffix.strip_prefix('-').is_some_and(|rest| rest.parse::<u32>().is_ok())
+            }
+            Ordering::Equal if self.suffix == last.suffix => false,
             Ordering::Equal if self.is_usual_pre_release() => last.is_usual_pre_release(),
             Ordering::Equal => numbers_in(self.suffix) >= numbers_in(last.suffix),
         }
@@ -275,12 +279,11 @@ mod tests {
 
     #[test]
     fn a_version_follows_only_a_lower_one() {
-        for (last, next) in
-            [("1.9", "1.10"), ("1.1.0", "1.1.0-1"), ("1.1.0-9", "1.1.0-10"), ("2024-09-30", "2024-10-01"), ("1a1", "1")]
-        {
+        for (last, next) in [("1.9", "1.10"), ("1.1.0-9", "1.1.0-10"), ("2024-09-30", "2024-10-01"), ("1a1", "1")] {
             assert!(version(next).may_follow(&version(last)), "{next} after {last}");
             assert!(!version(last).may_follow(&version(next)), "{last} after {next}");
         }
+        assert!(version("1.1.0").may_follow(&version("1.1.0-0")) && version("1.1.0-1").may_follow(&version("1.1.0")));
         assert!(!version("1.4").may_follow(&version("1.4.0")));
     }
 

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::bump::{
-    Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, Workspace, compare_manifests,
+    Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, TextEdit, Workspace,
+    compare_manifests, compare_texts, first_other_change, foreign_follower,
 };
 use crate::criteria::{self, Criteria};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::patterns::PathPatterns;
 use crate::provenance::Since;
 use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
@@ -44,32 +45,49 @@ fn judge(
     differences: &BTreeMap<String, Difference>,
     read_new: impl Fn(&TreeFile) -> Result<Option<Vec<u8>>>,
 ) -> Judged {
-    let (mut edits, mut changelogs) = (Vec::new(), Vec::new());
+    let (mut edits, mut texts, mut changelogs) = (Vec::new(), Vec::new(), Vec::new());
     for (path, Difference { old, new }) in differences {
         let refuse = |cause| Ok(Err(NoBump::of_file(path, cause)));
         let is_regular = old.iter().chain(new).all(|file| !file.is_link && !file.is_submodule);
+        let contents = |old: &TreeFile, new| Ok::<_, Error>(repo.blob_within(old.id, MAX_BYTES)?.zip(read_new(new)?));
         match (listed.kind_of(path).filter(|_| !criteria::is_own_file(path)), old, new) {
+            (None, Some(old), Some(new)) if is_regular => {
+                let line = contents(old, new)?.and_then(|(old, new)| first_other_change(&old, &new, &[]));
+                return Ok(Err(NoBump { line, ..NoBump::of_file(path, Cause::NotListed) }));
+            }
             (None, ..) => return refuse(Cause::NotListed),
             _ if !is_regular => return refuse(Cause::NotAnEdit),
             (_, Some(old), Some(new)) if old.is_executable != new.is_executable => return refuse(Cause::NotAnEdit),
-            (Some(FileKind::Changelog), ..) => changelogs.push(Bumped { path: path.clone(), versions: None }),
-            (Some(FileKind::Manifest(format)), Some(old), Some(new)) => {
-                let Some((old, new)) = repo.blob_within(old.id, MAX_BYTES)?.zip(read_new(new)?) else {
-                    return refuse(Cause::TooLarge);
-                };
-                edits.push(Edit { path: path.clone(), format, old, new });
+            (Some(FileKind::Changelog), ..) => changelogs.push(Bumped::plain(path)),
+            (Some(kind), Some(old), Some(new)) => {
+                let Some((old, new)) = contents(old, new)? else { return refuse(Cause::TooLarge) };
+                match kind {
+                    FileKind::Manifest(format) => edits.push(Edit { path: path.clone(), format, old, new }),
+                    _ => texts.push(TextEdit { path: path.clone(), old, new }),
+                }
             }
-            (Some(FileKind::Manifest(_)), ..) => return refuse(Cause::NotAnEdit),
+            (Some(_), ..) => return refuse(Cause::NotAnEdit),
         }
     }
     let unchanged = || manifests_in(repo, parent, |path| listed.has(path) && !differences.contains_key(path));
-    Ok(compare_manifests(&edits, unchanged)?.map(|manifests| [manifests, changelogs].concat()))
+    let manifests = match compare_manifests(&edits, unchanged)? {
+        Ok(manifests) => manifests,
+        Err(fault) => return Ok(Err(fault)),
+    };
+    let is_pom = |path: &str| path.ends_with("pom.xml");
+    if !listed.is_of_format_2
+        && manifests.iter().any(|each| each.versions.is_some() && is_pom(&each.path))
+        && let Some(fault) = foreign_follower(&workspace_in(repo, parent, |path| is_pom(path) && listed.has(path))?)
+    {
+        return Ok(Err(fault));
+    }
+    Ok(compare_texts(&texts, &manifests).map(|texts| [manifests, texts, changelogs].concat()))
 }
 
 /// The path and the bytes of each manifest that `is_wanted` takes. Lock files are left out.
 fn manifests_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, Vec<u8>)>> {
     let is_manifest =
-        |path: &str| matches!(crate::bump::kind_of(path), Some(FileKind::Manifest(format)) if !format.is_lock());
+        |path: &str| matches!(crate::bump::kind_of(path), FileKind::Manifest(format) if !format.is_lock());
     let mut files = repo.files(repo.tree_of(commit)?)?;
     files.retain(|file| !file.is_submodule && is_wanted(&file.path) && is_manifest(&file.path));
     repo.supply(files.iter().map(|file| file.id))?;

@@ -145,7 +145,7 @@ impl Workspace {
     }
 
     /// `None` outside git, and where HEAD cannot be read.
-    fn files_of_head(&self) -> Option<Vec<TreeFile>> {
+    pub fn files_of_head(&self) -> Option<Vec<TreeFile>> {
         let repo = self.repo.as_ref()?;
         let commit = repo.commit("HEAD").ok()?;
         let tree = repo.tree_of(commit).ok()?;

@@ -1,8 +1,10 @@
 //! Holds each manifest against what it was.
 
+use super::files::is_prose;
 use super::format::{Ecosystem, Format, Reference, Role};
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
+use super::text::{Move, first_other_change};
 use super::workspace::{Manifest, Workspace, parse};
 use crate::error::Result;
 use crate::versions::Version;
@@ -23,6 +25,55 @@ pub struct Bumped {
     pub path: String,
     /// The old one and the new one, if it states a version of its own that moved.
     pub versions: Option<(String, String)>,
+    /// No manifest moved, so those are the project's versions only if the tag says so.
+    pub is_unconfirmed: bool,
+}
+
+impl Bumped {
+    /// One that states no version of its own.
+    pub fn plain(path: &str) -> Self {
+        Self { path: path.to_owned(), versions: None, is_unconfirmed: false }
+    }
+}
+
+/// A listed text file that changed.
+pub struct TextEdit {
+    pub path: String,
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+}
+
+/// Holds each to the versions that the `manifests` moved, or else to the first that one of them raises.
+pub fn compare_texts(edits: &[TextEdit], manifests: &[Bumped]) -> Result<Vec<Bumped>, NoBump> {
+    let mut moves: Vec<_> =
+        manifests.iter().filter_map(|each| each.versions.clone()).map(|(from, to)| Move { from, to }).collect();
+    moves.dedup();
+    let mut bumped: Vec<_> = edits.iter().map(|edit| Bumped::plain(&edit.path)).collect();
+    let seen = |(index, edit): (usize, &TextEdit)| Some((index, Move::seen_in(&edit.old, &edit.new)?));
+    if let Some((index, moved)) = edits.iter().enumerate().filter(|_| moves.is_empty()).find_map(seen) {
+        (bumped[index].versions, bumped[index].is_unconfirmed) = (Some((moved.from.clone(), moved.to.clone())), true);
+        moves.push(moved);
+    }
+    for TextEdit { path, old, new } in edits {
+        // A document names the last release, where a manifest has gone on to a snapshot since.
+        let is_to_new = |seen: &Move| is_prose(path) && moves.iter().any(|own| own.to == seen.to);
+        let own = [moves.clone(), Vec::from_iter(Move::seen_in(old, new).filter(is_to_new))].concat();
+        if let Some(line) = first_other_change(old, new, &own) {
+            return Err(NoBump { path: path.clone(), line: Some(line), cause: Cause::MoreThanVersion });
+        }
+    }
+    Ok(bumped)
+}
+
+/// The first dependency that takes its manifest's own version, and is no package of the workspace. A bump would move it.
+pub fn foreign_follower(workspace: &Workspace) -> Option<NoBump> {
+    let packages = workspace.by_name();
+    workspace.0.iter().find_map(|(path, manifest)| {
+        let mut followers = manifest.followers.iter();
+        let (package, line) =
+            followers.find(|(package, _)| !packages.contains_key(&(manifest.ecosystem, package.as_str())))?;
+        Some(NoBump { path: path.clone(), line: Some(*line), cause: Cause::Dependency(package.clone()) })
+    })
 }
 
 /// The first thing in a change that no bump would do.
@@ -37,7 +88,6 @@ pub struct NoBump {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cause {
     NotListed,
-    /// The commit's own list has it, and nobody has signed that off.
     /// It was added or removed, or is no longer the same kind of file.
     NotAnEdit,
     TooLarge,
@@ -47,6 +97,10 @@ pub enum Cause {
     Added(String),
     Removed(String),
     NotPlain(String),
+    /// A line of a text file.
+    MoreThanVersion,
+    /// With no manifest, only the tag shows that the number is the project's version.
+    NotTheVersion(String),
     /// It moves a dependency on this package, which is not the workspace's own or did not move so.
     Dependency(String),
 }
@@ -82,7 +136,7 @@ pub fn compare_manifests(
             Ok(documents) => documents,
             Err(fault) => return Ok(Err(fault)),
         };
-        bumped.push(Bumped { path: edit.path.clone(), versions: comparison.versions });
+        bumped.push(Bumped { versions: comparison.versions, ..Bumped::plain(&edit.path) });
         before.0.extend(Manifest::of(edit.format, &old).map(|manifest| (edit.path.clone(), manifest)));
         after.0.extend(Manifest::of(edit.format, &new).map(|manifest| (edit.path.clone(), manifest)));
     }
@@ -212,7 +266,8 @@ impl Comparison<'_, '_> {
                 });
                 Ok(())
             }
-            Role::Link(_) | Role::Other => Err(self.fault(new.line, Cause::Changed(name_of(trail.0)))),
+            Role::Stamp if to.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:+/".contains(&byte)) => Ok(()),
+            Role::Link(_) | Role::Stamp | Role::Other => Err(self.fault(new.line, Cause::Changed(name_of(trail.0)))),
         }
     }
 }
@@ -253,6 +308,8 @@ impl std::fmt::Display for NoBump {
             Cause::Added(key) => write!(f, " adds `{key}`"),
             Cause::Removed(key) => write!(f, " removes `{key}`"),
             Cause::NotPlain(key) => write!(f, " changes `{key}` from or to more than a plain version"),
+            Cause::MoreThanVersion => write!(f, " changes more than the project's version and a release date"),
+            Cause::NotTheVersion(to) => write!(f, " moves a number to {to}, which is not the version of this release"),
             Cause::Dependency(name) => {
                 write!(f, " changes the dependency {name}, while a bump may change only this project's own version")
             }

@@ -9,30 +9,52 @@ use crate::patterns::{glob, tidy};
 /// Of one manifest or lock file.
 pub const MAX_BYTES: u64 = 32 << 20;
 
-const CHANGELOG_NAMES: [&str; 5] = ["change", "history", "news", "release-notes", "release_notes"];
+/// In lower case, and with only their letters.
+#[rustfmt::skip]
+const CHANGELOG_NAMES: [&str; 12] = [
+    "changelog", "changelogs", "changelogd", "changes", "changeset", "history", "news", "newsfragments",
+    "releasenotes", "releases", "relnotes", "whatsnew",
+];
 const PROSE_ENDINGS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
 
-/// What a bump may change in a file: only versions, or any text.
+/// What a bump may change in a file.
 #[derive(Clone, Copy)]
 pub enum FileKind {
-    /// Or a lock file.
+    /// Or a lock file. Only the versions that its structure gives to the project.
     Manifest(&'static Format),
+    /// Any text.
     Changelog,
+    /// Only the project's version, wherever it stands, and a release date.
+    Text,
 }
 
-/// Whether the file's name starts like `CHANGES`, `NEWS` and the like, whatever its case and ending.
+/// As `CHANGELOG`, `release-notes` and `CHANGES-1.x` are, and `change-owner` and `newsletter` are not.
+fn is_changelog_word(name: &str) -> bool {
+    let words: Vec<_> = name.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).collect();
+    let is_listed = |word: &str| CHANGELOG_NAMES.contains(&word.to_lowercase().as_str());
+    is_listed(&words.concat())
+        || words.first().is_some_and(|first| ["changelog", "changes"].contains(&&*first.to_lowercase()))
+}
+
+/// Whether the file's own name is a changelog's, whatever its case and ending.
 pub fn is_named_changelog(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    CHANGELOG_NAMES.iter().any(|start| name.starts_with(start))
+    let name = path.rsplit('/').next().unwrap_or(path);
+    is_changelog_word(name.rsplit_once('.').map_or(name, |(stem, _)| stem))
 }
 
-/// By the file's name. `requirements.txt` is no changelog, so a `.txt` file must be named like one.
-pub fn kind_of(path: &str) -> Option<FileKind> {
+/// Whether it is a document that no program runs.
+pub fn is_prose(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, ending)| PROSE_ENDINGS.contains(&ending.to_lowercase().as_str()))
+}
+
+/// By the file's name. A document is a changelog if it, or a folder around it, is named like one.
+pub fn kind_of(path: &str) -> FileKind {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
     let format = match (name.as_str(), ending) {
         ("package.json", _) => &npm::MANIFEST,
-        ("package-lock.json" | "npm-shrinkwrap.json" | "bun.lock", _) => &npm::JSON_LOCK,
+        ("package-lock.json" | "npm-shrinkwrap.json", _) => &npm::JSON_LOCK,
+        ("bun.lock", _) => &npm::BUN_LOCK,
         ("pnpm-lock.yaml", _) => &npm::PNPM_LOCK,
         ("yarn.lock", _) => &npm::YARN_LOCK,
         ("cargo.toml", _) => &cargo::MANIFEST,
@@ -43,15 +65,22 @@ pub fn kind_of(path: &str) -> Option<FileKind> {
         ("directory.build.props", _) | (_, "csproj" | "fsproj" | "vbproj") => &xml_projects::DOTNET,
         ("gradle.properties", _) => &plain::PROPERTIES,
         ("version" | "version.txt" | ".version", _) => &plain::VERSION_FILE,
-        (_, "" | "txt") if is_named_changelog(&name) => return Some(FileKind::Changelog),
-        _ => return PROSE_ENDINGS.contains(&ending).then_some(FileKind::Changelog),
+        (_, "" | "txt") if is_named_changelog(path) => return FileKind::Changelog,
+        _ if is_prose(path) && (is_named_changelog(path) || path.split('/').any(is_changelog_word)) => {
+            return FileKind::Changelog;
+        }
+        _ => return FileKind::Text,
     };
-    Some(FileKind::Manifest(format))
+    FileKind::Manifest(format)
 }
 
 /// The files that `release.bump` lists. Its patterns start at the top of the repository.
 #[derive(Clone, Default)]
-pub struct Listed(GlobSet);
+pub struct Listed {
+    patterns: GlobSet,
+    /// For a release from before the ledger, which is judged by the rules of its day.
+    pub is_of_format_2: bool,
+}
 
 impl Listed {
     /// A pattern that does not parse lists nothing.
@@ -61,20 +90,32 @@ impl Listed {
         for pattern in patterns.iter().filter_map(|pattern| glob(tidy(pattern).trim_start_matches('/')).ok()) {
             builder.add(pattern);
         }
-        Self(builder.build().unwrap_or_default())
+        Self { patterns: builder.build().unwrap_or_default(), is_of_format_2: false }
+    }
+
+    /// Then any listed document was a changelog, and no other text file could be listed.
+    pub fn of_format_2(patterns: &[String]) -> Self {
+        Self { is_of_format_2: true, ..Self::new(patterns) }
     }
 
     /// True if there is no pattern, so that no file may be bumped.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.patterns.is_empty()
     }
 
     /// `None` for a file that is not listed.
     pub fn kind_of(&self, path: &str) -> Option<FileKind> {
-        self.0.is_match(path).then(|| kind_of(path))?
+        let kind = self.patterns.is_match(path).then(|| kind_of(path))?;
+        if !self.is_of_format_2 || !matches!(kind, FileKind::Text) {
+            return Some(kind);
+        }
+        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let was_named_so = ["change", "history", "news", "release"].iter().any(|start| name.starts_with(start));
+        (is_prose(path) || (was_named_so && !name.trim_end_matches(".txt").contains('.')))
+            .then_some(FileKind::Changelog)
     }
 
-    /// Whether a pattern matches it, and it is a manifest, a lock file or a changelog.
+    /// Whether a pattern matches it.
     pub fn has(&self, path: &str) -> bool {
         self.kind_of(path).is_some()
     }

@@ -34,6 +34,8 @@ pub enum Role {
     OwnVersion,
     /// It may move with the package, if that is the workspace's own.
     Reference(Reference),
+    /// The name of the tag, or the time of the release.
+    Stamp,
     /// It leads to this package, and names no version.
     Link(String),
     Other,

@@ -1,4 +1,4 @@
-//! Whether a change is a version bump: the project's own version, and the text of its changelogs.
+//! Whether a change is a version bump: the project's own version, a release date, and the text of its changelogs.
 //!
 //! Nothing here reads git. Each ecosystem's file says where its manifests hold a version.
 
@@ -7,6 +7,7 @@ mod files;
 mod format;
 mod node;
 mod parse;
+mod text;
 mod workspace;
 
 mod cargo;
@@ -18,7 +19,8 @@ mod xml_projects;
 #[cfg(test)]
 mod tests;
 
-pub use compare::{Bumped, Cause, Edit, NoBump, compare_manifests};
+pub use compare::{Bumped, Cause, Edit, NoBump, TextEdit, compare_manifests, compare_texts, foreign_follower};
 pub use files::{FileKind, Listed, MAX_BYTES, is_named_changelog, kind_of};
 pub use format::Ecosystem;
+pub use text::{Move, first_other_change};
 pub use workspace::{Manifest, StatedVersion, Workspace};

@@ -11,6 +11,7 @@ const YAML_DEPTH: usize = 64;
 pub const MANIFEST: Format =
     Format { ecosystem: Ecosystem::Npm, parse: parse::json, role: role_in_manifest, package: Some(package) };
 pub(super) const JSON_LOCK: Format = Format { role: role_in_json_lock, package: None, ..MANIFEST };
+pub(super) const BUN_LOCK: Format = Format { parse: parse::loose_json, ..JSON_LOCK };
 pub(super) const PNPM_LOCK: Format = Format { parse: outline, role: role_in_pnpm_lock, ..JSON_LOCK };
 pub(super) const YARN_LOCK: Format = Format { parse: outline, role: role_in_yarn_lock, ..JSON_LOCK };
 

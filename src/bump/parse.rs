@@ -26,8 +26,15 @@ impl Lines {
     }
 }
 
-/// Keys keep their order, which matters in the `exports` of a package.
+/// As strict as node is, so that a bump cannot leave a manifest that does not load.
 pub fn json(text: &str) -> Result<Node, Unreadable> {
+    let document = loose_json(text)?;
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| Unreadable(error.line()))?;
+    Ok(document)
+}
+
+/// Keys keep their order, which matters in the `exports` of a package.
+pub fn loose_json(text: &str) -> Result<Node, Unreadable> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
     let root = parsed.map_err(|error| Unreadable(error.line_display()))?.value.ok_or(Unreadable(1))?;
     Ok(json_node("", &root, &Lines::of(text)))

@@ -27,7 +27,8 @@ fn whole_file(text: &str) -> Result<Node, Unreadable> {
 
 fn properties(text: &str) -> Result<Node, Unreadable> {
     let (mut document, mut is_continued) = (Node::literal("", "{", 1), false);
-    for (line, content) in (1..).zip(text.lines().map(str::trim)) {
+    // Java also ends a line at a lone carriage return.
+    for (line, content) in (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim)) {
         if !is_continued && (content.is_empty() || content.starts_with(['#', '!'])) {
             continue;
         }

@@ -14,7 +14,7 @@ fn side(text: &str, index: usize) -> Vec<u8> {
 fn judge(files: &[(&str, &str)]) -> String {
     let (edited, unchanged): (Vec<_>, Vec<_>) = files.iter().partition(|(_, text)| text.contains('«'));
     let edit = |&(path, text): &(&str, &str)| {
-        let Some(FileKind::Manifest(format)) = kind_of(path) else { panic!("{path} is no manifest") };
+        let FileKind::Manifest(format) = kind_of(path) else { panic!("{path} is no manifest") };
         Edit { path: path.to_owned(), format, old: side(text, 0), new: side(text, 1) }
     };
     let unchanged =
@@ -252,9 +252,17 @@ fn dotnet_gradle_and_a_plain_file() {
 
 #[test]
 fn only_prose_is_a_changelog() {
-    let is_changelog = |path| matches!(kind_of(path), Some(FileKind::Changelog));
-    assert!(["CHANGELOG.md", "docs/notes.rst", "NEWS", "CHANGES.txt"].into_iter().all(is_changelog));
-    assert!(!["requirements.txt", "changes.py", "Makefile", "src/**"].into_iter().any(is_changelog));
+    let is_changelog = |path| matches!(kind_of(path), FileKind::Changelog);
+    assert!(
+        ["CHANGELOG.md", "docs/releases/1.2.rst", ".changeset/a.md", "NEWS", "CHANGES.txt"]
+            .into_iter()
+            .all(is_changelog)
+    );
+    assert!(
+        !["requirements.txt", "changes.py", "Makefile", "change-owner", "newsletter.md", "README.md", "src/**"]
+            .into_iter()
+            .any(is_changelog)
+    );
 }
 
 #[test]

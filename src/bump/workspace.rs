@@ -13,12 +13,14 @@ pub struct Manifest {
     pub(super) package: Package,
     /// The names of the packages that it refers to.
     pub needs: Vec<String>,
+    /// Those whose version it sets to its own, each with its line.
+    pub(super) followers: Vec<(String, usize)>,
 }
 
 impl Manifest {
     /// `None` for any other file, a lock file too, and for one that cannot be read.
     pub fn read(path: &str, bytes: &[u8]) -> Option<Self> {
-        let FileKind::Manifest(format) = kind_of(path)? else { return None };
+        let FileKind::Manifest(format) = kind_of(path) else { return None };
         if format.is_lock() {
             return None;
         }
@@ -27,9 +29,9 @@ impl Manifest {
 
     pub(super) fn of(format: &Format, document: &Node) -> Option<Self> {
         let package = format.package?(document);
-        let mut needs = Vec::new();
-        find_needs(format, &mut vec![document], &mut needs);
-        Some(Self { ecosystem: format.ecosystem, package, needs })
+        let mut manifest = Self { ecosystem: format.ecosystem, package, needs: Vec::new(), followers: Vec::new() };
+        find_needs(format, &mut vec![document], &mut manifest);
+        Some(manifest)
     }
 
     /// The package's, as others refer to it. `None` if the manifest gives none.
@@ -47,15 +49,21 @@ pub(super) fn parse(format: &Format, bytes: &[u8]) -> Result<Node, Unreadable> {
     (format.parse)(&encoding_rs::UTF_8.decode(bytes).0)
 }
 
-fn find_needs(format: &Format, trail: &mut Vec<&Node>, needs: &mut Vec<String>) {
+fn find_needs(format: &Format, trail: &mut Vec<&Node>, manifest: &mut Manifest) {
+    const OWN_VERSION: [&str; 4] = ["${project.version}", "${project.parent.version}", "${revision}", "${version}"];
     match (format.role)(Trail(trail)) {
-        Role::Reference(reference) => needs.push(reference.package),
-        Role::Link(package) => needs.push(package),
-        Role::OwnVersion | Role::Other => {}
+        Role::Reference(reference) => {
+            let follows =
+                |node: &&&Node| OWN_VERSION.iter().any(|mark| node.as_text().is_some_and(|text| text.contains(mark)));
+            manifest.followers.extend(trail.last().filter(follows).map(|node| (reference.package.clone(), node.line)));
+            manifest.needs.push(reference.package);
+        }
+        Role::Link(package) => manifest.needs.push(package),
+        Role::OwnVersion | Role::Stamp | Role::Other => {}
     }
     for child in trail.last().copied().into_iter().flat_map(|node| &node.children) {
         trail.push(child);
-        find_needs(format, trail, needs);
+        find_needs(format, trail, manifest);
         trail.pop();
     }
 }

@@ -37,6 +37,7 @@ fn role_in_pom(trail: Trail) -> Role {
     };
     match names[..] {
         ["project", "version"] | ["project", "properties", "revision"] => Role::OwnVersion,
+        ["project", "scm", "tag"] | ["project", "properties", "project.build.outputTimestamp"] => Role::Stamp,
         ["project", "parent", "version"] | [.., "dependency" | "plugin", "version"] => {
             Role::reference(&package(), false)
         }

@@ -31,7 +31,7 @@ impl Output {
 }
 
 // Without it, a command picks the project itself, or takes them all.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Project {
     /// Use the project .release-gate/projects/NAME.json
     #[arg(long, value_name = "NAME")]

@@ -5,25 +5,27 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::exit::Exit;
+use super::options::Project;
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::workspace::{Choice, Workspace};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::kinds;
 use crate::kinds::tests::facts::Outcome;
 use crate::runner::{self, Limits, Subject, Test, Watch};
 use crate::words::inert;
 
-/// Run a command or a folder of scripts, and write the results as JUnit
-#[derive(clap::Args)]
+/// Run the criteria's commands, one command or a folder of scripts, and write the results as JUnit
+#[derive(clap::Args, Clone)]
 #[command(after_help = "\
 Examples:
+  release-gate run && release-gate check
   release-gate run --name audit --output reports/audit.xml -- npm audit
   release-gate run smoke-tests --attempts 2 --timeout 60 --output reports/smoke.xml")]
 pub struct Args {
     /// Run each *.sh in this folder with bash, except those named in its quarantine.txt
-    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    #[arg(conflicts_with = "command")]
     dir: Option<PathBuf>,
     /// Name the suite, and the command's test [default: the folder's or the program's name]
     #[arg(long)]
@@ -37,6 +39,8 @@ pub struct Args {
     /// End an attempt and its children after this long: seconds, or a time such as 5m
     #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    project: Project,
     /// The command and its arguments
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -57,6 +61,42 @@ impl Args {
     }
 
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+        if self.dir.is_none() && self.command.is_empty() {
+            self.run_criteria(environment)
+        } else {
+            self.run_noted(environment)
+        }
+    }
+
+    /// It goes on after a failure, so that every report is of this run.
+    fn run_criteria(self, environment: &Environment) -> Result<Exit> {
+        let workspace =
+            Workspace::open(environment, &Choice { project: self.project.project.clone(), criteria: None })?;
+        let loaded = workspace.criteria()?;
+        let criteria = &loaded.criteria;
+        if criteria.commands.is_empty() || self.output.is_some() || self.name.is_some() {
+            let next = "List the project's under `commands`, and run this with no other words; or give one after `--`.";
+            return Err(Error::new(format!("no command is given, so those of {} would be run", loaded.path)).next(next));
+        }
+        let files = workspace.files_of_head().unwrap_or_default();
+        let tracked: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
+        let patterns: Vec<_> = kinds::reports().flat_map(|role| criteria.patterns(role)).collect();
+        std::env::set_current_dir(&workspace.top).context(workspace.top.display())?;
+        let mut all_passed = true;
+        for each in &criteria.commands {
+            terminal::print_aside(&format!("Running: {}\n", inert(&each.run)));
+            let name = Path::new(&each.output).file_stem().map(|stem| stem.to_string_lossy().into());
+            let command = ["bash", "-o", "pipefail", "-c", &each.run].map(OsString::from).into();
+            runner::prepare_folders(&workspace.top, patterns.iter().map(String::as_str), &tracked)?;
+            let one = Self { name, command, output: Some(each.output.clone().into()), ..self.clone() };
+            all_passed &= matches!(one.run_noted(environment)?, Exit::Yes);
+        }
+        // Some tools empty their folder first.
+        runner::prepare_folders(&workspace.top, patterns.iter().map(String::as_str), &tracked)?;
+        Ok(Exit::yes_if(all_passed))
+    }
+
+    fn run_noted(self, environment: &Environment) -> Result<Exit> {
         let made_from_code = kinds::reports().filter(|role| role.can_be_stale).collect();
         watch(environment, made_from_code).note_code(environment.repo().ok().as_ref(), || self.run_tests(environment))
     }

@@ -10,7 +10,8 @@ use crate::report::decision::DecisionJson;
 
 /// Print a JSON Schema
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  release-gate schema criteria > .release-gate/criteria.schema.json")]
+#[command(after_help = "Example:\n  release-gate schema criteria > .release-gate/criteria.schema.json\n\n\
+                  Then add \"$schema\": \"./criteria.schema.json\" to the criteria, for completion in an editor.")]
 pub struct Args {
     /// What to describe; `report` is what `check --format json` prints
     #[arg(value_enum, default_value = "criteria")]

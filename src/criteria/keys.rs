@@ -8,7 +8,7 @@ use crate::kinds::kind::{Kind, SharedKeys};
 use crate::kinds::list::{for_each_kind, with_kinds};
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
-use crate::kinds::shared::keys::sections;
+use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::tests::keys::Risk;
 use crate::kinds::{AllKeys, Listed};
 use crate::versions::TagPattern;
@@ -33,6 +33,8 @@ macro_rules! criteria {
                 /// The paths whose changes belong to this project. Default: all.
                 pub paths: Vec<String>,
                 pub release: Release,
+                /// What `release-gate run` runs, in this order. `check` never does.
+                pub commands: Vec<Command>,
                 pub inputs: InputPatterns,
                 $($(#[$doc])* pub $name: <crate::kinds::$name::kind::$kind as Kind>::Keys,)*
                 pub baseline: BaselineKeys,
@@ -65,6 +67,16 @@ macro_rules! criteria {
 }
 
 with_kinds!(criteria);
+
+entries! {
+    /// One command that tests the project.
+    pub struct Command {
+        /// A line for bash, run from the top of the repository.
+        pub run: String,
+        /// Where to write how it ended, as JUnit. `inputs.junit` must match it.
+        pub output: String,
+    }
+}
 
 sections! {
     /// Which tags are releases, and what a version bump may touch.

@@ -1,12 +1,15 @@
 //! Mistakes in the criteria that their schema cannot express.
 
+use std::path::{Component, Path};
+
 use super::keys::Criteria;
+use crate::evidence::{EvidenceKind, matcher};
 use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::{self, Listed, named_evidence};
+use crate::patterns;
 use crate::words::list;
-use crate::{bump, patterns};
 
 /// Each as its dotted key and its whole message.
 pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) -> Vec<(String, String)> {
@@ -19,6 +22,16 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
     for_each_kind!(K => { K::validate(K::keys(&criteria.for_kinds()).own, &mut found); });
     for (index, job) in criteria.inputs.packs().iter().enumerate() {
         found.add_if(job.trim().is_empty(), format!("inputs.packs.{index}"), "is empty");
+    }
+    let tests = criteria.patterns(EvidenceKind::JUNIT);
+    for (index, command) in criteria.commands.iter().enumerate() {
+        let is_read = |pattern: &String| {
+            matcher(&patterns::tidy(pattern), EvidenceKind::JUNIT).is_ok_and(|matches| matches(&command.output))
+        };
+        let is_inside = Path::new(&command.output).components().all(|part| matches!(part, Component::Normal(_)));
+        let cause =
+            "must be a path from the top that `inputs.junit` matches, or a failure of the command would go unseen";
+        found.add_if(!is_inside || !tests.iter().any(is_read), format!("commands.{index}.output"), cause);
     }
     found.0
 }
@@ -60,9 +73,9 @@ fn check_release(criteria: &Criteria, found: &mut Mistakes) {
     found.check_patterns("release.bump", &criteria.release.bump);
     for (index, pattern) in criteria.release.bump.iter().enumerate() {
         found.add_if(
-            bump::kind_of(&patterns::tidy(pattern)).is_none(),
+            patterns::tidy(pattern).rsplit('/').next().is_some_and(|name| !name.contains(char::is_alphanumeric)),
             format!("release.bump.{index}"),
-            "must end in the name of a manifest, a lock file or a changelog, such as package.json or CHANGELOG.md",
+            "must end in the name of a file, or in an ending, such as package.json or *.csproj",
         );
     }
     for (index, entry) in criteria.release.pre_releases.iter().flatten().enumerate() {

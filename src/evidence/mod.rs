@@ -18,6 +18,6 @@ pub mod xml;
 
 pub use file::hash_file;
 pub use kind::{About, EvidenceKind, Patterns};
-pub use search::walk;
+pub use search::{matcher, walk};
 pub use select::{Origin, Picked, Selection, stored_name};
 pub use tree::{Tree, blob_reader};

@@ -3,10 +3,11 @@
 use super::history::History;
 use super::obstacle::Obstacle;
 use super::source::Source;
-use crate::bump::{Bumped, FileKind, Listed};
+use crate::bump::{Bumped, Cause, FileKind, Listed, NoBump};
 use crate::error::Result;
 use crate::ledger::ProjectName;
 use crate::repo::Id;
+use crate::versions::{Numbered, Version};
 
 /// What lies between a commit and the decision that it inherits.
 #[derive(Debug, Clone)]
@@ -15,6 +16,23 @@ pub struct Inherited {
     pub from: Id,
     /// Oldest first.
     pub files: Vec<Bumped>,
+}
+
+impl Inherited {
+    /// Where no manifest vouches for them, the numbers that moved must lead, one after the other, to the release's own.
+    pub(super) fn unconfirmed(&self, version: Option<&Numbered>) -> Option<Obstacle> {
+        let mut wanted = version.map(|version| version.numbers.clone());
+        let numbers = |text: &str| Version::parse(text).map(|version| Numbered::new("", version.numbers).numbers);
+        for file in self.files.iter().rev().filter(|file| file.is_unconfirmed) {
+            let (from, to) = file.versions.as_ref()?;
+            if wanted.is_some() && numbers(to) != wanted {
+                let fault = NoBump::of_file(&file.path, Cause::NotTheVersion(to.clone()));
+                return Some(Obstacle::NotABump { parent: self.from, fault });
+            }
+            wanted = numbers(from);
+        }
+        None
+    }
 }
 
 /// Reads each commit of `lineage` down to the one that was decided. It gives nothing for a decision
@@ -40,11 +58,18 @@ pub fn inherit(
 /// Why a commit with no decision inherits none, if its parent has one and it looks meant as a bump.
 pub(super) fn why_not(history: &History, commit: Id, project: &ProjectName) -> Result<Option<Obstacle>> {
     let listed = history.terms().bump_files(project);
-    let Some(parent) = history.graph.only_parent(commit).filter(|_| !listed.is_empty()) else { return Ok(None) };
-    let changed = history.source.changed_paths(parent, commit)?;
-    let touches_manifest = changed.iter().any(|path| matches!(listed.kind_of(path), Some(FileKind::Manifest(_))));
-    if !touches_manifest || history.deciding(parent, project)?.ruling(project).is_none() {
+    let Some(parent) = history.graph.only_parent(commit) else { return Ok(None) };
+    if history.deciding(parent, project)?.ruling(project).is_none() {
         return Ok(None);
+    }
+    let changed = history.source.changed_paths(parent, commit)?;
+    let holds_version = |path: &String| matches!(listed.kind_of(path), Some(FileKind::Manifest(_) | FileKind::Text));
+    if !changed.iter().any(holds_version) {
+        // It may move the version in files that nobody has listed.
+        let with_all = history.source.bump(parent, commit, &Listed::new(&["**".into()]))?;
+        if !with_all.is_ok_and(|files| files.iter().any(|file| file.versions.is_some())) {
+            return Ok(None);
+        }
     }
     let fault = history.source.bump(parent, commit, &listed)?.err();
     Ok(fault.map(|fault| Obstacle::NotABump { parent, fault }))

@@ -86,6 +86,9 @@ impl Case<'_> {
                 return Ok(found);
             }
         }
+        let version =
+            target.name().zip(history.terms().projects.get(&target.project)).map(|(name, own)| own.tags.number(name));
+        found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.unconfirmed(version.as_ref())));
         let mut decision = Decision { asked: demands.asked.clone(), ..Decision::clone(decision) };
         match flaw(&decision, &files) {
             Some(obstacle) => found.obstacles.push(obstacle),

@@ -18,6 +18,7 @@ static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(
 pub struct Project {
     pub criteria: Result<Arc<Loaded>>,
     pub tags: TagPattern,
+    /// For `import`. Today the terms list them.
     pub bump: Listed,
 }
 
@@ -59,7 +60,7 @@ impl Settings {
 
     fn add_project(&mut self, name: ProjectName, loaded: Result<Loaded>) {
         let tags = loaded.as_ref().map_or_else(|_| DEFAULT_PATTERN.clone(), |loaded| loaded.criteria.tag_pattern());
-        let bump = loaded.as_ref().map(|loaded| Listed::new(&loaded.criteria.release.bump)).unwrap_or_default();
+        let bump = loaded.as_ref().map(|loaded| Listed::of_format_2(&loaded.criteria.release.bump)).unwrap_or_default();
         self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags, bump });
     }
 

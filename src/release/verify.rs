@@ -39,7 +39,7 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
         Some(entry) => (held(release, entry, release.decision), release.terms.bump_files(&release.project)),
         None => (
             history.proved.get(&release.name).map(|old| Decision::clone(old)),
-            Listed::new(&release.criteria.release.bump),
+            Listed::of_format_2(&release.criteria.release.bump),
         ),
     };
     let Some(mut decision) = decision else {
@@ -56,6 +56,7 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
         Ok(inherited) => found.inherited = inherited,
         Err(obstacle) => found.obstacles.push(obstacle),
     }
+    found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.unconfirmed(Some(&release.version))));
     let is_sound = match flaw(&decision, &files) {
         Some(obstacle) => {
             found.obstacles.push(obstacle);

@@ -14,6 +14,9 @@ pub struct Change {
     pub renamed_from: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
+    /// The commit that it is compared with lacks it, under any name. Format 2 does not say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_new: bool,
     /// The lines that were added or edited.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub added: Vec<LineRange>,

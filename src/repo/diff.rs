@@ -98,6 +98,7 @@ impl Repo {
                 path: new.path.clone(),
                 renamed_from,
                 deleted: false,
+                is_new: old.is_none(),
                 added: repo.added_lines(old, new, &texts)?,
             })
         };

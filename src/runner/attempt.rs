@@ -53,7 +53,10 @@ pub fn end_tests_on_signal() -> Result<()> {
         kill_group(RUNNING.load(SeqCst));
         std::process::exit(130);
     };
-    ctrlc::set_handler(handler).context("cannot listen for Ctrl-C")
+    match ctrlc::set_handler(handler) {
+        Err(ctrlc::Error::MultipleHandlers) => Ok(()),
+        result => result.context("cannot listen for Ctrl-C"),
+    }
 }
 
 impl Test {

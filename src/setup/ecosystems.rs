@@ -2,6 +2,11 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
+use super::release_keys::is_own_code;
+use crate::evidence::Tree;
+
 /// A command that can be pasted, once `{cov}`, `{php}` and `{scripts}` are filled in with the sources.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Command {
@@ -55,7 +60,7 @@ const MOCHA: Command = command(
     "c8",
 );
 const NODE: Command = command(
-    "mkdir -p reports && npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' \
+    "npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' \
      --reporter=lcovonly --reports-dir=reports node --test --test-reporter=spec --test-reporter-destination=stdout \
      --test-reporter=junit --test-reporter-destination=reports/junit.xml",
     "c8",
@@ -68,10 +73,8 @@ const NEXTEST: Command = command(
 pub(super) const NEXTEST_CONFIG: (&str, &str) =
     (".release-gate/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
 const LLVM_COV: Command = command("cargo llvm-cov --workspace --lcov --output-path target/lcov.info", "cargo-llvm-cov");
-const GO: Command = command(
-    "mkdir -p reports && gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...",
-    "gotestsum",
-);
+const GO: Command =
+    command("gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...", "gotestsum");
 // Maven keeps the reports of deleted tests, and Gradle leaves the old reports of tasks that are up to date.
 const MAVEN: Command = command("mvn clean test", "");
 const MAVEN_JACOCO: Command =
@@ -143,6 +146,24 @@ const ALL: &[Ecosystem] = &[
     ecosystem(&["Gemfile"], "", recipe(JUNIT, RSPEC), recipe("coverage/coverage.xml", SIMPLECOV)),
     ecosystem(&["CMakeLists.txt"], "", recipe("build/junit.xml", CTEST), recipe("build/lcov.info", GCOVR)),
 ];
+
+/// What the project's usual test command runs, and the commands above do not.
+pub(super) fn further_commands(top: &Path, paths: &[&str]) -> Vec<&'static str> {
+    const BARE: [&str; 6] = ["vitest", "vitest run", "jest", "mocha", "node --test", ""];
+    let tree = Tree { checkout: Some(top), paths: paths.to_vec(), ..Tree::default() };
+    let manifest: Option<Value> = tree.text("package.json").and_then(|text| serde_json::from_str(&text).ok());
+    let scripts = manifest.map(|manifest| manifest["scripts"].clone()).unwrap_or_default();
+    let script = scripts["test"].as_str().unwrap_or_default().trim();
+    let does_more = !BARE.contains(&script) || !scripts["pretest"].is_null() || !scripts["posttest"].is_null();
+    let has_library =
+        tree.holds("Cargo.toml") && paths.iter().any(|path| path.ends_with("src/lib.rs") && is_own_code(path));
+    // With `CI`, no runner waits for files to change. nextest runs no doctests.
+    let all = [
+        (does_more && !script.contains("no test specified"), "CI=true npm test"),
+        (has_library, "cargo test --doc --workspace"),
+    ];
+    all.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, line)| line).collect()
+}
 
 /// Whether a file of this name marks the top of a project, or of one module of it.
 pub(super) fn is_marker(name: &str) -> bool {

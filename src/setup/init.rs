@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{release_keys, starter};
-use crate::criteria::schema::schema_of;
+use serde_json::Value;
+
+use super::{release_keys, starter, version_files};
 use crate::criteria::{self, FOLDER};
 use crate::error::{Context, Error, Result};
-use crate::gates::catalog;
 use crate::record::key::{KEY_CONFIG, Key};
-use crate::record::signers::{self, Role, Signer, Signers, SignersFile};
+use crate::record::signers::{self, Role, Signer, Signers};
 use crate::repo::Repo;
+use crate::runner::prepare_folders;
 
 const K11_POLICY: &str = ".qa-mcp/release-policy.yaml";
 
@@ -36,6 +37,31 @@ fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
     write().context(format_args!("cannot write {path}")).map(|()| format!("Wrote {path}."))
 }
 
+/// With each short list or section on one line.
+fn laid_out(value: &Value) -> String {
+    fn lines(value: &Value, indent: &str) -> String {
+        const WIDTH: usize = 90;
+        let inner = format!("{indent}  ");
+        let (parts, [open, close]): (Vec<_>, _) = match value {
+            Value::Array(items) => (items.iter().map(|item| lines(item, &inner)).collect(), ["[", "]"]),
+            Value::Object(keys) => (
+                keys.iter()
+                    .map(|(key, item)| format!("{}: {}", Value::from(key.as_str()), lines(item, &inner)))
+                    .collect(),
+                ["{", "}"],
+            ),
+            _ => return value.to_string(),
+        };
+        let joined = parts.join(", ");
+        if joined.len() <= WIDTH && !joined.contains('\n') && !indent.is_empty() {
+            let space = if value.is_object() && !parts.is_empty() { " " } else { "" };
+            return format!("{open}{space}{joined}{space}{close}");
+        }
+        format!("{open}\n{inner}{}\n{indent}{close}", parts.join(&format!(",\n{inner}")))
+    }
+    lines(value, "") + "\n"
+}
+
 /// Returns what was done, a line each.
 pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     let top = repo.top()?;
@@ -50,15 +76,23 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     let paths: Vec<_> = uncommitted.chain(files.iter().map(|file| file.path.clone())).collect();
     let mut paths: Vec<_> = paths.iter().map(String::as_str).collect();
     paths.sort_unstable();
-    let mut starter = starter::propose(&top, &paths, &release_keys::version_tags(repo)?);
-    write_new(&top, &format!("{FOLDER}/criteria.schema.json"), &format!("{:#}\n", catalog::schema()))?;
+    let tags = release_keys::version_tags(repo)?;
+    let mut starter = starter::propose(&top, &paths, &tags, version_files::from_history(repo, &tags)?);
+    let patterns = starter.criteria["inputs"].as_object().into_iter().flat_map(|inputs| inputs.values());
+    let tracked: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
+    let made_by_tools = patterns
+        .filter_map(Value::as_array)
+        .flatten()
+        .filter_map(Value::as_str)
+        .filter(|pattern| !pattern.ends_with("sv"));
+    prepare_folders(&top, made_by_tools, &tracked)?;
     let (path, text) = super::ecosystems::NEXTEST_CONFIG;
     if starter.advice.iter().any(|line| line.contains(path)) {
         write_new(&top, path, text)?;
     }
-    let written = write_new(&top, criteria::PATH, &format!("{:#}\n", starter.criteria))?;
+    let written = write_new(&top, criteria::PATH, &laid_out(&starter.criteria))?;
     for (name, project) in &starter.projects {
-        let written = write_new(&top, &criteria::project_path(name), &format!("{project:#}\n"))?;
+        let written = write_new(&top, &criteria::project_path(name), &laid_out(project))?;
         starter
             .advice
             .push(format!("{written} Its tags are {}.", project["release"]["tags"].as_str().unwrap_or_default()));
@@ -121,9 +155,8 @@ pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
             emails: BTreeSet::new(),
             roles: Role::DIRECT.into(),
         }],
-        schema: Some("./signers.schema.json".into()),
+        schema: None,
     };
-    write_new(&top, &format!("{FOLDER}/signers.schema.json"), &format!("{:#}\n", schema_of::<SignersFile>()))?;
     done.push(format!("{} It gives {name} every role.", write_new(&top, signers::PATH, &signers.to_json())?));
     Ok(done)
 }

@@ -9,4 +9,5 @@ mod release_keys;
 pub mod signers;
 mod sources;
 mod starter;
+mod version_files;
 mod widen;

@@ -58,7 +58,7 @@ pub(super) fn is_own_code(path: &str) -> bool {
 /// The manifests on disk, less those of samples.
 pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
     let read = |path: &&str| {
-        kind_of(path).filter(|kind| matches!(kind, FileKind::Manifest(format) if !format.is_lock()))?;
+        matches!(kind_of(path), FileKind::Manifest(format) if !format.is_lock()).then_some(())?;
         top.join(path).symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_BYTES)?;
         Some((path.to_string(), Manifest::read(path, &std::fs::read(top.join(path)).ok()?)?))
     };
@@ -88,14 +88,23 @@ pub(super) fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String
     let mut listed: BTreeSet<_> = manifests.iter().map(|(path, _)| widened(path)).collect();
     for path in paths.iter().filter(|path| folders.contains(&folder_of(path))) {
         let is_wanted = match kind_of(path) {
-            Some(FileKind::Manifest(format)) => {
+            FileKind::Manifest(format) => {
                 format.is_lock() && manifests.iter().any(|(_, manifest)| manifest.ecosystem == format.ecosystem)
             }
-            Some(FileKind::Changelog) => is_named_changelog(path),
-            None => false,
+            FileKind::Changelog => is_named_changelog(path),
+            FileKind::Text => false,
         };
         listed.extend(is_wanted.then(|| widened(path)));
     }
+    listed.extend(
+        paths
+            .iter()
+            .filter(|path| {
+                path.strip_prefix("docs/").is_some_and(|name| !name.contains('/'))
+                    && matches!(kind_of(path), FileKind::Changelog)
+            })
+            .map(|path| globset::escape(path)),
+    );
     // Changesets deletes its notes, and starts a changelog in each package.
     if paths.contains(&".changeset/config.json") {
         listed.extend(folders.iter().map(|folder| widened(&format!("{folder}CHANGELOG.md"))));

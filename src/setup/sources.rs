@@ -17,7 +17,7 @@ const FAMILIES: [&[&str]; 10] = [
     &["swift"],
 ];
 /// Folders at the top whose code does not ship.
-const NOT_SOURCES: [&str; 12] = [
+const NOT_SOURCES: [&str; 13] = [
     "test",
     "tests",
     "spec",
@@ -25,15 +25,26 @@ const NOT_SOURCES: [&str; 12] = [
     "e2e",
     "docs",
     "examples",
+    "_examples",
     "benches",
     "scripts",
     "vendor",
     "node_modules",
     "dist",
 ];
-const TEST_FILES: [&str; 5] =
-    ["**/{test,tests,__tests__}/**", "*_test.*", "test_*.py", "conftest.py", "*.{test,spec}.*"];
-const NOT_CODE: [&str; 5] = ["*.config.*", "*.d.ts", "setup.py", "build.rs", "/.*"];
+/// Tests and settings, each with the ending of the language that has it, if only one does.
+const NOT_CODE: [(&str, &str); 10] = [
+    ("**/{test,tests,__tests__}/**", ""),
+    ("*_test.*", ""),
+    ("*.{test,spec}.*", "js"),
+    ("*.config.*", "js"),
+    ("*.d.ts", "js"),
+    ("/.*", "js"),
+    ("test_*.py", "py"),
+    ("conftest.py", "py"),
+    ("setup.py", "py"),
+    ("build.rs", "rs"),
+];
 
 /// What follows the last `.`, or nothing.
 pub fn ending(path: &str) -> &str {
@@ -53,19 +64,22 @@ pub(super) fn is_shipped(path: &str) -> bool {
 
 /// By ending and not by folder, so that code in a new folder needs coverage too.
 pub fn included(paths: &[&str]) -> Vec<String> {
+    families(paths).into_iter().map(any_ending).collect()
+}
+
+/// Those that the project has, or all if it has none yet.
+fn families(paths: &[&str]) -> Vec<&'static [&'static str]> {
     let seen: BTreeSet<_> = paths.iter().filter(|path| is_shipped(path)).map(|path| ending(path)).collect();
     let mut families = FAMILIES.to_vec();
     families.retain(|family| family.iter().any(|ending| seen.contains(ending)));
-    if families.is_empty() {
-        families = FAMILIES.to_vec();
-    }
-    families.into_iter().map(any_ending).collect()
+    if families.is_empty() { FAMILIES.to_vec() } else { families }
 }
 
 /// Tests, settings, and code that does not ship.
-pub fn excluded() -> Vec<String> {
-    let folders = format!("/{{{}}}", NOT_SOURCES.join(","));
-    TEST_FILES.into_iter().chain(NOT_CODE).map(str::to_owned).chain([folders]).collect()
+pub fn excluded(paths: &[&str]) -> Vec<String> {
+    let endings = families(paths).concat();
+    let own = NOT_CODE.into_iter().filter(|(_, ending)| ending.is_empty() || endings.contains(ending));
+    own.map(|(pattern, _)| pattern.to_owned()).chain([format!("/{{{}}}", NOT_SOURCES.join(","))]).collect()
 }
 
 /// The folders on the way to each shipped file with this ending.

@@ -11,6 +11,7 @@ use super::measures;
 use super::packages::{self, Package};
 use super::release_keys::{self, RECENT_TAGS, VersionTag, pattern_for};
 use super::sources::{self, ending};
+use super::version_files;
 use super::widen::{Widener, narrowed, stands_alone, worth_reading};
 use crate::bump::Workspace;
 use crate::criteria::Criteria;
@@ -25,7 +26,7 @@ use crate::percent::Share;
 use crate::versions::TagPattern;
 use crate::words::some_of;
 
-const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate.";
+const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate. For completion in an editor, see `release-gate schema --help`.";
 /// Folders of dependencies, build products and sample data.
 const NOT_REPORTS: [&str; 14] = [
     ".git",
@@ -43,6 +44,8 @@ const NOT_REPORTS: [&str; 14] = [
     "examples",
     "samples",
 ];
+/// A few error paths that are hard to reach.
+const UNCOVERED_LINES: u32 = 10;
 /// A week.
 const DEFECTS_MAX_AGE_HOURS: u32 = 168;
 
@@ -89,15 +92,32 @@ fn recipes(ecosystems: &[&Ecosystem], facts: &Facts) -> Vec<(EvidenceKind, Recip
     recipes
 }
 
-/// A line for each command, which ends with the command so that it can be pasted.
-fn how_to_write(recipes: &[(EvidenceKind, Recipe)], paths: &[&str]) -> Vec<String> {
+/// A line for each command, which ends with what to paste. Those that are `listed` in the criteria need only `run`.
+fn how_to_write(recipes: &[(EvidenceKind, Recipe)], listed: &[String], paths: &[&str]) -> Vec<String> {
     let lines = recipes.chunk_by(|(_, a), (_, b)| a.command == b.command).map(|same| {
         let command = same[0].1.command;
         let written: Vec<_> = same.iter().map(|(_, recipe)| recipe.writes).collect();
         let needs = if command.needs.is_empty() { String::new() } else { format!(" (needs {})", command.needs) };
-        format!("To write {}{needs}: {}", written.join(" and "), sources::fill_in(command.line, paths))
+        let line = sources::fill_in(command.line, paths);
+        let paste = if listed.contains(&line) {
+            "release-gate run".to_owned()
+        } else if command == ecosystems::ANY_TESTS.command {
+            line
+        } else {
+            format!("release-gate run -- {line}")
+        };
+        format!("To write {}{needs}: {paste}", written.join(" and "))
     });
     lines.collect()
+}
+
+/// What `release-gate run` is to run. Those that write reports come last, so that nothing overwrites them.
+fn command_lines(top: &Path, planned: &[(EvidenceKind, Recipe)], paths: &[&str]) -> Vec<String> {
+    let known = planned.iter().map(|(_, recipe)| recipe.command).filter(|&own| own != ecosystems::ANY_TESTS.command);
+    let mut lines: Vec<_> = known.map(|command| sources::fill_in(command.line, paths)).collect();
+    lines.dedup();
+    let further = ecosystems::further_commands(top, paths).into_iter().filter(|_| !lines.is_empty()).map(str::to_owned);
+    [further.collect(), lines].concat()
 }
 
 /// `seen` are the files that are there, and `planned` those that the recipes will write.
@@ -121,35 +141,72 @@ fn input_patterns(
     reports.into_iter().map(|(kind, found)| (kind, widener.patterns(&found, is_one_of_several))).collect()
 }
 
-/// `tags` are newest first.
-pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag]) -> Starter {
+/// `tags` are newest first. `moved_in` are the text files in which their commits moved the version.
+pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in: BTreeSet<String>) -> Starter {
     let (facts, ecosystems) = (Arc::new(survey(top, paths)), ecosystems::detect(top, paths));
     let mut planned = recipes(&ecosystems, &facts);
-    let commands = how_to_write(&planned, paths);
+    let all_recipes = planned.clone();
     // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
     let comes_with_tests = facts.files.read_as(EvidenceKind::JUNIT).next().is_none()
         && ecosystems.iter().all(|ecosystem| ecosystem.tests.command == ecosystem.coverage.command);
     planned.retain(|(kind, _)| *kind == EvidenceKind::JUNIT || comes_with_tests);
-    let inputs = input_patterns(&facts.files, &planned, paths);
+    let (mut inputs, lines) = (input_patterns(&facts.files, &planned, paths), command_lines(top, &planned, paths));
+    let outputs: Vec<_> = (1..=lines.len()).map(|number| format!("reports/run/command-{number}.xml")).collect();
+    inputs.entry(EvidenceKind::JUNIT).or_default().extend(outputs.clone());
 
     let found = inputs.iter().filter(|(kind, _)| facts.files.read_as(**kind).next().is_some());
     let mut advice: Vec<_> =
         found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.0.name, some_of(patterns))).collect();
     let metrics: Vec<_> = facts.files.read_as(EvidenceKind::METRICS).map(|file| &file.path).collect();
     advice.extend((!metrics.is_empty()).then(|| format!("Found metrics: {}", some_of(&metrics))));
-    advice.extend(commands);
+    advice.extend(lines.iter().map(|line| format!("Listed under `commands`: {line}")));
+    advice.extend(how_to_write(&all_recipes, &lines, paths));
     if !inputs.contains_key(&EvidenceKind::COVERAGE) {
         advice.push("No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".into());
     }
     let mut totals = Criteria::default();
-    totals.coverage.exclude = sources::excluded();
+    totals.coverage.exclude = sources::excluded(paths);
     let summary = gates::summarise(&Inputs { facts: facts.clone(), criteria: totals.into(), ..Default::default() });
     let workspace = release_keys::read_workspace(top, paths);
     let packages = packages::find(&workspace, paths, tags);
-    let release = release_section(&workspace, paths, tags, &packages, &mut advice);
+    let texts = version_texts(top, paths, &workspace, tags, moved_in, &mut advice);
+    let release = release_section(&workspace, paths, tags, &packages, texts, &mut advice);
     let projects =
         packages.iter().map(|package| (package.project.clone(), project(package, &inputs, &facts.files))).collect();
-    Starter { criteria: criteria(top, release, &inputs, &facts, &summary, sources::included(paths)), projects, advice }
+    let mut criteria = criteria(top, release, &inputs, &facts, &summary, paths);
+    if !lines.is_empty() {
+        criteria["commands"] =
+            lines.iter().zip(&outputs).map(|(run, output)| json!({ "run": run, "output": output })).collect();
+    }
+    Starter { criteria, projects, advice }
+}
+
+/// Those of the manifests at the top of the repository.
+fn top_versions(workspace: &Workspace) -> Vec<String> {
+    let at_top = workspace.0.keys().filter(|path| !path.contains('/'));
+    at_top.filter_map(|path| workspace.version_in(path)).map(|stated| stated.version).collect()
+}
+
+/// The text files that hold the version. It says in `advice` how each was found.
+fn version_texts(
+    top: &Path,
+    paths: &[&str],
+    workspace: &Workspace,
+    tags: &[VersionTag],
+    mut moved_in: BTreeSet<String>,
+    advice: &mut Vec<String>,
+) -> BTreeSet<String> {
+    moved_in.retain(|path| paths.binary_search(&path.as_str()).is_ok());
+    let of_tag = tags.first().map(|tag| tag.name[tag.prefix.len()..].to_owned());
+    let version = top_versions(workspace).into_iter().next().or(of_tag);
+    let holding = version.map(|version| version_files::from_settings(top, paths, &version)).unwrap_or_default();
+    for (files, how) in [
+        (moved_in.iter().collect::<Vec<_>>(), "Your last release commits moved the version in"),
+        (holding.difference(&moved_in).collect(), "The version also stands in"),
+    ] {
+        advice.extend((!files.is_empty()).then(|| format!("{how} {}.", some_of(&files))));
+    }
+    &moved_in | &holding
 }
 
 /// Says in `advice` where each key came from.
@@ -158,6 +215,7 @@ fn release_section(
     paths: &[&str],
     tags: &[VersionTag],
     packages: &[Package],
+    texts: BTreeSet<String>,
     advice: &mut Vec<String>,
 ) -> Map<String, Value> {
     let mut section = Map::new();
@@ -165,8 +223,12 @@ fn release_section(
     // Beside the packages' tags, one with a name in it is a package's that is gone.
     let own: Vec<_> =
         own.into_iter().filter(|tag| packages.is_empty() || ["", "v"].contains(&tag.prefix.as_str())).collect();
-    let is_still_used =
-        packages.is_empty() || tags.iter().take(RECENT_TAGS).any(|tag| own.iter().any(|other| other.name == tag.name));
+    // The packages may have had many releases since the last one of the project itself.
+    let versions = top_versions(workspace);
+    let is_of_top = own.iter().any(|tag| versions.iter().any(|version| tag.name[tag.prefix.len()..] == *version));
+    let is_still_used = packages.is_empty()
+        || is_of_top
+        || tags.iter().take(RECENT_TAGS).any(|tag| own.iter().any(|other| other.name == tag.name));
     if let Some(pattern) = release_keys::tag_pattern(&own).filter(|_| is_still_used) {
         let matcher = TagPattern::new(&pattern, None);
         let (taken, missed): (Vec<_>, Vec<_>) = own.iter().map(|tag| &tag.name).partition(|name| matcher.matches(name));
@@ -175,7 +237,8 @@ fn release_section(
             .push(format!("Set `release.tags` to {pattern}, after the tags that exist: {}.{missed}", some_of(&taken)));
         section.insert("tags".into(), pattern.into());
     }
-    let bump = release_keys::bump_patterns(workspace, paths);
+    let mut bump = release_keys::bump_patterns(workspace, paths);
+    bump.extend(texts.iter().map(|path| globset::escape(path)));
     if !bump.is_empty() {
         advice.push(format!(
             "Set `release.bump`, the files in which a version may move after the check: {}.",
@@ -207,25 +270,24 @@ fn criteria(
     inputs: &BTreeMap<EvidenceKind, Vec<String>>,
     facts: &Facts,
     summary: &Summary,
-    include: Vec<String>,
+    paths: &[&str],
 ) -> Value {
     let fifths = |share: Option<Share>| share.map(|share| share.as_percent() as u64 / 5 * 5);
     let skipped = fifths(summary.tests.as_ref().and_then(|tests| Share::of(tests.skipped, tests.total))).unwrap_or(0);
     let mut criteria = json!({
-        "$schema": "./criteria.schema.json",
         "$comment": REVIEW,
         "name": top.file_name().unwrap_or_default().to_string_lossy(),
         "release": release,
         "inputs": inputs.iter().map(|(input, patterns)| (input.0.name.to_owned(), json!(patterns))).collect::<Map<_, _>>(),
         "tests": { "minPassRate": 100, "maxSkippedShare": (skipped + 10).min(100), "maxFlaky": 0 },
     });
-    let mut baseline = json!({ "maxNewFailures": 0, "maxMissingShare": 5, "noVanishedFailures": true });
+    let mut baseline = json!({ "maxNewSkips": 0, "maxMissingShare": 5, "noVanishedFailures": true });
     if inputs.contains_key(&EvidenceKind::COVERAGE) {
         let now = fifths(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
-        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": sources::excluded(),
-            "changedLines": { "minLine": 80, "include": include } });
+        criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": sources::excluded(paths),
+            "changedLines": { "minLine": 80, "allowUncovered": UNCOVERED_LINES, "maxUnmeasuredFiles": 0, "include": sources::included(paths) } });
         baseline["maxCoverageDrop"] = 1.into();
     }
     if summary.defects.is_some() {
@@ -251,6 +313,9 @@ fn criteria(
         criteria["evidence"]["triggers"][kind] = json!(patterns);
     }
     criteria["effects"] = json!({ "flaky-count": "condition", "missing-tests": "needs-person",
-        "vanished-failures": "needs-person" });
+        "vanished-failures": "needs-person", "new-skips": "condition" });
+    if inputs.contains_key(&EvidenceKind::COVERAGE) {
+        criteria["effects"]["coverage-drop"] = "condition".into();
+    }
     criteria
 }

@@ -83,7 +83,8 @@ fn without_the_key_nothing_is_inherited() {
     let scratch = adopted(&basic_criteria());
     scratch.run("check").ok();
     bump(&scratch, "1.1.0");
-    scratch.cannot_release("v1.1.0", "no-decision");
+    scratch.cannot_release("v1.1.0", "not-a-bump");
+    scratch.run("status").says("is not in `release.bump`");
 }
 
 #[test]
@@ -91,8 +92,8 @@ fn anything_more_is_no_bump() {
     type Spoil = fn(&Scratch);
     let cases: [(Spoil, &str); 5] = [
         (|scratch| write_version(scratch, "1.1.0", "1.1.0"), "package.json:5 changes the dependency pad"),
-        (|scratch| scratch.write("src/a.py", "other\n"), "src/a.py is not in `release.bump`"),
-        (|scratch| scratch.set("release.bump", json!(["**/package.json"])), "criteria.json is not in `release.bump`"),
+        (|scratch| scratch.write("src/a.py", "other\n"), "src/a.py:1 is not in `release.bump`"),
+        (|scratch| scratch.set("release.bump", json!(["**/package.json"])), "is not in `release.bump`"),
         (|scratch| drop(scratch.sh("chmod +x package.json").ok()), "package.json is new, is gone, or is not"),
         (|scratch| drop(scratch.sh("ln -s src/a.py CHANGELOG.md").ok()), "CHANGELOG.md is new, is gone, or is not"),
     ];
@@ -279,7 +280,7 @@ fn a_longer_list_takes_a_sign_off() {
     scratch.set("release.bump", json!(["package.json", "*.md"]));
     scratch.advance();
     scratch.run("check").exits(3);
-    scratch.write("PROMPT.md", "Other.\n");
+    scratch.write("NEWS.md", "Other.\n");
     bump(&scratch, "1.1.0");
     scratch.cannot_release("v1.1.0", "not-a-bump");
     scratch.sign("approve HEAD~", "qa").ok();
@@ -287,7 +288,7 @@ fn a_longer_list_takes_a_sign_off() {
 
     let scratch = adopted(&criteria());
     scratch.set("release.bump", json!(["src/**"]));
-    scratch.run("check").exits(2).says("`release.bump.0` must end in the name of a manifest");
+    scratch.run("check").exits(2).says("`release.bump.0` must end in the name of a file");
 }
 
 #[test]

@@ -105,3 +105,17 @@ fn changesets() {
     assert_releases(&scratch, &server, &lines, ["@shop/cart@1.1.0", "@shop/cart@1.2.0"], prepare);
     server.run("verify @shop/web@1.0.2").ok();
 }
+
+#[test]
+#[ignore = "needs the tools that .ci/run installs"]
+fn bump_my_version() {
+    let scratch = package(json!({}));
+    scratch.write("shop/about.py", "RELEASE = \"1.0.0\"\n");
+    let files =
+        ["shop/about.py", "package.json"].map(|path| format!("[[tool.bumpversion.files]]\nfilename = '{path}'\n"));
+    let settings = "[tool.bumpversion]\ncurrent_version = '1.0.0'\ncommit = true\ntag = true\n";
+    scratch.write(".bumpversion.toml", settings.to_owned() + &files.concat());
+    let server = adopt(&scratch, &["v1.0.0"]);
+    let lines = documented("bump-my-version", "sh").replace("release-gate run", "npm test");
+    assert_releases(&scratch, &server, &lines, ["v1.1.0", "v1.2.0"], || ());
+}

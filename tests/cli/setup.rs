@@ -37,10 +37,7 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
     );
     assert_eq!(criteria["baseline"].as_object().unwrap().len(), 4);
     assert_eq!(criteria["evidence"]["triggers"].as_object().unwrap().keys().collect::<Vec<_>>(), ["contract"]);
-    assert_eq!(
-        scratch.read(&format!(".release-gate/{}", criteria["$schema"].as_str().unwrap())),
-        scratch.run("schema criteria").stdout
-    );
+    assert!(scratch.sh("cat .release-gate/*").stdout.lines().count() < 120);
     scratch.run("check").ok().says("Preview");
     scratch.commit();
     scratch.try_git("grep PRIVATE.KEY").fails();
@@ -51,7 +48,7 @@ fn init_finds_reports_and_sources_and_leads_to_a_release() {
 #[test]
 fn init_prints_the_command_for_each_missing_report() {
     for (marker, content, command) in [
-        ("shop/cart.py", "", "): python -m pytest --junitxml=reports/junit.xml --cov=. --cov=shop "),
+        ("shop/cart.py", "", "`commands`: python -m pytest --junitxml=reports/junit.xml --cov=. --cov=shop "),
         ("src/other/cart.py", "", " --cov=. --cov=src --cov=src/other "),
         ("package.json", "{\"devDependencies\": {\"vitest\": \"3\"}}", "npx vitest run"),
         ("Cargo.toml", "", "cargo nextest run"),
@@ -153,4 +150,93 @@ fn under_init_s_criteria_a_failure_that_vanishes_asks_a_person() {
     scratch.commit();
     scratch.tests("a renamed");
     scratch.run("check").exits(3).says("C > b, which failed in");
+}
+
+#[test]
+fn run_alone_runs_the_listed_commands_and_a_silent_failure_is_no_go() {
+    let scratch = Scratch::repository();
+    scratch.write("go.mod", "module m\n");
+    scratch.write(".gitignore", "");
+    scratch.run("init").ok().says("(needs gotestsum): release-gate run\n");
+    scratch.write("passing.txt", junit("a"));
+    let write = "cp passing.txt reports/junit.xml; printf 'mode: set\\nm/a.go:1.1,1.9 1 1\\n' > reports/cover.out";
+    for (end, code, verdict) in [("true", 0, 0), ("false", 1, 3)] {
+        let mut criteria = written(&scratch);
+        criteria["commands"][0]["run"] = format!("{write}; {end}").into();
+        scratch.criteria(&criteria);
+        scratch.commit();
+        scratch.run("run").exits(code);
+        scratch.run("check --dry-run").exits(verdict);
+        assert_eq!(scratch.git("status --porcelain"), "");
+    }
+    scratch.set("commands", json!([{ "run": "true", "output": "elsewhere.xml" }]));
+    scratch.run("run").exits(2).says("would go unseen");
+}
+
+#[test]
+fn the_commands_run_all_that_the_usual_one_does() {
+    for (marker, content, command, is_listed) in [
+        ("package.json", r#"{ "scripts": { "test": "vitest --typecheck" } }"#, "npm test", true),
+        ("package.json", r#"{ "scripts": { "test": "vitest run" } }"#, "npm test", false),
+        ("Cargo.toml", "", "cargo test --doc", true),
+    ] {
+        let scratch = Scratch::repository();
+        scratch.write(marker, content);
+        scratch.write("src/lib.rs", "");
+        scratch.commit();
+        scratch.run("init").ok();
+        assert_eq!(written(&scratch)["commands"].to_string().contains(command), is_listed, "{content}");
+    }
+}
+
+#[test]
+fn init_learns_where_the_version_moves_and_only_the_tag_s_own_may() {
+    let scratch = Scratch::repository();
+    let set = |version: &str, more: &str| {
+        scratch.write("src/about.go", format!("const Name = \"shop/{version}\"\n{more}"));
+        scratch.commit();
+    };
+    set("0.9.0", "");
+    set("1.0.0", "");
+    scratch.git("tag v1.0.0");
+    scratch.tests("a");
+    scratch.run("init").ok().says("moved the version in src/about.go");
+    scratch.commit();
+    scratch.tests("a");
+    scratch.run("check").ok();
+    set("1.1.0", "exit()\n");
+    scratch.run("tag v1.1.0").refuses("not-a-bump").says("src/about.go:2 changes more");
+    scratch.git("reset --hard HEAD~");
+    set("1.1.0", "");
+    scratch.run("tag v1.2.0").refuses("not-a-bump").says("not the version of this release");
+    scratch.run("tag v1.1.0").ok();
+    scratch.run("verify v1.1.0").ok();
+}
+
+#[test]
+fn init_s_criteria_stop_only_what_is_worth_a_stop() {
+    let covered = "1".repeat(200);
+    for (path, added, tests, code, words) in [
+        ("src/a.py", "0", "a b", 0, "GO"),
+        ("src/a.py", "00000000000", "a b", 1, "diff-coverage"),
+        ("src/doc.py", "", "a b", 0, "unmeasured-files"),
+        ("src/new.py", "", "a b", 1, "src/new.py: no coverage record"),
+        ("README", "", &*format!("a b {} -c", many(20)), 0, "new-skips"),
+    ] {
+        let scratch = Scratch::repository();
+        scratch.write("src/a.py", "x = 1\n".repeat(200));
+        scratch.write("src/doc.py", "# Words.\n");
+        let report = |tests: &str, added: &str| {
+            scratch.commit();
+            scratch.tests(tests);
+            scratch.write("reports/lcov.info", lcov("src/a.py", &format!("{covered}{added}")));
+        };
+        report("a b", "");
+        scratch.run("init").ok();
+        report("a b", "");
+        scratch.release("v1");
+        scratch.sh(&format!("for n in $(seq {}); do echo \"y = $n\" >> {path}; done", added.len().max(1))).ok();
+        report(tests, added);
+        scratch.run("check").exits(code).says(words);
+    }
 }

@@ -61,7 +61,7 @@ fn report(format: &str, bytes: &[u8]) -> Corpus {
 fn bump(bytes: &[u8]) {
     let [name, old, new] = bytes.split(|&byte| byte == 0).collect::<Vec<_>>()[..] else { return };
     let path = String::from_utf8_lossy(name).into_owned();
-    if let Some(FileKind::Manifest(format)) = bump::kind_of(&path) {
+    if let FileKind::Manifest(format) = bump::kind_of(&path) {
         _ = bump::compare_manifests(&[Edit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
     }
 }

@@ -18,6 +18,7 @@ pub fn checks<'k, 'v>(keys: &Coverage) -> Vec<Check<'k, View<'v>>> {
     checks.extend(keys.changed_files.min_branch.map(|limit| whole_files(&BRANCH_COVERAGE, Unit::Branches, limit)));
     checks.extend(keys.changed_lines.min_line.map(diff_coverage));
     checks.extend(keys.changed_lines.min_line_per_file.map(diff_coverage_per_file));
+    checks.extend(keys.changed_lines.max_unmeasured_files.map(unmeasured_files));
     checks
 }
 
@@ -65,9 +66,7 @@ pub const DIFF_COVERAGE: Declaration = Declaration {
 fn diff_coverage<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     let unit = Unit::ChangedLines;
     DIFF_COVERAGE.check(format!("at least {limit}% of changed lines are covered"), move |view: &View, gate| {
-        over_changes(view, gate, unit, &view.files_with_new_lines(), |gate, records| {
-            view.judge(gate, unit, limit, records)
-        })
+        over_changes(view, gate, unit, &view.files_to_cover(), |gate, records| view.judge(gate, unit, limit, records))
     })
 }
 
@@ -85,13 +84,36 @@ fn diff_coverage_per_file<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     let unit = Unit::ChangedLines;
     let requirement = format!("at least {limit}% of changed lines are covered in each file");
     DIFF_COVERAGE_PER_FILE.check(requirement, move |view: &View, gate| {
-        over_changes(view, gate, unit, &view.files_with_new_lines(), |gate, mut records| {
-            records.retain(|file| file.changed.share().is_some_and(|share| share.compare(limit).is_lt()));
+        over_changes(view, gate, unit, &view.files_to_cover(), |gate, mut records| {
+            let are_few = view.are_few_uncovered(&records);
+            records.retain(|file| !are_few && file.changed.share().is_some_and(|share| share.compare(limit).is_lt()));
             let found = format!("{} below it", count(records.len(), "file"));
             let items = records.iter().map(|file| view.tally_item(unit, file));
             gate.judge(records.is_empty(), found, "Add tests for the changes in these files.").items(items)
         })
     })
+}
+
+pub(super) const UNMEASURED_FILES: Declaration = Declaration {
+    id: "unmeasured-files",
+    title: "Edits in files that were never measured",
+    runs: Runs::IfStated("coverage.changedLines.maxUnmeasuredFiles"),
+    effect: Effect::Condition,
+    reads: Some(COVERAGE),
+    version: 1,
+    rule: "Edited files that have no coverage record and had none in the baseline; a new file is not among them.",
+};
+
+fn unmeasured_files<'k, 'v>(most: u64) -> Check<'k, View<'v>> {
+    const CURE: &str =
+        "No test loads these. Test them, or list those that hold no code in `coverage.changedLines.ignore`.";
+    UNMEASURED_FILES.check(
+        format!("at most {} that no test loads", count(most, "edited file")),
+        move |view: &View, gate| {
+            let files = view.files_with_new_lines().into_iter().filter(|change| view.was_never_measured(change));
+            gate.allow(most, files.map(|change| file_item(&change.path, "no coverage record")).collect(), "file", CURE)
+        },
+    )
 }
 
 /// Runs `judge` on the records of the changed files, if they hold anything to count.

@@ -19,6 +19,7 @@ pub const DECLARATIONS: &[&Declaration] = &[
     &changed::BRANCH_COVERAGE,
     &DIFF_COVERAGE,
     &changed::DIFF_COVERAGE_PER_FILE,
+    &changed::UNMEASURED_FILES,
     &COVERAGE_DROP,
 ];
 
@@ -64,8 +65,8 @@ const COVERAGE_DROP: Declaration = Declaration {
     runs: Runs::IfStated("baseline.maxCoverageDrop"),
     effect: Effect::Block,
     reads: Some(COVERAGE),
-    version: 1,
-    rule: "The fall in line coverage from the baseline, in points, with today's `exclude` on both sides.",
+    version: 2,
+    rule: "The fall in line coverage from the baseline, in points, with today's `exclude` on both sides; it counts only if more lines are uncovered.",
 };
 
 fn coverage_drop<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
@@ -86,7 +87,10 @@ fn coverage_drop<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
                 } else {
                     format!("down {}", count(fall.beside(limit), "point"))
                 };
-                gate.judge(fall.compare(limit).is_le(), format!("{now}%, {change} from {then}% in {name}"), CURE)
+                // Deleting well-tested code lowers the share, and leaves nothing less tested.
+                let missed = |covered| Unit::Lines.sum(&view.counted(covered)).missed();
+                let is_met = fall.compare(limit).is_le() || missed(view.covered) <= missed(earlier);
+                gate.judge(is_met, format!("{now}%, {change} from {then}% in {name}"), CURE)
             })
         },
     )

@@ -36,6 +36,10 @@ sections! {
     pub struct ChangedLines {
         /// Least coverage of those lines together, in percent.
         pub min_line: Option<Percent>,
+        /// So many of those lines may be uncovered, whatever share they are. Default: 0.
+        pub allow_uncovered: Option<u64>,
+        /// Most edited files that have no coverage record and had none in the baseline. The other gates then leave them out.
+        pub max_unmeasured_files: Option<u64>,
         /// Least coverage of those lines in any one file, in percent.
         pub min_line_per_file: Option<Percent>,
         /// The changed files that need coverage. Default: all.

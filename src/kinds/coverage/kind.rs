@@ -57,7 +57,7 @@ impl Kind for Coverage {
     }
 
     fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
-        keys.shared.baseline.max_coverage_drop.is_some()
+        keys.shared.baseline.max_coverage_drop.is_some() || keys.own.changed_lines.max_unmeasured_files.is_some()
     }
 
     fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {

@@ -23,6 +23,12 @@ impl Coverage {
         let (lines, lines_before) = (&mut self.changed_lines, &before.changed_lines);
         higher(&mut lines.min_line, &lines_before.min_line);
         higher(&mut lines.min_line_per_file, &lines_before.min_line_per_file);
+        let allows_no_more = lines.allow_uncovered.unwrap_or(0) <= lines_before.allow_uncovered.unwrap_or(0);
+        undo_if(allows_no_more, &mut lines.allow_uncovered, &lines_before.allow_uncovered);
+        // Stating it takes those files out of the other gates.
+        let is_lower =
+            lines.max_unmeasured_files.zip(lines_before.max_unmeasured_files).is_some_and(|(now, then)| now <= then);
+        undo_if(is_lower, &mut lines.max_unmeasured_files, &lines_before.max_unmeasured_files);
         reordered(&mut lines.include, &lines_before.include);
         reordered(&mut lines.ignore, &lines_before.ignore);
         undo_if(!lines_before.has_limits(), lines, lines_before);
@@ -47,6 +53,6 @@ impl ChangedFiles {
 
 impl ChangedLines {
     fn has_limits(&self) -> bool {
-        self.min_line.is_some() || self.min_line_per_file.is_some()
+        self.min_line.is_some() || self.min_line_per_file.is_some() || self.max_unmeasured_files.is_some()
     }
 }

@@ -100,6 +100,29 @@ impl<'a> View<'a> {
         files
     }
 
+    /// Whether an edited file has no record, and had none in the baseline, as one with only comments or for another platform.
+    pub(super) fn was_never_measured(&self, change: &Change) -> bool {
+        let (Against::Found { facts: then, .. }, Changes::Measured(_)) = (&self.baseline, self.changes) else {
+            return false;
+        };
+        let had_record = |path: &str| then.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok();
+        !change.is_new && !then.is_empty() && self.record_of(&change.path).is_none() && !change.paths().any(had_record)
+    }
+
+    /// `files_with_new_lines`, less those that `unmeasured-files` answers for.
+    pub(super) fn files_to_cover(&self) -> Vec<&'a Change> {
+        let mut files = self.files_with_new_lines();
+        files.retain(|change| {
+            self.keys.changed_lines.max_unmeasured_files.is_none() || !self.was_never_measured(change)
+        });
+        files
+    }
+
+    /// Whether so few changed lines are uncovered that no share applies.
+    pub(super) fn are_few_uncovered(&self, files: &[&FileCoverage]) -> bool {
+        self.keys.changed_lines.allow_uncovered.is_some_and(|most| Unit::ChangedLines.sum(files).missed() <= most)
+    }
+
     pub(super) fn record_of(&self, path: &str) -> Option<&'a FileCoverage> {
         let from = self.covered.partition_point(|file| file.path.as_str() < path);
         self.covered[from..].iter().take_while(|file| file.path == path).find(|file| !file.unmapped)
@@ -110,7 +133,11 @@ impl<'a> View<'a> {
         let tally = unit.sum(&files);
         let Some(share) = tally.share() else { return unit.unmeasured(gate) };
         let detail = format!("{} of {} {}", tally.0, tally.1, unit.name());
-        let gate = gate.at_least(share, limit, detail, "Add tests for what is not covered.");
+        let mut gate = gate.at_least(share, limit, detail, "Add tests for what is not covered.");
+        if !gate.is_met() && unit == Unit::ChangedLines && self.are_few_uncovered(&files) {
+            let found = format!("{}, and no more uncovered than `allowUncovered`", gate.figures.found);
+            gate = gate.judge(true, found, "");
+        }
         if gate.is_met() && unit != Unit::ChangedLines {
             return gate;
         }

@@ -74,8 +74,7 @@ impl Declared {
 
 fn declared(tree: &Tree) -> Vec<Declared> {
     let manifest = |path: &&str| Some((path.to_string(), Manifest::read(path, tree.text(path)?.as_bytes())?));
-    let is_manifest =
-        |path: &&&str| matches!(bump::kind_of(path), Some(bump::FileKind::Manifest(own)) if !own.is_lock());
+    let is_manifest = |path: &&&str| matches!(bump::kind_of(path), bump::FileKind::Manifest(own) if !own.is_lock());
     let workspace = Workspace(tree.paths.iter().filter(is_manifest).filter_map(manifest).collect());
     let mut found = Vec::new();
     for (path, manifest) in &workspace.0 {

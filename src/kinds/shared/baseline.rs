@@ -12,6 +12,8 @@ sections! {
         pub max_coverage_drop: Option<Percent>,
         /// Most tests that fail now and did not fail then.
         pub max_new_failures: Option<u64>,
+        /// Most tests that are skipped now and were not skipped then.
+        pub max_new_skips: Option<u64>,
         /// Greatest share of the tests run then that did not run now, in percent.
         pub max_missing_share: Option<Percent>,
         /// A test that failed since the last release may not be absent or skipped.
@@ -24,6 +26,7 @@ impl BaselineKeys {
     pub fn undo_tightenings(&mut self, before: &Self) {
         lower(&mut self.max_coverage_drop, &before.max_coverage_drop);
         lower(&mut self.max_new_failures, &before.max_new_failures);
+        lower(&mut self.max_new_skips, &before.max_new_skips);
         lower(&mut self.max_missing_share, &before.max_missing_share);
         undo_if(self.no_vanished_failures, &mut self.no_vanished_failures, &before.no_vanished_failures);
     }

@@ -46,7 +46,7 @@ impl Pairing {
         stored_class(file_name.unwrap_or(class), &[])
     }
 
-    fn failure<'a>(&self, test: &Test<'a>, run: &Run<'a>) -> (Cow<'a, str>, Cow<'a, str>, Option<&'a str>) {
+    fn identity<'a>(&self, test: &Test<'a>, run: &Run<'a>) -> (Cow<'a, str>, Cow<'a, str>, Option<&'a str>) {
         (self.class(test), stored_name(test.name, &[]), test.job(run.reported.files).filter(|_| self.by_job))
     }
 
@@ -94,14 +94,41 @@ pub(super) fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
         against_baseline(view, gate, |gate, name, then| {
             let pairing = Pairing::of([then, view.run]);
             let failed_then = then.all().filter(|test| test.outcome == Outcome::Failed);
-            let mut failed_then = Tally::of(failed_then.map(|test| pairing.failure(test, then)));
+            let mut failed_then = Tally::of(failed_then.map(|test| pairing.identity(test, then)));
             let failing_then: u64 = failed_then.0.values().sum();
-            let new = view.run.with(Outcome::Failed).filter(|test| !failed_then.take(pairing.failure(test, view.run)));
+            let new = view.run.with(Outcome::Failed).filter(|test| !failed_then.take(pairing.identity(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
             let failing_now = view.run.count(Outcome::Failed);
             let found =
                 format!("{}; {failing_now} failing now, {failing_then} in {name}", count(new.len(), "new failure"));
             gate.judge(new.len() as u64 <= limit, found, CURE).items(new)
+        })
+    })
+}
+
+pub(super) const NEW_SKIPS: Declaration = Declaration {
+    id: "new-skips",
+    title: "Newly skipped tests",
+    runs: Runs::IfStated("baseline.maxNewSkips"),
+    effect: Effect::Block,
+    reads: Some(TESTS),
+    version: 1,
+    rule: "Tests that are skipped now and were not skipped in the baseline.",
+};
+
+pub(super) fn new_skips<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
+    const CURE: &str = "Run these again. One forgotten `test.only` skips every other test in its file.";
+    NEW_SKIPS.check(format!("at most {}", count(limit, "newly skipped test")), move |view: &View, gate| {
+        against_baseline(view, gate, |gate, name, then| {
+            let pairing = Pairing::of([then, view.run]);
+            let mut skipped_then = Tally::of(then.with(Outcome::Skipped).map(|test| pairing.identity(test, then)));
+            let new =
+                view.run.with(Outcome::Skipped).filter(|test| !skipped_then.take(pairing.identity(test, view.run)));
+            let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
+            // Mocha only counts its skipped tests.
+            let unlisted = |run: &Run| run.count(Outcome::Skipped) - run.with(Outcome::Skipped).count() as u64;
+            let total = unlisted(view.run).saturating_sub(unlisted(then)).saturating_add(new.len() as u64);
+            gate.judge(total <= limit, format!("{} since {name}", count(total, "newly skipped test")), CURE).items(new)
         })
     })
 }

@@ -25,6 +25,7 @@ pub const DECLARATIONS: &[&Declaration] = &[
     &UNEXPLAINED_FAILURES,
     &RISK,
     &baseline::NEW_FAILURES,
+    &baseline::NEW_SKIPS,
     &baseline::MISSING_TESTS,
     &baseline::VANISHED_FAILURES,
 ];
@@ -40,6 +41,7 @@ pub fn checks<'k, 'v>(keys: &'k Tests, stated_risks: &'k [Risk], against: &Basel
     checks.extend(keys.no_unexplained_failures.as_ref().map(unexplained_failures));
     checks.extend(stated_risks.iter().map(risks::risk));
     checks.extend(against.max_new_failures.map(baseline::new_failures));
+    checks.extend(against.max_new_skips.map(baseline::new_skips));
     checks.extend(against.max_missing_share.map(baseline::missing_tests));
     checks.extend(against.no_vanished_failures.then(baseline::vanished_failures));
     checks

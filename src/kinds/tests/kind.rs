@@ -60,7 +60,8 @@ impl Kind for Tests {
     }
 
     fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
-        keys.shared.baseline.max_new_failures.is_some() || keys.shared.baseline.max_missing_share.is_some()
+        let against = keys.shared.baseline;
+        against.max_new_failures.is_some() || against.max_new_skips.is_some() || against.max_missing_share.is_some()
     }
 
     fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {

@@ -100,7 +100,7 @@ struct Change {
 
 impl From<Change> for repo::Change {
     fn from(Change { path, renamed_from, deleted, added }: Change) -> Self {
-        Self { path, renamed_from, deleted, added }
+        Self { path, renamed_from, deleted, is_new: false, added }
     }
 }
 
