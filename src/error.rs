@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Passing,
     /// The answer is "no".
     Refusal,
+    /// The answer is "not until someone approves".
+    NeedsPerson,
     /// Whoever read the output has left, so there is nobody to tell.
     ClosedPipe,
 }

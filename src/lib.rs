@@ -30,6 +30,10 @@ pub mod gates;
 // Signed records, and what they prove.
 pub mod record;
 
+pub mod terms;
+
+pub mod environments;
+
 pub mod ledger;
 
 pub mod release;

@@ -1,6 +1,6 @@
 //! `verify` and `status`: what the records say of a release, and whether all of it holds.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -12,8 +12,8 @@ use super::review::{self, Depth, Review};
 use super::view::{Focus, View, as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::evidence::hash_file;
 use crate::progress;
+use crate::provenance::Artifact;
 use crate::record::note::lines;
 use crate::record::peek::{Mention, Peek};
 use crate::record::store;
@@ -37,7 +37,7 @@ impl Request {
         Self { project: None, trust: Vec::new(), folders: Folders::default(), period: Period::default(), now }
     }
 
-    fn wants(&self, project: &ProjectName) -> bool {
+    pub(super) fn wants(&self, project: &ProjectName) -> bool {
         self.project.is_none() || self.project == *project
     }
 }
@@ -350,10 +350,11 @@ fn pins(view: &View, history: &History) -> Vec<String> {
     roots.map(|root| root.to_string()).chain(starts).chain(ledger).collect()
 }
 
-/// The releases that this file is bound to: the tag that is named, or else those that verify, if any
+/// The releases that all of these are bound to: the tag that is named, or else those that verify, if any
 /// does. A commit with no release tag counts if it could follow the highest release.
-pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Request) -> Outcome<Vec<Audit>> {
-    let sha256 = hash_file(file)?;
+pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request: &Request) -> Outcome<Vec<Audit>> {
+    let builds = Artifact::read_all(given)?;
+    let sha256 = builds.first().map(|first| first.sha256).unwrap_or_default();
     let mut commits = match revision {
         Some(revision) => vec![repo.commit(revision)?],
         None => commits_naming(repo, sha256)?,
@@ -376,10 +377,20 @@ pub fn artifact(repo: &Repo, file: &Path, revision: Option<&str>, request: &Requ
         }
     }
     let mut audits = audit_each(&view, &history, targets)?;
-    audits.retain(|audit| audit.assessment.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
-    if audits.is_empty() {
-        return Err(Attempt::Ask.refused(None, Obstacle::UnknownArtifact { path: file.display().to_string(), sha256 }));
+    let unbound = |audit: &Audit| {
+        builds.iter().find_map(|build| history.unbound(&audit.assessment, &build.subject(), build.built.is_none()))
+    };
+    if audits.iter().all(|audit| unbound(audit).is_some()) {
+        let of_none = |build: &Artifact| Obstacle::UnknownArtifact {
+            given: build.subject(),
+            is_image: build.built.is_none(),
+            bound: Vec::new(),
+        };
+        let obstacle = audits.first().and_then(unbound).or(builds.first().map(of_none));
+        let target = audits.first().map(|audit| &audit.assessment.target);
+        return Err(Attempt::Ask.refused(target, obstacle.unwrap_or(Obstacle::NoDecision)));
     }
+    audits.retain(|audit| unbound(audit).is_none());
     let mut audits = completed(repo, &history, audits, request)?;
     // The same bytes may be bound to two commits, and a withdrawal of either's code speaks against them.
     let condemns = |audit: &Audit| audit.assessment.withdrawals().any(|withdrawn| !withdrawn.body.trees.is_empty());
@@ -402,13 +413,18 @@ fn candidates_on(history: &History, commit: Id, request: &Request) -> Result<Vec
     Ok(targets)
 }
 
-/// The commits whose entries hold a decision that names the file. Their notes may be lost.
+/// The commits whose entries name the file. Their notes may be lost.
 fn released_with<'h>(history: &'h History, sha256: Digest) -> impl Iterator<Item = Id> + 'h {
     let held = history.state.releases.iter().filter_map(|release| release.entry.as_ref());
     let decisions = held.flat_map(|entry| &entry.records.decisions);
     let naming =
         decisions.filter(move |signed| signed.body.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
-    naming.map(|signed| signed.about.commit).filter(|&commit| history.graph.has(commit))
+    let attached = history.state.attachments.iter().map(|attachment| &attachment.body);
+    let attached = attached.filter(move |new| new.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
+    naming
+        .map(|signed| signed.about.commit)
+        .chain(attached.map(|new| new.commit))
+        .filter(|&commit| history.graph.has(commit))
 }
 
 fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {

@@ -168,7 +168,7 @@ impl InCheckout {
                 Err(fault) => Self::Spoiled(fault),
             });
         }
-        let (parents, _) = repo.commit_parts(commit)?;
+        let parents = repo.commit_parts(commit)?.parents;
         let [parent] = parents[..] else { return Ok(Self::Nothing) };
         if listed.is_empty() || !checkout.edits.is_empty() {
             return Ok(Self::Nothing);

@@ -30,6 +30,11 @@ pub enum Attempt {
     SignOff(Role),
     Withdraw(String),
     Attest,
+    Attach(String),
+    Deploy {
+        name: String,
+        environment: String,
+    },
     Verify(String),
     /// To move this ref in a clone, or from one.
     LocalUpdate(String),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::failure::Outcome;
-use super::ledger::Step;
+use super::ledger::{Reach, Step};
 use super::period::Period;
 use super::view::{Focus, View};
 use crate::digest::Digest;
@@ -52,7 +52,7 @@ pub struct Logged {
 pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> Outcome<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
         store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
-    let view = View::open(repo, &Focus { noted: &present, ..Focus::from_head(repo, trust) })?;
+    let view = View::open(repo, &Focus { noted: &present, reach: Reach::Everything, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&present)?;
     let history = view.history()?;
     // A name can be withdrawn on a commit that has no note.

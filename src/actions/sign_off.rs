@@ -2,8 +2,9 @@
 
 use super::environment::Environment;
 use super::failure::{Attempt, Outcome};
-use super::ledger::{Written, enter_due};
+use super::ledger::{Reach, Written, enter_due};
 use super::review::{self, Depth, Review};
+use super::sign_off_entry::{self, Purpose};
 use super::signing;
 use super::view::{Focus, View, as_it_stands, target_for};
 use crate::digest::Digest;
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::ledger::Withdrawn;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
-use crate::record::statement::{FORMAT_2, Lift, Predicate};
+use crate::record::statement::{FORMAT_2, Lift, Predicate, SignOff};
 use crate::release::{self, Approvers, Assessment, History, Obstacle, Proposed, Signable, Signing, Target};
 use crate::repo::{Author, Id, Repo};
 
@@ -22,6 +23,8 @@ const SHORTEST_ID: usize = 8;
 pub struct Request {
     pub role: Role,
     pub signing: signing::Request,
+    /// The environment that it is for.
+    pub to: Option<String>,
     /// The signer that a delegate's key signs for.
     pub on_behalf_of: Option<String>,
     /// The start of the id of the decision or withdrawal that the signer has read.
@@ -32,6 +35,7 @@ pub struct Request {
 pub enum Matter {
     SignOff(Signable),
     Withdrawals(Vec<Withdrawn>),
+    Entry(Purpose, Signable),
 }
 
 /// What is shown before anything is signed.
@@ -65,8 +69,10 @@ pub struct SignedOff {
     pub records: Vec<Digest>,
     pub written: Vec<Written>,
     pub terms_lack: Option<TermsLack>,
-    /// The commit's, with the new records. `None` if only terms were approved.
+    /// The commit's, with the new records. `None` if no decision was signed off.
     pub assessment: Option<Assessment>,
+    /// What a deployment or a later build still lacks.
+    pub still_lacks: Option<(Target, Obstacle)>,
 }
 
 /// How many approvals a change of the terms still lacks, and who can give them.
@@ -105,6 +111,15 @@ pub fn sign_off(
         .map_err(|obstacle| Attempt::SignOff(request.role).refused(Some(&shown.assessment.target), obstacle))?;
     confirm(&shown, &Intent { signer: drafts.signer, reason: signing.reason.trim().to_owned() })?;
 
+    if let (Matter::Entry(purpose, signable), Some(says)) = (&shown.matter, drafts.for_entry) {
+        let records = vec![sign_off_entry::write(&view, &history, purpose, signable, says, &key)?];
+        view.refresh()?;
+        let history = view.history()?;
+        let found = as_it_stands(&history, shown.assessment.target)?;
+        let still_lacks =
+            sign_off_entry::still_lacking(&history, &found, purpose)?.map(|obstacle| (found.target, obstacle));
+        return Ok(SignedOff { records, written: Vec::new(), terms_lack: None, assessment: None, still_lacks });
+    }
     // Tags that have no entry go in first, while the keys that they rest on still count.
     let mut written = enter_due(&view, &history, Some(&key))?;
     let mut records = Vec::new();
@@ -116,7 +131,7 @@ pub fn sign_off(
     let history = view.history()?;
     written.extend(enter_due(&view, &history, Some(&key))?);
 
-    let mut done = SignedOff { records, written, terms_lack: None, assessment: None };
+    let mut done = SignedOff { records, written, terms_lack: None, assessment: None, still_lacks: None };
     if let Matter::SignOff(Signable { proposed, commit, decision, .. }) = &shown.matter {
         if !proposed.is_empty() && history.state.agreed == agreed {
             done.terms_lack = Some(TermsLack {
@@ -135,7 +150,8 @@ pub fn sign_off(
 
 fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<(View<'r>, Id)> {
     let commit = repo.commit(&request.signing.revision)?;
-    let view = View::open(repo, &Focus::on(commit, &request.signing.trust))?;
+    let reach = if request.to.is_some() { Reach::Everything } else { Reach::WithoutDeployments };
+    let view = View::open(repo, &Focus { reach, ..Focus::on(commit, &request.signing.trust) })?;
     view.require_valid_signers(commit)?;
     Ok((view, commit))
 }
@@ -181,6 +197,16 @@ fn matter(history: &History, assessment: &Assessment, request: &Request) -> Resu
     let expected = request.expected.as_deref();
     let is_expected =
         |id: Digest| expected.is_none_or(|start| start.len() >= SHORTEST_ID && id.to_string().starts_with(start));
+    if let Some(environment) = &request.to {
+        if let Some(id) = assessment.decision.as_ref().map(|decision| decision.id).filter(|&id| !is_expected(id)) {
+            return Ok(Err(Obstacle::DecisionChanged(id)));
+        }
+        let found = sign_off_entry::for_environment(history, assessment, environment, request.role)?;
+        return Ok(found.map(|(purpose, signable)| Matter::Entry(purpose, signable)));
+    }
+    if let Some((purpose, signable)) = sign_off_entry::for_build(history, assessment, request.role, is_expected)? {
+        return Ok(Ok(Matter::Entry(purpose, signable)));
+    }
     let withdrawals: Vec<_> = assessment.withdrawals().filter(|each| is_expected(each.id)).cloned().collect();
     if request.role == Role::Override && !withdrawals.is_empty() {
         return Ok(Ok(Matter::Withdrawals(withdrawals)));
@@ -200,6 +226,8 @@ fn matter(history: &History, assessment: &Assessment, request: &Request) -> Resu
 struct Drafts {
     signer: String,
     records: Vec<Draft>,
+    /// In place of records.
+    for_entry: Option<SignOff>,
 }
 
 struct Draft {
@@ -212,14 +240,19 @@ struct Draft {
 fn draft(history: &History, matter: &Matter, signing: &Signing) -> Result<Result<Drafts, Obstacle>> {
     match matter {
         Matter::SignOff(signable) => Ok(release::draft_sign_off(history, signable, signing).map(|body| {
-            let signer = match &body.on_behalf_of {
-                Some(person) => format!("{} for {person}", body.signer),
-                None => body.signer.clone(),
-            };
+            let signer = signer_of(&body);
             let also_on = history.root().filter(|_| body.terms.is_some());
             let predicate = if signable.role == Role::Approve { Predicate::Approval } else { Predicate::Override };
-            Drafts { signer, records: vec![Draft { on: signable.commit, also_on, predicate: predicate(body) }] }
+            Drafts {
+                signer,
+                records: vec![Draft { on: signable.commit, also_on, predicate: predicate(body) }],
+                for_entry: None,
+            }
         })),
+        Matter::Entry(_, signable) => {
+            let body = release::draft_sign_off(history, signable, signing);
+            Ok(body.map(|body| Drafts { signer: signer_of(&body), records: Vec::new(), for_entry: Some(body) }))
+        }
         Matter::Withdrawals(_) if signing.on_behalf_of.is_some() => {
             let error = Error::new("the commit was withdrawn, and a delegate cannot lift a withdrawal").refusal();
             Err(error.next("Have a signer with the role `override` run this with their own key."))
@@ -232,7 +265,14 @@ fn draft(history: &History, matter: &Matter, signing: &Signing) -> Result<Result
                 let on = if history.source.has_commit(commit) { commit } else { stand_in };
                 Draft { on, also_on: Some(commit), predicate }
             };
-            Drafts { signer: by.signer.clone(), records: withdrawals.iter().map(lift).collect() }
+            Drafts { signer: by.signer.clone(), records: withdrawals.iter().map(lift).collect(), for_entry: None }
         })),
+    }
+}
+
+fn signer_of(body: &SignOff) -> String {
+    match &body.on_behalf_of {
+        Some(person) => format!("{} for {person}", body.signer),
+        None => body.signer.clone(),
     }
 }

@@ -24,7 +24,7 @@ impl Request {
 }
 
 /// Some scripts put no spaces between words, so a run of their letters counts as several.
-fn check_reason(reason: &str) -> Result<()> {
+pub(super) fn check_reason(reason: &str) -> Result<()> {
     let words = reason.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).count();
     let unspaced = reason.chars().filter(|letter| matches!(*letter as u32, 0x0E00..=0x0EFF | 0x3040..=0x9FFF)).count();
     if (words < 2 && unspaced < 5) || reason.chars().count() > MAX_REASON_CHARS {

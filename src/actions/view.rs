@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::failure::{Attempt, Outcome};
-use super::ledger::{self, Copy, Folded, Pinned, Sight, Starting};
+use super::ledger::{self, Copy, Folded, Pinned, Reach, Sight, Starting};
 use super::records::Records;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -32,6 +32,7 @@ pub struct Focus<'a, 's> {
     /// Commits whose notes it will list.
     pub noted: &'a [Id],
     pub sight: Sight<'s>,
+    pub reach: Reach,
     /// Pending entries that are to count for nothing.
     pub undone: &'a [Digest],
 }
@@ -60,6 +61,7 @@ pub struct View<'r> {
     asked: Vec<Id>,
     arriving: Vec<String>,
     sight: Sight<'r>,
+    reach: Reach,
     starts_again: bool,
     /// A decision that this command has made or repeated.
     pub just_checked: Option<Digest>,
@@ -105,7 +107,7 @@ impl<'r> View<'r> {
             if is_whole {
                 scope.spawn(move |_| *graph = handle.ancestry(marks, tips));
             }
-            fold(repo, &copy, &pinned, &tags, focus.undone)
+            fold(repo, &copy, &pinned, &tags, focus.reach, focus.undone)
         })?;
         let mut graph = graph?;
         // A release keeps its place when its tag is deleted, and a root when its branch is.
@@ -132,6 +134,7 @@ impl<'r> View<'r> {
             asked,
             arriving,
             sight,
+            reach: focus.reach,
             starts_again,
             just_checked: None,
             now,
@@ -143,7 +146,7 @@ impl<'r> View<'r> {
         let repo = self.records.repo;
         let (copy, tags) = (ledger::read(repo, &self.pinned)?, read_tags(repo, &self.arriving)?);
         if copy.links() != self.copy.links() || !self.folded.undone.is_empty() {
-            self.folded = fold(repo, &copy, &self.pinned, &tags, &[])?;
+            self.folded = fold(repo, &copy, &self.pinned, &tags, self.reach, &[])?;
         }
         (self.copy, self.tags) = (copy, tags);
         Ok(self.records.refresh(self.folded.ring())?)
@@ -223,7 +226,7 @@ fn read_tags(repo: &Repo, arriving: &[String]) -> Result<Tags> {
 }
 
 /// `git tag -d` undoes a pending release. Amending the root undoes a start that nothing has followed.
-fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, tags: &Tags, undone: &[Digest]) -> Result<Folded> {
+fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, tags: &Tags, reach: Reach, undone: &[Digest]) -> Result<Folded> {
     let is_abandoned = |root: Id| {
         let tips = [repo.tips_under("refs/heads/"), repo.tips_under("refs/remotes/")].into_iter().flatten().flatten();
         let tips: Vec<_> = tips.chain(repo.commit("HEAD")).chain(tags.iter().map(|tag| tag.commit)).collect();
@@ -233,9 +236,9 @@ fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, tags: &Tags, undone: &[Digest
         _ if undone.contains(&claim.id) => true,
         Event::Release(release) => !tags.has(&release.name, release.commit),
         Event::Start(start) => copy.links().len() == 1 && is_abandoned(start.root),
-        Event::Terms(_) | Event::Withdraw(_) | Event::Lift(_) => false,
+        _ => false,
     };
-    ledger::fold(repo, copy, pinned, &is_undone)
+    ledger::fold(repo, copy, pinned, reach, &is_undone)
 }
 
 /// The tag that the user named, if `revision` is one.

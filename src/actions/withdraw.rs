@@ -1,13 +1,15 @@
 //! Takes a release, or a commit's right to be one, back.
 
+use super::deployed::{Standing, standings};
 use super::environment::Environment;
 use super::failure::{Attempt, Outcome};
-use super::ledger::write_entry;
+use super::ledger::{Reach, write_entry};
 use super::signing::Request;
 use super::view::{Focus, View, classed_named};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::record::entry::{Entry, Event, Withdrawal};
+use crate::record::events::Place;
 use crate::record::note::Note;
 use crate::record::signers::Role;
 use crate::record::statement::{self, FORMAT_2, Predicate, Statement, WithdrawalScope};
@@ -23,6 +25,7 @@ pub struct Withdrew {
     /// Every release that it takes back.
     pub tags: Vec<String>,
     pub is_name_only: bool,
+    pub running_in: Vec<Place>,
 }
 
 /// What a withdrawal is to list.
@@ -42,7 +45,8 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
     let resolved = repo.commit(&request.revision);
     // The commit may be on a line with no signers, so trust is looked for from where the user stands.
     let (head, named) = (Focus::from_head(&repo, &request.trust), Vec::from_iter(resolved.clone()));
-    let view = View::open(&repo, &Focus { others: &named, subject: head.subject.or(named.first().copied()), ..head })?;
+    let subject = head.subject.or(named.first().copied());
+    let mut view = View::open(&repo, &Focus { others: &named, subject, reach: Reach::Everything, ..head })?;
     let history = view.history()?;
     let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
     let mut listing = match history.state.release(&request.revision) {
@@ -99,7 +103,13 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
             tags.push(release.name.clone());
         }
     }
-    Ok(Withdrew { record: record.unwrap_or(entry.id), commit, signer: by.signer, tags, is_name_only })
+    view.refresh()?;
+    let history = view.history()?;
+    let mut standings =
+        standings(&history, history.terms().places().filter(|place| scope.covers(&place.project)), None);
+    standings.retain(Standing::has_withdrawn_code);
+    let running_in = standings.into_iter().map(|standing| standing.place).collect();
+    Ok(Withdrew { record: record.unwrap_or(entry.id), commit, signer: by.signer, tags, is_name_only, running_in })
 }
 
 /// A commit, or a tag that has no entry.

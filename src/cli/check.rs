@@ -57,8 +57,8 @@ pub struct Args {
     /// Store this text with the decision, such as a build number
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
-    /// Bind this built file to the decision; may repeat
-    #[arg(long, value_name = "FILE")]
+    /// Bind this built file, folder or NAME@sha256:HEX to the decision; may repeat
+    #[arg(long, value_name = "BUILD")]
     artifact: Vec<PathBuf>,
     /// Store the evidence files themselves in git, with any secrets that they hold
     #[arg(long)]

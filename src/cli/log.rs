@@ -7,7 +7,7 @@ use super::exit::Exit;
 use super::options::{AuditOptions, TableFormat, TableOptions};
 use super::terminal;
 use crate::actions::environment::Environment;
-use crate::actions::{audit, log};
+use crate::actions::{audit, deployed, log};
 use crate::error::Result;
 use crate::report::{self, audit_page};
 
@@ -36,7 +36,8 @@ impl Args {
         match self.table.format {
             TableFormat::Html => {
                 let all = terminal::with_progress(|| audit::all(&repo, &request))?;
-                terminal::print(&audit_page::render(&all, &log, &request))?
+                let deployments = terminal::with_progress(|| deployed::audit(&repo, None, &request))?;
+                terminal::print(&audit_page::render(&all, &log, &deployments, &request))?
             }
             _ => self.table.print(&log, || report::log::csv(&log))?,
         }

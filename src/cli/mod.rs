@@ -1,12 +1,16 @@
 //! The command line: a file for each command, which parses, calls and prints.
 
+mod attach;
 mod attest;
 mod check;
 mod completions;
 mod demo;
+mod deploy;
+mod deployed;
 mod evidence;
 mod exit;
 mod flaky;
+mod freeze;
 mod gates;
 mod hooks;
 mod init;
@@ -79,6 +83,10 @@ enum Command {
     Override(sign_off::Args),
     Tag(tag::Args),
     Withdraw(withdraw::Args),
+    Attach(attach::Args),
+    Deploy(deploy::Args),
+    Deployed(deployed::Args),
+    Freeze(freeze::Args),
     Verify(verify::Args),
     Attest(attest::Args),
     Log(log::Args),
@@ -117,6 +125,10 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Override(args) => args.run(&environment, Role::Override),
         Command::Tag(args) => args.run(&environment),
         Command::Withdraw(args) => args.run(&environment),
+        Command::Attach(args) => args.run(&environment),
+        Command::Deploy(args) => args.run(&environment),
+        Command::Deployed(args) => args.run(&environment),
+        Command::Freeze(args) => args.run(&environment),
         Command::Verify(args) => args.run(&environment),
         Command::Attest(args) => args.run(&environment),
         Command::Log(args) => args.run(&environment),
@@ -141,6 +153,7 @@ fn parse() -> Result<Cli> {
     let parsed = Cli::try_parse();
     let passed_on = match &parsed {
         Ok(Cli { command: Command::Run(args), .. }) => args.passed_on(),
+        Ok(Cli { command: Command::Deploy(args), .. }) => args.passed_on(),
         _ => 0,
     };
     let mut own: Vec<_> = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
@@ -160,7 +173,11 @@ pub fn main() -> ExitCode {
         if error.kind != ErrorKind::ClosedPipe {
             terminal::print_error(&error);
         }
-        if error.kind == ErrorKind::Refusal { Exit::No } else { Exit::CouldNotTell }
+        match error.kind {
+            ErrorKind::Refusal => Exit::No,
+            ErrorKind::NeedsPerson => Exit::NeedsPerson,
+            ErrorKind::CouldNotTell | ErrorKind::Passing | ErrorKind::ClosedPipe => Exit::CouldNotTell,
+        }
     });
     ExitCode::from(exit as u8)
 }

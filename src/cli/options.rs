@@ -92,6 +92,15 @@ fn day(text: &str) -> Result<Date, &'static str> {
     parse_day(text).ok_or("expected a date with the year first, such as 2027-03-31")
 }
 
+/// A day stands for its last moment in UTC.
+pub fn end_of(text: &str) -> Result<jiff::Timestamp, &'static str> {
+    let of_day = || jiff::tz::Offset::UTC.to_timestamp(parse_day(text)?.at(23, 59, 59, 0)).ok();
+    let moment = of_day().or_else(|| text.trim().parse().ok());
+    moment.ok_or(
+        "expected a date with the year first, such as 2027-03-31, or a time with its offset, such as 2027-03-31T14:00Z",
+    )
+}
+
 impl TableOptions {
     /// Fails if `--from` is after `--to`.
     pub fn period(&self) -> Result<Period> {

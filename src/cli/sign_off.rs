@@ -12,7 +12,7 @@ use crate::report::{done, page_text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The commit whose decision to sign
+    /// The commit or the release to sign for
     #[arg(default_value = "HEAD")]
     rev: String,
     /// Why, in a sentence; it is stored for good
@@ -20,6 +20,9 @@ pub struct Args {
     reason: Option<String>,
     #[command(flatten)]
     signing: SigningOptions,
+    /// Sign for its deployment to this environment, and for nothing else
+    #[arg(long, value_name = "ENV")]
+    to: Option<String>,
     /// Sign for this signer, with the key of a delegate
     #[arg(long = "for", value_name = "NAME")]
     on_behalf_of: Option<String>,
@@ -37,7 +40,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, environment: &Environment, role: Role) -> Result<Exit> {
         let signing = self.signing.request(self.rev, self.reason.unwrap_or_default());
-        let request = Request { role, signing, on_behalf_of: self.on_behalf_of, expected: self.decision };
+        let request = Request { role, signing, to: self.to, on_behalf_of: self.on_behalf_of, expected: self.decision };
         if self.dry_run {
             terminal::print(&page_text(&about_to_sign(&dry_run(environment, &request)?, None)))?;
             return Ok(Exit::Yes);

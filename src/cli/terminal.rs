@@ -47,7 +47,7 @@ pub fn ask(question: &str) -> Result<bool> {
 
 pub(super) fn print_error(error: &Error) {
     let (red, bold) = (AnsiColor::Red.on_default().bold(), Style::new().bold());
-    let label = if error.kind == ErrorKind::Refusal { "refused" } else { "error" };
+    let label = if matches!(error.kind, ErrorKind::Refusal | ErrorKind::NeedsPerson) { "refused" } else { "error" };
     let code = error.code.map(|code| format!(" [{code}]")).unwrap_or_default();
     let causes = error.causes.iter().map(|cause| format!("{red}{label}:{red:#} {}{code}\n", inert(cause)));
     print_aside(

@@ -6,11 +6,13 @@ use super::exit::Exit;
 use super::options::{AuditOptions, TableOptions};
 use super::terminal;
 use crate::actions::audit::{self, Request};
+use crate::actions::deployed;
 use crate::actions::environment::Environment;
 use crate::actions::originals::Folders;
 use crate::error::{Error, Result};
 use crate::report::audit::VerifyReport;
 use crate::report::csv;
+use crate::report::deployments::DeploymentsReport;
 
 /// Audit a release: check its signatures and compute its verdict again; exit 0 if all holds
 #[derive(clap::Args)]
@@ -26,9 +28,12 @@ pub struct Args {
     /// Audit every release tag
     #[arg(long, conflicts_with_all = ["rev", "artifact", "write_evidence"])]
     all: bool,
-    /// Ask whether this file is a build that a releasable decision names
-    #[arg(long, value_name = "FILE")]
-    artifact: Option<PathBuf>,
+    /// With --all: audit each deployment to this environment
+    #[arg(long, value_name = "ENV", requires = "all", conflicts_with = "evidence")]
+    env: Option<String>,
+    /// Ask whether this file, folder or NAME@sha256:HEX is a build of a release; may repeat
+    #[arg(long, value_name = "BUILD")]
+    artifact: Vec<PathBuf>,
     /// Find the original evidence in this folder by hash, and read it again
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
@@ -50,10 +55,16 @@ impl Args {
             return Err(Error::new("--from and --to choose among all releases").next("Add --all."));
         }
         let request = Request { folders, period, ..self.options.request(environment) };
-        let report = terminal::with_progress(|| match &self.artifact {
-            Some(file) => audit::artifact(&repo, file, self.rev.as_deref(), &request).map(VerifyReport::from),
-            None if self.all => audit::all(&repo, &request).map(VerifyReport::from),
-            None => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request).map(VerifyReport::from),
+        if let Some(name) = &self.env {
+            let audits = terminal::with_progress(|| deployed::audit(&repo, Some(name), &request))?;
+            let report = DeploymentsReport { audits, period };
+            self.table.print(&report, || report.csv())?;
+            return Ok(Exit::yes_if(report.holds()));
+        }
+        let report = terminal::with_progress(|| match &self.artifact[..] {
+            [] if self.all => audit::all(&repo, &request).map(VerifyReport::from),
+            [] => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request).map(VerifyReport::from),
+            given => audit::artifacts(&repo, given, self.rev.as_deref(), &request).map(VerifyReport::from),
         })?;
         self.table.print(&report, || csv::releases(&report.audits))?;
         Ok(report.answer().into())

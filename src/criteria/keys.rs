@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::environments::Environment;
 use super::inputs::InputPatterns;
 use crate::evidence::{EvidenceKind, Patterns};
 use crate::kinds::kind::{Kind, SharedKeys};
@@ -42,6 +43,8 @@ macro_rules! criteria {
                 pub risks: Vec<Risk>,
                 pub evidence: Evidence,
                 pub approvals: Approvals,
+                /// Where releases are deployed, by name, and what each place asks.
+                pub environments: BTreeMap<String, Environment>,
                 /// What a gate that is not met does to the verdict, by gate id.
                 pub effects: BTreeMap<String, Effect>,
             }

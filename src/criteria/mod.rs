@@ -1,5 +1,6 @@
 //! `criteria.json`: what a release must show, written beforehand.
 
+pub mod environments;
 mod inputs;
 mod keys;
 mod load;

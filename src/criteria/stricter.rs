@@ -9,9 +9,10 @@ use crate::kinds::tests::stricter::keeps_risks;
 use crate::kinds::{Listed, named_evidence};
 
 impl Criteria {
-    /// These criteria with the `approvals` and `release` of others. No branch has a say in those two.
+    /// These criteria with the `approvals`, `release` and `environments` of others. No branch has a say in those.
     pub fn governed_as(&self, other: &Self) -> Self {
-        Self { approvals: other.approvals.clone(), release: other.release.clone(), ..self.clone() }
+        let (approvals, release) = (other.approvals.clone(), other.release.clone());
+        Self { approvals, release, environments: other.environments.clone(), ..self.clone() }
     }
 
     /// Puts back each key that is no looser than before, but for `effects`, which takes the list of gates.

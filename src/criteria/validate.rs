@@ -18,6 +18,7 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
     check_release(criteria, &mut found);
     check_names(criteria, &mut found);
     check_risks(criteria, &mut found);
+    super::environments::check(&criteria.environments, &mut found);
     check_gates(criteria, &mut found);
     for_each_kind!(K => { K::validate(K::keys(&criteria.for_kinds()).own, &mut found); });
     for (index, job) in criteria.inputs.packs().iter().enumerate() {

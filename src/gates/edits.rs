@@ -31,6 +31,9 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
         ] {
             values.extend(words.clone().map(|words| (key.to_owned(), words.into())));
         }
+        // One that asks for nothing has no key that would show it.
+        values
+            .extend(criteria.environments.keys().map(|name| (format!("environments.{name}"), "an environment".into())));
         values
     };
     let (before, after) = (values(before), values(after));
@@ -42,7 +45,7 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
         .collect()
 }
 
-/// `after`, less every edit that is provably stricter or cosmetic, and less those of `approvals` and `release`.
+/// `after`, less every edit that is provably stricter or cosmetic, and less those that `governing_edits` gives.
 fn loosened(before: &Criteria, after: &Criteria) -> Criteria {
     let mut rest = after.governed_as(before);
     (rest.schema, rest.comment) = (before.schema.clone(), before.comment.clone());
@@ -61,7 +64,7 @@ pub fn looser_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, Str
     differences(before, &loosened(before, after))
 }
 
-/// The edits of `approvals` and `release`. In either direction, they change who signs what.
+/// The edits of `approvals`, `release` and `environments`. In either direction, they change who signs what.
 pub fn governing_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
     let mut governed = before.governed_as(after);
     reordered(&mut governed.release.bump, &before.release.bump);

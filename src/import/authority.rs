@@ -12,13 +12,13 @@ use foldhash::{HashMap, HashSet};
 use super::Old;
 use crate::criteria::Loaded;
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::record::note::{Note, Signed};
 use crate::record::quorum::Quorums;
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::{DecisionRecord, FORMAT};
 use crate::release::{Counting, Decision, KeyTrust, Lack, OldLink, Settings, bars, bump_lineage, commits_since, flaw};
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// What a commit hands on.
 #[derive(Clone)]

@@ -7,11 +7,11 @@ use super::Old;
 use super::authority::{Chain, Linked, lineage};
 use crate::criteria::Loaded;
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::record::entry::OldRelease;
 use crate::record::signers::Signers;
 use crate::release::{Decision, Tag, inherit};
 use crate::repo::Id;
+use crate::terms::ProjectName;
 use crate::versions::natural_order;
 
 /// What a list of old releases comes to.

@@ -12,17 +12,21 @@ use std::sync::Arc;
 
 use super::fault::Fault;
 use super::state::{Change, Line, Release, Started, State, Withdrawn};
-use super::terms::{Project, Terms};
+use super::{attachments, environments, freezes};
+use crate::criteria::Criteria;
+use crate::criteria::environments::Environment;
 use crate::digest::Digest;
 use crate::gates::Verdict;
 use crate::record::entry::{
     self, Entry, Event, LiftedBy, NewRelease, NewTerms, OldHistory, SignedBy, Start, Text, Withdrawal,
 };
-use crate::record::note::Note;
+use crate::record::events::EnteredSignOff;
+use crate::record::note::{Note, Signed};
 use crate::record::quorum::Quorums;
 use crate::record::sign_offs::{self, SignedOff, people};
 use crate::record::signers::{Role, Signers};
-use crate::record::statement::{FORMAT, ProjectText, Proposal, Signatory, WithdrawalScope};
+use crate::record::statement::{DecisionRecord, FORMAT, ProjectText, Proposal, Signatory, WithdrawalScope};
+use crate::terms::{Project, Terms};
 use crate::versions::TagPattern;
 
 /// What the entry does to the state. `pinned` holds the ids of entries that `--trust` gave.
@@ -33,18 +37,26 @@ pub fn admit(state: &State, entry: &Entry, pinned: &[Digest]) -> Result<Change, 
         // Rule 2. Stops an entry from being brought in from another repository that has the same keys.
         require(entry.body.start.is_some() && entry.body.start == state.start(), Fault::OtherLedger)?;
     }
-    let mut change = match &entry.body.event {
-        Event::Start(start) => admit_start(state, entry, start, pinned)?,
-        Event::Terms(terms) => admit_terms(state, entry, terms)?,
-        Event::Release(release) => admit_release(state, entry, release)?,
-        Event::Withdraw(withdrawal) => admit_withdrawal(state, entry, withdrawal)?,
-        Event::Lift(lift) => admit_lift(state, entry, lift)?,
-    };
+    let mut change = Change::default();
+    match &entry.body.event {
+        Event::Start(start) => change = admit_start(state, entry, start, pinned)?,
+        Event::Terms(terms) => change = admit_terms(state, entry, terms)?,
+        Event::Release(release) => change = admit_release(state, entry, release)?,
+        Event::Withdraw(withdrawal) => change = admit_withdrawal(state, entry, withdrawal)?,
+        Event::Lift(lift) => change = admit_lift(state, entry, lift)?,
+        Event::Freeze(new) => change.freeze = Some(freezes::admit_freeze(state, entry, new)?),
+        Event::Thaw(new) => change.freeze = Some(freezes::admit_thaw(state, entry, new)?),
+        Event::Attach(new) => change.attachment = Some(attachments::admit_attachment(state, entry, new)?),
+        Event::AttachSignOff(new) => change.attachment = Some(attachments::admit_sign_off(state, entry, new)?),
+        Event::Deploy(new) => change.progress = Some(environments::admit_deployment(state, entry, new)?),
+        Event::DeployEnd(new) => change.progress = Some(environments::admit_ending(state, entry, new)?),
+        Event::DeploySignOff(new) => change.progress = Some(environments::admit_sign_off(state, entry, new)?),
+    }
     change.used.push(entry.id);
     Ok(change)
 }
 
-fn require(holds: bool, fault: Fault) -> Result<(), Fault> {
+pub(super) fn require(holds: bool, fault: Fault) -> Result<(), Fault> {
     if holds { Ok(()) } else { Err(fault) }
 }
 
@@ -56,6 +68,19 @@ fn is_signed(entry: &Entry, signers: &Signers, roles: &[Role]) -> bool {
     }
 }
 
+/// Rule 1, with the name of whoever signed. A draft has none yet.
+pub(super) fn signer_of(state: &State, entry: &Entry, role: Role) -> Result<String, Fault> {
+    let Some(key) = entry.key() else { return Ok(String::new()) };
+    Ok(state.terms.signers.granting(key, role).ok_or(Fault::Key)?.name.clone())
+}
+
+/// Rule 1, for a sign-off that is an entry of its own.
+pub(super) fn entered_sign_off<M>(state: &State, entry: &Entry, new: &EnteredSignOff<M>) -> Result<SignedOff, Fault> {
+    require([Role::Approve, Role::Override].contains(&new.role), Fault::Key)?;
+    let signed = new.signed(entry.id, entry.key().ok_or(Fault::Key)?);
+    SignedOff::under(&state.terms.signers, &signed, new.role).ok_or(Fault::Key)
+}
+
 fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -> Result<Change, Fault> {
     // Stops whoever can push from starting again with their own keys. Anyone can name a root commit,
     // so only this entry's own id will do.
@@ -64,7 +89,7 @@ fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -
     require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
     // An old history has the terms that it has. They are held to rule 3 when they change.
     if start.old.is_none() {
-        terms.require_working()?;
+        require_working(&terms)?;
     }
     let terms = Arc::new(terms);
     let mut change = match &start.old {
@@ -94,6 +119,8 @@ fn listed(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) ->
             criteria: entry.criteria(release.criteria).ok_or(Fault::Unreadable)?.criteria.clone(),
             terms: terms.clone(),
             is_within: true,
+            // The ledger cannot tell what it took, so a later build of it takes a person.
+            signed_off_as: Some(Verdict::NeedsPerson),
             entry: None,
             position: state.releases.len() + change.releases.len(),
         });
@@ -148,43 +175,73 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
     require(people(&approvals, Role::Approve) >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
     require(approvals.iter().any(|approval| approval.record.about.commit == *commit), Fault::LacksQuorum)?;
     let terms = replaced(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
-    terms.require_working()?;
+    require_working(&terms)?;
     Ok(Change { agreed: Some(entry.id), terms: Some((Arc::new(terms), *commit)), ..Change::default() })
 }
 
 /// Rule 5. Approvals answer anything but a no-go, and the two kinds do not add up.
-fn is_signed_off(verdict: Verdict, sign_offs: &[SignedOff], quorums: Quorums) -> bool {
+pub(super) fn is_signed_off(verdict: Verdict, sign_offs: &[SignedOff], quorums: Quorums) -> bool {
     let is_approved = verdict != Verdict::NoGo && people(sign_offs, Role::Approve) >= quorums.approvals;
     is_approved || people(sign_offs, Role::Override) >= quorums.overrides
 }
 
-fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<Change, Fault> {
+/// A decision that has all the sign-offs that it needs.
+pub(super) struct Decided<'e> {
+    pub decision: &'e Signed<DecisionRecord>,
+    criteria: &'e Arc<Criteria>,
+    sign_offs: Vec<SignedOff>,
+    is_within: bool,
+    needs_sign_offs: bool,
+}
+
+/// Rules 1 and 5, for the decision that a release or a deployed commit rests on. Only a release has a `name`.
+pub(super) fn decided<'e>(
+    state: &State,
+    entry: &'e Entry,
+    id: Digest,
+    name: Option<&str>,
+) -> Result<Decided<'e>, Fault> {
     let terms = &state.terms;
-    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
     // Rule 1. Stops a decision that a key made before its removal, and that is entered after it.
-    let mut signatures = entry.records.decisions.iter().filter(|signed| signed.id == release.decision);
+    let mut signatures = entry.records.decisions.iter().filter(|signed| signed.id == id);
     let decision = signatures.find(|signed| terms.signers.allows(&signed.key, Role::Decide));
     let decision = decision.ok_or(Fault::KeyOfDecision)?;
-    let (name, verdict) = (&decision.body.project, decision.body.verdict);
+    let (own, verdict) = (&decision.body.project, decision.body.verdict);
     let criteria = &entry.criteria(decision.body.criteria.sha256).ok_or(Fault::Unreadable)?.criteria;
-
-    // Rule 4. Stops one project's go from answering for another's tag.
-    let owner = terms.project_of(&release.name).filter(|(owner, _)| *owner == name);
-    let (_, project) =
-        owner.filter(|(_, project)| project.tags.is_release(&release.name)).ok_or(Fault::NameMismatch)?;
-    // Rule 4. Stops a moved tag, and a withdrawn name that comes back on other code.
-    require(state.release(&release.name).is_none(), Fault::NameTaken)?;
+    let project = terms.projects.get(own).ok_or(Fault::NameMismatch)?;
+    if let Some(name) = name {
+        // Rule 4. Stops one project's go from answering for another's tag.
+        let is_owner = terms.project_of(name).is_some_and(|(owner, _)| owner == own);
+        require(is_owner && project.tags.is_release(name), Fault::NameMismatch)?;
+        // Rule 4. Stops a moved tag, and a withdrawn name that comes back on other code.
+        require(state.release(name).is_none(), Fault::NameTaken)?;
+    }
 
     // Rule 2. Stops one sign-off from shipping under a second name.
     let mut sign_offs = sign_offs::of_decision(&entry.records, decision, &terms.signers);
     sign_offs.retain(|sign_off| !state.has_used(sign_off.record.id));
     // Rule 5. It asks the terms and not the verdict, so neither CI's key nor an old branch can drop
     // `approvals.always` or lower a limit.
-    let version = project.tags.number(&release.name);
-    let is_within = state.is_within(name, Some(&Line::of(name, &version)), criteria);
-    if verdict >= Verdict::NeedsPerson || project.criteria.approvals.always || !is_within {
-        require(is_signed_off(verdict, &sign_offs, Quorums::of(&project.criteria)), Fault::NotSignedOff)?;
+    let line = name.map(|name| Line::of(own, &project.tags.number(name)));
+    let is_within = state.is_within(own, line.as_ref(), criteria);
+    let needs_sign_offs = verdict >= Verdict::NeedsPerson || project.criteria.approvals.always || !is_within;
+    require(
+        !needs_sign_offs || is_signed_off(verdict, &sign_offs, Quorums::of(&project.criteria)),
+        Fault::NotSignedOff,
+    )?;
+    Ok(Decided { decision, criteria, sign_offs, is_within, needs_sign_offs })
+}
+
+fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<Change, Fault> {
+    let terms = &state.terms;
+    require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
+    let Decided { decision, criteria, sign_offs, is_within, needs_sign_offs } =
+        decided(state, entry, release.decision, Some(&release.name))?;
+    if let Some(freeze) = state.freezes_on(None, release.time).next() {
+        return Err(Fault::Frozen(freeze.body.clone()));
     }
+    let name = &decision.body.project;
+    let project = terms.projects.get(name).ok_or(Fault::NameMismatch)?;
 
     let mut change = Change { used: sign_offs.iter().map(|each| each.record.id).collect(), ..Change::default() };
     // Any key may tighten. None may change who signs, or which tags are releases.
@@ -195,7 +252,7 @@ fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<C
     }
     change.releases.push(Release {
         name: release.name.clone(),
-        version,
+        version: project.tags.number(&release.name),
         commit: release.commit,
         project: name.clone(),
         decision: decision.id,
@@ -203,6 +260,7 @@ fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<C
         criteria: criteria.clone(),
         terms: terms.clone(),
         is_within,
+        signed_off_as: needs_sign_offs.then_some(decision.body.verdict),
         entry: Some(entry.clone()),
         position: state.releases.len(),
     });
@@ -244,9 +302,33 @@ pub fn lifters(signers: &Signers, records: &Note, withdrawal: Digest) -> Vec<Lif
 fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change, Fault> {
     let terms = &state.terms;
     let mut in_force = state.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted());
-    let withdrawn = in_force.find(|withdrawn| withdrawn.id == lift.withdrawal).ok_or(Fault::NoSuchWithdrawal)?;
+    let withdrawn = in_force.find(|withdrawn| withdrawn.id == lift.withdrawal).ok_or(Fault::NothingToAnswer)?;
     // Rule 1. Stops one of two people from shipping what the other took back.
     let lifted_by = lifters(&terms.signers, &entry.records, withdrawn.id);
     require(lifted_by.len() >= lift_quorum(terms, &withdrawn.body.scope), Fault::LacksQuorum)?;
     Ok(Change { lifts: Some((withdrawn.id, lifted_by)), ..Change::default() })
+}
+
+/// Rule 3: terms work.
+pub fn require_working(terms: &Terms) -> Result<(), Fault> {
+    if terms.projects.is_empty() {
+        return Err(Fault::NoProject);
+    }
+    // Stops a slip that nobody could sign a way out of.
+    let able = terms.able_approvers();
+    for (name, project) in &terms.projects {
+        let of_environments = project.criteria.environments.values().map(Environment::approvals_required);
+        let required = of_environments.fold(Quorums::of(&project.criteria).approvals, usize::max);
+        if required > able {
+            return Err(Fault::TooFewApprovers { project: name.clone(), required, able });
+        }
+    }
+    // Stops a lax project from taking the tags of a strict one.
+    for (index, (one, project)) in terms.projects.iter().enumerate() {
+        let mut others = terms.projects.iter().skip(index + 1);
+        if let Some((other, _)) = others.find(|(_, other)| other.tags.overlaps(&project.tags)) {
+            return Err(Fault::PatternsOverlap { one: one.clone(), other: other.clone() });
+        }
+    }
+    Ok(())
 }

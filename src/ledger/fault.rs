@@ -1,7 +1,9 @@
 //! Why an entry is not admitted.
 
-use super::terms::ProjectName;
 use crate::digest::Digest;
+use crate::environments::Lack;
+use crate::record::events::NewFreeze;
+use crate::terms::ProjectName;
 
 /// An entry with a fault changes nothing, and audits list it.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,7 +24,8 @@ pub enum Fault {
     OtherLedger,
     SecondStart,
     StaleProposal,
-    NoSuchWithdrawal,
+    /// What it lifts, ends, signs off or adds to is not there.
+    NothingToAnswer,
 
     // Rule 3.
     NoProject,
@@ -42,4 +45,7 @@ pub enum Fault {
 
     // Rule 5.
     NotSignedOff,
+
+    Frozen(NewFreeze),
+    Undeployable(Vec<Lack>),
 }

@@ -4,11 +4,14 @@
 //! because whoever pushes chooses those. `admit.rs` has the five rules.
 
 mod admit;
+mod attachments;
+mod environments;
 mod fault;
+mod freezes;
 mod state;
-mod terms;
 
-pub use admit::{admit, lift_quorum, lifters, terms_approvers};
+pub use admit::{admit, lift_quorum, lifters, require_working, terms_approvers};
+pub use attachments::Attachment;
+pub use environments::sign_offs_for;
 pub use fault::Fault;
 pub use state::{Agreed, Change, Line, Release, Started, State, Withdrawn};
-pub use terms::{Project, ProjectName, Terms};

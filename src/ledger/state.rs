@@ -4,12 +4,17 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::terms::{ProjectName, Terms};
+use jiff::Timestamp;
+
+use super::attachments::Attachment;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::is_looser;
+use crate::environments::{Deployments, Freeze, Progress};
+use crate::gates::{Verdict, is_looser};
 use crate::record::entry::{Entry, Event, LiftedBy, Withdrawal};
+use crate::record::events::NewDeployment;
 use crate::repo::Id;
+use crate::terms::{ProjectName, Terms};
 use crate::versions::Numbered;
 
 /// Only `apply` changes it, and only `admit` gives what that takes.
@@ -25,6 +30,9 @@ pub struct State {
     /// In the ledger's order. A name never leaves.
     pub releases: Vec<Arc<Release>>,
     pub withdrawals: Vec<Withdrawn>,
+    pub freezes: Vec<Freeze>,
+    pub attachments: Vec<Attachment>,
+    pub deployments: Deployments,
     names: HashMap<String, Arc<Release>>,
     /// Each line's last release that was within the criteria.
     lines: HashMap<Line, Arc<Release>>,
@@ -71,6 +79,8 @@ pub struct Release {
     pub terms: Arc<Terms>,
     /// Its criteria were no looser than the terms' or its line's.
     pub is_within: bool,
+    /// Its verdict, if it took sign-offs.
+    pub signed_off_as: Option<Verdict>,
     /// `None` for a release from before the ledger, which the start lists.
     pub entry: Option<Entry>,
     /// How many releases came before it.
@@ -114,6 +124,10 @@ pub struct Change {
     pub(super) releases: Vec<Release>,
     pub(super) withdrawals: Vec<Withdrawn>,
     pub(super) lifts: Option<(Digest, Vec<LiftedBy>)>,
+    /// Each is new, or replaces the one with its id.
+    pub(super) freeze: Option<Freeze>,
+    pub(super) attachment: Option<Attachment>,
+    pub(super) progress: Option<Progress>,
     pub(super) used: Vec<Digest>,
 }
 
@@ -140,6 +154,15 @@ impl State {
         {
             withdrawn.lifted_by = lifted_by;
         }
+        if let Some(freeze) = change.freeze {
+            self.freezes.retain(|known| known.id != freeze.id);
+            self.freezes.push(freeze);
+        }
+        if let Some(attachment) = change.attachment {
+            self.attachments.retain(|known| known.id != attachment.id);
+            self.attachments.push(attachment);
+        }
+        change.progress.into_iter().for_each(|progress| self.deployments.apply(progress));
         self.used.extend(change.used);
     }
 
@@ -166,6 +189,20 @@ impl State {
     /// Whether one of those lists the name. Only git can say whether a release has a tree that they list.
     pub fn is_name_withdrawn(&self, project: &ProjectName, name: &str) -> bool {
         self.withdrawals_in_force(project).any(|withdrawn| withdrawn.body.names.iter().any(|listed| listed == name))
+    }
+
+    /// Whether one of those lists the deployment's name or its code.
+    pub fn withdraws(&self, new: &NewDeployment) -> bool {
+        let project = &new.to.place.project;
+        let mut trees = self.withdrawals_in_force(project).flat_map(|withdrawn| &withdrawn.body.trees);
+        trees.any(|tree| new.trees.contains(tree))
+            || new.release.iter().any(|name| self.is_name_withdrawn(project, name))
+    }
+
+    /// Those that hold in this environment at that time. With no environment, those that stop releases.
+    pub fn freezes_on(&self, environment: Option<&str>, time: Timestamp) -> impl Iterator<Item = &Freeze> {
+        let holding = self.freezes.iter().filter(move |freeze| freeze.lifts_lacking > 0 && time <= freeze.body.until);
+        holding.filter(move |freeze| freeze.body.environment.as_deref().is_none_or(|own| Some(own) == environment))
     }
 
     /// Whether the criteria are no looser than the terms', or than those of the line. So a patch of

@@ -73,10 +73,9 @@ impl Examiner<'_> {
         };
         let stale = self.stale_reports(facts, &trees, timeline.as_mut())?;
         let mut stale_artifacts = BTreeMap::new();
-        for Artifact { name, sha256, built } in artifacts {
-            let cause =
-                timeline.as_mut().map_or(Ok(None), |timeline| timeline.of_file(*sha256, Span::new(*built, None)))?;
-            stale_artifacts.extend(cause.map(|cause| (name.clone(), cause)));
+        for artifact in artifacts {
+            let cause = timeline.as_mut().map_or(Ok(None), |timeline| artifact.staleness(timeline))?;
+            stale_artifacts.extend(cause.map(|cause| (artifact.name.clone(), cause)));
         }
         Ok(Provenance { stale, jobs: jobs.into_iter().collect(), unread_failures, stale_artifacts })
     }
@@ -110,7 +109,8 @@ impl Examiner<'_> {
         let Some(Head { repo, commit, checkout, bump }) = self.head else { return Ok(None) };
         let evidence = self.places.iter().filter_map(|place| self.tracked_path(&place.location)).collect();
         let reports = facts.files.iter().filter(|file| is_about_code(file) && file.job.is_none());
-        let times: Vec<_> = reports.map(|file| file.modified).chain(artifacts.iter().map(|each| each.built)).collect();
+        let times: Vec<_> =
+            reports.map(|file| file.modified).chain(artifacts.iter().filter_map(|each| each.built)).collect();
         Timeline::new(repo, commit, checkout, bump, evidence, &times).map(Some)
     }
 

@@ -7,7 +7,7 @@ mod runs;
 mod timeline;
 mod untracked;
 
-pub use artifact::Artifact;
+pub use artifact::{Artifact, first_stale};
 pub use examine::{Examiner, Head};
 pub use runs::{Code, RunNote};
 pub use timeline::Since;

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::envelope::unverified_payload;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::repo::{Id, Repo};
+use crate::repo::{CommitParts, Id, Repo};
 use crate::words::{inert, short};
 
 /// Where a clone keeps the ledger, and a remote too unless it has `BRANCH`.
@@ -34,6 +34,8 @@ pub fn branches(repo: &Repo) -> [String; 2] {
 pub struct Link {
     pub commit: Id,
     pub tree: Id,
+    /// As its message says. Most commands pass over these unread, so an entry that says otherwise is no entry.
+    pub is_about_deployment: bool,
 }
 
 /// Why the commits up to some tip are no list.
@@ -50,8 +52,8 @@ pub fn walk(repo: &Repo, tip: Option<Id>) -> Result<Result<Vec<Link>, Broken>> {
     let mut links = Vec::new();
     let mut next = tip;
     while let Some(commit) = next {
-        let (tree, parents) = repo.tree_and_parents(commit)?;
-        links.push(Link { commit, tree });
+        let CommitParts { tree, parents, message } = repo.commit_parts(commit)?;
+        links.push(Link::new(commit, tree, &message));
         next = match parents[..] {
             [] => None,
             [parent] if is_shallow && !repo.has_commit(parent) => return Ok(Err(Broken::CutOff(commit))),
@@ -68,6 +70,10 @@ pub fn walk(repo: &Repo, tip: Option<Id>) -> Result<Result<Vec<Link>, Broken>> {
 }
 
 impl Link {
+    fn new(commit: Id, tree: Id, message: &str) -> Self {
+        Self { commit, tree, is_about_deployment: message.starts_with("deploy") }
+    }
+
     /// `None` if there is no such file, or it is over the limit of 128 MiB.
     pub fn file(self, repo: &Repo, path: &str) -> Result<Option<Vec<u8>>> {
         match repo.entry(self.tree, path)? {
@@ -119,13 +125,13 @@ pub fn pack(repo: &Repo, title: &str, line: &[u8], records: &BTreeSet<Vec<u8>>, 
 
 /// Puts the entry on top of `tip`. It moves no ref.
 pub fn commit(repo: &Repo, tip: Option<Id>, packed: &Packed) -> Result<Link> {
-    Ok(Link { commit: repo.write_commit(&packed.title, packed.tree, tip.as_slice())?, tree: packed.tree })
+    Ok(Link::new(repo.write_commit(&packed.title, packed.tree, tip.as_slice())?, packed.tree, &packed.title))
 }
 
 /// Puts these entries on top of `tip`, and keeps each commit that is there already. Gives the new tip.
 pub fn rebase(repo: &Repo, mut tip: Option<Id>, links: &[Link]) -> Result<Option<Id>> {
     for link in links {
-        let (parents, title) = repo.commit_parts(link.commit)?;
+        let CommitParts { parents, message: title, .. } = repo.commit_parts(link.commit)?;
         if parents == tip.as_slice() {
             tip = Some(link.commit);
         } else {

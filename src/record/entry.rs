@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::events::{Ending, EnteredSignOff, NewAttachment, NewDeployment, NewFreeze, Place, Thaw};
 use super::note::Note;
 use super::public_key::Fingerprint;
 use super::signers::Signers;
@@ -17,7 +18,7 @@ use super::statement::{NamedCommit, ProjectText, Proposal, STATEMENT_TYPE, Signa
 use crate::criteria::Loaded;
 use crate::digest::Digest;
 use crate::repo::{Id, hex_id, hex_ids};
-use crate::words::{list, short};
+use crate::words::{count, list, moment, short};
 
 const PREDICATE_TYPE: &str = "urn:release-gate:entry:v1";
 
@@ -60,8 +61,8 @@ pub struct Body {
     pub records: Vec<Digest>,
 }
 
-/// What happened. Only a release and a withdrawal have a time, so two clones that enter any other
-/// event write the very same entry.
+/// What happened. A start, terms and a lift have no time, so two clones that enter one of
+/// those write the very same entry.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Event {
@@ -70,6 +71,14 @@ pub enum Event {
     Release(NewRelease),
     Withdraw(Withdrawal),
     Lift(Lift),
+    Freeze(NewFreeze),
+    Thaw(Thaw),
+    Attach(NewAttachment),
+    /// It names the id of an attachment.
+    AttachSignOff(EnteredSignOff<Digest>),
+    Deploy(NewDeployment),
+    DeployEnd(Ending),
+    DeploySignOff(EnteredSignOff<Place>),
 }
 
 /// Where trust starts, and what came before.
@@ -203,6 +212,13 @@ impl Event {
             Self::Release(release) => release.commit,
             Self::Withdraw(withdrawal) => withdrawal.commit,
             Self::Lift(lift) => lift.commit,
+            Self::Freeze(NewFreeze { root, .. }) | Self::Thaw(Thaw { root, .. }) => *root,
+            Self::Attach(attachment) => attachment.commit,
+            Self::AttachSignOff(EnteredSignOff { commit, .. }) | Self::DeploySignOff(EnteredSignOff { commit, .. }) => {
+                *commit
+            }
+            Self::Deploy(deployment) => deployment.to.commit,
+            Self::DeployEnd(ending) => ending.commit,
         }
     }
 
@@ -214,18 +230,28 @@ impl Event {
             Self::Release(_) => "release",
             Self::Withdraw(_) => "withdraw",
             Self::Lift(_) => "lift",
+            Self::Freeze(_) => "freeze",
+            Self::Thaw(_) => "thaw",
+            Self::Attach(_) => "attach",
+            Self::AttachSignOff(_) => "attach-sign-off",
+            Self::Deploy(_) => "deploy",
+            Self::DeployEnd(_) => "deploy-end",
+            Self::DeploySignOff(_) => "deploy-sign-off",
         }
     }
-}
 
-/// One line for people, which is also the message of its commit.
-impl Event {
+    /// No release depends on such an entry. Its line starts with "deploy", and no other's does.
+    pub fn is_about_deployment(&self) -> bool {
+        matches!(self, Self::Deploy(_) | Self::DeployEnd(_) | Self::DeploySignOff(_))
+    }
+
     /// Whether the records that it holds are all its authority, so that anyone may write it.
     pub fn rests_on_quorum(&self) -> bool {
         matches!(self, Self::Terms(_) | Self::Lift(_))
     }
 }
 
+/// One line for people, which is also the message of its commit.
 impl Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let commit = short(self.commit());
@@ -236,6 +262,29 @@ impl Display for Event {
             Self::Withdraw(withdrawal) if withdrawal.names.is_empty() => write!(f, "withdraw {commit}"),
             Self::Withdraw(withdrawal) => write!(f, "withdraw {}", list(&withdrawal.names)),
             Self::Lift(lift) => write!(f, "lift the withdrawal {}", lift.withdrawal.short()),
+            Self::Freeze(freeze) => {
+                write!(
+                    f,
+                    "freeze {} until {}",
+                    freeze.environment.as_deref().unwrap_or("everything"),
+                    moment(freeze.until)
+                )
+            }
+            Self::Thaw(thaw) => write!(f, "lift the freeze {}", thaw.freeze.short()),
+            Self::Attach(new) => write!(f, "attach {} to {}", count(new.artifacts.len(), "artifact"), new.release),
+            Self::AttachSignOff(sign_off) => write!(f, "{} the build {}", sign_off.role, sign_off.of.short()),
+            Self::Deploy(new) => {
+                write!(f, "deploy {} to {}", new.release.as_ref().unwrap_or(&commit), new.to.place.environment)
+            }
+            Self::DeployEnd(ending) => {
+                write!(
+                    f,
+                    "deployment {} {}",
+                    ending.deployment.short(),
+                    if ending.succeeded { "succeeded" } else { "failed" }
+                )
+            }
+            Self::DeploySignOff(new) => write!(f, "deployment of {commit} to {}: {}", new.of.environment, new.role),
         }
     }
 }

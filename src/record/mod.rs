@@ -4,6 +4,7 @@ pub mod chain;
 pub mod decode;
 pub mod entry;
 pub mod envelope;
+pub mod events;
 pub mod facts;
 mod format1;
 pub mod key;

@@ -29,15 +29,16 @@ pub enum Role {
     Override,
     // Its key may approve and override in the name of another signer, who has that role.
     Delegate,
+    Deploy,
 }
 
 impl Role {
     /// A key with any of these is a listed key.
-    pub const ALL: [Self; 4] = [Self::Decide, Self::Approve, Self::Override, Self::Delegate];
+    pub const ALL: [Self; 5] = [Self::Decide, Self::Approve, Self::Override, Self::Delegate, Self::Deploy];
     /// Those that may withdraw. Only `override` may lift.
     pub const WITHDRAWING: [Self; 2] = [Self::Approve, Self::Override];
     /// Those in which a key signs in its own name.
-    pub const DIRECT: [Self; 3] = [Self::Decide, Self::Approve, Self::Override];
+    pub const DIRECT: [Self; 4] = [Self::Decide, Self::Approve, Self::Override, Self::Deploy];
 }
 
 impl std::fmt::Display for Role {
@@ -47,6 +48,7 @@ impl std::fmt::Display for Role {
             Self::Approve => "approve",
             Self::Override => "override",
             Self::Delegate => "delegate",
+            Self::Deploy => "deploy",
         })
     }
 }
@@ -143,7 +145,7 @@ impl Signer {
         if let Some(text) = self.emails.iter().find(|text| !is_address(text)) {
             return Some(("emails", format!("`{text}` is not one address, such as pat@example.com")));
         }
-        let needs_key = [Role::Decide, Role::Delegate].into_iter().find(|role| self.roles.contains(role));
+        let needs_key = [Role::Decide, Role::Delegate, Role::Deploy].into_iter().find(|role| self.roles.contains(role));
         needs_key.filter(|_| self.key.is_none()).map(|role| ("roles", format!("the role `{role}` needs a key")))
     }
 

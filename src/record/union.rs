@@ -41,7 +41,7 @@ fn before_foreign_edits(repo: &Repo, tips: &[Id]) -> Result<BTreeSet<Id>> {
     let mut pending = tips.to_vec();
     while let Some(commit) = pending.pop() {
         if seen.insert(commit) {
-            let (parents, message) = repo.commit_parts(commit)?;
+            let crate::repo::CommitParts { parents, message, .. } = repo.commit_parts(commit)?;
             if !message.starts_with(OWN_MESSAGE) {
                 found.extend(&parents);
             }

@@ -27,7 +27,8 @@ impl Claim {
     pub fn read(repo: &Repo, link: Link) -> Result<Option<Self>> {
         let Some(line) = link.file(repo, ENTRY)? else { return Ok(None) };
         let Some(payload) = unverified_payload(line.trim_ascii()) else { return Ok(None) };
-        Ok(Body::decode(&payload).map(|body| Self { id: Digest::of(payload), body: Arc::new(body), line }))
+        let body = Body::decode(&payload).filter(|body| body.event.is_about_deployment() == link.is_about_deployment);
+        Ok(body.map(|body| Self { id: Digest::of(payload), body: Arc::new(body), line }))
     }
 
     /// Whether the keys that count may be others after it.
@@ -67,7 +68,7 @@ impl Claim {
         match &self.body.event {
             Event::Start(start) => Some(start.signers),
             Event::Terms(terms) => terms.proposal.signers,
-            Event::Release(_) | Event::Withdraw(_) | Event::Lift(_) => None,
+            _ => None,
         }
     }
 
@@ -78,8 +79,10 @@ impl Claim {
                 start.projects.iter().filter_map(|project| project.criteria).chain(of_old).collect()
             }
             Event::Terms(terms) => terms.proposal.projects.iter().filter_map(|project| project.criteria).collect(),
-            Event::Release(_) => records.decisions.iter().map(|decision| decision.body.criteria.sha256).collect(),
-            Event::Withdraw(_) | Event::Lift(_) => Vec::new(),
+            Event::Release(_) | Event::Deploy(_) => {
+                records.decisions.iter().map(|decision| decision.body.criteria.sha256).collect()
+            }
+            _ => Vec::new(),
         }
     }
 }

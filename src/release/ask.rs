@@ -9,8 +9,8 @@ use super::ready;
 use super::verify::{add_withdrawals, verify};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// `status`, `tag`, the hooks, `sync`, `verify` and `log` all ask here. An error means that the
 /// source could not be read.

@@ -15,12 +15,13 @@ use super::proposal::Proposed;
 use super::tags::Tag;
 use crate::digest::Digest;
 use crate::gates::{GateId, Verdict};
-use crate::ledger::{ProjectName, Withdrawn};
+use crate::ledger::{Attachment, Withdrawn};
 use crate::record::entry::Entry;
 use crate::record::envelope::Rejection;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// What is asked about.
 #[derive(Debug, Clone)]
@@ -78,6 +79,8 @@ pub struct Assessment {
     pub later_checks: Vec<Arc<Decision>>,
     /// The builds that are bound to it.
     pub artifacts: Vec<Subject>,
+    /// Those that were built after its entry. They are among `artifacts` once they have their sign-offs.
+    pub attachments: Vec<Attachment>,
     /// How many lines of its note decide nothing.
     pub ignored: BTreeMap<Rejection, u64>,
     pub was_replayed: bool,
@@ -132,6 +135,7 @@ impl Assessment {
             earlier_no_gos: Vec::new(),
             later_checks: Vec::new(),
             artifacts: Vec::new(),
+            attachments: Vec::new(),
             ignored: BTreeMap::new(),
             was_replayed: false,
             remarks: Vec::new(),

@@ -10,13 +10,13 @@ use crate::bump::Listed;
 use crate::criteria::is_own_file;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::record::envelope::Rejection;
 use crate::record::note::{Note, Signed};
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::DecisionRecord;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// A longer run of commits that only touch a bump's files must be checked again.
 const MOST_BUMPS_IN_A_ROW: usize = 20;

@@ -7,10 +7,10 @@ use super::obstacle::Obstacle;
 use super::tags::Tag;
 use crate::error::Result;
 use crate::gates::{RELEASES_VERIFIED, Verdict};
-use crate::ledger::ProjectName;
 use crate::record::entry::Acknowledged;
 use crate::record::statement::{NamedCommit, SeenAs};
 use crate::repo::Id;
+use crate::terms::ProjectName;
 use crate::versions::{TagPattern, Versioned, may_float_over};
 
 /// What a tag of some project is.

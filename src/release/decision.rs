@@ -155,6 +155,12 @@ impl Decision {
         Outcome::AsDecided(verdict)
     }
 
+    /// The ids of the records that an entry must hold for it: itself, its sign-offs, and the decisions that they name.
+    pub(super) fn rests_on(&self) -> Vec<Digest> {
+        let of_sign_offs = self.sign_offs.iter().flat_map(|each| [Some(each.record.id), each.record.body.decision]);
+        of_sign_offs.flatten().chain([self.id]).collect()
+    }
+
     /// Whether its key counts. It may still be false, or lack sign-offs.
     pub fn is_trusted(&self) -> bool {
         self.key_trust == KeyTrust::Trusted

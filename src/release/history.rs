@@ -11,11 +11,12 @@ use super::obstacle::Obstacle;
 use super::source::Source;
 use super::tags::{Tag, Tags};
 use crate::digest::Digest;
-use crate::ledger::{self, Fault, ProjectName, State, Terms};
+use crate::ledger::{self, Fault, State};
 use crate::record::entry::{Entry, Event, OldHistory, Start};
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::{Role, Signers};
 use crate::repo::{Ancestry, Id};
+use crate::terms::{ProjectName, Terms};
 use crate::versions::TagPattern;
 
 /// Everything that the two questions may look at.

@@ -5,8 +5,8 @@ use super::obstacle::Obstacle;
 use super::source::Source;
 use crate::bump::{Bumped, Cause, FileKind, Listed, NoBump};
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 use crate::versions::{Numbered, Version};
 
 /// What lies between a commit and the decision that it inherits.

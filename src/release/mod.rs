@@ -36,12 +36,18 @@ mod earlier;
 mod position;
 mod sign_off;
 
+// What follows a release.
+mod builds;
+mod deployment;
+
 pub use ask::{assess, judge_pending, status};
 pub use assessment::{Assessment, Entered, Remark, Target, misdated};
 pub use authors::{Bar, bars, commits_since};
+pub use builds::role_for;
 pub use checks::{Checks, bump_lineage};
 pub use class::{Class, Classed};
 pub use decision::{Counting, Decision, KeyTrust, Lack, OldLink, Outcome, flaw, worst};
+pub use deployment::Job;
 pub use draft::Findings;
 pub use due::enter_due;
 pub use earlier::{Part, run_of};
@@ -60,4 +66,4 @@ pub use source::Source;
 pub use tags::{Tag, Tags};
 pub use withdrawal::trees_of;
 
-pub use crate::ledger::ProjectName;
+pub use crate::terms::ProjectName;

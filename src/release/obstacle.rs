@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use super::authors::{Bar, Bars};
 use crate::bump::{NoBump, StatedVersion};
 use crate::digest::Digest;
+use crate::environments::Lack;
 use crate::gates::{GateId, Verdict};
 use crate::ledger::{Fault, Withdrawn};
 use crate::record::envelope::Rejection;
+use crate::record::events::{NewFreeze, Place};
 use crate::record::facts::FactsFault;
 use crate::record::public_key::Fingerprint;
 use crate::record::quorum::{self, Vote};
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::{Role, Signers};
+use crate::record::statement::Subject;
 use crate::repo::Id;
 
 /// Why a commit may not be released, or why something else that was asked for is refused.
@@ -148,10 +151,30 @@ pub enum Obstacle {
         path: String,
         sha256: Digest,
     },
+    /// `bound` are the builds that the release does have.
     UnknownArtifact {
-        path: String,
-        sha256: Digest,
+        given: Subject,
+        is_image: bool,
+        bound: Vec<Subject>,
     },
+    BuildNotSignedOff {
+        name: String,
+        ask: Approvers,
+    },
+
+    // Of deployments.
+    Frozen(NewFreeze),
+    NoEnvironment {
+        typed: String,
+        known: BTreeSet<String>,
+    },
+    Undeployable {
+        environment: String,
+        lacks: Vec<Lack>,
+        ask: Approvers,
+    },
+    NotOnDefaultBranch,
+    NotPublished,
 
     // Of signing.
     /// Those who can add a key.
@@ -273,6 +296,14 @@ pub enum Difference {
 }
 
 impl Obstacle {
+    /// For a name that is none of these places'.
+    pub fn no_environment(typed: &str, known: impl IntoIterator<Item = Place>) -> Self {
+        Self::NoEnvironment {
+            typed: typed.to_owned(),
+            known: known.into_iter().map(|place| place.environment).collect(),
+        }
+    }
+
     /// Scripts rely on these. A code is never changed, or given another meaning.
     pub fn code(&self) -> &'static str {
         match self {
@@ -285,6 +316,7 @@ impl Obstacle {
             Self::NotAdmitted(Fault::NoProject | Fault::TooFewApprovers { .. } | Fault::PatternsOverlap { .. }) => {
                 "unworkable-terms"
             }
+            Self::Frozen(_) | Self::NotAdmitted(Fault::Frozen(_)) => "frozen",
             Self::NotAdmitted(_) => "not-admitted",
             Self::NoSigners => "no-signers",
             Self::InvalidSigners => "invalid-signers",
@@ -306,7 +338,18 @@ impl Obstacle {
             Self::ReplayDiffers { .. } => "replay-differs",
             Self::NoGo { .. } => "no-go",
             Self::LaterNoGo { .. } => "later-no-go",
-            Self::LacksApproval { .. } => "lacks-approval",
+            Self::LacksApproval { .. } | Self::BuildNotSignedOff { .. } => "lacks-approval",
+            Self::NoEnvironment { .. } => "no-environment",
+            Self::Undeployable { lacks, .. } => match lacks.first() {
+                Some(Lack::Frozen(_)) => "frozen",
+                Some(Lack::Step { .. }) => "missing-step",
+                Some(Lack::Approvals(_)) => "lacks-approval",
+                Some(Lack::NotARelease) => "not-a-release",
+                Some(Lack::Withdrawn) => "withdrawn",
+                Some(Lack::NoSuchEnvironment | Lack::NotReleasable) | None => "not-admitted",
+            },
+            Self::NotOnDefaultBranch => "not-on-default-branch",
+            Self::NotPublished => "records-not-sent",
             Self::SignersNotApproved { .. } => "signers-not-approved",
             Self::InDoubt { doubt: Doubt::OlderRules(_), .. } => "older-rules",
             Self::InDoubt { doubt: Doubt::AcceptanceExpired, .. } => "acceptance-expired",
@@ -337,7 +380,12 @@ impl Obstacle {
 
     /// The records are sound, and an approval is what they lack.
     pub fn awaits_approval(&self) -> bool {
-        matches!(self, Self::LacksApproval { .. } | Self::SignersNotApproved { .. } | Self::InDoubt { .. })
+        match self {
+            Self::LacksApproval { .. } | Self::SignersNotApproved { .. } | Self::InDoubt { .. } => true,
+            Self::BuildNotSignedOff { .. } => true,
+            Self::Undeployable { lacks, .. } => matches!(lacks[..], [Lack::Approvals(_)]),
+            _ => false,
+        }
     }
 
     /// It says no more than the report of a check does.

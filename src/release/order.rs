@@ -9,9 +9,10 @@ use super::class::Class;
 use super::history::History;
 use super::obstacle::Obstacle;
 use crate::error::Result;
-use crate::ledger::{Line, ProjectName, Release};
+use crate::ledger::{Line, Release};
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 use crate::versions::{Numbered, TagPattern, natural_order};
 
 /// Which version a commit is to get.

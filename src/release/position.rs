@@ -8,11 +8,11 @@ use super::history::{Failing, History};
 use super::obstacle::{Approvers, Obstacle};
 use super::order::{Next, Slot};
 use crate::error::Result;
-use crate::ledger::ProjectName;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 use crate::versions::{TagPattern, natural_order};
 
 /// What a new decision on a commit would build on.

@@ -13,11 +13,11 @@ use super::settings::Settings;
 use crate::criteria::{self, Criteria, Loaded};
 use crate::error::Result;
 use crate::gates::{Asked, differences, governing_edits, is_looser, looser_edits};
-use crate::ledger::{Project, ProjectName, Terms};
 use crate::record::entry::Text;
 use crate::record::signers::{self, Signers};
 use crate::record::statement::{FORMAT, ProjectText, Proposal};
 use crate::repo::Id;
+use crate::terms::{Project, ProjectName, Terms};
 
 /// The parts of the terms that a commit would replace, and that take approvals.
 #[derive(Clone, Default)]

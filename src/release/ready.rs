@@ -20,10 +20,11 @@ use super::verify::{add_barred, add_replay, add_withdrawals, artifacts, bar_auth
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::Verdict;
-use crate::ledger::{self, ProjectName};
+use crate::ledger;
 use crate::record::entry::{Entry, Event, NewRelease, Text};
 use crate::record::signers::Role;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// Two honest machines may disagree by this much.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(1);
@@ -185,6 +186,9 @@ impl Case<'_> {
                 .extend(doubt.map(|doubt| Obstacle::InDoubt { doubt, ask: decision.approvers(Role::Approve) }));
         }
 
+        let freeze = history.state.freezes_on(None, history.now).next();
+        found.obstacles.extend(freeze.map(|freeze| Obstacle::Frozen(freeze.body.clone())));
+
         let mut twins: Vec<_> = others.iter().map(|other| Decision::clone(other)).collect();
         twins.iter_mut().for_each(|twin| twin.bar(decision.bars.clone()));
         twins.retain(|twin| twin.id != decision.id && !twin.body.artifacts.is_empty() && is_twin(decision, twin));
@@ -258,14 +262,7 @@ impl Case<'_> {
         let (history, target) = (self.history, &found.target);
         // A pre-release is never entered.
         let Some(name) = target.name().filter(|name| history.is_release_name(name)) else { return Ok(()) };
-        let mut rests_on = Vec::new();
-        for each in twins.iter().chain([decision]) {
-            rests_on.push(each.id);
-            for sign_off in &each.sign_offs {
-                rests_on.push(sign_off.record.id);
-                rests_on.extend(sign_off.record.body.decision);
-            }
-        }
+        let rests_on: Vec<_> = twins.iter().chain([decision]).flat_map(Decision::rests_on).collect();
         let release = NewRelease {
             name: name.to_owned(),
             commit: target.commit,

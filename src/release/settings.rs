@@ -8,8 +8,8 @@ use crate::criteria::{self, DEFAULT_TAGS, FOLDER, Loaded, Source};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::catalog;
-use crate::ledger::ProjectName;
 use crate::record::signers::{self, Signers};
+use crate::terms::ProjectName;
 use crate::versions::TagPattern;
 
 static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(DEFAULT_TAGS, None));

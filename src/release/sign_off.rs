@@ -29,7 +29,7 @@ pub struct Signable {
     /// It is empty for an override, which never changes the terms.
     pub proposed: Proposed,
     pub ask: Approvers,
-    bars: Bars,
+    pub(super) bars: Bars,
 }
 
 /// Someone who wants to sign, and why.
@@ -45,7 +45,7 @@ pub struct Signing<'a> {
 pub fn signable(history: &History, assessment: &Assessment, role: Role) -> Result<Result<Signable, Obstacle>> {
     let proposed = if role == Role::Approve { assessment.proposed.clone() } else { Proposed::default() };
     if !proposed.is_empty()
-        && let Err(fault) = proposed.applied_to(history.terms()).require_working()
+        && let Err(fault) = crate::ledger::require_working(&proposed.applied_to(history.terms()))
     {
         return Ok(Err(Obstacle::NotAdmitted(fault)));
     }

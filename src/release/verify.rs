@@ -75,7 +75,7 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
     }
     add_remarks(history, release, &decision, found);
     found.decision = Some(Arc::new(decision));
-    Ok(())
+    history.add_attachments(release, found)
 }
 
 /// A decision that the entry holds, judged by the terms of that moment.

@@ -5,10 +5,11 @@ use super::history::History;
 use super::obstacle::Obstacle;
 use super::source::Source;
 use crate::error::Result;
-use crate::ledger::{self, ProjectName, Release, Withdrawn};
+use crate::ledger::{self, Release, Withdrawn};
 use crate::record::note::Note;
 use crate::record::signers::Role;
 use crate::repo::Id;
+use crate::terms::ProjectName;
 
 /// The trees of those commits that this clone has, as git shows them.
 pub fn trees_of(source: &dyn Source, commits: &[Id]) -> Result<Vec<Id>> {

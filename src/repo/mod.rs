@@ -25,7 +25,7 @@ pub use diff::parse_changed_list;
 pub use handle::Repo;
 pub use id::{Id, hex_id, hex_ids, parse_id};
 pub use lender::Lender;
-pub use objects::{ObjectKind, TreeFile};
+pub use objects::{CommitParts, ObjectKind, TreeFile};
 pub use past::{Difference, Move, MoveKind};
 pub use program::Program;
 pub use refs::Tag;

@@ -55,6 +55,13 @@ pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
     }
 }
 
+/// What a commit holds, but for its people and times.
+pub struct CommitParts {
+    pub tree: Id,
+    pub parents: Vec<Id>,
+    pub message: String,
+}
+
 impl Repo {
     /// The bytes of any object; for a commit, as `git cat-file commit` prints them.
     pub fn object(&self, id: Id) -> Result<Vec<u8>> {
@@ -120,9 +127,11 @@ impl Repo {
     }
 
     /// The parents and the message.
-    pub fn commit_parts(&self, commit: Id) -> Result<(Vec<Id>, String)> {
+    pub fn commit_parts(&self, commit: Id) -> Result<CommitParts> {
         let found = self.git.find_commit(commit).map_err(missing(commit))?;
-        Ok((found.parent_ids().map(|id| id.detach()).collect(), found.message_raw_sloppy().to_string()))
+        let (tree, parents) =
+            (found.tree_id().map_err(missing(commit))?.detach(), found.parent_ids().map(|id| id.detach()));
+        Ok(CommitParts { tree, parents: parents.collect(), message: found.message_raw_sloppy().to_string() })
     }
 
     /// The id at `path` in a tree, and whether it is a tree itself.

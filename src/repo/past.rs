@@ -121,7 +121,7 @@ impl Repo {
         let content = self.entry(self.tree_of(commit)?, path)?;
         loop {
             let time = self.commit_time(commit)?;
-            let parent = self.commit_parts(commit)?.0.first().copied().filter(|&parent| self.has_commit(parent));
+            let parent = self.commit_parts(commit)?.parents.first().copied().filter(|&parent| self.has_commit(parent));
             match parent {
                 Some(parent) if time >= far_enough && self.entry(self.tree_of(parent)?, path)? == content => {
                     commit = parent;

@@ -11,7 +11,7 @@ use super::{audit_json, matrix, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::period::Period;
 use crate::gates::{Concerns, Figures, Status, Verdict};
-use crate::ledger::Withdrawn;
+use crate::ledger::{Attachment, Withdrawn};
 use crate::release::{Decision, Remark};
 use crate::words::{count, first_of, list, moment, some_of};
 
@@ -106,6 +106,11 @@ fn add_record(page: &mut Page, audit: &Audit, decision: &Decision) {
     fields.extend(release::replayed_from(audit).map(|source| ("Replay", format!("{result} from {source}"))));
     page.section("The decision", [Block::Fields(fields)]);
     page.section("Version bump", assessment.inherited.iter().map(|bump| Block::List(release::bump_lines(bump))));
+    let later_build = |attachment: &Attachment| {
+        let names: Vec<_> = attachment.body.artifacts.iter().map(|artifact| &artifact.name).collect();
+        format!("{}: {}", some_of(&names), release::attachment_in_words(attachment))
+    };
+    page.section("Built after the tag", [Block::List(assessment.attachments.iter().map(later_build).collect())]);
     let no_gos = assessment.earlier_no_gos.iter().map(release::other_check_line);
     page.section("Earlier no-gos on this commit", [Block::List(no_gos.collect())]);
     let later = assessment.later_checks.iter().map(release::other_check_line);

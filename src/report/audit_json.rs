@@ -6,9 +6,10 @@ use super::obstacles::wording;
 use super::{release, remarks};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
-use crate::ledger::Withdrawn;
+use crate::ledger::{Attachment, Withdrawn};
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
+use crate::record::statement::Subject;
 use crate::release::{Decision, Inherited};
 
 /// An entry of `signOffs`, which `log` prints too.
@@ -29,6 +30,22 @@ pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) ->
 /// An entry of `withdrawals`.
 pub fn withdrawal(Withdrawn { id, body, .. }: &Withdrawn) -> Value {
     json!({ "record": id, "signer": body.signer, "time": body.time, "reason": body.reason })
+}
+
+/// An entry of `artifacts`.
+pub fn artifact(file: &Subject) -> Value {
+    json!({ "name": file.name, "sha256": file.digest.sha256 })
+}
+
+fn attachment(attachment: &Attachment) -> Value {
+    json!({
+        "entry": attachment.id,
+        "signer": attachment.signer,
+        "time": attachment.body.time,
+        "bound": attachment.is_bound(),
+        "artifacts": attachment.body.artifacts.iter().map(artifact).collect::<Value>(),
+        "signOffs": attachment.sign_offs.iter().map(sign_off).collect::<Value>(),
+    })
 }
 
 fn bump(Inherited { from, files }: &Inherited) -> Value {
@@ -55,7 +72,7 @@ pub fn audit(audit: &Audit) -> Value {
     let decision = assessment.decision.as_deref();
     let anchor = decision.and_then(|decision| decision.old.as_ref()).map(|old| old.anchor).or(assessment.root);
     let record = decision.map(|decision| &*decision.body);
-    let artifacts = assessment.artifacts.iter().map(|file| json!({ "name": file.name, "sha256": file.digest.sha256 }));
+    let artifacts = assessment.artifacts.iter().map(artifact);
     let (mut problems, mut obstacles) = (Vec::new(), Vec::new());
     for obstacle in &assessment.obstacles {
         let words = wording(obstacle, Some(&assessment.target));
@@ -83,6 +100,7 @@ pub fn audit(audit: &Audit) -> Value {
         "criteria": record.map(|record| &record.criteria),
         "evidence": record.map_or(&[][..], |record| &record.evidence),
         "artifacts": artifacts.collect::<Value>(),
+        "attachments": assessment.attachments.iter().map(attachment).collect::<Value>(),
         "summary": record.map(|record| &record.summary),
         "gates": record.map_or(&[][..], |record| &record.gates),
         "signOffs": decision.iter().flat_map(|decision| &decision.sign_offs).map(sign_off).collect::<Value>(),

@@ -3,8 +3,6 @@
 use super::obstacles::wording;
 use super::release;
 use crate::actions::audit::Audit;
-use crate::record::sign_offs::SignedOff;
-use crate::record::signers::Role;
 use crate::words::inert;
 
 /// Between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
@@ -58,10 +56,6 @@ fn release_row(audit: &Audit) -> [String; 11] {
     let assessment = &audit.assessment;
     let decision = assessment.decision.as_deref();
     let sign_offs = decision.map_or(&[][..], |decision| &decision.sign_offs);
-    let in_words = |sign_off: &SignedOff| {
-        let verb = if sign_off.role == Role::Approve { "approved" } else { "overridden" };
-        format!("{verb} by {}", sign_off.names())
-    };
     [
         audit.time().map(|time| time.strftime("%Y-%m-%d").to_string()).unwrap_or_default(),
         audit.tag().unwrap_or_default().to_owned(),
@@ -71,7 +65,7 @@ fn release_row(audit: &Audit) -> [String; 11] {
         release::outcome(assessment).unwrap_or_default(),
         joined(&audit.authors),
         decision.map(|decision| decision.signer.clone()).unwrap_or_default(),
-        joined(sign_offs.iter().map(in_words)),
+        joined(sign_offs.iter().map(release::signed_by)),
         joined(sign_offs.iter().map(|sign_off| &sign_off.record.body.reason)),
         joined(assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)),
     ]

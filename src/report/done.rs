@@ -1,7 +1,8 @@
 //! What a command that changes something says that it did, a line each.
 
-use super::entries;
 use super::obstacles::{ask, wording};
+use super::{deployments, entries};
+use crate::actions::attach::Attached;
 use crate::actions::sign_off::SignedOff;
 use crate::actions::sync::{Dropped, Lapsed, Synced};
 use crate::actions::tag::{Entering, Published, Tagged};
@@ -43,7 +44,7 @@ fn made_tag(name: &str, Tagged { commit, decision, entry }: &Tagged) -> Vec<Stri
 }
 
 /// The new records, what they have brought into force, and whether the commit is now releasable.
-pub fn signed_off(SignedOff { records, written, terms_lack, assessment }: &SignedOff) -> Vec<String> {
+pub fn signed_off(SignedOff { records, written, terms_lack, assessment, still_lacks }: &SignedOff) -> Vec<String> {
     const SHARE: &str = "Share the record with `release-gate sync`.";
     let next_step = match (assessment, terms_lack) {
         (Some(found), _) if !found.is_releasable() => {
@@ -57,23 +58,46 @@ pub fn signed_off(SignedOff { records, written, terms_lack, assessment }: &Signe
         (Some(found), None) if found.target.tag.is_none() => {
             "Tag it with `release-gate tag NAME`, or share the record with `release-gate sync`.".into()
         }
-        (_, None) => SHARE.into(),
+        (_, None) => match still_lacks {
+            Some((target, obstacle)) => format!("{SHARE} It is not enough yet: {}", wording(obstacle, Some(target))),
+            None => SHARE.into(),
+        },
     };
     let signed = format!("Signed, and recorded as {}. {next_step}", list(records.iter().map(|id| id.short())));
     [vec![String::new()], entries::written(written), vec![signed]].concat()
 }
 
-/// What was taken back, and a reminder to sync.
-pub fn withdrew(Withdrew { record, commit, signer, tags, is_name_only }: &Withdrew) -> Vec<String> {
+pub(super) const UNSENT: &str = "Nobody else knows yet: run `release-gate sync`.";
+
+/// What was bound, and what it still lacks.
+pub fn attached(Attached { target, attachment, awaits }: &Attached) -> Vec<String> {
+    let mut lines = match attachment {
+        Some(new) => {
+            let (artifacts, id) = (count(new.body.artifacts.len(), "artifact"), new.id.short());
+            vec![format!("Attached {artifacts} to {}. Recorded as {id}.", new.body.release), UNSENT.into()]
+        }
+        None => vec!["All of that is attached already.".into()],
+    };
+    lines.extend(awaits.iter().map(|obstacle| wording(obstacle, Some(target)).to_string()));
+    lines
+}
+
+/// What was taken back, where it still runs, and a reminder to sync.
+pub fn withdrew(Withdrew { record, commit, signer, tags, is_name_only, running_in }: &Withdrew) -> Vec<String> {
     let what = match tags.as_slice() {
         [] => format!("commit {}, which can no longer be released", short(commit)),
         tags if *is_name_only => format!("the name {}; commit {} can take another", list(tags), short(commit)),
         tags => format!("{}, on commit {}", list(tags), short(commit)),
     };
-    vec![
-        format!("Withdrew {what}. Recorded as {}, signed by {signer}.", record.short()),
-        "Nobody else knows yet: run `release-gate sync`.".into(),
-    ]
+    let mut lines =
+        vec![format!("Withdrew {what}. Recorded as {}, signed by {signer}.", record.short()), UNSENT.into()];
+    if !running_in.is_empty() {
+        let places = list(running_in.iter().map(deployments::place_name));
+        lines.push(format!(
+            "It is still running in {places}, as far as this clone knows. Deploy another release there."
+        ));
+    }
+    lines
 }
 
 /// What was fetched, pushed and held back. Any password in the remote's address is left out.

@@ -1,10 +1,12 @@
 //! Why the ledger does not admit an entry, in words.
 
+use super::deployments::{freeze_in_words, lack_in_words};
 use super::obstacles::{Wording, said};
 use crate::criteria;
-use crate::ledger::{Fault, ProjectName};
+use crate::ledger::Fault;
 use crate::record::signers;
-use crate::words::count;
+use crate::terms::ProjectName;
+use crate::words::{count, list};
 
 const AGAIN: &str = "Sign it again with a current key. For a release, run `release-gate check` on its commit.";
 
@@ -34,16 +36,24 @@ pub(super) fn wording(fault: &Fault) -> Wording {
             "the terms have changed since its approvals were signed",
             "Merge that change, and have the result approved again.",
         ),
-        Fault::NoSuchWithdrawal => said("its entry lifts a withdrawal that is not in force", "Nothing needs doing."),
+        Fault::NothingToAnswer => {
+            said("its entry answers something that is not in force, or not in the ledger", "Nothing needs doing.")
+        }
+        Fault::Frozen(freeze) => {
+            said(freeze_in_words(freeze), "Wait, or have an approver run `release-gate freeze --lift`.")
+        }
+        Fault::Undeployable(lacks) => {
+            said(list(lacks.iter().map(lack_in_words)), "`release-gate deploy --dry-run` says more.")
+        }
         Fault::NoProject => said(format!("{}: there are no valid criteria", criteria::PATH), "Restore that file."),
         Fault::TooFewApprovers { project, required, able } => said(
             format!(
-                "{}: `approvals` asks for {}, and the signers in {} can give only {able}",
+                "{}: an `approvals` asks for {}, and the signers in {} can give only {able}",
                 path_of(project),
                 count(*required, "approval"),
                 signers::PATH
             ),
-            "Add a signer with the role `approve`, or lower `approvals.required`. Otherwise nobody could ever change them again.",
+            "Add a signer with the role `approve`, or ask for fewer. Otherwise nobody could ever give them.",
         ),
         Fault::PatternsOverlap { one, other } => said(
             format!("{} and {}: one tag could match the `release.tags` of both", path_of(one), path_of(other)),

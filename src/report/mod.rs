@@ -7,6 +7,7 @@ mod audit_json;
 pub mod audit_page;
 pub mod csv;
 pub mod decision;
+pub mod deployments;
 pub mod done;
 mod entries;
 mod faults;

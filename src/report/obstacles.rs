@@ -2,15 +2,16 @@
 
 use std::fmt::{self, Display};
 
-use super::faults;
+use super::{deployments, faults};
 use crate::bump::StatedVersion;
 use crate::digest::Digest;
-use crate::ledger::Withdrawn;
+use crate::ledger::{Fault, Withdrawn};
 use crate::record::chain::{BRANCH, LEDGER};
 use crate::record::envelope::Rejection;
 use crate::record::facts::FactsFault;
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers::{self, Role};
+use crate::record::statement::Subject;
 use crate::release::{Approvers, Bar, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Target, Topic};
 use crate::words::{count, list, moment, short, some_of};
 
@@ -280,9 +281,28 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         Obstacle::EvidenceChanged { path, sha256 } => {
             said(format!("the evidence file {path} was changed"), format!("Find the file whose SHA-256 is {sha256}."))
         }
-        Obstacle::UnknownArtifact { path, sha256 } => said(
-            format!("no decision that counts names {path} (SHA-256 {sha256})"),
-            format!("Do not deploy it. {FETCH} A build is bound with `check --artifact`."),
+        Obstacle::UnknownArtifact { given, is_image, bound } => unknown_artifact(given, *is_image, bound),
+        Obstacle::BuildNotSignedOff { name, ask: who } => said(
+            format!("{name} was attached later, and lacks the sign-offs that its release took"),
+            ask_to_sign(who, &this),
+        ),
+        Obstacle::Frozen(freeze) => faults::wording(&Fault::Frozen(freeze.clone())),
+        Obstacle::NoEnvironment { typed, known } => said(
+            format!(
+                "the terms have no environment {typed}{}",
+                if known.is_empty() { String::new() } else { format!(", only {}", list(known)) }
+            ),
+            "Correct the name. A new one goes under `environments` in the criteria, and counts once that is approved.",
+        ),
+        Obstacle::Undeployable { environment, lacks, ask: who } => {
+            deployments::refusal(&(this + &project_flag(target)), environment, lacks, who)
+        }
+        Obstacle::NotOnDefaultBranch => {
+            said("it is not on the remote's default branch", "Merge and push it first, or release it with a tag.")
+        }
+        Obstacle::NotPublished => said(
+            "it rests on entries that the remote does not have yet",
+            "Push the branch and the tag, run `release-gate sync`, and deploy again.",
         ),
         Obstacle::NoKey { approvers } => said("there is no key to sign with", get_a_key(approvers)),
         Obstacle::LacksRole { key, roles, names, approvers } => {
@@ -315,6 +335,25 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         }
         Obstacle::NotApprovable { ask: who } => said("its decision is a no-go, which no approval changes", ask(who)),
     }
+}
+
+fn unknown_artifact(given: &Subject, is_image: bool, bound: &[Subject]) -> Wording {
+    const PLATFORMS: &str = " An image for several platforms has one digest for its index, and another for each platform. \
+        `crane digest NAME:TAG` gives the index's, and `crane digest --platform linux/amd64 NAME:TAG` a platform's. \
+        Give the one that was bound, and copy images in a way that keeps it, such as `crane copy`.";
+    let names: Vec<_> = bound.iter().map(deployments::artifact_name).collect();
+    let own = if names.is_empty() { String::new() } else { format!("; the release has {}", some_of(&names)) };
+    let hint = if is_image { PLATFORMS } else { "" };
+    said(
+        format!("no decision that counts names {} (SHA-256 {}){own}", given.name, given.digest.sha256),
+        format!(
+            "Do not deploy it. {FETCH} A build is bound with `check --artifact`, or after the tag with `attach`.{hint}"
+        ),
+    )
+}
+
+fn project_flag(target: Option<&Target>) -> String {
+    target.and_then(|target| target.project.as_ref()).map(|name| format!(" --project {name}")).unwrap_or_default()
 }
 
 fn pin_second_start(start: &Digest) -> String {
@@ -363,7 +402,7 @@ fn send_key_to(approvers: &[String]) -> String {
     format!("send the .pub file to {whom}, who can add it with `release-gate signers add`.")
 }
 
-fn name_of(target: &Target) -> String {
+pub(super) fn name_of(target: &Target) -> String {
     target.tag.as_ref().map_or_else(|| short(target.commit), |tag| tag.name.clone())
 }
 
@@ -383,30 +422,36 @@ fn fetch_or_withdraw(name: &str) -> String {
 }
 
 /// Names those who have the role and have not yet signed.
-pub fn ask(Approvers { role, names, by_delegate, authors }: &Approvers, target: Option<&Target>) -> String {
+pub fn ask(who: &Approvers, target: Option<&Target>) -> String {
     let commit = target.map_or("HEAD".into(), |target| short(target.commit));
-    let project = target.and_then(|target| target.project.as_ref()).map(|name| format!(" --project {name}"));
-    let project = project.unwrap_or_default();
+    let step = ask_to_sign(who, &(commit + &project_flag(target)));
+    match step.strip_prefix("Ask ").filter(|_| who.role == Role::Override) {
+        Some(whom) => format!("Fix it and check again, or ask {whom}"),
+        None => step,
+    }
+}
+
+/// `what` are the command's arguments.
+pub(super) fn ask_to_sign(Approvers { role, names, by_delegate, authors }: &Approvers, what: &str) -> String {
     let mut ways = Vec::new();
     if !names.is_empty() {
-        ways.push(format!("{} to run `release-gate {role} {commit}{project} --reason \"...\"`", names.join(" or ")));
+        ways.push(format!("{} to run `release-gate {role} {what} --reason \"...\"`", names.join(" or ")));
     }
     if !by_delegate.is_empty() {
-        let command = format!("`release-gate {role} {commit}{project} --for NAME --reason \"...\"`");
+        let command = format!("`release-gate {role} {what} --for NAME --reason \"...\"`");
         ways.push(format!("{} to have a delegate run {command}", by_delegate.join(" or ")));
     }
-    match (role, ways.join(", or ")) {
-        (_, ways) if ways.is_empty() && !authors.is_empty() => format!(
+    match ways.join(", or ") {
+        ways if ways.is_empty() && !authors.is_empty() => format!(
             "`approvals.notAuthors` rules out {}, and no further signer has the role `{role}`. Fix what is open and \
              check again. Or add a signer with `release-gate signers add`, in a commit that its approvers did not write.",
             list(authors)
         ),
-        (_, ways) if ways.is_empty() => format!(
+        ways if ways.is_empty() => format!(
             "No further signer has the role `{role}` and a key. Fix what is open and check again. Or add one with \
              `release-gate signers add`, commit that, and have it approved."
         ),
-        (Role::Override, ways) => format!("Fix it and check again, or ask {ways}."),
-        (_, ways) => format!("Ask {ways}."),
+        ways => format!("Ask {ways}."),
     }
 }
 

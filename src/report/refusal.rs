@@ -35,6 +35,8 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         Attempt::SignOff(role) => format!("cannot {role} {commit}: "),
         Attempt::Verify(name) => format!("cannot answer for {name}: "),
         Attempt::Attest => format!("cannot attest {commit}: "),
+        Attempt::Attach(name) => format!("cannot attach to {name}: "),
+        Attempt::Deploy { name, environment } => format!("cannot deploy {name} to {environment}: "),
         Attempt::Withdraw(name) => format!("cannot withdraw {name}: "),
         Attempt::LocalUpdate(name) | Attempt::ServerUpdate(name) => format!("release-gate refuses {name}: "),
     };
@@ -49,6 +51,10 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         )
         || matches!(obstacle, Obstacle::LedgerMissing | Obstacle::LedgerHasMerge(_) | Obstacle::LedgerSplit { .. })
         || obstacle.needs_upgrade();
-    let kind = if leaves_it_open { ErrorKind::CouldNotTell } else { ErrorKind::Refusal };
+    let kind = match attempt {
+        _ if leaves_it_open || matches!(obstacle, Obstacle::NoEnvironment { .. }) => ErrorKind::CouldNotTell,
+        Attempt::Deploy { .. } if obstacle.awaits_approval() => ErrorKind::NeedsPerson,
+        _ => ErrorKind::Refusal,
+    };
     Error { code: Some(obstacle.code()), ..Error::new(opening + &words.cause).next(next_step).of_kind(kind) }
 }

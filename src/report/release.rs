@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
+use crate::ledger::Attachment;
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
@@ -85,6 +86,25 @@ pub(super) fn bump_lines(inherited: &Inherited) -> Vec<String> {
         None => file.path.clone(),
     };
     inherited.files.iter().map(line).collect()
+}
+
+/// Such as "approved by Ann".
+pub(super) fn signed_by(sign_off: &SignedOff) -> String {
+    let verb = if sign_off.role == Role::Approve { "approved" } else { "overridden" };
+    format!("{verb} by {}", sign_off.names())
+}
+
+/// Who attached it and when, and who has signed it off.
+pub(super) fn attachment_in_words(attachment: &Attachment) -> String {
+    let mut parts = vec![format!(
+        "{}, attached by {} on {}",
+        attachment.id.short(),
+        attachment.signer,
+        moment(attachment.body.time)
+    )];
+    parts.extend(attachment.sign_offs.iter().map(signed_by));
+    parts.extend((!attachment.is_bound()).then(|| "and it does not count until it is signed off".to_owned()));
+    list(parts)
 }
 
 pub(super) fn sign_off_lines(decision: &Decision) -> Vec<String> {

@@ -3,15 +3,16 @@
 use serde_json::json;
 
 use super::audit::{Detail, add_concerns, add_details, withdrawal_line};
-use super::obstacles::ask;
+use super::obstacles::{ask, name_of};
 use super::page::{Block, Page, Tone};
 use super::render::Report;
-use super::{audit_json, flaky, gate, release};
+use super::{audit_json, deployments, flaky, gate, release};
 use crate::actions::audit::{State, Status};
 use crate::actions::review::Review;
 use crate::actions::sign_off::{ChangeOfTerms, Intent, Matter, Shown};
+use crate::actions::sign_off_entry::Purpose;
 use crate::ledger::Withdrawn;
-use crate::release::{Decision, Target};
+use crate::release::{Assessment, Decision, Target};
 use crate::repo::CommitLine;
 use crate::words::short;
 
@@ -57,11 +58,16 @@ impl Report for Status {
 /// `intent` is `None` in a dry run.
 pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     let mut page = Page::default();
+    let this = name_of(&shown.assessment.target);
     let action = match &shown.matter {
         Matter::SignOff(signable) if signable.decision.is_none() => {
             format!("approve the terms of commit {}", short(signable.commit))
         }
         Matter::SignOff(signable) => format!("{} commit {}", signable.role, short(signable.commit)),
+        Matter::Entry(Purpose::Deployment(to, _), signable) => {
+            format!("{} {this} for {}", signable.role, to.place.environment)
+        }
+        Matter::Entry(Purpose::Build(_), signable) => format!("{} a later build of {this}", signable.role),
         Matter::Withdrawals(_) => format!("lift the withdrawal of commit {}", short(shown.assessment.target.commit)),
     };
     let signer = intent.map(|intent| format!(" as {}", intent.signer)).unwrap_or_default();
@@ -77,6 +83,7 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
             }
             next_step = ask(&signable.ask, Some(&shown.assessment.target));
         }
+        Matter::Entry(purpose, _) => add_purpose(&mut page, &shown.assessment, purpose, reason),
         Matter::Withdrawals(withdrawals) => {
             let field = |withdrawn: &Withdrawn| ("Withdrawn", withdrawal_line(withdrawn));
             page.add(Block::Fields(withdrawals.iter().map(field).chain(reason).collect()));
@@ -86,6 +93,24 @@ pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
         page.add(Block::Text(format!("Dry run: nothing was signed. {next_step}").trim_end().into()));
     }
     page
+}
+
+fn add_purpose(page: &mut Page, found: &Assessment, purpose: &Purpose, reason: Option<(&'static str, String)>) {
+    let mut fields = vec![("Commit", found.target.commit.to_string())];
+    fields.extend(release::outcome(found).map(|outcome| ("Verdict", outcome)));
+    fields.extend(found.decision.iter().flat_map(|decision| decision.body.summary.in_words()));
+    let artifacts = match purpose {
+        Purpose::Deployment(_, lacks) => {
+            fields.extend(lacks.iter().map(|lack| ("Open", deployments::lack_in_words(lack))));
+            &found.artifacts
+        }
+        Purpose::Build(attachment) => {
+            fields.push(("Build", release::attachment_in_words(attachment)));
+            &attachment.body.artifacts
+        }
+    };
+    fields.extend(artifacts.iter().map(|artifact| ("Artifact", deployments::artifact_name(artifact))));
+    page.add(Block::Fields(fields.into_iter().chain(reason).collect()));
 }
 
 fn change_of_terms(change: &ChangeOfTerms) -> Vec<Block> {

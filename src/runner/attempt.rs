@@ -62,9 +62,6 @@ pub fn end_tests_on_signal() -> Result<()> {
 impl Test {
     /// Tries until it passes or has no attempt left. A pass after a failure is flaky.
     pub fn run(self, subject: &Subject, limits: Limits) -> Finished {
-        // Our allocator turns huge pages off, and a benchmark that we start must not inherit that.
-        #[cfg(target_os = "linux")]
-        nix::sys::prctl::set_thp_disable(false).ok();
         let started = Instant::now();
         let (mut outcome, mut failures, mut command) = (Outcome::Skipped, Vec::new(), None);
         while !self.is_quarantined && failures.len() < limits.attempts as usize {
@@ -89,12 +86,7 @@ impl Test {
 
     /// `None` if it timed out.
     fn attempt(&self, subject: &Subject, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
-        let (program, arguments) = self.command.split_first().ok_or(std::io::ErrorKind::InvalidInput)?;
-        // Windows would miss `npm.cmd`, and would take WSL's bash over the one on the PATH.
-        #[cfg(windows)]
-        let program = which::which(program).unwrap_or_else(|_| program.into());
-        let mut command = Command::new(program);
-        command.args(arguments).env_remove(KEY_VARIABLE);
+        let mut command = command_of(&self.command)?;
         if matches!(subject, Subject::Script) {
             command.stdin(Stdio::null()).stdout(std::io::stderr());
         }
@@ -102,6 +94,32 @@ impl Test {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         wait_within(command.spawn()?, timeout)
+    }
+}
+
+/// The user's command, kept from the signing key.
+fn command_of(words: &[OsString]) -> std::io::Result<Command> {
+    let (program, arguments) = words.split_first().ok_or(std::io::ErrorKind::InvalidInput)?;
+    // Windows would miss `npm.cmd`, and would take WSL's bash over the one on the PATH.
+    #[cfg(windows)]
+    let program = which::which(program).unwrap_or_else(|_| program.into());
+    #[cfg(target_os = "linux")]
+    {
+        // Our allocator turns huge pages off, and a benchmark that we start must not inherit that.
+        rustix::thread::disable_transparent_huge_pages(false).ok();
+        // Otherwise a child could read this process's variables and memory in /proc.
+        rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+    }
+    let mut command = Command::new(program);
+    command.args(arguments).env_remove(KEY_VARIABLE);
+    Ok(command)
+}
+
+/// Runs a command once, on this terminal. The error says how it ended.
+pub fn run_without_key(words: &[OsString]) -> Result<(), String> {
+    match describe(command_of(words).and_then(|mut command| command.status()).map(Some)) {
+        (Ending::Success, _) => Ok(()),
+        (_, how) => Err(how),
     }
 }
 

@@ -42,7 +42,8 @@ pub(super) fn from_history(repo: &Repo, tags: &[VersionTag]) -> Result<BTreeSet<
     for tag in tags.iter().take(RECENT_TAGS) {
         let Some(Versioned { version, .. }) = Versioned::guess(&tag.name) else { continue };
         let commit = repo.commit(&format!("refs/tags/{}", tag.name))?;
-        let Some(parent) = repo.commit_parts(commit)?.0.into_iter().next().filter(|&parent| repo.has_commit(parent))
+        let Some(parent) =
+            repo.commit_parts(commit)?.parents.into_iter().next().filter(|&parent| repo.has_commit(parent))
         else {
             continue;
         };

@@ -106,9 +106,9 @@ fn decide(
     let found = located.load()?;
     let history = &found.history;
     let position = located.position(history, request, &loaded.criteria)?;
-    let built = request.artifacts.iter().map(|path| Artifact::read(path)).collect::<Result<Vec<_>>>()?;
+    let built = Artifact::read_all(&request.artifacts)?;
     let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position, &built)?;
-    let artifacts = built.into_iter().map(record::subject).collect();
+    let artifacts = built.iter().map(Artifact::subject).collect();
     let OfTerms { mut asked, unworkable } = of_terms(&position, workspace)?;
     let permit = permit(environment, repo, request, &position, &reading, unworkable.or(found.unworkable.clone()))?;
 

@@ -111,7 +111,8 @@ pub(super) fn of_terms(position: &Position, workspace: &Workspace) -> Result<OfT
     let history = position.history;
     let demands = history.demands(position.commit(), &workspace.settings, &position.project, &position.slot)?;
     let is_proposal = history.root().is_some() && !demands.proposed.is_empty();
-    let unworkable = demands.proposed.applied_to(history.terms()).require_working().err().filter(|_| is_proposal);
+    let unworkable =
+        crate::ledger::require_working(&demands.proposed.applied_to(history.terms())).err().filter(|_| is_proposal);
     Ok(OfTerms { asked: if history.root().is_some() { demands.asked } else { Asked::default() }, unworkable })
 }
 

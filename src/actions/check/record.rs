@@ -10,10 +10,9 @@ use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::gates::{self, Inputs};
 use crate::kinds::Facts;
-use crate::provenance::Artifact;
 use crate::record::facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
-use crate::record::statement::{DecisionRecord, Digests, Predicate, Subject};
+use crate::record::statement::{DecisionRecord, Predicate};
 use crate::record::store::{self, Blob};
 use crate::release::{Findings, Position};
 use crate::repo::Repo;
@@ -40,11 +39,6 @@ pub fn record(view: &View, position: &Position, grant: &Grant, found: Findings) 
     let tree = position.tree_to_file_on(&draft)?;
     let id = view.records.append(position.commit(), tree, Predicate::Decision(Box::new(draft)), &grant.key)?;
     Ok(Stored { id, is_new: true, written })
-}
-
-/// How a decision names a built file.
-pub fn subject(Artifact { name, sha256, .. }: Artifact) -> Subject {
-    Subject { name, digest: Digests { git_commit: None, sha256 } }
 }
 
 /// The facts go in before the note that names them, so a crash between the two harms nothing.

@@ -3,12 +3,12 @@
 use super::judge::judge;
 use super::update::Update;
 use crate::actions::failure::{Attempt, Failure, Outcome};
-use crate::actions::ledger::{Copy, Sight, TRUST_CONFIG};
+use crate::actions::ledger::{Copy, Reach, Sight, TRUST_CONFIG};
 use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::error::{Context, Result};
 use crate::ledger::Fault;
-use crate::record::chain::{BRANCH, LEDGER};
+use crate::record::chain::{BRANCH, LEDGER, Link};
 use crate::record::layout::{FACTS, NOTES};
 use crate::record::union::dropped;
 use crate::release::Obstacle;
@@ -54,10 +54,12 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
     }
     let subject = after.default_branch().or(changes.iter().find_map(|change| Some(change.new.as_ref()?.commit)));
     let sight = if old_tip.is_none() && new_tip.is_some() { Sight::Offered(&known_tags) } else { Sight::Known };
-    let known = fast_forwarded(&before, old_tip, new_tip)?;
-    let view = View::open(&after, &Focus { subject, arriving: &arriving, sight, ..Focus::default() })?;
+    let added = fast_forwarded(&before, old_tip, new_tip)?;
+    let reach = Reach::for_links(added.iter().copied().filter(|_| old_tip.is_some()));
+    let added: foldhash::HashSet<_> = added.into_iter().map(|link| link.commit).collect();
+    let view = View::open(&after, &Focus { subject, arriving: &arriving, sight, reach, ..Focus::default() })?;
     // A server with no ledger takes one whole.
-    for step in view.folded.steps.iter().skip(known).filter(|_| old_tip.is_some()) {
+    for step in view.folded.steps.iter().filter(|step| old_tip.is_some() && added.contains(&step.link.commit)) {
         match (&step.fault, &step.claim) {
             (None, _) => {}
             (Some(Fault::SecondStart), Some((id, _))) => return Err(refuse(LEDGER, Obstacle::SecondStart(*id))),
@@ -89,14 +91,14 @@ fn ledger_tip(repo: &Repo) -> Result<Option<Id>> {
     Ok(repo.tip(BRANCH)?.or(repo.tip(LEDGER)?))
 }
 
-/// How many entries the ledger had. It fails unless it still starts with them.
-fn fast_forwarded(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> Outcome<usize> {
+/// The commits that are new. It fails unless the ledger still starts with the old ones.
+fn fast_forwarded(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> Outcome<Vec<Link>> {
     let (old, new) = (Copy::at(repo, old_tip)?.published, Copy::at(repo, new_tip)?.published);
     let kept = old.iter().zip(&new).take_while(|(one, other)| one.commit == other.commit).count();
     if kept < old.len() {
         return Err(refuse(LEDGER, Obstacle::DropsRecords(old.len() - kept)));
     }
-    Ok(kept)
+    Ok(new[kept..].to_vec())
 }
 
 /// Whether the hook comes from a folder that is shared with this repository, which never adopted the gate.

@@ -15,11 +15,29 @@ use crate::record::statement::FORMAT;
 use crate::record::unseal::{Claim, Parsed};
 use crate::repo::Repo;
 
+/// How much of a ledger a command reads.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Reach {
+    /// A busy service deploys far more often than it releases, and no release depends on that.
+    #[default]
+    WithoutDeployments,
+    Everything,
+}
+
+impl Reach {
+    /// Enough to judge these entries.
+    pub fn for_links(mut links: impl Iterator<Item = Link>) -> Self {
+        if links.any(|link| link.is_about_deployment) { Self::Everything } else { Self::WithoutDeployments }
+    }
+}
+
 /// A ledger, and what it adds up to.
 #[derive(Clone, Default)]
 pub struct Folded {
     pub state: State,
-    /// One for each commit, oldest first, less the pending ones that were undone.
+    /// Every commit, read or not.
+    pub links: Vec<Link>,
+    /// One for each that was read, oldest first, less the pending ones that were undone.
     pub steps: Vec<Step>,
     /// The pending entries that count for nothing.
     pub undone: Vec<Digest>,
@@ -41,13 +59,20 @@ pub struct Step {
 }
 
 /// `is_undone` is asked of each pending entry.
-pub fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, is_undone: &dyn Fn(&Claim) -> bool) -> Result<Folded> {
-    let links = copy.links();
-    progress::start(links.len() as u64);
-    let is_vouched_for = links.iter().any(|link| pinned.commits.contains(&link.commit));
-    let claims = repo.map_parallel(&links, |repo, &link| Claim::read(repo, link));
-    let (mut folded, mut unopened) = (Folded::default(), Vec::new());
-    for (index, (link, claim)) in links.into_iter().zip(claims).enumerate() {
+pub fn fold(
+    repo: &Repo,
+    copy: &Copy,
+    pinned: &Pinned,
+    reach: Reach,
+    is_undone: &dyn Fn(&Claim) -> bool,
+) -> Result<Folded> {
+    let (mut folded, mut unopened) = (Folded { links: copy.links(), ..Folded::default() }, Vec::new());
+    let is_vouched_for = folded.links.iter().any(|link| pinned.commits.contains(&link.commit));
+    let mut wanted: Vec<_> = folded.links.iter().copied().enumerate().collect();
+    wanted.retain(|(_, link)| reach == Reach::Everything || !link.is_about_deployment);
+    progress::start(wanted.len() as u64);
+    let claims = repo.map_parallel(&wanted, |repo, &(_, link)| Claim::read(repo, link));
+    for ((index, link), claim) in wanted.into_iter().zip(claims) {
         let (claim, is_pending) = (claim?, index >= copy.published.len());
         match &claim {
             Some(claim) if is_pending && is_undone(claim) => folded.undone.push(claim.id),

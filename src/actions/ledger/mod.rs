@@ -6,8 +6,8 @@ mod read;
 mod start;
 mod write;
 
-pub use fold::{Folded, Step, fold};
+pub use fold::{Folded, Reach, Step, fold};
 pub use pins::{Pinned, TRUST_CONFIG};
 pub use read::{Copy, published_tip, read, unite};
 pub use start::{Sight, Starting, fresh_start, start_history};
-pub use write::{Written, enter_due, write_entry};
+pub use write::{Written, enter_due, pack, write_entry};

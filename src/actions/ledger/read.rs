@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::fold::fold;
+use super::fold::{Reach, fold};
 use super::pins::Pinned;
 use crate::actions::failure::{Attempt, Outcome};
 use crate::digest::Digest;
@@ -83,6 +83,7 @@ pub fn unite(repo: &Repo, ours: Copy, theirs: Vec<Link>, pinned: &Pinned) -> Out
 }
 
 fn admits_any(repo: &Repo, links: &[Link], from: usize, pinned: &Pinned) -> Result<bool> {
-    let folded = fold(repo, &Copy { published: links.to_vec(), pending: Vec::new() }, pinned, &|_| false)?;
-    Ok(folded.steps[from..].iter().any(|step| step.fault.is_none()))
+    let folded =
+        fold(repo, &Copy { published: links.to_vec(), pending: Vec::new() }, pinned, Reach::Everything, &|_| false)?;
+    Ok(folded.steps.iter().skip(from).any(|step| step.fault.is_none()))
 }

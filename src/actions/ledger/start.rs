@@ -12,7 +12,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::gates::{differences, governing_edits};
 use crate::import::{self, Imported, Old};
-use crate::ledger::{Fault, Project, ProjectName, Terms};
+use crate::ledger::Fault;
 use crate::record::chain::Link;
 use crate::record::entry::{Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text};
 use crate::record::note::Note;
@@ -20,6 +20,7 @@ use crate::record::signers::{self, Holder, Role, Signers};
 use crate::record::statement::{FORMAT, NamedCommit, ProjectText};
 use crate::release::{History, Obstacle, Settings, Source, StartFault, Tag};
 use crate::repo::Id;
+use crate::terms::{Project, ProjectName, Terms};
 use crate::words::short;
 
 /// A check that recorded with no ledger in sight is among the last few.
@@ -62,7 +63,7 @@ pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Resu
     let Some(step) = folded.first_start() else { return Ok(without_ledger(starting, history)?.map(|()| None)) };
     let Some(Event::Start(start)) = step.entry.as_ref().map(|entry| &entry.body.event) else { return Ok(Ok(None)) };
 
-    let is_of_ledger = |commit: &Id| folded.steps.iter().any(|step| step.link.commit == *commit);
+    let is_of_ledger = |commit: &Id| folded.links.iter().any(|link| link.commit == *commit);
     let (of_ledger, roots): (Vec<_>, Vec<_>) = pinned.commits.iter().copied().partition(is_of_ledger);
     // An entry's own id, or a commit of the ledger, vouches for all before it.
     let is_vouched_for =

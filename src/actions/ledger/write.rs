@@ -73,14 +73,15 @@ fn take(state: &mut State, entry: &Entry, history: &History, key: Option<&Key>) 
     ledger::admit(state, &signed, &history.pinned).map(|change| state.apply(change)).is_ok()
 }
 
-fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) -> Result<Packed> {
+/// Signs the entry, and writes its tree. It moves no ref.
+pub fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) -> Result<Packed> {
     let (records, event) = (&view.records, &entry.body.event);
     let sealed = envelope::wrap(&entry.body.to_statement(), key)?;
     let filed_on = match event {
-        Event::Release(_) => entry.records.decisions.first().map(|signed| signed.about.commit),
+        Event::Release(_) | Event::Deploy(_) => entry.records.decisions.first().map(|signed| signed.about.commit),
         Event::Terms(_) => history.root(),
         Event::Lift(lift) => Some(lift.commit),
-        Event::Start(_) | Event::Withdraw(_) => None,
+        _ => None,
     };
     let lines = filed_on.map_or(Ok(BTreeSet::new()), |object| records.lines_of(object, &entry.body.records))?;
     let mut texts: Vec<_> = entry.texts.values().map(Text::bytes).collect();
@@ -108,7 +109,7 @@ fn append(view: &View, entries: &[&Entry], packed: &[Packed]) -> Result<()> {
         copy.pending.retain(|(_, id)| !view.folded.undone.contains(id));
         let is_there = |entry: &Entry| copy.pending.iter().any(|(_, id)| *id == entry.id);
         let starts_ledger = view.folded.state.starts.is_empty() && !is_there(entries[0]);
-        if starts_ledger && copy.links().len() > view.folded.steps.len() {
+        if starts_ledger && copy.links().len() > view.folded.links.len() - view.folded.undone.len() {
             return Err(overtaken());
         }
         let pending: Vec<_> = copy.pending.iter().map(|&(link, _)| link).collect();

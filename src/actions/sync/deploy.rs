@@ -2,7 +2,7 @@
 
 use super::tags::RemoteRefs;
 use crate::actions::failure::Outcome;
-use crate::actions::ledger::{self, Pinned};
+use crate::actions::ledger::{self, Pinned, Reach};
 use crate::actions::view::{Focus, View};
 use crate::error::{Error, Result};
 use crate::release::{Target, assess};
@@ -28,7 +28,7 @@ pub(super) fn fetch_tag(repo: &Repo, remote: &str, theirs: &RemoteRefs, tag: &st
 pub(super) fn fetch_needs(repo: &Repo, remote: &str, tag: &str, trust: &[String]) -> Outcome<bool> {
     let commit = repo.commit(&format!("refs/tags/{tag}"))?;
     let pinned = Pinned::read(repo, trust)?;
-    let state = ledger::fold(repo, &ledger::read(repo, &pinned)?, &pinned, &|_| false)?.state;
+    let state = ledger::fold(repo, &ledger::read(repo, &pinned)?, &pinned, Reach::default(), &|_| false)?.state;
     let Some(release) = state.release(tag).filter(|release| release.entry.is_some()) else { return Ok(false) };
     if repo.is_shallow()? {
         let (git, reference) = (repo.program()?, format!("refs/tags/{tag}"));

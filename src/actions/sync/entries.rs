@@ -2,7 +2,7 @@
 
 use super::tags::RemoteRefs;
 use crate::actions::failure::{Attempt, Failure, Outcome};
-use crate::actions::ledger::{self, Copy, Folded, Pinned, Sight, Step, Written, published_tip};
+use crate::actions::ledger::{self, Copy, Folded, Pinned, Reach, Sight, Step, Written, published_tip};
 use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -73,26 +73,13 @@ impl Entries<'_> {
         }
 
         let gone = if united.pending.is_empty() { Vec::new() } else { self.entries_to_drop(&united, &pinned)? };
-        self.store(&united.published, &gone, &pinned)?;
+        store(self.repo, &united.published, &gone, &pinned)?;
         let still_pending: Vec<_> = united.pending.iter().map(|(_, id)| *id).filter(|id| !gone.contains(id)).collect();
         let settled = own.pending.iter().map(|(_, id)| *id).filter(|id| !still_pending.contains(id));
         let is_kept = |id: &Digest| united.published.is_empty() && still_pending.is_empty() && gone.contains(id);
         settled.filter(|id| !is_kept(id)).for_each(|id| Unsent::of(repo).remove(id));
         Ok(united.published.len() > had
             && their_tip.is_some_and(|tip| own.links().iter().all(|link| link.commit != tip)))
-    }
-
-    /// Moves this clone's ref to these published entries, with the pending ones on top, less those that are `gone`.
-    fn store(&self, published: &[Link], gone: &[Digest], pinned: &Pinned) -> Outcome<()> {
-        let (repo, mut failure) = (self.repo, None);
-        repo.update(LEDGER, |tip| {
-            let united = Copy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
-            let Ok(copy) = united.map_err(|found| failure = Some(found)) else { return Ok(None) };
-            let kept: Vec<_> =
-                copy.pending.iter().filter(|(_, id)| !gone.contains(id)).map(|&(link, _)| link).collect();
-            chain::rebase(repo, published_tip(&copy), &kept)
-        })?;
-        failure.map_or(Ok(()), Err)
     }
 
     /// The pending entries that were undone, repeat a published one, or are no longer admitted or ready.
@@ -121,11 +108,12 @@ impl Entries<'_> {
 
     /// With every entry, and with only those that the pending ones are to go on top of.
     fn views(&self, copy: &Copy, pinned: &Pinned) -> Outcome<(View<'_>, View<'_>)> {
-        let whole = View::of(self.repo, &self.focus(), copy.clone(), pinned.clone())?;
+        let focus = Focus { reach: Reach::for_links(copy.pending.iter().map(|&(link, _)| link)), ..self.focus() };
+        let whole = View::of(self.repo, &focus, copy.clone(), pinned.clone())?;
         let starts_ledger = whole.folded.first_start().filter(|step| step.is_pending).map(|step| step.link);
         let pending = copy.pending.iter().copied().filter(|(link, _)| Some(*link) == starts_ledger).collect();
         let base = Copy { published: copy.published.clone(), pending };
-        Ok((whole, View::of(self.repo, &self.focus(), base, pinned.as_far_as_present())?))
+        Ok((whole, View::of(self.repo, &focus, base, pinned.as_far_as_present())?))
     }
 
     /// Writes what counts as entered. A pending start is made again if the fetch has shown old releases that it lacks.
@@ -167,13 +155,16 @@ impl Entries<'_> {
         let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
         let copy = ledger::read(repo, &pinned)?;
         // A fresh clone was waiting for nothing.
-        if known == 0 || copy.published.len() <= known {
+        let arrived = copy.published.iter().skip(known).filter(|link| known > 0 && !link.is_about_deployment);
+        let arrived: foldhash::HashSet<_> = arrived.map(|link| link.commit).collect();
+        if arrived.is_empty() {
             return Ok(Vec::new());
         }
         let view = View::of(repo, &self.focus(), copy, pinned)?;
         let Some(started) = view.folded.state.starts.last() else { return Ok(Vec::new()) };
         let mut lapsed = Vec::new();
-        for step in view.folded.steps.iter().skip(known).filter(|step| step.fault.is_none()) {
+        for step in view.folded.steps.iter().filter(|step| step.fault.is_none() && arrived.contains(&step.link.commit))
+        {
             let Some(Event::Terms(agreed)) = step.claim.as_ref().map(|(_, body)| &body.event) else { continue };
             for approval in &view.records.filed(started.root)?.approvals {
                 let Some(proposal) = &approval.body.terms else { continue };
@@ -221,10 +212,22 @@ impl Entries<'_> {
             return Ok(());
         }
         let published = Copy::at(self.repo, sendable.tip)?.published;
-        self.store(&published, &[], &Pinned::read(self.repo, self.trust)?)?;
+        store(self.repo, &published, &[], &Pinned::read(self.repo, self.trust)?)?;
         sendable.sent.iter().for_each(|&id| Unsent::of(self.repo).remove(id));
         Ok(())
     }
+}
+
+/// Moves this clone's ref to these published entries, with the pending ones on top, less those that are `gone`.
+pub(super) fn store(repo: &Repo, published: &[Link], gone: &[Digest], pinned: &Pinned) -> Outcome<()> {
+    let mut failure = None;
+    repo.update(LEDGER, |tip| {
+        let united = Copy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
+        let Ok(copy) = united.map_err(|found| failure = Some(found)) else { return Ok(None) };
+        let kept: Vec<_> = copy.pending.iter().filter(|(_, id)| !gone.contains(id)).map(|&(link, _)| link).collect();
+        chain::rebase(repo, published_tip(&copy), &kept)
+    })?;
+    failure.map_or(Ok(()), Err)
 }
 
 fn pending_after<'f>(
@@ -280,6 +283,8 @@ fn repeats(history: &History, event: &Event) -> bool {
         Event::Release(new) => state.release(&new.name).is_some_and(|release| release.commit == new.commit),
         Event::Withdraw(new) => state.withdrawals.iter().any(|known| Some(known.id) == new.record),
         Event::Lift(lift) => state.withdrawals.iter().any(|known| known.id == lift.withdrawal && known.is_lifted()),
+        Event::Thaw(thaw) => state.freezes.iter().any(|known| known.id == thaw.freeze && known.lifts_lacking == 0),
+        _ => false,
     }
 }
 

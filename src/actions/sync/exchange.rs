@@ -13,6 +13,7 @@ use crate::actions::ledger::{Copy, Written};
 use crate::error::{Context, Error, Result};
 use crate::record::chain::{self, BRANCH, LEDGER};
 use crate::record::entry::Event;
+use crate::record::key::Key;
 use crate::record::layout::{FACTS, NOTES, RAW};
 use crate::record::outgoing::Outgoing;
 use crate::record::outline::{self, OUTLINE};
@@ -92,18 +93,23 @@ struct Exchange<'a> {
 
 /// Takes the remote's ledger, records and release tags, then sends what may go. It pushes no tag.
 pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
+    // A key that was not named may be meant for another job, so it is used only if that costs nothing.
+    let source = environment.key_source(request.key.as_deref(), &environment.repo()?).ok().flatten();
+    let key = match source.map(|source| source.load()) {
+        Some(key) if request.key.is_some() => Some(key?),
+        key => key.and_then(Result::ok).filter(|key| key.is_silent()),
+    };
+    sync_with(environment, request, key.as_ref())
+}
+
+/// As `sync`, for a command that has its key in hand.
+pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>) -> Outcome<Synced> {
     let repo = &environment.repo()?;
     let remote = &request.remote;
     // Another remote is to get every record, and not only those that were made here.
     if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != *remote) {
         sync(environment, &Request { remote: lender.remote, trust: request.trust.clone(), ..Request::default() })?;
     }
-    // A key that was not named may be meant for another job, so it is used only if that costs nothing.
-    let source = environment.key_source(request.key.as_deref(), repo).ok().flatten();
-    let key = match source.map(|source| source.load()) {
-        Some(key) if request.key.is_some() => Some(key?),
-        key => key.and_then(Result::ok).filter(|key| key.is_silent()),
-    };
     let had_records = repo.tip(NOTES)?.is_some();
     let known_tags: Vec<_> = repo.tags()?.into_iter().map(|tag| tag.name).filter(|_| had_records).collect();
     let mut exchange = Exchange {
@@ -119,7 +125,7 @@ pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
         entries: Entries {
             repo,
             trust: &request.trust,
-            key: key.as_ref(),
+            key,
             known_tags: &known_tags,
             dropped: Vec::new(),
             written: Vec::new(),
@@ -154,7 +160,7 @@ fn other_publisher(repo: &Repo, remote: &str) -> Option<String> {
 }
 
 /// Where that branch exists, it is the remote's ledger.
-fn ledger_of(theirs: &RemoteRefs) -> Option<(&'static str, Id)> {
+pub(super) fn ledger_of(theirs: &RemoteRefs) -> Option<(&'static str, Id)> {
     [BRANCH, LEDGER].into_iter().find_map(|name| Some((name, *theirs.get(name)?)))
 }
 

@@ -1,5 +1,6 @@
 //! Exchanges records with a remote.
 
+mod at_once;
 mod complete;
 mod deploy;
 mod entries;
@@ -8,5 +9,6 @@ mod recent;
 mod sendable;
 mod tags;
 
+pub use at_once::publish_at_once;
 pub use entries::{Dropped, Lapsed};
-pub use exchange::{Request, Synced, sync};
+pub use exchange::{Request, Synced, sync, sync_with};

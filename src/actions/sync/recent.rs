@@ -48,7 +48,7 @@ fn fetch_for_head(repo: &Repo) -> Outcome<()> {
     let (notes, settings) = (store::notes(repo)?, view.records.settings(head)?);
     let mut released: Vec<_> = repo.tags()?.iter().map(|tag| tag.commit).collect();
     if settings.projects.values().any(|project| !project.bump.is_empty()) {
-        let parents = released.iter().map(|&commit| Ok(repo.commit_parts(commit)?.0));
+        let parents = released.iter().map(|&commit| Ok(repo.commit_parts(commit)?.parents));
         released.extend(parents.collect::<Result<Vec<_>>>()?.concat());
     }
     notes.supply(repo, released)?;

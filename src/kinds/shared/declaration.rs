@@ -76,6 +76,11 @@ impl Declaration {
 pub struct GateId(String);
 
 impl GateId {
+    /// Such as `risk:pricing`.
+    pub fn in_family(family: &str, member: impl Display) -> Self {
+        Self(format!("{family}:{member}"))
+    }
+
     /// The whole id, such as `risk:pricing`.
     pub fn as_str(&self) -> &str {
         &self.0

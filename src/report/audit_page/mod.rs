@@ -7,13 +7,14 @@ mod trends;
 
 use super::audit::{self, Detail};
 use super::html::{self, badge, escape};
-use super::page::{Page, Tone};
-use super::{log, release};
+use super::page::{Block, Page, Tone};
+use super::{deployments, log, release};
 use crate::actions::audit::{All, Audit, Request, State};
+use crate::actions::deployed::Audited;
 use crate::actions::log::Log;
 
 /// The whole page.
-pub fn render(all: &All, log: &Log, request: &Request) -> String {
+pub fn render(all: &All, log: &Log, deployments: &[Audited], request: &Request) -> String {
     let name = release::project_title(all.name.as_ref(), &request.project);
     let title = name.map_or("Release audit".into(), |name| format!("{name}: release audit"));
     let mut body = format!("<h1>{}</h1>\n", escape(&title));
@@ -23,6 +24,7 @@ pub fn render(all: &All, log: &Log, request: &Request) -> String {
         body += "<h2>Releases, newest first</h2>\n";
         body.extend(all.audits.iter().rev().map(release_details));
     }
+    body += &of_deployments(deployments);
     body += &between_releases(log);
     html::document(&title, &body)
 }
@@ -47,6 +49,20 @@ fn release_details(audit: &Audit) -> String {
 {details}<p class="address"><a href="{link}">Link to {name}</a></p></div></details>
 "#
     )
+}
+
+fn of_deployments(audits: &[Audited]) -> String {
+    const MOST: usize = 1000;
+    if audits.is_empty() {
+        return String::new();
+    }
+    let mut page = Page::default();
+    page.add(Block::Text(format!("{}. This is what the jobs recorded, newest first.", deployments::tally(audits))));
+    page.add(deployments::rows(audits.iter().rev().take(MOST)));
+    if audits.len() > MOST {
+        page.add(Block::Text("For the older ones, run `release-gate verify --all --env NAME`.".into()));
+    }
+    format!("<h2>Deployments</h2>\n{}", html::render(&page))
 }
 
 fn between_releases(log: &Log) -> String {

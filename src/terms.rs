@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::fault::Fault;
 use crate::bump::Listed;
 use crate::criteria::Criteria;
+use crate::criteria::environments::Environment;
 use crate::gates::is_looser;
+use crate::record::events::Place;
 use crate::record::quorum::{self, Quorums};
+use crate::record::sign_offs::SignedOff;
 use crate::record::signers::{Role, Signers};
 use crate::versions::TagPattern;
 
@@ -62,31 +64,26 @@ impl Terms {
         self.projects.values().map(|project| Quorums::of(&project.criteria)).fold(Quorums::ONE, Quorums::and)
     }
 
+    /// Every project's environments.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.projects.iter().flat_map(|(name, project)| {
+            let place = |environment: &String| Place { project: name.clone(), environment: environment.clone() };
+            project.criteria.environments.keys().map(place)
+        })
+    }
+
+    /// What it asks. `None` if there is no such place.
+    pub fn environment(&self, place: &Place) -> Option<&Environment> {
+        self.projects.get(&place.project)?.criteria.environments.get(&place.environment)
+    }
+
+    /// Those whose keys have their roles in these terms.
+    pub fn still_counting(&self, sign_offs: &[SignedOff]) -> Vec<SignedOff> {
+        sign_offs.iter().filter_map(|each| SignedOff::under(&self.signers, &each.record, each.role)).collect()
+    }
+
     /// The greatest quorum of approvals that the signers can make.
     pub fn able_approvers(&self) -> usize {
         quorum::greatest(&self.signers, Role::Approve, self.highest_quorums().not_authors)
-    }
-
-    /// Rule 3: terms work.
-    pub fn require_working(&self) -> Result<(), Fault> {
-        if self.projects.is_empty() {
-            return Err(Fault::NoProject);
-        }
-        // Stops a slip that nobody could sign a way out of.
-        let able = self.able_approvers();
-        for (name, project) in &self.projects {
-            let required = Quorums::of(&project.criteria).approvals;
-            if required > able {
-                return Err(Fault::TooFewApprovers { project: name.clone(), required, able });
-            }
-        }
-        // Stops a lax project from taking the tags of a strict one.
-        for (index, (one, project)) in self.projects.iter().enumerate() {
-            let mut others = self.projects.iter().skip(index + 1);
-            if let Some((other, _)) = others.find(|(_, other)| other.tags.overlaps(&project.tags)) {
-                return Err(Fault::PatternsOverlap { one: one.clone(), other: other.clone() });
-            }
-        }
-        Ok(())
     }
 }

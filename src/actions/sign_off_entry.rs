@@ -1,0 +1,103 @@
+//! The sign-offs that are entries of their own: for an environment, and for a build that was attached.
+
+use super::failure::{Attempt, Outcome};
+use super::ledger::write_entry;
+use super::view::View;
+use crate::digest::Digest;
+use crate::environments::Freeze;
+use crate::environments::Lack;
+use crate::error::{Error, Result};
+use crate::ledger::Attachment;
+use crate::record::entry::{Entry, Event};
+use crate::record::events::{Destination, EnteredSignOff};
+use crate::record::key::Key;
+use crate::record::note::Note;
+use crate::record::signers::Role;
+use crate::record::statement::SignOff;
+use crate::release::{Assessment, History, Obstacle, Signable, role_for};
+
+/// What such a sign-off is for.
+pub enum Purpose {
+    /// With what the environment holds against it now.
+    Deployment(Destination, Vec<Lack>),
+    Build(Box<Attachment>),
+}
+
+/// The inner error is why nothing may be signed for that environment.
+pub(super) fn for_environment(
+    history: &History,
+    found: &Assessment,
+    typed: &str,
+    role: Role,
+) -> Result<Result<(Purpose, Signable), Obstacle>> {
+    let to = match history.place(&found.target.project, typed) {
+        Ok(place) => Destination { place, commit: found.target.commit },
+        Err(obstacle) => return Ok(Err(obstacle)),
+    };
+    let lacks = history.lacks_for(found, &to)?;
+    let hindrance = history.hindrance(found, &to)?.filter(|_| lacks.contains(&Lack::NotARelease));
+    if let Some(obstacle) = hindrance.or(history.bars_deployment(found, &to)) {
+        return Ok(Err(obstacle));
+    }
+    // It would lie in wait, and excuse something that its signer never saw.
+    if role == Role::Override && !lacks.iter().any(Lack::can_be_overridden) {
+        let error = Error::new(format!("no freeze and no missing step keeps it out of {}", to.place.environment));
+        return Err(error
+            .refusal()
+            .next("`release-gate deploy --dry-run` fetches the ledger, and says what it lacks."));
+    }
+    let signable = history.signable_beside(found, role, &history.sign_offs_for(&to, &history.bars_for(found)?))?;
+    Ok(Ok((Purpose::Deployment(to, lacks), signable)))
+}
+
+/// The newest of the release's builds that waits for this role, and whose id `is_expected`.
+pub(super) fn for_build(
+    history: &History,
+    found: &Assessment,
+    role: Role,
+    is_expected: impl Fn(Digest) -> bool,
+) -> Result<Option<(Purpose, Signable)>> {
+    let waits = |each: &&Attachment| !each.is_bound() && is_expected(each.id) && role >= role_for(each);
+    let Some(attachment) = found.attachments.iter().rfind(waits).filter(|_| found.is_releasable()) else {
+        return Ok(None);
+    };
+    let signable = history.signable_beside(found, role, &attachment.sign_offs)?;
+    Ok(Some((Purpose::Build(Box::new(attachment.clone())), signable)))
+}
+
+/// Signs it, and puts it on this clone's ledger.
+pub(super) fn write(
+    view: &View,
+    history: &History,
+    purpose: &Purpose,
+    signable: &Signable,
+    says: SignOff,
+    key: &Key,
+) -> Outcome<Digest> {
+    let (role, commit) = (signable.role, signable.commit);
+    let sha256 = history.source.about(commit)?.sha256;
+    let event = match purpose {
+        Purpose::Deployment(to, _) => {
+            let open_gates = history.state.freezes_on(Some(&to.place.environment), history.now).map(Freeze::gate_id);
+            let says = SignOff { open_gates: open_gates.collect(), ..says };
+            Event::DeploySignOff(EnteredSignOff { of: to.place.clone(), role, commit, sha256, says })
+        }
+        Purpose::Build(attachment) => {
+            Event::AttachSignOff(EnteredSignOff { of: attachment.id, role, commit, sha256, says })
+        }
+    };
+    let entry = Entry::draft(history.state.start(), event, Note::default(), Vec::new());
+    let lacks_role = || Attempt::SignOff(role).refused(None, history.lacks_role(&key.public.fingerprint, &[role]));
+    write_entry(view, history, &entry, key, || Ok(()))?.ok_or_else(lacks_role)?;
+    Ok(entry.id)
+}
+
+/// What it still lacks, now that it is signed.
+pub(super) fn still_lacking(history: &History, found: &Assessment, purpose: &Purpose) -> Result<Option<Obstacle>> {
+    match purpose {
+        Purpose::Deployment(to, _) => history.hindrance(found, to),
+        Purpose::Build(attachment) => {
+            Ok(attachment.body.artifacts.iter().find_map(|each| history.unbound(found, each, false)))
+        }
+    }
+}

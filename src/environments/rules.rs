@@ -1,0 +1,55 @@
+//! What an environment's own keys ask of a deployment.
+
+use jiff::SignedDuration;
+
+use super::deployments::Deployments;
+use crate::criteria::environments::Environment;
+use crate::record::events::{Destination, NewDeployment, NewFreeze, Place};
+use crate::record::quorum;
+use crate::record::sign_offs::SignedOff;
+
+/// Something that stands between some code and an environment.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Lack {
+    NoSuchEnvironment,
+    /// It is no release, and the environment takes no commits.
+    NotARelease,
+    /// The release is not in the ledger, or the commit's decision does not allow one.
+    NotReleasable,
+    Withdrawn,
+    Frozen(NewFreeze),
+    /// It has not run in that earlier environment, or not for `minHours`.
+    Step {
+        environment: String,
+        ran: Option<SignedDuration>,
+        needed: SignedDuration,
+    },
+    /// So many more.
+    Approvals(usize),
+}
+
+impl Lack {
+    /// Whether an override lets a deployment past it.
+    pub fn can_be_overridden(&self) -> bool {
+        matches!(self, Self::Frozen(_) | Self::Step { .. })
+    }
+}
+
+/// The earlier steps and the approvals that it lacks. Whoever overrides it has approved it too.
+pub fn lacks(rules: &Environment, past: &Deployments, new: &NewDeployment, sign_offs: &[SignedOff]) -> Vec<Lack> {
+    let mut lacks = Vec::new();
+    for environment in &rules.after {
+        let place = Place { environment: environment.clone(), ..new.to.place.clone() };
+        let (ran, needed) =
+            (past.time_run(&Destination { place, commit: new.to.commit }, new.time), rules.least_time());
+        if ran.is_none_or(|ran| ran < needed) {
+            lacks.push(Lack::Step { environment: environment.clone(), ran, needed });
+        }
+    }
+    let votes: Vec<_> = sign_offs.iter().map(SignedOff::vote).collect();
+    let lacking = rules.approvals_required().saturating_sub(quorum::count(&votes));
+    if lacking > 0 {
+        lacks.push(Lack::Approvals(lacking));
+    }
+    lacks
+}

@@ -1,0 +1,84 @@
+//! The entries about deployments. Nothing reaches an environment without what its terms asked for.
+
+use jiff::Timestamp;
+
+use super::admit::{decided, entered_sign_off, require, signer_of};
+use super::fault::Fault;
+use super::state::State;
+use crate::environments::{self, Basis, Deployment, Lack, Outcome, Progress};
+use crate::record::entry::Entry;
+use crate::record::events::{Destination, Ending, EnteredSignOff, NewDeployment, Place};
+use crate::record::sign_offs::{SignedOff, people};
+use crate::record::signers::Role;
+
+pub(super) fn admit_sign_off(state: &State, entry: &Entry, new: &EnteredSignOff<Place>) -> Result<Progress, Fault> {
+    let sign_off = entered_sign_off(state, entry, new)?;
+    Ok(Progress::SignedOff(Destination { place: new.of.clone(), commit: new.commit }, sign_off))
+}
+
+/// Those that count for this code in that place, at that time.
+pub fn sign_offs_for(state: &State, to: &Destination, time: Timestamp) -> Vec<SignedOff> {
+    // Rule 1. Stops an approval by a key that has been removed since.
+    let mut sign_offs = state.terms.still_counting(state.deployments.sign_offs(to));
+    // Stops an override from excusing a freeze that its signer never saw.
+    for freeze in state.freezes_on(Some(&to.place.environment), time) {
+        sign_offs.retain(|each| each.role == Role::Approve || each.record.body.open_gates.contains(&freeze.gate_id()));
+    }
+    sign_offs
+}
+
+pub(super) fn admit_deployment(state: &State, entry: &Entry, new: &NewDeployment) -> Result<Progress, Fault> {
+    let signer = signer_of(state, entry, Role::Deploy)?;
+    let mut sign_offs = sign_offs_for(state, &new.to, new.time);
+    sign_offs.retain(|sign_off| new.sign_offs.contains(&sign_off.record.id));
+    let is_going_back = state.deployments.time_run(&new.to, new.time).is_some();
+    let lacks = lacks(state, entry, new, &sign_offs, is_going_back);
+
+    let is_overridden = people(&sign_offs, Role::Override) >= state.terms.quorums(&new.to.place.project).overrides;
+    let (excused, unmet): (Vec<_>, Vec<_>) =
+        lacks.into_iter().partition(|lack| is_overridden && lack.can_be_overridden());
+    let basis = match (unmet.is_empty(), excused.is_empty()) {
+        (true, _) if is_going_back => Basis::GoingBack,
+        (true, true) => Basis::Rules,
+        (true, false) => Basis::Overridden(excused),
+        // It has happened, so the audit must show it. It is no step towards anything.
+        (false, _) if new.offline.is_some() => Basis::Unallowed(unmet),
+        (false, _) => return Err(Fault::Undeployable(unmet)),
+    };
+    let deployment = Deployment { id: entry.id, body: new.clone(), signer, sign_offs, basis, ending: None };
+    Ok(Progress::Deployed(Box::new(deployment)))
+}
+
+fn lacks(state: &State, entry: &Entry, new: &NewDeployment, sign_offs: &[SignedOff], is_going_back: bool) -> Vec<Lack> {
+    let Place { project, environment } = &new.to.place;
+    let Some(rules) = state.terms.environment(&new.to.place) else { return vec![Lack::NoSuchEnvironment] };
+    // Stops withdrawn code everywhere, even where it has run before.
+    if state.withdraws(new) {
+        return vec![Lack::Withdrawn];
+    }
+    // Stops one release's name from carrying other code in.
+    let is_sound = match (&new.release, new.decision) {
+        (Some(name), _) => {
+            state.release(name).is_some_and(|own| own.commit == new.to.commit && own.project == *project)
+        }
+        (None, _) if !rules.commits => return vec![Lack::NotARelease],
+        (None, Some(id)) => decided(state, entry, id, None).is_ok_and(|found| found.decision.body.project == *project),
+        (None, None) => is_going_back,
+    };
+    if !is_sound {
+        return vec![Lack::NotReleasable];
+    }
+    if is_going_back {
+        return Vec::new();
+    }
+    let freezes = state.freezes_on(Some(environment), new.time).map(|freeze| Lack::Frozen(freeze.body.clone()));
+    freezes.chain(environments::lacks(rules, &state.deployments, new, sign_offs)).collect()
+}
+
+pub(super) fn admit_ending(state: &State, entry: &Entry, ending: &Ending) -> Result<Progress, Fault> {
+    signer_of(state, entry, Role::Deploy)?;
+    let started = state.deployments.find(ending.deployment).ok_or(Fault::NothingToAnswer)?;
+    // Rule 2. Stops a failure from being called a success afterwards.
+    require(started.outcome() == Outcome::NotHeardFrom, Fault::CountedAlready)?;
+    Ok(Progress::Deployed(Box::new(Deployment { ending: Some(ending.clone()), ..Deployment::clone(started) })))
+}
