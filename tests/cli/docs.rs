@@ -80,7 +80,7 @@ fn the_readme_s_report_is_the_demo_s() {
 #[test]
 fn the_documented_criteria_are_valid() {
     let scratch = Scratch::folder();
-    for name in ["criteria", "findings", "metrics", "requirements", "migrating"] {
+    for name in ["criteria", "deploying", "findings", "metrics", "requirements", "migrating"] {
         scratch.write(CRITERIA, code_blocks(&page(&format!("docs/{name}.md")), "json")[0]);
         scratch.run("gates").ok();
     }
@@ -93,6 +93,8 @@ fn rows_of_keys(schema: &Value, path: &str) -> Vec<String> {
         let path = format!("{path}{key}");
         if child["items"]["properties"].is_object() {
             rows.extend(rows_of_keys(&child["items"], &format!("{path}[].")));
+        } else if child["additionalProperties"]["properties"].is_object() {
+            rows.extend(rows_of_keys(&child["additionalProperties"], &format!("{path}.NAME.")));
         } else if child["properties"].is_object() && key != "effects" {
             rows.extend(rows_of_keys(child, &format!("{path}.")));
         } else {

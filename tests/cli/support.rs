@@ -415,7 +415,7 @@ impl Scratch {
         self.sh(&format!(
             "export GIT_INDEX_FILE=../entry-index; git read-tree {model}
              for name in {files}; do git update-index --add --cacheinfo 100644,$(git hash-object -w ../$name),$name; done
-             git update-ref {LEDGER} $(git commit-tree -m forged -p {LEDGER} $(git write-tree))"
+             git update-ref {LEDGER} $(git commit-tree -m \"$(git log -1 --format=%s {model})\" -p {LEDGER} $(git write-tree))"
         ))
         .ok();
     }

@@ -19,6 +19,7 @@ impl World {
         self.auditor.run("sync --fetch").ok();
         self.assert_no_way_round();
         self.assert_it_stays_true();
+        self.assert_nothing_got_in();
         if self.auditor.run("log").ok().stdout.contains("skipped: ") {
             assert!(!self.is_guarded, "the server took an entry that is not admitted");
             self.tally.insert("entry skipped");

@@ -1,9 +1,10 @@
-//! Random histories through the real program, held to the four invariants of `docs/architecture.md`.
+//! Random histories through the real program, held to the invariants of `docs/architecture.md`.
 //!
 //! A team releases from two clones. A thief with one key does what he likes to the tags, the notes and
 //! the end of the ledger. In the end the team removes him and releases again. Set
 //! `MODEL_SEEDS=FROM..TO` to try other histories than the usual ones.
 
+mod environments;
 mod invariants;
 mod team;
 mod thief;
@@ -27,6 +28,7 @@ fn play(seed: u64, rounds: usize) -> BTreeSet<&'static str> {
     let mut world = World::new(seed);
     for _ in 0..rounds {
         world.team_step();
+        world.deploy_step();
         if world.loot != Loot::Nothing {
             world.thief_step();
             world.thief_step();
@@ -52,9 +54,18 @@ fn two_short_histories() {
 fn longer_histories() {
     let tallies: Vec<_> = seeds(0..12).into_par_iter().map(|seed| play(seed, 7)).collect();
     // A model that never gets this far would prove nothing.
-    for event in
-        ["published", "hotfix", "withdrawn", "terms changed", "forged entry", "entry skipped", "thief's tag fails"]
-    {
+    for event in [
+        "published",
+        "hotfix",
+        "withdrawn",
+        "terms changed",
+        "forged entry",
+        "entry skipped",
+        "thief's tag fails",
+        "in production",
+        "frozen out",
+        "forged deployment",
+    ] {
         assert!(tallies.iter().any(|tally| tally.contains(event)), "{event} never happened");
     }
 }

@@ -23,7 +23,7 @@ impl World {
     }
 
     /// One of the team's clones, with all that the server has.
-    fn sit_down(&mut self, on: &str) -> Scratch {
+    pub fn sit_down(&mut self, on: &str) -> Scratch {
         let clone = self.clones[self.random.usize(..2)].clone();
         clone.git("fetch --quiet --no-tags origin");
         clone.git(&format!("checkout --quiet --force --detach {on}"));
@@ -32,7 +32,7 @@ impl World {
         clone
     }
 
-    fn sign_by_quorum(&self, clone: &Scratch, action: &str) {
+    pub fn sign_by_quorum(&self, clone: &Scratch, action: &str) {
         for name in &self.agreed.approvers[..self.agreed.quorum] {
             clone.sign(action, name);
         }

@@ -11,7 +11,8 @@ impl World {
         thief.git("fetch --quiet --force --prune --prune-tags origin");
         thief.git(&format!("fetch --quiet origin +{LEDGER}:{LEDGER} +{NOTES}:{NOTES} +{FACTS}:{FACTS}"));
         thief.sh("rm -rf .git/release-gate").ok();
-        match self.random.u8(..10) {
+        match self.random.u8(..13) {
+            10.. => self.force_a_deployment(),
             0..5 => self.release_own_code(),
             5..7 => self.sign_an_entry_again(),
             7 => self.withdraw_and_lift(),
@@ -96,7 +97,7 @@ impl World {
     }
 
     /// The commits of the ledger, oldest first, each with what it says.
-    fn entries(&self) -> Vec<(String, Value)> {
+    pub fn entries(&self) -> Vec<(String, Value)> {
         let commits = self.thief.git(&format!("rev-list --reverse {LEDGER}"));
         let predicate = |commit| statement(&self.thief.entry_file(commit, "entry"))["predicate"].take();
         commits.lines().map(|commit| (commit.to_owned(), predicate(commit))).collect()

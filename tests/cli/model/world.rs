@@ -49,6 +49,11 @@ pub struct World {
     pub withdrawn: BTreeMap<String, Vec<String>>,
     /// The commits that the thief made, and whether CI's key alone could have released each.
     pub stolen_commits: BTreeMap<String, bool>,
+    /// The commits that a quorum of the team has signed off for production.
+    pub approved: BTreeSet<String>,
+    /// How many times that quorum has overridden production's rules for each commit.
+    pub overridden: BTreeMap<String, usize>,
+    pub is_frozen: bool,
     /// Every commit's change is another, and every new line's number is higher.
     pub counter: u64,
     pub tally: BTreeSet<&'static str>,
@@ -61,14 +66,16 @@ impl Agreed {
         criteria["tests"]["minCount"] = json!(self.min_count);
         criteria["approvals"] = json!({ "required": self.quorum, "always": self.always });
         criteria["release"] = json!({ "bump": ["VERSION"] });
+        criteria["environments"] =
+            json!({ "staging": {}, "production": { "after": ["staging"], "approvals": self.quorum } });
         criteria
     }
 
     pub fn write(&self, clone: &Scratch, with_every_role: &[&str]) {
         let signer = |name: &str, roles: &[&str]| json!({ "name": name, "key": private_key(name).public_key().to_openssh().unwrap(), "roles": roles });
-        let mut signers = vec![signer(&self.decider, &["decide"])];
+        let mut signers = vec![signer(&self.decider, &["decide", "deploy"])];
         signers.extend(self.approvers.iter().map(|name| signer(name, &["approve", "override"])));
-        signers.extend(with_every_role.iter().map(|name| signer(name, &["decide", "approve", "override"])));
+        signers.extend(with_every_role.iter().map(|name| signer(name, &["decide", "approve", "override", "deploy"])));
         clone.write(".release-gate/signers.json", json!({ "signers": signers }).to_string());
         clone.criteria(&self.criteria());
     }
@@ -113,6 +120,9 @@ impl World {
             published: Vec::new(),
             withdrawn: BTreeMap::new(),
             stolen_commits: BTreeMap::new(),
+            approved: BTreeSet::new(),
+            overridden: BTreeMap::new(),
+            is_frozen: false,
             counter: 0,
             tally: BTreeSet::new(),
         };
