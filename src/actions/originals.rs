@@ -55,8 +55,9 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
     let read_blob = blob_reader(repo, &committed, |_| true);
     let tree = Tree { added: inputs.changes.added_lines(), committed: Some(&read_blob), ..Tree::of(&committed, None) };
     let keys = inputs.criteria.for_kinds();
-    let (facts, _) = Collected::read(selection, &keys).into_facts(&root, &tree, &keys);
-    inputs.facts = Arc::new(Facts { absent: inputs.facts.absent.clone(), ..facts });
+    let (mut facts, _) = Collected::read(selection, &keys).into_facts(&root, &tree, &keys);
+    facts.keep_what_git_showed(&inputs.facts);
+    inputs.facts = Arc::new(facts);
     let again = Results::of(&inputs);
     if let Comparison::Differs(obstacle) = compare(&decision.body, &again, ReplayedFrom::OriginalFiles) {
         replayed.difference = Some((obstacle, again.verdict));

@@ -27,6 +27,8 @@ pub const SARIF_RULES: usize = 500_000;
 pub const SARIF_RESULTS: usize = 250_000;
 /// One CTRF report, which is parsed whole.
 pub const CTRF_BYTES: u64 = 256 << 20;
+/// One export of pull requests, or one list of packages. Each is parsed whole.
+pub const EXPORT_BYTES: u64 = 256 << 20;
 /// One OpenVEX document, which is parsed whole.
 pub const VEX_BYTES: u64 = 16 << 20;
 /// One file that a metric reads. It does not apply where only the size is measured.

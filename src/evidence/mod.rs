@@ -7,6 +7,7 @@ mod kind;
 pub mod limits;
 mod moved;
 pub mod pack;
+pub mod past;
 pub mod provenance;
 pub mod report;
 mod search;
@@ -14,6 +15,7 @@ mod select;
 pub mod stream;
 pub mod table;
 mod tree;
+pub mod workbook;
 pub mod xml;
 
 pub use file::hash_file;

@@ -1,4 +1,4 @@
-//! CSV, as trackers and spreadsheets export it.
+//! Tables, as trackers and spreadsheets save them: CSV, or the sheets of a workbook.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -8,12 +8,13 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::facts::Problem;
 use super::format::unknown_format;
-use super::limits;
 use super::stream::{Stream, unreadable};
+use super::{limits, workbook};
 use crate::words::{count, fold, list};
 
 /// How far down the header may be.
 const TITLE_LINES: usize = 50;
+const APPEARS_TWICE: &str = "appears twice";
 const MAX_COLUMNS: usize = 100_000;
 
 /// What one kind wants of a table, and what the criteria say of the file.
@@ -28,18 +29,39 @@ pub struct Layout<'a, const N: usize> {
 /// One that must be there, under its `stated` header or else a usual one.
 pub struct Column<'a> {
     /// Its key in the criteria.
-    pub key: &'static str,
-    pub stated: Option<&'a str>,
+    key: &'static str,
+    stated: Option<&'a str>,
     /// The headers that stand for it by default, folded, likeliest first.
-    pub usual: &'static [&'static str],
+    usual: &'static [&'static str],
     /// Jira repeats a column for each label.
-    pub may_repeat: bool,
+    may_repeat: bool,
+    /// Unless it is stated, a table may lack it. Its cells are then empty.
+    is_optional: bool,
+}
+
+impl<'a> Column<'a> {
+    /// One that must be there once.
+    pub fn new(key: &'static str, stated: &'a Option<String>, usual: &'static [&'static str]) -> Self {
+        Self { key, stated: stated.as_deref(), usual, may_repeat: false, is_optional: false }
+    }
+
+    /// Its cells are then joined.
+    pub fn repeating(self) -> Self {
+        Self { may_repeat: true, ..self }
+    }
+
+    /// A table may lack it, unless the criteria name its header.
+    pub fn optional(self) -> Self {
+        Self { is_optional: self.stated.is_none(), ..self }
+    }
 }
 
 /// A file whose header has been found.
 pub struct Table<const N: usize> {
     text: String,
     section: &'static str,
+    /// Its name, in a workbook.
+    sheet: Option<String>,
     pub header: Header<N>,
 }
 
@@ -63,19 +85,52 @@ pub struct Row<'r, const N: usize> {
 }
 
 impl<const N: usize> Table<N> {
-    /// Reads the whole file, and finds its header and its separator.
-    pub fn open(source: impl Read, layout: &Layout<N>) -> Result<Self, Problem> {
+    /// Reads the whole file, and finds its header and its separator. A workbook gives each sheet that has such a header.
+    pub fn open(mut source: impl Read, layout: &Layout<N>) -> Result<Vec<Self>, Problem> {
+        let mut start = Vec::new();
+        source.by_ref().take(workbook::MARK.len() as u64).read_to_end(&mut start).map_err(unreadable)?;
+        let source = start.as_slice().chain(source);
+        if start == workbook::MARK {
+            return Self::of_workbook(source, layout);
+        }
         let encoding = layout.encoding.and_then(|label| Encoding::for_label(label.as_bytes())).unwrap_or(UTF_8);
         let bytes = Stream::decoding(source, encoding).whole(limits::CSV_BYTES, "export fewer columns")?;
         let mut text = String::from_utf8(bytes).map_err(|_| wrong_encoding(layout.section, 1))?;
         if !text.contains('\n') {
             text = text.replace('\r', "\n");
         }
-        Ok(Self { header: find_header(&text, layout)?, text, section: layout.section })
+        Ok(vec![Self {
+            header: find_header(&text, layout, layout.delimiter)?,
+            text,
+            section: layout.section,
+            sheet: None,
+        }])
+    }
+
+    fn of_workbook(source: impl Read, layout: &Layout<N>) -> Result<Vec<Self>, Problem> {
+        let mut bytes = Vec::new();
+        source.take(limits::CSV_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        let (mut tables, mut first_problem) = (Vec::new(), None);
+        for workbook::Sheet { name, csv } in workbook::sheets(&bytes)? {
+            match find_header(&csv, layout, Some(",")) {
+                Ok(header) => tables.push(Self { text: csv, section: layout.section, sheet: Some(name), header }),
+                // It is such a table, and leaving it out could hide a row.
+                Err(problem) if problem.text.contains(APPEARS_TWICE) => return Err(problem.quoting(in_sheet(&name))),
+                Err(problem) => first_problem = first_problem.or(Some(problem)),
+            }
+        }
+        if tables.is_empty() { Err(first_problem.unwrap_or_else(unknown_format)) } else { Ok(tables) }
     }
 
     /// Returns a note if the number of rows suggests that the export was capped.
-    pub fn each_row(&self, mut visit: impl FnMut(Row<N>) -> Result<(), Problem>) -> Result<Option<String>, Problem> {
+    pub fn each_row(&self, visit: impl FnMut(Row<N>) -> Result<(), Problem>) -> Result<Option<String>, Problem> {
+        self.visit_rows(visit).map_err(|problem| match &self.sheet {
+            Some(name) => problem.quoting(in_sheet(name)),
+            None => problem,
+        })
+    }
+
+    fn visit_rows(&self, mut visit: impl FnMut(Row<N>) -> Result<(), Problem>) -> Result<Option<String>, Problem> {
         let table = &self.text.as_bytes()[self.header.offset..];
         let mut lines = Lines { text: self.text.as_bytes(), offset: 0, line: 1 };
         let fault = find_fault(table, self.header.delimiter);
@@ -155,10 +210,10 @@ impl Column<'_> {
 }
 
 /// The header is the first line that names all the columns, under any of the separators.
-fn find_header<const N: usize>(text: &str, layout: &Layout<N>) -> Result<Header<N>, Problem> {
+fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&str>) -> Result<Header<N>, Problem> {
     let declared =
         text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
-    let stated = layout.delimiter.and_then(|delimiter| delimiter.bytes().next());
+    let stated = stated.and_then(|delimiter| delimiter.bytes().next());
     let delimiters = declared.or(stated).map_or(b",;\t".to_vec(), |delimiter| vec![delimiter]);
     let (mut best_likeness, mut problem) = (None, unknown_format());
     let mut offset = 0;
@@ -170,7 +225,10 @@ fn find_header<const N: usize>(text: &str, layout: &Layout<N>) -> Result<Header<
             let names: Vec<_> = row.iter().map(fold).collect();
             let columns = layout.columns.each_ref().map(|column| column.positions(&names));
             let found = || layout.columns.iter().zip(&columns);
-            let missing: Vec<_> = found().filter(|(_, at)| at.is_empty()).map(|(column, _)| column.key).collect();
+            let missing: Vec<_> = found()
+                .filter(|(column, at)| at.is_empty() && !column.is_optional)
+                .map(|(column, _)| column.key)
+                .collect();
             if missing.is_empty() {
                 return match found().find(|(column, at)| at.len() > 1 && !column.may_repeat) {
                     Some((column, _)) => Err(appears_twice(column.key, line)),
@@ -191,8 +249,12 @@ fn find_header<const N: usize>(text: &str, layout: &Layout<N>) -> Result<Header<
     Err(problem)
 }
 
+fn in_sheet(name: &str) -> String {
+    format!("in the sheet {name}")
+}
+
 fn appears_twice(key: &str, line: u64) -> Problem {
-    Problem::at(line, format!("the {key} column appears twice, so it is not clear which one counts; export it once"))
+    Problem::at(line, format!("the {key} column {APPEARS_TWICE}, so it is not clear which one counts; export it once"))
 }
 
 fn lacks_columns(section: &str, missing: &[&str], line: u64) -> Problem {

@@ -23,6 +23,8 @@ pub struct Tree<'a> {
     pub committed: Option<&'a ReadBlob<'a>>,
     /// Sorted ranges of the lines that were added or edited.
     pub added: foldhash::HashMap<&'a str, &'a [LineRange]>,
+    /// `None` where the history is not used.
+    pub past: Option<&'a super::past::Past<'a>>,
 }
 
 impl<'a> Tree<'a> {

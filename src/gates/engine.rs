@@ -28,7 +28,11 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
             continue;
         }
         let mut gate = measure(view, Gate::new(stated.id, requirement));
-        if let Some(reads) = stated.declaration.reads.filter(|_| !gate.is_moot) {
+        if let Some(mut reads) = stated.declaration.reads.filter(|_| !gate.is_moot) {
+            let is_stated = |role| !scope.criteria.patterns(role).is_empty();
+            if gate.takes_manual_tests && is_stated(EvidenceKind::MANUAL) && !is_stated(EvidenceKind::JUNIT) {
+                reads = Reads::any(EvidenceKind::MANUAL);
+            }
             if reads.kind == EvidenceKind::JUNIT && gate.is_met() && scope.run.executed() == 0 {
                 gate = no_test(gate);
             }

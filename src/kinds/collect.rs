@@ -111,8 +111,9 @@ fn join<K: Listed>(facts: &mut Facts, reports: &mut [Read<AnyContent>], scans: &
         Some(Read { file: *file, history_run: *history_run, content: std::mem::take(K::content(content)?) })
     };
     let own = reports.iter_mut().filter_map(take).collect();
-    let Facts { files, absent, notes, tests, .. } = facts;
-    *K::facts_mut(facts) = K::join(K::keys(keys), own, &mut Joining { files, absent, notes, tree, scans, tests });
+    let Facts { files, absent, notes, tests, manual, .. } = facts;
+    *K::facts_mut(facts) =
+        K::join(K::keys(keys), own, &mut Joining { files, absent, notes, tree, scans, tests, manual });
 }
 
 struct Described {

@@ -121,6 +121,8 @@ pub struct Joining<'a> {
     pub scans: &'a [Scan],
     /// With their names still whole. Tests are joined first.
     pub tests: &'a TestFacts,
+    /// They are joined before the requirements.
+    pub manual: &'a super::manual::facts::Facts,
 }
 
 /// A kind's facts in one decision: this one, or the baseline.

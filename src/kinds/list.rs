@@ -12,7 +12,10 @@ macro_rules! with_kinds {
             findings: Findings,
             /// Numbers, such as a latency, a benchmark or a size.
             metrics: Metrics,
+            manual: Manual,
             requirements: Requirements,
+            changes: Changes,
+            packages: Packages,
         }
     };
 }

@@ -7,11 +7,14 @@ pub mod kind;
 pub mod list;
 pub mod shared;
 
+pub mod changes;
 pub mod coverage;
 pub mod defects;
 pub mod findings;
 pub mod k11;
+pub mod manual;
 pub mod metrics;
+pub mod packages;
 pub mod requirements;
 pub mod tests;
 

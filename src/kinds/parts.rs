@@ -90,7 +90,21 @@ impl Content for AnyContent {
 impl Facts {
     /// This run's tests, without those of `--history`.
     pub fn reported_tests(&self) -> Reported<'_> {
-        Reported { files: &self.files, groups: &self.tests.groups, hidden_matches: &self.tests.hidden_matches }
+        Reported {
+            files: &self.files,
+            groups: &self.tests.groups,
+            hidden_matches: &self.tests.hidden_matches,
+            manual: &self.manual.groups,
+        }
+    }
+
+    /// For a second reading of the same files. What took the clone's own commits and tags to find is not found again.
+    pub fn keep_what_git_showed(&mut self, first: &Self) {
+        self.absent.clone_from(&first.absent);
+        self.changes.clone_from(&first.changes);
+        if !first.manual.other_builds.is_empty() {
+            self.manual.clone_from(&first.manual);
+        }
     }
 
     /// What one kind is shown of them.

@@ -54,7 +54,9 @@ pub fn read(source: &mut dyn Read, name: &str, picked: &Picked, keys: &AllKeys) 
     if report.format.is_none() {
         report.content = Taken::default();
         // A `select` can read any JSON, so its own fault says more.
-        let is_at_a_line = is_named && report.problem.as_ref().is_some_and(|problem| problem.line.is_some());
+        let is_workbook = head.starts_with(crate::evidence::workbook::MARK);
+        let is_at_a_line =
+            (is_named || is_workbook) && report.problem.as_ref().is_some_and(|problem| problem.line.is_some());
         report.problem = unread::by_start(&head, &start).filter(|_| !is_at_a_line).or(report.problem);
     }
     report
@@ -132,8 +134,11 @@ pub fn read_in_memory(bytes: &[u8], keys: &AllKeys) -> Tried {
         read(&mut &*bytes, "", &Picked { inputs: role.into_iter().collect(), ..Picked::default() }, keys)
     };
     let mut report = read_as(None);
-    if report.format.is_none() {
-        report = read_as(Some(EvidenceKind::REQUIREMENTS));
+    // These have no mark to be known by.
+    for role in [EvidenceKind::REVIEWS, EvidenceKind::MANUAL, EvidenceKind::REQUIREMENTS] {
+        if report.format.is_none() {
+            report = read_as(Some(role));
+        }
     }
     if let AnyContent::Coverage(covered) = &report.content.content {
         covered.files.iter().for_each(|file| drop(file.data.summarise(&[(1, 3), (7, 1 << 30)], || None)));

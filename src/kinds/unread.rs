@@ -75,7 +75,8 @@ const STARTS: &[(&[u8], &str, &str)] = &[
     (b"\x81rforpl", "LLVM's raw profile", "run `llvm-cov export -format=lcov`"),
     (b"TAP version", "TAP", "have the test runner write JUnit"),
     (b"1..", "TAP", "have the test runner write JUnit"),
-    (b"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save it as CSV"),
+    (b"PK\x03\x04", "a zip archive, or a workbook that is broken or out of place", "unpack it, or save it again"),
+    (b"\xd0\xcf\x11\xe0", "an old or an encrypted workbook", "save it as .xlsx with no password"),
     (b"\x1f\x8b", "compressed with gzip", "unpack it"),
 ];
 

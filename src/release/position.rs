@@ -22,6 +22,8 @@ pub struct Position<'h> {
     pub project: ProjectName,
     /// The name that `--as` gave.
     pub intended: Option<String>,
+    /// That, or else the commit's own release tag.
+    pub name: Option<String>,
     pub slot: Slot,
     /// Where the changes are measured from: `--since`, or else the predecessor's decision.
     pub since: Option<NamedCommit>,
@@ -43,7 +45,8 @@ impl<'h> Position<'h> {
         own.retain(|each| each.project == *project && each.class == Class::Release);
         own.retain(|each| !history.state.is_name_withdrawn(project, &each.tag.name));
         let tagged = own.iter().map(|each| each.tag.name.clone()).max_by_key(|name| natural_order(name).0);
-        let next = intended.clone().or(tagged).map_or(Next::Guessed, Next::Named);
+        let name = intended.clone().or(tagged);
+        let next = name.clone().map_or(Next::Guessed, Next::Named);
         let slot = history.slot_under(commit, project, &next, own_pattern)?;
         let last = slot.predecessor.as_ref();
         let since = stated_since.or(last.map(|last| NamedCommit { name: last.name.clone(), commit: last.decided }));
@@ -53,7 +56,16 @@ impl<'h> Position<'h> {
         if last.is_none() && matches!(ungated[..], [Failing { code: "no-decision", .. }]) {
             ungated.clear();
         }
-        Ok(Self { history, checks: history.checks(commit)?, project: project.clone(), intended, slot, since, ungated })
+        Ok(Self {
+            history,
+            checks: history.checks(commit)?,
+            project: project.clone(),
+            intended,
+            name,
+            slot,
+            since,
+            ungated,
+        })
     }
 
     /// The one that is being checked.

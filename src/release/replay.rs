@@ -67,11 +67,13 @@ pub(super) fn predates_rules(history: &History, earlier: usize, decision: &Decis
 pub(super) fn is_worse_once_expired(history: &History, decision: &Decision, criteria: &Criteria) -> Result<bool> {
     let mut today = criteria.clone();
     let has_run_out = |waiver: Waiver| waiver.is_expired(history.now) && !waiver.is_expired(decision.body.time);
-    for accepted in today.tests.accepted.iter_mut().filter(|accepted| has_run_out(accepted.waiver())) {
-        accepted.until = Some(LONG_AGO.into());
-    }
-    for accepted in today.findings.accepted.iter_mut().filter(|accepted| has_run_out(accepted.waiver())) {
-        accepted.until = Some(LONG_AGO.into());
+    let Criteria { tests, findings, defects, packages, .. } = &mut today;
+    let tests = tests.accepted.iter_mut().filter(|each| has_run_out(each.waiver())).map(|each| &mut each.until);
+    let findings = findings.accepted.iter_mut().filter(|each| has_run_out(each.waiver())).map(|each| &mut each.until);
+    let defects = defects.accepted.iter_mut().filter(|each| has_run_out(each.waiver())).map(|each| &mut each.until);
+    let packages = packages.accepted.iter_mut().filter(|each| has_run_out(each.waiver())).map(|each| &mut each.until);
+    for until in tests.chain(findings).chain(defects).chain(packages) {
+        *until = Some(LONG_AGO.into());
     }
     if today == *criteria {
         return Ok(false);

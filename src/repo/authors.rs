@@ -56,7 +56,45 @@ pub struct CommitLine {
     pub subject: String,
 }
 
+/// Who wrote a commit and why, without whoever merely committed it.
+pub struct Authorship {
+    pub parents: Vec<Id>,
+    /// Its author, and then its co-authors.
+    pub authors: Vec<Author>,
+    /// In seconds since 1970.
+    written: i64,
+    pub message: String,
+}
+
+impl Authorship {
+    /// Whether one may be a rebase of the other.
+    pub fn is_same_work(&self, other: &Self) -> bool {
+        let mark = |commit: &'_ Self| {
+            (commit.authors.first().cloned(), commit.written, commit.message.lines().next().map(str::to_owned))
+        };
+        self.written == other.written && mark(self) == mark(other)
+    }
+}
+
+fn co_authors(message: &str) -> impl Iterator<Item = &str> {
+    let trailers = message.lines().filter_map(|line| line.trim_start().split_once(':'));
+    trailers.filter(|(key, _)| key.eq_ignore_ascii_case("Co-authored-by")).map(|(_, value)| value)
+}
+
 impl Repo {
+    /// An author that cannot be parsed is left out.
+    pub fn authorship(&self, commit: Id) -> Result<Authorship> {
+        let found = self.git.find_commit(commit).map_err(missing(commit))?;
+        let (author, message) = (found.author().ok(), found.message_raw_sloppy().to_string());
+        let own = author.map(|author| Author::new(author.name, author.email));
+        Ok(Authorship {
+            parents: found.parent_ids().map(|id| id.detach()).collect(),
+            authors: own.into_iter().chain(co_authors(&message).filter_map(parse_author)).collect(),
+            written: author.map_or(0, |author| author.seconds()),
+            message,
+        })
+    }
+
     /// Everyone whom these commits name. A squashed commit names its other authors in trailers.
     pub fn authors(&self, commits: &[Id]) -> Result<BTreeSet<Author>> {
         let mut authors = BTreeSet::new();
@@ -66,9 +104,7 @@ impl Repo {
             let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
             let in_headers =
                 headers.lines().filter_map(|line| line.strip_prefix("author ").or(line.strip_prefix("committer ")));
-            let trailers = message.lines().filter_map(|line| line.trim_start().split_once(':'));
-            let co_authors = trailers.filter(|(key, _)| key.eq_ignore_ascii_case("Co-authored-by"));
-            authors.extend(in_headers.chain(co_authors.map(|(_, value)| value)).filter_map(parse_author));
+            authors.extend(in_headers.chain(co_authors(message)).filter_map(parse_author));
         }
         Ok(authors)
     }

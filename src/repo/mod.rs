@@ -19,7 +19,7 @@ mod walk;
 mod worktree;
 
 pub use ancestry::{Ancestry, CommitSet};
-pub use authors::{Author, CommitLine, Mailmap};
+pub use authors::{Author, Authorship, CommitLine, Mailmap};
 pub use change::{Change, LineRange};
 pub use diff::parse_changed_list;
 pub use handle::Repo;

@@ -37,6 +37,11 @@ impl Program {
 
     /// An error holds what git said.
     pub(super) fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        self.run_allowing(arguments, input, 0)
+    }
+
+    /// As `run`, for a command that also answers with this exit code.
+    fn run_allowing(&self, arguments: &[&str], input: &str, code: i32) -> Result<String> {
         let run = || {
             let mut stdin = tempfile::tempfile()?;
             stdin.write_all(input.as_bytes())?;
@@ -47,7 +52,7 @@ impl Program {
         };
         let output =
             run().context("cannot run git").map_err(|error| error.next("Install git, and put it on the PATH."))?;
-        if output.status.success() {
+        if output.status.success() || output.status.code() == Some(code) {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
         }
         let said = String::from_utf8_lossy(&output.stderr);
@@ -76,6 +81,19 @@ impl Program {
         signed
             .map(drop)
             .map_err(|error| error.next("`tag.gpgSign` is set, so git must be able to sign: check `user.signingKey`."))
+    }
+
+    /// The tree that merging the two gives, just as a forge would find it. `None` if they conflict. It takes git 2.38.
+    pub fn merged_tree(&self, base: Id, other: Id) -> Result<Option<Id>> {
+        let arguments = ["merge-tree", "--write-tree", &base.to_string(), &other.to_string()];
+        // After a conflict, the files follow the tree's id.
+        Ok(parse_id(self.run_allowing(&arguments, "", 1)?.trim()))
+    }
+
+    /// Those up to `tip` that `base` does not reach, newest first.
+    pub fn commits_between(&self, base: Id, tip: Id) -> Result<Vec<Id>> {
+        let listed = self.run(&["rev-list", "--topo-order", &format!("{base}..{tip}"), "--"], "")?;
+        Ok(listed.lines().filter_map(parse_id).collect())
     }
 
     /// The remote's refs that match, by name. An annotated tag also appears peeled, as `name^{}`.

@@ -1,4 +1,4 @@
-//! Proposes the gates on scans, metrics and requirements, from the files that are there.
+//! Proposes the gates on scans, packages and metrics, from the files that are there.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,7 @@ use crate::evidence::EvidenceKind;
 use crate::gates::Summary;
 use crate::kinds::Facts;
 use crate::kinds::metrics::keys::MetricFormat;
+use crate::kinds::packages::licence;
 
 /// A project with old errors starts from where it is.
 pub fn findings(facts: &Facts, summary: &Summary) -> Value {
@@ -18,6 +19,20 @@ pub fn findings(facts: &Facts, summary: &Summary) -> Value {
         _ => json!({ "critical": 0 }),
     };
     json!({ "max": most, "maxNew": { "error": 0, "warning": 0 } })
+}
+
+/// The usual permissive licences, and those that ship today.
+pub fn packages(facts: &Facts) -> Value {
+    const PERMISSIVE: [&str; 5] = ["Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT"];
+    let mut allowed: BTreeSet<_> = PERMISSIVE.map(String::from).into();
+    let stated: BTreeSet<_> = facts.packages.listed.iter().filter_map(|package| package.licence.as_deref()).collect();
+    for expression in stated {
+        let so_far: Vec<_> = allowed.iter().filter_map(|id| licence::licensee(id)).collect();
+        if licence::judge(Some(expression), &so_far) == licence::Standing::Forbidden {
+            allowed.extend(licence::ids_in(expression));
+        }
+    }
+    json!({ "allowedLicenses": allowed })
 }
 
 /// The entries of `metrics`: one for each report, each with a limit on getting worse.

@@ -308,6 +308,15 @@ fn criteria(
         let now = fifths(Share::of(requirements.verified, requirements.total)).filter(|&now| now > 0);
         criteria["requirements"] = json!({ "minVerified": now.unwrap_or(100) });
     }
+    if facts.files.read_as(EvidenceKind::MANUAL).next().is_some() {
+        criteria["manual"] = json!({ "minPassRate": 100 });
+    }
+    if facts.files.read_as(EvidenceKind::REVIEWS).next().is_some() {
+        criteria["changes"] = json!({ "minReviewers": 1 });
+    }
+    if summary.packages.is_some() {
+        criteria["packages"] = measures::packages(facts);
+    }
     criteria["baseline"] = baseline;
     for (kind, patterns) in TRIGGERS.iter().filter(|(kind, _)| has(kind)) {
         criteria["evidence"]["triggers"][kind] = json!(patterns);

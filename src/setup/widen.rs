@@ -114,6 +114,7 @@ pub fn stands_alone(file: &EvidenceFile) -> bool {
     match file.read_as {
         Some(role) if role == EvidenceKind::JUNIT => ending(&file.path) == "json",
         Some(role) if role == EvidenceKind::FINDINGS => file.kind != SARIF.name() || ending(&file.path) == "json",
+        Some(role) if role == EvidenceKind::SBOM => true,
         role => role.is_some_and(|role| !role.can_be_stale),
     }
 }

@@ -81,8 +81,14 @@ impl Case {
                 .for_each(|pattern| selection.add_pattern(&scratch.dir, input, pattern).unwrap());
         }
         let changes = Changes::Measured(vec![Change { path: "a.c".into(), added: vec![(2, 4)], ..Default::default() }]);
-        let tree =
-            Tree { is_whole: true, checkout: None, committed: None, paths: vec!["a.c"], added: changes.added_lines() };
+        let tree = Tree {
+            is_whole: true,
+            checkout: None,
+            committed: None,
+            past: None,
+            paths: vec!["a.c"],
+            added: changes.added_lines(),
+        };
         let facts = Arc::new(
             Collected::read(selection, &criteria.for_kinds()).into_facts(&scratch.dir, &tree, &criteria.for_kinds()).0,
         );

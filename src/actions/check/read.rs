@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::locate::diff_base;
 use super::request::Request;
-use crate::actions::bump::InCheckout;
+use crate::actions::bump::{self, InCheckout};
 use crate::actions::gather::{Gathered, gather};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
@@ -13,6 +13,7 @@ use crate::bump::Listed;
 use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
+use crate::evidence::past::{Past, Range};
 use crate::evidence::{Tree, blob_reader};
 use crate::gates::{Baseline, Changes, FlakyOnly, Inputs};
 use crate::kinds::Collected;
@@ -20,7 +21,7 @@ use crate::kinds::coverage::losses::{self, Measured};
 use crate::provenance::{Artifact, Examiner, Head};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
-use crate::release::{Part, Position};
+use crate::release::{Part, Position, commits_since};
 use crate::repo::{Change, Checkout, Id, Repo};
 use crate::words::short;
 
@@ -99,8 +100,15 @@ pub(super) fn for_commit(
     // A bump that is not committed is no part of what is decided.
     let read_blob =
         blob_reader(repo, &checkout.files, |path| bump.since().is_some_and(|bump| bump.paths.contains(path)));
-    let tree =
-        Tree { added: changes.added_lines(), committed: Some(&read_blob), ..Tree::of(&checkout.files, Some(top)) };
+    let bump_files = position.history.terms().bump_files(&workspace.project);
+    let is_bump = |repo: &Repo, parent, commit| matches!(bump::between(repo, parent, commit, &bump_files), Ok(Ok(files)) if !files.is_empty());
+    let past = past(repo, request, criteria, position, &is_bump)?;
+    let tree = Tree {
+        past: Some(&past),
+        added: changes.added_lines(),
+        committed: Some(&read_blob),
+        ..Tree::of(&checkout.files, Some(top))
+    };
     let ever_tracked = || {
         Ok([
             changes.triggering().iter().flat_map(Change::paths).map(str::to_owned).collect(),
@@ -145,6 +153,32 @@ pub(super) fn for_commit(
     inputs.changes = changes;
     let locations = places.into_iter().map(|place| place.location).collect();
     Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), bump, committed })
+}
+
+fn past<'a>(
+    repo: &Repo,
+    request: &Request,
+    criteria: &Criteria,
+    position: &Position,
+    is_bump: &'a (dyn Fn(&Repo, Id, Id) -> bool + Sync),
+) -> Result<Past<'a>> {
+    let (commit, graph) = (position.commit(), position.history.graph);
+    // A pull request's own reviews are for the forge to demand.
+    let is_unmerged = request.dry_run
+        && request.since.is_some()
+        && repo.default_branch().is_some_and(|tip| !graph.reaches(tip, commit));
+    let range = match position.since.as_ref().filter(|_| !is_unmerged) {
+        Some(since) if graph.reaches(since.commit, commit) => Range::Commits(Vec::new()),
+        Some(since) => Range::Commits(commits_since(graph, Some(since.commit), commit)),
+        None => Range::NothingToCompare,
+    };
+    let numbers = |name: &String| criteria.tag_pattern().number(name).numbers;
+    let mut version = position.name.as_ref().map(numbers);
+    if version.is_none() && !criteria.patterns(EvidenceKind::MANUAL).is_empty() {
+        version = bump::stated_version(repo, commit, criteria)?;
+    }
+    let last_version = position.slot.predecessor.as_ref().map(|last| numbers(&last.name));
+    Ok(Past { repo: repo.clone().into(), commit, range, is_bump, version, last_version })
 }
 
 /// `owner` names the commit whose check stored the facts.

@@ -7,9 +7,9 @@ impl EvidenceKind {
     pub const DEFECTS: Self = Self(&About {
         name: "defects",
         holds: "defects",
-        patterns: Patterns::Inputs("A tracker's CSV exports."),
-        flag: Some("A CSV export of defects"),
-        endings: &["csv", "tsv"],
+        patterns: Patterns::Inputs("A tracker's exports, as CSV, .xlsx or .ods."),
+        flag: Some("An export of defects"),
+        endings: &["csv", "tsv", "xlsx", "ods"],
         can_be_stale: false,
         ages: true,
         is_always_needed: false,

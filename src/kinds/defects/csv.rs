@@ -16,17 +16,22 @@ fn layout(keys: &Defects) -> Layout<'_, 3> {
     let (severities, statuses) =
         (&["severity", "bug_severity", "custom field (severity)", "priority"], &["status", "bug_status", "state"]);
     let columns = [
-        Column { key: "id", stated: keys.columns.id.as_deref(), usual: ids, may_repeat: false },
-        Column { key: "severity", stated: keys.columns.severity.as_deref(), usual: severities, may_repeat: true },
-        Column { key: "status", stated: keys.columns.status.as_deref(), usual: statuses, may_repeat: false },
+        Column::new("id", &keys.columns.id, ids),
+        Column::new("severity", &keys.columns.severity, severities).repeating(),
+        Column::new("status", &keys.columns.status, statuses),
     ];
     Layout { section: "defects", columns, delimiter: keys.delimiter.as_deref(), encoding: keys.encoding.as_deref() }
 }
 
 /// Keeps every row, open or closed, that `defects.only` does not rule out.
 pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Export>) -> Result<(), Problem> {
-    let table = Table::open(source, &layout(keys))?;
+    let tables = Table::open(source, &layout(keys))?;
     report.format = Some("defects");
+    report.content.is_only_header = true;
+    tables.iter().try_for_each(|table| read_table(table, keys, report))
+}
+
+fn read_table(table: &Table<3>, keys: &Defects, report: &mut Report<Export>) -> Result<(), Problem> {
     let choice = Choice::new(&keys.only, &table.header.names).map_err(|cause| Problem::at(table.header.line, cause))?;
     let mut closest = None;
     let capped = table.each_row(|Row { line, cells, whole }| {
@@ -42,7 +47,7 @@ pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Export>) -> R
         Ok(())
     })?;
     report.notes.extend(capped);
-    report.content.is_only_header = closest.is_none();
+    report.content.is_only_header &= closest.is_none();
     if closest > Some(Belonging::Named) {
         report.notes.push("no row has a value that `defects.only` names; check its spelling".into());
     }

@@ -43,6 +43,7 @@ pub struct Export {
 impl Content for Export {
     /// What was read can only speak against a release, so it is kept if there is room.
     fn distrust(&mut self, is_too_large: bool) {
+        self.is_only_header = false;
         if is_too_large {
             self.rows = Vec::new();
         }

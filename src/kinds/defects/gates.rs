@@ -37,7 +37,7 @@ fn items(view: &View, wanted: impl Fn(&Open) -> bool) -> Vec<Item> {
         let severity = if severity.is_empty() { "no severity" } else { severity };
         Item::at(format!("{id} ({severity}, {})", defect.status), view.files.path_of(defect.file), Some(defect.line))
     };
-    view.open.iter().filter(|open| wanted(open)).map(item).collect()
+    view.open.iter().filter(|open| !open.is_accepted && wanted(open)).map(item).collect()
 }
 
 const OPEN_DEFECTS: Declaration = Declaration {

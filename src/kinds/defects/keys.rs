@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::kinds::shared::keys::sections;
+use crate::kinds::shared::keys::{entries, sections};
+use crate::kinds::shared::waiver::Waiver;
 
 /// Where `closedStatuses` is not stated.
 pub const CLOSED_STATUSES: &[&str] = &["closed", "done"];
@@ -21,6 +22,8 @@ sections! {
         pub max_open: BTreeMap<String, u64>,
         /// Most open defects in all.
         pub max_open_total: Option<u64>,
+        /// Known defects that may ship. No limit counts them, and every report lists them.
+        pub accepted: Vec<AcceptedDefect>,
         /// Greatest age of an export.
         #[schemars(range(min = 0))]
         pub max_age_hours: Option<f64>,
@@ -40,5 +43,25 @@ sections! {
         pub severity: Option<String>,
         /// The header of the column of statuses.
         pub status: Option<String>,
+    }
+}
+
+entries! {
+    /// One open defect that may ship.
+    pub struct AcceptedDefect {
+        /// As the export has it, in any letter case.
+        pub id: String,
+        /// Why it may ship.
+        pub reason: String,
+        /// The last day, such as 2027-03-01.
+        #[serde(default)]
+        pub until: Option<String>,
+    }
+}
+
+impl AcceptedDefect {
+    /// In the form that all acceptances share.
+    pub fn waiver(&self) -> Waiver<'_> {
+        Waiver { ticket: None, reason: &self.reason, until: self.until.as_deref() }
     }
 }

@@ -42,6 +42,10 @@ impl Kind for Defects {
         for (column, values) in &keys.only {
             found.add_if(values.is_empty(), format!("defects.only.{column}"), "is empty; list the project's values");
         }
+        for (index, accepted) in keys.accepted.iter().enumerate() {
+            found.add_if(accepted.id.trim().is_empty(), format!("defects.accepted.{index}.id"), "is empty");
+            found.check_waiver(&format!("defects.accepted.{index}"), accepted.waiver());
+        }
         let mut severities = HashSet::new();
         for severity in keys.max_open.keys() {
             let key = format!("defects.maxOpen.{severity}");
@@ -104,8 +108,8 @@ impl Kind for Defects {
         gates::checks(keys.own)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<String> {
-        Vec::new()
+    fn notes(view: &Self::View<'_>) -> Vec<String> {
+        view.notes()
     }
 
     fn summary(view: &Self::View<'_>) -> Self::Summary {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::keys::{CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
 use crate::kinds::shared::direction::{fewer_words, holds_all, lower, undo_if};
 use crate::kinds::shared::keys::folded_or;
+use crate::kinds::shared::waiver::accept_no_more;
 use crate::words::fold;
 
 impl Defects {
@@ -12,6 +13,8 @@ impl Defects {
     pub fn undo_tightenings(&mut self, before: &Self) {
         undo_if(self.keeps_severities(before), &mut self.max_open, &before.max_open);
         undo_if(self.reads_no_fewer_rows(before), &mut self.only, &before.only);
+        let accepts_no_more = accept_no_more(&self.accepted, &before.accepted, |each| (&each.id, each.waiver()));
+        undo_if(accepts_no_more, &mut self.accepted, &before.accepted);
         lower(&mut self.max_open_total, &before.max_open_total);
         lower(&mut self.max_age_hours, &before.max_age_hours);
         fewer_words(&mut self.closed_statuses, &before.closed_statuses, CLOSED_STATUSES);

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::facts::{Defect, Facts};
-use super::keys::{CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
+use super::keys::{AcceptedDefect, CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::kind::Seen;
 use crate::kinds::shared::baseline::Against;
@@ -41,7 +41,25 @@ impl<'a> View<'a> {
             _ => false,
         };
         emptied.retain(|_| had_open);
-        Self { keys, files, rows, open: open(rows, keys), emptied, now }
+        let live = keys.accepted.iter().filter(|each| !each.waiver().is_expired(now));
+        let (accepted, mut open): (HashSet<_>, _) = (live.map(|each| fold(&each.id)).collect(), open(rows, keys));
+        if !accepted.is_empty() {
+            open.iter_mut().for_each(|each| each.is_accepted = accepted.contains(&fold(&each.defect.id)));
+        }
+        Self { keys, files, rows, open, emptied, now }
+    }
+
+    /// A line for each entry of `defects.accepted`, if an export was read.
+    pub fn notes(&self) -> Vec<String> {
+        if self.keys.accepted.is_empty() || self.rows.is_empty() {
+            return Vec::new();
+        }
+        let open: HashMap<_, _> = self.open.iter().map(|each| (fold(&each.defect.id), each)).collect();
+        let note = |entry: &AcceptedDefect| {
+            let matched = open.get(&fold(&entry.id)).map(|each| format!("{}, {}", each.severity, each.defect.status));
+            entry.waiver().note(&format!("Known defect {}", entry.id), matched, "open defect", self.now)
+        };
+        self.keys.accepted.iter().map(note).collect()
     }
 
     /// Worst first.
@@ -62,6 +80,8 @@ pub struct Open<'a> {
     pub defect: &'a Defect,
     pub severity: &'a str,
     pub rank: Rank,
+    /// `defects.accepted` lists it, and that has not run out.
+    pub is_accepted: bool,
 }
 
 /// Worst first.
@@ -88,7 +108,7 @@ fn open<'a>(rows: &'a [Defect], keys: &Defects) -> Vec<Open<'a>> {
     let mut positions = HashMap::<&str, usize>::default();
     for defect in rows.iter().filter(|defect| !closed.contains(&defect.status)) {
         let severity = severity_in(&defect.severity, &rank);
-        let row = Open { defect, severity, rank: rank(severity) };
+        let row = Open { defect, severity, rank: rank(severity), is_accepted: false };
         let position =
             if defect.id.is_empty() { found.len() } else { *positions.entry(&defect.id).or_insert(found.len()) };
         match found.get_mut(position) {

@@ -127,6 +127,6 @@ impl AcceptedFinding {
 
     /// Its ticket, reason and last day, in the form that accepted failures share.
     pub fn waiver(&self) -> Waiver<'_> {
-        Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
+        Waiver { ticket: Some(&self.ticket), reason: &self.reason, until: self.until.as_deref() }
     }
 }

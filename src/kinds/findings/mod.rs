@@ -8,7 +8,7 @@ pub mod join;
 pub mod keys;
 pub mod kind;
 mod new;
-mod package;
+pub mod package;
 mod places;
 mod product;
 pub mod report;

@@ -7,9 +7,9 @@ impl EvidenceKind {
     pub const REQUIREMENTS: Self = Self(&About {
         name: "requirements",
         holds: "requirements",
-        patterns: Patterns::Inputs("CSV lists of requirements."),
+        patterns: Patterns::Inputs("Lists of requirements, as CSV, .xlsx or .ods."),
         flag: None,
-        endings: &["csv", "tsv"],
+        endings: &["csv", "tsv", "xlsx", "ods"],
         can_be_stale: false,
         ages: false,
         is_always_needed: true,

@@ -24,10 +24,14 @@ const USUAL: &[&str] =
 
 /// Takes only the ids. A row that has none is a problem.
 pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) -> Result<(), Problem> {
-    let columns = [Column { key: "id", stated: keys.columns.id.as_deref(), usual: USUAL, may_repeat: false }];
+    let columns = [Column::new("id", &keys.columns.id, USUAL)];
     let (delimiter, encoding) = (keys.delimiter.as_deref(), keys.encoding.as_deref());
-    let table = Table::open(source, &Layout { section: "requirements", columns, delimiter, encoding })?;
+    let tables = Table::open(source, &Layout { section: "requirements", columns, delimiter, encoding })?;
     report.format = Some("requirements");
+    tables.iter().try_for_each(|table| read_table(table, report))
+}
+
+fn read_table(table: &Table<1>, report: &mut Report<Ids>) -> Result<(), Problem> {
     let capped = table.each_row(|Row { line, cells: [id], .. }| {
         if !id.contains(char::is_alphanumeric) {
             let cause = "this row has no id, so no test can name it; give it one, or leave headings and totals out";

@@ -29,7 +29,9 @@ const REQUIREMENTS: Declaration = Declaration {
 pub fn checks<'k, 'v>(keys: &Requirements) -> Vec<Check<'k, View<'v>>> {
     let check = |limit: Percent| {
         let requirement = format!("at least {limit}% of requirements are verified");
-        REQUIREMENTS.check(requirement, move |view: &View, gate| measure(view, gate, limit))
+        REQUIREMENTS.check(requirement, move |view: &View, gate| {
+            measure(view, Gate { takes_manual_tests: true, ..gate }, limit)
+        })
     };
     keys.min_verified.map(check).into_iter().collect()
 }

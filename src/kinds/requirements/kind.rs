@@ -59,7 +59,9 @@ impl Kind for Requirements {
 
     fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
         let role = EvidenceKind::REQUIREMENTS;
-        let is_named_so = file.is_surveyed() && file.name.contains("requirement") && file.name.ends_with("sv");
+        let is_named_so = file.is_surveyed()
+            && file.name.contains("requirement")
+            && role.endings.iter().any(|ending| file.name.ends_with(ending));
         (file.is(role) || is_named_so).then_some(Claim { strength: Strength::Expected, role })
     }
 
@@ -73,7 +75,9 @@ impl Kind for Requirements {
 
     fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
         let ids = reports.into_iter().flat_map(|read| read.content.0).collect();
-        Facts { listed: link::link(ids, &joining.tests.groups, &joining.tests.labels, joining.tree) }
+        let (tests, manual) = (joining.tests, joining.manual);
+        let (groups, labels) = (tests.groups.iter().chain(&manual.groups), tests.labels.iter().chain(&manual.labels));
+        Facts { listed: link::link(ids, groups, labels, joining.tree) }
     }
 
     /// Tests are linked by their stored ids.

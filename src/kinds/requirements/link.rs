@@ -22,7 +22,12 @@ struct Index {
 }
 
 /// Each id once, whatever its letter case, with the tests whose names or labels hold it.
-pub fn link(ids: Vec<String>, groups: &[TestGroup], labels: &[Label], tree: &Tree) -> Vec<Requirement> {
+pub fn link<'t>(
+    ids: Vec<String>,
+    groups: impl Iterator<Item = &'t TestGroup>,
+    labels: impl Iterator<Item = &'t Label>,
+    tree: &Tree,
+) -> Vec<Requirement> {
     let mut seen = BTreeSet::new();
     let distinct = ids.into_iter().filter(|id| seen.insert(fold(id)));
     let mut requirements: Vec<_> = distinct.map(|id| Requirement { id, tests: BTreeSet::new() }).collect();
@@ -33,7 +38,7 @@ pub fn link(ids: Vec<String>, groups: &[TestGroup], labels: &[Label], tree: &Tre
     let mut add = |named: usize, class: &str, name: &str| {
         requirements[named].tests.insert(test_id(&stored_class(class, &tree.paths), &stored_name(name, &tree.paths)));
     };
-    for group in groups.iter().filter(|group| !group.is_wrapper) {
+    for group in groups.filter(|group| !group.is_wrapper) {
         let around = group.suites.iter().chain([&group.class]).flat_map(|name| index.named_in(name));
         let by_class: Vec<_> = around.collect();
         for name in group.passed.iter().chain(group.others.iter().map(|case| &case.name)) {

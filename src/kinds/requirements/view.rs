@@ -28,7 +28,7 @@ pub fn matrix<'r>(requirements: impl Iterator<Item = &'r Requirement> + Clone, r
     let mut by_id: HashMap<&str, Vec<&Test>> =
         requirements.clone().flat_map(|each| &each.tests).map(|id| (id.as_str(), Vec::new())).collect();
     if !by_id.is_empty() {
-        for test in run.all() {
+        for test in run.with_manual() {
             if let Some(tests) = by_id.get_mut(test.id().as_str()) {
                 tests.push(test);
             }

@@ -122,6 +122,8 @@ pub struct Gate {
     pub is_moot: bool,
     /// It needs its evidence even where no trigger calls for that kind.
     pub insists: bool,
+    /// A manual test can meet it too.
+    pub takes_manual_tests: bool,
     /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
     pub is_doubt: bool,
 }
@@ -145,6 +147,7 @@ impl Gate {
             reasons: Vec::new(),
             is_moot: false,
             insists: false,
+            takes_manual_tests: false,
             is_doubt: false,
         }
     }

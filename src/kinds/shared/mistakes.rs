@@ -47,7 +47,7 @@ impl Mistakes {
 
     /// The ticket, the reason and the last day of the entry at `key`.
     pub fn check_waiver(&mut self, key: &str, Waiver { ticket, reason, until }: Waiver) {
-        self.add_if(ticket.trim().is_empty(), format!("{key}.ticket"), "is empty");
+        self.add_if(ticket.is_some_and(|ticket| ticket.trim().is_empty()), format!("{key}.ticket"), "is empty");
         self.add_if(reason.trim().is_empty(), format!("{key}.reason"), "is empty");
         let is_unreadable = until.is_some_and(|until| parse_day(until).is_none());
         self.add_if(is_unreadable, format!("{key}.until"), "must be a date with the year first, such as 2027-03-01");

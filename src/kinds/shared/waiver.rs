@@ -1,4 +1,4 @@
-//! What accepted failures and accepted findings have in common.
+//! What all that the criteria accept has in common.
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -9,7 +9,8 @@ use crate::words::parse_day;
 /// Why something is accepted, and for how long.
 #[derive(Clone, Copy)]
 pub struct Waiver<'a> {
-    pub ticket: &'a str,
+    /// A defect is its own ticket, and a package has none.
+    pub ticket: Option<&'a str>,
     pub reason: &'a str,
     pub until: Option<&'a str>,
 }
@@ -28,11 +29,21 @@ impl Waiver<'_> {
     /// `entry` opens the sentence. `matched` is `None` if the entry matches no `thing`.
     pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> String {
         let until = self.until.and_then(parse_day).map(|day| format!(", until {day}")).unwrap_or_default();
-        let entry = format!("{entry} ({}: {}{until})", self.ticket, self.reason);
+        let ticket = self.ticket.map(|ticket| format!("{ticket}: ")).unwrap_or_default();
+        let entry = format!("{entry} ({ticket}{}{until})", self.reason);
         match matched {
             None => format!("{entry} matches no {thing}. Remove it from the criteria."),
             Some(matched) if self.is_expired(now) => format!("{entry} has expired, so it counts again: {matched}"),
             Some(matched) => format!("{entry}: {matched}"),
         }
     }
+}
+
+/// Whether each of `now` was accepted before, and for no less time. `parts` gives what an entry is about.
+pub fn accept_no_more<T>(now: &[T], before: &[T], parts: impl Fn(&T) -> (&String, Waiver)) -> bool {
+    let mut earlier = foldhash::HashMap::<_, Vec<_>>::default();
+    before.iter().map(&parts).for_each(|(subject, waiver)| earlier.entry(subject).or_default().push(waiver));
+    now.iter().map(&parts).all(|(subject, waiver)| {
+        earlier.get(subject).into_iter().flatten().any(|&then| waiver.ends_no_later_than(then))
+    })
 }

@@ -97,6 +97,6 @@ impl Accepted {
 
     /// Its ticket, reason and last day, in the form that accepted findings share.
     pub fn waiver(&self) -> Waiver<'_> {
-        Waiver { ticket: &self.ticket, reason: &self.reason, until: self.until.as_deref() }
+        Waiver { ticket: Some(&self.ticket), reason: &self.reason, until: self.until.as_deref() }
     }
 }

@@ -58,7 +58,12 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
             gate = gate.not_checked(found, "Pass --changed, or run inside git.");
         }
         // A risk that applies needs its tests, whatever the triggers say.
-        Gate { reasons: need.map(|need| need.why()).unwrap_or_default(), insists: true, ..gate }
+        Gate {
+            reasons: need.map(|need| need.why()).unwrap_or_default(),
+            insists: true,
+            takes_manual_tests: true,
+            ..gate
+        }
     };
     RISK.check(format!("{} ran and passed", list(&risk.tests)), measure).of_member(&risk.id, "risks")
 }
@@ -67,7 +72,7 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
 pub fn trace(view: &View, risks: &[Risk]) -> Vec<Traced> {
     let row = |risk: &Risk| {
         let patterns = view.patterns(&risk.tests);
-        let tests = view.run.all().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
+        let tests = view.run.with_manual().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
         Traced::of(&risk.id, tests, view.files)
     };
     risks.iter().map(row).collect()
@@ -77,7 +82,7 @@ fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {
     const CURE: &str = "Run the skipped tests, or raise this risk's `maxSkippedShare`.";
     let limit = risk.max_skipped_share.unwrap_or(Percent::HALF);
     let patterns = view.patterns(&risk.tests);
-    let own = view.run.all().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
+    let own = view.run.with_manual().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
     let (ran, skipped): (Vec<&Test>, Vec<_>) = own.partition(|test| test.has_run());
     let total = ran.len() + skipped.len();
     if Share::of(skipped.len() as u64, total as u64).is_none_or(|share| share.compare(limit).is_le()) {
@@ -97,14 +102,19 @@ fn exercised(
 ) -> Gate {
     const CURE: &str = "Absent and skipped tests show nothing. Run them, or correct the name; `*` matches anything.";
     let patterns = view.patterns(patterns);
-    let has_run = |pattern: &Pattern| view.run.all().any(|test| test.has_run() && selects(test, pattern));
+    let has_run = |pattern: &Pattern| view.run.with_manual().any(|test| test.has_run() && selects(test, pattern));
     let mut idle: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
     // A pattern that names no test may name the command that ran them.
     let is_named = |command: &&Test| idle.iter().any(|pattern| selects(command, pattern));
     let commands: Vec<_> = view.run.wrappers.iter().filter(is_named).collect();
     idle.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
 
-    let failing = view.run.with(Outcome::Failed).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
+    let manual = view.run.manual.iter().filter(|test| test.outcome == Outcome::Failed);
+    let failing = view
+        .run
+        .with(Outcome::Failed)
+        .chain(manual)
+        .filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
     let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == Outcome::Failed));
     let gate = gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX);
     if idle.is_empty() {

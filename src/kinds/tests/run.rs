@@ -100,6 +100,7 @@ pub struct Reported<'a> {
     pub files: &'a Files,
     pub groups: &'a [TestGroup],
     pub hidden_matches: &'a HiddenMatches,
+    pub manual: &'a [TestGroup],
 }
 
 /// A run's tests under the criteria, with accepted failures and wrapped commands set apart.
@@ -110,6 +111,8 @@ pub struct Run<'a> {
     pub accepted: Vec<Test<'a>>,
     /// The commands whose own reports hold their tests.
     pub wrappers: Vec<Test<'a>>,
+    /// Those that people carried out. They count in no figure of the tests.
+    pub manual: Vec<Test<'a>>,
     unlisted_skips: u64,
     counts: [u64; 4],
     /// How many real tests ran, accepted failures included.
@@ -119,7 +122,7 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     /// `now` says which accepted failures have expired, and so count again.
     pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
-        let Reported { files, groups, hidden_matches } = reported;
+        let Reported { files, groups, hidden_matches, manual } = reported;
         let mut tests = list(groups);
         let mut wrappers = Vec::new();
         if groups.iter().any(|group| group.is_wrapper) {
@@ -136,7 +139,7 @@ impl<'a> Run<'a> {
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
         let reports = files.read_as(EvidenceKind::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
-        Self { reported, tests, accepted, wrappers, unlisted_skips, counts, extent }
+        Self { reported, tests, accepted, wrappers, manual: list(manual), unlisted_skips, counts, extent }
     }
 
     /// Less the accepted failures, and with the skips that only a header counts.
@@ -162,6 +165,11 @@ impl<'a> Run<'a> {
     /// Includes the accepted failures, but not the wrapped commands.
     pub fn all(&self) -> impl Iterator<Item = &Test<'a>> {
         self.tests.iter().chain(&self.accepted)
+    }
+
+    /// All that can show a requirement or a risk.
+    pub fn with_manual(&self) -> impl Iterator<Item = &Test<'a>> {
+        self.all().chain(&self.manual)
     }
 
     /// All that ran. A command that counted as a test in an earlier run has not gone missing.

@@ -1,0 +1,33 @@
+//! The commit's place in the history, for the kinds that hold their evidence against git.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::repo::{Id, Repo};
+
+/// What has happened since the last release.
+pub struct Past<'a> {
+    pub repo: Mutex<Repo>,
+    pub commit: Id,
+    pub range: Range,
+    /// Whether the second commit only moves the version of the first.
+    pub is_bump: &'a (dyn Fn(&Repo, Id, Id) -> bool + Sync),
+    /// The numbers of the version that it is to have, where a name or a manifest says.
+    pub version: Option<Vec<u64>>,
+    /// Those of the release before it.
+    pub last_version: Option<Vec<u64>>,
+}
+
+/// The commits that a release brings.
+pub enum Range {
+    /// A first release, or a preview of something that is yet to be merged.
+    NothingToCompare,
+    /// The commit itself comes first.
+    Commits(Vec<Id>),
+}
+
+impl Past<'_> {
+    /// A handle for this thread.
+    pub fn repo(&self) -> Repo {
+        self.repo.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}

@@ -1,0 +1,17 @@
+//! The role of a forge's export.
+
+use crate::evidence::{About, EvidenceKind, Patterns};
+
+impl EvidenceKind {
+    /// Merged pull requests, with their reviews.
+    pub const REVIEWS: Self = Self(&About {
+        name: "reviews",
+        holds: "reviews",
+        patterns: Patterns::Inputs("The merged pull requests, as GitHub, GitLab or Gitea exports them."),
+        flag: Some("A forge's export of merged pull requests"),
+        endings: &["json"],
+        can_be_stale: false,
+        ages: true,
+        is_always_needed: true,
+    });
+}

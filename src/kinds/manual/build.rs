@@ -1,0 +1,52 @@
+//! Whether the build that a sheet names is this code.
+
+use crate::evidence::past::Past;
+use crate::repo::Id;
+use crate::versions::{Numbered, Versioned};
+
+const SHORTEST_ID: usize = 7;
+
+/// The word that names another commit or version. One such as `nightly` or `512` says nothing.
+/// `sheets` are the paths of the sheets, since committing one makes another commit.
+pub fn other_code<'b>(build: &'b str, past: &Past, sheets: &[&str]) -> Option<&'b str> {
+    let words = || build.split(|letter: char| !letter.is_alphanumeric() && !".-/@".contains(letter));
+    let repo = past.repo();
+    let is_this_code = |tested: Id| {
+        let differs_in_sheets =
+            |paths: std::collections::BTreeSet<String>| paths.iter().all(|path| sheets.contains(&path.as_str()));
+        repo.differing_paths(tested, past.commit).is_ok_and(differs_in_sheets)
+            || (past.is_bump)(&repo, tested, past.commit)
+    };
+    // A commit says more than a version beside it, as in `v1.3.0-12-g1a2b3c4`.
+    for word in
+        words().flat_map(|word| word.split(['-', '.', '/', '@'])).map(|word| word.strip_prefix('g').unwrap_or(word))
+    {
+        if word.len() < SHORTEST_ID || !word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            continue;
+        }
+        match repo.commit_by_id(&word.to_lowercase()) {
+            Some(tested) => return (!is_this_code(tested)).then_some(word),
+            // It may be a date.
+            None if word.bytes().all(|byte| byte.is_ascii_digit()) => {}
+            None => return Some(word),
+        }
+    }
+    words().find(|word| match repo.commit(&format!("refs/tags/{word}")) {
+        Ok(tagged) => !is_this_code(tagged),
+        Err(_) => is_other_version(word, past),
+    })
+}
+
+fn is_other_version(word: &str, past: &Past) -> bool {
+    let Some(Versioned { prefix, version }) = Versioned::guess(word) else { return false };
+    if version.numbers.len() < 2 && !prefix.eq_ignore_ascii_case("v") {
+        return false;
+    }
+    let plain = |numbers: &Vec<u64>| Numbered::new("", numbers.clone()).numbers;
+    let (named, last) = (plain(&version.numbers), past.last_version.as_ref().map(plain));
+    // A manifest that is yet to be bumped still has the last release's version.
+    match past.version.as_ref().map(plain).filter(|own| Some(own) > last.as_ref()) {
+        Some(own) => named != own,
+        None => Some(named) <= last,
+    }
+}

@@ -1,0 +1,108 @@
+//! Manual tests, as a kind of evidence.
+
+use super::facts::Facts;
+use super::gates::{self, View};
+use super::{join, keys, sheet};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::direction::{fewer_words, higher};
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+use crate::percent::Percent;
+
+/// Its entry in the list of kinds.
+pub struct Manual;
+
+impl Kind for Manual {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::MANUAL];
+    const TITLE: &str = "Manual tests";
+    const ASKS_IN_DOUBT: bool = false;
+
+    type Keys = keys::Manual;
+    type Content = sheet::Sheet;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<gates::ManualTests>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        vec![&gates::MANUAL_TESTS]
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        found.check_csv("manual", &keys.delimiter, &keys.encoding);
+        for (index, word) in keys.pass_words.iter().flatten().enumerate() {
+            found.add_if(
+                word.trim().is_empty(),
+                format!("manual.passWords.{index}"),
+                "is empty, and an empty result is no pass",
+            );
+        }
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        higher(&mut keys.min_pass_rate, &before.own.min_pass_rate);
+        fewer_words(&mut keys.pass_words, &before.own.pass_words, keys::PASS_WORDS);
+    }
+
+    /// A manual test can also stand in for an automatic one, in a risk or a requirement.
+    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        let can_stand_in =
+            !before.shared.risks.is_empty() || before.shared.inputs.contains_key(EvidenceKind::REQUIREMENTS.name);
+        Direction::of_more(can_stand_in || before.own.min_pass_rate.is_some_and(|limit| limit < Percent::ALL))
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(_: Keyed<Self::Keys>) -> bool {
+        false
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceKind::MANUAL;
+        let is_named_so = ["manual", "uat", "checklist", "test"].iter().any(|word| file.name.contains(word));
+        let is_table = role.endings.iter().any(|ending| file.name.ends_with(ending));
+        (file.is(role) || (file.is_surveyed() && is_named_so && is_table))
+            .then_some(Claim { strength: Strength::Expected, role })
+    }
+
+    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_bytes(|source, report| sheet::read(source, keys.own, report))
+    }
+
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+        join::join(reports, joining.files, joining.tree)
+    }
+
+    /// The ids were concealed as they were joined.
+    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+
+    fn view<'a>(_: &'a Self::Keys, now: Seen<'a, Facts>, _: Against<'a, Seen<'a, Facts>>, _: Context<'a>) -> View<'a> {
+        View { facts: now.own, files: now.files }
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own)
+    }
+
+    fn notes(_: &Self::View<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        gates::summary(view)
+    }
+}

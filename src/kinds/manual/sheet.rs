@@ -1,0 +1,85 @@
+//! A sheet of manual tests, as a QA team or a test manager exports it.
+
+use std::io::Read;
+
+use super::keys::{Manual, PASS_WORDS};
+use crate::evidence::facts::Problem;
+use crate::evidence::limits;
+use crate::evidence::report::{Content, Report};
+use crate::evidence::table::{Column, Layout, Row, Table};
+use crate::kinds::shared::keys::folded_or;
+use crate::kinds::tests::facts::Outcome;
+use crate::words::fold;
+
+/// Any other word that is no pass counts as a failure.
+#[rustfmt::skip]
+const NOT_RUN: [&str; 12] = [
+    "", "blocked", "not run", "not executed", "not tested", "untested", "skipped", "n/a", "todo", "to do", "pending", "-",
+];
+const IDS: &[&str] = &["test id", "test case id", "case id", "tc id", "id", "key", "test case", "test", "case", "#"];
+const RESULTS: &[&str] = &["result", "test result", "outcome", "verdict", "pass/fail", "status", "test status"];
+const BUILDS: &[&str] = &["build", "build id", "tested build", "commit", "version", "build/version"];
+const REQUIREMENTS: &[&str] = &["requirement", "requirements", "requirement id", "req id", "covers", "references"];
+
+/// In the order of the rows.
+#[derive(Default)]
+pub struct Sheet(pub Vec<Tested>);
+
+/// One row.
+pub struct Tested {
+    pub id: String,
+    pub line: u64,
+    pub outcome: Outcome,
+    pub build: String,
+    pub requirements: String,
+}
+
+impl Content for Sheet {
+    /// A failure that was read stands.
+    fn distrust(&mut self, is_too_large: bool) {
+        self.0.retain(|row| row.outcome == Outcome::Failed && !is_too_large);
+    }
+}
+
+/// A row with no id still counts, under its line.
+pub fn read(source: impl Read, keys: &Manual, report: &mut Report<Sheet>) -> Result<(), Problem> {
+    let stated = &keys.columns;
+    let columns = [
+        Column::new("id", &stated.id, IDS),
+        Column::new("result", &stated.result, RESULTS),
+        Column::new("build", &stated.build, BUILDS).optional().repeating(),
+        Column::new("requirement", &stated.requirement, REQUIREMENTS).optional().repeating(),
+    ];
+    let layout =
+        Layout { section: "manual", columns, delimiter: keys.delimiter.as_deref(), encoding: keys.encoding.as_deref() };
+    let pass_words = folded_or(&keys.pass_words, PASS_WORDS);
+    for table in Table::open(source, &layout)? {
+        report.format = Some("manual");
+        let mut build_above = String::new();
+        let capped = table.each_row(|Row { line, cells, .. }| {
+            cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
+            report.keep(limits::LISTED_BYTES / 2, line)?;
+            let [id, result, build, requirements] = cells;
+            let outcome = match fold(&result).trim_end_matches('\u{fe0f}') {
+                word if pass_words.iter().any(|pass| pass == word) => Outcome::Passed,
+                word if NOT_RUN.contains(&word) => Outcome::Skipped,
+                _ => Outcome::Failed,
+            };
+            // People write the build once, or merge its cells.
+            if !build.is_empty() {
+                build_above = build.into();
+            }
+            let id = if id.is_empty() { format!("row {line}") } else { id.into() };
+            report.content.0.push(Tested {
+                id,
+                line,
+                outcome,
+                build: build_above.clone(),
+                requirements: requirements.into(),
+            });
+            Ok(())
+        })?;
+        report.notes.extend(capped);
+    }
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! The gates on licences and on denied packages, and the headline figures.
+
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::facts::Package;
+use super::keys::Packages;
+use super::licence::{self, Standing};
+use super::url::{Index, family};
+use crate::evidence::EvidenceKind;
+use crate::kinds::findings::package::Purl;
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::gate::Gate;
+use crate::kinds::shared::keys::{Figures, figures};
+use crate::words::{count, some_of};
+
+const SBOM: Reads = Reads::any(EvidenceKind::SBOM);
+
+/// All that the gates may look at.
+pub struct View<'a> {
+    pub keys: &'a Packages,
+    pub packages: &'a [Package],
+    pub was_read: bool,
+    pub baseline: Against<'a, &'a [Package]>,
+    pub now: Timestamp,
+}
+
+fn parsed(packages: &[Package]) -> impl Iterator<Item = (&Package, Purl)> {
+    packages.iter().filter_map(|package| Some((package, package.url.parse().ok()?)))
+}
+
+impl View<'_> {
+    fn unaccepted(&self) -> Vec<(&Package, Purl)> {
+        let live = self.keys.accepted.iter().filter(|each| !each.waiver().is_expired(self.now));
+        let accepted = Index::of(live.map(|each| (&each.package, ())));
+        parsed(self.packages).filter(|(_, url)| accepted.matching(url).next().is_none()).collect()
+    }
+
+    fn earlier(&self) -> &[Package] {
+        if let Against::Found { facts, .. } = self.baseline { facts } else { &[] }
+    }
+
+    /// A scanner that looked in the wrong folder gives an empty list.
+    fn unless_emptied(&self, gate: Gate) -> Gate {
+        if !self.packages.is_empty() || self.earlier().is_empty() {
+            return gate;
+        }
+        gate.not_checked(
+            "no package, where the baseline had some",
+            "Write the list again, or have an approver confirm it.",
+        )
+    }
+
+    /// A line for each entry of `accepted`.
+    pub fn notes(&self) -> Vec<String> {
+        let accepted = Index::of(self.keys.accepted.iter().map(|each| &each.package).zip(0..));
+        let mut matched = vec![Vec::new(); self.keys.accepted.len()];
+        for (package, url) in parsed(self.packages).take_while(|_| !self.keys.accepted.is_empty()) {
+            accepted.matching(&url).for_each(|&index: &usize| matched[index].push(&package.url));
+        }
+        let entries = self.keys.accepted.iter().zip(matched).filter(|_| self.was_read);
+        let note = |(entry, urls): (&super::keys::AcceptedPackage, Vec<_>)| {
+            let matched = (!urls.is_empty()).then(|| some_of(&urls));
+            entry.waiver().note(&format!("Accepted package {}", entry.package), matched, "package", self.now)
+        };
+        entries.map(note).collect()
+    }
+}
+
+pub const DECLARATIONS: &[&Declaration] = &[&PACKAGE_LICENSES, &DENIED_PACKAGES];
+
+/// Those that are stated.
+pub fn checks<'k, 'v>(keys: &Packages) -> Vec<Check<'k, View<'v>>> {
+    let mut checks = Vec::new();
+    if !keys.allowed_licenses.is_empty() {
+        checks.push(PACKAGE_LICENSES.check("each package has an allowed licence", licences));
+    }
+    if !keys.denied.is_empty() {
+        checks.push(DENIED_PACKAGES.check("no denied package ships", denied));
+    }
+    checks
+}
+
+const PACKAGE_LICENSES: Declaration = Declaration {
+    id: "package-licenses",
+    title: "Licences of packages",
+    runs: Runs::IfStated("packages.allowedLicenses"),
+    effect: Effect::Block,
+    reads: Some(SBOM),
+    version: 1,
+    rule: "Each package can be used under the allowed licences; an unknown one needs a person, unless the baseline had it so.",
+};
+
+fn licences(view: &View, gate: Gate) -> Gate {
+    const CURE: &str = "Replace these, allow their licences, or list them in `packages.accepted`.";
+    const DOUBT: &str = "Have someone look these licences up, and approve. The next release does not ask again.";
+    let allowed: Vec<_> = view.keys.allowed_licenses.iter().filter_map(|id| licence::licensee(id)).collect();
+    let seen: HashSet<_> = parsed(view.earlier()).map(|(package, url)| (family(&url), &package.licence)).collect();
+    let (mut standings, mut forbidden, mut unknown) = (HashMap::default(), Vec::new(), Vec::new());
+    for (package, url) in view.unaccepted() {
+        let licence = package.licence.as_deref();
+        let line = format!("{}: {}", package.url, licence.unwrap_or("no known licence"));
+        match standings.entry(licence).or_insert_with(|| licence::judge(licence, &allowed)) {
+            Standing::Forbidden => forbidden.push(line),
+            Standing::Unknown if !seen.contains(&(family(&url), &package.licence)) => unknown.push(line),
+            Standing::Unknown | Standing::Allowed => {}
+        }
+    }
+    let gate = match (forbidden.len(), unknown.len()) {
+        (0, 0) => view.unless_emptied(gate.judge(true, count(view.packages.len(), "package"), "")),
+        (0, new) => gate.not_checked(format!("{} with an unknown licence", count(new, "new package")), DOUBT),
+        (wrong, _) => gate.judge(false, format!("{} with another licence", count(wrong, "package")), CURE),
+    };
+    gate.items(forbidden).items(unknown)
+}
+
+const DENIED_PACKAGES: Declaration = Declaration {
+    id: "denied-packages",
+    title: "Denied packages",
+    runs: Runs::IfStated("packages.denied"),
+    effect: Effect::Block,
+    reads: Some(SBOM),
+    version: 1,
+    rule: "No package is one that `packages.denied` lists.",
+};
+
+fn denied(view: &View, gate: Gate) -> Gate {
+    let denied = Index::of(view.keys.denied.iter().map(|url| (url, ())));
+    let found = view.unaccepted().into_iter().filter(|(_, url)| denied.matching(url).next().is_some());
+    let items = found.map(|(package, _)| package.url.clone().into()).collect();
+    view.unless_emptied(gate.forbid(items, "denied package", "Replace these, or list them in `packages.accepted`."))
+}
+
+figures! {
+    /// How many packages ship.
+    pub struct PackageCounts {
+        pub total: u64,
+        pub without_licence: u64,
+    }
+}
+
+/// `None` if no list was read.
+pub fn summary(view: &View) -> Option<PackageCounts> {
+    let without_licence = view.packages.iter().filter(|package| package.licence.is_none()).count() as u64;
+    view.was_read.then_some(PackageCounts { total: view.packages.len() as u64, without_licence })
+}
+
+impl Figures for Option<PackageCounts> {
+    fn is_left_out(&self) -> bool {
+        self.is_none()
+    }
+
+    fn in_words(&self) -> Option<String> {
+        self.as_ref().map(|each| format!("{}, of which {} with no known licence", each.total, each.without_licence))
+    }
+}

@@ -1,0 +1,109 @@
+//! Packages, as a kind of evidence.
+
+use super::facts::{Facts, Sbom};
+use super::gates::{self, View};
+use super::{keys, read};
+use crate::evidence::facts::{EvidenceFile, Files};
+use crate::evidence::report::Report;
+use crate::evidence::xml::Element;
+use crate::evidence::{EvidenceKind, Tree};
+use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
+use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::check::Check;
+use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::declaration::Declaration;
+use crate::kinds::shared::direction::Direction;
+use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::stored::Read;
+
+/// Its entry in the list of kinds.
+pub struct Packages;
+
+impl Kind for Packages {
+    const ROLES: &[EvidenceKind] = &[EvidenceKind::SBOM];
+    const TITLE: &str = "Packages";
+    const ASKS_IN_DOUBT: bool = false;
+
+    type Keys = keys::Packages;
+    type Content = Sbom;
+    type Facts = Facts;
+    type View<'a> = View<'a>;
+    type Summary = Option<gates::PackageCounts>;
+
+    fn gates() -> Vec<&'static Declaration> {
+        gates::DECLARATIONS.to_vec()
+    }
+
+    fn validate(keys: &Self::Keys, found: &mut Mistakes) {
+        keys.validate(found);
+    }
+
+    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+        keys.undo_tightenings(before.own);
+    }
+
+    fn more_patterns(_: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+        Direction::Stricter
+    }
+
+    fn own_patterns(_: &Self::Keys) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+        !keys.own.allowed_licenses.is_empty() || !keys.own.denied.is_empty()
+    }
+
+    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceKind::SBOM;
+        let is_marked = ["\"bomFormat\"", "\"spdxVersion\""].iter().any(|mark| file.start.contains(mark));
+        (file.is(role) || (file.is_surveyed() && is_marked)).then_some(Claim { strength: Strength::Likely, role })
+    }
+
+    fn read(_: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+        input.read_bytes(|source, report| read::read(source, report))
+    }
+
+    fn explains_failure(_: &Self::Keys, _: &EvidenceFile, _: &Self::Content) -> Option<bool> {
+        None
+    }
+
+    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, _: &mut Joining) -> Facts {
+        let mut listed: Vec<_> = reports.into_iter().flat_map(|read| read.content.packages).collect();
+        // One list may know the licence that another does not.
+        listed.sort_by(|one, other| one.url.cmp(&other.url).then(other.licence.cmp(&one.licence)));
+        listed.dedup_by(|later, kept| later == kept || (later.url == kept.url && later.licence.is_none()));
+        Facts { listed }
+    }
+
+    /// Only URLs and licences were kept, and nothing in them that could be a path.
+    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+
+    fn view<'a>(
+        keys: &'a Self::Keys,
+        now: Seen<'a, Facts>,
+        baseline: Against<'a, Seen<'a, Facts>>,
+        context: Context<'a>,
+    ) -> View<'a> {
+        let was_read = now.files.read_as(EvidenceKind::SBOM).any(|file| file.problem.is_none());
+        View {
+            keys,
+            packages: &now.own.listed,
+            was_read,
+            baseline: baseline.map(|then| &then.own.listed[..]),
+            now: context.now,
+        }
+    }
+
+    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+        gates::checks(keys.own)
+    }
+
+    fn notes(view: &Self::View<'_>) -> Vec<String> {
+        view.notes()
+    }
+
+    fn summary(view: &Self::View<'_>) -> Self::Summary {
+        gates::summary(view)
+    }
+}
