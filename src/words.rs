@@ -38,6 +38,21 @@ pub fn moment(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
+/// A day, in UTC.
+pub fn day(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
+}
+
+/// For a reader to whom an id of a commit or a key says nothing.
+pub fn without_hashes(text: &str) -> String {
+    let is_hash = |word: &str| {
+        let word = word.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let is_hex = word.len() >= 10 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_hex || word.starts_with("SHA256:")
+    };
+    text.split(' ').map(|word| if is_hash(word) { "…" } else { word }).collect::<Vec<_>>().join(" ")
+}
+
 /// A date with the year first. Any other order would be ambiguous.
 pub fn parse_day(text: &str) -> Option<jiff::civil::Date> {
     let text = text.trim().replace(['/', '.'], "-");

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::changes::{self, Changes};
 use super::failure::{Attempt, Outcome};
 use super::originals::{self, Folders};
 use super::period::Period;
+use super::report::{self, Comparison};
 use super::review::{self, Depth, Review};
 use super::view::{Focus, View, as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
@@ -23,18 +25,35 @@ use crate::versions::Versioned;
 use crate::words::short;
 
 /// What narrows an audit, and where its original files are. With no project, it is about all.
+#[derive(Clone)]
 pub struct Request {
     pub project: ProjectName,
     pub trust: Vec<String>,
     pub folders: Folders,
     pub period: Period,
+    pub extras: Extras,
     pub now: Timestamp,
+}
+
+/// What else to look up for each release. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Extras {
+    Nothing,
+    Changes,
+    Comparisons,
 }
 
 impl Request {
     /// About every project and all of time, with no files to look at.
     pub fn at(now: Timestamp) -> Self {
-        Self { project: None, trust: Vec::new(), folders: Folders::default(), period: Period::default(), now }
+        Self {
+            project: None,
+            trust: Vec::new(),
+            folders: Folders::default(),
+            period: Period::default(),
+            extras: Extras::Nothing,
+            now,
+        }
     }
 
     pub(super) fn wants(&self, project: &ProjectName) -> bool {
@@ -56,6 +75,9 @@ pub struct Audit {
     pub ledger: Option<Id>,
     /// What today's gates make of the stored facts, if those hold.
     pub rerun: Option<Arc<Rerun>>,
+    /// These two are there only where they were asked for.
+    pub changes: Option<Changes>,
+    pub comparison: Option<Comparison>,
 }
 
 /// What an audit comes to.
@@ -78,7 +100,17 @@ impl Audit {
             assessment.obstacles.insert(0, obstacle);
         }
         let ledger = super::ledger::published_tip(&view.copy);
-        Self { assessment, acknowledged_by, replayed_from, authors: Vec::new(), edits: Vec::new(), ledger, rerun: None }
+        Self {
+            assessment,
+            acknowledged_by,
+            replayed_from,
+            authors: Vec::new(),
+            edits: Vec::new(),
+            ledger,
+            rerun: None,
+            changes: None,
+            comparison: None,
+        }
     }
 
     /// `None` where a commit is audited, and no release.
@@ -195,7 +227,7 @@ fn releases_on(history: &History, commit: Id, request: &Request) -> Result<Vec<T
     Ok(wanted.map(|release| Target::tag(release.tag, release.project)).collect())
 }
 
-fn audit_each(view: &View, history: &History, targets: Vec<Target>) -> Result<Vec<Audit>> {
+pub(super) fn audit_each(view: &View, history: &History, targets: Vec<Target>) -> Result<Vec<Audit>> {
     let mut audits = Vec::new();
     for target in targets {
         require_history_for(view.records.repo, history, &target)?;
@@ -205,8 +237,20 @@ fn audit_each(view: &View, history: &History, targets: Vec<Target>) -> Result<Ve
 }
 
 /// Adds what is not in the records.
-fn completed(repo: &Repo, history: &History, mut audits: Vec<Audit>, request: &Request) -> Result<Vec<Audit>> {
+pub(super) fn completed(
+    repo: &Repo,
+    history: &History,
+    mut audits: Vec<Audit>,
+    request: &Request,
+) -> Result<Vec<Audit>> {
     describe(repo, history, &mut audits, request.now)?;
+    for audit in audits.iter_mut().filter(|_| request.extras >= Extras::Changes) {
+        audit.changes = changes::of(repo, history, audit);
+    }
+    if request.extras >= Extras::Comparisons {
+        let comparisons = report::compare_each(repo, history, &audits);
+        audits.iter_mut().zip(comparisons).for_each(|(audit, comparison)| audit.comparison = comparison);
+    }
     with_originals(repo, history, audits, &request.folders)
 }
 
@@ -249,16 +293,22 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
     Ok(audits)
 }
 
-/// The tag that `revision` names, else every release tag on the commit, else the commit itself.
+/// The tag that `revision` names, else every release tag on the commit, else the commit itself. So it is never empty.
+pub(super) fn targets_on(history: &History, revision: &str, commit: Id, request: &Request) -> Outcome<Vec<Target>> {
+    let releases = releases_on(history, commit, request)?;
+    if releases.is_empty() || tag_named(history, revision, commit).is_some() || claims_to_be_release(history, revision)
+    {
+        return Ok(vec![about_one(history, revision, commit, &request.project)?]);
+    }
+    Ok(releases)
+}
+
+/// Audits what `revision` stands for.
 pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
-    let mut targets = releases_on(&history, commit, request)?;
-    if targets.is_empty() || tag_named(&history, revision, commit).is_some() || claims_to_be_release(&history, revision)
-    {
-        targets = vec![about_one(&history, revision, commit, &request.project)?];
-    }
+    let targets = targets_on(&history, revision, commit, request)?;
     if targets.iter().all(|target| target.tag.is_none()) {
         view.require_valid_signers(commit)?;
     }
@@ -306,12 +356,21 @@ pub struct All {
     /// The releases that are in the ledger, and have no tag in this clone.
     pub untagged: Vec<String>,
     pub period: Period,
+    /// Whether some release verifies, in the period or outside it. If none does, the clone may just lack them.
+    pub has_proof: bool,
     /// What to pass to `--trust` to audit the very same history.
     pub pins: Vec<String>,
     /// Oldest first. Each after the first is a break in trust.
     pub roots: Vec<Id>,
     /// As the default branch has it.
     pub name: Option<String>,
+}
+
+impl All {
+    /// Whether the period holds no release, in a clone that is known to have them all.
+    pub fn is_quiet(&self) -> bool {
+        self.audits.is_empty() && self.has_proof && self.untagged.is_empty()
+    }
 }
 
 /// Audits the releases of the period. A tag that does not verify is in every period.
@@ -325,6 +384,7 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     view.records.load_reruns(&decisions.iter().map(|decision| decision.body.facts).collect::<Vec<_>>())?;
     let targets = releases.into_iter().map(|release| Target::tag(release.tag, release.project));
     let mut audits = audit_each(&view, &history, targets.collect())?;
+    let has_proof = audits.iter().any(|audit| audit.state() == State::Verified);
     audits.retain(|audit| audit.is_in(request.period));
 
     let entered =
@@ -336,6 +396,7 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
         unclaimed_tags: history.unclaimed_tags(),
         untagged: untagged.map(|release| release.name.clone()).collect(),
         period: request.period,
+        has_proof,
         pins: pins(&view, &history),
         roots: history.roots(),
         name: agreed.and_then(|agreed| agreed.criteria.name.clone()),

@@ -50,6 +50,12 @@ pub struct Deployed {
 }
 
 impl Standing {
+    /// Whether that release or commit is what runs there.
+    pub fn runs(&self, target: &Target) -> bool {
+        let is_its = |to: &Destination| to.commit == target.commit && to.place.project == target.project;
+        self.running.as_ref().is_some_and(|running| is_its(&running.deployment.body.to))
+    }
+
     /// Whether withdrawn code runs there, or may.
     pub fn has_withdrawn_code(&self) -> bool {
         let unheard = self.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
@@ -57,7 +63,7 @@ impl Standing {
     }
 }
 
-fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
+pub(super) fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
     View::open(
         repo,
         &Focus { may_be_shallow: true, reach: Reach::Everything, ..Focus::from_head(repo, &request.trust) },
@@ -65,7 +71,7 @@ fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
 }
 
 /// Those of the terms, and any that they once had and something went to.
-fn places(history: &History, environment: Option<&str>, request: &Request) -> Outcome<BTreeSet<Place>> {
+pub(super) fn places(history: &History, environment: Option<&str>, request: &Request) -> Outcome<BTreeSet<Place>> {
     let mut places: BTreeSet<_> =
         history.state.deployments.places().collect::<BTreeSet<_>>().into_iter().cloned().collect();
     places.extend(history.terms().places());

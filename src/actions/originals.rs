@@ -20,7 +20,7 @@ use crate::release::{Comparison, Decision, Obstacle, ReplayedFrom, Results, comp
 use crate::repo::Repo;
 
 /// The values of `--evidence` and `--write-evidence`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Folders {
     /// Where to find the original evidence by hash.
     pub evidence: Option<PathBuf>,

@@ -14,7 +14,7 @@ use crate::gates::{Inputs, catalog};
 use crate::kinds::{self, Collected};
 use crate::release::{ProjectName, Settings};
 use crate::repo::{Repo, TreeFile};
-use crate::words::list;
+use crate::words::{list, short};
 
 /// Which criteria to use.
 #[derive(Debug, Clone, Default)]
@@ -78,13 +78,32 @@ impl Workspace {
 
     fn no_criteria(&self) -> Error {
         let Some(name) = self.project.as_ref().filter(|_| !self.settings.projects.is_empty()) else {
-            return Error::new(format!("{} does not exist", criteria::PATH))
-                .next("Run `release-gate init`, or pass --criteria FILE.");
+            return Error::new(format!("{} does not exist", criteria::PATH)).next(self.how_to_get_criteria());
         };
         let error = Error::new(format!("{} does not exist", criteria::project_path(name)));
         match list(self.settings.projects.keys().flatten()) {
             known if known.is_empty() => error.next("Write it, or leave out --project."),
             known => error.next(format!("The projects are: {known}.")),
+        }
+    }
+
+    fn how_to_get_criteria(&self) -> String {
+        let has_them = |repo: &Repo, commit| settings::folder_of(repo, commit).is_ok_and(|folder| folder.is_some());
+        let Some(repo) = &self.repo else {
+            return "Run `release-gate init` in a repository, or pass --criteria FILE.".into();
+        };
+        if repo.commit("HEAD").is_ok_and(|head| has_them(repo, head)) {
+            return "The commit has them. In a sparse checkout, run `git sparse-checkout add .release-gate`; otherwise \
+                    `git restore .release-gate`."
+                .into();
+        }
+        match repo.default_branch().filter(|&tip| has_them(repo, tip)) {
+            Some(tip) => format!(
+                "This branch is from before the criteria. Copy the default branch's with `git checkout {} -- \
+                 .release-gate`, and commit them.",
+                short(tip)
+            ),
+            None => "Run `release-gate init`, or pass --criteria FILE.".into(),
         }
     }
 

@@ -14,9 +14,6 @@ use crate::report::decision::DecisionReport;
 use crate::report::projects::ProjectsReport;
 use crate::report::{Format, Report, github};
 
-/// GitHub drops a step's summary whole if it is larger than 1 MiB.
-const MAX_SUMMARY_BYTES: usize = 1_000_000;
-
 /// Decide whether this commit may ship, and record the signed decision
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -41,7 +38,7 @@ pub struct Args {
     /// The mildest verdict that gives a non-zero exit code; the record is the same either way
     #[arg(long, value_enum, value_name = "VERDICT", default_value = "needs-person")]
     fail_on: FailOn,
-    /// List every item with its file and line, and each gate's rule
+    /// Show every gate with its rule, every item with its file and line, and the hashes
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
@@ -108,7 +105,8 @@ impl Args {
             self.output_dir.or_else(|| Some(variable("RUNNER_TEMP").filter(|_| is_on_github())?.join("release-gate")));
         if self.all_projects {
             let projects = terminal::with_progress(|| check_all(environment, &request))?;
-            let report = ProjectsReport { projects: &projects, explain: self.explain };
+            let report =
+                ProjectsReport { projects: &projects, explain: self.explain || self.output.format == Format::Html };
             let markdown = write_reports(&report, folder.as_deref())?;
             if is_on_github() {
                 report.checked().for_each(|checked| terminal::print_aside(&github::annotations(checked)));
@@ -118,7 +116,9 @@ impl Args {
             return Ok(report.verdict().map_or(Exit::CouldNotTell, |verdict| self.fail_on.exit(verdict)));
         }
         let checked = terminal::with_progress(|| check(environment, &request))?;
-        let report = DecisionReport { checked: &checked, explain: self.explain };
+        // The reader of a page has no flag to pass.
+        let explain = self.explain || self.output.format == Format::Html;
+        let report = DecisionReport { checked: &checked, explain };
         let markdown = write_reports(&report, folder.as_deref())?;
         if is_on_github() {
             // The runner reads commands from both streams, so standard output stays in the format asked for.
@@ -154,8 +154,7 @@ fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> 
 }
 
 fn tell_github(report: &impl Report, outputs: &str) -> Result<()> {
-    let mut summary = report.render(Format::Markdown);
-    summary.truncate(summary.floor_char_boundary(MAX_SUMMARY_BYTES));
+    let summary = report.render(Format::Markdown);
     for (name, text) in [("GITHUB_STEP_SUMMARY", summary.as_str()), ("GITHUB_OUTPUT", outputs)] {
         let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());
         variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;

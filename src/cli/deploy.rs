@@ -9,7 +9,7 @@ use super::terminal;
 use crate::actions::deploy::{Request, end, start};
 use crate::actions::environment::Environment;
 use crate::error::{Error, Result};
-use crate::report::deployments::{name_of, started};
+use crate::report::deployments::started;
 use crate::runner;
 use crate::words::inert;
 
@@ -74,7 +74,7 @@ impl Args {
         lines.iter().for_each(|line| terminal::print_aside(&format!("{}\n", inert(line))));
         let failure = runner::run_without_key(&self.command).err();
         end(environment, &request, &begun, failure.is_none())?;
-        let what = format!("{} to {}", name_of(&begun.deployment), begun.deployment.body.to.place.environment);
+        let what = format!("{} to {}", begun.deployment.name(), begun.deployment.body.to.place.environment);
         if let Some(how) = failure {
             let error = Error::new(format!("the deployment of {what} failed, and is recorded so: {how}")).refusal();
             return Err(error.next("Mend it and deploy again, or go back to the release that ran there before."));

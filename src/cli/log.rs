@@ -35,7 +35,9 @@ impl Args {
         log.most = self.max_count.map(NonZeroUsize::get).or(is_read_now.then_some(ON_TERMINAL));
         match self.table.format {
             TableFormat::Html => {
-                let all = terminal::with_progress(|| audit::all(&repo, &request))?;
+                let all = terminal::with_progress(|| {
+                    audit::all(&repo, &audit::Request { extras: audit::Extras::Comparisons, ..request.clone() })
+                })?;
                 let deployments = terminal::with_progress(|| deployed::audit(&repo, None, &request))?;
                 terminal::print(&audit_page::render(&all, &log, &deployments, &request))?
             }

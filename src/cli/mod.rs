@@ -4,6 +4,7 @@ mod attach;
 mod attest;
 mod check;
 mod completions;
+mod contains;
 mod demo;
 mod deploy;
 mod deployed;
@@ -12,12 +13,14 @@ mod exit;
 mod flaky;
 mod freeze;
 mod gates;
+mod help;
 mod hooks;
 mod init;
 mod log;
 mod options;
 mod pack;
 mod plan;
+mod report;
 mod run;
 mod schema;
 mod sign_off;
@@ -32,7 +35,7 @@ mod withdraw;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::Exit;
 use crate::actions::environment::Environment;
@@ -47,13 +50,7 @@ use crate::record::signers::Role;
     version,
     max_term_width = 100,
     after_help = "\
-Examples:
-  release-gate demo          See a whole release played out
-  release-gate init          Set this repository up
-  release-gate check         Decide, and record the decision
-  release-gate tag v1.2.0    Tag, if the decision allows it
-  release-gate verify --all  Audit every release
-
+`release-gate COMMAND --help` has the options of each, and examples.
 Exit codes: 0 yes, 1 no, 2 bad usage or could not tell, 3 needs a person."
 )]
 pub struct Cli {
@@ -88,6 +85,8 @@ enum Command {
     Deployed(deployed::Args),
     Freeze(freeze::Args),
     Verify(verify::Args),
+    Report(report::Args),
+    Contains(contains::Args),
     Attest(attest::Args),
     Log(log::Args),
     Flaky(flaky::Args),
@@ -130,6 +129,8 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Deployed(args) => args.run(&environment),
         Command::Freeze(args) => args.run(&environment),
         Command::Verify(args) => args.run(&environment),
+        Command::Report(args) => args.run(&environment),
+        Command::Contains(args) => args.run(&environment),
         Command::Attest(args) => args.run(&environment),
         Command::Log(args) => args.run(&environment),
         Command::Flaky(args) => args.run(&environment),
@@ -150,7 +151,7 @@ fn run(cli: Cli) -> Result<Exit> {
 
 /// Errors quote arguments, so one that holds a private key must not get that far.
 fn parse() -> Result<Cli> {
-    let parsed = Cli::try_parse();
+    let parsed = help::grouped(Cli::command()).try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let passed_on = match &parsed {
         Ok(Cli { command: Command::Run(args), .. }) => args.passed_on(),
         Ok(Cli { command: Command::Deploy(args), .. }) => args.passed_on(),

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use super::exit::Exit;
 use super::options::{AuditOptions, TableOptions};
 use super::terminal;
-use crate::actions::audit::{self, Request};
-use crate::actions::deployed;
+use crate::actions::audit::{self, Extras, Request};
 use crate::actions::environment::Environment;
 use crate::actions::originals::Folders;
+use crate::actions::{deployed, packages};
 use crate::error::{Error, Result};
 use crate::report::audit::VerifyReport;
+use crate::report::changes::ChangesReport;
 use crate::report::csv;
 use crate::report::deployments::DeploymentsReport;
 
@@ -21,6 +22,7 @@ Examples:
   release-gate verify v2.4.0 --evidence archive/v2.4.0
   release-gate verify --all --trust 1a2b3c4d
   release-gate verify --all --from 2027-01-01 --to 2027-03-31 --format csv
+  release-gate verify --all --changes --format csv
   release-gate verify --artifact dist/shop.tar.gz")]
 pub struct Args {
     /// A release tag or a commit [default: HEAD]
@@ -40,6 +42,15 @@ pub struct Args {
     /// Write the files kept by `check --keep-evidence` to this folder
     #[arg(long, value_name = "DIR")]
     write_evidence: Option<PathBuf>,
+    /// Write the release's packages to this file, as CycloneDX
+    #[arg(long, value_name = "FILE", conflicts_with = "all")]
+    write_sbom: Option<PathBuf>,
+    /// List each change with its pull request, reviewers and tickets, and prove the list complete
+    #[arg(long, conflicts_with = "env")]
+    changes: bool,
+    /// Show every release in full, with the tests of each requirement and risk
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     table: TableOptions,
     #[command(flatten)]
@@ -54,7 +65,8 @@ impl Args {
         if !self.all && period.in_words().is_some() {
             return Err(Error::new("--from and --to choose among all releases").next("Add --all."));
         }
-        let request = Request { folders, period, ..self.options.request(environment) };
+        let extras = if self.changes { Extras::Changes } else { Extras::Nothing };
+        let request = Request { folders, period, extras, ..self.options.request(environment) };
         if let Some(name) = &self.env {
             let audits = terminal::with_progress(|| deployed::audit(&repo, Some(name), &request))?;
             let report = DeploymentsReport { audits, period };
@@ -66,7 +78,15 @@ impl Args {
             [] => audit::one(&repo, self.rev.as_deref().unwrap_or("HEAD"), &request).map(VerifyReport::from),
             given => audit::artifacts(&repo, given, self.rev.as_deref(), &request).map(VerifyReport::from),
         })?;
+        let report = VerifyReport { explain: self.explain, ..report };
+        if self.changes {
+            let report = ChangesReport(report);
+            self.table.print(&report, || report.csv())?;
+            self.write_sbom.iter().try_for_each(|file| packages::write_sbom(&repo, &report.0.audits, file))?;
+            return Ok(report.answer().into());
+        }
         self.table.print(&report, || csv::releases(&report.audits))?;
+        self.write_sbom.iter().try_for_each(|file| packages::write_sbom(&repo, &report.audits, file))?;
         Ok(report.answer().into())
     }
 }

@@ -44,6 +44,11 @@ pub enum Outcome {
 }
 
 impl Deployment {
+    /// Its tag, or else the start of its commit's id.
+    pub fn name(&self) -> String {
+        self.body.release.clone().unwrap_or_else(|| crate::words::short(self.body.to.commit))
+    }
+
     /// One with no command has succeeded.
     pub fn outcome(&self) -> Outcome {
         match &self.ending {

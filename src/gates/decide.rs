@@ -11,6 +11,7 @@ use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
+use crate::kinds::shared::note::Note;
 use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
 use crate::kinds::tests::kind::Tests;
@@ -53,14 +54,14 @@ pub fn decide(inputs: &Inputs) -> Decision {
     gates.extend(looking_back);
     keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
-    notes.extend(notes_of_audit(&scope));
+    notes.extend(notes_of_audit(&scope).into_iter().map(|note| note.text));
     notes.extend(tests::gates::retry_note(&scope.view::<Tests>()));
     let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
     Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
 }
 
 /// What was accepted, set aside or dropped.
-pub(super) fn notes_of_audit(scope: &Scope) -> Vec<String> {
+pub(super) fn notes_of_audit(scope: &Scope) -> Vec<Note> {
     let mut notes = Vec::new();
     for_each_kind!(K => { notes.extend(K::notes(&scope.view::<K>())); });
     notes

@@ -7,7 +7,7 @@ use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, Reads};
-use crate::kinds::shared::gate::Gate;
+use crate::kinds::shared::gate::{Cause, Gate};
 use crate::kinds::tests::gates::no_test;
 
 /// The gates of every kind.
@@ -61,14 +61,16 @@ pub(super) fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
         let flag = if reads.kind.flag.is_none() { String::new() } else { format!(" or --{key}") };
         let why =
             format!("Run the step that writes the report. It is looked for where `{}`{flag} says.", reads.kind.key());
-        return gate.not_checked(format!("no readable {name} evidence"), why);
+        return gate.not_checked(format!("no readable {name} evidence"), why).because_of(Cause::Evidence);
     }
     if !gate.is_met() {
         return gate;
     }
     if is_partial {
         let found = format!("{}, in the part that could be read", gate.figures.found);
-        return gate.not_checked(found, format!("Some {key} evidence is missing or broken; see evidence-complete."));
+        return gate
+            .not_checked(found, format!("Some {key} evidence is missing or broken; see evidence-complete."))
+            .because_of(Cause::Evidence);
     }
     gate
 }

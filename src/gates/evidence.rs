@@ -156,7 +156,7 @@ pub const EVIDENCE_COMPLETE: Declaration = Declaration {
 };
 
 fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
-    const CURE: &str = "Part of the evidence is missing, so the figures may look better than they are.";
+    const CURE: &str = "Write these reports again. Without them, the figures may look better than they are.";
     EVIDENCE_COMPLETE.check("every needed report is there, readable and whole", move |scope: &Scope, gate| {
         let unmatched = needed.iter().flat_map(|&kind| scope.unmatched(kind));
         let mut items: Vec<_> = unmatched.map(|absent| Item::from(absent.to_string())).collect();

@@ -15,6 +15,7 @@ mod releases;
 mod scope;
 mod summary;
 mod terms;
+mod turnover;
 
 pub use concerns::{Concerns, failing_tests, passing_tests};
 pub use decide::{Decision, decide, summarise, summarise_baseline, troubles};
@@ -25,10 +26,11 @@ pub use particulars::Particulars;
 pub use plan::{Plan, own_changes};
 pub use releases::RELEASES_VERIFIED;
 pub use summary::Summary;
-pub use terms::{Asked, CRITERIA_UNCHANGED, Excused};
+pub use terms::{Asked, CRITERIA_UNCHANGED, Excused, SIGN_OFF};
+pub use turnover::{Moved, Turnover};
 
 pub use crate::kinds::shared::changes::{Changes, Need, Reason};
 pub use crate::kinds::shared::declaration::{Effect, GateId};
-pub use crate::kinds::shared::gate::{Figures, Gate, Item, Status, Verdict};
+pub use crate::kinds::shared::gate::{Cause, Figures, Gate, Item, Status, Verdict};
 pub use crate::kinds::tests::facts::{EarlierRun, Failure, FlakyOnly, Troubles};
 pub use crate::kinds::tests::gates::RECENT_RUNS;

@@ -6,9 +6,9 @@ use super::inputs::Inputs;
 use super::scope::Scope;
 use crate::kinds::requirements::kind::Requirements;
 use crate::kinds::shared::gate::{Gate, Verdict};
-use crate::kinds::tests;
 use crate::kinds::tests::kind::Tests;
 use crate::kinds::tests::trace::Traced;
+use crate::kinds::{changes, tests};
 use crate::percent::Share;
 use crate::words::first_of;
 
@@ -25,6 +25,9 @@ pub struct Particulars {
     pub pass_rate: Option<Share>,
     /// What was accepted, set aside or dropped, as `decide` words it.
     pub notes: Vec<String>,
+    /// The failures, findings, defects and packages that ship because the criteria accept them, with the reasons.
+    pub accepted: Vec<String>,
+    pub changes: changes::facts::Facts,
     pub requirements: Vec<Traced>,
     pub risks: Vec<Traced>,
 }
@@ -38,11 +41,14 @@ impl Particulars {
         for lines in concerns.lists_mut() {
             *lines = first_of(std::mem::take(lines).into_iter(), MOST_LINES, HOW_TO_SEE);
         }
+        let notes = notes_of_audit(&scope);
         Self {
             open_gates: open.map(shortened).collect(),
             concerns,
             pass_rate: Share::of(scope.run.passed(), scope.run.executed()),
-            notes: notes_of_audit(&scope),
+            accepted: notes.iter().filter(|note| note.is_of_waiver).map(|note| note.text.clone()).collect(),
+            notes: notes.into_iter().map(|note| note.text).collect(),
+            changes: inputs.facts.changes.clone(),
             requirements: scope.view::<Requirements>().matrix(),
             risks: tests::gates::trace_risks(&scope.view::<Tests>(), &inputs.criteria.risks),
         }

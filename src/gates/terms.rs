@@ -32,7 +32,8 @@ pub(super) const SIGNERS_UNCHANGED: Declaration = Declaration {
     rule: "The files propose no other signers than those in force.",
 };
 
-pub(super) const SIGN_OFF: Declaration = Declaration {
+/// The gate of `approvals.always`.
+pub const SIGN_OFF: Declaration = Declaration {
     id: "sign-off",
     title: "Sign-off",
     runs: Runs::IfStated("approvals.always"),

@@ -12,6 +12,7 @@ use super::shared::declaration::Declaration;
 use super::shared::direction::Direction;
 use super::shared::keys::Figures;
 use super::shared::mistakes::Mistakes;
+use super::shared::note::Note;
 use super::shared::stored::{Read, Stored};
 use super::tests::facts::{EarlierRun, Facts as TestFacts};
 use super::tests::join::Scan;
@@ -89,7 +90,7 @@ pub trait Kind {
     fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>>;
 
     /// What was accepted, set aside or dropped. Audits show it too.
-    fn notes(view: &Self::View<'_>) -> Vec<String>;
+    fn notes(view: &Self::View<'_>) -> Vec<Note>;
 
     /// Absent if nothing of this kind was read.
     fn summary(view: &Self::View<'_>) -> Self::Summary;

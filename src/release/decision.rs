@@ -9,7 +9,7 @@ use super::obstacle::{Approvers, Obstacle};
 use super::settings::Settings;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::{Asked, GateId, Verdict, catalog};
+use crate::gates::{Asked, GateId, SIGN_OFF, Verdict, catalog};
 use crate::record::note::{Note, Signed};
 use crate::record::public_key::Fingerprint;
 use crate::record::quorum::Quorums;
@@ -177,6 +177,16 @@ impl Decision {
         let asked: Vec<_> = self.asked.open_gate_ids().into_iter().filter(|id| !open.contains(id)).collect();
         open.extend(asked);
         open
+    }
+
+    /// The same, less the sign-off that `approvals.always` asks of every release.
+    pub fn exceptional_gate_ids(&self) -> Vec<GateId> {
+        self.open_gate_ids().into_iter().filter(|id| !id.is(&SIGN_OFF)).collect()
+    }
+
+    /// Whether a sign-off excuses nothing.
+    pub fn is_routine(&self) -> bool {
+        !self.body.gates.is_empty() && self.exceptional_gate_ids().is_empty()
     }
 
     /// The sign-offs that it still needs.

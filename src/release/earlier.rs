@@ -40,7 +40,10 @@ impl Position<'_> {
                 continue;
             }
             if let Some(decision) = self.counting_on(commit)?.filter(|decision| decision.body.plan.is_measured()) {
-                let name = if commit == *since { name.clone() } else { format!("{} (before {name})", short(commit)) };
+                let mut releases = history.state.releases.iter();
+                let release = releases.find(|release| release.decision == decision.id).map(|release| &release.name);
+                let own = if commit == *since { Some(name) } else { release };
+                let name = own.cloned().unwrap_or_else(|| format!("{} (before {name})", short(commit)));
                 return Ok(found(name, &decision));
             }
         }

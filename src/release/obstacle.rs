@@ -53,8 +53,13 @@ pub enum Obstacle {
         withdrawn: Withdrawn,
         lacking: usize,
     },
-    RecordMissing(Digest),
+    /// `is_fresh_clone` says that the clone has no records at all, so nothing suggests that they are lost.
+    RecordMissing {
+        record: Digest,
+        is_fresh_clone: bool,
+    },
     EarlierRecordsMissing {
+        is_fresh_clone: bool,
         tag: String,
     },
     NoDecision,
@@ -322,7 +327,7 @@ impl Obstacle {
             Self::InvalidSigners => "invalid-signers",
             Self::BeforeAdoption => "before-adoption",
             Self::Withdrawn { .. } => "withdrawn",
-            Self::RecordMissing(_) => "record-missing",
+            Self::RecordMissing { .. } => "record-missing",
             Self::EarlierRecordsMissing { .. } => "earlier-records-missing",
             Self::NoDecision => "no-decision",
             Self::NotABump { .. } => "not-a-bump",
@@ -418,6 +423,6 @@ impl Obstacle {
     /// Records that exist elsewhere may clear it.
     pub fn is_for_want_of_records(&self) -> bool {
         let lacks_facts = matches!(self, Self::Facts { fault: FactsFault::Missing, .. });
-        lacks_facts || matches!(self, Self::NoDecision | Self::RecordMissing(_) | Self::LedgerMissing)
+        lacks_facts || matches!(self, Self::NoDecision | Self::RecordMissing { .. } | Self::LedgerMissing)
     }
 }

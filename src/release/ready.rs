@@ -134,7 +134,10 @@ impl Case<'_> {
             absent.retain(|pin| !checks.note.ids.contains(pin));
         }
         if let Some(&record) = absent.first() {
-            return Ok(Some(Obstacle::RecordMissing(record)));
+            return Ok(Some(Obstacle::RecordMissing {
+                record,
+                is_fresh_clone: self.history.source.noted().is_empty(),
+            }));
         }
         let since = found.predecessor.as_ref().map(|predecessor| predecessor.commit);
         Ok(history.unfetched(target.commit, since))
@@ -318,7 +321,10 @@ impl History<'_> {
     pub fn unfetched(&self, commit: Id, since: Option<Id>) -> Option<Obstacle> {
         let mut failing = self.failing_before(commit, since);
         let lacking = failing.find(|failing| failing.code == "record-missing")?;
-        Some(Obstacle::EarlierRecordsMissing { tag: lacking.tag.name.clone() })
+        Some(Obstacle::EarlierRecordsMissing {
+            tag: lacking.tag.name.clone(),
+            is_fresh_clone: self.source.noted().is_empty(),
+        })
     }
 
     /// Whether one of the project's releases that stand is this commit, or a bump of it.

@@ -1,5 +1,6 @@
 //! The report of `verify`.
 
+use foldhash::HashSet;
 use serde_json::json;
 
 use super::gate::{gate_entry, gate_name, recorded_entry};
@@ -7,13 +8,13 @@ use super::obstacles::{Wording, wording};
 use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
-use super::{audit_json, matrix, remarks};
+use super::{audit_json, exceptions, matrix, remarks};
 use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
 use crate::actions::period::Period;
 use crate::gates::{Concerns, Figures, Status, Verdict};
 use crate::ledger::{Attachment, Withdrawn};
 use crate::release::{Decision, Remark};
-use crate::words::{count, first_of, list, moment, some_of};
+use crate::words::{count, day, first_of, list, moment, some_of};
 
 /// Such as "3 releases verified, 0 not verified", with the tone of the answer for `--all`.
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
@@ -34,7 +35,7 @@ pub fn tally(audits: &[Audit]) -> (Tone, String) {
         Answer::Yes => Tone::Caution,
         Answer::Unknown | Answer::No => Tone::Bad,
     };
-    (tone, text)
+    (tone, text + &exceptions::named(audits))
 }
 
 pub(super) fn period_note(period: Period) -> Option<String> {
@@ -42,16 +43,32 @@ pub(super) fn period_note(period: Period) -> Option<String> {
 }
 
 /// How much of a decision to show.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
     /// Only the gates that are not met, and no evidence.
     Brief,
-    FirstFiles(usize),
+    /// Every gate, concern and evidence file, with the requirements and risks summed up.
+    Usual,
+    Whole,
 }
 
-impl Detail {
-    /// Every gate, every concern and every evidence file.
-    pub const ALL: Self = Self::FirstFiles(usize::MAX);
+fn causes_and_steps<'a>(audits: impl Iterator<Item = &'a Audit>) -> (Vec<String>, Vec<String>) {
+    let (mut causes, mut steps, mut told) = (Vec::new(), Vec::new(), HashSet::default());
+    for audit in audits {
+        for obstacle in &audit.assessment.obstacles {
+            let Wording { cause, next_step } = wording(obstacle, Some(&audit.assessment.target));
+            causes.push(format!("{}: {cause} [{}]", audit.name(), obstacle.code()));
+            steps.extend(told.insert(next_step.clone()).then_some(next_step));
+        }
+    }
+    (causes, steps)
+}
+
+/// Why these do not verify, with each next step told once.
+pub(super) fn add_failures<'a>(page: &mut Page, audits: impl Iterator<Item = &'a Audit>) {
+    let (causes, steps) = causes_and_steps(audits);
+    page.section("What is wrong", [Block::List(causes)]);
+    page.section("What to do", [Block::List(steps)]);
 }
 
 /// What is wrong or open, what to do about it, and then the rest.
@@ -61,13 +78,7 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
         return page
             .add(Block::Text("This tag is older than the project's signers, so nothing is proved about it.".into()));
     }
-    let (mut causes, mut steps) = (Vec::new(), Vec::new());
-    for obstacle in &assessment.obstacles {
-        let Wording { cause, next_step } = wording(obstacle, Some(&assessment.target));
-        causes.push(format!("{}: {cause} [{}]", audit.name(), obstacle.code()));
-        steps.push(next_step);
-    }
-    steps.dedup();
+    let (causes, steps) = causes_and_steps([audit].into_iter());
     page.section("What is wrong", [Block::List(causes)]);
     if let Some(rerun) = &audit.rerun {
         let heading = if assessment.is_releasable() { "Signed off with these gates open" } else { "Open gates" };
@@ -85,13 +96,14 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     page.section("Sign-offs", [Block::List(release::sign_off_lines(decision))]);
     add_record(page, audit, decision);
     add_gates(page, audit, decision, detail);
-    if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail == Detail::ALL) {
+    if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail >= Detail::Usual) {
         add_concerns(page, &rerun.particulars.concerns, usize::MAX);
-        matrix::add(page, &rerun.particulars);
+        let add_matrix = if detail == Detail::Whole { matrix::add } else { matrix::add_sum };
+        add_matrix(page, &rerun.particulars);
     }
-    if let Detail::FirstFiles(shown) = detail {
+    if detail >= Detail::Usual {
         let files = decision.body.evidence.iter().map(|file| format!("{}  {} ({})", file.sha256, file.path, file.kind));
-        page.section("Evidence", [Block::List(first_of(files, shown, "; verify this release alone to see all"))]);
+        page.section("Evidence", [Block::List(files.collect())]);
     }
     page.section("Notes", [Block::List(remarks::notes(assessment))]);
 }
@@ -155,24 +167,55 @@ pub struct VerifyReport {
     /// The releases that are in the ledger, and have no tag here.
     pub untagged: Vec<String>,
     pub period: Period,
+    /// The period holds no release, in a clone that is known to have them all.
+    pub is_quiet: bool,
+    pub explain: bool,
 }
 
 impl From<Vec<Audit>> for VerifyReport {
     fn from(audits: Vec<Audit>) -> Self {
-        Self { audits, is_all: false, unclaimed_tags: Vec::new(), untagged: Vec::new(), period: Period::default() }
+        let (unclaimed_tags, untagged, period) = Default::default();
+        Self { audits, is_all: false, unclaimed_tags, untagged, period, is_quiet: false, explain: false }
     }
 }
 
 impl From<All> for VerifyReport {
-    fn from(All { audits, unclaimed_tags, untagged, period, .. }: All) -> Self {
-        Self { audits, is_all: true, unclaimed_tags, untagged, period }
+    fn from(all: All) -> Self {
+        let is_quiet = all.is_quiet();
+        let All { audits, unclaimed_tags, untagged, period, .. } = all;
+        Self { audits, is_all: true, unclaimed_tags, untagged, period, is_quiet, explain: false }
     }
 }
 
 impl VerifyReport {
-    /// What the exit code says. With no audit at all, it is "no".
+    /// What the exit code says. A clone with no release at all proves nothing.
     pub fn answer(&self) -> Answer {
-        if self.is_all { answer_for_all(&self.audits) } else { Answer::of_each(&self.audits) }
+        match self.is_all {
+            true if self.is_quiet => Answer::Yes,
+            true => answer_for_all(&self.audits),
+            false => Answer::of_each(&self.audits),
+        }
+    }
+
+    /// Those that make the answer "no".
+    pub(super) fn failing(&self) -> impl Iterator<Item = &Audit> {
+        let fails = |audit: &&Audit| {
+            if self.is_all { audit.state() == State::NotVerified } else { audit.state() != State::Verified }
+        };
+        self.audits.iter().filter(fails)
+    }
+
+    /// The last line.
+    pub(super) fn tally(&self) -> (Tone, String) {
+        let when = self.period.in_words().map(|days| format!(" {days}")).unwrap_or_default();
+        match self.audits.is_empty() {
+            true if self.is_quiet => (Tone::Good, format!("There was no release{when}.")),
+            true => (
+                Tone::Bad,
+                format!("There is no release tag to verify{when}. Fetch the tags with `release-gate sync --fetch`."),
+            ),
+            false => tally(&self.audits),
+        }
     }
 
     fn with(&self, state: State) -> impl Iterator<Item = &Audit> {
@@ -195,43 +238,57 @@ impl VerifyReport {
     }
 
     fn page_of_all(&self) -> Page {
-        const FILES_OF_EACH: usize = 20;
         let mut page = Page::default();
-        if self.audits.is_empty() {
-            let when = self.period.in_words().map(|days| format!(" {days}")).unwrap_or_default();
-            let advice =
-                format!("There is no release tag to verify{when}. Fetch the tags with `release-gate sync --fetch`.");
-            page.add(Block::Title(Tone::Bad, advice));
-            self.add_unclaimed(&mut page);
-            return page;
+        let gated = || self.audits.iter().filter(|audit| audit.state() != State::BeforeAdoption);
+        if self.explain {
+            gated().for_each(|audit| add_release(&mut page, audit, Detail::Whole));
+        } else {
+            let rows: Vec<_> = gated().map(overview_row).collect();
+            page.blocks
+                .extend((!rows.is_empty()).then_some(Block::Table(&["Release", "Date", "State", "Result"], rows)));
+            add_failures(&mut page, self.failing());
         }
-        let early = list(self.with(State::BeforeAdoption).map(Audit::name));
+        let early: Vec<_> = self.with(State::BeforeAdoption).map(Audit::name).collect();
         if !early.is_empty() {
-            page.add(Block::Text(format!("Before adoption: {early}.")));
+            page.add(Block::Text(format!(
+                "Before adoption: {}.",
+                if self.explain { list(&early) } else { some_of(&early) }
+            )));
         }
-        for audit in self.audits.iter().filter(|audit| [State::Verified, State::NotVerified].contains(&audit.state())) {
-            add_release(&mut page, audit, Detail::FirstFiles(FILES_OF_EACH));
-        }
-        let withdrawn = self.with(State::Withdrawn).flat_map(|audit| {
-            audit.assessment.withdrawals().map(|withdrawn| format!("{}, {}", audit.name(), withdrawal_line(withdrawn)))
-        });
-        page.section("Withdrawn", [Block::List(withdrawn.collect())]);
-        let ungated = self.with(State::Ungated).map(|audit| {
-            let causes = audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause);
-            format!("{}: {}. The sign-off of {} named it.", audit.name(), list(causes), list(&audit.acknowledged_by))
-        });
-        page.section("Ungated", [Block::List(ungated.collect())]);
-        self.add_unclaimed(&mut page);
-        let (tone, tally) = tally(&self.audits);
-        page.add(Block::Title(tone, tally));
-        page.blocks.extend(period_note(self.period).map(Block::Text));
-        if self.with(State::BeforeAdoption).count() == self.audits.len() {
+        if !early.is_empty() && early.len() == self.audits.len() {
             page.add(Block::Text(
                 "Nothing is proved yet. Make a release with `release-gate check` and `release-gate tag`.".into(),
             ));
         }
+        self.add_unclaimed(&mut page);
+        page.blocks.extend(period_note(self.period).filter(|_| !self.audits.is_empty()).map(Block::Text));
+        let (tone, tally) = self.tally();
+        page.add(Block::Title(tone, tally));
         page
     }
+}
+
+/// Why a tag that does not verify fails nothing.
+pub(super) fn ungated_in_words(audit: &Audit) -> String {
+    let causes = audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause);
+    format!("{}. The sign-off of {} named it.", list(causes), list(&audit.acknowledged_by))
+}
+
+fn overview_row(audit: &Audit) -> Vec<String> {
+    let (state, assessment) = (audit.state(), &audit.assessment);
+    let mut result = vec![match state {
+        State::Withdrawn => list(assessment.withdrawals().map(withdrawal_line)),
+        State::Ungated => ungated_in_words(audit),
+        _ => release::outcome(assessment).unwrap_or_default(),
+    }];
+    let open = assessment.decision.as_ref().map(|decision| decision.exceptional_gate_ids()).unwrap_or_default();
+    result.extend((!open.is_empty()).then(|| format!("open: {}", some_of(&open))));
+    result.extend((!audit.edits.is_empty()).then(|| "the terms changed".to_owned()));
+    result.extend(exceptions::kept_older_criteria(audit).then(|| "it kept older criteria".to_owned()));
+    let is_of_trust = |remark: &&Remark| matches!(remark, Remark::OnFreshRoot { .. });
+    result.extend(assessment.remarks.iter().filter(is_of_trust).map(remarks::in_words));
+    let state = if state == State::NotVerified { "NOT VERIFIED" } else { state_name(state) };
+    vec![audit.name(), audit.time().map(day).unwrap_or_default(), state.into(), result.join("; ")]
 }
 
 fn add_release(page: &mut Page, audit: &Audit, detail: Detail) {
@@ -245,13 +302,13 @@ impl Report for VerifyReport {
         if self.is_all {
             return self.page_of_all();
         }
-        let mut page = Page::default();
-        self.audits.iter().for_each(|audit| add_release(&mut page, audit, Detail::ALL));
+        let (mut page, detail) = (Page::default(), if self.explain { Detail::Whole } else { Detail::Usual });
+        self.audits.iter().for_each(|audit| add_release(&mut page, audit, detail));
         page
     }
 
     fn json(&self) -> impl serde::Serialize {
         let releases: Vec<_> = self.audits.iter().map(audit_json::audit).collect();
-        json!({ "verified": self.answer() == Answer::Yes, "releases": releases, "unclaimedTags": self.unclaimed_tags, "untagged": self.untagged })
+        json!({ "verified": self.answer() == Answer::Yes, "notVerified": self.failing().map(Audit::name).collect::<Vec<_>>(), "releases": releases, "unclaimedTags": self.unclaimed_tags, "untagged": self.untagged })
     }
 }

@@ -3,7 +3,8 @@
 use super::obstacles::wording;
 use super::release;
 use crate::actions::audit::Audit;
-use crate::words::inert;
+use crate::percent::Share;
+use crate::words::{day, inert};
 
 /// Between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
 const SEPARATOR: &str = " | ";
@@ -48,16 +49,24 @@ pub fn releases(audits: &[Audit]) -> String {
         "sign-offs",
         "reasons",
         "problems",
+        "tests_passed",
+        "tests_failed",
+        "line_coverage",
+        "open_gates",
     ];
     table(header, audits.iter().map(release_row))
 }
 
-fn release_row(audit: &Audit) -> [String; 11] {
+fn release_row(audit: &Audit) -> [String; 15] {
     let assessment = &audit.assessment;
     let decision = assessment.decision.as_deref();
     let sign_offs = decision.map_or(&[][..], |decision| &decision.sign_offs);
+    let summary = decision.map(|decision| &decision.body.summary);
+    let tests = summary.and_then(|summary| summary.tests.as_ref());
+    let coverage = summary.and_then(|summary| summary.coverage.as_ref());
+    let coverage = coverage.and_then(|lines| Share::of(lines.lines_covered, lines.lines_total));
     [
-        audit.time().map(|time| time.strftime("%Y-%m-%d").to_string()).unwrap_or_default(),
+        audit.time().map(day).unwrap_or_default(),
         audit.tag().unwrap_or_default().to_owned(),
         assessment.target.project.clone().unwrap_or_default(),
         assessment.target.commit.to_string(),
@@ -68,6 +77,10 @@ fn release_row(audit: &Audit) -> [String; 11] {
         joined(sign_offs.iter().map(release::signed_by)),
         joined(sign_offs.iter().map(|sign_off| &sign_off.record.body.reason)),
         joined(assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)),
+        tests.map(|tests| tests.passed.to_string()).unwrap_or_default(),
+        tests.map(|tests| tests.failed.to_string()).unwrap_or_default(),
+        coverage.map(|share| share.to_string()).unwrap_or_default(),
+        joined(decision.iter().flat_map(|decision| decision.exceptional_gate_ids())),
     ]
 }
 

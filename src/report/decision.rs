@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
-use super::gate::gate_entry;
-use super::obstacles::{get_a_key, who_could_sign, wording};
-use super::page::{Block, Page};
+use super::gate::{gate_entry, gate_name, told_once};
+use super::go::Go;
+use super::obstacles::{who_could_sign, wording};
+use super::page::{Block, Fields, Page, spans};
 use super::render::Report;
 use super::{entries, flaky, release};
 use crate::actions::check::{Checked, Preview, Recorded};
@@ -15,9 +16,10 @@ use crate::error::Error;
 use crate::gates::{
     EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Summary, Verdict, missing_kinds, summarise_baseline,
 };
+use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
-use crate::words::{short, some_of};
+use crate::words::{list, moment, short, some_of, without_hashes};
 
 /// One check. With `explain`, it shows each gate's rule and every item.
 pub struct DecisionReport<'a> {
@@ -73,7 +75,11 @@ pub(super) fn reason(preview: &Preview) -> String {
     match preview {
         Preview::NoCommit => "there is no commit to record it on".into(),
         Preview::NoSigners => {
-            format!("no {} is committed. Run `release-gate init`, then commit that folder", signers::PATH)
+            format!(
+                "no {} is committed. Run `release-gate init`, or on an old branch copy the default branch's, and \
+                 commit that folder",
+                signers::PATH
+            )
         }
         Preview::DryRun => "it is a dry run".into(),
         Preview::ListedChanges => "the changes come from --changed, and not from git".into(),
@@ -82,7 +88,10 @@ pub(super) fn reason(preview: &Preview) -> String {
         Preview::AlreadyReleased(outcome) => {
             format!("this commit is already a verified release ({})", outcome.of_release())
         }
-        Preview::NoKey(approvers) => format!("there is no key. {}", get_a_key(approvers).trim_end_matches('.')),
+        Preview::NoKey => format!(
+            "there is no key, which only those who make releases need. They pass --key, or set {KEY_VARIABLE} or git \
+             config {KEY_CONFIG}"
+        ),
         Preview::Failed(failure) => Error::from(failure).to_string().trim_end_matches('.').to_owned(),
     }
 }
@@ -130,6 +139,10 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
     })
 }
 
+fn names_key(advice: &str) -> bool {
+    spans(advice).iter().any(|&(is_code, part)| is_code && part.contains('.') && !part.contains(' '))
+}
+
 impl DecisionReport<'_> {
     fn what_to_do(&self) -> Vec<String> {
         let mut steps = Vec::new();
@@ -140,6 +153,10 @@ impl DecisionReport<'_> {
         if unmet.any(|id| id.is(&EVIDENCE_COMPLETE) || id.is(&EVIDENCE_CURRENT)) {
             steps.push("Write the reports again, and check again.".into());
         }
+        let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met());
+        if self.checked.decision.verdict >= Verdict::NeedsPerson && unmet.any(|gate| names_key(&gate.why)) {
+            steps.push(format!("The keys that are named above are in {}.", self.checked.criteria.path));
+        }
         if let Recorded::Preview(preview) = &self.checked.recorded {
             steps.push(format!("Preview, not recorded: {}.", reason(preview)));
         }
@@ -148,19 +165,60 @@ impl DecisionReport<'_> {
     }
 
     fn record_line(&self) -> Option<String> {
+        let what =
+            |id: &Digest| if self.explain { id.short() } else { self.checked.decision.verdict.name().to_owned() };
         match &self.checked.recorded {
-            Recorded::New { id, signer, .. } => Some(format!("Recorded as {}, signed by {signer}.", id.short())),
+            Recorded::New { id, signer, .. } if self.explain => {
+                Some(format!("Recorded as {}, signed by {signer}.", id.short()))
+            }
+            Recorded::New { signer, .. } => Some(format!("Recorded as this commit's decision, signed by {signer}.")),
             Recorded::Reused { id, .. } => {
-                Some(format!("Already recorded as {}, with the same evidence and results.", id.short()))
+                Some(format!("Already recorded as {}, with the same evidence and results.", what(id)))
             }
             Recorded::Preview(_) => None,
         }
     }
 
+    fn is_short_go(&self) -> bool {
+        self.checked.decision.verdict < Verdict::NeedsPerson && !self.explain
+    }
+
+    fn short_go(&self, figures: Fields) -> Page {
+        let Checked { decision, inputs, written, .. } = self.checked;
+        let lines = |verdict, label: &str| {
+            let gives_it = |gate: &&Gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict;
+            let line = |gate: &Gate| {
+                let Figures { id, found, requirement, .. } = &gate.figures;
+                let items: Vec<_> = gate.items.iter().map(|item| &item.text).collect();
+                let items = if items.is_empty() { String::new() } else { format!(": {}", some_of(&items)) };
+                format!("{label}: {}: {found}{items}; required: {requirement}", gate_name(id))
+            };
+            decision.gates.iter().filter(gives_it).map(line).collect::<Vec<_>>()
+        };
+        let written = entries::written(written).iter().map(|line| without_hashes(line)).collect();
+        let go = Go {
+            tone: decision.verdict.into(),
+            title: self.title(),
+            figures,
+            conditions: lines(Verdict::GoWithConditions, "Condition"),
+            notes: [notes(self.checked), lines(Verdict::Go, "For information"), written].concat(),
+            next_step: self.record_line().into_iter().chain(self.what_to_do()).collect::<Vec<_>>().join(" "),
+        };
+        go.page()
+    }
+
+    /// Those who can sign it off, for a reader who wonders which person it needs.
+    fn who_decides(&self) -> Option<Block> {
+        let approvers =
+            self.checked.approvers.as_ref().filter(|_| self.checked.decision.verdict == Verdict::NeedsPerson)?;
+        let names = [&approvers.names[..], &approvers.by_delegate].concat();
+        (!names.is_empty()).then(|| Block::Line(format!("Who can approve: {}.", list(names))))
+    }
+
     fn title(&self) -> String {
         let checked = self.checked;
         let name = release::project_title(checked.inputs.criteria.name.as_ref(), &checked.project);
-        let commit = checked.commit.map(|commit| format!("commit {}", short(commit)));
+        let commit = checked.commit.filter(|_| !self.is_short_go()).map(|commit| format!("commit {}", short(commit)));
         let since = checked.since.as_ref().map(|since| format!("since {}", since.name));
         let parts: Vec<_> = [name, checked.label.clone(), commit, since].into_iter().flatten().collect();
         format!(
@@ -176,20 +234,22 @@ impl DecisionReport<'_> {
 impl Report for DecisionReport<'_> {
     fn page(&self) -> Page {
         let Checked { decision, inputs, .. } = self.checked;
-        let entry = |gate| gate_entry(gate, inputs.strict, self.explain);
-        let unmet = |verdict| {
-            let gives_it = move |gate: &&Gate| !gate.is_met() && gate.figures.verdict(inputs.strict) == verdict;
-            decision.gates.iter().filter(gives_it).map(entry)
-        };
+        let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());
+        if self.is_short_go() {
+            return self.short_go(figures);
+        }
+        let (met, open): (Vec<_>, Vec<_>) = decision.gates.iter().partition(|gate| gate.is_met());
+        let mut told = told_once(&open, inputs.strict, self.explain);
+        let mut unmet = |verdict| told.extract_if(.., |each| each.0 == verdict).map(|each| each.1).collect::<Vec<_>>();
         let mut page = Page::default();
         page.add(Block::Title(decision.verdict.into(), self.title()));
+        page.blocks.extend(self.explain.then(|| Block::Line(format!("Checked on {}.", moment(inputs.now)))));
         page.section("Stops the release", unmet(Verdict::NoGo));
-        page.section("Needs a person", unmet(Verdict::NeedsPerson));
+        page.section("Needs a person", unmet(Verdict::NeedsPerson).into_iter().chain(self.who_decides()));
         page.section("Conditions", unmet(Verdict::GoWithConditions));
         page.section("What to do", [Block::List(self.what_to_do())]);
         page.section("For information", unmet(Verdict::Go));
-        page.section("Met", decision.gates.iter().filter(|gate| gate.is_met()).map(entry));
-        let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());
+        page.section("Met", met.into_iter().filter(|_| self.explain).map(|gate| gate_entry(gate, inputs.strict, true)));
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(notes(self.checked))]);

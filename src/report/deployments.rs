@@ -15,12 +15,7 @@ use crate::environments::{Basis, Deployment, Lack, Outcome};
 use crate::record::events::{NewFreeze, Place};
 use crate::record::statement::Subject;
 use crate::release::Approvers;
-use crate::words::{count, list, moment, short, some_of};
-
-/// Its tag, or else the start of its commit's id.
-pub fn name_of(deployment: &Deployment) -> String {
-    deployment.body.release.clone().unwrap_or_else(|| short(deployment.body.to.commit))
-}
+use crate::words::{count, list, moment, some_of};
 
 pub(super) fn place_name(Place { project, environment }: &Place) -> String {
     project.as_ref().map_or(environment.clone(), |project| format!("{environment} ({project})"))
@@ -143,7 +138,7 @@ fn json(audited: &Audited) -> Value {
 pub(super) fn running_in_words(standing: &Standing) -> String {
     let Some(Audited { deployment, is_withdrawn, .. }) = &standing.running else { return "nothing is recorded".into() };
     let since = deployment.ending.as_ref().map_or(deployment.body.time, |ending| ending.time);
-    format!("{}, since {}{}", name_of(deployment), moment(since), if *is_withdrawn { "; it is WITHDRAWN" } else { "" })
+    format!("{}, since {}{}", deployment.name(), moment(since), if *is_withdrawn { "; it is WITHDRAWN" } else { "" })
 }
 
 fn standing_entry(standing: &Standing) -> Block {
@@ -158,7 +153,7 @@ fn standing_entry(standing: &Standing) -> Block {
         fields.extend(artifacts.into_iter().map(|line| ("Artifact", line)));
     }
     for Audited { deployment, is_withdrawn, .. } in standing.later.iter().rev().take(SHOWN) {
-        let (name, withdrawn) = (name_of(deployment), if *is_withdrawn { "; it is WITHDRAWN" } else { "" });
+        let (name, withdrawn) = (deployment.name(), if *is_withdrawn { "; it is WITHDRAWN" } else { "" });
         fields.push((
             "Since then",
             format!("{name} on {}: {}{withdrawn}", moment(deployment.body.time), outcome_name(deployment)),
@@ -226,7 +221,7 @@ pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a Audited>) -> Block {
         vec![
             moment(deployment.body.time),
             place_name(&deployment.body.to.place),
-            name_of(deployment),
+            deployment.name(),
             outcome_name(deployment).into(),
             deployment.signer.clone(),
             [sign_offs(deployment), remarks(audited)].concat().join("; "),
@@ -276,7 +271,7 @@ impl DeploymentsReport {
 /// Such as "3 deployments; overridden: v2; offline: v3".
 pub(super) fn tally(audits: &[Audited]) -> String {
     let named = |words: &str, is_one: fn(&Audited) -> bool| {
-        let names: Vec<_> = audits.iter().filter(|each| is_one(each)).map(|each| name_of(&each.deployment)).collect();
+        let names: Vec<_> = audits.iter().filter(|each| is_one(each)).map(|each| each.deployment.name()).collect();
         (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names)))
     };
     let parts = [
@@ -305,7 +300,7 @@ impl Report for DeploymentsReport {
 
 /// What `deploy` says before the command runs, or in place of it.
 pub fn started(deployment: &Deployment, is_dry_run: bool) -> Vec<String> {
-    let (name, place) = (name_of(deployment), place_name(&deployment.body.to.place));
+    let (name, place) = (deployment.name(), place_name(&deployment.body.to.place));
     let why = [deployment.sign_offs.iter().map(release::signed_by).collect(), exceptions(deployment)].concat();
     let why = if why.is_empty() { String::new() } else { format!(" ({})", list(why)) };
     let mut lines = vec![match (is_dry_run, deployment.body.has_command) {

@@ -1,8 +1,10 @@
 //! One gate's result, as every report shows it.
 
 use super::page::{Block, Entry, Tone};
-use crate::gates::{Figures, Gate, GateId, Item, Status, Verdict, catalog};
-use crate::words::first_of;
+use crate::gates::{
+    Cause, EVIDENCE_COMPLETE, Figures, Gate, GateId, Item, RELEASES_VERIFIED, Status, Verdict, catalog,
+};
+use crate::words::{first_of, list};
 
 const ITEMS_OF_OPEN_GATE: usize = 10;
 const ITEMS_OF_MET_GATE: usize = 3;
@@ -24,6 +26,40 @@ pub(super) fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
         entry.items = first_of(gate.items.iter().map(|item| item.text.clone()), shown, "; --explain lists all");
     }
     Block::Entry(entry)
+}
+
+/// Gates that are not met. The first of those with one cause speaks for all, and the gate on that cause comes first.
+pub(super) fn told_once(open: &[&Gate], strict: bool, explain: bool) -> Vec<(Verdict, Block)> {
+    let is_about = |gate: &Gate| match &gate.figures.id {
+        id if id.is(&EVIDENCE_COMPLETE) => Some(Cause::Evidence),
+        id if id.is(&RELEASES_VERIFIED) => Some(Cause::Baseline),
+        _ => None,
+    };
+    let follows = |gate: &Gate| gate.cause.filter(|_| gate.figures.status == Status::NotChecked);
+    let mut ordered = open.to_vec();
+    ordered.sort_by_key(|gate| is_about(gate).is_none());
+    let has_own_gate =
+        |cause: &Cause| *cause == Cause::Baseline || open.iter().any(|gate| is_about(gate) == Some(*cause));
+    let mut groups = Vec::<(Option<Cause>, &Gate, Vec<&Gate>)>::new();
+    for gate in ordered {
+        let cause = is_about(gate).or(follows(gate)).filter(has_own_gate);
+        match groups.iter_mut().find(|group| cause.is_some() && group.0 == cause) {
+            Some((_, _, others)) => others.push(gate),
+            None => groups.push((cause, gate, Vec::new())),
+        }
+    }
+    let told = |(_, first, others): (_, &Gate, Vec<&Gate>)| {
+        let mut block = gate_entry(first, strict, explain);
+        let worst = others.iter().chain([&first]).map(|gate| gate.figures.verdict(strict)).max().unwrap_or(Verdict::Go);
+        if let Block::Entry(entry) = &mut block
+            && !others.is_empty()
+        {
+            entry.tone = worst.into();
+            entry.fields.push(("Not checked", list(others.iter().map(|gate| gate_name(&gate.figures.id)))));
+        }
+        (worst, block)
+    };
+    groups.into_iter().map(told).collect()
 }
 
 /// For an audit, where it is too late for advice.

@@ -73,7 +73,7 @@ fn block(block: &Block, title_level: u8) -> String {
             format!(r#"<h{title_level} class="{}">{} {}</h{title_level}>"#, class(*tone), tone.mark(), escape(text))
         }
         Block::Heading(text) => format!("<h{0}>{1}</h{0}>", title_level + 1, escape(text)),
-        Block::Text(text) => format!("<p>{}</p>", rich(text)),
+        Block::Text(text) | Block::Line(text) => format!("<p>{}</p>", rich(text)),
         Block::Fields(fields) => definitions(fields),
         Block::List(items) => wrap_all("ul", "li", items),
         Block::Table(header, rows) => table(header, rows),

@@ -1,5 +1,6 @@
 //! A page as GitHub-flavoured Markdown.
 
+use super::bounds::fit;
 use super::page::{Block, Entry, Page, Tone, spans};
 use crate::words::inert;
 
@@ -37,6 +38,22 @@ fn row<T: AsRef<str>>(cells: &[T]) -> String {
 
 /// No text from a report can become markup, a link or a mention.
 pub fn render(page: &Page) -> String {
+    /// GitHub takes 65,536 characters in a comment, and more in a step's summary.
+    const MOST_BYTES: usize = 64_000;
+    const HOW_TO_SEE: &str = "; `--format text` has all";
+    let whole = blocks(page);
+    if whole.len() <= MOST_BYTES {
+        return whole;
+    }
+    let mut text = fit(MOST_BYTES, 1000, |shown| blocks(&page.cut_to(shown, HOW_TO_SEE)));
+    if text.len() > MOST_BYTES {
+        text.truncate(text[..text.floor_char_boundary(MOST_BYTES)].rfind('\n').unwrap_or(0));
+        text += &format!("\n\nThe rest is cut{HOW_TO_SEE}.\n");
+    }
+    text
+}
+
+fn blocks(page: &Page) -> String {
     let mut text = String::new();
     let mut was_entry = false;
     for block in &page.blocks {
@@ -48,7 +65,7 @@ pub fn render(page: &Page) -> String {
         match block {
             Block::Title(tone, title) => text += &format!("## {} {}\n", tone.mark(), escape(title)),
             Block::Heading(heading) => text += &format!("### {}\n", escape(heading)),
-            Block::Text(paragraph) => text += &format!("{}\n", escape(paragraph)),
+            Block::Text(paragraph) | Block::Line(paragraph) => text += &format!("{}\n", escape(paragraph)),
             Block::Fields(fields) => {
                 text.extend(fields.iter().map(|(label, value)| format!("- **{label}:** {}\n", escape(value))))
             }

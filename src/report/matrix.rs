@@ -1,8 +1,11 @@
 //! Each requirement and each risk of a release, with its tests and their outcomes.
 
+use std::collections::BTreeMap;
+
 use super::page::{Block, Page};
 use crate::gates::Particulars;
 use crate::kinds::tests::trace::Traced;
+use crate::words::some_of;
 
 /// Adds a table of requirements and one of risks, where there are any.
 pub fn add(page: &mut Page, particulars: &Particulars) {
@@ -12,6 +15,18 @@ pub fn add(page: &mut Page, particulars: &Particulars) {
     page.section("Requirements", [Block::Table(&["Requirement", "State", "Outcome", "Test"], requirements.collect())]);
     let risks = particulars.risks.iter().flat_map(|row| rows(row, TESTS_OF_RISK));
     page.section("Risks", [Block::Table(&["Risk", "State", "Outcome", "Test"], risks.collect())]);
+}
+
+/// How many there are in each state.
+pub fn add_sum(page: &mut Page, particulars: &Particulars) {
+    for (heading, all) in [("Requirements", &particulars.requirements), ("Risks", &particulars.risks)] {
+        let mut by_state = BTreeMap::<_, Vec<_>>::new();
+        all.iter().for_each(|row| by_state.entry(row.standing.to_string()).or_default().push(&row.id));
+        let mut lines: Vec<_> =
+            by_state.iter().map(|(state, ids)| format!("{} {state}: {}", ids.len(), some_of(ids))).collect();
+        lines.extend((!lines.is_empty()).then(|| "`--explain` lists the tests of each.".to_owned()));
+        page.section(heading, [Block::List(lines)]);
+    }
 }
 
 /// One for each test.

@@ -133,7 +133,11 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
                 id.short()
             ),
         ),
-        Obstacle::RecordMissing(record) => said(
+        Obstacle::RecordMissing { is_fresh_clone: true, .. } => said("this clone has not fetched the records", FETCH),
+        Obstacle::EarlierRecordsMissing { tag, is_fresh_clone: true } => {
+            said(format!("the tag {tag} names records that this clone lacks"), FETCH)
+        }
+        Obstacle::RecordMissing { record, .. } => said(
             format!("the record {} that the tag names is missing or was changed", record.short()),
             fetch_or_withdraw(&this),
         ),
@@ -223,7 +227,7 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
         Obstacle::InDoubt { doubt, ask: who } => {
             said(doubt_in_words(doubt), format!("{CHECK_AGAIN} Or else: {}", ask(who)))
         }
-        Obstacle::EarlierRecordsMissing { tag } => {
+        Obstacle::EarlierRecordsMissing { tag, .. } => {
             said(format!("the tag {tag} names records that this clone lacks"), fetch_or_withdraw(tag))
         }
         Obstacle::Unmeasured { predecessor, name } => said(

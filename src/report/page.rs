@@ -36,6 +36,8 @@ pub enum Block {
     Title(Tone, String),
     Heading(String),
     Text(String),
+    /// Text that a terminal shows with no empty line above it.
+    Line(String),
     Fields(Fields),
     List(Vec<String>),
     Table(&'static [&'static str], Vec<Vec<String>>),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::decision::{DecisionReport, next_step, reason};
-use super::gate::gate_entry;
+use super::gate::told_once;
 use super::page::{Block, Page, Tone};
 use super::render::Report;
 use crate::actions::check::{Checked, OfProject, ProjectResult, Recorded};
@@ -71,8 +71,8 @@ impl ProjectsReport<'_> {
     }
 
     fn details(&self, checked: &Checked) -> Vec<Block> {
-        let mut blocks: Vec<_> =
-            open_gates(checked).map(|gate| gate_entry(gate, checked.inputs.strict, self.explain)).collect();
+        let told = told_once(&open_gates(checked).collect::<Vec<_>>(), checked.inputs.strict, self.explain);
+        let mut blocks: Vec<_> = told.into_iter().map(|(_, block)| block).collect();
         if !blocks.is_empty() {
             blocks.extend(next_step(checked).map(Block::Text));
         }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::page::{Fields, Tone};
 use crate::actions::audit::{Audit, State};
 use crate::bump::Bumped;
+use crate::gates::SIGN_OFF;
 use crate::ledger::Attachment;
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
-use crate::release::{Assessment, Decision, Inherited, ProjectName, ReplayedFrom, Target};
+use crate::release::{Assessment, Decision, Inherited, Outcome, ProjectName, ReplayedFrom, Target};
 use crate::repo::Author;
 use crate::words::{first_of, fold, list, moment};
 
@@ -32,13 +33,33 @@ pub(super) fn state_name(state: State) -> &'static str {
     }
 }
 
-/// `None` where there are no signers.
+/// As the JSON has it. `None` where there are no signers.
+pub fn bare_outcome(assessment: &Assessment) -> Option<String> {
+    assessment.root?;
+    let words = |decision: &Arc<Decision>| bare_outcome_of(decision, &assessment.target);
+    Some(assessment.decision.as_ref().map_or("no decision".into(), words))
+}
+
+/// For people. `None` where there are no signers.
 pub fn outcome(assessment: &Assessment) -> Option<String> {
     assessment.root?;
     Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| outcome_of(decision, &assessment.target)))
 }
 
 fn outcome_of(decision: &Decision, target: &Target) -> String {
+    let Outcome::Approved(verdict) = decision.outcome() else { return bare_outcome_of(decision, target) };
+    let approvals = decision.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Approve);
+    let names = list(approvals.map(SignedOff::names));
+    if !decision.is_routine() {
+        return format!("{}, approved by {names} as an exception", verdict.name());
+    }
+    // Before format 3, the routine sign-off was a gate of the verdict.
+    let others = decision.body.gates.iter().filter(|gate| !gate.id.is(&SIGN_OFF));
+    let verdict = others.map(|gate| gate.verdict(decision.body.strict)).max().unwrap_or(verdict);
+    format!("{}, approved by {names}", verdict.name())
+}
+
+fn bare_outcome_of(decision: &Decision, target: &Target) -> String {
     if target.tag.is_some() { decision.outcome().of_release() } else { decision.outcome().to_string() }
 }
 

@@ -25,7 +25,7 @@ pub trait Report {
         match format {
             Format::Text => text::render(&self.page()),
             Format::Markdown => markdown::render(&self.page()),
-            Format::Json => json_text(&self.json()),
+            Format::Json => inert_json(serde_json::to_string_pretty(&self.json()).unwrap_or_default() + "\n"),
             Format::Html => html::render_whole(&self.page()),
         }
     }
@@ -37,8 +37,7 @@ pub fn page_text(page: &Page) -> String {
 }
 
 /// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
-fn json_text(value: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+pub(super) fn inert_json(text: String) -> String {
     let is_unsafe = |letter: char| letter >= '\u{7f}' && crate::words::is_active(letter);
     // A large report is seldom worth a copy.
     if !text.contains("##") && !text.contains(is_unsafe) {

@@ -25,7 +25,7 @@ pub fn render(page: &Page) -> String {
         match block {
             Block::Title(tone, text) => lines.push(format!("{0}{1}{0:#}", style(*tone), inert(text))),
             Block::Heading(text) => lines.push(format!("{BOLD}{}{BOLD:#}", inert(text))),
-            Block::Text(text) => lines.push(inert(text)),
+            Block::Text(text) | Block::Line(text) => lines.push(inert(text)),
             Block::Fields(fields) => lines.extend(field_lines(fields, "  ")),
             Block::List(items) => lines.extend(items.iter().map(|item| format!("  - {}", inert(item)))),
             Block::Table(header, rows) => lines.extend(table(header, rows)),

@@ -28,6 +28,8 @@ async function checkWithoutScripts(page) {
   assert.deepEqual([await isShown("v1.1"), await isShown("v1.0")], [true, false]);
   await page.click('svg a[href="#v1.0"]');
   assert(await isShown("v1.0"));
+  await page.click('details:has([id="v1.0"]) > summary');
+  assert(!(await isShown("v1.0")), "a release that a link opened can be closed");
   await page.focus("summary");
   await page.keyboard.press("Enter");
   assert(await isShown("v1.2"));

@@ -16,6 +16,7 @@ TOOLS = {
     "init_policy",
     "verify_release",
     "list_flaky_tests",
+    "report_release",
 }
 CRITERIA = Path(".release-gate/criteria.json")
 
@@ -43,6 +44,8 @@ async def exercise(session):
     assert (await data("list_rules"))["gates"][0]["id"] == "pass-rate"
     assert (await data("verify_release"))["verified"]
     assert not (await data("verify_release", revision="HEAD"))["verified"]
+
+    assert (await data("report_release", revision="v1"))["releasable"]
 
     outside = Path("../outside").resolve()
     Path("link").symlink_to(outside)

@@ -70,8 +70,7 @@ pub enum Preview {
     NarrowSince,
     ForeignCriteria,
     AlreadyReleased(Outcome),
-    /// With those who can add one.
-    NoKey(Vec<String>),
+    NoKey,
     /// With the key from git config. Had this run been given the key, it would have stopped.
     Failed(Failure),
 }

@@ -9,7 +9,6 @@ use crate::actions::failure::{Attempt, Failure, Outcome};
 use crate::error::Error;
 use crate::ledger::Fault;
 use crate::record::key::{Key, KeySource};
-use crate::record::signers::Role;
 use crate::release::{Obstacle, Position, Target};
 use crate::repo::{Id, Repo};
 use crate::words::some_of;
@@ -48,9 +47,7 @@ pub(super) fn permit(
     }
     let source = match environment.key_source(request.key.as_deref(), repo) {
         Ok(Some(source)) => source,
-        Ok(None) => {
-            return Ok(Permit::Denied(Preview::NoKey(history.terms().signers.names_with_keys(&[Role::Approve]))));
-        }
+        Ok(None) => return Ok(Permit::Denied(Preview::NoKey)),
         Err(error) => return Ok(Permit::Denied(Preview::Failed(error.into()))),
     };
     // Nobody should be led to sign files that could never be agreed, or a decision that is made in vain.

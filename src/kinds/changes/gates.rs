@@ -5,7 +5,7 @@ use super::keys::Changes;
 use crate::evidence::EvidenceKind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
-use crate::kinds::shared::gate::Gate;
+use crate::kinds::shared::gate::{Cause, Gate};
 use crate::kinds::shared::keys::{Figures, figures};
 use crate::words::{count, short};
 
@@ -39,6 +39,7 @@ fn over_commits(view: &View, gate: Gate, judge: impl FnOnce(Gate) -> Gate) -> Ga
     }
     let gate = Gate { items: Vec::new(), ..gate };
     gate.not_checked("no whole export of the pull requests", "Export them to where `inputs.reviews` says.")
+        .because_of(Cause::Evidence)
 }
 
 const REVIEWED_CHANGES: Declaration = Declaration {

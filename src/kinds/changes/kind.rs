@@ -14,6 +14,7 @@ use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
 /// Its entry in the list of kinds.
@@ -93,7 +94,7 @@ impl Kind for Changes {
         gates::checks(keys.own)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<String> {
+    fn notes(_: &Self::View<'_>) -> Vec<Note> {
         Vec::new()
     }
 

@@ -16,6 +16,7 @@ use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::words::fold;
 
@@ -108,7 +109,7 @@ impl Kind for Defects {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<String> {
+    fn notes(view: &Self::View<'_>) -> Vec<Note> {
         view.notes()
     }
 

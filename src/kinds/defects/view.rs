@@ -9,6 +9,7 @@ use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::kind::Seen;
 use crate::kinds::shared::baseline::Against;
 use crate::kinds::shared::keys::folded_or;
+use crate::kinds::shared::note::Note;
 use crate::words::fold;
 
 /// The project's rows of every export, and the open defects among them.
@@ -50,7 +51,7 @@ impl<'a> View<'a> {
     }
 
     /// A line for each entry of `defects.accepted`, if an export was read.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         if self.keys.accepted.is_empty() || self.rows.is_empty() {
             return Vec::new();
         }
@@ -66,12 +67,7 @@ impl<'a> View<'a> {
     pub fn open_in_words(&self) -> Vec<String> {
         let mut open: Vec<_> = self.open.iter().collect();
         open.sort_by_key(|each| (each.rank, seriousness(each.severity)));
-        let in_words = |each: &Open| {
-            let id = if each.defect.id.is_empty() { "a defect with no id" } else { &each.defect.id };
-            let severity = if each.severity.is_empty() { "no severity" } else { each.severity };
-            format!("{id} ({severity}, {})", each.defect.status)
-        };
-        open.into_iter().map(in_words).collect()
+        open.into_iter().map(Open::in_words).collect()
     }
 }
 
@@ -82,6 +78,15 @@ pub struct Open<'a> {
     pub rank: Rank,
     /// `defects.accepted` lists it, and that has not run out.
     pub is_accepted: bool,
+}
+
+impl Open<'_> {
+    /// Such as "SHOP-7 (major, in progress)".
+    pub fn in_words(&self) -> String {
+        let id = if self.defect.id.is_empty() { "a defect with no id" } else { &self.defect.id };
+        let severity = if self.severity.is_empty() { "no severity" } else { self.severity };
+        format!("{id} ({severity}, {})", self.defect.status)
+    }
 }
 
 /// Worst first.

@@ -21,6 +21,7 @@ use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
 /// Its entry in the list of kinds.
@@ -131,7 +132,7 @@ impl Kind for Findings {
         gates::checks(keys.own).into_iter().chain(k11::rules::checks(files)).collect()
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<String> {
+    fn notes(view: &Self::View<'_>) -> Vec<Note> {
         view.notes()
     }
 

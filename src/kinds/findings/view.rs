@@ -1,11 +1,11 @@
 //! All that the gates on findings may look at, and which findings are set aside.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::facts::{Finding, Grade, Group, Scanned, Spot, Statement};
+use super::facts::{Band, Finding, Grade, Group, Scanned, Spot, Statement};
 use super::keys::{AcceptedFinding, Class, Findings};
 use super::new::{Comparison, compare};
 use crate::digest::Digest;
@@ -14,6 +14,7 @@ use crate::evidence::facts::Files;
 use crate::kinds::shared::baseline::Against;
 use crate::kinds::shared::declaration::Reads;
 use crate::kinds::shared::gate::{Gate, Item};
+use crate::kinds::shared::note::Note;
 use crate::repo::Change;
 use crate::words::count;
 
@@ -109,7 +110,7 @@ impl<'a> View<'a> {
     }
 
     /// Every entry and every statement is listed, whether it is in force, expired or idle.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         let matched = |is_meant: &dyn Fn(&Grade) -> bool| {
             let total = sum(self.scanned.groups.iter().filter(|group| is_meant(&group.grade)));
             (total > 0).then(|| count(total, "finding"))
@@ -123,7 +124,10 @@ impl<'a> View<'a> {
         let mut idle = Vec::new();
         for Statement { vulnerability, status, digest } in &self.scanned.statements {
             match matched(&|grade| grade.statement == Some(*digest)) {
-                Some(matched) => notes.push(format!("Set aside by VEX: {vulnerability} ({status}): {matched}")),
+                Some(matched) => notes.push(Note {
+                    text: format!("Set aside by VEX: {vulnerability} ({status}): {matched}"),
+                    is_of_waiver: true,
+                }),
                 None => idle.push(vulnerability),
             }
         }
@@ -132,9 +136,31 @@ impl<'a> View<'a> {
                 "These VEX statements match no finding of this product: {}. If they name a version, a manifest must state it. Remove them, or name the product in \
                  `findings.products`.",
                 crate::words::some_of(&idle)
-            ));
+            ).into());
         }
         notes
+    }
+
+    /// How many came and how many went, by level. Where only counts are stored, that is their difference.
+    pub fn turnover(&self, then: &View<'a>) -> (Vec<String>, Vec<String>) {
+        let mut counts = BTreeMap::<String, [u64; 2]>::new();
+        if self.scanned.has_identities && then.scanned.has_identities {
+            let Comparison { new, fixed } = compare(&self.scanned.groups, &then.scanned.groups, self.changes);
+            let name = |grade: &Grade| if grade.band >= Band::Low { grade.band.name() } else { grade.level.name() };
+            new.iter().for_each(|each| counts.entry(name(each.grade).into()).or_default()[0] += 1);
+            fixed.iter().for_each(|grade| counts.entry(name(grade).into()).or_default()[1] += 1);
+        } else {
+            for rule in self.findings.iter().chain(then.findings).map(|finding| &finding.rule).collect::<BTreeSet<_>>()
+            {
+                let [now, then] = [self, then].map(|view| view.total(|finding| finding.rule == *rule));
+                counts.insert(rule.clone(), [now.saturating_sub(then), then.saturating_sub(now)]);
+            }
+        }
+        let lines = |side: usize| {
+            let some = counts.iter().filter(|(_, counts)| counts[side] > 0);
+            some.map(|(name, counts)| format!("{} ({name})", count(counts[side], "finding"))).collect()
+        };
+        (lines(0), lines(1))
     }
 
     /// The counts of each report, those that are set aside included.

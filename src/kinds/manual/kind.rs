@@ -15,6 +15,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::{fewer_words, higher};
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::percent::Percent;
 
@@ -98,7 +99,7 @@ impl Kind for Manual {
         gates::checks(keys.own)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<String> {
+    fn notes(_: &Self::View<'_>) -> Vec<Note> {
         Vec::new()
     }
 

@@ -22,6 +22,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::undo_if;
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
 /// Its entry in the list of kinds.
@@ -111,8 +112,8 @@ impl Kind for Metrics {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<String> {
-        view.notes()
+    fn notes(view: &Self::View<'_>) -> Vec<Note> {
+        view.notes().into_iter().map(Note::from).collect()
     }
 
     fn summary(view: &Self::View<'_>) -> Self::Summary {

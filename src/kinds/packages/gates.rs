@@ -14,6 +14,7 @@ use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
 use crate::kinds::shared::gate::Gate;
 use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::note::Note;
 use crate::words::{count, some_of};
 
 const SBOM: Reads = Reads::any(EvidenceKind::SBOM);
@@ -54,7 +55,7 @@ impl View<'_> {
     }
 
     /// A line for each entry of `accepted`.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<Note> {
         let accepted = Index::of(self.keys.accepted.iter().map(|each| &each.package).zip(0..));
         let mut matched = vec![Vec::new(); self.keys.accepted.len()];
         for (package, url) in parsed(self.packages).take_while(|_| !self.keys.accepted.is_empty()) {

@@ -15,6 +15,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::{higher, undo_if};
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::percent::Percent;
 
@@ -101,8 +102,8 @@ impl Kind for Requirements {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<String> {
-        view.note().into_iter().collect()
+    fn notes(view: &Self::View<'_>) -> Vec<Note> {
+        view.note().into_iter().map(Note::from).collect()
     }
 
     fn summary(view: &Self::View<'_>) -> Self::Summary {

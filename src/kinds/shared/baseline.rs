@@ -1,7 +1,7 @@
 //! Comparisons with an earlier decision, which several kinds make.
 
 use super::direction::{lower, undo_if};
-use super::gate::Gate;
+use super::gate::{Cause, Gate};
 use super::keys::sections;
 use crate::percent::Percent;
 
@@ -59,11 +59,13 @@ impl<'a, T> Against<'a, T> {
             Self::NoneExpected => {
                 gate.nothing_to_measure("No earlier commit could be released, so there is no baseline yet.").moot()
             }
-            Self::Missing => gate.not_checked(
-                "no baseline",
-                "The commit that this one is compared with has no decision in this clone. If it was never \
+            Self::Missing => gate
+                .not_checked(
+                    "no baseline",
+                    "The commit that this one is compared with has no decision in this clone. If it was never \
                  checked, have this release approved; it is then the baseline for the next.",
-            ),
+                )
+                .because_of(Cause::Baseline),
             Self::Found { name, facts } => compare(gate, name, facts),
         }
     }

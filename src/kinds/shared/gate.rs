@@ -126,6 +126,15 @@ pub struct Gate {
     pub takes_manual_tests: bool,
     /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
     pub is_doubt: bool,
+    /// Why it was not checked, where other gates share that.
+    pub cause: Option<Cause>,
+}
+
+/// What keeps several gates at once from being checked.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cause {
+    Evidence,
+    Baseline,
 }
 
 impl Gate {
@@ -149,12 +158,14 @@ impl Gate {
             insists: false,
             takes_manual_tests: false,
             is_doubt: false,
+            cause: None,
         }
     }
 
     /// Replaces any earlier result, and keeps the items.
     pub fn with(mut self, status: Status, found: impl Into<String>, why: impl Into<String>) -> Self {
         (self.figures.status, self.figures.found, self.why) = (status, found.into(), why.into());
+        self.cause = None;
         self
     }
 
@@ -194,6 +205,11 @@ impl Gate {
     /// Meets the gate, because nothing falls under its requirement.
     pub fn nothing_to_measure(self, why: impl Into<String>) -> Self {
         self.with(Status::Met, "nothing to measure", why)
+    }
+
+    /// Lets a report tell that cause once, for all the gates that share it.
+    pub fn because_of(self, cause: Cause) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     /// Makes the result stand even if the evidence is missing or broken.

@@ -10,6 +10,7 @@ pub mod direction;
 pub mod gate;
 pub mod keys;
 pub mod mistakes;
+pub mod note;
 pub mod private;
 pub mod stored;
 pub mod waiver;

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::direction::is_no_higher;
+use super::note::Note;
 use crate::words::parse_day;
 
 /// Why something is accepted, and for how long.
@@ -27,14 +28,16 @@ impl Waiver<'_> {
     }
 
     /// `entry` opens the sentence. `matched` is `None` if the entry matches no `thing`.
-    pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> String {
+    pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> Note {
         let until = self.until.and_then(parse_day).map(|day| format!(", until {day}")).unwrap_or_default();
         let ticket = self.ticket.map(|ticket| format!("{ticket}: ")).unwrap_or_default();
         let entry = format!("{entry} ({ticket}{}{until})", self.reason);
         match matched {
-            None => format!("{entry} matches no {thing}. Remove it from the criteria."),
-            Some(matched) if self.is_expired(now) => format!("{entry} has expired, so it counts again: {matched}"),
-            Some(matched) => format!("{entry}: {matched}"),
+            None => format!("{entry} matches no {thing}. Remove it from the criteria.").into(),
+            Some(matched) if self.is_expired(now) => {
+                format!("{entry} has expired, so it counts again: {matched}").into()
+            }
+            Some(matched) => Note { text: format!("{entry}: {matched}"), is_of_waiver: true },
         }
     }
 }

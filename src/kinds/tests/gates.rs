@@ -9,6 +9,7 @@ use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
+use crate::kinds::shared::note::Note;
 use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
@@ -192,7 +193,7 @@ fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) 
 }
 
 /// Every accepted failure is listed, whether it is in force, expired or idle.
-pub fn accepted_failures(view: &View) -> Vec<String> {
+pub fn accepted_failures(view: &View) -> Vec<Note> {
     let note = |acceptance: Acceptance| {
         let accepted = acceptance.entry;
         let failing = view.run.all().filter(|test| acceptance.covers(test, view.files));

@@ -14,6 +14,7 @@ use crate::kinds::shared::claim::{Candidate, Claim, Input};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
+use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
 /// Its entry in the list of kinds.
@@ -111,7 +112,7 @@ impl Kind for Tests {
         gates::checks(keys.own, keys.shared.risks, keys.shared.baseline)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<String> {
+    fn notes(view: &Self::View<'_>) -> Vec<Note> {
         gates::accepted_failures(view)
     }
 

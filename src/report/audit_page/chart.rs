@@ -5,11 +5,14 @@
 use crate::report::html::escape;
 
 const WIDTH: f64 = 340.0;
-const HEIGHT: f64 = 112.0;
+const HEIGHT: f64 = 122.0;
 const TOP: f64 = 20.0;
 const BOTTOM: f64 = 88.0;
 /// What one point takes, with its labels.
-const SLOT_WIDTH: f64 = 68.0;
+const SLOT_WIDTH: f64 = 76.0;
+const LETTER_WIDTH: f64 = 7.0;
+/// A finger cannot hit a narrower column.
+const TAP_WIDTH: f64 = 28.0;
 const AXIS_WIDTH: f64 = 44.0;
 /// Of a name under a point. Its end says the most.
 const LONGEST_NAME: usize = 10;
@@ -49,7 +52,8 @@ pub fn chart(title: &str, points: &[Point]) -> String {
         None => String::new(),
     };
     let (title, latest) = (escape(title), escape(&latest));
-    let width = points.len() as f64 * SLOT_WIDTH;
+    let longest = points.iter().filter_map(|(_, value)| value.as_ref()).map(|value| value.label.chars().count()).max();
+    let width = points.len() as f64 * SLOT_WIDTH.max((longest.unwrap_or(0) + 1) as f64 * LETTER_WIDTH);
     let drawing = if width <= WIDTH {
         format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}">{}</svg>"#, labelled(points, &scale, WIDTH))
     } else {
@@ -138,7 +142,7 @@ fn labelled(points: &[Point], scale: &Scale, width: f64) -> String {
         let text = |y: f64, text: &str| format!(r#"<text x="{:.0}" y="{y:.0}">{}</text>"#, x_of(index), escape(text));
         let mut own = format!("<title>{}</title>", in_words(point));
         own += &mark(point, scale, x_of(index));
-        own += &text(HEIGHT - 3.0, &end_of(&slot.name));
+        own += &text(HEIGHT - 3.0, &end_of(&slot.name, LONGEST_NAME));
         own.extend(value.iter().map(|value| text(scale.y(value) - 8.0, &value.label)));
         shapes += &linked(point, x_of(index), step, &own);
     }
@@ -158,20 +162,45 @@ fn overview(points: &[Point], scale: &Scale) -> String {
     for (index, point) in points.iter().enumerate() {
         // So many dots would hide the line.
         let is_crowded = point.0.role == Role::MainLine && step < 8.0;
-        let mut shape = if is_crowded { String::new() } else { mark(point, scale, x_of(index)) };
-        shape += &format!(r#"<text class="pointed" x="{}" y="11">{}</text>"#, WIDTH / 2.0, in_words(point));
-        shapes += &linked(point, x_of(index), step, &shape);
+        let shape = if is_crowded { String::new() } else { mark(point, scale, x_of(index)) };
+        shapes += &if step < TAP_WIDTH { shape } else { linked(point, x_of(index), step, &shape) };
     }
+    shapes += &extremes(points, scale, x_of);
     for (point, class, x) in [(points.first(), "start", AXIS_WIDTH), (points.last(), "end", WIDTH)] {
-        let name = point.map(|(slot, _)| escape(&slot.name)).unwrap_or_default();
+        let name = point.map(|(slot, _)| escape(&end_of(&slot.name, 2 * LONGEST_NAME))).unwrap_or_default();
         shapes += &format!(r#"<text class="{class}" x="{x}" y="{}">{name}</text>"#, HEIGHT - 3.0);
     }
     shapes
 }
 
-fn end_of(name: &str) -> String {
-    match name.char_indices().rev().nth(LONGEST_NAME) {
-        Some(_) => format!("…{}", name.chars().skip(name.chars().count() + 1 - LONGEST_NAME).collect::<String>()),
+/// The highest and the lowest point, each with its name, and with room for a finger.
+fn extremes(points: &[Point], scale: &Scale, x_of: impl Fn(usize) -> f64) -> String {
+    let measured = || points.iter().enumerate().filter_map(|(index, point)| Some((index, point, point.1.as_ref()?)));
+    let highest = measured().max_by(|one, other| one.2.number.total_cmp(&other.2.number));
+    let lowest = measured().rev().min_by(|one, other| one.2.number.total_cmp(&other.2.number));
+    let Some((highest, lowest)) = highest.zip(lowest).filter(|(high, low)| high.2.number > low.2.number) else {
+        return String::new();
+    };
+    let labelled = |((index, (slot, _), value), label_y): ((usize, &Point, &Value), f64)| {
+        let (x, y) = (x_of(index), scale.y(value));
+        let label = format!("{}: {}", end_of(&slot.name, LONGEST_NAME), value.label);
+        let half = (label.chars().count() as f64 * LETTER_WIDTH / 2.0).min(WIDTH / 2.0);
+        let middle = x.max(half).min(WIDTH - half);
+        format!(
+            r#"<a href="{}" tabindex="-1"><circle cx="{x:.1}" cy="{y:.1}" r="3"/><text x="{middle:.0}" y="{label_y}">{}</text><rect x="{:.1}" y="{:.1}" width="{}" height="{TAP_WIDTH}"/></a>"#,
+            slot.link,
+            escape(&label),
+            x - TAP_WIDTH,
+            y - TAP_WIDTH / 2.0,
+            2.0 * TAP_WIDTH
+        )
+    };
+    [(highest, TOP - 9.0), (lowest, BOTTOM + 14.0)].into_iter().map(labelled).collect()
+}
+
+fn end_of(name: &str, longest: usize) -> String {
+    match name.char_indices().rev().nth(longest) {
+        Some(_) => format!("…{}", name.chars().skip(name.chars().count() + 1 - longest).collect::<String>()),
         None => name.to_owned(),
     }
 }

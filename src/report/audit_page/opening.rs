@@ -2,18 +2,17 @@
 
 use super::links;
 use crate::actions::audit::{All, Audit, Request, State};
-use crate::record::signers::Role;
-use crate::release::{Outcome, Remark};
-use crate::report::audit::{period_note, tally, withdrawal_line};
-use crate::report::gate::gate_name;
+use crate::release::Remark;
+use crate::report::audit::{period_note, tally, ungated_in_words, withdrawal_line};
+use crate::report::exceptions;
 use crate::report::html::{badge, escape};
 use crate::report::obstacles::wording;
 use crate::report::page::Tone;
-use crate::words::{list, moment, short, some_of};
+use crate::words::{first_of, list, moment, short, some_of};
 
 /// As HTML.
 pub(super) fn render(all: &All, request: &Request) -> String {
-    let (tone, tally) = tally(&all.audits);
+    let (tone, tally) = if all.is_quiet() { (Tone::Good, "There was no release".into()) } else { tally(&all.audits) };
     let mut html = format!("<p class=\"tally\">{}</p>\n", badge(tone, &tally));
     html.extend(period_note(all.period).map(|note| format!("<p>{}</p>\n", escape(&note))));
     let made = format!("{}, by release-gate {}", moment(request.now), env!("CARGO_PKG_VERSION"));
@@ -22,13 +21,32 @@ pub(super) fn render(all: &All, request: &Request) -> String {
         html += &format!("<dt>Trust starts at</dt><dd><code>{root}</code></dd>");
     }
     html += "</dl>\n<h2>To look at</h2>\n";
-    let lines = to_look_at(all);
+    let lines = within_bounds(to_look_at(all));
     html += &match (lines.is_empty(), all.audits.iter().any(|audit| audit.state() == State::Verified)) {
         (false, _) => format!("<ul class=\"attention\">\n{}</ul>\n", lines.concat()),
-        (true, true) => "<p>Nothing was overridden, withdrawn or left ungated, and trust is unbroken.</p>\n".into(),
+        (true, true) => {
+            "<p>There was no exception and no change of terms. Nothing was withdrawn or left ungated, and trust is \
+             unbroken.</p>\n"
+                .into()
+        }
+        (true, false) if all.is_quiet() => "<p>Nothing.</p>\n".into(),
         (true, false) => "<p>No release is verified, so this page proves nothing.</p>\n".into(),
     };
     html + &how_to_repeat(all, request)
+}
+
+fn within_bounds(mut lines: Vec<String>) -> Vec<String> {
+    let mut bytes = 0;
+    let kept = lines.iter().take_while(|line| {
+        bytes += line.len();
+        bytes < super::BYTES_OF_TABLE
+    });
+    let (kept, all) = (kept.count(), lines.len());
+    lines.truncate(kept);
+    lines.extend(
+        (kept < all).then(|| format!("<li>And {} older ones; <code>verify --all</code> has all.</li>", all - kept)),
+    );
+    lines
 }
 
 fn how_to_repeat(all: &All, request: &Request) -> String {
@@ -59,12 +77,12 @@ fn to_look_at(all: &All) -> Vec<String> {
             None => format!("<li>{}: {why}</li>\n", badge(Tone::Bad, "Break in trust")),
         });
     }
-    for audit in all.audits.iter().rev() {
+    for audit in super::newest_first(&all.audits) {
         let causes = || list(audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)) + ".";
         lines.extend(match audit.state() {
             State::NotVerified => Some(line(audit, Tone::Bad, "Not verified", &causes())),
             State::Ungated => {
-                let why = format!("{} The sign-off of {} named it.", causes(), list(&audit.acknowledged_by));
+                let why = format!("it was tagged with no go: {}", ungated_in_words(audit));
                 Some(line(audit, Tone::Caution, "Ungated", &why))
             }
             State::Withdrawn => Some(line(
@@ -73,9 +91,16 @@ fn to_look_at(all: &All) -> Vec<String> {
                 "Withdrawn",
                 &list(audit.assessment.withdrawals().map(withdrawal_line)),
             )),
-            State::Verified => override_in_words(audit),
-            State::BeforeAdoption => None,
+            State::Verified | State::BeforeAdoption => None,
         });
+        lines.extend(exception_in_words(audit));
+        if !audit.edits.is_empty() {
+            lines.push(with_items(lead(audit, Tone::Caution, "Change of terms"), audit.edits.clone()));
+        }
+        if exceptions::kept_older_criteria(audit) {
+            let why = "it is a patch of an older line, and kept that line's criteria. Today's are stricter.";
+            lines.push(line(audit, Tone::Caution, "Older criteria", why));
+        }
     }
     if !all.unclaimed_tags.is_empty() {
         let why = format!("{} look like versions, and no project claims them.", some_of(&all.unclaimed_tags));
@@ -88,18 +113,18 @@ fn lead(audit: &Audit, tone: Tone, what: &str) -> String {
     format!(r#"{} <a href="{}">{}</a>"#, badge(tone, what), links::to_release(&audit.name()), escape(&audit.name()))
 }
 
-/// What the override excused, who signed it, and why.
-fn override_in_words(audit: &Audit) -> Option<String> {
-    let decision = audit.assessment.decision.as_ref()?;
-    let Outcome::Overridden(_) = decision.outcome() else { return None };
-    let mut excused = Vec::new();
-    for gate in audit.rerun.iter().flat_map(|rerun| &rerun.particulars.open_gates) {
-        let items: Vec<_> = gate.items.iter().map(|item| &item.text).collect();
-        let what = if items.is_empty() { gate.figures.found.clone() } else { some_of(&items) };
-        excused.push(format!("{}: {what}", gate_name(&gate.figures.id)));
-    }
-    let overrides = decision.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Override);
-    excused.extend(overrides.map(|sign_off| format!("{} wrote: “{}”", sign_off.names(), sign_off.record.body.reason)));
-    let items: String = excused.iter().map(|item| format!("<li>{}</li>", escape(item))).collect();
-    Some(format!("<li>{}<ul>{items}</ul></li>\n", lead(audit, Tone::Caution, "Overridden")))
+fn with_items(lead: String, items: Vec<String>) -> String {
+    let items = first_of(items.into_iter(), 20, "");
+    format!(
+        "<li>{lead}<ul>{}</ul></li>\n",
+        items.iter().map(|item| format!("<li>{}</li>", escape(item))).collect::<String>()
+    )
+}
+
+/// What was excused, who signed it, and why.
+fn exception_in_words(audit: &Audit) -> Option<String> {
+    let exception = exceptions::of(audit)?;
+    let wrote = exception.sign_offs.iter().map(|each| format!("{} wrote: “{}”", each.names(), each.record.body.reason));
+    let what = if exception.is_override { "Exception, overridden" } else { "Exception, approved" };
+    Some(with_items(lead(audit, Tone::Caution, what), wrote.chain(exception.open).collect()))
 }

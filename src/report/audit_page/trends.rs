@@ -17,7 +17,6 @@ use crate::versions::natural_order;
 use crate::words::short;
 
 const MOST_METRICS: usize = 24;
-const MOST_CHECKS: usize = 200;
 
 /// One release or check.
 struct Source<'a> {
@@ -27,15 +26,16 @@ struct Source<'a> {
     pass_rate: Option<Share>,
 }
 
-/// The charts of each project.
-pub(super) fn of_releases(audits: &[Audit]) -> String {
+/// The charts of each project, with its `most` highest releases.
+pub(super) fn of_releases(audits: &[Audit], most: usize) -> String {
     let mut projects = BTreeMap::<_, Vec<_>>::new();
     for audit in audits.iter().filter(|audit| audit.state() != State::BeforeAdoption) {
         projects.entry(&audit.assessment.target.project).or_default().push(audit);
     }
     let charts_of = |audits: Vec<&Audit>| {
         let sources = release_sources(audits);
-        chart_of("Pass rate", &sources, |source| source.pass_rate.map(percent)) + &shared_charts(&sources)
+        let sources = &sources[sources.len().saturating_sub(most)..];
+        chart_of("Pass rate", sources, |source| source.pass_rate.map(percent)) + &shared_charts(sources)
     };
     let charts = by_project(projects.into_iter().map(|(project, audits)| (project, charts_of(audits))));
     if charts.is_empty() {
@@ -48,19 +48,19 @@ pub(super) fn of_releases(audits: &[Audit]) -> String {
 }
 
 /// The same, for the decision that counts on each commit.
-pub(super) fn of_checks(log: &Log) -> String {
+pub(super) fn of_checks(log: &Log, most: usize) -> String {
     let mut projects = BTreeMap::<_, Vec<_>>::new();
     for logged in &log.commits {
         projects.entry(&logged.project).or_default().extend(check_source(logged, log));
     }
     let charts_of = |sources: &[Source]| {
-        let sources = &sources[sources.len().saturating_sub(MOST_CHECKS)..];
+        let sources = &sources[sources.len().saturating_sub(most)..];
         let failing = |source: &Source| Some(number(source.summary?.tests.as_ref()?.failed));
         chart_of("Failing tests, accepted ones included", sources, failing) + &shared_charts(sources)
     };
     let charts = by_project(projects.iter().map(|(&project, sources)| (project, charts_of(sources))));
     format!(
-        "<p>The last {MOST_CHECKS} commits that were checked, on any branch. These figures are signed, and were not \
+        "<p>The last {most} commits that were checked, on any branch. These figures are signed, and were not \
          computed again.</p>\n{charts}"
     )
 }

@@ -1,0 +1,116 @@
+//! The changes in a release: git lists them, and the record says how each came in.
+
+use foldhash::HashMap;
+
+use super::audit::Audit;
+use crate::kinds::changes::facts::{Exemption, Listing};
+use crate::release::{History, Rerun, commits_since};
+use crate::repo::{CommitLine, Id, Repo};
+
+/// One commit of a release.
+pub struct Change {
+    pub commit: Id,
+    /// `None` if this clone lacks the commit.
+    pub line: Option<CommitLine>,
+    pub entry: Entry,
+}
+
+/// What the record says of one commit.
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub pull: Option<u64>,
+    pub reviewers: Vec<String>,
+    pub tickets: Vec<String>,
+    pub exceptions: Vec<Exception>,
+}
+
+/// Why a change is no plain one.
+#[derive(Clone, PartialEq)]
+pub enum Exception {
+    Exempt(Exemption),
+    /// With what it lacks, in words.
+    Unreviewed(String),
+    NoTicket,
+    /// Git has it, and the record's list does not.
+    LeftOut,
+}
+
+/// Where the list of a release comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Basis {
+    FirstRelease,
+    /// The criteria did not ask how changes came in.
+    GitAlone,
+    /// This clone lacks the history.
+    RecordAlone,
+    Both,
+}
+
+/// The changes of one release, nearest first.
+pub struct Changes {
+    pub basis: Basis,
+    pub rows: Vec<Change>,
+}
+
+impl Changes {
+    /// Those that git has, and the record does not.
+    pub fn left_out(&self) -> impl Iterator<Item = &Change> {
+        self.rows.iter().filter(|change| change.entry.exceptions.contains(&Exception::LeftOut))
+    }
+}
+
+fn entries(rerun: &Rerun) -> Vec<(Id, Entry)> {
+    let (facts, keys) = (&rerun.particulars.changes, &rerun.criteria.changes);
+    let mut entries = Vec::new();
+    for commit in &facts.commits {
+        let pull = facts.pull_of(commit).filter(|_| !commit.is_in_doubt);
+        let lack = keys.min_reviewers.and_then(|least| facts.lacks_review(commit, least));
+        let mut exceptions = Vec::from_iter(commit.exemption.clone().map(Exception::Exempt));
+        exceptions.extend(lack.map(|lack| Exception::Unreviewed(lack.text)));
+        exceptions.extend((!keys.tickets.is_empty() && commit.lacks_ticket()).then_some(Exception::NoTicket));
+        let reviewers = pull.iter().flat_map(|pull| pull.reviewers()).map(str::to_owned).collect();
+        let tickets = commit.tickets.iter().cloned().collect();
+        entries.push((commit.id, Entry { pull: pull.map(|pull| pull.number), reviewers, tickets, exceptions }));
+    }
+    entries
+}
+
+/// The commits that `tip` has and `base` does not.
+pub(super) fn range(history: &History, base: Id, tip: Id) -> Vec<Id> {
+    if history.graph.reaches(base, tip) { Vec::new() } else { commits_since(history.graph, Some(base), tip) }
+}
+
+/// Reads who wrote each commit, and why.
+pub(super) fn described(repo: &Repo, entries: &[(Id, Entry)]) -> Vec<Change> {
+    repo.map_parallel(entries, |repo, (commit, entry)| Change {
+        commit: *commit,
+        line: repo.commit_line(*commit).ok(),
+        entry: entry.clone(),
+    })
+}
+
+/// `None` unless the release has a decision that replays.
+pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<Changes> {
+    let found = &audit.assessment;
+    let (rerun, decision) = (audit.rerun.as_ref()?, found.decision.as_ref()?);
+    let Some(last) = &found.predecessor else {
+        return Some(Changes { basis: Basis::FirstRelease, rows: Vec::new() });
+    };
+    let recorded = entries(rerun);
+    if !history.is_whole() || !history.graph.has(last.commit) {
+        return Some(Changes { basis: Basis::RecordAlone, rows: described(repo, &recorded) });
+    }
+    // A record that says "nothing to compare with", where there is something, has left everything out.
+    let claims_list = rerun.particulars.changes.listing != Listing::Unknown;
+    let mut recorded: HashMap<_, _> = recorded.into_iter().collect();
+    let bumps = range(history, decision.commit, found.target.commit);
+    let entry = |commit: Id| {
+        let exceptions = match bumps.contains(&commit) {
+            true => vec![Exception::Exempt(Exemption::Bump)],
+            false => Vec::from_iter(claims_list.then_some(Exception::LeftOut)),
+        };
+        (commit, recorded.remove(&commit).unwrap_or(Entry { exceptions, ..Entry::default() }))
+    };
+    let listed: Vec<_> = range(history, last.commit, found.target.commit).into_iter().map(entry).collect();
+    Some(Changes { basis: if claims_list { Basis::Both } else { Basis::GitAlone }, rows: described(repo, &listed) })
+}

@@ -1,0 +1,14 @@
+//! What an audit says beside the gates.
+
+/// One sentence.
+pub struct Note {
+    pub text: String,
+    /// It is about a known problem that ships, because the criteria or a VEX statement accept it.
+    pub is_of_waiver: bool,
+}
+
+impl From<String> for Note {
+    fn from(text: String) -> Self {
+        Self { text, is_of_waiver: false }
+    }
+}
