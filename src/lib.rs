@@ -4,6 +4,7 @@
 //! is so for the tests. Each group below knows only those above it; `docs/architecture.md` says why.
 
 // Values.
+mod clues;
 pub mod digest;
 pub mod error;
 pub mod patterns;

@@ -101,7 +101,7 @@ fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
                 "This gate blocked an earlier check of these very files, and keeps blocking until it is met on the \
                         whole evidence. Supply that, commit a fix, or override."
                     .into();
-            gate.figures.status = Status::NotMet;
+            (gate.figures.status, gate.cause) = (Status::NotMet, None);
         }
         gate.figures.effect = Effect::Block;
         gate.extent = gate.extent.max(extent);

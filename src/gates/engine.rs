@@ -7,7 +7,7 @@ use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, Reads};
-use crate::kinds::shared::gate::{Cause, Gate};
+use crate::kinds::shared::gate::{Cause, Gate, Status};
 use crate::kinds::tests::gates::no_test;
 
 /// The gates of every kind.
@@ -64,7 +64,8 @@ pub(super) fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
         return gate.not_checked(format!("no readable {name} evidence"), why).because_of(Cause::Evidence);
     }
     if !gate.is_met() {
-        return gate;
+        let shows_nothing = gate.figures.status == Status::NotChecked || (is_on_tests && scope.run.executed() == 0);
+        return if is_partial && shows_nothing { gate.because_of(Cause::Evidence) } else { gate };
     }
     if is_partial {
         let found = format!("{}, in the part that could be read", gate.figures.found);

@@ -56,7 +56,8 @@ impl Particulars {
 }
 
 fn shortened(gate: &Gate) -> Gate {
-    let lines = first_of(gate.items.iter().map(|item| item.text.clone()), MOST_LINES, HOW_TO_SEE);
-    let Gate { figures, why, .. } = gate;
-    Gate { figures: figures.clone(), why: why.clone(), ..Gate::new(figures.id.clone(), "") }.items(lines)
+    let Gate { figures, why, items, .. } = gate;
+    let unlisted = items.len().saturating_sub(MOST_LINES);
+    let bare = Gate { figures: figures.clone(), why: why.clone(), unlisted, ..Gate::new(figures.id.clone(), "") };
+    bare.items(items.iter().take(MOST_LINES).map(|item| item.text.clone()))
 }

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::clues::{Clues, of_path_pattern};
 use crate::criteria::{self, Criteria};
 use crate::evidence::EvidenceKind;
 use crate::kinds::shared::changes::{Changes, Need};
 use crate::kinds::shared::declaration::Reads;
+use crate::kinds::tests::keys::Risk;
 use crate::kinds::{Facts, named_evidence};
 use crate::patterns::PathPatterns;
 use crate::repo::Change;
@@ -32,10 +34,23 @@ pub(super) fn reads_of(name: &str) -> Reads {
     named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::FINDINGS))
 }
 
+/// For each risk, at least all the paths that one of its patterns matches.
+fn candidate_paths<'p>(risks: &[Risk], paths: &[&'p str]) -> Vec<Vec<&'p str>> {
+    let numbered =
+        risks.iter().enumerate().flat_map(|(number, risk)| risk.paths.iter().map(move |each| (number, each)));
+    let clues = Clues::new(numbered.map(|(number, pattern)| (number, of_path_pattern(pattern))));
+    let mut by_risk = vec![Vec::new(); risks.len()];
+    for &path in paths.iter().take_while(|_| !risks.is_empty()) {
+        clues.candidates([path]).into_iter().for_each(|number| by_risk[number].push(path));
+    }
+    by_risk
+}
+
 impl Plan {
     /// Without `facts`, it does not say which kinds are present.
     pub fn new(criteria: &Criteria, changes: &Changes, facts: Option<&Facts>) -> Self {
         let (own, are_known) = (own_changes(criteria, changes), *changes != Changes::Unknown);
+        let own: Vec<_> = own.into_iter().flat_map(Change::paths).collect();
         let evidence = &criteria.evidence;
         let kinds: BTreeSet<_> = evidence.kinds.iter().chain(evidence.triggers.keys()).collect();
         let kind = |kind: &String| Need {
@@ -48,14 +63,9 @@ impl Plan {
                 are_known,
             )
         };
-        Self {
-            evidence: kinds.into_iter().map(kind).collect(),
-            risks: criteria
-                .risks
-                .iter()
-                .map(|risk| Need::new(&risk.id, risk.always, &risk.paths, &own, are_known))
-                .collect(),
-        }
+        let risk = |(risk, paths): (&Risk, Vec<&str>)| Need::new(&risk.id, risk.always, &risk.paths, &paths, are_known);
+        let risks = criteria.risks.iter().zip(candidate_paths(&criteria.risks, &own)).map(risk).collect();
+        Self { evidence: kinds.into_iter().map(kind).collect(), risks }
     }
 
     /// Adds the evidence that gates read, which `evidence` need not list.

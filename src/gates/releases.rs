@@ -44,8 +44,8 @@ pub(super) fn already_so(gate: &mut Gate) {
 }
 
 pub(super) fn releases_verified(since: &str, ungated: &[UngatedTag]) -> Gate {
-    const CURE: &str = "Such a tag may have shipped with no go. Fetch what is missing with `release-gate sync --fetch`; \
-                        or delete or withdraw the tag; or have an approver answer for it.";
+    const CURE: &str = "Fetch what this clone may lack with `release-gate sync --fetch`. A tag that still does not \
+                        verify may have shipped with no go, and an approver must answer for it or withdraw it.";
     let items = ungated.iter().map(|ungated| Item::from(format!("{}: {}", ungated.tag, ungated.cause))).collect();
     let gate = Gate::new(RELEASES_VERIFIED.gate_id(), format!("every release tag since {since} verifies"));
     gate.forbid(items, "unverified tag", CURE)

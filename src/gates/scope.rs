@@ -45,7 +45,7 @@ impl<'a> Scope<'a> {
             criteria,
             facts,
             absent,
-            run: Run::of(facts.reported_tests(), &criteria.tests, inputs.now),
+            run: Run::of(facts.reported_tests(), &criteria.tests, inputs.now).with_risks(&criteria.risks),
             plan: Plan::new(criteria, &inputs.changes, Some(facts)),
             own_changes: own_changes(criteria, &inputs.changes),
             ignored_statements: BTreeSet::new(),

@@ -4,7 +4,7 @@ use super::page::{Block, Entry, Tone};
 use crate::gates::{
     Cause, EVIDENCE_COMPLETE, Figures, Gate, GateId, Item, RELEASES_VERIFIED, Status, Verdict, catalog,
 };
-use crate::words::{first_of, list};
+use crate::words::list;
 
 const ITEMS_OF_OPEN_GATE: usize = 10;
 const ITEMS_OF_MET_GATE: usize = 3;
@@ -23,7 +23,7 @@ pub(super) fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
         entry.items = gate.items.iter().map(with_origin).collect();
     } else {
         let shown = if gate.is_met() { ITEMS_OF_MET_GATE } else { ITEMS_OF_OPEN_GATE };
-        entry.items = first_of(gate.items.iter().map(|item| item.text.clone()), shown, "; --explain lists all");
+        entry.items = first_items(gate, shown, "; --explain lists all");
     }
     Block::Entry(entry)
 }
@@ -35,14 +35,13 @@ pub(super) fn told_once(open: &[&Gate], strict: bool, explain: bool) -> Vec<(Ver
         id if id.is(&RELEASES_VERIFIED) => Some(Cause::Baseline),
         _ => None,
     };
-    let follows = |gate: &Gate| gate.cause.filter(|_| gate.figures.status == Status::NotChecked);
     let mut ordered = open.to_vec();
     ordered.sort_by_key(|gate| is_about(gate).is_none());
     let has_own_gate =
         |cause: &Cause| *cause == Cause::Baseline || open.iter().any(|gate| is_about(gate) == Some(*cause));
     let mut groups = Vec::<(Option<Cause>, &Gate, Vec<&Gate>)>::new();
     for gate in ordered {
-        let cause = is_about(gate).or(follows(gate)).filter(has_own_gate);
+        let cause = is_about(gate).or(gate.cause).filter(has_own_gate);
         match groups.iter_mut().find(|group| cause.is_some() && group.0 == cause) {
             Some((_, _, others)) => others.push(gate),
             None => groups.push((cause, gate, Vec::new())),
@@ -55,7 +54,7 @@ pub(super) fn told_once(open: &[&Gate], strict: bool, explain: bool) -> Vec<(Ver
             && !others.is_empty()
         {
             entry.tone = worst.into();
-            entry.fields.push(("Not checked", list(others.iter().map(|gate| gate_name(&gate.figures.id)))));
+            entry.fields.push(("So also open", list(others.iter().map(|gate| gate_name(&gate.figures.id)))));
         }
         (worst, block)
     };
@@ -66,8 +65,14 @@ pub(super) fn told_once(open: &[&Gate], strict: bool, explain: bool) -> Vec<(Ver
 pub(super) fn recorded_entry(gate: &Gate, strict: bool) -> Block {
     let mut entry = bare_entry(gate, strict);
     entry.fields.retain(|(label, _)| *label != ADVICE);
-    entry.items = gate.items.iter().map(|item| item.text.clone()).collect();
+    entry.items = first_items(gate, usize::MAX, "; `status --explain` lists all");
     Block::Entry(entry)
+}
+
+fn first_items(gate: &Gate, shown: usize, how_to_see: &str) -> Vec<String> {
+    let more = gate.items.len().saturating_sub(shown) + gate.unlisted;
+    let texts = gate.items.iter().take(shown).map(|item| item.text.clone());
+    texts.chain((more > 0).then(|| format!("and {more} more{how_to_see}"))).collect()
 }
 
 const ADVICE: &str = "Advice";

@@ -11,6 +11,7 @@ use super::product::OwnProduct;
 use super::report::Live;
 use super::vex::Statement;
 use super::{identity, places};
+use crate::clues::{Clues, of_name_pattern, of_path_pattern};
 use crate::digest::Digest;
 use crate::evidence::Tree;
 use crate::patterns::{PathPatterns, name_matches};
@@ -19,6 +20,7 @@ use crate::words::fold;
 struct Selector<'a> {
     text: String,
     rule: String,
+    path: &'a str,
     paths: Option<PathPatterns<'a>>,
 }
 
@@ -27,8 +29,14 @@ impl<'a> Selector<'a> {
         Self {
             text: entry.selector(),
             rule: fold(&entry.rule),
+            path: entry.path.as_deref().unwrap_or_default(),
             paths: entry.path.as_ref().map(|path| PathPatterns::new(std::slice::from_ref(path))),
         }
+    }
+
+    /// What a result that it matches must hold, in a name or in its path.
+    fn pieces(&self) -> Vec<&str> {
+        [of_name_pattern(&self.rule), of_path_pattern(self.path)].concat()
     }
 
     /// `names` are folded.
@@ -72,6 +80,8 @@ pub fn join(
 ) -> Scanned {
     let entries = keys.accepted.iter();
     let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry))).collect();
+    let selectors: Vec<_> = selectors.into_values().collect();
+    let clues = Clues::new(selectors.iter().map(Selector::pieces).enumerate());
     let (no_files, mut sources) = (Tree::default(), identity::Sources::new(tree));
     // Only statements need the manifests to be read.
     let product = OwnProduct::new(name, &keys.products, if statements.is_empty() { &no_files } else { tree });
@@ -85,7 +95,9 @@ pub fn join(
         for (result, path) in results.iter().zip(&places::of_results(results, tree)) {
             let package = Installed::stated_in(&result.detail.message, path);
             let names: Vec<_> = result.rule.names().map(|name| fold(name)).collect();
-            let matching: Vec<_> = selectors.values().filter(|selector| selector.matches(&names, path)).collect();
+            let numbers = clues.candidates(names.iter().map(String::as_str).chain([&**path]));
+            let candidates = numbers.into_iter().map(|number| &selectors[number]);
+            let matching: Vec<_> = candidates.filter(|selector| selector.matches(&names, path)).collect();
             let statement = vex.excusing(&names, package.as_ref());
             let grade = Grade {
                 level: result.level,

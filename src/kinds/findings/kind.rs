@@ -125,6 +125,7 @@ impl Kind for Findings {
             ignored_statements: context.ignored_statements,
             now: context.now,
             comparison: OnceCell::new(),
+            live_selectors: OnceCell::new(),
         }
     }
 

@@ -34,6 +34,8 @@ pub struct View<'a> {
     pub now: Timestamp,
     /// Several gates share it.
     pub comparison: OnceCell<Comparison<'a>>,
+    /// Of the entries of `accepted` that have not expired.
+    pub live_selectors: OnceCell<BTreeSet<String>>,
 }
 
 impl Grade {
@@ -64,11 +66,12 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn is_set_aside(&self, grade: &Grade) -> bool {
-        let holds = |entry: &AcceptedFinding| {
-            grade.accepted_by.contains(&entry.selector()) && !entry.waiver().is_expired(self.now)
+        let live = || {
+            let entries = self.keys.accepted.iter().filter(|entry| !entry.waiver().is_expired(self.now));
+            entries.map(AcceptedFinding::selector).collect()
         };
         grade.statement.is_some_and(|digest| !self.ignored_statements.contains(&digest))
-            || (!grade.accepted_by.is_empty() && self.keys.accepted.iter().any(holds))
+            || grade.accepted_by.iter().any(|selector| self.live_selectors.get_or_init(live).contains(selector))
     }
 
     fn groups_in(&self, class: Class) -> impl Iterator<Item = &'a Group> {
@@ -111,19 +114,25 @@ impl<'a> View<'a> {
 
     /// Every entry and every statement is listed, whether it is in force, expired or idle.
     pub fn notes(&self) -> Vec<Note> {
-        let matched = |is_meant: &dyn Fn(&Grade) -> bool| {
-            let total = sum(self.scanned.groups.iter().filter(|group| is_meant(&group.grade)));
+        let (mut by_selector, mut by_statement) =
+            (BTreeMap::<&String, Vec<_>>::new(), BTreeMap::<&Digest, Vec<_>>::new());
+        for group in &self.scanned.groups {
+            group.grade.accepted_by.iter().for_each(|selector| by_selector.entry(selector).or_default().push(group));
+            group.grade.statement.iter().for_each(|digest| by_statement.entry(digest).or_default().push(group));
+        }
+        let matched = |groups: Option<&Vec<&Group>>| {
+            let total = sum(groups.into_iter().flatten().copied());
             (total > 0).then(|| count(total, "finding"))
         };
         let mut notes = Vec::new();
         for entry in &self.keys.accepted {
             let selector = entry.selector();
-            let matched = matched(&|grade| grade.accepted_by.contains(&selector));
+            let matched = matched(by_selector.get(&selector));
             notes.push(entry.waiver().note(&format!("Accepted finding {selector}"), matched, "finding", self.now));
         }
         let mut idle = Vec::new();
         for Statement { vulnerability, status, digest } in &self.scanned.statements {
-            match matched(&|grade| grade.statement == Some(*digest)) {
+            match matched(by_statement.get(digest)) {
                 Some(matched) => notes.push(Note {
                     text: format!("Set aside by VEX: {vulnerability} ({status}): {matched}"),
                     is_of_waiver: true,

@@ -71,14 +71,12 @@ pub struct Reason {
 
 impl Need {
     /// Holds the changed paths against `patterns`. `are_known` is false if nobody can tell what changed.
-    pub fn new(name: &str, always: bool, patterns: &[String], changes: &[&Change], are_known: bool) -> Self {
-        let patterns = PathPatterns::new(patterns);
-        let paths = changes.iter().flat_map(|change| change.paths());
-        let mut reasons: Vec<_> = paths
-            .filter_map(|path| Some(Reason { path: path.to_owned(), pattern: patterns.find(path)?.to_owned() }))
-            .collect();
-        let more_reasons = reasons.len().saturating_sub(KEPT_REASONS);
-        reasons.truncate(KEPT_REASONS);
+    pub fn new(name: &str, always: bool, patterns: &[String], paths: &[&str], are_known: bool) -> Self {
+        let patterns = PathPatterns::new(if paths.is_empty() { &[] } else { patterns });
+        let mut matches = paths.iter().filter_map(|&path| Some((path, patterns.find(path)?)));
+        let reason = |(path, pattern): (&str, &str)| Reason { path: path.to_owned(), pattern: pattern.to_owned() };
+        let reasons: Vec<_> = matches.by_ref().take(KEPT_REASONS).map(reason).collect();
+        let more_reasons = matches.count();
         Self {
             name: name.to_owned(),
             needed: (always || are_known).then_some(always || !reasons.is_empty()),

@@ -112,6 +112,8 @@ pub struct Gate {
     /// The cause and the next step.
     pub why: String,
     pub items: Vec<Item>,
+    /// How many more there were, where an audit keeps only the first.
+    pub unlisted: usize,
     /// The evidence that it reads.
     pub input: Option<EvidenceKind>,
     /// How much evidence it saw: executed tests, or else files.
@@ -126,11 +128,11 @@ pub struct Gate {
     pub takes_manual_tests: bool,
     /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
     pub is_doubt: bool,
-    /// Why it was not checked, where other gates share that.
+    /// Why it is open, where other gates share that.
     pub cause: Option<Cause>,
 }
 
-/// What keeps several gates at once from being checked.
+/// What keeps several gates open at once.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cause {
     Evidence,
@@ -151,6 +153,7 @@ impl Gate {
             figures,
             why: String::new(),
             items: Vec::new(),
+            unlisted: 0,
             input: None,
             extent: 0,
             reasons: Vec::new(),

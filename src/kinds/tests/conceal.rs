@@ -6,18 +6,22 @@ use rayon::prelude::*;
 
 use super::facts::{Facts, TestGroup, test_id};
 use super::names::{stored_class, stored_name, without_machine_paths};
-use super::pattern::{HiddenMatches, Pattern};
+use super::pattern::{HiddenMatches, Pattern, clues_of};
+use crate::clues::Clues;
 
 /// `patterns` are all that gates will hold against these names. `tracked` is the commit's paths, sorted.
 pub fn conceal<'a>(facts: &mut Facts, tracked: &'a [&'a str], patterns: &[&'a str]) {
     let earlier = facts.history.iter_mut().flat_map(|run| &mut run.tests);
     let groups: Vec<_> = facts.groups.iter_mut().chain(earlier).collect();
-    let conceal_group = |mut concealer: Concealer<'a>, group: &mut TestGroup| {
+    let patterns: Vec<_> = patterns.iter().copied().map(Pattern::new).collect();
+    let clues = clues_of(patterns.iter());
+    let conceal_group = |hidden_matches, group: &mut TestGroup| {
+        let mut concealer = Concealer { tracked, patterns: &patterns, clues: &clues, hidden_matches };
         concealer.conceal(group);
-        concealer
+        concealer.hidden_matches
     };
-    let concealers: Vec<_> = groups.into_par_iter().fold(|| Concealer::new(tracked, patterns), conceal_group).collect();
-    concealers.into_iter().for_each(|concealer| facts.hidden_matches.absorb(concealer.hidden_matches));
+    let found: Vec<_> = groups.into_par_iter().fold(HiddenMatches::default, conceal_group).collect();
+    found.into_iter().for_each(|each| facts.hidden_matches.absorb(each));
     facts.labels = Vec::new();
 }
 
@@ -25,16 +29,12 @@ pub fn conceal<'a>(facts: &mut Facts, tracked: &'a [&'a str], patterns: &[&'a st
 struct Concealer<'a> {
     /// The commit's paths, sorted.
     tracked: &'a [&'a str],
-    patterns: Vec<Pattern<'a>>,
+    patterns: &'a [Pattern<'a>],
+    clues: &'a Clues,
     hidden_matches: HiddenMatches,
 }
 
-impl<'a> Concealer<'a> {
-    fn new(tracked: &'a [&'a str], patterns: &[&'a str]) -> Self {
-        let patterns = patterns.iter().copied().map(Pattern::new).collect();
-        Self { tracked, patterns, hidden_matches: HiddenMatches::default() }
-    }
-
+impl Concealer<'_> {
     /// Rewrites the group's names in place, and notes the patterns that matched only what was taken out.
     fn conceal(&mut self, group: &mut TestGroup) {
         let whole_class = group.class.clone();
@@ -75,8 +75,8 @@ impl<'a> Concealer<'a> {
     }
 
     fn note_matches(&mut self, whole: &str, stored: &str) {
-        for pattern in &self.patterns {
-            self.hidden_matches.add(pattern, whole, stored);
+        for number in self.clues.candidates([whole]) {
+            self.hidden_matches.add(&self.patterns[number], whole, stored);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The gates on this run's tests.
 
 use super::facts::Outcome;
-use super::keys::{NoUnexplainedFailures, Risk, Tests};
-use super::run::{Acceptance, Reported, Run, Test};
+use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
+use super::run::{Acceptances, Reported, Run, Test};
 use super::view::{FIX, TESTS, View};
 use super::{baseline, risks};
 use crate::kinds::shared::baseline::BaselineKeys;
@@ -194,13 +194,15 @@ fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) 
 
 /// Every accepted failure is listed, whether it is in force, expired or idle.
 pub fn accepted_failures(view: &View) -> Vec<Note> {
-    let note = |acceptance: Acceptance| {
-        let accepted = acceptance.entry;
-        let failing = view.run.all().filter(|test| acceptance.covers(test, view.files));
-        let failing: Vec<_> = failing.map(|test| test.shown(view.files)).collect();
+    let all = Acceptances::of(view.keys.accepted.iter(), view.run.reported.hidden_matches);
+    let mut covered = vec![Vec::new(); view.keys.accepted.len()];
+    for test in view.run.all() {
+        all.covering(test, view.files).into_iter().for_each(|number| covered[number].push(test.shown(view.files)));
+    }
+    let note = |(accepted, failing): (&Accepted, Vec<String>)| {
         let job = accepted.job.as_ref().map(|job| format!(" in job {job}")).unwrap_or_default();
         let matched = (!failing.is_empty()).then(|| some_of(&failing));
         accepted.waiver().note(&format!("Accepted failure {}{job}", accepted.test), matched, "failing test", view.now)
     };
-    view.acceptances().map(note).collect()
+    view.keys.accepted.iter().zip(covered).map(note).collect()
 }

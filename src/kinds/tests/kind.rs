@@ -103,7 +103,7 @@ impl Kind for Tests {
             },
             earlier_runs: context.earlier_runs,
             baseline: baseline.map(|then| then.tests),
-            risks: context.risks,
+            risks: context.risks.iter().map(|need| (need.name.as_str(), need)).collect(),
             now: context.now,
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::names::{stored_class, stored_name, without_digests};
+use crate::clues::{Clues, of_name_pattern};
 use crate::patterns::name_matches;
 
 /// For each pattern, the stored names that it matched only by what was taken out of them. So
@@ -78,4 +79,15 @@ impl<'a> Pattern<'a> {
             || self.as_stored.is_some()
             || self.hidden_matches.is_some()
     }
+}
+
+/// Each pattern's number is its place among these.
+pub fn clues_of<'p, 'a: 'p>(patterns: impl Iterator<Item = &'p Pattern<'a>>) -> Clues {
+    let mut forms = Vec::new();
+    for (number, pattern) in patterns.enumerate() {
+        let texts = [pattern.text].into_iter().chain(pattern.as_stored.as_deref()).map(of_name_pattern);
+        let hidden = pattern.hidden_matches.into_iter().flatten().map(|name| vec![name.as_str()]);
+        forms.extend(texts.chain(hidden).map(|pieces| (number, pieces)));
+    }
+    Clues::new(forms)
 }

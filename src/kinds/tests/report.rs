@@ -53,8 +53,13 @@ pub struct TestName<'a> {
 impl Report<Tests> {
     pub(super) fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
         self.keep_name(&case.name, case.line)?;
+        // A test's id holds its class, and a failure is kept with the names around it. The usual ones are allowed for.
+        const USUAL_BYTES: usize = 80;
+        let beyond_usual = |bytes: usize| bytes.saturating_sub(USUAL_BYTES);
+        self.keep(beyond_usual(class.len()), case.line)?;
         if case.outcome != Outcome::Passed {
-            self.keep(limits::LISTED_BYTES, case.line)?;
+            let around = suites.iter().map(String::len).sum::<usize>() + class.len() + case.name.len();
+            self.keep(limits::LISTED_BYTES + 3 * beyond_usual(around), case.line)?;
         }
         let suites = suites.iter().filter(|suite| *suite != class && !suite.is_empty());
         let continues = self

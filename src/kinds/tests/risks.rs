@@ -44,7 +44,7 @@ pub const RISK: Declaration = Declaration {
 /// The gate `risk:<id>`, which is met with no test if none of its paths changed.
 pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
     let measure = |view: &View, gate: Gate| {
-        let need = view.risks.iter().find(|need| need.name == risk.id);
+        let need = view.risks.get(risk.id.as_str());
         let needed = need.and_then(|need| need.needed);
         if needed == Some(false) {
             return gate.nothing_to_measure("None of its paths changed.").moot();
@@ -72,18 +72,23 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
 pub fn trace(view: &View, risks: &[Risk]) -> Vec<Traced> {
     let row = |risk: &Risk| {
         let patterns = view.patterns(&risk.tests);
-        let tests = view.run.with_manual().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
-        Traced::of(&risk.id, tests, view.files)
+        let tests = matching(view, &patterns);
+        Traced::of(&risk.id, tests.into_iter(), view.files)
     };
     risks.iter().map(row).collect()
+}
+
+fn matching<'v>(view: &View<'v>, patterns: &[Pattern]) -> Vec<&'v Test<'v>> {
+    let candidates = view.run.candidates(patterns).into_iter().map(|candidate| candidate.test);
+    candidates.filter(|test| patterns.iter().any(|pattern| test.matches(pattern))).collect()
 }
 
 fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {
     const CURE: &str = "Run the skipped tests, or raise this risk's `maxSkippedShare`.";
     let limit = risk.max_skipped_share.unwrap_or(Percent::HALF);
     let patterns = view.patterns(&risk.tests);
-    let own = view.run.with_manual().filter(|test| patterns.iter().any(|pattern| test.matches(pattern)));
-    let (ran, skipped): (Vec<&Test>, Vec<_>) = own.partition(|test| test.has_run());
+    let own = matching(view, &patterns);
+    let (ran, skipped): (Vec<&Test>, Vec<_>) = own.into_iter().partition(|test| test.has_run());
     let total = ran.len() + skipped.len();
     if Share::of(skipped.len() as u64, total as u64).is_none_or(|share| share.compare(limit).is_le()) {
         return gate;
@@ -102,19 +107,16 @@ fn exercised(
 ) -> Gate {
     const CURE: &str = "Absent and skipped tests show nothing. Run them, or correct the name; `*` matches anything.";
     let patterns = view.patterns(patterns);
-    let has_run = |pattern: &Pattern| view.run.with_manual().any(|test| test.has_run() && selects(test, pattern));
+    let candidates = view.run.candidates(&patterns);
+    let has_run = |pattern: &Pattern| candidates.iter().any(|each| each.test.has_run() && selects(each.test, pattern));
     let mut idle: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
     // A pattern that names no test may name the command that ran them.
     let is_named = |command: &&Test| idle.iter().any(|pattern| selects(command, pattern));
     let commands: Vec<_> = view.run.wrappers.iter().filter(is_named).collect();
     idle.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
 
-    let manual = view.run.manual.iter().filter(|test| test.outcome == Outcome::Failed);
-    let failing = view
-        .run
-        .with(Outcome::Failed)
-        .chain(manual)
-        .filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
+    let failed = candidates.iter().filter(|each| each.test.outcome == Outcome::Failed && !each.is_accepted);
+    let failing = failed.map(|each| each.test).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
     let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == Outcome::Failed));
     let gate = gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX);
     if idle.is_empty() {

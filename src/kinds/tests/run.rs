@@ -1,11 +1,14 @@
 //! One test run, as the test gates see it.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::facts::{Case, Failure, Outcome, TestGroup, Troubles, test_id};
-use super::keys::{Accepted, Tests};
-use super::pattern::{HiddenMatches, Pattern};
+use super::keys::{Accepted, Risk, Tests};
+use super::pattern::{HiddenMatches, Pattern, clues_of};
+use crate::clues::Clues;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::gate::Item;
@@ -50,6 +53,11 @@ impl<'a> Test<'a> {
         self.is_in(pattern) || (pattern.may_match_in(&self.group.class) && pattern.matches(&self.id()))
     }
 
+    /// The numbers of the patterns that could match it.
+    fn candidates(&self, clues: &Clues) -> Vec<usize> {
+        clues.candidates(self.group.suites.iter().map(String::as_str).chain([self.id().as_str()]))
+    }
+
     fn is_stand_in(&self) -> bool {
         self.case.is_some_and(|case| case.is_stand_in)
     }
@@ -67,31 +75,54 @@ impl<'a> Test<'a> {
     }
 }
 
-/// An entry of `tests.accepted`, ready to be matched.
-pub struct Acceptance<'a> {
-    pub entry: &'a Accepted,
-    pattern: Pattern<'a>,
+/// Some entries of `tests.accepted`, ready to be matched.
+pub struct Acceptances<'a> {
+    entries: Vec<&'a Accepted>,
+    patterns: Vec<Pattern<'a>>,
+    clues: Clues,
 }
 
-impl<'a> Acceptance<'a> {
-    /// One for each entry, expired ones included.
-    pub fn all(keys: &'a Tests, hidden: &'a HiddenMatches) -> impl Iterator<Item = Self> {
-        keys.accepted.iter().map(|entry| Self { entry, pattern: hidden.pattern(&entry.test) })
+impl<'a> Acceptances<'a> {
+    /// Each entry's number is its place among these.
+    pub fn of(entries: impl Iterator<Item = &'a Accepted>, hidden: &'a HiddenMatches) -> Self {
+        let entries: Vec<_> = entries.collect();
+        let patterns: Vec<_> = entries.iter().map(|entry| hidden.pattern(&entry.test)).collect();
+        Self { entries, clues: clues_of(patterns.iter()), patterns }
     }
 
-    /// Whether the test failed and the entry names it. Expiry is for the caller to check.
-    pub fn covers(&self, test: &Test, files: &Files) -> bool {
-        test.outcome == Outcome::Failed && self.entry.holds_in(test.job(files)) && test.matches(&self.pattern)
+    /// Those that have not expired.
+    pub fn live(keys: &'a Tests, hidden: &'a HiddenMatches, now: Timestamp) -> Self {
+        Self::of(keys.accepted.iter().filter(|entry| !entry.waiver().is_expired(now)), hidden)
+    }
+
+    /// The numbers of the entries that name the test, if it failed.
+    pub fn covering(&self, test: &Test, files: &Files) -> Vec<usize> {
+        if test.outcome != Outcome::Failed || self.entries.is_empty() {
+            return Vec::new();
+        }
+        let mut numbers = test.candidates(&self.clues);
+        numbers
+            .retain(|&number| self.entries[number].holds_in(test.job(files)) && test.matches(&self.patterns[number]));
+        numbers
     }
 
     /// For a failure in an earlier run.
-    pub(super) fn covers_earlier(&self, id: &str, failure: &Failure) -> bool {
-        let holds_in_all = match failure.jobs.is_empty() {
-            true => self.entry.holds_in(None),
-            false => failure.jobs.iter().all(|job| self.entry.holds_in(job.as_deref())),
+    pub(super) fn cover_earlier(&self, id: &str, failure: &Failure) -> bool {
+        let holds_in_all = |entry: &Accepted| match failure.jobs.is_empty() {
+            true => entry.holds_in(None),
+            false => failure.jobs.iter().all(|job| entry.holds_in(job.as_deref())),
         };
-        holds_in_all && failure.matches(id, &self.pattern)
+        let numbers = self.clues.candidates(failure.within.iter().map(String::as_str).chain([id]));
+        numbers
+            .into_iter()
+            .any(|number| holds_in_all(self.entries[number]) && failure.matches(id, &self.patterns[number]))
     }
+}
+
+/// A test that could show a risk.
+pub struct Candidate<'r, 'a> {
+    pub test: &'r Test<'a>,
+    pub is_accepted: bool,
 }
 
 /// The test facts of one decision.
@@ -117,6 +148,9 @@ pub struct Run<'a> {
     counts: [u64; 4],
     /// How many real tests ran, accepted failures included.
     pub extent: u64,
+    risks: &'a [Risk],
+    /// For each pattern of those risks: the places in `with_manual` of the tests that it could match.
+    by_pattern: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 impl<'a> Run<'a> {
@@ -132,14 +166,45 @@ impl<'a> Run<'a> {
             fold_retries(&mut tests, files);
         }
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
-        let live: Vec<_> =
-            Acceptance::all(keys, hidden_matches).filter(|each| !each.entry.waiver().is_expired(now)).collect();
-        let accepted = tests.extract_if(.., |test| live.iter().any(|each| each.covers(test, files))).collect();
+        let live = Acceptances::live(keys, hidden_matches, now);
+        let accepted = tests.extract_if(.., |test| !live.covering(test, files).is_empty()).collect();
         let mut counts = [0; 4];
         tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
         let reports = files.read_as(EvidenceKind::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
-        Self { reported, tests, accepted, wrappers, manual: list(manual), unlisted_skips, counts, extent }
+        let (manual, by_pattern) = (list(manual), OnceCell::new());
+        Self { reported, tests, accepted, wrappers, manual, unlisted_skips, counts, extent, risks: &[], by_pattern }
+    }
+
+    /// Lets `candidates` answer for these risks without looking at every test.
+    pub fn with_risks(self, risks: &'a [Risk]) -> Self {
+        Self { risks, ..self }
+    }
+
+    fn index_of_risks(&self) -> HashMap<String, Vec<usize>> {
+        let texts = self.risks.iter().flat_map(|risk| &risk.tests).collect::<std::collections::BTreeSet<_>>();
+        let patterns: Vec<_> = texts.into_iter().map(|text| self.reported.hidden_matches.pattern(text)).collect();
+        let (clues, mut places) = (clues_of(patterns.iter()), vec![Vec::new(); patterns.len()]);
+        for (place, test) in self.with_manual().enumerate().take_while(|_| !patterns.is_empty()) {
+            test.candidates(&clues).into_iter().for_each(|number| places[number].push(place));
+        }
+        patterns.iter().map(|pattern| pattern.text.to_owned()).zip(places).collect()
+    }
+
+    /// Of `with_manual`, and in its order: at least all that one of these patterns matches.
+    pub fn candidates(&self, patterns: &[Pattern]) -> Vec<Candidate<'_, 'a>> {
+        let index = self.by_pattern.get_or_init(|| self.index_of_risks());
+        let known: Option<Vec<_>> = patterns.iter().map(|pattern| index.get(pattern.text).map(Vec::as_slice)).collect();
+        let (others, automatic) = (self.tests.len(), self.tests.len() + self.accepted.len());
+        let mut places = known.map_or_else(|| (0..automatic + self.manual.len()).collect(), |lists| lists.concat());
+        places.sort_unstable();
+        places.dedup();
+        let at = |place: usize| match place {
+            _ if place < others => Candidate { test: &self.tests[place], is_accepted: false },
+            _ if place < automatic => Candidate { test: &self.accepted[place - others], is_accepted: true },
+            _ => Candidate { test: &self.manual[place - automatic], is_accepted: false },
+        };
+        places.into_iter().map(at).collect()
     }
 
     /// Less the accepted failures, and with the skips that only a header counts.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::facts::{EarlierRun, Failure, HistoryRun, Outcome};
 use super::keys::Tests;
 use super::pattern::Pattern;
-use super::run::{Acceptance, Reported, Run};
+use super::run::{Acceptances, Reported, Run};
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::baseline::Against;
@@ -27,7 +27,7 @@ pub struct View<'a> {
     pub earlier_runs: &'a [EarlierRun],
     pub baseline: Against<'a, Reported<'a>>,
     /// Whether each risk applies.
-    pub risks: &'a [Need],
+    pub risks: foldhash::HashMap<&'a str, &'a Need>,
     pub now: Timestamp,
 }
 
@@ -49,14 +49,10 @@ impl View<'_> {
         self.run.reported.hidden_matches.patterns(texts)
     }
 
-    pub(super) fn acceptances(&self) -> impl Iterator<Item = Acceptance<'_>> {
-        Acceptance::all(self.keys, self.run.reported.hidden_matches)
-    }
-
     /// The failures of an earlier run that are not accepted today, by id.
     pub(super) fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
-        let live: Vec<_> = self.acceptances().filter(|each| !each.entry.waiver().is_expired(self.now)).collect();
+        let live = Acceptances::live(self.keys, self.run.reported.hidden_matches, self.now);
         let failures = run.troubles.failed.iter();
-        failures.filter(|(id, failure)| !live.iter().any(|each| each.covers_earlier(id, failure))).collect()
+        failures.filter(|(id, failure)| !live.cover_earlier(id, failure)).collect()
     }
 }

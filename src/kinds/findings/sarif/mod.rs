@@ -1,5 +1,6 @@
 //! SARIF 2.1.
 
+mod bounded;
 mod level;
 mod location;
 mod read;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
+use super::bounded::ShortStrings;
 use super::location::resolve;
 use super::rules::Rules;
 use super::shape::{
@@ -29,7 +30,9 @@ pub fn read_json<const EACH: bool>(
     let is_whole = head.len() as u64 <= limits::K11_BYTES;
     let log: serde_json::Result<Log<EACH>> = match is_whole {
         true => serde_json::from_slice(&head),
-        false => serde_json::from_reader(BufReader::new(head.as_slice().chain(stream).take(limits::SARIF_BYTES))),
+        false => serde_json::from_reader(BufReader::new(ShortStrings::new(
+            head.as_slice().chain(stream).take(limits::SARIF_BYTES),
+        ))),
     };
     match log {
         Ok(Log { version, runs: Some(runs), invocations })
@@ -54,6 +57,9 @@ pub fn read_json<const EACH: bool>(
 pub fn invalid(error: &serde_json::Error) -> Problem {
     let cause = match error.is_eof() {
         true => format!("cut short, or larger than the limit of {} GiB", limits::SARIF_BYTES >> 30),
+        false if error.io_error_kind() == Some(std::io::ErrorKind::FileTooLarge) => {
+            format!("one text is longer than the limit of {} MiB", limits::SARIF_TEXT_BYTES >> 20)
+        }
         false if error.to_string().starts_with(TOO_LONG) => {
             format!("a list is longer than the limit of {} entries", limits::SARIF_LIST)
         }
