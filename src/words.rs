@@ -89,6 +89,13 @@ pub fn inert(text: &str) -> String {
     safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }
 
+/// One word for a POSIX shell, whatever the text holds.
+pub fn shell_word(text: &str) -> String {
+    let is_plain =
+        !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-".contains(letter));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// Leaves the user, the password and the query out of every address in the text.
 pub fn without_secrets(text: &str) -> String {
     text.split(' ').map(address_without_secrets).collect::<Vec<_>>().join(" ")

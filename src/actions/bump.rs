@@ -1,6 +1,7 @@
 //! Reads a version bump from git, or from the working tree.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::bump::{
     Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, TextEdit, Workspace,
@@ -156,11 +157,12 @@ pub enum InCheckout {
 
 impl InCheckout {
     /// Where the uncommitted edits are a bump, it takes them out of `checkout`.
-    pub fn find(repo: &Repo, commit: Id, checkout: &mut Checkout, listed: &Listed) -> Result<Self> {
+    pub fn find(repo: &Repo, commit: Id, checkout: &mut Arc<Checkout>, listed: &Listed) -> Result<Self> {
         let since = |base, files: Vec<Bumped>| Since { base, paths: files.into_iter().map(|file| file.path).collect() };
         if checkout.edits.keys().any(|path| listed.has(path)) {
             return Ok(match uncommitted(repo, commit, checkout, listed)? {
                 Ok(files) => {
+                    let checkout = Arc::make_mut(checkout);
                     checkout.files = repo.files(repo.tree_of(commit)?)?;
                     checkout.edits.clear();
                     Self::Uncommitted(since(commit, files))

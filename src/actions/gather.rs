@@ -29,7 +29,17 @@ pub(super) fn gather(
     let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
     let (now, named) =
         (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
-    let examiner = Examiner { now, named, criteria, root, tree, head, places: &places, given_packs: &given_packs };
+    let examiner = Examiner {
+        now,
+        named,
+        surroundings: &workspace.surroundings,
+        criteria,
+        root,
+        tree,
+        head,
+        places: &places,
+        given_packs: &given_packs,
+    };
     let provenance = examiner.examine(&mut facts, &[])?;
     Ok(Gathered { facts, places, provenance })
 }

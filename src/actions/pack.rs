@@ -1,6 +1,7 @@
 //! Copies the reports that the criteria name into a pack.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
@@ -15,6 +16,9 @@ use crate::kinds::Place;
 use crate::provenance::Head;
 use crate::words::{is_active, list, some_of};
 
+/// Lists each file before it is written, and goes once the pack is whole. No file of a pack starts with a dot.
+const JOURNAL: &str = ".unfinished-pack";
+const UNFINISHED_MANIFEST: &str = ".unfinished-manifest";
 const LONGEST_JOB: usize = 200;
 
 /// Where the reports lie (`root`), and the folder and job name of the pack to make.
@@ -77,7 +81,9 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
     let manifest = Manifest { format: FORMAT, job, tree, files, unread_failures };
     let path = request.folder.join(MANIFEST);
     let text = serde_json::to_string_pretty(&manifest).context(path.display())?;
-    std::fs::write(&path, text + "\n").context(path.display())?;
+    let draft = request.folder.join(UNFINISHED_MANIFEST);
+    std::fs::write(&draft, text + "\n").and_then(|()| std::fs::rename(&draft, &path)).context(path.display())?;
+    std::fs::remove_file(request.folder.join(JOURNAL)).context(request.folder.display())?;
     let problems = facts.files.iter().filter_map(|file| file.problem_in_words()).collect();
     Ok(Packed { manifest, absent: facts.absent, problems })
 }
@@ -95,6 +101,7 @@ fn job_name(request: &Request) -> Result<String> {
 /// Removes what an earlier pack put there, and nothing else.
 fn remove_pack(folder: &Path) -> Result<()> {
     let Ok(folder) = dunce::canonicalize(folder) else { return Ok(()) };
+    remove_unfinished(&folder)?;
     let Some(pack) = Pack::open(&folder)? else { return Ok(()) };
     for (location, file) in pack.files() {
         let is_inside = dunce::canonicalize(location).is_ok_and(|real| real == *location);
@@ -105,7 +112,24 @@ fn remove_pack(folder: &Path) -> Result<()> {
     std::fs::remove_file(folder.join(MANIFEST)).context(folder.display())
 }
 
+/// Removes what a run wrote before it was killed, or met a full disk.
+fn remove_unfinished(folder: &Path) -> Result<()> {
+    let Ok(journal) = std::fs::read_to_string(folder.join(JOURNAL)) else { return Ok(()) };
+    for location in
+        journal.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')).map(|file| folder.join(file))
+    {
+        if dunce::canonicalize(&location).is_ok_and(|real| real == location && real.starts_with(folder)) {
+            std::fs::remove_file(&location).context(location.display())?;
+        }
+    }
+    std::fs::remove_file(folder.join(JOURNAL)).context(folder.display())
+}
+
 fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Path) -> Result<Vec<PackedFile>> {
+    const RETRY: &str = "Check the folder's permissions and the room on its disk, and pack again.";
+    let journal = std::fs::create_dir_all(folder).and_then(|()| std::fs::File::create_new(folder.join(JOURNAL)));
+    let mut journal =
+        journal.context(format_args!("cannot write to {}", folder.display())).map_err(|error| error.next(RETRY))?;
     let (mut files, mut taken) = (Vec::new(), BTreeSet::new());
     for (index, (entry, Place { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate() {
         if let Some(problem) = entry.problem_in_words().filter(|_| entry.sha256 == Default::default()) {
@@ -116,9 +140,12 @@ fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Pa
             file = format!("{index}/{file}");
         }
         let copy = folder.join(&file);
-        copy_new(location, &copy).context(format_args!("cannot write {}", copy.display())).map_err(|error| {
-            error.next("Name a new folder, or one that holds only an earlier pack; nothing else is overwritten.")
-        })?;
+        if copy.symlink_metadata().is_ok() {
+            return Err(Error::new(format!("cannot write {}: it exists", copy.display()))
+                .next("Name a new folder, or one that holds only an earlier pack; nothing else is overwritten."));
+        }
+        let copied = journal.write_all(format!("{file}\n").as_bytes()).and_then(|()| copy_new(location, &copy));
+        copied.context(format_args!("cannot write {}", copy.display())).map_err(|error| error.next(RETRY))?;
         if hash_file(&copy)? != entry.sha256 {
             return Err(Error::new(format!("{} changed while it was packed", entry.shown_path()))
                 .next("Let the step that writes it finish, then pack again."));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::flaky::{self, Pasts};
 use crate::error::Result;
-use crate::gates::{self, Concerns, Gate, differences};
+use crate::gates::{Concerns, Gate, differences};
 use crate::record::facts::FactsError;
 use crate::release::{Assessment, Decision, History, commits_since};
 use crate::repo::{Author, CommitLine, Id, Repo};
@@ -46,9 +46,7 @@ pub fn review(
         Err(FactsError::Faulty(..)) => return Ok(None),
         Err(FactsError::Repository(error)) => return Err(error),
     };
-    let open = decision.body.open_gate_ids();
-    let mut open_gates = gates::decide(&inputs).gates;
-    open_gates.retain(|gate| open.contains(&gate.figures.id));
+    let mut open_gates = history.source.rerun(decision.body.facts)?.particulars.open_gates.clone();
     open_gates.extend(decision.asked.open_gates());
     let mut changes = None;
     if depth == Depth::Explained {

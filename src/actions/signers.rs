@@ -4,7 +4,7 @@ use super::failure::Outcome;
 use super::settings;
 use super::view::{Focus, View};
 use crate::record::signers::Signers;
-use crate::repo::Repo;
+use crate::repo::{Id, Repo};
 use crate::setup;
 
 /// What `signers list` shows.
@@ -23,6 +23,13 @@ pub enum File {
     Older,
     /// A line for each change.
     Proposes(Vec<String>),
+}
+
+/// The commit at which trust starts. `None` while nothing is recorded.
+pub fn root(repo: &Repo) -> Outcome<Option<Id>> {
+    let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
+    let history = view.load()?.history;
+    Ok(history.root().filter(|_| view.folded.first_start().is_some() || history.old().is_some()))
 }
 
 /// `who` narrows it to one signer, who may be one that the file only proposes.

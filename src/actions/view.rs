@@ -63,8 +63,8 @@ pub struct View<'r> {
     sight: Sight<'r>,
     reach: Reach,
     starts_again: bool,
-    /// A decision that this command has made or repeated.
-    pub just_checked: Option<Digest>,
+    /// The decisions that this command has made or repeated.
+    pub just_checked: Vec<Digest>,
     now: Timestamp,
 }
 
@@ -136,7 +136,7 @@ impl<'r> View<'r> {
             sight,
             reach: focus.reach,
             starts_again,
-            just_checked: None,
+            just_checked: Vec::new(),
             now,
         })
     }
@@ -185,7 +185,7 @@ impl<'r> View<'r> {
             proved: BTreeMap::new(),
             retired: Default::default(),
             pinned: self.pinned.entries.clone(),
-            just_checked: self.just_checked,
+            just_checked: self.just_checked.clone(),
             now: self.now,
         };
         let repo = self.records.repo;

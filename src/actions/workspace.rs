@@ -12,6 +12,7 @@ use crate::evidence::EvidenceKind;
 use crate::evidence::{Selection, Tree};
 use crate::gates::{Inputs, catalog};
 use crate::kinds::{self, Collected};
+use crate::provenance::Surroundings;
 use crate::release::{ProjectName, Settings};
 use crate::repo::{Repo, TreeFile};
 use crate::words::{list, short};
@@ -44,13 +45,16 @@ impl Sources {
 }
 
 /// The settings as they lie on disk, committed or not, and the project that was chosen.
+#[derive(Clone)]
 pub struct Workspace {
     pub repo: Option<Repo>,
     /// The top of the working tree, or else the current folder.
     pub top: PathBuf,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     pub project: ProjectName,
     pub now: jiff::Timestamp,
+    /// What the projects of one command have found out about the files beside their reports.
+    pub surroundings: Arc<Surroundings>,
 }
 
 impl Workspace {
@@ -63,7 +67,8 @@ impl Workspace {
                 .map_err(|error| error.next("Correct the path after --criteria."))
         };
         let settings = settings::on_disk(&top, choice.criteria.as_ref().map(named).transpose()?)?;
-        Ok(Self { repo, top, settings, project: choice.project.clone(), now: environment.now })
+        let (settings, surroundings) = (Arc::new(settings), Arc::default());
+        Ok(Self { repo, top, settings, project: choice.project.clone(), now: environment.now, surroundings })
     }
 
     /// The chosen project's. It fails if they are absent or have mistakes.

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::record::chain::publishing_remote;
 use crate::report::done;
 
-/// Fetch the ledger, the records and the release tags, and push what this clone has added
+/// Fetch the records and the release tags, and push what this clone has added
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  release-gate sync\n  release-gate sync --fetch --for v2.4.0")]
 pub struct Args {
@@ -52,6 +52,6 @@ impl Args {
         };
         let synced = sync(environment, &request)?;
         terminal::print_lines(done::synced(&synced))?;
-        Ok(Exit::yes_if(synced.dropped.is_empty()))
+        Ok(Exit::yes_if(synced.dropped.is_empty() && synced.orphaned_tag.is_none()))
     }
 }

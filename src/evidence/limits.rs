@@ -19,6 +19,8 @@ pub(super) const CSV_BYTES: u64 = 256 << 20;
 pub const K11_BYTES: u64 = 16 << 20;
 /// One SARIF file, which is streamed.
 pub const SARIF_BYTES: u64 = 2 << 30;
+/// One string in SARIF.
+pub const SARIF_TEXT_BYTES: usize = 64 << 20;
 /// Any list in SARIF but the results, which are counted as they pass.
 pub const SARIF_LIST: usize = 200_000;
 /// The rules of all runs in one file, both those that are listed and those that results name.

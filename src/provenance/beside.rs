@@ -1,8 +1,9 @@
 //! Finds failing reports that lie beside those that were read, as when a module is added later.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::evidence::limits;
 use crate::kinds::findings::kind::scan_has_errors;
@@ -12,44 +13,74 @@ use crate::kinds::tests::names::stored_name;
 
 /// A folder, or all the folders that differ from it in one name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Neighbourhood<'a> {
+struct Neighbourhood {
     before: PathBuf,
-    after: &'a Path,
+    /// `None` for that folder alone.
+    after: Option<PathBuf>,
 }
 
-/// The folders of these reports; and with `is_wide`, the folders in them, and the same place in
-/// another module. `reports` are paths from `root`.
-pub(super) fn folders_beside(root: &Path, reports: &[&Path], is_wide: bool) -> BTreeSet<PathBuf> {
+/// What lies around the reports. Every module of a workspace has the same neighbours, so each is looked at once.
+#[derive(Default)]
+pub struct Surroundings {
+    files: Mutex<BTreeMap<Neighbourhood, Vec<PathBuf>>>,
+    /// The test and findings reports that any project reads.
+    named: OnceLock<BTreeSet<PathBuf>>,
+}
+
+impl Neighbourhood {
+    fn files(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.before.join(self.after.clone().unwrap_or_default())];
+        if let Some(after) = &self.after {
+            let inside = entries(&self.before).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            folders.extend(inside.map(|entry| entry.path().join(after)));
+        }
+        folders.retain(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == *folder));
+        let files = folders.iter().flat_map(|folder| entries(folder));
+        files.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())).map(|entry| entry.path()).collect()
+    }
+}
+
+impl Surroundings {
+    /// The regular files with one of these endings in the folders of these reports. With
+    /// `is_wide`, also in the folders in them, and in the same place in another module. `reports` are paths from `root`.
+    pub(super) fn beside(&self, root: &Path, reports: &[&Path], is_wide: bool, endings: &[&str]) -> Vec<PathBuf> {
+        let has_ending =
+            |path: &&PathBuf| path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending));
+        let mut known = self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut files = Vec::new();
+        for neighbourhood in neighbourhoods(root, reports, is_wide) {
+            let inside = known.entry(neighbourhood).or_insert_with_key(Neighbourhood::files);
+            files.extend(inside.iter().filter(has_ending).cloned());
+        }
+        files
+    }
+
+    /// `find` is called once at most.
+    pub(super) fn named(&self, find: &dyn Fn() -> BTreeSet<PathBuf>) -> &BTreeSet<PathBuf> {
+        self.named.get_or_init(find)
+    }
+}
+
+fn neighbourhoods(root: &Path, reports: &[&Path], is_wide: bool) -> BTreeSet<Neighbourhood> {
     let own: BTreeSet<_> = reports.iter().filter_map(|path| path.parent()).collect();
-    let mut neighbourhoods = BTreeSet::new();
-    for folder in own.iter().filter(|_| is_wide) {
-        neighbourhoods.insert(Neighbourhood { before: root.join(folder), after: Path::new("") });
-        neighbourhoods.insert(Neighbourhood { before: root.to_owned(), after: folder });
+    let mut found = BTreeSet::new();
+    for folder in own {
+        found.insert(Neighbourhood { before: root.join(folder), after: is_wide.then(PathBuf::new) });
+        if !is_wide {
+            continue;
+        }
+        found.insert(Neighbourhood { before: root.to_owned(), after: Some(folder.to_owned()) });
         for varying in folder.ancestors() {
             if let (Some(before), Ok(after)) = (varying.parent(), folder.strip_prefix(varying)) {
-                neighbourhoods.insert(Neighbourhood { before: root.join(before), after });
+                found.insert(Neighbourhood { before: root.join(before), after: Some(after.to_owned()) });
             }
         }
     }
-    let mut folders: BTreeSet<_> = own.iter().map(|folder| root.join(folder)).collect();
-    for Neighbourhood { before, after } in neighbourhoods {
-        folders.insert(before.join(after));
-        let inside = entries(&before).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders.extend(inside.map(|entry| entry.path().join(after)));
-    }
-    folders.retain(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == *folder));
-    folders
+    found
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().take(limits::FILES)
-}
-
-/// The regular files in a folder that have one of these endings.
-pub(super) fn files_in(folder: &Path, endings: &[&str]) -> Vec<PathBuf> {
-    let files = entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let has_ending = |path: &PathBuf| path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending));
-    files.map(|entry| entry.path()).filter(has_ending).collect()
 }
 
 pub(super) fn failing_names(groups: &[TestGroup]) -> impl Iterator<Item = &str> {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::artifact::Artifact;
-use super::beside::{failing_names, files_in, folders_beside, shows_new_failure};
+use super::beside::{Surroundings, failing_names, shows_new_failure};
 use super::timeline::{Since, Span, Timeline};
 use super::untracked::ran_untracked;
 use crate::criteria::Criteria;
@@ -36,6 +36,7 @@ pub struct Examiner<'a> {
     pub now: Timestamp,
     /// The test and findings reports that any project reads.
     pub named: &'a dyn Fn() -> BTreeSet<PathBuf>,
+    pub surroundings: &'a Surroundings,
     pub criteria: &'a Criteria,
     /// What the evidence's paths start from.
     pub root: &'a Path,
@@ -162,16 +163,18 @@ impl Examiner<'_> {
             let read = facts.files.iter().zip(self.places).filter(|(file, _)| is_wanted(file) && file.job.is_none());
             let reports: Vec<_> = read.filter_map(|(_, place)| place.location.strip_prefix(self.root).ok()).collect();
             // Outside git, nothing tells a report in another folder from a test's sample data.
-            let folders = folders_beside(self.root, &reports, self.head.is_some());
-            folders.iter().flat_map(|folder| files_in(folder, endings)).collect::<Vec<_>>()
+            self.surroundings.beside(self.root, &reports, self.head.is_some(), endings)
         };
         let mut files = beside(&|file| file.read_as == Some(EvidenceKind::JUNIT), &["xml", "trx", "json"]);
         if self.criteria.findings.max.error.is_some() || self.criteria.findings.needs_each_result() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }
         let read: HashSet<_> = self.places.iter().map(|place| place.location.as_os_str()).collect();
-        files.retain(|location| !read.contains(location.as_os_str()) && self.tracked_path(location).is_none());
+        files.retain(|location| !read.contains(location.as_os_str()));
+        files.retain(|location| !self.surroundings.named(self.named).contains(location));
+        files.retain(|location| self.tracked_path(location).is_none());
         files.sort();
+        files.dedup();
         files
     }
 
@@ -179,12 +182,8 @@ impl Examiner<'_> {
         let known = failing_names(&facts.tests.groups).collect();
         let mut failing = self.neighbours(facts);
         failing.retain(|location| shows_new_failure(location, &known, &self.tree.paths));
-        if failing.is_empty() {
-            return Ok(Vec::new());
-        }
-        let named = (self.named)();
         let (mut unread, mut packs) = (Vec::new(), Packs::default());
-        for location in failing.into_iter().filter(|location| !named.contains(location)) {
+        for location in failing {
             let modified = location.metadata().and_then(|metadata| metadata.modified());
             let span = Span::new(modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default(), None);
             let staleness = timeline.as_deref_mut().map_or(Ok(None), |timeline| timeline.staleness(span))?;

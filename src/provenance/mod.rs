@@ -8,6 +8,7 @@ mod timeline;
 mod untracked;
 
 pub use artifact::{Artifact, first_stale};
+pub use beside::Surroundings;
 pub use examine::{Examiner, Head};
 pub use runs::{Code, RunNote};
 pub use timeline::Since;

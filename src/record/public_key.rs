@@ -116,6 +116,11 @@ impl PublicKey {
         }
     }
 
+    /// Only such a key needs its hash named when it signs.
+    pub fn is_rsa(&self) -> bool {
+        matches!(*self.verifier, Verifier::Rsa(_))
+    }
+
     /// Whether it is a FIDO key, one of OpenSSH's `sk-` kinds.
     pub fn is_security_key(&self) -> bool {
         matches!(*self.verifier, Verifier::SecurityKey)

@@ -3,6 +3,7 @@
 //! A forced fetch of `refs/notes/*`, which some release tools run, throws unsent records away. So
 //! each of our refs has a backup under a name that no such fetch matches.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::facts::{self, FactsError, FactsFault, Storable};
@@ -85,17 +86,21 @@ pub fn append(repo: &Repo, commit: Id, line: &[u8]) -> Result<()> {
     append_to_each(repo, commit, &[], line)
 }
 
-/// Adds a line to a commit's note, and in the same step to the notes on `others`, where it is looked for too.
-pub fn append_to_each(repo: &Repo, commit: Id, others: &[Id], line: &[u8]) -> Result<()> {
+/// Adds lines to the notes on these objects in one step. They are all about `commit`.
+pub fn append_all(repo: &Repo, commit: Id, lines: &BTreeMap<Id, Vec<&[u8]>>) -> Result<()> {
     update(repo, NOTES, |tip| {
-        let notes = Notes::at(repo, tip)?;
-        let mut edits = notes.adding(repo, commit, &[line])?;
-        for &other in others.iter().filter(|&&other| other != commit) {
-            edits.extend(notes.adding(repo, other, &[line])?);
+        let (notes, mut edits) = (Notes::at(repo, tip)?, Vec::new());
+        for (&object, lines) in lines {
+            edits.extend(notes.adding(repo, object, lines)?);
         }
         let tree = repo.edit_tree(tip, &edits)?;
         repo.write_commit(&format!("{OWN_MESSAGE}record on {commit}\n"), tree, tip.as_slice()).map(Some)
     })
+}
+
+/// Adds a line to a commit's note, and in the same step to the notes on `others`, where it is looked for too.
+pub fn append_to_each(repo: &Repo, commit: Id, others: &[Id], line: &[u8]) -> Result<()> {
+    append_all(repo, commit, &others.iter().chain([&commit]).map(|&object| (object, vec![line])).collect())
 }
 
 /// A blob that is written, and the hash to file it under.

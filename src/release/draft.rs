@@ -34,7 +34,7 @@ impl Position<'_> {
         let ungated = ungated.map(|each| UngatedTag { tag: each.tag.name.clone(), cause: each.code.replace('-', " ") });
         Releases {
             since: self.slot.predecessor.as_ref().map_or("the start".into(), |last| last.name.clone()),
-            starts_trust: self.history.root() == Some(self.commit()),
+            starts_trust: self.history.root() == Some(self.commit()) && self.unfetched().is_none(),
             ungated: ungated.collect(),
             were_ungated_before: false,
         }

@@ -22,7 +22,7 @@ impl Position<'_> {
     /// The decision of the predecessor, or with a narrower `--since`, the one on that commit. One that
     /// needed no tests or coverage, such as a docs-only release, gives way to the nearest before it.
     /// Its facts are not loaded.
-    pub fn baseline(&self) -> Result<Baseline> {
+    pub fn baseline(&self) -> Result<Chosen> {
         let history = self.history;
         // An earlier `--since` widens the diff, but must not swap the baseline for an easier one.
         let last = self.slot.predecessor.as_ref().filter(|_| self.covers_predecessor(false)).map(|last| last.named());
@@ -31,7 +31,7 @@ impl Position<'_> {
         };
         let released = history.decision_of(name).filter(|_| last.is_some());
         if let Some(decision) = released.filter(|decision| decision.body.plan.is_measured()) {
-            return Ok(found(name.clone(), &decision));
+            return Ok(found(name.clone(), None, &decision));
         }
         // A bump has a decision and no note.
         let noted = history.noted_up_to(*since).into_iter().filter(|commit| commit != since);
@@ -43,8 +43,10 @@ impl Position<'_> {
                 let mut releases = history.state.releases.iter();
                 let release = releases.find(|release| release.decision == decision.id).map(|release| &release.name);
                 let own = if commit == *since { Some(name) } else { release };
-                let name = own.cloned().unwrap_or_else(|| format!("{} (before {name})", short(commit)));
-                return Ok(found(name, &decision));
+                return Ok(match own {
+                    Some(own) => found(own.clone(), None, &decision),
+                    None => found(short(commit), Some(&format!("before {name}")), &decision),
+                });
             }
         }
         let is_before_trust = history.root().is_none_or(|root| !history.graph.reaches(*since, root));
@@ -52,22 +54,22 @@ impl Position<'_> {
         if is_before_project && history.state.release(name).is_none() {
             self.nearest_releasable()
         } else {
-            Ok(Baseline::Missing)
+            Ok(Baseline::Missing.into())
         }
     }
 
     /// The baseline while no release was gated yet: an earlier commit that had a go, or its sign-offs.
-    fn nearest_releasable(&self) -> Result<Baseline> {
+    fn nearest_releasable(&self) -> Result<Chosen> {
         for commit in self.history.noted_up_to(self.commit()).into_iter().filter(|&commit| commit != self.commit()) {
             let checks = self.history.checks(commit)?;
             let is_fit = |ruling: &&Arc<Decision>| ruling.lack() == Lack::Nothing && ruling.body.plan.is_measured();
             if let Some(ruling) = checks.ruling(&self.project).filter(is_fit)
                 && !self.history.is_withdrawn(&self.project, None, &[commit])?
             {
-                return Ok(found(format!("{} (not tagged)", short(commit)), ruling));
+                return Ok(found(short(commit), Some("not tagged"), ruling));
             }
         }
-        Ok(Baseline::NoneExpected)
+        Ok(Baseline::NoneExpected.into())
     }
 
     /// The decision that a release rests on, so that a later check cannot lower the baseline.
@@ -186,8 +188,23 @@ impl Wanted {
     }
 }
 
-fn found(name: String, decision: &Decision) -> Baseline {
-    Baseline::Found { name, decision: decision.id, inputs: decision.body.facts, facts: Arc::default() }
+/// A baseline, and how a command would name its release or commit.
+pub struct Chosen {
+    pub baseline: Baseline,
+    pub owner: Option<String>,
+}
+
+impl From<Baseline> for Chosen {
+    fn from(baseline: Baseline) -> Self {
+        Self { baseline, owner: None }
+    }
+}
+
+/// The name is stored with the facts, so its `remark` is worded here.
+fn found(owner: String, remark: Option<&str>, decision: &Decision) -> Chosen {
+    let name = remark.map_or(owner.clone(), |remark| format!("{owner} ({remark})"));
+    let baseline = Baseline::Found { name, decision: decision.id, inputs: decision.body.facts, facts: Arc::default() };
+    Chosen { baseline, owner: Some(owner) }
 }
 
 /// The hashes of the test reports, which tell one run from another on the same commit.

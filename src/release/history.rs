@@ -37,8 +37,8 @@ pub struct History<'s> {
     pub retired: OnceCell<Vec<(ProjectName, TagPattern)>>,
     /// The ids of entries that `--trust` gave.
     pub pinned: Vec<Digest>,
-    /// A decision that this very command has made or repeated, and so need not replay.
-    pub just_checked: Option<Digest>,
+    /// The decisions that this very command has made or repeated, and so need not replay.
+    pub just_checked: Vec<Digest>,
     pub now: Timestamp,
 }
 

@@ -50,7 +50,7 @@ pub use decision::{Counting, Decision, KeyTrust, Lack, OldLink, Outcome, flaw, w
 pub use deployment::Job;
 pub use draft::Findings;
 pub use due::enter_due;
-pub use earlier::{Part, run_of};
+pub use earlier::{Chosen, Part, run_of};
 pub use history::{Failing, History};
 pub use inheritance::{Inherited, inherit};
 pub use obstacle::{Approvers, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Topic};

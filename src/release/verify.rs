@@ -195,7 +195,7 @@ pub(super) fn add_withdrawals(history: &History, found: &mut Assessment, commits
 
 /// `None` if the decision does not replay, or need not.
 pub(super) fn add_replay(history: &History, decision: &Decision, found: &mut Assessment) -> Result<Option<Replayed>> {
-    if history.just_checked == Some(decision.id) {
+    if history.just_checked.contains(&decision.id) {
         return Ok(None);
     }
     let replayed = match replay(history, decision)? {

@@ -53,6 +53,10 @@ impl Repo {
     pub(super) fn new(mut git: gix::Repository) -> Result<Self> {
         let has_files = git.config_snapshot().string("extensions.refStorage").is_none_or(|format| format == "files");
         let reftable = (!has_files).then(|| Reftable::at(git.git_dir()));
+        // Git applies `core.safecrlf` only when it stores a file, and we only compare.
+        let mut config = git.config_snapshot_mut();
+        config.set_value(&gix::config::tree::Core::SAFE_CRLF, "false").context("cannot read git's config")?;
+        config.commit().context("cannot read git's config")?;
         git.objects.ignore_replacements = true;
         git.committer_or_set_generic_fallback().context("cannot work out who is committing")?;
         let repo = Self { git, reftable, proposed: BTreeMap::new() };
@@ -175,11 +179,11 @@ impl Repo {
 
     /// Lets a `pre-receive` hook see the pushed objects, which git keeps apart until it accepts them.
     pub fn see_quarantine(&mut self, scratch: &Path) -> Result<()> {
-        let variables =
-            ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"].into_iter().filter_map(std::env::var_os);
-        let folders = variables
-            .flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>())
-            .chain([self.git.common_dir().join("objects")]);
+        // The first is one folder, whatever it holds. The list has our own, which git quotes if it holds a colon.
+        let quarantine = std::env::var_os("GIT_OBJECT_DIRECTORY").map(PathBuf::from);
+        let alternates = std::env::var_os("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
+        let alternates = std::env::split_paths(&alternates).filter(|folder| folder.is_absolute());
+        let folders = quarantine.into_iter().chain(alternates).chain([self.git.common_dir().join("objects")]);
         let listed: Vec<_> =
             folders.filter_map(|folder| Some(dunce::canonicalize(folder).ok()?.to_str()?.to_owned())).collect();
         let open = || {

@@ -50,8 +50,9 @@ impl Program {
             command.arg("--no-replace-objects").args(&self.options).args(arguments);
             command.env("LC_ALL", "C").env_remove("RELEASE_GATE_KEY").stdin(stdin).output()
         };
-        let output =
-            run().context("cannot run git").map_err(|error| error.next("Install git, and put it on the PATH."))?;
+        let output = run()
+            .context("cannot run git")
+            .map_err(|error| error.next("Install git 2.29 or later, and put it on the PATH."))?;
         if output.status.success() || output.status.code() == Some(code) {
             return Ok(String::from_utf8_lossy(&output.stdout).into());
         }
@@ -59,6 +60,12 @@ impl Program {
         let lines = said.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
         let mut causes = vec![format!("git {} failed", arguments[0])];
         causes.extend(lines.map(|line| format!("git: {}", without_secrets(line))));
+        // Git exits so when it does not know an option.
+        const BAD_USAGE: i32 = 129;
+        if output.status.code() == Some(BAD_USAGE) {
+            causes.truncate(2);
+            causes.push("this git may be too old: release-gate needs 2.29 or later".into());
+        }
         Err(Error::several(causes))
     }
 
@@ -121,7 +128,7 @@ impl Program {
     /// Deletes a ref of ours on the remote, unless it has moved.
     pub fn delete_ref(&self, remote: &str, name: &str, at: Id) -> Result<()> {
         let (lease, spec) = (format!("--force-with-lease={name}:{at}"), format!(":{name}"));
-        self.run(&["push", "--quiet", "--no-verify", &lease, "--", remote, &spec], "").map(drop)
+        self.pushing_to(remote).run(&["push", "--quiet", "--no-verify", &lease, "--", remote, &spec], "").map(drop)
     }
 
     /// Brings these very objects, as git itself does when a partial clone needs one.
@@ -156,18 +163,24 @@ impl Program {
         self.with_option("--shallow-file", path)
     }
 
+    /// A remote that is a mirror takes all refs or none, and we name ours.
+    fn pushing_to(&self, remote: &str) -> Self {
+        let is_name = !remote.contains([':', '=']) && !remote.starts_with(['/', '.']);
+        if is_name { self.clone().with_option("-c", format!("remote.{remote}.mirror=false")) } else { self.clone() }
+    }
+
     fn push_refs(&self, option: &str, remote: &str, updates: &[(&str, Id)]) -> Result<()> {
         let specs: Vec<_> = updates.iter().map(|(name, id)| format!("{id}:{name}")).collect();
         let mut arguments = vec!["push", "--quiet", option, "--no-verify", "--no-follow-tags"];
         arguments.extend(["--recurse-submodules=no", "--", remote]);
         arguments.extend(specs.iter().map(String::as_str));
-        self.run(&arguments, "").map(drop)
+        self.pushing_to(remote).run(&arguments, "").map(drop)
     }
 
     /// Pushes one branch or tag as the user would, through their hooks.
     pub fn push_code(&self, remote: &str, source: &str, destination: &str) -> Result<()> {
         let spec = format!("{source}:{destination}");
-        self.run(&["push", "--quiet", "--no-follow-tags", "--", remote, &spec], "").map(drop)
+        self.pushing_to(remote).run(&["push", "--quiet", "--no-follow-tags", "--", remote, &spec], "").map(drop)
     }
 }
 

@@ -96,7 +96,14 @@ impl Repo {
         if let Some(reftable) = &self.reftable {
             return Ok(reftable.refs()?.get(name).copied());
         }
-        let found = self.git.try_find_reference(name).context(format_args!("cannot read {name}"))?;
+        let found = self.git.try_find_reference(name).context(format_args!("cannot read {name}")).map_err(|error| {
+            let file = self.git_folder().join(name);
+            error.next(format!(
+                "If a crash has left {} empty or damaged, delete that file. Records come back from their backup, and \
+                 the rest with `release-gate sync`.",
+                file.display()
+            ))
+        })?;
         Ok(found.filter(|found| found.name().as_bstr() == name).and_then(|found| Some(found.try_id()?.detach())))
     }
 
@@ -109,6 +116,15 @@ impl Repo {
         };
         let shared = ["refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"];
         shared.into_iter().chain(local).find_map(|name| self.commit(name).ok())
+    }
+
+    /// Its name, as far as this clone can tell.
+    pub fn default_branch_name(&self) -> Result<String> {
+        let of_remote = self.program()?.run(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"], "").ok();
+        let of_remote = of_remote.and_then(|name| Some(name.trim().strip_prefix("refs/remotes/origin/")?.to_owned()));
+        let usual = ["main", "master"].into_iter().find(|name| self.commit(&format!("refs/heads/{name}")).is_ok());
+        let current = self.current_branch()?.map(|name| name.trim_start_matches("refs/heads/").to_owned());
+        Ok(of_remote.or(usual.map(str::to_owned)).or(current).unwrap_or("main".into()))
     }
 
     /// Every tag that leads to a commit, by name.

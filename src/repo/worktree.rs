@@ -21,6 +21,7 @@ use super::objects::TreeFile;
 use crate::error::{Context, Result};
 
 /// A commit as it lies in the working tree.
+#[derive(Clone)]
 pub struct Checkout {
     pub top: PathBuf,
     /// The commit's files with the uncommitted edits laid over them, sorted by path.

@@ -139,6 +139,8 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
     })
 }
 
+const FETCH_FIRST: &str = "This clone lacks an earlier release. Run `release-gate sync --fetch`, and check again.";
+
 fn names_key(advice: &str) -> bool {
     spans(advice).iter().any(|&(is_code, part)| is_code && part.contains('.') && !part.contains(' '))
 }
@@ -147,13 +149,13 @@ impl DecisionReport<'_> {
     fn what_to_do(&self) -> Vec<String> {
         let mut steps = Vec::new();
         if self.checked.lacks_records {
-            steps.push("This clone lacks an earlier release. Run `release-gate sync --fetch`, and check again.".into());
+            return vec![FETCH_FIRST.into()];
         }
         let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met()).map(|gate| &gate.figures.id);
         if unmet.any(|id| id.is(&EVIDENCE_COMPLETE) || id.is(&EVIDENCE_CURRENT)) {
             steps.push("Write the reports again, and check again.".into());
         }
-        let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met());
+        let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met() && gate.cause.is_none());
         if self.checked.decision.verdict >= Verdict::NeedsPerson && unmet.any(|gate| names_key(&gate.why)) {
             steps.push(format!("The keys that are named above are in {}.", self.checked.criteria.path));
         }
@@ -195,13 +197,13 @@ impl DecisionReport<'_> {
             };
             decision.gates.iter().filter(gives_it).map(line).collect::<Vec<_>>()
         };
-        let written = entries::written(written).iter().map(|line| without_hashes(line)).collect();
+        let information = lines(Verdict::Go, "For information").iter().map(|line| without_hashes(line)).collect();
         let go = Go {
             tone: decision.verdict.into(),
             title: self.title(),
             figures,
             conditions: lines(Verdict::GoWithConditions, "Condition"),
-            notes: [notes(self.checked), lines(Verdict::Go, "For information"), written].concat(),
+            notes: [notes(self.checked), information, entries::written(written)].concat(),
             next_step: self.record_line().into_iter().chain(self.what_to_do()).collect::<Vec<_>>().join(" "),
         };
         go.page()
@@ -209,8 +211,11 @@ impl DecisionReport<'_> {
 
     /// Those who can sign it off, for a reader who wonders which person it needs.
     fn who_decides(&self) -> Option<Block> {
-        let approvers =
-            self.checked.approvers.as_ref().filter(|_| self.checked.decision.verdict == Verdict::NeedsPerson)?;
+        let approvers = self
+            .checked
+            .approvers
+            .as_ref()
+            .filter(|_| self.checked.decision.verdict == Verdict::NeedsPerson && !self.checked.lacks_records)?;
         let names = [&approvers.names[..], &approvers.by_delegate].concat();
         (!names.is_empty()).then(|| Block::Line(format!("Who can approve: {}.", list(names))))
     }

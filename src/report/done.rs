@@ -123,7 +123,12 @@ pub fn synced(synced: &Synced) -> Vec<String> {
     if synced.pushed {
         lines.push(format!("Pushed records to {remote}."));
     }
-    if !synced.has_records {
+    if let Some(tag) = &synced.orphaned_tag {
+        lines.push(format!(
+            "The tag {tag} names records, and neither this clone nor {remote} has any. A fork or a move to a new host \
+             leaves them behind. Run `release-gate sync --fetch OLD-ADDRESS`, and then `release-gate sync`."
+        ));
+    } else if !synced.has_records {
         lines.push(format!("Neither this clone nor {remote} has any record yet."));
     } else if !synced.fetched && !synced.pushed && !synced.left_out_old {
         lines.push(format!("This clone has every record that {remote} has."));

@@ -1,17 +1,17 @@
 //! Decides every project that has something to release.
 
 use super::checked::Checked;
-use super::flow::check;
+use super::flow::{Decided, Place, check_folder, decide, look_again, store, usable_criteria};
 use super::locate::{Located, diff_base, usable_repo};
-use super::read::measure;
+use super::measure::Measurer;
 use super::request::Request;
 use crate::actions::environment::Environment;
-use crate::actions::failure::{Failure, Outcome};
+use crate::actions::failure::{Failure, Outcome, retrying};
 use crate::actions::workspace::{Choice, Workspace};
 use crate::criteria::{self, Criteria};
 use crate::error::Result;
 use crate::gates::own_changes;
-use crate::release::{History, Position, ProjectName};
+use crate::release::{History, ProjectName};
 
 /// One row of `check --all-projects`.
 pub struct OfProject {
@@ -31,30 +31,62 @@ pub enum ProjectResult {
 
 /// In the order of the projects' names. One that fails does not stop the others.
 pub fn check_all(environment: &Environment, request: &Request) -> Outcome<Vec<OfProject>> {
-    let workspace = Workspace::open(environment, &request.choice)?;
-    workspace.criteria()?;
-    let located = usable_repo(&workspace, request)?.map(|repo| Located::open(repo, request)).transpose()?;
-    let history = located.as_ref().map(|located| located.load().map(|loaded| loaded.history)).transpose()?;
-    let mut results = Vec::new();
-    for project in workspace.settings.projects.keys() {
-        if project.is_none() && is_only_shared(&workspace, history.as_ref()) {
+    retrying(|| {
+        let workspace = Workspace::open(environment, &request.choice)?;
+        workspace.criteria()?;
+        match usable_repo(&workspace, request)? {
+            Some(repo) => in_history(environment, &workspace, Located::open(repo, request)?, request),
+            None => Ok(each_project(&workspace, None).map(|own| in_folder(&own, request)).collect()),
+        }
+    })
+}
+
+fn each_project<'w>(workspace: &'w Workspace, history: Option<&History>) -> impl Iterator<Item = Workspace> + use<'w> {
+    let is_only_shared = is_only_shared(workspace, history);
+    let projects = workspace.settings.projects.keys().filter(move |project| project.is_some() || !is_only_shared);
+    projects.map(|project| Workspace { project: project.clone(), ..workspace.clone() })
+}
+
+fn in_folder(own: &Workspace, request: &Request) -> OfProject {
+    let result = match usable_criteria(own).and_then(|loaded| check_folder(own, request, &loaded)) {
+        Ok(checked) => ProjectResult::Checked(checked.into()),
+        Err(error) => ProjectResult::Failed(error.into()),
+    };
+    OfProject { project: own.project.clone(), result }
+}
+
+/// All are decided on one view of the history, and stored in one step.
+fn in_history(
+    environment: &Environment,
+    workspace: &Workspace,
+    mut located: Located,
+    request: &Request,
+) -> Outcome<Vec<OfProject>> {
+    let found = located.load()?;
+    let place = Place { located: &located, found: &found, measurer: &Measurer::default() };
+    let (mut results, mut decided) = (Vec::new(), Vec::new());
+    for own in each_project(workspace, Some(&found.history)) {
+        let request = Request { choice: Choice { criteria: None, project: own.project.clone() }, ..request.clone() };
+        let criteria = own.settings.valid_criteria(&own.project).map(|loaded| &loaded.criteria);
+        if let Some(since) = criteria.map_or(Ok(None), |criteria| unchanged_since(&place, &request, criteria))? {
+            results.push(OfProject { project: own.project, result: ProjectResult::Unchanged { since } });
             continue;
         }
-        let request = Request { choice: Choice { criteria: None, project: project.clone() }, ..request.clone() };
-        let mut unchanged = None;
-        if let (Some(located), Some(history), Some(loaded)) =
-            (&located, &history, workspace.settings.valid_criteria(project))
+        match usable_criteria(&own)
+            .map_err(Failure::from)
+            .and_then(|loaded| decide(environment, &place, &own, &request, &loaded))
         {
-            let position = located.position(history, &request, &loaded.criteria)?;
-            unchanged = unchanged_since(located, &position, &request, &loaded.criteria)?;
+            Ok(decision) => decided.push(decision),
+            Err(failure) => results.push(OfProject { project: own.project, result: ProjectResult::Failed(failure) }),
         }
-        let result = match unchanged {
-            Some(since) => ProjectResult::Unchanged { since },
-            None => check(environment, &request)
-                .map_or_else(ProjectResult::Failed, |checked| ProjectResult::Checked(checked.into())),
-        };
-        results.push(OfProject { project: project.clone(), result });
     }
+    store(&place, &mut decided)?;
+    drop(found);
+    look_again(&mut located, request, &mut decided)?;
+    for Decided { checked, .. } in decided {
+        results.push(OfProject { project: checked.project.clone(), result: ProjectResult::Checked(checked.into()) });
+    }
+    results.sort_by(|one, other| one.project.cmp(&other.project));
     Ok(results)
 }
 
@@ -71,12 +103,12 @@ fn is_only_shared(workspace: &Workspace, history: Option<&History>) -> bool {
 
 /// The name of the since commit, if the project has a gated release and nothing of it has changed.
 fn unchanged_since(
-    located: &Located,
-    position: &Position,
+    &Place { located, found, measurer }: &Place,
     request: &Request,
     criteria: &Criteria,
 ) -> Result<Option<String>> {
-    let history = position.history;
+    let history = &found.history;
+    let position = &located.position(history, request, criteria)?;
     let last = position.slot.predecessor.as_ref().filter(|_| position.ungated.is_empty());
     let Some((last, since)) = last.and_then(|last| history.state.release(&last.name)).zip(position.since.as_ref())
     else {
@@ -88,7 +120,8 @@ fn unchanged_since(
         None => history.graph.merge_base(position.commit(), last.commit),
     };
     let (repo, bump_files) = (located.view.records.repo, request.bump_files(criteria));
-    let changes = measure(repo, position.commit(), base, request.listed_changes(&repo.top()?)?, &bump_files)?.changes;
+    let changes =
+        measurer.measure(repo, position.commit(), base, request.listed_changes(&repo.top()?)?, &bump_files)?.changes;
     let own_file = position.project.as_deref().map_or(criteria::PATH.to_owned(), criteria::project_path);
     let has_new_criteria = changes.files().iter().any(|change| change.path == own_file);
     Ok((own_changes(criteria, &changes).is_empty() && !has_new_criteria).then(|| since.name.clone()))

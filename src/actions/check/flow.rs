@@ -1,11 +1,13 @@
 //! The steps of a check, in order.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::checked::{Checked, Preview, Recorded};
 use super::locate::{Located, OfTerms, ask_of_since, diff_base, excused, of_terms, usable_repo};
-use super::permit::{Grant, Permit, permit};
-use super::record::Stored;
+use super::measure::Measurer;
+use super::permit::{Permit, permit};
+use super::record::Prepared;
 use super::request::Request;
 use super::{read, record};
 use crate::actions::bump::InCheckout;
@@ -13,6 +15,7 @@ use crate::actions::environment::Environment;
 use crate::actions::failure::{Outcome, retrying};
 use crate::actions::flaky::{self, Pasts};
 use crate::actions::ledger::{Pinned, TRUST_CONFIG, enter_due};
+use crate::actions::view;
 use crate::actions::workspace::Workspace;
 use crate::criteria::Loaded;
 use crate::error::{Error, Result};
@@ -21,21 +24,48 @@ use crate::provenance::Artifact;
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::release::{self, Findings, Next, Position};
-use crate::repo::Repo;
 use crate::words::list;
 
 /// Decides on the working tree, and records the decision where it may. A no-go is no failure.
 pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
-        let loaded = workspace.criteria()?;
-        catalog::require_gate(&loaded)?;
-        require_addresses(&workspace, &loaded)?;
-        match usable_repo(&workspace, request)? {
-            Some(repo) => check_commit(environment, repo, &workspace, request, &loaded),
-            None => Ok(check_folder(&workspace, request, &loaded)?),
-        }
+        let loaded = usable_criteria(&workspace)?;
+        let Some(repo) = usable_repo(&workspace, request)? else {
+            return Ok(check_folder(&workspace, request, &loaded)?);
+        };
+        let mut located = Located::open(repo, request)?;
+        let found = located.load()?;
+        let place = Place { located: &located, found: &found, measurer: &Measurer::default() };
+        let mut decided = [decide(environment, &place, &workspace, request, &loaded)?];
+        store(&place, &mut decided)?;
+        drop(found);
+        look_again(&mut located, request, &mut decided)?;
+        let [Decided { checked, .. }] = decided;
+        Ok(checked)
     })
+}
+
+/// The chosen project's, if a check can be made with them.
+pub(super) fn usable_criteria(workspace: &Workspace) -> Result<Arc<Loaded>> {
+    let loaded = workspace.criteria()?;
+    catalog::require_gate(&loaded)?;
+    require_addresses(workspace, &loaded)?;
+    Ok(loaded)
+}
+
+/// What the projects of one command share.
+pub(super) struct Place<'a> {
+    pub located: &'a Located<'a>,
+    pub found: &'a view::Loaded<'a>,
+    pub measurer: &'a Measurer,
+}
+
+/// One project's decision, before it is stored.
+pub(super) struct Decided {
+    pub checked: Checked,
+    /// `None` for a preview.
+    prepared: Option<Prepared>,
 }
 
 /// Once released, such a pair of files could leave nobody able to approve the change that mends it.
@@ -57,7 +87,7 @@ fn hashed(loaded: &Loaded) -> HashedPath {
     HashedPath { path: loaded.path.clone(), sha256: loaded.sha256 }
 }
 
-fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
+pub(super) fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
     let inputs = read::without_history(workspace, request, &loaded.criteria)?;
     let mut decision = gates::decide(&inputs);
     decision.add_sign_off_note(loaded.criteria.approvals.always, inputs.strict);
@@ -79,35 +109,18 @@ fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Re
     })
 }
 
-fn check_commit(
+/// Reads, decides and, where it may, signs. `recorded` is left for `look_again` to fill in.
+pub(super) fn decide(
     environment: &Environment,
-    repo: &Repo,
+    &Place { located, found, measurer }: &Place,
     workspace: &Workspace,
     request: &Request,
     loaded: &Loaded,
-) -> Outcome<Checked> {
-    let mut located = Located::open(repo, request)?;
-    let (mut checked, recording) = decide(environment, &located, workspace, request, loaded)?;
-    if let Some((grant, stored)) = recording {
-        look_again(&mut located, request, &grant, stored, &mut checked)?;
-    }
-    Ok(checked)
-}
-
-/// Reads, decides and, where it may, records. `recorded` is left for `look_again` to fill in.
-fn decide(
-    environment: &Environment,
-    located: &Located,
-    workspace: &Workspace,
-    request: &Request,
-    loaded: &Loaded,
-) -> Outcome<(Checked, Option<(Grant, Stored)>)> {
-    let repo = located.view.records.repo;
-    let found = located.load()?;
-    let history = &found.history;
+) -> Outcome<Decided> {
+    let (repo, history) = (located.view.records.repo, &found.history);
     let position = located.position(history, request, &loaded.criteria)?;
     let built = Artifact::read_all(&request.artifacts)?;
-    let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position, &built)?;
+    let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position, &built, measurer)?;
     let artifacts = built.iter().map(Artifact::subject).collect();
     let OfTerms { mut asked, unworkable } = of_terms(&position, workspace)?;
     let permit = permit(environment, repo, request, &position, &reading, unworkable.or(found.unworkable.clone()))?;
@@ -126,7 +139,7 @@ fn decide(
     let inputs = reading.inputs;
     let mut decision = gates::decide(&inputs);
     let criteria = hashed(reading.committed.as_deref().unwrap_or(loaded));
-    let (recorded, recording) = match permit {
+    let (recorded, prepared) = match permit {
         Permit::Denied(preview) => (Recorded::Preview(preview), None),
         Permit::Granted(grant) => {
             if request.keep_evidence {
@@ -138,8 +151,7 @@ fn decide(
                 let pins = [Pinned::given(repo, &[]), vec![start.to_string()]].concat();
                 repo.program()?.set_config(TRUST_CONFIG, &pins)?;
             }
-            let stored = record::record(&located.view, &position, &grant, findings)?;
-            (Recorded::Preview(Preview::DryRun), Some((*grant, stored)))
+            (Recorded::Preview(Preview::DryRun), Some(record::prepare(repo, &position, *grant, findings)?))
         }
     };
     decision.add_asked(&asked, excuses, inputs.strict);
@@ -164,31 +176,41 @@ fn decide(
         recorded,
         written: Vec::new(),
     };
-    Ok((checked, recording))
+    Ok(Decided { checked, prepared })
 }
 
-/// Asks what the new decision allows. A tag that was waiting for it is entered.
-fn look_again(
-    located: &mut Located,
-    request: &Request,
-    grant: &Grant,
-    stored: Stored,
-    checked: &mut Checked,
-) -> Outcome<()> {
-    let Stored { id, is_new, written } = stored;
+/// A decision shows that there is a ledger, so the ledger comes first.
+pub(super) fn store(place: &Place, decided: &mut [Decided]) -> Outcome<()> {
+    let view = &place.located.view;
+    let Some((checked, prepared)) =
+        decided.iter_mut().find_map(|each| Some((&mut each.checked, each.prepared.as_ref()?)))
+    else {
+        return Ok(());
+    };
+    checked.written = enter_due(view, &place.found.history, Some(&prepared.grant.key))?;
+    let new: Vec<_> = decided.iter().filter_map(|each| each.prepared.as_ref()?.new.as_ref()).collect();
+    Ok(record::store(view.records.repo, place.located.commit, &new)?)
+}
+
+/// Asks what the new decisions allow. A tag that was waiting for one is entered.
+pub(super) fn look_again(located: &mut Located, request: &Request, decided: &mut [Decided]) -> Outcome<()> {
+    let mut recorded: Vec<_> =
+        decided.iter_mut().filter_map(|each| Some((&mut each.checked, each.prepared.take()?))).collect();
     let view = &mut located.view;
-    view.pinned.entries.extend(written.iter().filter(|each| each.is_fresh_start).map(|each| each.id));
-    view.just_checked = Some(id);
+    view.just_checked = recorded.iter().map(|(_, prepared)| prepared.id).collect();
+    let Some((first, prepared)) = recorded.first_mut() else { return Ok(()) };
+    view.pinned.entries.extend(first.written.iter().filter(|each| each.is_fresh_start).map(|each| each.id));
     view.refresh()?;
     let history = view.history()?;
-    checked.written = written;
-    checked.written.extend(enter_due(view, &history, Some(&grant.key))?);
-    let next = request.intended.clone().map_or(Next::Guessed, Next::Named);
-    let assessment = release::status(&history, located.commit, &checked.project, next)?;
-    checked.recorded = match is_new {
-        true => Recorded::New { id, signer: grant.signer.clone(), assessment },
-        false => Recorded::Reused { id, assessment },
-    };
+    first.written.extend(enter_due(view, &history, Some(&prepared.grant.key))?);
+    for (checked, Prepared { id, grant, new }) in recorded {
+        let next = request.intended.clone().map_or(Next::Guessed, Next::Named);
+        let assessment = release::status(&history, located.commit, &checked.project, next)?;
+        checked.recorded = match new {
+            Some(_) => Recorded::New { id, signer: grant.signer, assessment },
+            None => Recorded::Reused { id, assessment },
+        };
+    }
     Ok(())
 }
 
@@ -220,6 +242,7 @@ pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
     let history = located.load()?.history;
     let position = located.position(&history, request, &criteria)?;
     let base = diff_base(&position)?;
-    let changes = read::measure(repo, position.commit(), base, listed, &request.bump_files(&criteria))?.changes;
+    let changes =
+        Measurer::default().measure(repo, position.commit(), base, listed, &request.bump_files(&criteria))?.changes;
     Ok(Planned { plan: plan_for(changes), since: position.since.map(|since| since.name) })
 }

@@ -4,6 +4,7 @@ mod all;
 mod checked;
 mod flow;
 mod locate;
+mod measure;
 mod permit;
 mod read;
 mod record;

@@ -4,25 +4,25 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::locate::diff_base;
+use super::measure::{Measure, Measurer};
 use super::request::Request;
 use crate::actions::bump::{self, InCheckout};
 use crate::actions::gather::{Gathered, gather};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
-use crate::bump::Listed;
 use crate::criteria::{Criteria, Loaded};
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::evidence::past::{Past, Range};
 use crate::evidence::{Tree, blob_reader};
-use crate::gates::{Baseline, Changes, FlakyOnly, Inputs};
+use crate::gates::{Baseline, FlakyOnly, Inputs};
 use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, Measured};
 use crate::provenance::{Artifact, Examiner, Head};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
-use crate::release::{Part, Position, commits_since};
-use crate::repo::{Change, Checkout, Id, Repo};
+use crate::release::{Chosen, Part, Position, commits_since};
+use crate::repo::{Change, Id, Repo};
 use crate::words::short;
 
 /// What was read for a commit.
@@ -69,6 +69,7 @@ pub(super) fn for_commit(
     criteria: &Arc<Criteria>,
     position: &Position,
     artifacts: &[Artifact],
+    measurer: &Measurer,
 ) -> Result<Reading> {
     let mut inputs = empty_inputs(workspace, request, criteria);
     workspace.settings.signers.clone().transpose()?;
@@ -77,7 +78,8 @@ pub(super) fn for_commit(
     let selection = select(workspace, criteria, &request.sources)?;
     let is_baseline_judged = criteria.needs_baseline();
     let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::COVERAGE));
-    let mut baseline = if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected };
+    let Chosen { mut baseline, owner } =
+        if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected.into() };
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
 
@@ -85,7 +87,7 @@ pub(super) fn for_commit(
     let top = &workspace.top;
     // Handles of their own let go of the packs that they map as soon as they are done.
     let (measured, (collected, loaded)) = rayon::join(
-        || measure(&Repo::open(top)?, commit, base, listed, &request.bump_files(criteria)),
+        || measurer.measure(&Repo::open(top)?, commit, base, listed, &request.bump_files(criteria)),
         || {
             rayon::join(
                 || Collected::read_within_limit(selection, &keys),
@@ -93,8 +95,8 @@ pub(super) fn for_commit(
             )
         },
     );
-    if let (Err(error), Baseline::Found { name, .. }, true) = (loaded, &baseline, is_baseline_judged) {
-        return Err(lost_facts(error, name.split(' ').next().unwrap_or(name)));
+    if let (Err(error), Some(owner), true) = (loaded, &owner, is_baseline_judged) {
+        return Err(lost_facts(error, owner));
     }
     let Measure { checkout, changes, bump } = measured?;
     // A bump that is not committed is no part of what is decided.
@@ -122,8 +124,17 @@ pub(super) fn for_commit(
     let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
     let (now, named) =
         (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
-    let examiner =
-        Examiner { now, named, criteria, root, tree: &tree, head, places: &places, given_packs: &given_packs };
+    let examiner = Examiner {
+        now,
+        named,
+        surroundings: &workspace.surroundings,
+        criteria,
+        root,
+        tree: &tree,
+        head,
+        places: &places,
+        given_packs: &given_packs,
+    };
     inputs.provenance = examiner.examine(&mut facts, artifacts)?;
     if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
         let [then, now] =
@@ -152,7 +163,7 @@ pub(super) fn for_commit(
     inputs.facts = Arc::new(facts);
     inputs.changes = changes;
     let locations = places.into_iter().map(|place| place.location).collect();
-    Ok(Reading { inputs, locations, modified: checkout.edits.into_keys().collect(), bump, committed })
+    Ok(Reading { inputs, locations, modified: checkout.edits.keys().cloned().collect(), bump, committed })
 }
 
 fn past<'a>(
@@ -190,29 +201,4 @@ fn lost_facts(error: FactsError, owner: &str) -> Error {
         )),
         _ => error.into(),
     }
-}
-
-/// The working tree, and what changed in it.
-pub struct Measure {
-    checkout: Checkout,
-    pub changes: Changes,
-    bump: InCheckout,
-}
-
-/// The changes from `base`, unless they are `listed`. With neither, every file counts as changed.
-pub fn measure(
-    repo: &Repo,
-    commit: Id,
-    base: Option<Id>,
-    listed: Option<Changes>,
-    bump_files: &Listed,
-) -> Result<Measure> {
-    let mut checkout = repo.checkout(commit)?;
-    let bump = InCheckout::find(repo, commit, &mut checkout, bump_files)?;
-    let changes = match (listed, base) {
-        (Some(listed), _) => listed,
-        (None, Some(base)) => Changes::Measured(repo.changes(base, &checkout)?),
-        (None, None) => Changes::FirstRelease(checkout.files.iter().map(|file| Change::of_path(&file.path)).collect()),
-    };
-    Ok(Measure { checkout, changes, bump })
 }

@@ -1,58 +1,76 @@
 //! Stores a decision, its facts, and the evidence files if they are to be kept.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::permit::Grant;
-use crate::actions::ledger::{Written, enter_due};
-use crate::actions::view::View;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::gates::{self, Inputs};
 use crate::kinds::Facts;
-use crate::record::facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
-use crate::record::statement::{DecisionRecord, Predicate};
+use crate::record::statement::{DecisionRecord, Predicate, Statement};
 use crate::record::store::{self, Blob};
+use crate::record::{envelope, facts};
 use crate::release::{Findings, Position};
-use crate::repo::Repo;
+use crate::repo::{Id, Repo};
 
-/// A decision that is in the notes.
-pub struct Stored {
+/// A decision that is signed, or one that the notes have already.
+pub struct Prepared {
     pub id: Digest,
-    pub is_new: bool,
-    pub written: Vec<Written>,
+    pub grant: Grant,
+    /// `None` if it repeats one whose facts are still here.
+    pub new: Option<Unstored>,
 }
 
-/// Signs and stores the decision, unless it only repeats one whose facts are still here.
-pub fn record(view: &View, position: &Position, grant: &Grant, found: Findings) -> Result<Stored> {
-    let (repo, inputs) = (view.records.repo, found.inputs);
-    // A decision shows that there is a ledger, so the ledger comes first.
-    let written = enter_due(view, position.history, Some(&grant.key))?;
+/// What is still to be filed.
+pub struct Unstored {
+    line: Vec<u8>,
+    blobs: Vec<Blob>,
+    /// The tree on which it is filed too.
+    tree: Option<Id>,
+}
+
+/// Signs the decision, and moves no ref.
+pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: Findings) -> Result<Prepared> {
+    let inputs = found.inputs;
     let mut draft = position.draft_decision(grant.root, found)?;
     if let Some(earlier) = position.repeated(&draft)?
         && matches!(store::read_blob(repo, FACTS, earlier.body.facts), Ok(Some(_)))
     {
-        return Ok(Stored { id: earlier.id, is_new: false, written });
+        return Ok(Prepared { id: earlier.id, grant, new: None });
     }
-    store_facts(repo, inputs, &mut draft)?;
+    let blobs = write_facts(repo, inputs, &mut draft)?;
     let tree = position.tree_to_file_on(&draft)?;
-    let id = view.records.append(position.commit(), tree, Predicate::Decision(Box::new(draft)), &grant.key)?;
-    Ok(Stored { id, is_new: true, written })
+    let statement = Statement::new(store::subject(repo, position.commit())?, Predicate::Decision(Box::new(draft)));
+    let sealed = envelope::seal(&statement, &grant.key)?;
+    Ok(Prepared { id: sealed.id, grant, new: Some(Unstored { line: sealed.line, blobs, tree }) })
 }
 
-/// The facts go in before the note that names them, so a crash between the two harms nothing.
-fn store_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<()> {
+fn write_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<Vec<Blob>> {
     let (one, other) = (repo.clone(), repo.clone());
     let has_tests = inputs.facts.files.read_as(EvidenceKind::JUNIT).next().is_some();
     let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
     let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
     let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());
     let (stored, troubles) = (stored?, troubles?);
-    store::file_blobs(repo, FACTS, &[&[stored], troubles.as_slice()].concat())?;
     draft.facts = stored.digest;
     draft.troubles = troubles.map(|blob| blob.digest);
-    Ok(())
+    Ok([stored].into_iter().chain(troubles).collect())
+}
+
+/// The facts go in before the note that names them, so a crash between the two harms nothing.
+pub fn store(repo: &Repo, commit: Id, decisions: &[&Unstored]) -> Result<()> {
+    if decisions.is_empty() {
+        return Ok(());
+    }
+    store::file_blobs(repo, FACTS, &decisions.iter().flat_map(|each| each.blobs.clone()).collect::<Vec<_>>())?;
+    let mut lines = BTreeMap::<Id, Vec<&[u8]>>::new();
+    for each in decisions {
+        [commit].into_iter().chain(each.tree).for_each(|object| lines.entry(object).or_default().push(&each.line));
+    }
+    store::append_all(repo, commit, &lines)
 }
 
 /// Copies the reports into git, and fails if one has changed since it was read.

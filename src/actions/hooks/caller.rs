@@ -32,7 +32,8 @@ fn subcommand(words: &[String]) -> Option<&str> {
     }
     while let Some(word) = words.next() {
         match word {
-            "-c" | "-C" | "--git-dir" | "--work-tree" | "--namespace" | "--config-env" => drop(words.next()),
+            "-c" | "-C" | "--git-dir" | "--work-tree" | "--namespace" | "--config-env" | "--attr-source"
+            | "--super-prefix" | "--shallow-file" => drop(words.next()),
             option if option.starts_with('-') => {}
             subcommand => return Some(subcommand),
         }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::words::shell_word;
+
 pub(super) const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
 pub(super) const SET_ASIDE: &str = "before-release-gate";
 
@@ -42,15 +44,25 @@ const IS_ADOPTED: &str = r#"{
         echo "HEAD origin/HEAD main master $input" | tr ' ' '\n' | sed 's|$|:.release-gate|'
     } | git cat-file --batch-check 2>/dev/null | grep -qv ' missing$'"#;
 
+/// Git runs this hook twice for each ref that a fetch or a rebase moves. So it leaves at once, with no process started,
+/// unless the command could be making a tag. `read` drops the zero bytes between the command's words.
+const LEAVE_EARLY: &str = r#"if [ ! -x "$0.before-release-gate" ]; then
+    [ "$1" = prepared ] || exit 0
+    caller=tag
+    [ ! -r "/proc/$PPID/cmdline" ] || read -r caller <"/proc/$PPID/cmdline"
+    case $caller in
+    gitfetch* | /*/gitfetch*) exit 0 ;;
+    *tag* | *update-ref*) ;;
+    *) exit 0 ;;
+    esac
+fi
+"#;
+
 /// git-lfs installs no hook where it finds one, and a push would then leave the large files behind.
 const LARGE_FILES: &str = r#"if [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] && command -v git-lfs >/dev/null; then
     grep -qs 'lfs pre-push' "$0.before-release-gate" || feed | git lfs pre-push "$@" || exit 1
 fi
 "#;
-
-fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
 
 /// How to run the hook that was there before. A shell script is sourced under its old name,
 /// because hook managers look at `$0` to find out which hook they are.
@@ -60,7 +72,7 @@ fn earlier_command(earlier: &Path) -> String {
     match interpreter.split([' ', '/']).any(|word| ["sh", "bash", "dash"].contains(&word)) {
         true => format!(
             r#"{} -c '. "$0.{SET_ASIDE}"' "$0" "$@""#,
-            interpreter.split_whitespace().map(quoted).collect::<Vec<_>>().join(" ")
+            interpreter.split_whitespace().map(shell_word).collect::<Vec<_>>().join(" ")
         ),
         false => format!(r#""$0.{SET_ASIDE}" "$@""#),
     }
@@ -69,16 +81,17 @@ fn earlier_command(earlier: &Path) -> String {
 /// The hook's text. It runs `program`, and then the hook that was set aside as `earlier`.
 pub fn script(hook: Hook, program: &Path, earlier: &Path) -> String {
     let (name, filter, program, earlier) =
-        (hook.name(), hook.filter(), quoted(&program.to_string_lossy()), earlier_command(earlier));
+        (hook.name(), hook.filter(), shell_word(&program.to_string_lossy()), earlier_command(earlier));
     // This hook also sees every fetch, which a missing program must not break.
     let if_missing = if hook == Hook::ReferenceTransaction { ":" } else { "exit 1" };
     let options = if hook == Hook::PrePush { r#" --remote="$2""# } else { "" };
     let is_adopted = if hook == Hook::PreReceive { "true" } else { IS_ADOPTED };
+    let leave_early = if hook == Hook::ReferenceTransaction { LEAVE_EARLY } else { "" };
     let large_files = if hook == Hook::PrePush { LARGE_FILES } else { "" };
     format!(
         r#"#!/bin/sh
 {MARK}
-input=$(cat)
+{leave_early}input=$(cat)
 feed() {{ [ -z "$input" ] || printf '%s\n' "$input"; }}
 is_adopted() {{
     {is_adopted}

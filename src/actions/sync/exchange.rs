@@ -19,6 +19,7 @@ use crate::record::outgoing::Outgoing;
 use crate::record::outline::{self, OUTLINE};
 use crate::record::store;
 use crate::record::union::{dropped, unite};
+use crate::release::Tag;
 use crate::repo::{Id, Lender, Program, Repo};
 use crate::words::without_secrets;
 
@@ -59,6 +60,8 @@ pub struct Synced {
     pub left_out_old: bool,
     pub pushed: bool,
     pub has_records: bool,
+    /// It names records, and neither side has any.
+    pub orphaned_tag: Option<String>,
     /// How many records are on commits that the remote has not been shown.
     pub held_back: usize,
     /// How many entries were published before, and were not on the remote.
@@ -104,6 +107,27 @@ pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
 
 /// As `sync`, for a command that has its key in hand.
 pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>) -> Outcome<Synced> {
+    let addresses = environment.repo()?.config_values(&format!("remote.{}.pushurl", request.remote));
+    let Some((first, others)) = addresses.split_first().filter(|_| request.push) else {
+        return exchange(environment, request, key);
+    };
+    // What is pushed must stand on what that very address has, which may differ from what the remote fetches.
+    let fetched = exchange(environment, &Request { push: false, protect: false, ..request.clone() }, key)?;
+    let push_to =
+        |address: &String| exchange(environment, &Request { remote: address.clone(), ..request.clone() }, key);
+    let mut synced = push_to(first)?;
+    for address in others {
+        synced.pushed |= push_to(address)?.pushed;
+    }
+    synced.fetched |= fetched.fetched;
+    synced.new_tags.extend(fetched.new_tags);
+    synced.written.extend(fetched.written);
+    synced.dropped.extend(fetched.dropped);
+    synced.lapsed.extend(fetched.lapsed);
+    Ok(Synced { remote: request.remote.clone(), ..synced })
+}
+
+fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> Outcome<Synced> {
     let repo = &environment.repo()?;
     let remote = &request.remote;
     // Another remote is to get every record, and not only those that were made here.
@@ -146,7 +170,9 @@ pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>
     exchange.synced.lapsed = exchange.entries.lapsed(known_entries)?;
     let (left_out_old, Entries { dropped, written, .. }) = (exchange.is_borrowing, exchange.entries);
     let has_records = left_out_old || repo.tip(NOTES)?.or(repo.tip(LEDGER)?).is_some();
-    Ok(Synced { has_records, left_out_old, dropped, written, ..exchange.synced })
+    let tags = if has_records { Vec::new() } else { repo.tags()? };
+    let orphaned_tag = tags.iter().map(Tag::from).find(|tag| !tag.pins.is_empty()).map(|tag| tag.name);
+    Ok(Synced { has_records, orphaned_tag, left_out_old, dropped, written, ..exchange.synced })
 }
 
 /// The remote that publishes, unless it is this one. Two lists that each took entries could never be one again.
@@ -156,7 +182,9 @@ fn other_publisher(repo: &Repo, remote: &str) -> Option<String> {
         let address = without_secrets(&repo.config(&format!("remote.{name}.url")).unwrap_or(name.to_owned()));
         address.trim_end_matches('/').trim_end_matches(".git").to_owned()
     };
-    (repo.is_remote_name(&publisher) && address(&publisher) != address(remote)).then_some(publisher)
+    let pushed_to = repo.config_values(&format!("remote.{publisher}.pushurl"));
+    let is_it = address(&publisher) == address(remote) || pushed_to.first().is_some_and(|first| first == remote);
+    (repo.is_remote_name(&publisher) && !is_it).then_some(publisher)
 }
 
 /// Where that branch exists, it is the remote's ledger.

@@ -65,7 +65,7 @@ fn fetch_for_head(repo: &Repo) -> Outcome<()> {
         supply_decisions(&view, &unreleased, |decision| {
             decision.troubles.into_iter().chain([decision.facts]).collect()
         })?;
-        if let Baseline::Found { inputs, .. } = position.baseline()? {
+        if let Baseline::Found { inputs, .. } = position.baseline()?.baseline {
             store::supply_facts(repo, &[inputs])?;
         }
         assess(&history, Target::commit(head, name.clone()))?;

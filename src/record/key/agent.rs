@@ -14,7 +14,7 @@ const LIST_REQUEST: u8 = 11;
 const LIST_RESPONSE: u8 = 12;
 const SIGN_REQUEST: u8 = 13;
 const SIGN_RESPONSE: u8 = 14;
-/// Without this flag, an RSA key signs with SHA-1. Other keys ignore it.
+/// Without this flag, an RSA key signs with SHA-1. gpg-agent refuses it for any other key.
 const RSA_WITH_SHA_256: u32 = 2;
 const MAX_MESSAGE_BYTES: u32 = 256 << 10;
 
@@ -89,7 +89,7 @@ impl Agent {
         let mut request = vec![SIGN_REQUEST];
         request.extend(with_length(&self.key.in_ssh_encoding()));
         request.extend(with_length(message));
-        request.extend(RSA_WITH_SHA_256.to_be_bytes());
+        request.extend(if self.key.is_rsa() { RSA_WITH_SHA_256 } else { 0 }.to_be_bytes());
         if request.len() > MAX_MESSAGE_BYTES as usize {
             return Err(Fault::TooLarge);
         }

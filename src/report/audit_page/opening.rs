@@ -8,7 +8,7 @@ use crate::report::exceptions;
 use crate::report::html::{badge, escape};
 use crate::report::obstacles::wording;
 use crate::report::page::Tone;
-use crate::words::{first_of, list, moment, short, some_of};
+use crate::words::{first_of, list, moment, shell_word, short, some_of};
 
 /// As HTML.
 pub(super) fn render(all: &All, request: &Request) -> String {
@@ -52,7 +52,7 @@ fn within_bounds(mut lines: Vec<String>) -> Vec<String> {
 fn how_to_repeat(all: &All, request: &Request) -> String {
     let mut verify = "release-gate verify --all".to_owned();
     verify.extend(all.pins.iter().map(|pin| format!(" --trust {pin}")));
-    verify.extend(request.project.iter().map(|project| format!(" --project '{}'", project.replace('\'', r"'\''"))));
+    verify.extend(request.project.iter().map(|project| format!(" --project {}", shell_word(project))));
     verify += &all.period.as_flags();
     format!(
         "<h2>To repeat this audit</h2>\n<p>This page is not signed. Ask the maintainers for the commit at which trust \
