@@ -2,7 +2,8 @@
 
 Usage: python3 benches/compare.py WORK_DIR [PART]...
 
-The parts are check, history, size, tags, decisions and red. GATE names the program.
+The parts are check, history, size, tags, decisions, red, hooks, deployments, and the
+builders in scaling.py. GATE names the program.
 
 Needs a release build, git, openssl, xmllint, ssh-keygen and GNU time. diff-cover
 is measured if it is on the PATH. WORK_DIR keeps the workloads for the next run.
@@ -18,6 +19,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,7 @@ from harness import (
     rewind,
     sh,
 )
+from scaling import BUILDERS, bench_hooks, compare
 
 RELEASES = 1_000
 COMMITS_PER_RELEASE = 100
@@ -243,14 +246,16 @@ def bench_size(work: Path) -> None:
 
 
 def main() -> None:
-    parts = {
+    parts: dict[str, Callable[[Path], None]] = {
         "check": bench_check,
         "history": bench_history,
         "size": bench_size,
         "tags": bench_old_tags,
         "decisions": bench_decisions,
         "red": bench_red_builds,
+        "hooks": bench_hooks,
     }
+    parts |= {name: partial(compare, name, build) for name, build in BUILDERS.items()}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= parts.keys():
         raise SystemExit(__doc__)
     work = Path(sys.argv[1]).resolve()

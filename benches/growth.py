@@ -6,7 +6,6 @@ import base64
 import hashlib
 import json
 import re
-import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -18,6 +17,7 @@ from harness import (
     adopt,
     commit_header,
     commits,
+    cpu_seconds,
     forget,
     measure,
     rewind,
@@ -192,11 +192,6 @@ def finish(folder: Path, head: str) -> None:
     sh(folder, f"git clone -q --mirror . {server}; git remote add origin {server}")
     sh(server, f"git update-ref -d {REFS[2]}; git update-ref -d {REFS[3]}")
     sh(folder, f"{GATE} sync")
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def fetch_in_new_job(folder: Path, flags: str) -> tuple[float, float]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import resource
+import shlex
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 HERE = Path(__file__).resolve().parent
 GATE = os.environ.get("GATE", str(HERE.parent / "target" / "release" / "release-gate"))
@@ -21,6 +23,7 @@ REFS = (
     "refs/release-gate-backup/evidence",
 )
 ROUNDS = 7
+Name = TypeVar("Name")
 
 
 def sh(folder: Path, script: str, stdin: str | None = None) -> str:
@@ -60,9 +63,27 @@ def measure(cases: dict[str, Case], rounds: int = ROUNDS) -> dict[str, float]:
     return medians
 
 
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cpu_medians(cases: dict[Name, Case], rounds: int) -> dict[Name, float]:
+    """As `measure`, in seconds of CPU, and without printing."""
+    seconds: dict[Name, list[float]] = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, case in cases.items():
+            sh(case.folder, case.reset)
+            before = cpu_seconds()
+            sh(case.folder, case.command)
+            seconds[name].append(cpu_seconds() - before)
+    return {name: statistics.median(times) for name, times in seconds.items()}
+
+
 def peak_megabytes(case: Case) -> int:
     sh(case.folder, case.reset)
-    timed = f"env time -f %M {case.command} 2>&1 >/dev/null | tail -1"
+    command = shlex.quote(case.command)
+    timed = f"env time -f %M bash -c {command} 2>&1 >/dev/null | tail -1"
     return round(int(sh(case.folder, timed)) * 1024 / 1e6)
 
 
