@@ -2,7 +2,7 @@
 // Starts the binary of the one platform package that npm installed beside this one.
 "use strict";
 
-const { spawnSync } = require("node:child_process");
+const { spawn } = require("node:child_process");
 
 /**
  * @param {string} cause
@@ -25,9 +25,11 @@ function findProgram() {
   }
 }
 
-const ended = spawnSync(findProgram(), process.argv.slice(2), { stdio: "inherit" });
-if (ended.error) {
-  fail(`cannot start release-gate: ${ended.error.message}`, "Install it again.");
+const program = spawn(findProgram(), process.argv.slice(2), { stdio: "inherit" });
+// A job that is cancelled signals only this process.
+for (const signal of /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"])) {
+  process.on(signal, () => program.kill(signal));
 }
+program.on("error", (error) => fail(`cannot start release-gate: ${error.message}`, "Install it again."));
 // A program that was killed has no status, which must not pass for a go.
-process.exit(ended.status ?? 2);
+program.on("exit", (status) => process.exit(status ?? 2));

@@ -21,10 +21,14 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      # The runner's image has no conda any more.
       - name: Install micromamba
-        run: sudo "$CONDA/bin/conda" install --yes --quiet --override-channels --channel conda-forge micromamba
+        run: |
+          curl --fail --silent --show-error --location --create-dirs --output "$RUNNER_TEMP/mamba/micromamba" \
+            https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0/micromamba-linux-64
+          chmod +x "$RUNNER_TEMP/mamba/micromamba"
       - name: Lint and test
-        run: sudo --preserve-env env "PATH=$PATH:$CONDA/bin" .ci/run
+        run: sudo --preserve-env env "PATH=$PATH:$RUNNER_TEMP/mamba" .ci/run
       - name: Pack the reports
         run: target/debug/release-gate pack "$RUNNER_TEMP/pack" --name test
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -77,18 +81,12 @@ jobs:
         run: |
           export RELEASE_GATE_DIR=$PWD/target/bin PATH=$PWD/target/bin:$PATH
           sh packaging/install.sh "file://$PWD/target/downloads/packages" "$TAG"
-          options=(--pack target/downloads/pack)
-          for file in "target/downloads/packages/$TAG"/*; do
-            options+=(--artifact "$file")
-          done
-          sh examples/ci/release.sh "$TAG" "${options[@]}"
+          sh examples/ci/release.sh "$TAG" --pack target/downloads/pack --artifact "target/downloads/packages/$TAG"
       - name: Verify each file, and publish
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           folder=target/downloads/packages/$TAG
-          for file in "$folder"/*; do
-            target/bin/release-gate verify --artifact "$file" -- "$TAG"
-          done
+          target/bin/release-gate verify --artifact "$folder" -- "$TAG"
           pin=$(sha256sum < "$folder/SHA256SUMS" | cut -d' ' -f1)
           gh release create "$TAG" --verify-tag --notes "The pin for install.sh is $pin." "$folder"/*

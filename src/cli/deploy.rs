@@ -13,7 +13,7 @@ use crate::report::deployments::started;
 use crate::runner;
 use crate::words::inert;
 
-/// Let a release into an environment, run the command that deploys it, and record how that ended
+/// Let a release into an environment, run your command, and record how that ended
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

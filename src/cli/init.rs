@@ -5,16 +5,22 @@ use std::path::PathBuf;
 use super::exit::Exit;
 use super::terminal;
 use crate::actions::environment::Environment;
+use crate::actions::signers;
+use crate::actions::workspace::{Choice, Workspace};
 use crate::error::Result;
+use crate::setup::ci::{self, Forge};
 use crate::setup::init::{write_criteria, write_signers};
 
 /// Write starter criteria and make a key; overwrite nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  release-gate init --key ~/.ssh/id_ed25519.pub")]
+#[command(after_help = "Examples:\n  release-gate init --ci github\n  release-gate init --key ~/.ssh/id_ed25519.pub")]
 pub struct Args {
     /// Use this OpenSSH key in place of a new one
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
+    /// Also write a pipeline, make CI a key of its own, and print how to set the forge up
+    #[arg(long, value_enum, value_name = "FORGE")]
+    ci: Option<Forge>,
 }
 
 impl Args {
@@ -23,6 +29,11 @@ impl Args {
         repo.require_trust()?;
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
+        if let Some(forge) = self.ci {
+            let workspace = Workspace::open(environment, &Choice::default())?;
+            let (criteria, root) = (workspace.criteria()?.criteria.clone(), signers::root(&repo)?);
+            return terminal::print_lines(ci::set_up(&repo, forge, &criteria, root)?);
+        }
         let next = "Next: review the limits, write the reports, commit .release-gate, and run `release-gate check`.";
         terminal::print_lines([next.to_owned()])
     }

@@ -50,7 +50,9 @@ use crate::record::signers::Role;
     version,
     max_term_width = 100,
     after_help = "\
-`release-gate COMMAND --help` has the options of each, and examples.
+Example:
+  release-gate check --help    The options of one command, and examples
+
 Exit codes: 0 yes, 1 no, 2 bad usage or could not tell, 3 needs a person."
 )]
 pub struct Cli {

@@ -14,7 +14,7 @@ use crate::report::done;
 
 const MAX_NOTES_BYTES: usize = 1 << 20;
 
-/// Make an annotated release tag, if and only if the commit is releasable; with a key, enter it in the ledger
+/// Make the release tag, if and only if the commit is releasable
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

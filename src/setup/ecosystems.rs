@@ -147,6 +147,37 @@ const ALL: &[Ecosystem] = &[
     ecosystem(&["CMakeLists.txt"], "", recipe("build/junit.xml", CTEST), recipe("build/lcov.info", GCOVR)),
 ];
 
+/// What a CI job needs before it can run an ecosystem's commands.
+pub struct Tooling {
+    pub image: Option<&'static str>,
+    pub install: Option<&'static str>,
+}
+
+impl Ecosystem {
+    /// GitHub's runners have each language already. On GitLab, the image brings it.
+    pub(super) fn tooling(&self) -> Tooling {
+        let (image, install) = match self.markers.first().copied().unwrap_or_default() {
+            "package.json" => (Some("node:lts"), Some("npm ci || npm install --no-package-lock")),
+            "Cargo.toml" => (Some("rust:1"), Some("cargo install --locked cargo-nextest cargo-llvm-cov")),
+            "pyproject.toml" => (Some("python:3"), Some(PYTHON_INSTALL)),
+            "go.mod" => (
+                Some("golang:1"),
+                Some(r#"go install gotest.tools/gotestsum@latest && PATH="$(go env GOPATH)/bin:$PATH""#),
+            ),
+            "pom.xml" => (Some("maven:3"), None),
+            "build.gradle" => (Some("gradle:jdk21"), None),
+            "composer.json" => (Some("composer:2"), Some("composer install")),
+            "Gemfile" => (Some("ruby:3"), Some("bundle install")),
+            "CMakeLists.txt" => (None, Some("cmake -B build && cmake --build build")),
+            _ => (None, None),
+        };
+        Tooling { image, install }
+    }
+}
+
+const PYTHON_INSTALL: &str = "python3 -m venv ~/venv && . ~/venv/bin/activate && pip install pytest pytest-cov && \
+                              if [ -e requirements.txt ]; then pip install -r requirements.txt; else pip install -e .; fi";
+
 /// What the project's usual test command runs, and the commands above do not.
 pub(super) fn further_commands(top: &Path, paths: &[&str]) -> Vec<&'static str> {
     const BARE: [&str; 6] = ["vitest", "vitest run", "jest", "mocha", "node --test", ""];

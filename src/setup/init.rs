@@ -21,7 +21,7 @@ fn exists(top: &Path, path: &str) -> bool {
     top.join(path).symlink_metadata().is_ok()
 }
 
-fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
+pub(super) fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
     let folder = Path::new(path).parent().unwrap_or(Path::new(FOLDER));
     if let Some(link) = folder.ancestors().find(|part| top.join(part).is_symlink()) {
         let link = link.display();
@@ -111,7 +111,7 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
 }
 
-fn new_key_path(top: &Path) -> Result<PathBuf> {
+pub(super) fn new_key_path(top: &Path) -> Result<PathBuf> {
     let config = std::env::var_os("XDG_CONFIG_HOME")
         .map(PathBuf::from)
         .filter(|path| path.is_absolute())

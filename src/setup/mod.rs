@@ -1,5 +1,6 @@
 //! Getting started: `init`, editing the signers, and the demo.
 
+pub mod ci;
 pub mod demo;
 mod ecosystems;
 pub mod init;

@@ -41,7 +41,11 @@ fn the_page_opens_with_what_an_override_excused_and_with_a_command_that_works() 
     let scratch = eventful();
     let page = scratch.run("log --format html").ok().stdout;
     let opening = part(&page, "<h1>", "<h2>Trends").says("Shop: release audit").says("3 releases verified");
-    opening.says(r##"Overridden</span> <a href="#v1.1">"##).says("C &gt; rounds_up").says(REASON).says("Withdrawn");
+    opening
+        .says(r##"Exception, overridden</span> <a href="#v1.1">"##)
+        .says("C &gt; rounds_up")
+        .says(REASON)
+        .says("Withdrawn");
     part(&page, r#"<div id="v1.0">"#, "</details>").says("C &gt; shaky").says("C &gt; known_bug").says("Dev &lt;");
 
     scratch.server();

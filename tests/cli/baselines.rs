@@ -29,7 +29,7 @@ fn a_drop_of_exactly_the_margin_passes_and_the_next_step_does_not() {
         ("9 total=10", 0, "up 9.9 points"),
     ] {
         scratch.write("reports/a.info", format!("covered={report}"));
-        scratch.run("check --dry-run").exits(code).says(words).says("in v1, 80.1% of lines");
+        scratch.run("check --dry-run --explain").exits(code).says(words).says("in v1, 80.1% of lines");
     }
 }
 
@@ -109,7 +109,7 @@ fn a_decision_replays_after_the_branch_of_its_baseline_is_collected() {
     scratch.release("v1");
     scratch.git("checkout main");
     scratch.advance();
-    scratch.run("check").ok().says("2 tests in v1");
+    scratch.run("check --explain").ok().says("2 tests in v1");
     scratch.run("tag v2").ok();
     let server = scratch.server();
     scratch.publish();
@@ -157,7 +157,7 @@ fn a_risk_needs_its_tests_when_its_paths_change() {
         [("a PriceTest:x", 0), ("a", 1), ("a -PriceTest:x", 1), ("a PriceTest:x !PriceTest:y", 1), ("b PriceTest:x", 1)]
     {
         scratch.tests(tests);
-        scratch.run("check --dry-run").exits(code).says("src/a.py changed, which matches src/*.py");
+        scratch.run("check --dry-run --explain").exits(code).says("src/a.py changed, which matches src/*.py");
     }
     scratch.remove("reports/junit.xml");
     assert_gate(&scratch.decision("--dry-run"), "risk:pricing", "not-checked");
@@ -204,7 +204,7 @@ fn an_untriggered_kind_excuses_only_its_own_absence() {
     scratch.set("inputs.findings", json!([]));
     for (report, code) in [(junit("!a"), 1), (String::new(), 3)] {
         scratch.write("reports/a.xml", report);
-        scratch.run("check --changed docs-only").exits(code).says("(pass-rate): not");
+        scratch.run("check --changed docs-only").exits(code).says("(pass-rate)");
     }
 }
 
@@ -243,7 +243,7 @@ fn a_release_that_needed_no_tests_is_no_baseline() {
     scratch.release("v2");
     for (tests, code) in [("a b", 0), ("a", 1)] {
         next(&scratch, tests);
-        scratch.run("check").exits(code).says("(before v2)");
+        scratch.run("check").exits(code).says("; in v1, 2 passed");
     }
 }
 

@@ -56,7 +56,7 @@ fn a_bump_is_tagged_by_hand_pushed_and_audited() {
     scratch.publish();
     let clone = scratch.fresh_clone("auditor");
     clone.run("sync --fetch").ok();
-    clone.run("verify --all").ok().says("2 releases verified").says("package.json: 1.0.0 to 1.1.0");
+    clone.run("verify --all --explain").ok().says("2 releases verified").says("package.json: 1.0.0 to 1.1.0");
     assert_eq!(clone.audit("v1.1.0")["bump"]["of"], decided);
     clone.run("log").ok().says(&format!("{}, v1.1.0", &decided[..10]));
 

@@ -45,7 +45,9 @@ fn branch(scratch: &Scratch) -> (Value, String) {
     edit(scratch, "one");
     let head = edit(scratch, "two");
     scratch.git("switch --quiet main");
-    (pull(1, &news, &news, json!([approval("bo", &news)])), head)
+    let mut first = pull(1, &news, &news, json!([approval("bo", &news)]));
+    first["commits"] = json!([{ "oid": news }]);
+    (first, head)
 }
 
 fn pull(number: u64, head: &str, merge: &str, reviews: Value) -> Value {

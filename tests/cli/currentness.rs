@@ -116,7 +116,7 @@ fn a_zoned_time_inside_a_report_counts() {
     scratch.git("switch other");
     for (time, code) in [(before.as_str(), 3), ("2020-01-01T00:00:00+02:00", 3), ("2020-01-01T00:00:00", 0)] {
         scratch.write("reports/junit.xml", dated(time));
-        scratch.run("check --dry-run").exits(code).says(if code == 0 { "0 stale" } else { "1 stale report" });
+        scratch.run("check --dry-run --explain").exits(code).says(if code == 0 { "0 stale" } else { "1 stale report" });
     }
     scratch.write("reports/junit.xml", dated(&jiff::Timestamp::now().to_string()));
     scratch.run("check --dry-run").ok();

@@ -48,7 +48,7 @@ fn a_finding_that_only_moved_is_not_new_and_a_second_one_like_it_is() {
         ("1", &["src/b.py 1 F401 unused-os"], 1, "F401 at src/b.py:1"),
     ] {
         scan(&scratch, version, results);
-        scratch.run("check --dry-run").exits(code).says(words);
+        scratch.run("check --dry-run --explain").exits(code).says(words);
     }
     let mut on_github = scratch.gate("check --dry-run");
     Output::of(on_github.env("GITHUB_ACTIONS", "true")).says(",file=src/b.py,line=1,endLine=1::F401");
@@ -64,7 +64,7 @@ fn a_renamed_file_keeps_its_findings_and_a_copy_does_not() {
     scratch.remove("src/a.py");
     scratch.commit();
     scan(&scratch, "1", &["src/b.py 1 F401 unused-os def"]);
-    scratch.run("check --dry-run").ok().says("0 new findings and 0 fixed");
+    scratch.run("check --dry-run --explain").ok().says("0 new findings and 0 fixed");
 }
 
 #[test]

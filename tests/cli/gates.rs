@@ -237,7 +237,7 @@ fn required_files() {
         scratch.decision("")["evidence"][0]["sha256"],
         "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
     );
-    scratch.run("check").ok().says("1 of 1");
+    scratch.run("check --explain").ok().says("1 of 1");
     scratch.sh("mv out real; ln -s real out").ok();
     scratch.run("check").exits(1).says("is a link");
     scratch.sh("mkdir -p root; mv real root/out").ok();

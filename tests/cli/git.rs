@@ -69,7 +69,7 @@ fn renames_are_followed_and_deletions_need_no_coverage() {
     scratch.write("reports/lcov.info", lcov("src/moved.py", "1101"));
     scratch.run("check --dry-run").exits(1).says("src/moved.py:3 not covered");
     scratch.write("reports/lcov.info", lcov("src/moved.py", "11.1"));
-    scratch.run("check --dry-run").ok().says("no executable lines");
+    scratch.run("check --dry-run --explain").ok().says("no executable lines");
     scratch.write("reports/lcov.info", lcov("src/long.py", "1111"));
     scratch.run("check --dry-run").exits(1).says("src/moved.py: no coverage record");
 }

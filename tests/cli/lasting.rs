@@ -30,7 +30,7 @@ fn a_no_go_that_is_synced_weeks_later_changes_nothing() {
         scratch.publish();
 
         laptop.run("sync").ok().says("Pushed");
-        server.run("verify --all").ok().says("3 releases verified").says("Later checks");
+        server.run("verify --all --explain").ok().says("3 releases verified").says("Later checks");
         assert_eq!(later_verdicts(&server, "v2"), json!(["no-go"]));
     }
 }

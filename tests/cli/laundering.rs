@@ -155,7 +155,7 @@ fn in_a_first_release_every_file_sets_off_triggers_and_risks() {
         criteria[key] = value;
         let scratch = Scratch::repository().adopt(&criteria);
         scratch.remove("reports/junit.xml");
-        scratch.run("check").fails().says(gate).says("src/a.py");
+        scratch.run("check --format json").fails().says(gate).says("src/a.py");
         scratch.run("check --since HEAD").says("Preview");
         scratch.tests("a b");
         scratch.release("v1");

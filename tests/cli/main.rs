@@ -27,6 +27,7 @@ mod formats;
 mod freezes;
 mod gates;
 mod git;
+mod git_settings;
 mod hooks;
 mod k11;
 mod keys;

@@ -115,7 +115,7 @@ fn a_metric_from_other_code_is_stale_and_one_from_a_pack_is_not() {
     scratch.set_age("reports/m.json", 5);
     assert_gate(&scratch.decision("--dry-run"), "evidence-current", "not-met");
     scratch.remove("reports/m.json");
-    scratch.run("check --pack ../packs").ok().says("(metric:m): 1 s");
+    scratch.run("check --pack ../packs --explain").ok().says("(metric:m): 1 s");
     assert!(!scratch.stored().contains("hunter2"));
 }
 

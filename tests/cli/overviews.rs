@@ -105,7 +105,9 @@ fn large_releases_stay_within_each_reader_s_limit() {
     let scratch = scratch.adopt(&json!({ "inputs": inputs, "requirements": { "minVerified": 100 } }));
     for version in 1..=8 {
         scratch.advance();
-        scratch.tests(&ids().map(|id| format!("{id}_{} {id}_b_{version} ", "long".repeat(20))).collect::<String>());
+        scratch.tests(
+            &ids().map(|id| format!("{id}_{} {id}_b_{version}_of_many_more ", "long".repeat(20))).collect::<String>(),
+        );
         scratch.release(&format!("v{version}"));
     }
     assert!(scratch.run("log --format html").ok().says("release-gate report TAG").stdout.len() < 5_000_000);

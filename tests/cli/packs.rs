@@ -73,7 +73,11 @@ fn every_listed_job_must_have_its_pack() {
     let mut criteria = basic_criteria();
     criteria["inputs"]["packs"] = json!(["linux", "mac-*"]);
     let scratch = packed(&criteria, &[("linux", "a")]);
-    scratch.run("check --pack ../packs").exits(3).says("the job mac-* has no pack").says("(pass-rate): not checked");
+    scratch
+        .run("check --pack ../packs")
+        .exits(3)
+        .says("the job mac-* has no pack")
+        .says("So also open  Tests passing (pass-rate)");
     pack_jobs(&scratch, &[("mac-14", "a")]);
     scratch.run("check --pack ../packs").ok();
 }

@@ -28,7 +28,7 @@ fn a_requirement_needs_a_passing_test_and_no_failing_one() {
         ("pays REQ-1 REQ-21", 1, "REQ-2: no test names it"),
     ] {
         scratch.tests(tests);
-        scratch.run("check --dry-run").exits(code).says(words);
+        scratch.run("check --dry-run --explain").exits(code).says(words);
     }
     let property = r#"name="pays"><properties><property name="requirement" value="REQ-1, req-2"/></properties>"#;
     scratch.write("reports/junit.xml", junit("pays").replace(r#"name="pays">"#, property));
@@ -81,7 +81,7 @@ fn a_clone_gives_the_matrix_of_an_old_release() {
         "tests": [{ "test": "C > REQ-2_rounds", "outcome": "failed" }] });
     assert_eq!(release["requirements"][1], row, "{release:#}");
     assert_eq!(release["risks"][0]["tests"][0]["test"], "C > pays");
-    for command in ["verify v1", "log --format html"] {
+    for command in ["verify v1 --explain", "log --format html"] {
         clone.run(command).ok().says("REQ-1_logs_in").says("a test fails").says("paying");
     }
 }

@@ -133,7 +133,7 @@ fn a_risk_can_still_name_the_command() {
     for (script, code) in [("cp green reports/a.xml", 0), ("cp red reports/a.xml; exit 1", 1)] {
         let scratch = wrapped("", script);
         scratch.set("risks", serde_json::json!([{ "id": "all", "always": true, "tests": ["unit"] }]));
-        scratch.run("check").exits(code).says("risk:all");
+        scratch.run("check --explain").exits(code).says("risk:all");
     }
 }
 

@@ -208,7 +208,7 @@ fn with_always_a_green_release_waits_and_a_preview_does_not() {
     let mut criteria = basic_criteria();
     criteria["approvals"] = json!({ "always": true });
     let scratch = Scratch::repository().adopt(&criteria);
-    scratch.run("check --dry-run --strict").ok().says("does not hold a preview");
+    scratch.run("check --dry-run --strict --explain").ok().says("does not hold a preview");
     assert_gate(&scratch.decision(""), "sign-off", "not-met");
     scratch.cannot_release("v1", "lacks-approval");
     scratch.release_approved("v1");

@@ -53,7 +53,7 @@ fn a_period_is_whole_days_and_hides_no_failure() {
     };
     assert_eq!(tags("--from 2020-03-31 --to 2020/3/31", 0), ["v1"]);
     assert_eq!(tags("--from 2020-04-01", 0), ["v2"]);
-    assert!(tags("--to 2020-03-30", 1).is_empty());
+    assert!(tags("--to 2020-03-30", 0).is_empty());
     assert_eq!(rows(&scratch.run("log --to 2020-12-31 --format csv").ok()).len(), 1);
     scratch.run("log --to 2019-12-31").ok().says("no trusted records up to 2019-12-31");
     scratch.run("log --format html --from 2021-01-01").ok().says("<strong>v2").lacks("<strong>v1");

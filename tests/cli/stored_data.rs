@@ -71,7 +71,7 @@ fn format_1_with_tags_of_another_class() {
     scratch.run("verify --all").ok().says("4 releases verified").lacks("hotfix");
     scratch.advance();
     scratch.sh("git tag v1.4.0a1; git tag v1.3.0-hotfix").ok();
-    scratch.run("verify --all").exits(1).says("NOT VERIFIED: v1.3.0-hotfix").lacks("v1.4.0a1");
+    scratch.run("verify --all --explain").exits(1).says("NOT VERIFIED: v1.3.0-hotfix").lacks("v1.4.0a1");
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn histories_of_format_2_that_ancestry_alone_could_not_settle() {
         let name = format!("format-2-{name}");
         let scratch = stored(&name, "");
         assert_audit_is_unchanged(&scratch, &name, "");
-        scratch.run("verify --all").says("by the rules of version 0.2.0");
+        scratch.run("verify --all --explain").says("by the rules of version 0.2.0");
         let signers = scratch.run("signers list --format json").ok().json();
         scratch.advance();
         scratch.check_as(signers["signers"][0]["name"].as_str().unwrap()).says("Started the ledger");

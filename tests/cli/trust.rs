@@ -480,7 +480,7 @@ fn in_a_preview_a_merged_edit_is_only_a_note() {
     scratch.advance();
     scratch.git("checkout -b topic");
     scratch.advance();
-    scratch.run("check --since main").ok().says("already so at the since commit");
+    scratch.run("check --since main --explain").ok().says("already so at the since commit");
     scratch.run("check").exits(3).says("Recorded");
     edit(&scratch, "approvals.required", json!(3), "a");
     scratch.add_signer("newer", "approve");

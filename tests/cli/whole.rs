@@ -49,7 +49,7 @@ fn with_coverage(coverage: Value, baseline: Value) -> Scratch {
 #[test]
 fn before_the_first_tag_the_baseline_is_the_nearest_releasable_decision() {
     let scratch = with_coverage(json!({}), json!({ "maxCoverageDrop": 1 }));
-    scratch.run("check").ok().says("no baseline yet");
+    scratch.run("check --explain").ok().says("no baseline yet");
     for (lines, code) in [("10", 1), ("10", 1), ("11", 0)] {
         scratch.commit();
         scratch.write("reports/a.info", lcov("src/a.py", lines));
@@ -88,7 +88,7 @@ fn a_record_with_no_lines_is_coverage_only_for_a_file_with_no_code() {
         scratch.write("reports/a.info", lcov("src/a.py", "11") + &format!("SF:src/b.js\n{record}end_of_record\n"));
         let words =
             if code == 0 { "hold no executable lines" } else { "src/b.js: its record does not say which lines ran" };
-        scratch.run("check --dry-run").exits(code).says(words);
+        scratch.run("check --dry-run --explain").exits(code).says(words);
     }
 }
 
@@ -100,7 +100,11 @@ fn a_well_tested_file_does_not_carry_an_untested_one() {
     scratch.write("src/b.js", "new\nnew\n");
     scratch.commit();
     scratch.write("reports/a.info", lcov("src/a.py", "11111111") + &lcov("src/b.js", "00"));
-    scratch.run("check --dry-run").exits(1).says("(diff-coverage): 80%").says("src/b.js: 0 of 2 changed lines covered");
+    scratch
+        .run("check --dry-run --explain")
+        .exits(1)
+        .says("(diff-coverage): 80%")
+        .says("src/b.js: 0 of 2 changed lines covered");
     scratch.write("reports/a.info", lcov("src/a.py", "11111111") + &lcov("src/b.js", "01"));
     scratch.run("check").ok();
 }

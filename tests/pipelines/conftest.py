@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from forge import Forge
-from shop import Shop
+from shop import CRITERIA, Shop
 from support import TOP, Packages, run
 
 
@@ -65,3 +65,11 @@ def forge(folder):
 @pytest.fixture
 def shop(forge, packages, folder, tmp_path):
     return Shop(forge, packages, folder / "bin", tmp_path)
+
+
+@pytest.fixture
+def reviewed_shop(forge, packages, folder, tmp_path):
+    """A library, each of whose changes needs a reviewer."""
+    inputs = CRITERIA["inputs"] | {"reviews": ["reports/reviews.json"]}
+    own = {"inputs": inputs, "changes": {"minReviewers": 1}, "environments": {}}
+    return Shop(forge, packages, folder / "bin", tmp_path, CRITERIA | own)

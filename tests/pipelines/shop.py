@@ -1,11 +1,18 @@
-"""A project that copied the examples, with the release v1 on Gitea."""
+"""A project that ran `init --ci`, with the release v1 on Gitea."""
 
+import hashlib
 import json
 import os
-import shutil
+import re
+from pathlib import Path
 
 from support import TOP, run
 
+EXTRAS = TOP / "examples/ci/extras"
+INSTALLS_IN = {
+    "github": ".github/actions/release-gate-install/action.yml",
+    "gitlab": ".gitlab-ci.yml",
+}
 CRITERIA = {
     "inputs": {
         "junit": ["reports/run.xml", "out/.results/*.xml"],
@@ -13,6 +20,8 @@ CRITERIA = {
     },
     "tests": {"minPassRate": 100},
     "baseline": {"maxNewFailures": 0},
+    "commands": [{"run": './run-tests "$LEG"', "output": "reports/run.xml"}],
+    "environments": {"staging": {}, "production": {"after": ["staging"]}},
 }
 
 # A file such as `fail-unit` says how that leg goes. The report lies in a hidden folder of its own.
@@ -26,7 +35,7 @@ echo "<testsuite name='$1'><testcase classname='cart' name='$1'>$result</testcas
 
 
 class Shop:
-    def __init__(self, forge, packages, programs, home):
+    def __init__(self, forge, packages, programs, home, criteria=CRITERIA):
         self.forge, self.packages, self.home = forge, packages, home
         self.programs, self.clone = programs, home / "clone"
         self.name = forge.new_repository()
@@ -34,40 +43,42 @@ class Shop:
         self.write("../.gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n")
         self.git("init", "--initial-branch=main")
         self.git("remote", "add", "origin", forge.address(self.name, "team"))
-        self.copy_examples()
         self.write(".gitignore", "reports\nout\n.gitlab-ci-local\n")
         self.write("run-tests", RUN_TESTS)
-        self.write("build", "#!/bin/sh\nmkdir dist; git rev-parse HEAD > dist/shop\n")
-        self.write("deploy", f"#!/bin/sh\ncp dist/shop {home}/deployed\n")
-        self.write(".release-gate/criteria.json", json.dumps(CRITERIA))
+        deploy = f'[ -z "$RELEASE_GATE_KEY" ] && cp dist/source.tar {home}/deployed\n'
+        self.write("deploy", f"#!/bin/sh\n{deploy}")
+        self.write(".release-gate/criteria.json", json.dumps(criteria))
         roles = {"ci": "decide", "forge": "delegate", "qa": "approve,override"}
         for name, role in roles.items():
             run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / name)
             self.gate("signers", "add", name, home / name, "--role", role)
         self.gate("signers", "add", "pat", "--role", "approve,override")
-        self.commit()
+        self.keys = {name: self.set_up_ci(name) for name in ["github", "gitlab"]}
+        self.root = self.commit()
         self.release_first()
 
-    def copy_examples(self):
-        """As docs/ci.md says."""
-        install = self.clone / ".github/actions/install-release-gate"
-        shutil.copytree(TOP / "examples/ci/github", self.clone / ".github")
-        shutil.copy(TOP / "examples/ci/gitlab-ci.yml", self.clone / ".gitlab-ci.yml")
-        for folder in [install, self.clone / ".gitlab"]:
-            folder.mkdir(exist_ok=True)
-            shutil.copy(TOP / "packaging/install.sh", folder)
-        for file in [install / "action.yml", self.clone / ".gitlab-ci.yml"]:
-            text = file.read_text().replace('""', f'"{self.packages.pin}"')
-            text = text.replace("https://example.com/release-gate", self.packages.base)
-            file.write_text(text.replace("0.0.0", self.packages.version))
+    def set_up_ci(self, name):
+        """Fills in the archive, as `init` says to. Returns the text of CI's key."""
+        said = self.gate("init", "--ci", name)
+        [archive] = self.packages.folder.glob("release-gate-*.tar.gz")
+        sha256 = hashlib.sha256(archive.read_bytes()).hexdigest()
+        address = f"{self.packages.base}/{archive.parent.name}/{archive.name}"
+        file = self.clone / INSTALLS_IN[name]
+        text = re.sub(r"https://example.com/\S+", address, file.read_text())
+        file.write_text(re.sub(r'(?i)(sha256(: |=))""', rf'\1"{sha256}"', text))
+        return Path(re.search(r"Made the key (\S+),", said)[1]).read_text()
+
+    def add_extra(self, script):
+        self.write(f".github/scripts/{script}", (EXTRAS / script).read_text())
 
     def release_first(self):
+        self.write("reports/reviews.json", "[]")
         for leg in ["unit", "integration"]:
-            wrapper = ["run", "--name=tests", "--output=reports/run.xml", "--"]
-            self.gate(*wrapper, "./run-tests", leg)
+            run("release-gate", "run", cwd=self.clone, env=self.env | {"LEG": leg})
             self.gate("pack", self.home / "packs" / leg)
         self.gate("check", "--pack", self.home / "packs", "--key", self.home / "ci")
         self.gate("tag", "v1", "--push", "--key", self.home / "ci")
+        self.gate("sync", "--protect")
         self.git("clean", "-fdx")
         self.forge.finish_queues()
 
@@ -117,6 +128,8 @@ class Shop:
         assert audit["releaseRecord"]
         signed = [(each["signer"], each["delegate"]) for each in audit["signOffs"]]
         assert signed == list(sign_offs)
+        places = json.loads(self.gate("deployed", "--format=json"))["environments"]
+        assert [place["running"]["tag"] for place in places] == ["v2"] * len(places)
         return audit
 
     def assert_not_released(self):

@@ -1,6 +1,7 @@
-"""The GitHub example under act, against Gitea."""
+"""What `init --ci github` writes, under act, against Gitea."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from shop import EXTRAS
 from support import run
 
+WORKFLOW = ".github/workflows/release-gate.yml"
 STAND_INS = Path(__file__).parent / "stand-ins"
 
 
@@ -36,19 +39,45 @@ def act(shop, workflow, event, payload, *, commit, ref, env, secrets):
         options.append(f"--local-repository={action}={STAND_INS / name}")
     options += [f"--env={name}={value}" for name, value in env.items()]
     options += [f"--secret={name}={value}" for name, value in secrets.items()]
+    options.append(f"--var=RELEASE_GATE_TRUST={shop.root}")
     own = {"HOME": str(home), "ACT_DISABLE_VERSION_CHECK": "1"}
     return run("act", event, *options, code=None, cwd=shop.clone, env=own)
 
 
-def release(shop, code, *, inputs=None, reviews=None, only=None):
+def edit_workflow(shop, edit):
+    document = yaml.safe_load((shop.clone / WORKFLOW).read_text())
+    document["on"] = document.pop(True)
+    edit(document["jobs"])
+    shop.write(WORKFLOW, yaml.safe_dump(document))
+
+
+def add_button(shop):
+    """As the extra's own comment says."""
+
+    def edit(jobs):
+        jobs |= yaml.safe_load((EXTRAS / "github-sign-off.yml").read_text())
+        jobs["tag"]["needs"] = ["decide", "sign-off"]
+
+    edit_workflow(shop, edit)
+    shop.add_extra("sign-off.sh")
+
+
+def add_comment(shop):
+    step = yaml.safe_load((EXTRAS / "github-comment.yml").read_text())
+    edit_workflow(shop, lambda jobs: jobs["preview"]["steps"].append(step))
+    shop.add_extra("report.sh")
+    shop.push()
+
+
+def release(shop, code, *, inputs=None, reviews=None, only=None, attempt=1, **env):
     """With no `inputs` it is a push. With no `reviews`, the environment has no key."""
-    workflow = shop.clone / ".github/workflows/release.yml"
+    workflow = shop.clone / WORKFLOW
     if only:
         workflow = only_these_jobs(workflow, only, shop.home / "again.yml")
     else:
         shutil.rmtree(shop.home / "artifacts", ignore_errors=True)
     secrets = {"GITHUB_TOKEN": shop.forge.tokens["write"]}
-    secrets["RELEASE_GATE_KEY"] = shop.key("ci")
+    secrets["RELEASE_GATE_KEY"] = shop.keys["github"]
     if reviews is not None:
         secrets["RELEASE_GATE_DELEGATE_KEY"] = shop.key("forge")
         # Gitea has no environments, so a file stands in for that part of GitHub's API.
@@ -65,7 +94,7 @@ def release(shop, code, *, inputs=None, reviews=None, only=None):
         payload,
         commit=shop.git("rev-parse", "HEAD"),
         ref="refs/heads/main",
-        env={"GITHUB_API_URL": shop.packages.base},
+        env={"GITHUB_API_URL": shop.packages.base, "GITHUB_RUN_ATTEMPT": attempt} | env,
         secrets=secrets,
     )
     assert done.returncode == code, done.stdout
@@ -125,15 +154,17 @@ def test_after_an_override_every_job_may_be_run_again(shop):
     shop.assert_released("no-go, released by override", ("qa", None))
 
 
-def test_a_no_go_is_overridden_with_a_button(shop):
+def test_a_no_go_is_overridden_with_a_button_but_not_by_an_earlier_attempt(shop):
+    add_button(shop)
     shop.push("fail-unit")
-    reviews = [review("pat", "release-override")]
-    release(shop, 1, inputs=V2, reviews=reviews)
-    release(shop, 0, inputs=V2 | {"override": "true"}, reviews=reviews)
+    reviews = [review("pat", "Release-Override")]
+    assert "first attempt" in release(shop, 1, inputs=V2, reviews=reviews, attempt=2)
+    release(shop, 0, inputs=V2, reviews=reviews)
     shop.assert_released("no-go, released by override", ("pat", "forge"))
 
 
 def test_a_lost_leg_needs_a_person_who_presses_a_button(shop):
+    add_button(shop)
     shop.push("lose-unit")
     assert "has no delegate's key" in release(shop, 1, inputs=V2)
     assert "evidence-complete" in shop.status(3)
@@ -154,9 +185,32 @@ def test_a_lost_leg_needs_a_person_who_presses_a_button(shop):
 def test_a_file_that_was_not_decided_on_is_not_deployed(shop):
     shop.push()
     release(shop, 0)
-    (shop.home / "artifacts/dist/shop").write_text("swapped")
+    (shop.home / "artifacts/dist/source.tar").write_text("swapped")
     assert "[unknown-artifact]" in release(shop, 1, inputs=V2, only=["tag", "deploy"])
     assert not (shop.home / "deployed").exists()
+
+
+def test_nothing_is_deployed_on_a_ledger_that_is_not_the_pinned_one(shop):
+    shop.root = shop.push()
+    assert "[pin-does-not-hold]" in release(shop, 1, inputs=V2)
+    assert not (shop.home / "deployed").exists()
+
+
+def test_a_library_s_reviews_are_exported_and_its_files_verified(reviewed_shop):
+    shop = reviewed_shop
+    pushed = shop.push("feature")
+    pointer = {"oid": pushed}
+    approval = {"author": {"login": "bo"}, "authorAssociation": "MEMBER"}
+    pull = {"number": 7, "author": {"login": "ann"}, "headRefOid": pushed}
+    pull |= {"mergeCommit": pointer, "commits": [pointer]}
+    pull["reviews"] = [approval | {"state": "APPROVED", "commit": pointer}]
+    tools = shop.home / "tools"
+    for numbers, code in [("", 1), ("7", 0)]:
+        # Gitea does not speak to gh, so a script stands in for it.
+        answers = f"list) echo {numbers};; view) echo '{json.dumps(pull)}';;"
+        shop.write(tools / "gh", f"#!/bin/sh\ncase $2 in {answers} esac\n")
+        log = release(shop, code, inputs=V2, PATH=f"{tools}:{os.environ['PATH']}")
+        assert ("VERIFIED: v2" if code == 0 else "no pull request") in log
 
 
 class PullRequest:
@@ -164,6 +218,7 @@ class PullRequest:
 
     def __init__(self, shop, user="team"):
         self.shop, self.api = shop, f"repos/{shop.name}"
+        add_comment(shop)
         self.remote, head = "origin", "change"
         if user == "stranger":
             fork = shop.forge.api("POST", f"{self.api}/forks", {}, user)["full_name"]
@@ -193,7 +248,7 @@ class PullRequest:
         shutil.rmtree(shop.home / "artifacts", ignore_errors=True)
         done = act(
             shop,
-            ".github/workflows/pull-request.yml",
+            WORKFLOW,
             event,
             {event: payload},
             commit=self.merge,
@@ -237,7 +292,7 @@ def test_a_pull_request_gets_a_status_and_one_comment(shop):
 @pytest.mark.parametrize(
     ("user", "markers", "code"),
     [("stranger", [], 0), ("stranger", ["lose-unit"], 1), ("team", ["fail-unit"], 1)],
-    ids=["fork", "fork-with-a-lost-leg", "dependabot"],
+    ids=["fork", "fork-with-a-lost-leg", "read-only"],
 )
 def test_a_token_that_cannot_write_gives_the_summary_alone(shop, user, markers, code):
     pull = PullRequest(shop, user)

@@ -1,9 +1,13 @@
 """Each way to install, from a clean environment."""
 
+import runpy
 import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from packaging.version import Version
 from support import TOP, run
 
 SYSTEM = "/usr/local/bin:/usr/bin:/bin"
@@ -70,3 +74,21 @@ def test_the_npm_package(packages, tmp_path):
     run(*npm, platform, cwd=tmp_path, env=env)
     node = shutil.which("node").removesuffix("/node")
     assert_works(programs, packages, tmp_path, f"{SYSTEM}:{node}")
+
+    # The command reports its parent, which is the program behind the launcher.
+    waiting = ["run", "--", "sh", "-c", "echo $PPID; exec sleep 20"]
+    with subprocess.Popen(
+        [programs / "release-gate", *waiting], stdout=subprocess.PIPE, cwd=tmp_path
+    ) as job:
+        program = int(job.stdout.readline())
+        job.terminate()
+        assert job.wait(10) == 2
+        assert not Path(f"/proc/{program}").exists()
+
+
+@pytest.mark.parametrize(
+    ("version", "spelled"), [("0.3.0-rc.1", "0.3.0rc1"), ("1.0.0", "1.0.0")]
+)
+def test_a_wheel_spells_its_version_as_pip_does(version, spelled):
+    python_version = runpy.run_path(str(TOP / "packaging/build"))["python_version"]
+    assert python_version(version) == spelled == str(Version(version))

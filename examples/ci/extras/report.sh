@@ -1,11 +1,9 @@
 #!/usr/bin/env bash
 # Sets the commit status on $COMMIT, and keeps one comment up to date on pull request $NUMBER, if
-# there is one. $VERDICT, $DESCRIPTION and $REPORT are the outputs of the release-gate action.
+# there is one. $VERDICT, $DESCRIPTION and $REPORT are the outputs of `check`.
 set -euo pipefail
 
 readonly MARK='<!-- release-gate -->'
-# GitHub refuses a comment of more than 65,536 characters.
-readonly MOST_CHARACTERS=60000
 readonly PAGE_SIZE=100
 repository=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY
 run=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID
@@ -45,8 +43,7 @@ post_comment() {
         method=PATCH address=$repository/issues/comments/${found%%$'\n'*}
     fi
     jq --null-input --rawfile report "${REPORT:-/dev/null}" --arg mark "$MARK" --arg run "$run" \
-        --argjson most "$MOST_CHARACTERS" \
-        '(if $report == "" then "There is no verdict: the check did not finish." else $report[:$most] end) as $text
+        '(if $report == "" then "There is no verdict: the check did not finish." else $report end) as $text
          | {body: "\($mark)\n\($text)\n\n[The whole report](\($run))"}' |
         api --fail --request "$method" --data-binary @- --output /dev/null "$address"
 }
@@ -54,7 +51,7 @@ post_comment() {
 answer=$(post_status)
 case "$answer" in
 2??) [ -z "$NUMBER" ] || post_comment ;;
-403 | 404) echo "::notice::This token cannot write, as for a fork or Dependabot. The verdict is in the job's summary." ;;
+403 | 404) echo "::notice::This token cannot write, as for a fork. The verdict is in the job's summary." ;;
 *)
     echo "::error::Setting the commit status failed with HTTP status $answer."
     exit 1

@@ -8,11 +8,18 @@ if [ -z "$RELEASE_GATE_KEY" ]; then
     exit 0
 fi
 
+# The list of reviews does not say which attempt each was for. An earlier one may have been about another decision.
+if [ "$GITHUB_RUN_ATTEMPT" != 1 ]; then
+    echo "::error::A sign-off is taken only in a run's first attempt. Start a new run, or sign in your own clone."
+    exit 1
+fi
+
 run=repos/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID
 reviews=$(curl --fail --silent --show-error --header "Authorization: Bearer $TOKEN" "$GITHUB_API_URL/$run/approvals" |
-    jq --arg name "$ENVIRONMENT" 'map(select(.state == "approved" and any(.environments[]; .name == $name)))')
+    jq --arg name "$ENVIRONMENT" \
+        'map(select(.state == "approved" and any(.environments[]; (.name | ascii_downcase) == $name)))')
 
-# The list does not say which attempt a review was for, so with two reviewers it could name the wrong one.
+# An administrator who bypasses the reviewers has approved nothing.
 if [ "$(jq 'map(.user.login) | unique | length' <<<"$reviews")" != 1 ]; then
     echo "::error::Exactly one person must have approved $ENVIRONMENT in this run. Give it required reviewers, and start a new run."
     exit 1
