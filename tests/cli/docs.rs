@@ -64,7 +64,7 @@ fn the_readme_s_release_flow_works_as_written() {
     scratch.commit();
     scratch.server();
     scratch.tests("a b");
-    let flow = code_blocks(&readme, "sh").into_iter().filter(|block| !block.contains("cargo ")).collect::<String>();
+    let flow = code_blocks(&readme, "sh").into_iter().filter(|block| !block.contains("cargo ")).skip(1).collect::<String>();
     scratch.sh(&flow).ok().says("Pushed records").says("1 release verified");
 }
 
@@ -80,7 +80,7 @@ fn the_readme_s_report_is_the_demo_s() {
 #[test]
 fn the_documented_criteria_are_valid() {
     let scratch = Scratch::folder();
-    for name in ["criteria", "deploying", "findings", "metrics", "requirements", "migrating"] {
+    for name in ["contents", "criteria", "deploying", "findings", "metrics", "requirements", "migrating"] {
         scratch.write(CRITERIA, code_blocks(&page(&format!("docs/{name}.md")), "json")[0]);
         scratch.run("gates").ok();
     }
@@ -124,7 +124,7 @@ fn the_table_of_keys_is_the_schema() {
 fn every_link_in_the_manual_leads_somewhere() {
     let pages = std::fs::read_dir(project_file("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    for path in pages.chain(["README.md", "CHANGELOG.md"].map(project_file)) {
+    for path in pages.chain(["README.md", "CHANGELOG.md", "ARCHITECTURE.md"].map(project_file)) {
         let text = std::fs::read_to_string(&path).unwrap();
         for link in text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0) {
             if link.starts_with("https://") {
@@ -166,7 +166,19 @@ fn the_tables_of_gates_are_their_declarations() {
 fn every_code_of_a_refusal_is_documented() {
     let (source, manual) = (page("src/release/obstacle.rs"), page("docs/refusals.md"));
     let codes: BTreeSet<_> = source.split('"').skip(1).step_by(2).collect();
-    let first_cells = manual.lines().filter_map(|line| line.split('|').nth(1));
-    let documented: BTreeSet<_> = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let documented: BTreeSet<_> = manual.lines().filter_map(|line| line.strip_prefix("## `")?.strip_suffix('`')).collect();
     assert_eq!(documented, codes);
+}
+
+#[test]
+fn the_manual_has_at_most_20_000_words_and_40_terms() {
+    let pages = std::fs::read_dir(project_file("docs")).unwrap().map(|entry| entry.unwrap().file_name());
+    let pages = pages.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
+    let mut words = 0;
+    for path in pages.filter(|path| !["docs/commands.md", "docs/criteria-keys.md"].contains(&path.as_str())) {
+        let is_generated = |line: &&str| path == "docs/gates.md" && line.starts_with('|');
+        words += page(&path).lines().filter(|line| !is_generated(line)).flat_map(str::split_whitespace).count();
+    }
+    let terms = page("docs/glossary.md").matches("**").count() / 2;
+    assert!(words <= 20_000 && terms <= 40, "{words} words, {terms} terms");
 }
