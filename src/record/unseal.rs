@@ -31,6 +31,17 @@ impl Claim {
         Ok(body.map(|body| Self { id: Digest::of(payload), body: Arc::new(body), line }))
     }
 
+    /// As `read`, for each. A file that many commits hold is read once, so junk costs only its own size.
+    pub fn read_each(repo: &Repo, links: &[Link]) -> Result<Vec<Option<Arc<Self>>>> {
+        let file_of = |repo: &Repo, link: &Link| Ok((repo.entry(link.tree, ENTRY)?, link.is_about_deployment));
+        let files: Vec<_> = repo.map_parallel(links, file_of).into_iter().collect::<Result<_>>()?;
+        let distinct = Vec::from_iter(files.iter().zip(links).collect::<BTreeMap<_, _>>());
+        let read =
+            repo.map_parallel(&distinct, |repo, &(file, &link)| Ok((file, Self::read(repo, link)?.map(Arc::new))));
+        let claims: BTreeMap<_, _> = read.into_iter().collect::<Result<_>>()?;
+        Ok(files.iter().map(|file| claims.get(file).cloned().flatten()).collect())
+    }
+
     /// Whether the keys that count may be others after it.
     pub fn may_change_signers(&self) -> bool {
         matches!(self.body.event, Event::Start(_) | Event::Terms(_))

@@ -37,6 +37,7 @@ mod leaks;
 mod ledger;
 mod ledger_sync;
 mod manual_tests;
+mod memory;
 mod metrics;
 mod model;
 mod modules;

@@ -9,6 +9,7 @@ use release_gate::bump::{self, Edit, FileKind};
 use release_gate::criteria::{Criteria, Source};
 use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
+use release_gate::record::entry::Body;
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::{KeyRing, PublicKey};
 use release_gate::record::signers::Signers;
@@ -43,6 +44,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
                 _ = decode::decode(bytes, &commit);
             }
         }
+        "entry" => _ = Body::decode(bytes).map(|body| body.event.to_string()),
         "manifest" => _ = Pack::from_manifest("pack".as_ref(), bytes),
         "bump" => bump(bytes),
         "facts" => _ = facts::decode(bytes).map(|inputs| gates::decide(&inputs)),

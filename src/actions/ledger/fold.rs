@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+
 use super::pins::Pinned;
 use super::read::Copy;
 use crate::digest::Digest;
@@ -71,9 +73,9 @@ pub fn fold(
     let mut wanted: Vec<_> = folded.links.iter().copied().enumerate().collect();
     wanted.retain(|(_, link)| reach == Reach::Everything || !link.is_about_deployment);
     progress::start(wanted.len() as u64);
-    let claims = repo.map_parallel(&wanted, |repo, &(_, link)| Claim::read(repo, link));
+    let claims = Claim::read_each(repo, &wanted.iter().map(|&(_, link)| link).collect::<Vec<_>>())?;
     for ((index, link), claim) in wanted.into_iter().zip(claims) {
-        let (claim, is_pending) = (claim?, index >= copy.published.len());
+        let is_pending = index >= copy.published.len();
         match &claim {
             Some(claim) if is_pending && is_undone(claim) => folded.undone.push(claim.id),
             _ => unopened.push((link, claim, is_pending)),
@@ -82,16 +84,20 @@ pub fn fold(
 
     // Between two changes of the signers, the same keys count for every entry.
     let parsed = Parsed::default();
-    for run in unopened.split_inclusive(|(_, claim, _)| claim.as_ref().is_some_and(Claim::may_change_signers)) {
+    for run in unopened.split_inclusive(|(_, claim, _)| claim.as_deref().is_some_and(Claim::may_change_signers)) {
         let signers = folded.state.terms.signers.clone();
-        let entries = repo.map_parallel(run, |repo, (link, claim, _)| {
+        let mut seen = HashSet::default();
+        let distinct: Vec<_> = run.iter().filter(|(link, ..)| seen.insert(link.tree)).collect();
+        let entries = repo.map_parallel(&distinct, |repo, (link, claim, _)| {
             progress::advance(1);
-            claim.as_ref().map_or(Ok(None), |claim| claim.open(repo, *link, &signers, &parsed))
+            let entry = claim.as_ref().map_or(Ok(None), |claim| claim.open(repo, *link, &signers, &parsed));
+            Ok((link.tree, entry?))
         });
-        for ((link, claim, is_pending), entry) in run.iter().zip(entries) {
+        let entries: HashMap<_, _> = entries.into_iter().collect::<Result<_>>()?;
+        for (link, claim, is_pending) in run {
+            let entry = entries.get(&link.tree).cloned().flatten();
             let claim = claim.as_ref().map(|claim| (claim.id, claim.body.clone()));
-            let mut step =
-                Step { link: *link, is_pending: *is_pending, claim, entry: entry?, signer: None, fault: None };
+            let mut step = Step { link: *link, is_pending: *is_pending, claim, entry, signer: None, fault: None };
             folded.take(&mut step, pinned, is_vouched_for);
             let needs_upgrade = matches!(step.fault, Some(Fault::NeedsUpgrade(_)));
             folded.steps.push(step);

@@ -40,8 +40,8 @@ impl ReleaseNames {
     /// Adds the names that these entries claim, whoever signed them. A tag that is fetched gains no trust.
     pub fn add_entered(&mut self, repo: &Repo, links: &[Link]) -> Result<()> {
         let links: Vec<_> = links.iter().copied().filter(|link| !link.is_about_deployment).collect();
-        for claim in repo.map_parallel(&links, |repo, &link| Claim::read(repo, link)) {
-            match claim?.as_ref().map(|claim| &claim.body.event) {
+        for claim in Claim::read_each(repo, &links)? {
+            match claim.as_ref().map(|claim| &claim.body.event) {
                 Some(Event::Release(release)) => drop(self.listed.insert(release.name.clone())),
                 Some(Event::Start(start)) => {
                     self.listed.extend(start.old.iter().flat_map(|old| &old.releases).map(|old| old.name.clone()));
