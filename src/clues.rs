@@ -64,31 +64,3 @@ impl Clues {
         found
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::patterns::{PathPatterns, name_matches};
-
-    #[test]
-    fn no_pattern_that_matches_is_left_out() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut word =
-            |parts: &[&str]| (0..random.usize(1..5)).map(|_| parts[random.usize(..parts.len())]).collect::<String>();
-        let parts = ["a", "b", "/", "*", "**/", "/**", "?", "[ab]", "[]a]", "{a,b/{a,b}}", "./", ".", "\\"];
-        let patterns: Vec<_> = (0..300).map(|_| word(&parts)).collect();
-        let compiled: Vec<_> = patterns.iter().map(|each| PathPatterns::new(std::slice::from_ref(each))).collect();
-        let of_paths = Clues::new(patterns.iter().map(|each| of_path_pattern(each)).enumerate());
-        let of_names = Clues::new(patterns.iter().map(|each| of_name_pattern(each)).enumerate());
-        let mut matches = 0;
-        for text in (0..100).map(|_| word(&["a", "b", "a/b", "b/a", ".a", "]"])) {
-            let (by_path, by_name) = (of_paths.candidates([&*text]), of_names.candidates([&*text]));
-            for (number, pattern) in patterns.iter().enumerate() {
-                matches += usize::from(compiled[number].matches(&text));
-                assert!(!compiled[number].matches(&text) || by_path.contains(&number), "{pattern} on {text}");
-                assert!(!name_matches(pattern, &text) || by_name.contains(&number), "{pattern} on {text}");
-            }
-        }
-        assert!(matches > 1000);
-    }
-}

@@ -1,7 +1,7 @@
 //! Decides whether a commit may ship, signs the decision into git, and proves it later.
 //!
 //! This library is the inside of the `release-gate` program and has no stable API. What is public
-//! is so for the tests. Each group below knows only those above it; `docs/architecture.md` says why.
+//! is so for the tests. Each group below knows only those above it; `ARCHITECTURE.md` says why.
 
 // Values.
 mod clues;

@@ -6,10 +6,15 @@ use regex_automata::hybrid::dfa::DFA;
 use regex_automata::util::{start, syntax};
 use regex_automata::{Anchored, MatchKind};
 
+use crate::clues::{Clues, of_path_pattern};
+
 /// Path patterns. `*` stays within a folder and `**` crosses folders.
 pub struct PathPatterns<'a> {
     patterns: &'a [String],
-    set: GlobSet,
+    /// One for all of them, or where there are many, one for each.
+    sets: Vec<GlobSet>,
+    /// A set tries its patterns one by one, so where there are many, these choose the sets to try.
+    clues: Option<Clues>,
 }
 
 /// A pattern as people type it, with `/` throughout and no `./` or final `/`.
@@ -22,20 +27,35 @@ pub fn glob(pattern: &str) -> Result<globset::Glob, globset::Error> {
     GlobBuilder::new(pattern).literal_separator(true).build()
 }
 
+fn compiled(patterns: &[String]) -> GlobSet {
+    let mut builder = GlobSetBuilder::new();
+    for pattern in patterns {
+        let anywhere = if pattern.trim_end_matches('/').contains(['/', '\\']) { "" } else { "**/" };
+        let tidied = tidy(pattern);
+        // Loading the criteria refuses any pattern that does not parse.
+        if let Ok(glob) = glob(&format!("{anywhere}{}", tidied.trim_start_matches('/'))) {
+            builder.add(glob);
+        }
+    }
+    builder.build().unwrap_or_default()
+}
+
 impl<'a> PathPatterns<'a> {
     /// As in `.gitignore`, a folder stands for all that it holds, and a pattern with no `/`
     /// matches at any depth.
     pub fn new(patterns: &'a [String]) -> Self {
-        let mut builder = GlobSetBuilder::new();
-        for pattern in patterns {
-            let anywhere = if pattern.trim_end_matches('/').contains(['/', '\\']) { "" } else { "**/" };
-            let tidied = tidy(pattern);
-            // Loading the criteria refuses any pattern that does not parse.
-            if let Ok(glob) = glob(&format!("{anywhere}{}", tidied.trim_start_matches('/'))) {
-                builder.add(glob);
-            }
+        const MOST_IN_ONE_SET: usize = 32;
+        if patterns.len() <= MOST_IN_ONE_SET {
+            return Self { patterns, sets: vec![compiled(patterns)], clues: None };
         }
-        Self { patterns, set: builder.build().unwrap_or_default() }
+        let clues = Clues::new(patterns.iter().map(|pattern| of_path_pattern(pattern)).enumerate());
+        Self { patterns, sets: patterns.chunks(1).map(compiled).collect(), clues: Some(clues) }
+    }
+
+    /// The indices of the patterns that match this very path.
+    fn matching(&self, path: &str) -> Vec<usize> {
+        let Some(clues) = &self.clues else { return self.sets[0].matches(path) };
+        clues.candidates([path]).into_iter().filter(|&index| self.sets[index].is_match(path)).collect()
     }
 
     /// The first pattern that matches the path or a folder on the way to it.
@@ -44,7 +64,7 @@ impl<'a> PathPatterns<'a> {
             return None;
         }
         let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let index = folders.chain([path]).flat_map(|part| self.set.matches(part)).min()?;
+        let index = folders.chain([path]).flat_map(|part| self.matching(part)).min()?;
         self.patterns.get(index).map(String::as_str)
     }
 
@@ -61,7 +81,7 @@ impl<'a> PathPatterns<'a> {
             }
             let folders = path.match_indices('/').filter(|(end, _)| !last.starts_with(&path[..=*end]));
             for part in folders.map(|(end, _)| &path[..end]).chain([path]) {
-                self.set.matches(part).iter().for_each(|index| _ = unmatched.remove(index));
+                self.matching(part).iter().for_each(|index| _ = unmatched.remove(index));
             }
             last = path;
         }
@@ -140,6 +160,28 @@ mod tests {
         assert!(matches("/src", "src/a.rs"));
         assert!(!matches("/src", "lib/src/a.rs"));
         assert!(!matches("src/*.rs", "src/a/b.rs"));
+    }
+
+    #[test]
+    fn clues_leave_out_no_pattern_that_matches() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut word =
+            |parts: &[&str]| (0..random.usize(1..5)).map(|_| parts[random.usize(..parts.len())]).collect::<String>();
+        let parts = ["a", "b", "/", "*", "**/", "/**", "?", "[ab]", "[]a]", "{a,b/{a,b}}", "./", ".", "\\"];
+        let patterns: Vec<_> = (0..300).map(|_| word(&parts)).collect();
+        let (alone, all) = (Vec::from_iter(patterns.chunks(1).map(compiled)), PathPatterns::new(&patterns));
+        let of_names = Clues::new(patterns.iter().map(|each| crate::clues::of_name_pattern(each)).enumerate());
+        let mut matches = 0;
+        for text in (0..100).map(|_| word(&["a", "b", "a/b", "b/a", ".a", "]"])) {
+            let expected: Vec<_> = (0..patterns.len()).filter(|&index| alone[index].is_match(&text)).collect();
+            assert_eq!(all.matching(&text), expected, "{text}");
+            matches += expected.len();
+            let candidates = of_names.candidates([&*text]);
+            assert!(
+                (0..patterns.len()).all(|index| candidates.contains(&index) || !name_matches(&patterns[index], &text))
+            );
+        }
+        assert!(matches > 1000);
     }
 
     #[test]

@@ -160,12 +160,12 @@ pub fn natural_order(name: &str) -> (Vec<u64>, &str) {
 
 /// Whether `long` is `short` with more numbers, as `v1.4.2` is of `v1` and `v1.4`, and `v1.40.0` is not of `v1.4`.
 pub fn may_float_over(short: &str, long: &str) -> bool {
-    let added = long.strip_prefix(short).and_then(|rest| rest.strip_prefix('.'));
+    let Some(added) = long.strip_prefix(short).and_then(|rest| rest.strip_prefix('.')) else { return false };
     let before_numbers = short.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let numbers = &short[before_numbers.len()..];
     let is_short = !numbers.is_empty() && numbers.split('.').count() <= 2;
     let is_suffix = Versioned::guess(short).is_some_and(|own| !own.version.suffix.is_empty());
-    is_short && !is_suffix && added.is_some_and(|added| added.starts_with(|letter: char| letter.is_ascii_digit()))
+    is_short && !is_suffix && added.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
 /// The names of a project's release tags.
@@ -187,7 +187,10 @@ impl TagPattern {
 
     /// True for pre-releases too.
     pub fn matches(&self, tag: &str) -> bool {
-        self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
+        // Most projects' patterns part ways at the first letters.
+        let mut pairs = self.text.bytes().take_while(u8::is_ascii_alphanumeric).zip(tag.bytes());
+        pairs.all(|(wanted, found)| wanted == found)
+            && self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
     }
 
     /// Whether some name matches both. Patterns too intricate to tell count as overlapping.

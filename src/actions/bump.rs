@@ -20,7 +20,7 @@ type Judged = Result<Result<Vec<Bumped>, NoBump>>;
 /// The files that `commit` bumps, or why it is no bump of `parent`.
 pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Judged {
     let read = |file: &TreeFile| repo.blob_within(file.id, MAX_BYTES);
-    judge(repo, parent, listed, &repo.differences(parent, commit)?, read)
+    judge(repo, parent, listed, &*repo.differences(parent, commit)?, read)
 }
 
 fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) -> Judged {

@@ -182,6 +182,7 @@ impl<'r> View<'r> {
             state: self.folded.state.clone(),
             due: Vec::new(),
             failing: BTreeMap::new(),
+            unfetched_tags: Vec::new(),
             proved: BTreeMap::new(),
             retired: Default::default(),
             pinned: self.pinned.entries.clone(),

@@ -118,6 +118,9 @@ pub fn require_gate(loaded: &Loaded) -> Result<()> {
 /// Refuses an effect for a gate such as `risk:monye`, which none of `all` states. Criteria that are
 /// already committed are not held to this, because releases were made under them.
 pub fn require_gates_for_effects<'a>(loaded: &Loaded, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
+    if !loaded.criteria.effects.keys().any(|id| id.contains(':')) {
+        return Ok(());
+    }
     let stated: Vec<_> = all.flat_map(stated).map(|gate| gate.id).collect();
     let mut causes = Vec::new();
     for id in loaded.criteria.effects.keys().filter(|id| id.contains(':')) {

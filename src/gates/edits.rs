@@ -12,6 +12,9 @@ use crate::words::fold;
 
 /// Each edited key, with both of its values.
 pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
+    if before == after {
+        return BTreeMap::new();
+    }
     let values = |criteria: &Criteria| {
         let mut values = leaves(&serde_json::to_value(criteria).unwrap_or_default());
         // Writing a default down is no edit.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::assessment::Target;
 use super::class::Class;
 use super::history::{Failing, History};
+use super::obstacle::Obstacle;
 use super::ready;
 use super::withdrawal::trees_of;
 use crate::error::Result;
@@ -139,8 +140,10 @@ fn enter_tags(history: &mut History) -> Result<()> {
     });
     for each in tags {
         let found = ready::judge(history, &Target::tag(each.tag.clone(), each.project.clone()), None)?;
-        let code = found.first_obstacle().code();
+        let obstacle = found.first_obstacle();
+        let (code, is_unfetched) = (obstacle.code(), matches!(obstacle, Obstacle::RecordMissing { .. }));
         if found.draft.is_none_or(|entry| history.suppose(entry).is_err()) {
+            history.unfetched_tags.extend(is_unfetched.then(|| each.tag.name.clone()));
             history.failing.insert(each.tag.name.clone(), Failing { tag: each.tag, project: each.project, code });
         }
     }

@@ -31,6 +31,8 @@ pub struct History<'s> {
     pub due: Vec<Entry>,
     /// The release tags that have no entry and cannot get one, by name.
     pub failing: BTreeMap<String, Failing>,
+    /// The names of those among them whose records this clone lacks.
+    pub unfetched_tags: Vec<String>,
     /// The decisions of the releases from before the ledger that their own rules prove, by the release's name.
     pub proved: BTreeMap<String, Arc<Decision>>,
     /// The patterns of the root and of earlier releases that the terms no longer have, once they are needed.

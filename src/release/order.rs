@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::class::Class;
 use super::history::History;
 use super::obstacle::Obstacle;
+use super::tags::Tag;
 use crate::error::Result;
 use crate::ledger::{Line, Release};
 use crate::record::statement::NamedCommit;
@@ -225,7 +226,11 @@ impl History<'_> {
         own_pattern: &TagPattern,
     ) -> Result<Option<Predecessor>> {
         let mut tags = Vec::new();
-        for tag in self.tags.iter() {
+        let is_another_s = |tag: &Tag| {
+            !own_pattern.matches(&tag.name)
+                && self.terms().project_of(&tag.name).is_some_and(|(owner, _)| owner != project)
+        };
+        for tag in self.tags.iter().filter(|tag| !is_another_s(tag)) {
             let is_own = match self.classify(tag)? {
                 Some(classed) => classed.class == Class::BeforeAdoption && classed.project == *project,
                 None if self.terms().projects.contains_key(project) => false,

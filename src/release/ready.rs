@@ -310,17 +310,21 @@ impl History<'_> {
 
     /// The tags between `since` and the commit that do not verify, and that nobody has answered for.
     pub(super) fn failing_before(&self, commit: Id, since: Option<Id>) -> impl Iterator<Item = &Failing> {
-        self.failing.values().filter(move |failing| {
-            let is_behind = since.is_some_and(|since| self.graph.reaches(since, failing.tag.commit));
-            self.graph.is_before(failing.tag.commit, commit) && !is_behind && failing.code != "withdrawn"
-        })
+        self.failing
+            .values()
+            .filter(move |failing| self.lies_between(failing, commit, since) && failing.code != "withdrawn")
+    }
+
+    fn lies_between(&self, failing: &Failing, commit: Id, since: Option<Id>) -> bool {
+        let is_behind = since.is_some_and(|since| self.graph.reaches(since, failing.tag.commit));
+        self.graph.is_before(failing.tag.commit, commit) && !is_behind
     }
 
     /// A tag before the commit that names records which this clone lacks or cannot read. It may be a
     /// release that the ledger here does not show yet.
     pub fn unfetched(&self, commit: Id, since: Option<Id>) -> Option<Obstacle> {
-        let mut failing = self.failing_before(commit, since);
-        let lacking = failing.find(|failing| failing.code == "record-missing")?;
+        let mut unfetched = self.unfetched_tags.iter().filter_map(|name| self.failing.get(name));
+        let lacking = unfetched.find(|failing| self.lies_between(failing, commit, since))?;
         Some(Obstacle::EarlierRecordsMissing {
             tag: lacking.tag.name.clone(),
             is_fresh_clone: self.source.noted().is_empty(),

@@ -1,13 +1,14 @@
 //! Opens a repository, and reads its config.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use gix::sec::Trust;
 use rayon::prelude::*;
 
 use super::id::Id;
+use super::past::Differences;
 use super::program::Program;
 use super::reftable::Reftable;
 use crate::error::{Context, Error, Result};
@@ -20,7 +21,11 @@ pub struct Repo {
     pub(super) reftable: Option<Reftable>,
     /// The ref updates of a push or a transaction that is being judged; `None` deletes.
     pub(super) proposed: BTreeMap<String, Option<Id>>,
+    /// All handles on it share these.
+    pub(super) recent_differences: Arc<Mutex<VecDeque<Compared>>>,
 }
+
+type Compared = ([Id; 2], Differences);
 
 impl Repo {
     /// The repository around a folder, if there is one.
@@ -59,7 +64,7 @@ impl Repo {
         config.commit().context("cannot read git's config")?;
         git.objects.ignore_replacements = true;
         git.committer_or_set_generic_fallback().context("cannot work out who is committing")?;
-        let repo = Self { git, reftable, proposed: BTreeMap::new() };
+        let repo = Self { git, reftable, proposed: BTreeMap::new(), recent_differences: Arc::default() };
         if repo.reftable.is_some() {
             repo.require_trust()?;
         }
@@ -95,6 +100,11 @@ impl Repo {
         Self::discover(here)?.ok_or_else(|| {
             Error::new("this folder is not in a git repository").next("Run the command in one, or pass -C DIR.")
         })
+    }
+
+    /// A handle that shares no open files with this one, and so lets go of the packs that it maps when it is dropped.
+    pub fn apart(&self) -> Result<Self> {
+        Ok(Self { recent_differences: self.recent_differences.clone(), ..Self::open(&self.top()?)? })
     }
 
     /// Whether the history is cut off, as by `clone --depth`.

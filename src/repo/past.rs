@@ -1,7 +1,9 @@
 //! What was checked out before now, and when files last changed in the history.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, PoisonError};
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::handle::Repo;
@@ -40,6 +42,9 @@ pub struct Difference {
     pub old: Option<TreeFile>,
     pub new: Option<TreeFile>,
 }
+
+/// By path.
+pub type Differences = Arc<BTreeMap<String, Difference>>;
 
 impl Repo {
     /// Oldest first. There are none where git keeps no reflog.
@@ -91,19 +96,44 @@ impl Repo {
         logged.collect()
     }
 
-    /// The files at which two commits differ, by path.
-    pub fn differences(&self, old: Id, new: Id) -> Result<BTreeMap<String, Difference>> {
-        let (old, new) = (self.tree_of(old)?, self.tree_of(new)?);
-        let own_files = |tree: Id, other: Id| {
-            let differs =
-                |folder: &str, id| self.entry(other, folder.trim_end_matches('/')).ok() != Some(Some((id, true)));
-            self.files_where(tree, differs)
-        };
+    /// The files at which two commits differ, by path. Each project of a workspace asks the same, so the last are kept.
+    pub fn differences(&self, old: Id, new: Id) -> Result<Differences> {
+        const KEPT: usize = 8;
+        let recent = || self.recent_differences.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) = recent().iter().find(|(commits, _)| *commits == [old, new]) {
+            return Ok(known.clone());
+        }
+        let found = Arc::new(self.compare_trees(self.tree_of(old)?, self.tree_of(new)?)?);
+        let mut recent = recent();
+        recent.push_front(([old, new], found.clone()));
+        recent.truncate(KEPT);
+        Ok(found)
+    }
+
+    /// The files of `tree`, less those in the folders that `other` has just the same.
+    fn files_apart(&self, tree: Id, other: Id) -> Result<Vec<TreeFile>> {
+        let mut of_other = self.folders_in("", other);
+        self.files_where(tree, |folder, id| {
+            let twin = of_other.remove(folder);
+            of_other.extend(twin.filter(|&twin| twin != id).into_iter().flat_map(|twin| self.folders_in(folder, twin)));
+            twin != Some(id)
+        })
+    }
+
+    /// By their paths, which end in a slash. One that is left out is only compared file by file.
+    fn folders_in(&self, path: &str, tree: Id) -> HashMap<String, Id> {
+        let Ok(tree) = self.git.find_tree(tree) else { return HashMap::default() };
+        let folders = tree.iter().flatten().filter(|entry| entry.mode().is_tree());
+        let named = folders.map(|entry| (format!("{path}{}/", entry.filename()), entry.object_id()));
+        named.filter(|(path, _)| !path.contains(char::REPLACEMENT_CHARACTER)).collect()
+    }
+
+    fn compare_trees(&self, old: Id, new: Id) -> Result<BTreeMap<String, Difference>> {
         let mut differences = BTreeMap::<String, Difference>::new();
-        for file in own_files(old, new)? {
+        for file in self.files_apart(old, new)? {
             differences.entry(file.path.clone()).or_default().old.replace(file);
         }
-        for file in own_files(new, old)? {
+        for file in self.files_apart(new, old)? {
             differences.entry(file.path.clone()).or_default().new.replace(file);
         }
         differences.retain(|_, difference| difference.old != difference.new);
@@ -112,7 +142,7 @@ impl Repo {
 
     /// The paths at which two commits differ.
     pub fn differing_paths(&self, one: Id, other: Id) -> Result<BTreeSet<String>> {
-        Ok(self.differences(one, other)?.into_keys().collect())
+        Ok(self.differences(one, other)?.keys().cloned().collect())
     }
 
     /// Since when a file has been as it is in `commit`, along first parents. The search stops at the

@@ -85,13 +85,14 @@ pub(super) fn for_commit(
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes(&workspace.top)?);
     let top = &workspace.top;
-    // Handles of their own let go of the packs that they map as soon as they are done.
+    let (for_changes, for_baseline) = (repo.apart()?, repo.apart()?);
+    let (bump_files, to_load) = (request.bump_files(criteria), &mut baseline);
     let (measured, (collected, loaded)) = rayon::join(
-        || measurer.measure(&Repo::open(top)?, commit, base, listed, &request.bump_files(criteria)),
+        move || measurer.measure(&for_changes, commit, base, listed, &bump_files),
         || {
             rayon::join(
                 || Collected::read_within_limit(selection, &keys),
-                || load_baseline(&Repo::open(top)?, &mut baseline),
+                move || load_baseline(&for_baseline, to_load),
             )
         },
     );

@@ -37,8 +37,8 @@ pub(super) fn fetch_files(repo: &Repo) -> Result<()> {
     repo.supply_history_of(&patterns)?;
     // If the history is at fault, the check will say so.
     for base in diff_bases(repo, head).unwrap_or_default() {
-        let differences = repo.differences(base, head)?.into_values();
-        let files = differences.flat_map(|difference| [difference.old, difference.new]).flatten();
+        let differences = repo.differences(base, head)?;
+        let files = differences.values().flat_map(|difference| [&difference.old, &difference.new]).flatten();
         repo.supply(files.filter(|file| !file.is_submodule).map(|file| file.id))?;
     }
     Ok(())
