@@ -23,6 +23,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deployments import bench_deployments
 from growth import bench_decisions, bench_old_tags, bench_red_builds
 from harness import (
     GATE,
@@ -254,6 +255,7 @@ def main() -> None:
         "decisions": bench_decisions,
         "red": bench_red_builds,
         "hooks": bench_hooks,
+        "deployments": bench_deployments,
     }
     parts |= {name: partial(compare, name, build) for name, build in BUILDERS.items()}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= parts.keys():

@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from harness import (
     GATE,
@@ -121,16 +122,18 @@ class Decision:
             (sha256(self.facts), sha256(facts)),
         ):
             payload = payload.replace(old, new)
-        kind, message = self.envelope["payloadType"], key.with_suffix(".message")
-        message.write_text(f"DSSEv1 {len(kind)} {kind} {len(payload)} {payload}")
-        sign = f"openssl pkeyutl -sign -rawin -keyform DER -inkey {key} -in {message}"
-        signature = subprocess.check_output(sign.split())
-        encoded = base64.b64encode(payload.encode()).decode()
-        signed = self.envelope["signatures"][0] | {
-            "sig": base64.b64encode(signature).decode()
-        }
-        envelope = self.envelope | {"payload": encoded, "signatures": [signed]}
-        return json.dumps(envelope, separators=(",", ":")) + "\n", facts
+        return signed_again(self.envelope, payload, key), facts
+
+
+def signed_again(envelope: dict[str, Any], payload: str, key: Path) -> str:
+    kind, message = envelope["payloadType"], key.with_suffix(".message")
+    message.write_text(f"DSSEv1 {len(kind)} {kind} {len(payload)} {payload}")
+    sign = f"openssl pkeyutl -sign -rawin -keyform DER -inkey {key} -in {message}"
+    signature = base64.b64encode(subprocess.check_output(sign.split())).decode()
+    encoded = base64.b64encode(payload.encode()).decode()
+    signatures = [envelope["signatures"][0] | {"sig": signature}]
+    own = envelope | {"payload": encoded, "signatures": signatures}
+    return json.dumps(own, separators=(",", ":")) + "\n"
 
 
 def key_for_openssl(folder: Path) -> Path:
