@@ -191,8 +191,12 @@ def test_a_file_that_was_not_decided_on_is_not_deployed(shop):
 
 
 def test_nothing_is_deployed_on_a_ledger_that_is_not_the_pinned_one(shop):
+    shop.git("switch", "--create", "other")
+    shop.gate("signers", "add", "eve", "--role", "approve")
     shop.root = shop.push()
-    assert "[pin-does-not-hold]" in release(shop, 1, inputs=V2)
+    shop.git("switch", "main")
+    shop.push()
+    assert shop.root[:10] in release(shop, 1, inputs=V2).split("--trust")[-1]
     assert not (shop.home / "deployed").exists()
 
 
