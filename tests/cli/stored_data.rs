@@ -155,7 +155,7 @@ fn histories_of_format_2_that_ancestry_alone_could_not_settle() {
     }
 }
 
-/// Every kind of entry: the start, terms with and without a key, releases, a hotfix, a withdrawal and its lift. The
+/// The entries of a library: the start, terms with and without a key, releases, a hotfix, a withdrawal and its lift. The
 /// reports of every kind are kept.
 #[test]
 fn format_3() {
@@ -163,4 +163,17 @@ fn format_3() {
     assert_audit_is_unchanged(&scratch, "format-3", "");
     scratch.run("log").ok().lacks("skipped");
     scratch.run("verify v1.1.0").ok().says("Set aside by VEX");
+}
+
+/// Each of the twelve kinds of entry, and the facts of reviews, manual tests, packages and known defects.
+#[test]
+fn format_3_of_a_service() {
+    let scratch = stored("format-3-service", "");
+    assert_audit_is_unchanged(&scratch, "format-3-service", "");
+    scratch.run("log").ok().lacks("skipped");
+    scratch.run("verify --all --env production").ok().says("2 deployments; overridden: v1.2.0");
+    scratch.run("deployed staging").ok().says("v1.1.0, since").says("failed");
+    scratch.run("verify --all --changes").ok().says("SHOP-7").says("not reviewed");
+    scratch.run("contains pkg:npm/lodash").ok().says("is in 4 of 4").says("production");
+    scratch.run(&format!("verify v1.2.0 --artifact shop@sha256:{}", "ab".repeat(32))).ok();
 }
