@@ -143,7 +143,7 @@ impl Server {
     }
 
     #[tool(
-        description = "Read test, coverage, defect, scan, VEX, metric and requirement files inside the repository, and give their hashes, \
+        description = "Read evidence files of any kind inside the repository, and give their hashes, \
                        problems and figures.",
         annotations(read_only_hint = true)
     )]

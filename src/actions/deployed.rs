@@ -11,7 +11,7 @@ use super::ledger::Reach;
 use super::view::{Focus, View};
 use crate::environments::Freeze;
 use crate::environments::{self, Basis, Deployment};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::record::events::{Destination, Place};
 use crate::record::signers::SignerId;
 use crate::release::{self, Assessment, History, Obstacle, Tag, Target};
@@ -116,10 +116,20 @@ pub(super) fn standings(
     found.into_values().collect()
 }
 
+/// With no ledger, "nothing was deployed" would be a guess.
+fn require_ledger(view: &View) -> Result<()> {
+    if view.folded.first_start().is_some() {
+        return Ok(());
+    }
+    Err(Error::new("this clone has no ledger, so it cannot say what was deployed")
+        .next("Run `release-gate sync --fetch`."))
+}
+
 /// Every environment, or one.
 pub fn deployed(repo: &Repo, environment: Option<&str>, at: Option<Timestamp>, request: &Request) -> Outcome<Deployed> {
     let view = open(repo, request)?;
     let history = view.history()?;
+    require_ledger(&view)?;
     let places = places(&history, environment, request)?;
     let moment = at.unwrap_or(request.now);
     let mut freezes = BTreeMap::new();
@@ -135,6 +145,7 @@ pub fn audit(repo: &Repo, environment: Option<&str>, request: &Request) -> Outco
     repo.require_full_history()?;
     let view = open(repo, request)?;
     let history = view.history()?;
+    environment.map_or(Ok(()), |_| require_ledger(&view))?;
     let places = places(&history, environment, request)?;
     let (mut releases, mut audits) = (BTreeMap::new(), Vec::new());
     for deployment in &history.state.deployments.all {

@@ -75,6 +75,10 @@ pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Reque
     let target = audit::targets_on(&history, revision, commit, request)?.swap_remove(0);
     let audit = audit_of(&view, &history, target, request)?;
     if audit.rerun.is_none() {
+        if let (None, None, Some(last)) = (audit.tag(), &audit.assessment.decision, &audit.assessment.predecessor) {
+            let error = Error::new(format!("{revision} is no release, and has not been checked")).refusal();
+            return Err(error.next(format!("Name a release, as in `release-gate report {}`.", last.name)).into());
+        }
         return Err(Attempt::Ask.refused(Some(&audit.assessment.target), audit.assessment.first_obstacle()));
     }
     let last = audit.assessment.predecessor.as_ref().map(|last| (last.name.as_str(), last.commit));

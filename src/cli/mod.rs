@@ -70,7 +70,7 @@ enum Command {
     Init(init::Args),
     Check(Box<check::Args>),
     Status(status::Args),
-    /// Sign off any decision but a no-go, or a change of the signers or criteria
+    /// Sign off a decision that needs a person, or a change of the signers or criteria
     #[command(
         after_help = "Example:\n  release-gate approve --reason \"The lower limit was agreed for generated code.\""
     )]

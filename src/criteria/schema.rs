@@ -116,7 +116,10 @@ fn expectation(schema: &Value) -> String {
         "number" => format!("a number of at least {least}, without quotes"),
         "array" if schema["minItems"].is_number() => "a list in [ ] with at least one entry".into(),
         "array" => "a list in [ ]".into(),
-        "object" => "an object in { }".into(),
+        "object" => match schema["required"].as_array() {
+            Some(keys) => format!("an object in {{ }} with {}", list(keys)),
+            None => "an object in { }".into(),
+        },
         "boolean" => "true or false".into(),
         "null" => "null".into(),
         _ => "text in quotes".into(),

@@ -66,7 +66,7 @@ impl Deployment {
 
 /// What one admitted entry adds.
 pub enum Progress {
-    SignedOff(Destination, SignedOff),
+    SignedOff(Destination, Box<SignedOff>),
     /// A new deployment, or one that is known with its ending.
     Deployed(Box<Deployment>),
 }
@@ -88,7 +88,7 @@ impl Deployments {
     /// Takes in what the ledger admitted.
     pub fn apply(&mut self, progress: Progress) {
         let deployment: Arc<Deployment> = match progress {
-            Progress::SignedOff(to, sign_off) => return self.sign_offs.entry(to).or_default().push(sign_off),
+            Progress::SignedOff(to, sign_off) => return self.sign_offs.entry(to).or_default().push(*sign_off),
             Progress::Deployed(deployment) => Arc::from(deployment),
         };
         let position = *self.positions.entry(deployment.id).or_insert(self.all.len());

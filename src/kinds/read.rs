@@ -55,8 +55,8 @@ pub fn read(source: &mut dyn Read, name: &str, picked: &Picked, keys: &AllKeys) 
         report.content = Taken::default();
         // A `select` can read any JSON, so its own fault says more.
         let is_workbook = head.starts_with(crate::evidence::workbook::MARK);
-        let is_at_a_line =
-            (is_named || is_workbook) && report.problem.as_ref().is_some_and(|problem| problem.line.is_some());
+        let is_expected = is_named || is_workbook || picked.inputs.contains(&EvidenceKind::SBOM);
+        let is_at_a_line = is_expected && report.problem.as_ref().is_some_and(|problem| problem.line.is_some());
         report.problem = unread::by_start(&head, &start).filter(|_| !is_at_a_line).or(report.problem);
     }
     report

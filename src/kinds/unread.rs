@@ -60,8 +60,8 @@ const JSON: &[(&[&str], &str, &str)] = &[
     (&[r#""check_id":"#], "Semgrep's JSON", "run it with `--sarif`"),
     (&[r#""generated_at":"#, r#""CONFIDENCE.HIGH""#], "Bandit's JSON", "run it with `-f sarif`"),
     (&[r#""check_name":"#], "Code Climate's JSON", ITS_SARIF),
-    (&[r#""bomFormat":"CycloneDX""#], "a CycloneDX document", "scan it for SARIF, and write any statements as OpenVEX"),
-    (&[r#""spdxVersion":"#], "an SPDX document", "scan it with a tool that writes SARIF"),
+    (&[r#""bomFormat":"CycloneDX""#], "a CycloneDX document", "name it in `inputs.sbom`, or write its statements as OpenVEX"),
+    (&[r#""spdxVersion":"#], "an SPDX document", "name it in `inputs.sbom`, or scan it for SARIF"),
     (&[r#""csaf_version":"#], "a CSAF document", "convert it to OpenVEX with `vexctl merge`"),
     (&[r#"{"type":"Metric""#], "k6's stream of samples", "run k6 with `--summary-export FILE`"),
 ];

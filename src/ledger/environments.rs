@@ -13,7 +13,7 @@ use crate::record::signers::Role;
 
 pub(super) fn admit_sign_off(state: &State, entry: &Entry, new: &EnteredSignOff<Place>) -> Result<Progress, Fault> {
     let sign_off = entered_sign_off(state, entry, new)?;
-    Ok(Progress::SignedOff(Destination { place: new.of.clone(), commit: new.commit }, sign_off))
+    Ok(Progress::SignedOff(Destination { place: new.of.clone(), commit: new.commit }, Box::new(sign_off)))
 }
 
 /// Those that count for this code in that place, at that time.

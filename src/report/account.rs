@@ -44,18 +44,18 @@ fn conditions(audit: &Audit) -> Vec<String> {
         .collect()
 }
 
-/// Only the columns that hold something.
+/// Without the last columns, where those are empty.
 fn table_of(rows: &[Change]) -> Block {
-    const COLUMNS: [&str; 6] = ["Change", "Author", "Pull request", "Reviewers", "Tickets", "Remark"];
+    const COLUMNS: [&str; 5] = ["Change", "Author", "Pull request", "Reviewers", "Tickets"];
     let row = |change: &Change| {
         let line = change.line.as_ref();
+        let remarks: String = changes::exceptions_of(change).iter().map(|each| format!(" ({each})")).collect();
         vec![
-            line.map(|line| line.subject.clone()).unwrap_or_default(),
+            line.map(|line| line.subject.clone()).unwrap_or_default() + &remarks,
             line.map(|line| line.author.name.clone()).unwrap_or_default(),
             changes::pull_of(change),
             list(&change.entry.reviewers),
             list(&change.entry.tickets),
-            changes::exceptions_of(change).join("; "),
         ]
     };
     let mut rows: Vec<_> = rows.iter().map(row).collect();
@@ -87,18 +87,26 @@ pub(super) fn figures_of(audit: &Audit, comparison: Option<&Comparison>) -> Opti
     (!fields.is_empty()).then_some(Block::Fields(fields))
 }
 
+fn signed_line(sign_off: &SignedOff, deed: &str) -> String {
+    let body = &sign_off.record.body;
+    format!("{} {deed} on {}, and wrote: “{}”", sign_off.names(), day(body.time), body.reason)
+}
+
 fn exception_lines(audit: &Audit) -> Vec<String> {
     let Some(exception) = exceptions::of(audit) else { return Vec::new() };
-    let signed = |each: &SignedOff| {
-        format!(
-            "{} let it through on {}, and wrote: “{}”",
-            each.names(),
-            day(each.record.body.time),
-            each.record.body.reason
-        )
-    };
     let open = exception.open.iter().map(|line| without_hashes(line));
-    open.chain(exception.sign_offs.iter().map(signed)).collect()
+    open.chain(exception.sign_offs.iter().map(|each| signed_line(each, "let it through"))).collect()
+}
+
+/// The edits of the terms, and the reasons of those who approved them with this release.
+fn edit_lines(audit: &Audit) -> Vec<String> {
+    let mut lines: Vec<_> = audit.edits.iter().map(|edit| without_hashes(edit)).collect();
+    if !lines.is_empty() {
+        let sign_offs = audit.assessment.decision.iter().flat_map(|decision| &decision.sign_offs);
+        let of_terms = sign_offs.filter(|each| each.record.body.terms.is_some());
+        lines.extend(of_terms.map(|each| signed_line(each, "approved this")));
+    }
+    lines
 }
 
 fn place_line(standing: &Standing) -> Option<String> {
@@ -143,8 +151,7 @@ impl Report for Account {
         if let Some(rerun) = &audit.rerun {
             page.section("Known problems that ship", [Block::List(rerun.particulars.accepted.clone())]);
         }
-        let edits = self.between.iter().rev().chain([audit]).flat_map(|each| &each.edits);
-        let edits = edits.map(|edit| without_hashes(edit)).collect();
+        let edits = self.between.iter().rev().chain([audit]).flat_map(edit_lines).collect();
         page.section("Changes to the checks, or to the people who may sign", [Block::List(edits)]);
         page.section("Where it runs", [Block::List(self.places.iter().filter_map(place_line).collect())]);
         audit.rerun.iter().for_each(|rerun| matrix::add(&mut page, &rerun.particulars));

@@ -309,6 +309,12 @@ impl Report for VerifyReport {
 
     fn json(&self) -> impl serde::Serialize {
         let releases: Vec<_> = self.audits.iter().map(audit_json::audit).collect();
-        json!({ "verified": self.answer() == Answer::Yes, "notVerified": self.failing().map(Audit::name).collect::<Vec<_>>(), "releases": releases, "unclaimedTags": self.unclaimed_tags, "untagged": self.untagged })
+        json!({
+            "verified": self.answer() == Answer::Yes,
+            "notVerified": self.failing().map(Audit::name).collect::<Vec<_>>(),
+            "releases": releases,
+            "unclaimedTags": self.unclaimed_tags,
+            "untagged": self.untagged,
+        })
     }
 }

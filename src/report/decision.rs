@@ -157,7 +157,7 @@ impl DecisionReport<'_> {
         }
         let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met() && gate.cause.is_none());
         if self.checked.decision.verdict >= Verdict::NeedsPerson && unmet.any(|gate| names_key(&gate.why)) {
-            steps.push(format!("The keys that are named above are in {}.", self.checked.criteria.path));
+            steps.push(format!("The settings that are named above belong in {}.", self.checked.criteria.path));
         }
         if let Recorded::Preview(preview) = &self.checked.recorded {
             steps.push(format!("Preview, not recorded: {}.", reason(preview)));

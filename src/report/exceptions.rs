@@ -50,15 +50,15 @@ pub fn kept_older_criteria(audit: &Audit) -> bool {
 
 /// To follow a tally, such as "; exceptions: v2; changes of terms: v3". Empty if there is nothing to name.
 pub fn named(audits: &[Audit]) -> String {
-    let part = |(words, is_one): (&str, fn(&Audit) -> bool)| {
+    let part = |words: &str, is_one: fn(&Audit) -> bool| {
         let released = audits.iter().rev().filter(|audit| audit.state() != State::NotVerified);
         let names: Vec<_> = released.filter(|audit| is_one(audit)).map(Audit::name).collect();
         (!names.is_empty()).then(|| format!("; {words}: {}", some_of(&names)))
     };
-    let parts: [(_, fn(&Audit) -> bool); 3] = [
-        ("exceptions", |audit| of(audit).is_some()),
-        ("changes of terms", |audit| !audit.edits.is_empty()),
-        ("patches that kept older criteria", kept_older_criteria),
+    let parts = [
+        part("exceptions", |audit| of(audit).is_some()),
+        part("changes of terms", |audit| !audit.edits.is_empty()),
+        part("patches that kept older criteria", kept_older_criteria),
     ];
-    parts.into_iter().filter_map(part).collect()
+    parts.into_iter().flatten().collect()
 }

@@ -49,7 +49,13 @@ impl Report for Search {
                 Holds::Unknown => ("unknown", &[][..]),
             };
             let environments: Vec<_> = holder.places.iter().map(|place| &place.environment).collect();
-            json!({ "name": holder.name, "holds": holds, "packages": packages, "withdrawn": holder.is_withdrawn, "environments": environments })
+            json!({
+                "name": holder.name,
+                "holds": holds,
+                "packages": packages,
+                "withdrawn": holder.is_withdrawn,
+                "environments": environments,
+            })
         };
         json!({ "package": self.package, "releases": self.holders.iter().map(entry).collect::<Value>() })
     }

@@ -175,8 +175,11 @@ impl Ecosystem {
     }
 }
 
-const PYTHON_INSTALL: &str = "python3 -m venv ~/venv && . ~/venv/bin/activate && pip install pytest pytest-cov && \
-                              if [ -e requirements.txt ]; then pip install -r requirements.txt; else pip install -e .; fi";
+/// Projects list what their tests need under one of a few usual names, as an extra or as a group.
+const PYTHON_INSTALL: &str = "\
+python3 -m venv ~/venv && . ~/venv/bin/activate && pip install --upgrade pip pytest pytest-cov
+if [ -e requirements.txt ]; then pip install -r requirements.txt; else pip install -e '.[test,tests]'; fi
+pip install --group tests || pip install --group test || true";
 
 /// What the project's usual test command runs, and the commands above do not.
 pub(super) fn further_commands(top: &Path, paths: &[&str]) -> Vec<&'static str> {

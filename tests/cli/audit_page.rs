@@ -93,7 +93,7 @@ fn a_project_s_page_bears_its_own_name() {
     criteria["name"] = "Shop".into();
     let scratch = scratch.adopt(&criteria);
     scratch.run("log --format html --project web").says("<h1>Web shop: release audit");
-    scratch.run("log --format html --project api").says("<h1>Shop (api): release audit").says("--project &apos;api");
+    scratch.run("log --format html --project api").says("<h1>Shop (api): release audit").says("--project api");
 }
 
 #[test]

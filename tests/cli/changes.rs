@@ -228,7 +228,10 @@ fn a_record_that_leaves_a_change_out_fails_the_audit_of_changes() {
     let repo = Repo::discover(&scratch.dir).unwrap().unwrap();
     let digest = serde_json::from_value(statement(&honest)["predicate"]["facts"].take()).unwrap();
     let mut inputs: Inputs = store::read_facts(&repo, digest).unwrap();
-    std::sync::Arc::make_mut(&mut inputs.facts).changes.commits.retain(|commit| commit.id.to_string() != pushed);
+    std::sync::Arc::make_mut(&mut inputs.facts)
+        .changes
+        .commits
+        .retain(|commit| commit.id != pushed.parse::<gix::ObjectId>().unwrap());
     let blob = store::Blob::write(&repo, &release_gate::record::facts::encode(&inputs).unwrap()).unwrap();
     let flattering = blob.digest;
     store::file_blobs(&repo, FACTS, &[blob]).unwrap();

@@ -277,3 +277,15 @@ fn an_author_does_not_approve_his_own_release_for_an_environment() {
     job.deploy("v2 --to production").exits(3).says("Ask qa to");
     scratch.ship("v2");
 }
+
+#[test]
+fn a_clone_that_has_not_synced_does_not_say_that_nothing_was_deployed() {
+    let scratch = service();
+    scratch.ship("v2");
+    let clone = scratch.fresh_clone("manager");
+    for command in ["deployed", "verify --all --env production"] {
+        clone.run(command).exits(2).says("this clone has no ledger").says("sync --fetch");
+    }
+    clone.run("sync --fetch").ok();
+    clone.run("deployed").ok().says("production: v2");
+}

@@ -64,7 +64,8 @@ fn the_readme_s_release_flow_works_as_written() {
     scratch.commit();
     scratch.server();
     scratch.tests("a b");
-    let flow = code_blocks(&readme, "sh").into_iter().filter(|block| !block.contains("cargo ")).skip(1).collect::<String>();
+    let flow =
+        code_blocks(&readme, "sh").into_iter().filter(|block| !block.contains("cargo ")).skip(1).collect::<String>();
     scratch.sh(&flow).ok().says("Pushed records").says("1 release verified");
 }
 
@@ -166,7 +167,8 @@ fn the_tables_of_gates_are_their_declarations() {
 fn every_code_of_a_refusal_is_documented() {
     let (source, manual) = (page("src/release/obstacle.rs"), page("docs/refusals.md"));
     let codes: BTreeSet<_> = source.split('"').skip(1).step_by(2).collect();
-    let documented: BTreeSet<_> = manual.lines().filter_map(|line| line.strip_prefix("## `")?.strip_suffix('`')).collect();
+    let documented: BTreeSet<_> =
+        manual.lines().filter_map(|line| line.strip_prefix("## `")?.strip_suffix('`')).collect();
     assert_eq!(documented, codes);
 }
 

@@ -273,7 +273,7 @@ fn a_tag_from_before_adoption_is_not_one_once_it_is_moved_or_renamed() {
     scratch.git("tag v0.2 v0.1");
     scratch.run("verify --all --explain").exits(1).says("NOT VERIFIED: v0.2");
     scratch.sh("git tag -d v0.2; git tag -f v0.1 $(git commit-tree -p old -m later old^{tree})").ok();
-    scratch.run("verify --all").exits(1).says("NOT VERIFIED: v0.1");
+    scratch.run("verify --all --explain").exits(1).says("NOT VERIFIED: v0.1");
 }
 
 #[test]

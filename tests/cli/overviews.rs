@@ -68,7 +68,7 @@ fn a_report_says_what_came_and_went_over_several_releases_and_fits_a_tag() {
     scratch.sign("override", "qa").ok();
     scratch.run("tag v2").ok();
     evidence("kept new", "a@2", "SHOP-2", 1);
-    scratch.run("report").exits(1).says("[no-decision]");
+    scratch.run("report").exits(1).says("`release-gate report v2`");
     scratch.run("check").ok();
     scratch.sh("release-gate report --format markdown | release-gate tag v3 -F -").ok();
     assert!(scratch.git("tag -n99 v3").contains("### New packages"));

@@ -56,7 +56,7 @@ fn assert_releases(scratch: &Scratch, server: &Scratch, lines: &str, tags: [&str
     attempt("touch broken").fails();
     assert_eq!(scratch.git(&format!("tag --list {}", tags[1])), "");
     attempt("rm broken").ok();
-    server.run("verify --all").ok().says(&format!("VERIFIED: {}", tags[1])).lacks("has no entry");
+    server.run("verify --all --explain").ok().says(&format!("VERIFIED: {}", tags[1])).lacks("has no entry");
 }
 
 #[test]

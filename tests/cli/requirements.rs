@@ -32,7 +32,7 @@ fn a_requirement_needs_a_passing_test_and_no_failing_one() {
     }
     let property = r#"name="pays"><properties><property name="requirement" value="REQ-1, req-2"/></properties>"#;
     scratch.write("reports/junit.xml", junit("pays").replace(r#"name="pays">"#, property));
-    scratch.run("check --dry-run").ok().says("100% (2 of 2)");
+    scratch.run("check --dry-run").ok().says("2 of 2 verified");
 }
 
 #[test]

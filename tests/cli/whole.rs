@@ -53,7 +53,7 @@ fn before_the_first_tag_the_baseline_is_the_nearest_releasable_decision() {
     for (lines, code) in [("10", 1), ("10", 1), ("11", 0)] {
         scratch.commit();
         scratch.write("reports/a.info", lcov("src/a.py", lines));
-        scratch.run("check").exits(code).says("from 100% in").says("(not tagged)");
+        scratch.run("check --explain").exits(code).says("from 100% in").says("(not tagged)");
     }
     scratch.run("tag v1").ok();
     scratch.run("verify v1").ok();

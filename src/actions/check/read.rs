@@ -104,7 +104,10 @@ pub(super) fn for_commit(
     let read_blob =
         blob_reader(repo, &checkout.files, |path| bump.since().is_some_and(|bump| bump.paths.contains(path)));
     let bump_files = position.history.terms().bump_files(&workspace.project);
-    let is_bump = |repo: &Repo, parent, commit| matches!(bump::between(repo, parent, commit, &bump_files), Ok(Ok(files)) if !files.is_empty());
+    let is_bump = |repo: &Repo, parent, commit| {
+        let judged = bump::between(repo, parent, commit, &bump_files);
+        judged.is_ok_and(|files| files.is_ok_and(|files| !files.is_empty()))
+    };
     let past = past(repo, request, criteria, position, &is_bump)?;
     let tree = Tree {
         past: Some(&past),

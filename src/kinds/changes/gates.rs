@@ -55,8 +55,9 @@ const REVIEWED_CHANGES: Declaration = Declaration {
 fn reviewed_changes<'k, 'v>(least: u64) -> Check<'k, View<'v>> {
     const CURE: &str =
         "If these were reviewed, export more pull requests. Otherwise someone must read them, and override.";
-    const DOUBT: &str = "Fetch the pull requests' own commits, as with `git fetch origin '+refs/pull/*/head:refs/remotes/pull/*'`, \
-                         and export all that the manual lists. Or have someone read them, and approve.";
+    const DOUBT: &str = "Fetch the pull requests' own commits, as with \
+                         `git fetch origin '+refs/pull/*/head:refs/remotes/pull/*'`, and export all that the manual \
+                         lists. Or have someone read them, and approve.";
     REVIEWED_CHANGES.check(format!("each change has {}", count(least, "reviewer")), move |view: &View, gate| {
         over_commits(view, gate, |gate| {
             let (mut items, mut unreviewed) = (Vec::new(), 0);

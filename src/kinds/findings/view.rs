@@ -142,8 +142,8 @@ impl<'a> View<'a> {
         }
         if !idle.is_empty() {
             notes.push(format!(
-                "These VEX statements match no finding of this product: {}. If they name a version, a manifest must state it. Remove them, or name the product in \
-                 `findings.products`.",
+                "These VEX statements match no finding of this product: {}. If they name a version, a manifest must \
+                 state it. Remove them, or name the product in `findings.products`.",
                 crate::words::some_of(&idle)
             ).into());
         }

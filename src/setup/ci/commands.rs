@@ -46,6 +46,7 @@ pub fn steps(forge: Forge, facts: &Facts) -> Vec<String> {
     let commit =
         [&add, r#"git commit --message "Gate releases in CI""#, agree, "git push", "release-gate sync --protect"];
     let edit = format!("1. Fill in what is marked EDIT in {}. Then, on {}:", facts.to_edit.join(" and "), facts.branch);
+    step(ARCHIVE, Vec::new());
     step(&edit, commit.map(str::to_owned).into());
     let (key, protection, plans) = match forge {
         Forge::Github => (github_key(facts), github_protection(facts), GITHUB_PLANS),
@@ -57,6 +58,8 @@ pub fn steps(forge: Forge, facts: &Facts) -> Vec<String> {
     lines
 }
 
+const ARCHIVE: &str = "The pipeline downloads release-gate from an address of yours, since none is published yet. \
+    `packaging/build`, in its sources, makes the archive; put that where CI can reach it.";
 const GITHUB_PLANS: &str = "A private repository on GitHub Free has no environments and no rulesets. There, leave out \
     --env and the `gh api` commands. The pipeline works all the same, but anyone who can push can read CI's key.";
 const GITLAB_PLANS: &str = "All of this works on GitLab Free. Only maintainers can then release.";
@@ -93,7 +96,8 @@ fn github_protection(facts: &Facts) -> Vec<String> {
     let deploy_keys = json!([{ "actor_id": null, "actor_type": "DeployKey", "bypass_mode": "always" }]);
     vec![
         format!(
-            "ssh-keygen -q -t ed25519 -N '' -f {tagger} && gh repo deploy-key add {tagger}.pub --allow-write --title release-gate"
+            "ssh-keygen -q -t ed25519 -N '' -f {tagger} && gh repo deploy-key add {tagger}.pub \
+             --allow-write --title release-gate"
         ),
         format!("gh secret set RELEASE_TAG_KEY --env release-gate < {tagger}"),
         ruleset("Release tags", "tag", &tags, &["creation", "update", "deletion"], deploy_keys),
@@ -108,7 +112,8 @@ fn github_protection(facts: &Facts) -> Vec<String> {
 }
 
 fn gitlab_key(facts: &Facts) -> Vec<String> {
-    let settings = "--field ci_push_repository_for_job_token_allowed=true --field ci_pipeline_variables_minimum_override_role=no_one_allowed";
+    let settings = "--field ci_push_repository_for_job_token_allowed=true \
+                    --field ci_pipeline_variables_minimum_override_role=no_one_allowed";
     let mut commands = vec![
         format!(
             "base64 < {} | tr -d '\\n' | glab variable set RELEASE_GATE_KEY --protected --masked --scope release-gate",

@@ -56,14 +56,14 @@ impl<'c> Project<'c> {
             let own = "release-gate run --output reports/junit.xml -- ./run-tests || failed=1";
             vec!["# EDIT: your own test command.".into(), own.into()]
         };
+        let installs = tooling.iter().filter_map(|each| each.install).flat_map(str::lines);
+        let install = ["# EDIT, if your tests need more than this installs."]
+            .into_iter()
+            .chain(installs)
+            .map(str::to_owned)
+            .collect();
         let image = tooling.iter().find_map(|each| each.image).unwrap_or(PLAIN_IMAGE);
-        Self {
-            criteria,
-            branch,
-            image,
-            install: tooling.iter().filter_map(|each| Some(each.install?.to_owned())).collect(),
-            test,
-        }
+        Self { criteria, branch, image, install, test }
     }
 
     /// Each after those that it must follow.

@@ -1,4 +1,4 @@
-//! Random histories through the real program, held to the invariants of `docs/architecture.md`.
+//! Random histories through the real program, held to the promises of `docs/threat-model.md`.
 //!
 //! A team releases from two clones. A thief with one key does what he likes to the tags, the notes and
 //! the end of the ledger. In the end the team removes him and releases again. Set
