@@ -146,7 +146,10 @@ def nightly(name: str) -> Builder:
         after = folder.with_suffix(".after")
         shutil.rmtree(after, ignore_errors=True)
         shutil.copytree(folder, after)
-        sh(after, f"{GATE} check --fail-on never; {GATE} approve --reason 'It was seen.'")
+        sh(
+            after,
+            f"{GATE} check --fail-on never; {GATE} approve --reason 'It was seen.'",
+        )
         sh(after, f"{GATE} tag v2.0.0")
         commit(after)
         write(after, "reports/a.xml", junit(["a"], 20))

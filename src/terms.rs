@@ -28,7 +28,7 @@ pub struct Terms {
 pub struct Project {
     pub criteria: Arc<Criteria>,
     pub tags: TagPattern,
-    bump_files: Listed,
+    pub bump_files: Listed,
 }
 
 impl Project {

@@ -172,6 +172,8 @@ pub fn may_float_over(short: &str, long: &str) -> bool {
 #[derive(Debug, Clone)]
 pub struct TagPattern {
     pub text: String,
+    /// What stands before the first wildcard. Most projects' patterns part ways within it.
+    fixed_start: String,
     /// Shared, because each copy would build its tables again.
     matcher: Option<std::sync::Arc<globset::GlobMatcher>>,
     /// `None` for the usual ones.
@@ -182,29 +184,24 @@ impl TagPattern {
     /// `text` is a glob, and one that does not parse matches nothing. `None` means the usual pre-releases.
     pub fn new(text: &str, pre_releases: Option<&[String]>) -> Self {
         let matcher = globset::Glob::new(text).ok().map(|glob| glob.compile_matcher().into());
-        Self { text: text.to_owned(), matcher, pre_releases: pre_releases.map(<[String]>::to_vec) }
+        let fixed_start = text.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default();
+        // `a/**` may match without its slash.
+        let fixed_start = fixed_start.trim_end_matches('/').to_owned();
+        Self { text: text.to_owned(), fixed_start, matcher, pre_releases: pre_releases.map(<[String]>::to_vec) }
     }
 
     /// True for pre-releases too.
     pub fn matches(&self, tag: &str) -> bool {
-        // Most projects' patterns part ways at the first letters.
-        let mut pairs = self.text.bytes().take_while(u8::is_ascii_alphanumeric).zip(tag.bytes());
-        pairs.all(|(wanted, found)| wanted == found)
-            && self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
+        tag.starts_with(&self.fixed_start) && self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
     }
 
     /// Whether some name matches both. Patterns too intricate to tell count as overlapping.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let (own_start, other_start) = (self.fixed_start(), other.fixed_start());
-        if !own_start.starts_with(other_start) && !other_start.starts_with(own_start) {
+        if !self.fixed_start.starts_with(&other.fixed_start) && !other.fixed_start.starts_with(&self.fixed_start) {
             return false;
         }
         let Some((own, other)) = self.matcher.as_ref().zip(other.matcher.as_ref()) else { return false };
         have_common_match(own.glob().regex(), other.glob().regex()).unwrap_or(true)
-    }
-
-    fn fixed_start(&self) -> &str {
-        self.text.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default()
     }
 
     /// Where a release of this name stands among the others.

@@ -127,14 +127,22 @@ impl History<'_> {
 /// The commit, then its parent for as long as the changed paths are all listed. That is quick to
 /// tell. Whether each really is a bump is for `inherit` to say.
 pub fn bump_lineage(source: &dyn Source, commit: Id, listed: &Listed) -> Result<Vec<Id>> {
+    longest_lineage(source, commit, vec![listed])
+}
+
+/// The longest that any one of the lists gives, from one walk.
+pub(super) fn longest_lineage(source: &dyn Source, commit: Id, mut lists: Vec<&Listed>) -> Result<Vec<Id>> {
     let mut lineage = vec![commit];
     let mut child = commit;
-    while !listed.is_empty() && lineage.len() <= MOST_BUMPS_IN_A_ROW {
+    lists.retain(|listed| !listed.is_empty());
+    while !lists.is_empty() && lineage.len() <= MOST_BUMPS_IN_A_ROW {
         let [parent] = source.parents(child)?[..] else { break };
         if !source.has_commit(parent) {
             break;
         }
-        if !source.changed_paths(parent, child)?.iter().all(|path| listed.has(path) && !is_own_file(path)) {
+        let paths = source.changed_paths(parent, child)?;
+        lists.retain(|listed| paths.iter().all(|path| listed.has(path) && !is_own_file(path)));
+        if lists.is_empty() {
             break;
         }
         lineage.push(parent);

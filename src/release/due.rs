@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::assessment::Target;
+use super::checks::longest_lineage;
 use super::class::Class;
 use super::history::{Failing, History};
 use super::obstacle::Obstacle;
@@ -153,11 +154,7 @@ fn enter_tags(history: &mut History) -> Result<()> {
 impl History<'_> {
     /// The commit, and those that it may be a bump of in any project.
     fn any_lineage(&self, commit: Id) -> Result<Vec<Id>> {
-        let mut commits = vec![commit];
-        let listing = self.terms().projects.iter().filter(|(_, project)| !project.criteria.release.bump.is_empty());
-        for (project, _) in listing {
-            commits.extend(self.lineage(commit, project)?);
-        }
-        Ok(commits)
+        let lists = self.terms().projects.values().map(|project| &project.bump_files).collect();
+        longest_lineage(self.source, commit, lists)
     }
 }

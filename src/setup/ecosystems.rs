@@ -177,7 +177,7 @@ impl Ecosystem {
 
 /// Projects list what their tests need under one of a few usual names, as an extra or as a group.
 const PYTHON_INSTALL: &str = "\
-python3 -m venv ~/venv && . ~/venv/bin/activate && pip install --upgrade pip pytest pytest-cov
+python3 -m venv ~/venv && PATH=~/venv/bin:$PATH && pip install --upgrade pip pytest pytest-cov
 if [ -e requirements.txt ]; then pip install -r requirements.txt; else pip install -e '.[test,tests]'; fi
 pip install --group tests || pip install --group test || true";
 

@@ -111,8 +111,8 @@ pub(super) fn of_terms(position: &Position, workspace: &Workspace) -> Result<OfT
     let history = position.history;
     let demands = history.demands(position.commit(), &workspace.settings, &position.project, &position.slot)?;
     let is_proposal = history.root().is_some() && !demands.proposed.is_empty();
-    let unworkable =
-        crate::ledger::require_working(&demands.proposed.applied_to(history.terms())).err().filter(|_| is_proposal);
+    let proposed = is_proposal.then(|| demands.proposed.applied_to(history.terms()));
+    let unworkable = proposed.and_then(|terms| crate::ledger::require_working(&terms).err());
     Ok(OfTerms { asked: if history.root().is_some() { demands.asked } else { Asked::default() }, unworkable })
 }
 

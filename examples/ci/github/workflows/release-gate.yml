@@ -33,7 +33,7 @@ jobs:
       # A failure is for the gate to judge.
       - run: |
           # EDIT, if your tests need more than this installs.
-          python3 -m venv ~/venv && . ~/venv/bin/activate && pip install --upgrade pip pytest pytest-cov
+          python3 -m venv ~/venv && PATH=~/venv/bin:$PATH && pip install --upgrade pip pytest pytest-cov
           if [ -e requirements.txt ]; then pip install -r requirements.txt; else pip install -e '.[test,tests]'; fi
           pip install --group tests || pip install --group test || true
           # The criteria have it run: python -m pytest --junitxml=reports/junit.xml --cov=. --cov=shop --cov-branch --cov-report=lcov:reports/lcov.info
