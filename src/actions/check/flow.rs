@@ -194,8 +194,13 @@ pub(super) fn store(place: &Place, decided: &mut [Decided]) -> Outcome<()> {
 
 /// Asks what the new decisions allow. A tag that was waiting for one is entered.
 pub(super) fn look_again(located: &mut Located, request: &Request, decided: &mut [Decided]) -> Outcome<()> {
+    // They are stored by now, and to start the whole check again would sign them twice.
+    retrying(|| assess_recorded(located, request, decided))
+}
+
+fn assess_recorded(located: &mut Located, request: &Request, decided: &mut [Decided]) -> Outcome<()> {
     let mut recorded: Vec<_> =
-        decided.iter_mut().filter_map(|each| Some((&mut each.checked, each.prepared.take()?))).collect();
+        decided.iter_mut().filter_map(|each| Some((&mut each.checked, each.prepared.as_ref()?))).collect();
     let view = &mut located.view;
     view.just_checked = recorded.iter().map(|(_, prepared)| prepared.id).collect();
     let Some((first, prepared)) = recorded.first_mut() else { return Ok(()) };
@@ -207,8 +212,8 @@ pub(super) fn look_again(located: &mut Located, request: &Request, decided: &mut
         let next = request.intended.clone().map_or(Next::Guessed, Next::Named);
         let assessment = release::status(&history, located.commit, &checked.project, next)?;
         checked.recorded = match new {
-            Some(_) => Recorded::New { id, signer: grant.signer, assessment },
-            None => Recorded::Reused { id, assessment },
+            Some(_) => Recorded::New { id: *id, signer: grant.signer.clone(), assessment },
+            None => Recorded::Reused { id: *id, assessment },
         };
     }
     Ok(())
