@@ -13,7 +13,6 @@ use release_gate::record::entry::Body;
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::{KeyRing, PublicKey};
 use release_gate::record::signers::Signers;
-use release_gate::record::statement::Subject;
 use release_gate::record::{decode, envelope, facts};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
@@ -39,10 +38,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
             _ = envelope::open(bytes, &RING);
             _ = Peek::at(bytes);
             // No fuzzer gets past a signature, so the statement is also read on its own.
-            let statement = serde_json::from_slice::<serde_json::Value>(bytes).unwrap_or_default();
-            if let Ok(commit) = serde_json::from_value::<Subject>(statement["subject"][0].clone()) {
-                _ = decode::decode(bytes, &commit);
-            }
+            _ = decode::decode(bytes);
         }
         "entry" => _ = Body::decode(bytes).map(|body| body.event.to_string()),
         "manifest" => _ = Pack::from_manifest("pack".as_ref(), bytes),
