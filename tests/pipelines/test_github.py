@@ -196,7 +196,8 @@ def test_nothing_is_deployed_on_a_ledger_that_is_not_the_pinned_one(shop):
     shop.root = shop.push()
     shop.git("switch", "main")
     shop.push()
-    assert shop.root[:10] in release(shop, 1, inputs=V2).split("--trust")[-1]
+    refusal = f"{shop.root[:10]} is not where this ledger's trust starts"
+    assert refusal in release(shop, 1, inputs=V2)
     assert not (shop.home / "deployed").exists()
 
 
