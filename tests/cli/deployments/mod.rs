@@ -1,0 +1,4 @@
+//! Where a release may run.
+
+pub mod environments;
+mod freezes;

@@ -1,0 +1,4 @@
+//! The docs say what the program does.
+
+mod manual;
+mod tutorial;

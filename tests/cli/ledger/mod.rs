@@ -1,0 +1,4 @@
+//! The ledger: what it admits, and how it travels.
+
+mod rules;
+mod sync;
