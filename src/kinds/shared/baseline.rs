@@ -36,6 +36,7 @@ impl BaselineKeys {
 pub enum Against<'a, T> {
     /// There should be a baseline, and there is none.
     Missing,
+    /// No earlier commit could be released, so there is no baseline yet.
     NoneExpected,
     Found {
         name: &'a str,

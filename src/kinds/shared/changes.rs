@@ -20,6 +20,7 @@ pub enum Changes {
     FirstRelease(Vec<Change>),
     /// From `--changed`, which gives no lines.
     Listed(Vec<Change>),
+    /// From git, with the lines that were added or edited.
     Measured(Vec<Change>),
 }
 
@@ -29,7 +30,7 @@ impl Changes {
         self.files().iter().map(|change| (change.path.as_str(), change.added.as_slice())).collect()
     }
 
-    /// Empty for a first release, and when the changes are not known.
+    /// The changed files. There are none for a first release, or when the changes are not known.
     pub fn files(&self) -> &[Change] {
         match self {
             Self::Listed(files) | Self::Measured(files) => files,

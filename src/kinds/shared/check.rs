@@ -3,7 +3,7 @@
 use super::declaration::{Declaration, GateId, Runs};
 use super::gate::Gate;
 
-/// `V` is all that the gates of one kind may look at.
+/// A gate, bound to its limit from the criteria. `V` is the kind's view: all that its gates may look at.
 pub struct Check<'k, V> {
     pub stated: Stated,
     pub requirement: String,
@@ -37,7 +37,7 @@ impl Declaration {
 }
 
 impl<V> Check<'_, V> {
-    /// Makes it one member of its family, which `key` states.
+    /// Makes the gate one member of its family, such as `risk:pricing`. `key` is where the criteria state it.
     pub fn of_member(mut self, member: &str, key: impl Into<String>) -> Self {
         self.stated.id = self.stated.declaration.member_id(member);
         self.stated.key = Some(key.into());

@@ -12,9 +12,9 @@ use crate::evidence::{EvidenceKind, Picked};
 
 /// A file of which only the start has been read.
 pub struct Candidate<'a> {
-    /// Without its folder, in lower case.
+    /// The file's name, without its folder and in lower case.
     pub name: &'a str,
-    /// Its first text.
+    /// The text that the file starts with, less any leading white space.
     pub start: &'a str,
     pub picked: &'a Picked,
 }
@@ -40,6 +40,7 @@ pub enum Strength {
     Expected,
     /// Only reading all of it can tell.
     AnyJson,
+    /// Its start looks like one of the kind's formats.
     Likely,
     /// Its root element, or its start, is that of a known format.
     Mark,
@@ -56,15 +57,17 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// `None` unless one of the formats takes the file.
+    /// Claims the file if one of the formats recognises its root element, or else its start.
     pub fn by_mark<T: Content>(
         formats: &[Format<T>],
         role: EvidenceKind,
         file: &Candidate,
         root: Option<&Element>,
     ) -> Option<Self> {
-        let takes =
-            |format: &Format<T>| root.map_or_else(|| format.takes_text(file.start), |root| format.takes_xml(root));
+        let takes = |format: &Format<T>| match root {
+            Some(root) => format.takes_xml(root),
+            None => format.takes_text(file.start),
+        };
         formats.iter().any(takes).then_some(Self { strength: Strength::Mark, role })
     }
 }
@@ -90,7 +93,7 @@ impl Input<'_> {
         }
     }
 
-    /// For a reader that takes no XML.
+    /// Hands the bytes to a reader that takes no XML. An XML file is reported as being in an unknown format.
     pub fn read_bytes<T: Content>(
         self,
         read: impl FnOnce(&mut dyn Read, &mut Report<T>) -> Result<(), crate::evidence::facts::Problem>,

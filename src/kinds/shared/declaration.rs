@@ -15,13 +15,13 @@ pub struct Declaration {
     /// What people call it. Reports show the id beside it.
     pub title: &'static str,
     pub runs: Runs,
-    /// Unless `effects` says otherwise.
+    /// What it does to the verdict when it is not met, unless `effects` in the criteria says otherwise.
     pub effect: Effect,
-    /// `None` for a gate that spans the kinds.
+    /// The evidence that it needs, or `None` for a gate that spans the kinds.
     pub reads: Option<Reads>,
     /// Raise it whenever the same inputs could give this gate another status than before.
     pub version: u32,
-    /// In one sentence.
+    /// What it measures or requires, in one sentence.
     pub rule: &'static str,
 }
 
@@ -48,7 +48,7 @@ impl Reads {
         Self { kind, format: None }
     }
 
-    /// As `evidence.kinds` and `evidence.triggers` call it.
+    /// The name that this evidence has in `evidence.kinds` and `evidence.triggers`.
     pub fn name(self) -> &'static str {
         self.format.unwrap_or(self.kind.0.name)
     }
@@ -60,7 +60,7 @@ impl Reads {
 }
 
 impl Declaration {
-    /// For a family, the id with no member.
+    /// The gate's id. For a family, it names no member.
     pub fn gate_id(&self) -> GateId {
         GateId(self.id.to_owned())
     }
@@ -76,7 +76,7 @@ impl Declaration {
 pub struct GateId(String);
 
 impl GateId {
-    /// Such as `risk:pricing`.
+    /// Makes the id of one member of a family, such as `risk:pricing`.
     pub fn in_family(family: &str, member: impl Display) -> Self {
         Self(format!("{family}:{member}"))
     }
@@ -103,7 +103,7 @@ impl Display for GateId {
     }
 }
 
-/// `risk`, for `risk:pricing`.
+/// The part of a gate's id before any `:`, such as `risk` for `risk:pricing`.
 pub fn family(id: &str) -> &str {
     id.split(':').next().unwrap_or(id)
 }
@@ -120,7 +120,7 @@ pub enum Effect {
 }
 
 impl Effect {
-    /// As `effects` spells it.
+    /// The word for it under `effects` in the criteria.
     pub fn name(self) -> &'static str {
         match self {
             Self::Off => "off",

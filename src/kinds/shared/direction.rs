@@ -6,7 +6,7 @@
 
 use super::keys::folded_or;
 
-/// For a section that gated nothing before, and for a key that no gate reads.
+/// Puts the earlier value back if the caller has found the edit to be no looser.
 pub fn undo_if<T: Clone>(is_no_looser: bool, now: &mut T, before: &T) {
     if is_no_looser {
         now.clone_from(before);
@@ -33,32 +33,32 @@ pub fn holds_all<T: Ord>(whole: &[T], part: &[T]) -> bool {
     part.iter().all(|item| whole.contains(item))
 }
 
-/// A limit that must be reached.
+/// Undoes the raising of a limit that must be reached.
 pub fn higher<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
     undo_if(is_no_lower(now, before), now, before);
 }
 
-/// A limit that may not be passed.
+/// Undoes the lowering of a limit that may not be passed.
 pub fn lower<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
     undo_if(is_no_higher(now, before), now, before);
 }
 
-/// A list of demands.
+/// Undoes the edit of a list of demands, if it lost no item.
 pub fn longer(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(now, before), now, before);
 }
 
-/// A list of excuses.
+/// Undoes the edit of a list of excuses, if it gained no item.
 pub fn shorter(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(before, now), now, before);
 }
 
-/// A list that can flatter a share whichever way it is edited. Only its order is free.
+/// Undoes only a change of order. It is for a list that can flatter a share whether it gains or loses an item.
 pub fn reordered(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(now, before) && holds_all(before, now), now, before);
 }
 
-/// A list of words that excuse, which has a default.
+/// Undoes the edit of a list of words that excuse, if it gained no word. A list that is not stated counts as `default`.
 pub fn fewer_words(now: &mut Option<Vec<String>>, before: &Option<Vec<String>>, default: &[&str]) {
     undo_if(holds_all(&folded_or(before, default), &folded_or(now, default)), now, before);
 }

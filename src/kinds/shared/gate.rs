@@ -21,7 +21,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// As it is stored and printed.
+    /// The word that is stored and printed.
     pub fn name(self) -> &'static str {
         match self {
             Self::Go => "go",
@@ -42,7 +42,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// For people to read; the stored form has hyphens.
+    /// The words that people read. The stored form has hyphens.
     pub fn words(self) -> &'static str {
         match self {
             Self::Met => "met",
@@ -88,7 +88,7 @@ pub struct Item {
 }
 
 impl Item {
-    /// `path` and `line` are in the report, not in the source.
+    /// An item that was read at `path` and `line`, which are in the report and not in the source.
     pub fn at(text: impl Into<String>, path: &str, line: Option<u64>) -> Self {
         Self { text: text.into(), origin: Some((path.to_owned(), line)), subject: None }
     }
@@ -112,7 +112,7 @@ pub struct Gate {
     /// The cause and the next step.
     pub why: String,
     pub items: Vec<Item>,
-    /// How many more there were, where an audit keeps only the first.
+    /// How many items were left out, where an audit keeps only the first ones.
     pub unlisted: usize,
     /// The evidence that it reads.
     pub input: Option<EvidenceKind>,
@@ -128,11 +128,11 @@ pub struct Gate {
     pub takes_manual_tests: bool,
     /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
     pub is_doubt: bool,
-    /// Why it is open, where other gates share that.
+    /// Why it is not met or not checked, if other gates may share that cause.
     pub cause: Option<Cause>,
 }
 
-/// What keeps several gates open at once.
+/// A lack that keeps several gates from being met at once.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cause {
     Evidence,
@@ -172,7 +172,7 @@ impl Gate {
         self
     }
 
-    /// `cure` is shown only if the gate is not met.
+    /// Marks the gate met or not met. `cure` is the next step, and is shown only if it is not met.
     pub fn judge(self, is_met: bool, found: impl Into<String>, cure: &str) -> Self {
         match is_met {
             true => self.with(Status::Met, found, "The requirement holds."),
@@ -200,7 +200,7 @@ impl Gate {
         self.judge(share.compare(limit) != Ordering::Greater, format!("{}% ({detail})", share.beside(limit)), cure)
     }
 
-    /// For when the evidence cannot tell. `why` gives the next step.
+    /// Marks the gate not checked, because the evidence cannot tell. `why` gives the next step.
     pub fn not_checked(self, found: impl Into<String>, why: impl Into<String>) -> Self {
         self.with(Status::NotChecked, found, why)
     }
@@ -220,7 +220,7 @@ impl Gate {
         Self { is_moot: true, ..self }
     }
 
-    /// Adds to those that it has.
+    /// Adds these items after those that the gate already has.
     pub fn items(mut self, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         self.items.extend(items.into_iter().map(Into::into));
         self

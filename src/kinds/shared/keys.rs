@@ -34,13 +34,13 @@ macro_rules! figures {
 pub trait Figures {
     /// Whether JSON is to have no key for them. A new kind's must be left out when they are absent.
     fn is_left_out(&self) -> bool;
-    /// For one line of a report. `None` if nothing was measured.
+    /// Puts the figures into one line of a report, or gives `None` if nothing was measured.
     fn in_words(&self) -> Option<String>;
 }
 
 pub(crate) use {entries, figures, sections};
 
-/// A stated list or its default, folded.
+/// The stated words, or else the default ones, each passed through `words::fold` for comparing.
 pub fn folded_or(stated: &Option<Vec<String>>, default: &[&str]) -> Vec<String> {
     match stated {
         Some(words) => words.iter().map(|word| fold(word)).collect(),
@@ -48,7 +48,7 @@ pub fn folded_or(stated: &Option<Vec<String>>, default: &[&str]) -> Vec<String> 
     }
 }
 
-/// Some programs write every number with a point.
+/// Parses a whole number. It may end in `.0`, because some programs write every number with a point.
 pub fn whole_number(text: &str) -> Option<u64> {
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }

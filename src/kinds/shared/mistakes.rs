@@ -6,26 +6,26 @@ use super::waiver::Waiver;
 use crate::patterns;
 use crate::words::{fold, parse_day};
 
-/// Each as its dotted key and its whole message.
+/// The mistakes found so far, each as its dotted key and its whole message.
 #[derive(Default)]
 pub struct Mistakes(pub Vec<(String, String)>);
 
 impl Mistakes {
-    /// `cause` continues a sentence that starts with the key, as "is empty" does.
+    /// Adds a mistake if `is_wrong`. `cause` continues a sentence that starts with the key, as "is empty" does.
     pub fn add_if(&mut self, is_wrong: bool, key: impl ToString, cause: impl std::fmt::Display) {
         if is_wrong {
             self.0.push((key.to_string(), format!("`{}` {cause}", key.to_string())));
         }
     }
 
-    /// As `check_pattern`, for each of a list.
+    /// Checks each pattern of paths in the list at `key`.
     pub fn check_patterns(&mut self, key: &str, list: &[String]) {
         for (index, pattern) in list.iter().enumerate() {
             self.check_pattern(&format!("{key}.{index}"), pattern);
         }
     }
 
-    /// A pattern of paths.
+    /// Checks one pattern of paths.
     pub fn check_pattern(&mut self, key: &str, pattern: &str) {
         self.add_if(pattern.trim().is_empty(), key, "is empty");
         self.add_if(pattern.starts_with('!'), key, "starts with `!`, but patterns cannot be negated");
@@ -36,7 +36,7 @@ impl Mistakes {
         }
     }
 
-    /// The ids of the entries of the list at `key`, each of which is a `noun`.
+    /// Checks that each entry of the list at `key` has an id of its own. `noun` is what the message calls an entry.
     pub fn check_ids<'i>(&mut self, key: &str, noun: &str, ids: impl Iterator<Item = &'i String>) {
         let mut seen = HashSet::new();
         for (index, id) in ids.enumerate() {
@@ -45,7 +45,7 @@ impl Mistakes {
         }
     }
 
-    /// The ticket, the reason and the last day of the entry at `key`.
+    /// Checks the ticket, the reason and the last day of the entry at `key`.
     pub fn check_waiver(&mut self, key: &str, Waiver { ticket, reason, until }: Waiver) {
         self.add_if(ticket.is_some_and(|ticket| ticket.trim().is_empty()), format!("{key}.ticket"), "is empty");
         self.add_if(reason.trim().is_empty(), format!("{key}.reason"), "is empty");
@@ -53,7 +53,7 @@ impl Mistakes {
         self.add_if(is_unreadable, format!("{key}.until"), "must be a date with the year first, such as 2027-03-01");
     }
 
-    /// The keys that say how a table is read.
+    /// Checks the keys of `section` that say how a table is read.
     pub fn check_csv(&mut self, section: &str, delimiter: &Option<String>, encoding: &Option<String>) {
         let is_bad = delimiter.as_ref().is_some_and(|text| text.len() != 1 || text.contains(['"', '\n', '\r']));
         self.add_if(is_bad, format!("{section}.delimiter"), r#"must be one character, such as ";" or "\t""#);

@@ -1,6 +1,6 @@
 //! What an audit says beside the gates.
 
-/// One sentence.
+/// One sentence that is shown beside the gates, and decides nothing.
 pub struct Note {
     pub text: String,
     /// It is about a known problem that ships, because the criteria or a VEX statement accept it.

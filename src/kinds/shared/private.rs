@@ -12,17 +12,17 @@ use crate::digest::Digest;
 
 /// What a digest starts with.
 pub const DIGEST_MARK: char = '#';
-/// In hexadecimal digits.
+/// How many hexadecimal digits a digest has.
 pub const DIGEST_LENGTH: usize = 12;
 
-const ADDRESS: &str = "://";
+const ADDRESS_MARK: &str = "://";
 const LOGIN_END: &str = "@";
-const VALUE: &str = "=";
+const VALUE_MARK: &str = "=";
 const HOMES: [&str; 4] = ["/home/", "/Users/", "\\Users\\", "\\home\\"];
-const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
+const AUTH_SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
 /// How the tokens of well-known services start.
 #[rustfmt::skip]
-const TOKENS: [&str; 29] = [
+const TOKEN_PREFIXES: [&str; 29] = [
     "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-",
     "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "AKIA", "ASIA", "AIza", "ya29.", "npm_", "pypi-", "hf_", "eyJ",
     "SG.", "dop_v1_", "shpat_",
@@ -30,11 +30,15 @@ const TOKENS: [&str; 29] = [
 const SHORTEST_TOKEN: usize = 16;
 /// A key that holds one of these words has a secret for its value.
 const SECRET_WORDS: [&str; 9] = ["pass", "pwd", "token", "secret", "key", "auth", "credential", "session", "signature"];
-/// Of a key, and of what stands before a home folder.
+/// How many bytes are looked at before an `=` for its key, and before a home folder for what leads to it.
 const LOOK_BACK: usize = 40;
 
-static SIGNS: LazyLock<Result<AhoCorasick, BuildError>> =
-    LazyLock::new(|| AhoCorasick::new([ADDRESS, LOGIN_END, VALUE].iter().chain(&HOMES).chain(&SCHEMES).chain(&TOKENS)));
+/// Finds, in one pass, every piece of text that may stand next to something private.
+static SIGNS: LazyLock<Result<AhoCorasick, BuildError>> = LazyLock::new(|| {
+    AhoCorasick::new(
+        [ADDRESS_MARK, LOGIN_END, VALUE_MARK].iter().chain(&HOMES).chain(&AUTH_SCHEMES).chain(&TOKEN_PREFIXES),
+    )
+});
 
 /// Whether the text is a digest that stands for something private.
 pub fn is_digest(text: &str) -> bool {
@@ -42,23 +46,26 @@ pub fn is_digest(text: &str) -> bool {
     digits.is_some_and(|digits| digits.len() == DIGEST_LENGTH && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// The name, fit to be stored.
+/// Makes a name fit to be stored: each secret becomes a digest, and the user's name in a home folder becomes `...`.
 pub fn concealed(name: Cow<str>) -> Cow<str> {
     let Ok(signs) = &*SIGNS else { return digest_of(&name).into() };
-    let (mut text, mut copied, mut address_end) = (String::new(), 0, 0);
+    // `text` is the concealed form of `name[..copied]`.
+    let (mut text, mut copied) = (String::new(), 0);
+    // Where the last address, such as `https://host/path?key=value`, ends.
+    let mut address_end = 0;
     for sign in signs.find_overlapping_iter(&*name) {
         if sign.start() < copied {
             continue;
         }
         let (before, after) = (&name[..sign.start()], sign.end());
         let span = match &name[sign.range()] {
-            ADDRESS if after > address_end => {
+            ADDRESS_MARK if after > address_end => {
                 address_end = word_from(&name, after, "").end;
                 login_in(&name, after..address_end)
             }
-            ADDRESS => None,
+            ADDRESS_MARK => None,
             LOGIN_END => password_before(&name, copied..sign.start()).filter(|_| after > address_end),
-            VALUE => (after <= address_end || has_secret_key(before)).then(|| value_from(&name, after)),
+            VALUE_MARK => (after <= address_end || has_secret_key(before)).then(|| value_from(&name, after)),
             home if HOMES.contains(&home) => {
                 if leads_to_machine(before) {
                     // Another machine has another name there, so no digest stands for it.
@@ -68,7 +75,7 @@ pub fn concealed(name: Cow<str>) -> Cow<str> {
                 }
                 None
             }
-            scheme if SCHEMES.contains(&scheme) => token_from(&name, after, after),
+            scheme if AUTH_SCHEMES.contains(&scheme) => token_from(&name, after, after),
             _ if before.ends_with(|letter: char| letter.is_ascii_alphanumeric()) => None,
             _ => token_from(&name, sign.start(), after),
         };
@@ -84,7 +91,7 @@ fn digest_of(secret: &str) -> String {
     format!("{DIGEST_MARK}{}", Digest::of(secret).short())
 }
 
-/// Up to white space, a quote, or one of `ends`.
+/// The span from `start` up to white space, a quote, or one of `ends`.
 fn word_from(name: &str, start: usize, ends: &str) -> Range<usize> {
     let is_end = |letter: char| letter.is_whitespace() || "\"'`".contains(letter) || ends.contains(letter);
     start..name[start..].find(is_end).map_or(name.len(), |length| start + length)
@@ -104,7 +111,7 @@ fn login_in(name: &str, address: Range<usize>) -> Option<Range<usize>> {
     Some(address.start..address.start + length)
 }
 
-/// As in `app:secret@tcp(db)/shop`, which has no scheme. `before` ends at the `@`.
+/// Finds the password in an address that has no scheme, as in `app:secret@tcp(db)/shop`. `before` ends at the `@`.
 fn password_before(name: &str, before: Range<usize>) -> Option<Range<usize>> {
     let is_outside = |letter: char| letter.is_whitespace() || "\"'`@/".contains(letter);
     let word = name[before.clone()].rsplit(is_outside).next()?;
@@ -119,25 +126,27 @@ fn password_before(name: &str, before: Range<usize>) -> Option<Range<usize>> {
     Some(before.end - password.len()..rest.start + last_mark)
 }
 
-fn last_of(text: &str) -> &str {
+fn tail_of(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(LOOK_BACK))..]
 }
 
 fn has_secret_key(before: &str) -> bool {
     let is_in_key = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
-    let key = last_of(before).rsplit(|letter| !is_in_key(letter)).next().unwrap_or_default().to_ascii_lowercase();
+    let key = tail_of(before).rsplit(|letter| !is_in_key(letter)).next().unwrap_or_default().to_ascii_lowercase();
     SECRET_WORDS.iter().any(|word| key.contains(word))
 }
 
-/// As in `webpack:///home/` and `../../home/`. The route `/api/home/news` is left alone.
+/// Whether a home folder that follows this text is a machine's, as in `webpack:///home/` and `../../home/`.
+/// The route `/api/home/news` is left alone.
 fn leads_to_machine(before: &str) -> bool {
-    let before = last_of(before);
+    let before = tail_of(before);
     let is_drive = |part: &str| matches!(part.as_bytes(), [_] | [.., b':']);
     let folder = before.rsplit(['/', '\\']).next().unwrap_or(before);
     folder.ends_with("..") || before.ends_with('/') || is_drive(folder) || ["@fs", "var", "export"].contains(&folder)
 }
 
-/// A token's random part starts at `random`. Words that were typed have no digit, or no capital, among them.
+/// The span of the token at `start`, if what follows its prefix looks generated and not typed. That part starts
+/// at `random`.
 fn token_from(name: &str, start: usize, random: usize) -> Option<Range<usize>> {
     const LONGEST_LOOK: usize = 64;
     let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.+/=".contains(byte);

@@ -3,7 +3,7 @@
 use serde::de::MapAccess;
 use serde::ser::SerializeMap;
 
-/// One report, by its index among the files.
+/// What was read from one report. `file` is its index among the files.
 pub struct Read<T> {
     pub file: usize,
     /// Which `--history` path it lies under. The oldest is 0.
@@ -15,7 +15,7 @@ pub struct Read<T> {
 pub trait Stored: Default {
     /// Reads the next value, if the key is one of its own.
     fn read_key<'de, A: MapAccess<'de>>(&mut self, key: &str, map: &mut A) -> Result<bool, A::Error>;
-    /// Writes those that hold something.
+    /// Writes each of its keys that holds something.
     fn write_keys<S: SerializeMap>(&self, map: &mut S) -> Result<(), S::Error>;
 }
 

@@ -1,4 +1,4 @@
-//! What all that the criteria accept has in common.
+//! The ticket, reason and last day that come with anything the criteria accept, such as a failing test.
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
@@ -22,12 +22,14 @@ impl Waiver<'_> {
         self.until.and_then(parse_day).is_some_and(|last_day| Offset::UTC.to_datetime(now).date() > last_day)
     }
 
-    /// One with no date ends last.
+    /// Whether it expires no later than `other`. A waiver with no date ends last.
     pub fn ends_no_later_than(self, other: Waiver) -> bool {
         is_no_higher(&self.until.and_then(parse_day), &other.until.and_then(parse_day))
     }
 
-    /// `entry` opens the sentence. `matched` is `None` if the entry matches no `thing`.
+    /// Says whether the waiver is in force, has expired or matches nothing.
+    ///
+    /// `entry` opens the sentence. `matched` lists what the entry matches, and is `None` if that is no `thing`.
     pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> Note {
         let until = self.until.and_then(parse_day).map(|day| format!(", until {day}")).unwrap_or_default();
         let ticket = self.ticket.map(|ticket| format!("{ticket}: ")).unwrap_or_default();
@@ -45,7 +47,9 @@ impl Waiver<'_> {
 /// Whether each of `now` was accepted before, and for no less time. `parts` gives what an entry is about.
 pub fn accept_no_more<T>(now: &[T], before: &[T], parts: impl Fn(&T) -> (&String, Waiver)) -> bool {
     let mut earlier = foldhash::HashMap::<_, Vec<_>>::default();
-    before.iter().map(&parts).for_each(|(subject, waiver)| earlier.entry(subject).or_default().push(waiver));
+    for (subject, waiver) in before.iter().map(&parts) {
+        earlier.entry(subject).or_default().push(waiver);
+    }
     now.iter().map(&parts).all(|(subject, waiver)| {
         earlier.get(subject).into_iter().flatten().any(|&then| waiver.ends_no_later_than(then))
     })
