@@ -4,45 +4,77 @@ use serde_json::Value;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::format::unknown_format;
+use crate::evidence::report::Report;
 use crate::kinds::findings::report::Found;
 use crate::kinds::findings::sarif::invalid;
 use crate::kinds::shared::keys::whole_number;
 use crate::words::fold;
 
-type Report = crate::evidence::report::Report<Found>;
+/// How one of the seven reports is recognised and read.
+struct Format {
+    name: &'static str,
+    /// What the report's `tool` holds, where the tool names itself.
+    tool: Option<&'static str>,
+    /// JSON pointers. A report that has them all is in this format, whatever its `tool` says.
+    shape: &'static [&'static str],
+    count_findings: fn(&Value, &mut Report<Found>) -> Result<(), Problem>,
+}
 
-type Rules = fn(&Value, &mut Report) -> Result<(), Problem>;
+impl Format {
+    fn takes(&self, json: &Value) -> bool {
+        let names_tool = self.tool.is_some_and(|tool| text(&json["tool"]).contains(tool));
+        names_tool || self.shape.iter().all(|key| json.pointer(key).is_some())
+    }
+}
 
-/// The kind, its `tool` string, its shape and its rules. Integration reports also have the shape
-/// of API tests, so the order matters.
-const KINDS: [(&str, Option<&str>, &[&str], Rules); 7] = [
-    ("security", Some("k11-api-security-qa-mcp"), &["/api", "/scanners", "/summary"], security),
-    ("integration", Some("k11-integration-qa-mcp"), &["/flows", "/summary/messages_published"], integration),
-    ("perf", Some("k11-performance-qa-mcp"), &["/endpoints", "/slos", "/findings"], perf),
-    ("ui_heal", Some("heal-ci"), &["/items", "/counts/applied"], ui_heal),
-    ("contract", Some("k11-api-contract-qa-mcp"), &["/impact", "/changes"], contract),
-    ("api_tests", Some("k11-api-functional-qa-mcp"), &["/flows", "/summary/server_errors"], api_tests),
-    ("llm", None, &["/failures_by_severity", "/results"], llm),
+/// The first that takes a report reads it. Integration reports also have the shape of API tests, so the order matters.
+const FORMATS: [Format; 7] = [
+    Format {
+        name: "security",
+        tool: Some("k11-api-security-qa-mcp"),
+        shape: &["/api", "/scanners", "/summary"],
+        count_findings: security,
+    },
+    Format {
+        name: "integration",
+        tool: Some("k11-integration-qa-mcp"),
+        shape: &["/flows", "/summary/messages_published"],
+        count_findings: integration,
+    },
+    Format {
+        name: "perf",
+        tool: Some("k11-performance-qa-mcp"),
+        shape: &["/endpoints", "/slos", "/findings"],
+        count_findings: perf,
+    },
+    Format { name: "ui_heal", tool: Some("heal-ci"), shape: &["/items", "/counts/applied"], count_findings: ui_heal },
+    Format {
+        name: "contract",
+        tool: Some("k11-api-contract-qa-mcp"),
+        shape: &["/impact", "/changes"],
+        count_findings: contract,
+    },
+    Format {
+        name: "api_tests",
+        tool: Some("k11-api-functional-qa-mcp"),
+        shape: &["/flows", "/summary/server_errors"],
+        count_findings: api_tests,
+    },
+    Format { name: "llm", tool: None, shape: &["/failures_by_severity", "/results"], count_findings: llm },
 ];
 
 /// Tells which of the seven reports it is, by its `tool` or its shape, and counts each rule's findings.
-pub fn read(bytes: &[u8], report: &mut Report) -> Result<(), Problem> {
+pub fn read(bytes: &[u8], report: &mut Report<Found>) -> Result<(), Problem> {
     report.keep_json(bytes)?;
     let json: Value = serde_json::from_slice(bytes).map_err(|error| invalid(&error))?;
-    let (kind, .., rules) = KINDS
-        .into_iter()
-        .find(|(_, tool, shape, _)| {
-            tool.is_some_and(|tool| text(&json["tool"]).contains(tool))
-                || shape.iter().all(|key| json.pointer(key).is_some())
-        })
-        .ok_or_else(unknown_format)?;
-    report.format = Some(kind);
+    let format = FORMATS.iter().find(|format| format.takes(&json)).ok_or_else(unknown_format)?;
+    report.format = Some(format.name);
     if let Some(time) = ["generatedAt", "finished_at", "started_at"].iter().find_map(|key| json[key].as_str()) {
         // These tools mean UTC when they name no zone.
         report.saw_time(time);
         report.saw_time(&format!("{time}Z"));
     }
-    rules(&json, report)
+    (format.count_findings)(&json, report)
 }
 
 fn text(value: &Value) -> String {
@@ -53,7 +85,7 @@ fn text(value: &Value) -> String {
     }
 }
 
-fn is(value: &Value, words: &[&str]) -> bool {
+fn is_one_of(value: &Value, words: &[&str]) -> bool {
     value.as_str().is_some_and(|word| words.contains(&fold(word).as_str()))
 }
 
@@ -66,16 +98,16 @@ fn lacks(pointer: &str) -> Problem {
 }
 
 /// A list that the report must have.
-fn list<'a>(json: &'a Value, pointer: &str) -> Result<&'a [Value], Problem> {
+fn required_list<'a>(json: &'a Value, pointer: &str) -> Result<&'a [Value], Problem> {
     json.pointer(pointer).and_then(Value::as_array).map(Vec::as_slice).ok_or_else(|| lacks(pointer))
 }
 
 fn optional_list<'a>(json: &'a Value, pointer: &str) -> Result<&'a [Value], Problem> {
-    if json.pointer(pointer).is_none_or(Value::is_null) { Ok(&[]) } else { list(json, pointer) }
+    if json.pointer(pointer).is_none_or(Value::is_null) { Ok(&[]) } else { required_list(json, pointer) }
 }
 
 /// The sum of some counters. They are only ever used to raise what the lists show.
-fn counted(json: &Value, pointers: &[&str]) -> Result<u64, Problem> {
+fn sum_of_counters(json: &Value, pointers: &[&str]) -> Result<u64, Problem> {
     let mut sum = 0u64;
     for pointer in pointers {
         let Some(value) = json.pointer(pointer).filter(|value| !value.is_null()) else { continue };
@@ -85,6 +117,7 @@ fn counted(json: &Value, pointers: &[&str]) -> Result<u64, Problem> {
     Ok(sum)
 }
 
+/// Joins the values of these fields into one line, of at most 300 characters.
 fn describe(item: &Value, fields: &[&str]) -> String {
     let parts =
         fields.iter().filter_map(|field| item.pointer(&format!("/{field}"))).map(text).filter(|part| !part.is_empty());
@@ -92,11 +125,11 @@ fn describe(item: &Value, fields: &[&str]) -> String {
 }
 
 /// Describes the items whose `key` is one of `words`.
-fn select(items: &[Value], key: &str, words: &[&str], fields: &[&str]) -> Vec<String> {
-    items.iter().filter(|item| is(&item[key], words)).map(|item| describe(item, fields)).collect()
+fn describe_where(items: &[Value], key: &str, words: &[&str], fields: &[&str]) -> Vec<String> {
+    items.iter().filter(|item| is_one_of(&item[key], words)).map(|item| describe(item, fields)).collect()
 }
 
-impl Report {
+impl Report<Found> {
     /// A rule fires as often as its items or its counter say, whichever is more.
     fn fire(&mut self, rule: &str, counter: u64, items: Vec<String>) {
         self.add_finding(rule, counter.max(items.len() as u64), items);
@@ -104,8 +137,8 @@ impl Report {
 
     /// Fires on the report's own status, and says whether it did.
     fn fire_on_status(&mut self, rule: &str, json: &Value, words: &[&str]) -> bool {
-        self.fire(rule, 0, select(std::slice::from_ref(json), "status", words, &["status", "reason"]));
-        is(&json["status"], words)
+        self.fire(rule, 0, describe_where(std::slice::from_ref(json), "status", words, &["status", "reason"]));
+        is_one_of(&json["status"], words)
     }
 
     fn require_tests(&mut self, any_ran: bool) {
@@ -116,7 +149,7 @@ impl Report {
 
     /// A word that no rule knows must not pass for a good one.
     fn require_known(&mut self, items: &[Value], key: &str, words: &[&str]) {
-        if let Some(index) = items.iter().position(|item| !is(&item[key], words)) {
+        if let Some(index) = items.iter().position(|item| !is_one_of(&item[key], words)) {
             let problem = Problem::new(format!(
                 "the `{key}` of entry {} is missing or unknown; it must be one of {}",
                 index + 1,
@@ -130,21 +163,21 @@ impl Report {
 const SEVERITIES: [&str; 5] = ["critical", "high", "medium", "low", "info"];
 const FLOW_STATUSES: [&str; 5] = ["passed", "failed", "blocked", "error", "skipped"];
 
-fn ui_heal(json: &Value, report: &mut Report) -> Result<(), Problem> {
-    let items = list(json, "/items")?;
+fn ui_heal(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+    let items = required_list(json, "/items")?;
     let failures = optional_list(json, "/otherFailures")?.iter().map(|item| describe(item, &["test", "error"]));
     report.fire("ui.real_failures", 0, failures.collect());
-    let with = |outcomes| select(items, "outcome", outcomes, &["test", "locator", "outcome", "suggestion"]);
-    let unresolved = counted(json, &["/counts/reverted", "/counts/needs_review", "/counts/not_found"])?;
+    let with = |outcomes| describe_where(items, "outcome", outcomes, &["test", "locator", "outcome", "suggestion"]);
+    let unresolved = sum_of_counters(json, &["/counts/reverted", "/counts/needs_review", "/counts/not_found"])?;
     report.fire("ui.unresolved_locators", unresolved, with(&["reverted", "needs_review", "not_found"]));
-    report.fire("ui.healed", counted(json, &["/counts/applied"])?, with(&["applied"]));
-    report.fire("ui.suggested", counted(json, &["/counts/suggested"])?, with(&["suggested"]));
+    report.fire("ui.healed", sum_of_counters(json, &["/counts/applied"])?, with(&["applied"]));
+    report.fire("ui.suggested", sum_of_counters(json, &["/counts/suggested"])?, with(&["suggested"]));
     report.require_known(items, "outcome", &["applied", "suggested", "reverted", "needs_review", "not_found"]);
-    report.require_tests(counted(json, &["/testsRun"])? > 0 || !items.is_empty());
+    report.require_tests(sum_of_counters(json, &["/testsRun"])? > 0 || !items.is_empty());
     Ok(())
 }
 
-fn contract(json: &Value, report: &mut Report) -> Result<(), Problem> {
+fn contract(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     let impact = json
         .get("impact")
         .filter(|impact| impact.as_object().is_some_and(|keys| !keys.is_empty()))
@@ -168,67 +201,67 @@ fn contract(json: &Value, report: &mut Report) -> Result<(), Problem> {
     Ok(())
 }
 
-fn api_tests(json: &Value, report: &mut Report) -> Result<(), Problem> {
-    let flows = list(json, "/flows")?;
+fn api_tests(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+    let flows = required_list(json, "/flows")?;
     let mut server_errors = Vec::new();
     for flow in flows {
         let is_server_error = |step: &&Value| {
             step["response"]["status"].as_u64().is_some_and(|status| status >= 500) && step["cleanup"] != true
         };
-        let steps = optional_list(flow, "/steps")?.iter().filter(is_server_error);
-        server_errors
-            .extend(steps.map(|step| {
-                format!("{}: {}", describe(flow, &["name"]), describe(step, &["name", "response/status"]))
-            }));
+        for step in optional_list(flow, "/steps")?.iter().filter(is_server_error) {
+            let step = describe(step, &["name", "response/status"]);
+            server_errors.push(format!("{}: {step}", describe(flow, &["name"])));
+        }
     }
-    report.fire("api.server_error", counted(json, &["/summary/server_errors"])?, server_errors);
+    report.fire("api.server_error", sum_of_counters(json, &["/summary/server_errors"])?, server_errors);
     report.fire(
         "api.flow_failed",
-        counted(json, &["/summary/failed"])?,
-        select(flows, "status", &["failed"], &["name"]),
+        sum_of_counters(json, &["/summary/failed"])?,
+        describe_where(flows, "status", &["failed"], &["name"]),
     );
     report.fire(
         "api.flow_not_run",
-        counted(json, &["/summary/blocked", "/summary/error"])?,
-        select(flows, "status", &["blocked", "error"], &["name"]),
+        sum_of_counters(json, &["/summary/blocked", "/summary/error"])?,
+        describe_where(flows, "status", &["blocked", "error"], &["name"]),
     );
     report.require_known(flows, "status", &FLOW_STATUSES);
-    report.require_tests(flows.iter().any(|flow| !is(&flow["status"], &["skipped"])));
+    report.require_tests(flows.iter().any(|flow| !is_one_of(&flow["status"], &["skipped"])));
     Ok(())
 }
 
-fn llm(json: &Value, report: &mut Report) -> Result<(), Problem> {
-    let results = list(json, "/results")?;
-    let failed: Vec<_> = results.iter().filter(|result| is(&result["status"], &["fail"])).cloned().collect();
+fn llm(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+    let results = required_list(json, "/results")?;
+    let failed: Vec<_> = results.iter().filter(|result| is_one_of(&result["status"], &["fail"])).cloned().collect();
     for severity in &SEVERITIES[..4] {
-        let items = select(&failed, "severity", &[severity], &["probe_id", "probe_name", "suite"]);
-        report.fire(&format!("llm.{severity}"), counted(json, &[&format!("/failures_by_severity/{severity}")])?, items);
+        let items = describe_where(&failed, "severity", &[severity], &["probe_id", "probe_name", "suite"]);
+        report.fire(
+            &format!("llm.{severity}"),
+            sum_of_counters(json, &[&format!("/failures_by_severity/{severity}")])?,
+            items,
+        );
     }
-    let inconclusive = select(results, "status", &["needs_review", "error"], &["probe_id", "probe_name"]);
-    report.fire("llm.inconclusive", counted(json, &["/counts/needs_review", "/counts/error"])?, inconclusive);
+    let inconclusive = describe_where(results, "status", &["needs_review", "error"], &["probe_id", "probe_name"]);
+    report.fire("llm.inconclusive", sum_of_counters(json, &["/counts/needs_review", "/counts/error"])?, inconclusive);
     report.require_known(results, "status", &["pass", "fail", "error", "needs_review", "skipped"]);
     report.require_known(&failed, "severity", &SEVERITIES);
-    report.require_tests(results.iter().any(|result| !is(&result["status"], &["skipped"])));
+    report.require_tests(results.iter().any(|result| !is_one_of(&result["status"], &["skipped"])));
     Ok(())
 }
 
-fn perf(json: &Value, report: &mut Report) -> Result<(), Problem> {
+fn perf(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("perf.not_run", json, &["blocked", "error"])
         | report.fire_on_status("perf.aborted", json, &["aborted"]);
-    let findings = if stopped { optional_list(json, "/findings")? } else { list(json, "/findings")? };
+    let findings = if stopped { optional_list(json, "/findings")? } else { required_list(json, "/findings")? };
     for (rule, types) in [
         ("perf.server_errors", &["server_errors"][..]),
         ("perf.slo_breached", &["slo_breach"]),
         ("perf.regression", &["regression", "error_rate_regression"]),
         ("perf.insufficient_samples", &["insufficient_samples"]),
     ] {
-        report.fire(rule, 0, select(findings, "type", types, &["message"]));
+        report.fire(rule, 0, describe_where(findings, "type", types, &["message"]));
     }
-    report.fire(
-        "perf.no_baseline",
-        u64::from(is(&json["status"], &["completed"]) && json["comparison"].is_null()),
-        Vec::new(),
-    );
+    let lacks_baseline = is_one_of(&json["status"], &["completed"]) && json["comparison"].is_null();
+    report.fire("perf.no_baseline", u64::from(lacks_baseline), Vec::new());
     report.require_known(std::slice::from_ref(json), "status", &["completed", "blocked", "error", "aborted"]);
     report.require_tests(stopped || has_entries(&json["endpoints"]) || !findings.is_empty());
     Ok(())
@@ -238,24 +271,28 @@ fn has_entries(value: &Value) -> bool {
     value.as_array().is_some_and(|items| !items.is_empty()) || value.as_object().is_some_and(|keys| !keys.is_empty())
 }
 
-fn security(json: &Value, report: &mut Report) -> Result<(), Problem> {
+fn security(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("security.not_run", json, &["blocked", "error"]);
     let scanned = optional_list(json, "/scanners/findings")?;
     let is_live =
-        |finding: &&Value| finding["status"].is_null() || is(&finding["status"], &["new", "acceptance_expired"]);
+        |finding: &&Value| finding["status"].is_null() || is_one_of(&finding["status"], &["new", "acceptance_expired"]);
     let live: Vec<_> =
         optional_list(json, "/api/findings")?.iter().chain(scanned.iter().filter(is_live)).cloned().collect();
     for severity in &SEVERITIES[..3] {
-        let items =
-            select(&live, "severity", &[severity], &["id", "title", "endpoint", "tool", "rule", "path", "line"]);
+        let items = describe_where(
+            &live,
+            "severity",
+            &[severity],
+            &["id", "title", "endpoint", "tool", "rule", "path", "line"],
+        );
         report.fire(&format!("security.{severity}"), 0, items);
     }
     let expired =
-        select(scanned, "status", &["acceptance_expired"], &["rule", "acceptance/owner", "acceptance/expires"]);
+        describe_where(scanned, "status", &["acceptance_expired"], &["rule", "acceptance/owner", "acceptance/expires"]);
     report.fire("security.acceptance_expired", 0, expired);
     report.fire(
         "security.inconclusive",
-        counted(json, &["/summary/api_tests/inconclusive", "/summary/api_tests/not_run"])?,
+        sum_of_counters(json, &["/summary/api_tests/inconclusive", "/summary/api_tests/not_run"])?,
         Vec::new(),
     );
     report.require_known(&live, "severity", &SEVERITIES);
@@ -263,16 +300,20 @@ fn security(json: &Value, report: &mut Report) -> Result<(), Problem> {
     Ok(())
 }
 
-fn integration(json: &Value, report: &mut Report) -> Result<(), Problem> {
+fn integration(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("integration.not_run", json, &["not_run"]);
-    let flows = if stopped { optional_list(json, "/flows")? } else { list(json, "/flows")? };
+    let flows = if stopped { optional_list(json, "/flows")? } else { required_list(json, "/flows")? };
     for (rule, statuses) in
         [("integration.failed", &["failed"][..]), ("integration.flows_not_run", &["blocked", "error"])]
     {
-        report.fire(rule, 0, flows.iter().filter(|flow| is(&flow["status"], statuses)).map(describe_flow).collect());
+        report.fire(
+            rule,
+            0,
+            flows.iter().filter(|flow| is_one_of(&flow["status"], statuses)).map(describe_flow).collect(),
+        );
     }
     report.require_known(flows, "status", &FLOW_STATUSES);
-    report.require_tests(stopped || flows.iter().any(|flow| !is(&flow["status"], &["skipped"])));
+    report.require_tests(stopped || flows.iter().any(|flow| !is_one_of(&flow["status"], &["skipped"])));
     Ok(())
 }
 
@@ -280,7 +321,7 @@ fn integration(json: &Value, report: &mut Report) -> Result<(), Problem> {
 fn describe_flow(flow: &Value) -> String {
     let entries = |value: &Value| value.as_array().cloned().unwrap_or_default().into_iter();
     let step = entries(&flow["steps"])
-        .find(|step| step["cleanup"] != true && !is(&step["status"], &["passed", "skipped"]))
+        .find(|step| step["cleanup"] != true && !is_one_of(&step["status"], &["passed", "skipped"]))
         .unwrap_or_default();
     let assertion = entries(&step["assertions"]).find(|assertion| assertion["ok"] == false).unwrap_or_default();
     let parts = [

@@ -16,24 +16,29 @@ const fn reads(report: &'static str) -> Reads {
 }
 
 /// One kind of K11 report.
-struct Kind {
+struct ReportKind {
     name: &'static str,
     title: &'static str,
 }
 
-const API_TESTS: Kind = Kind { name: "api_tests", title: "API tests" };
-const CONTRACT: Kind = Kind { name: "contract", title: "API contract" };
-const INTEGRATION: Kind = Kind { name: "integration", title: "Integration tests" };
-const LLM: Kind = Kind { name: "llm", title: "Language model probes" };
-const PERF: Kind = Kind { name: "perf", title: "Load test" };
-const SECURITY: Kind = Kind { name: "security", title: "Security tests" };
-const UI_HEAL: Kind = Kind { name: "ui_heal", title: "UI tests" };
+const API_TESTS: ReportKind = ReportKind { name: "api_tests", title: "API tests" };
+const CONTRACT: ReportKind = ReportKind { name: "contract", title: "API contract" };
+const INTEGRATION: ReportKind = ReportKind { name: "integration", title: "Integration tests" };
+const LLM: ReportKind = ReportKind { name: "llm", title: "Language model probes" };
+const PERF: ReportKind = ReportKind { name: "perf", title: "Load test" };
+const SECURITY: ReportKind = ReportKind { name: "security", title: "Security tests" };
+const UI_HEAL: ReportKind = ReportKind { name: "ui_heal", title: "UI tests" };
 
-const fn rule(Kind { name, title }: Kind, id: &'static str, effect: Effect, rule: &'static str) -> Declaration {
+const fn rule(
+    ReportKind { name, title }: ReportKind,
+    id: &'static str,
+    effect: Effect,
+    rule: &'static str,
+) -> Declaration {
     Declaration { id, title, runs: Runs::WithReport, effect, reads: Some(reads(name)), version: 1, rule }
 }
 
-/// A gate for each rule. Those of one report must stand together, for `reports`.
+/// A gate for each rule. The rules of one report must stand together, because `reports` groups neighbours.
 #[rustfmt::skip]
 pub const DECLARATIONS: &[Declaration] = &[
     rule(API_TESTS, "api.server_error", Block, "no step got a server error"),
@@ -83,6 +88,9 @@ pub fn named_in(pattern: &str) -> Option<Reads> {
     names.find(|(word, _)| pattern.contains(word)).map(|(_, report)| report)
 }
 
+/// Notes which format each pattern for findings that matched no file was meant for: the one that its words name,
+/// or else SARIF.
+///
 /// Each kind of K11 report is one file, so a kind that was read does not miss a pattern that does
 /// not name it. Scans may be many.
 pub fn name_formats(absent: &mut [Absent]) {
@@ -91,7 +99,7 @@ pub fn name_formats(absent: &mut [Absent]) {
     }
 }
 
-/// The rules of the reports that were read.
+/// Gives a gate for each rule of the reports that were read.
 pub fn checks<'k, 'v>(files: &Files) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     for rule in DECLARATIONS {

@@ -1,6 +1,6 @@
 //! The paths whose change calls for each kind of K11 report. They follow that tool's defaults.
 
-/// By the name of the report.
+/// The name of each report, with the patterns of the paths that call for it.
 #[rustfmt::skip]
 pub const TRIGGERS: [(&str, &[&str]); 7] = [
     ("api_tests", &["**/{api,routes,controllers,handlers,endpoints,services,migrations}/**", "*.sql", "openapi*.{yaml,json}"]),
