@@ -17,7 +17,7 @@ impl EvidenceKind {
     /// This run's test results, in any format.
     pub const JUNIT: Self = Self(&JUNIT);
 
-    /// Those of an earlier run.
+    /// The test results of an earlier run, given with `--history`.
     pub const HISTORY: Self = Self(&About {
         name: "history",
         patterns: Patterns::Nowhere,

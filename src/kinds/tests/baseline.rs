@@ -30,7 +30,16 @@ type ByClass<'t, 'a> = HashMap<Cow<'a, str>, Vec<&'t Test<'a>>>;
 struct Pairing {
     /// One side knows only the file's name for a class that is a path.
     by_file_name: bool,
+    /// Both sides were packed by jobs, so tests of different jobs are different tests.
     by_job: bool,
+}
+
+/// What two tests of different runs must share to be the same test.
+#[derive(PartialEq, Eq, Hash)]
+struct TestIdentity<'a> {
+    class: Cow<'a, str>,
+    name: Cow<'a, str>,
+    job: Option<&'a str>,
 }
 
 impl Pairing {
@@ -46,11 +55,12 @@ impl Pairing {
         stored_class(file_name.unwrap_or(class), &[])
     }
 
-    fn identity<'a>(&self, test: &Test<'a>, run: &Run<'a>) -> (Cow<'a, str>, Cow<'a, str>, Option<&'a str>) {
-        (self.class(test), stored_name(test.name, &[]), test.job(run.reported.files).filter(|_| self.by_job))
+    fn identity<'a>(&self, test: &Test<'a>, run: &Run<'a>) -> TestIdentity<'a> {
+        let job = if self.by_job { test.job(run.reported.files) } else { None };
+        TestIdentity { class: self.class(test), name: stored_name(test.name, &[]), job }
     }
 
-    /// Many small tallies are quicker than one large one.
+    /// Groups the tests by class, because many small comparisons are quicker than one large one.
     fn by_class<'t, 'a>(&self, tests: impl Iterator<Item = &'t Test<'a>>) -> ByClass<'t, 'a> {
         let tests: Vec<_> = tests.collect();
         let mut classes = ByClass::default();
@@ -69,10 +79,10 @@ impl Pairing {
             if same_class.iter().map(|test| test.name).eq(tests.iter().map(|test| test.name)) {
                 continue;
             }
-            let mut functions = Tally::of(same_class.iter().map(|test| function_of(test.name)));
+            let mut functions = Multiset::of(same_class.iter().map(|test| function_of(test.name)));
             missing.extend(tests.into_iter().filter(|test| !functions.take(function_of(test.name))));
         }
-        // They lie in one list, so this is the order of the reports.
+        // The tests all lie in one list, so the order of their addresses is that of the reports.
         missing.sort_by_key(|&test| std::ptr::from_ref(test));
         missing
     }
@@ -94,7 +104,7 @@ pub(super) fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
         against_baseline(view, gate, |gate, name, then| {
             let pairing = Pairing::of([then, view.run]);
             let failed_then = then.all().filter(|test| test.outcome == Outcome::Failed);
-            let mut failed_then = Tally::of(failed_then.map(|test| pairing.identity(test, then)));
+            let mut failed_then = Multiset::of(failed_then.map(|test| pairing.identity(test, then)));
             let failing_then: u64 = failed_then.0.values().sum();
             let new = view.run.with(Outcome::Failed).filter(|test| !failed_then.take(pairing.identity(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
@@ -121,7 +131,7 @@ pub(super) fn new_skips<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     NEW_SKIPS.check(format!("at most {}", count(limit, "newly skipped test")), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
             let pairing = Pairing::of([then, view.run]);
-            let mut skipped_then = Tally::of(then.with(Outcome::Skipped).map(|test| pairing.identity(test, then)));
+            let mut skipped_then = Multiset::of(then.with(Outcome::Skipped).map(|test| pairing.identity(test, then)));
             let new =
                 view.run.with(Outcome::Skipped).filter(|test| !skipped_then.take(pairing.identity(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
@@ -158,17 +168,17 @@ pub(super) fn missing_tests<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     })
 }
 
-/// Tests may share a name, so they are counted and not merely listed.
-struct Tally<K>(HashMap<K, u64>);
+/// How often each key occurs. Tests may share a name, so they are counted and not merely listed.
+struct Multiset<K>(HashMap<K, u64>);
 
-impl<K: Eq + std::hash::Hash> Tally<K> {
+impl<K: Eq + std::hash::Hash> Multiset<K> {
     fn of(keys: impl Iterator<Item = K>) -> Self {
         let mut counts = HashMap::default();
         keys.for_each(|key| *counts.entry(key).or_default() += 1);
         Self(counts)
     }
 
-    /// False if none is left.
+    /// Uses up one occurrence of the key, or gives false if none is left.
     fn take(&mut self, key: K) -> bool {
         let Some(count) = self.0.get_mut(&key).filter(|count| **count > 0) else { return false };
         *count -= 1;
@@ -186,23 +196,36 @@ pub(super) const VANISHED_FAILURES: Declaration = Declaration {
     rule: "No test that failed in any decision since the last release is now absent or skipped.",
 };
 
-/// Looks at every run since the last release, not only at the baseline.
+/// A test that failed in an earlier run.
+struct EarlierFailure<'a> {
+    /// The id that it would be stored under today.
+    stored_id: String,
+    /// How many executed tests bore its name then.
+    namesakes: u64,
+    /// The name of the nearest run in which it failed.
+    run: &'a str,
+}
+
+/// The gate `vanished-failures`. It looks at every run since the last release, not only at the baseline.
 pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
     const CURE: &str = "Bring these tests back and fix them, or list each in `tests.accepted` with its ticket.";
     VANISHED_FAILURES.check("no test that failed since the last release is absent or skipped", |view: &View, gate| {
         let mut failed = BTreeMap::new();
         for run in view.earlier_runs.iter().filter(|run| run.since_last_release) {
             for (id, failure) in view.unaccepted(run) {
-                failed.entry(id.as_str()).or_insert((stored_id(id, failure), failure.namesakes, &run.name));
+                let earlier =
+                    EarlierFailure { stored_id: stored_id(id, failure), namesakes: failure.namesakes, run: &run.name };
+                failed.entry(id.as_str()).or_insert(earlier);
             }
         }
-        let executed = view.run.executed_among(failed.iter().flat_map(|(id, (stored, ..))| [*id, stored.as_str()]));
+        let ids = failed.iter().flat_map(|(id, failure)| [*id, failure.stored_id.as_str()]);
+        let executed = view.run.executed_among(ids);
         let mut items = Vec::new();
-        for (id, (stored, namesakes, run)) in &failed {
+        for (id, failure) in &failed {
             let executed_as = |id: &str| executed.get(id).copied().unwrap_or(0);
-            let executed_now = executed_as(id).max(executed_as(stored));
-            if executed_now < *namesakes {
-                items.push(Item::from(format!("{id}, which failed in {run}")));
+            let executed_now = executed_as(id).max(executed_as(&failure.stored_id));
+            if executed_now < failure.namesakes {
+                items.push(Item::from(format!("{id}, which failed in {}", failure.run)));
             }
         }
         gate.forbid(items, "vanished failure", CURE)

@@ -29,15 +29,16 @@ pub enum Ending {
 }
 
 /// A report that a command may have written.
-pub struct Witness<'a> {
+pub struct ReportOfRun<'a> {
     pub file: &'a EvidenceFile,
     pub holds_tests: bool,
-    /// A failed test, or a finding that a gate judges.
+    /// It holds a failed test, or a finding that a gate judges.
     pub shows_fault: bool,
 }
 
 /// What the command adds to the evidence.
-pub struct Meaning {
+pub struct Contribution {
+    /// The command counts as a test of its own, because no report that it wrote stands for it.
     pub counts_as_test: bool,
     /// Why the run is broken, if it is.
     pub breakage: Option<&'static str>,
@@ -52,7 +53,7 @@ impl Command {
     }
 
     /// Holds its ending against those of the `reports` that it wrote.
-    pub fn meaning(&self, reports: &[Witness]) -> Meaning {
+    pub fn contribution(&self, reports: &[ReportOfRun]) -> Contribution {
         let mut own: Vec<_> = reports.iter().filter(|report| self.has_written(report.file)).collect();
         let has_tests = own.iter().any(|report| report.holds_tests);
         let has_reports = !own.is_empty() || !self.wrote.is_empty();
@@ -68,6 +69,6 @@ impl Command {
             Ending::Failure | Ending::Success => None,
         };
         let counts_as_test = if self.ending == Ending::Success { !has_tests } else { !has_reports };
-        Meaning { counts_as_test, breakage }
+        Contribution { counts_as_test, breakage }
     }
 }

@@ -9,6 +9,8 @@ use super::names::{stored_class, stored_name, without_machine_paths};
 use super::pattern::{HiddenMatches, Pattern, clues_of};
 use crate::clues::Clues;
 
+/// Takes machine paths, parameters and secrets out of the names of all the tests, earlier runs included.
+///
 /// `patterns` are all that gates will hold against these names. `tracked` is the commit's paths, sorted.
 pub fn conceal<'a>(facts: &mut Facts, tracked: &'a [&'a str], patterns: &[&'a str]) {
     let earlier = facts.history.iter_mut().flat_map(|run| &mut run.tests);
@@ -69,7 +71,7 @@ impl Concealer<'_> {
         }
     }
 
-    /// As a live report shows it: with its parameters, and without a machine's paths.
+    /// A test's id as it is shown during the check: with its parameters, and without a machine's paths.
     fn shown_id(&self, class: &str, name: &str) -> String {
         test_id(&without_machine_paths(class, self.tracked), &without_machine_paths(name, self.tracked))
     }

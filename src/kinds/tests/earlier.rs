@@ -12,7 +12,7 @@ use super::run::{Reported, Run};
 /// Tells which earlier failures could count as vanished.
 pub struct Sieve<'a> {
     now: Reported<'a>,
-    /// Only `repeatsAreRetries` bears on how many tests ran.
+    /// The criteria on tests. Only `repeatsAreRetries` is set, since no other key bears on how many tests ran.
     keys: Tests,
     /// How many tests of each name ran now, by class and name.
     executed: OnceCell<HashMap<(&'a str, &'a str), u64>>,

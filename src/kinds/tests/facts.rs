@@ -16,12 +16,12 @@ stored! {
         /// The runs given with `--history`, newest first.
         pub history: Vec<HistoryRun> as "history",
         pub hidden_matches: HiddenMatches as "hiddenMatches",
-        /// Until the names are concealed.
+        /// The requirements that tests name. They are kept only until the names are concealed.
         pub labels: Vec<Label>,
     }
 }
 
-/// Worst last.
+/// How a test ended. The worst comes last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -32,21 +32,28 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// As it is stored and printed.
+    /// The word that is stored and printed.
     pub fn name(self) -> &'static str {
-        ["skipped", "passed", "flaky", "failed"][self as usize]
+        match self {
+            Self::Skipped => "skipped",
+            Self::Passed => "passed",
+            Self::Flaky => "flaky",
+            Self::Failed => "failed",
+        }
     }
 }
 
 /// Tests of one class in one file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestGroup {
+    /// The report, by its index among the files.
     pub file: usize,
     pub class: String,
     /// The suites around it, other than the class itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suites: Vec<String>,
-    /// Bare names: a line number for each would change with every run and defeat git's packing.
+    /// The names of the tests that simply passed. A line number for each would change with every run and defeat
+    /// git's packing.
     pub passed: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub others: Vec<Case>,
@@ -61,7 +68,7 @@ pub struct TestGroup {
 pub struct Case {
     pub name: String,
     pub outcome: Outcome,
-    /// In the report.
+    /// The line of the report on which the test stands.
     pub line: u64,
     /// It stands for a file or a set-up that failed, and goes away once that is mended.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -101,7 +108,7 @@ pub struct EarlierRun {
 /// The tests that went wrong in one run. It is stored apart, so that history is cheap to read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Troubles {
-    /// By id.
+    /// The failed tests, by their ids.
     pub failed: BTreeMap<String, Failure>,
     pub flaky: Vec<String>,
     /// Some of the run's reports were missing or unreadable, or no test was executed.
@@ -133,7 +140,7 @@ pub struct Failure {
     pub jobs: BTreeSet<Option<String>>,
 }
 
-/// `class > name`.
+/// A test's id: `class > name`, or the name alone if it has no class.
 pub fn test_id(class: &str, name: &str) -> String {
     if class.is_empty() { name.to_owned() } else { format!("{class} > {name}") }
 }

@@ -3,7 +3,7 @@
 use super::facts::Outcome;
 use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
 use super::run::{Acceptances, Reported, Run, Test};
-use super::view::{FIX, TESTS, View};
+use super::view::{FIX_FAILURES, TESTS, View};
 use super::{baseline, risks};
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::check::Check;
@@ -14,7 +14,7 @@ use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
 pub use baseline::{RECENT_RUNS, retry_note};
-pub use risks::{RISK, trace as trace_risks};
+pub use risks::{RISK, trace_risks};
 
 /// Every gate on tests, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[
@@ -48,7 +48,7 @@ pub fn checks<'k, 'v>(keys: &'k Tests, stated_risks: &'k [Risk], against: &Basel
     checks
 }
 
-/// No gate on tests is met unless a test was executed.
+/// Marks the gate not checked. No gate on tests is met unless a test was executed.
 pub fn no_test(gate: Gate) -> Gate {
     gate.not_checked("no test was executed", "Check that the runner found the tests and did not skip them all.")
 }
@@ -68,7 +68,8 @@ fn pass_rate<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     PASS_RATE.check(format!("at least {limit}% of executed tests pass"), move |view: &View, gate| {
         let (passed, executed) = (view.run.passed(), view.run.executed());
         let Some(share) = Share::of(passed, executed) else { return no_test(gate) };
-        gate.at_least(share, limit, format!("{passed} of {executed}"), FIX).items(view.tests_with(Outcome::Failed))
+        gate.at_least(share, limit, format!("{passed} of {executed}"), FIX_FAILURES)
+            .items(view.tests_with(Outcome::Failed))
     })
 }
 
@@ -141,7 +142,8 @@ fn unexplained_failures<'k, 'v>(rule: &'k NoUnexplainedFailures) -> Check<'k, Vi
     UNEXPLAINED_FAILURES.check(requirement, move |view: &View, gate| {
         let wanted = usize::try_from(rule.last_runs.saturating_sub(1)).unwrap_or(usize::MAX);
         let mut items = unexplained_in(view.run, rule, view);
-        // Two accounts of the same past. Either may show enough runs, and neither may hide a failure.
+        // The decisions and `--history` tell of the same past.
+        // Either may show enough runs, and neither may hide a failure.
         let mut whole_runs = 0;
         for past in [recorded_runs(view, rule, wanted), given_runs(view, rule, wanted)] {
             whole_runs = whole_runs.max(past.iter().filter(|run| run.is_whole).count());
@@ -170,6 +172,7 @@ fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<I
     run.with(Outcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
 }
 
+/// The runs of earlier decisions, each with its unexplained failures.
 fn recorded_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
     let (mut past, explained) = (Vec::new(), view.patterns(&rule.explained));
     for run in view.earlier_runs.iter().take(wanted) {
@@ -181,7 +184,7 @@ fn recorded_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usiz
     past
 }
 
-/// Those of `--history`.
+/// The runs that were given with `--history`, each with its unexplained failures.
 fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
     let mut past = Vec::new();
     for given in view.history.runs.iter().take(wanted) {
@@ -192,12 +195,14 @@ fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) 
     past
 }
 
-/// Every accepted failure is listed, whether it is in force, expired or idle.
+/// Gives a note for each entry of `tests.accepted`, whether it is in force, has expired or matches nothing.
 pub fn accepted_failures(view: &View) -> Vec<Note> {
     let all = Acceptances::of(view.keys.accepted.iter(), view.run.reported.hidden_matches);
     let mut covered = vec![Vec::new(); view.keys.accepted.len()];
     for test in view.run.all() {
-        all.covering(test, view.files).into_iter().for_each(|number| covered[number].push(test.shown(view.files)));
+        for number in all.covering(test, view.files) {
+            covered[number].push(test.shown(view.files));
+        }
     }
     let note = |(accepted, failing): (&Accepted, Vec<String>)| {
         let job = accepted.job.as_ref().map(|job| format!(" in job {job}")).unwrap_or_default();

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::command::Witness;
+use super::command::ReportOfRun;
 use super::facts::{Facts, HistoryRun, Outcome, TestGroup};
 use super::report::Tests;
 use crate::evidence::EvidenceKind;
 use crate::evidence::facts::{Files, Problem};
-use crate::kinds::shared::stored;
-
-type Read = stored::Read<Tests>;
+use crate::kinds::shared::stored::Read;
 
 /// A findings report, by its index among the files.
 pub struct Scan {
@@ -18,9 +16,9 @@ pub struct Scan {
 }
 
 /// Sorts the reports into this run and those of `--history`, and marks in `files` those that show a broken run.
-pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Facts {
+pub fn join(reports: Vec<Read<Tests>>, scans: &[Scan], files: &mut Files) -> Facts {
     // `None` is this run.
-    let mut runs = BTreeMap::<Option<usize>, Vec<Read>>::new();
+    let mut runs = BTreeMap::<Option<usize>, Vec<Read<Tests>>>::new();
     for read in reports {
         let is_earlier = files[read.file].read_as == Some(EvidenceKind::HISTORY);
         runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
@@ -28,12 +26,14 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Facts {
     let (mut tests, mut labels, mut history) = (Vec::new(), Vec::new(), Vec::new());
     for (history_run, mut reports) in runs.into_iter().rev() {
         drop_copies(&mut reports, files);
-        find_gaps(&reports, files);
+        mark_incomplete(&reports, files);
         weigh_commands(&mut reports, scans, files);
         let mut groups = Vec::new();
         for read in reports {
             files.0[read.file].unlisted_skips = read.content.unlisted_skips;
-            labels.extend(read.content.labels.into_iter().filter(|_| history_run.is_none()));
+            if history_run.is_none() {
+                labels.extend(read.content.labels);
+            }
             groups.extend(read.content.groups.into_iter().map(|group| TestGroup { file: read.file, ..group }));
         }
         match (history_run, groups.first()) {
@@ -46,7 +46,7 @@ pub fn join(reports: Vec<Read>, scans: &[Scan], files: &mut Files) -> Facts {
 }
 
 /// Counts a class once, where the same job also wrote it as JUnit.
-fn drop_copies(reports: &mut [Read], files: &Files) {
+fn drop_copies(reports: &mut [Read<Tests>], files: &Files) {
     let (mut copies, originals): (Vec<_>, Vec<_>) = reports.iter_mut().partition(|read| read.content.may_be_copy);
     if copies.is_empty() {
         return;
@@ -55,17 +55,17 @@ fn drop_copies(reports: &mut [Read], files: &Files) {
     for read in &originals {
         classes.extend(read.content.groups.iter().map(|group| (&files[read.file].job, &group.class)));
     }
-    for stored::Read { file, content, .. } in &mut copies {
+    for Read { file, content, .. } in &mut copies {
         content.tells_of_failure |= content.has_failure();
         content.groups.retain(|group| !classes.contains(&(&files[*file].job, &group.class)));
     }
 }
 
 /// Marks the reports of one run that show that some of its tests are missing.
-fn find_gaps(reports: &[Read], files: &mut Files) {
+fn mark_incomplete(reports: &[Read<Tests>], files: &mut Files) {
     let has_any_test = reports.iter().any(|read| !read.content.is_empty() && read.content.command.is_none());
     let has_any_failure = reports.iter().any(|read| read.content.has_failure());
-    for stored::Read { file, content, .. } in reports {
+    for Read { file, content, .. } in reports {
         let entry = &mut files.0[*file];
         // Maven, Gradle and Ant write a file for each class, even one that has no test of its own.
         let is_for_a_class = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with("TEST-"));
@@ -82,25 +82,29 @@ fn find_gaps(reports: &[Read], files: &mut Files) {
 }
 
 /// Holds each wrapped command against the other reports of its run.
-fn weigh_commands(reports: &mut [Read], scans: &[Scan], files: &mut Files) {
-    let mut witnesses = Vec::new();
-    for stored::Read { file, content, .. } in reports.iter() {
-        witnesses.push(Witness { file: &files[*file], holds_tests: true, shows_fault: content.has_failure() });
+fn weigh_commands(reports: &mut [Read<Tests>], scans: &[Scan], files: &mut Files) {
+    let mut reports_of_run = Vec::new();
+    for Read { file, content, .. } in reports.iter() {
+        reports_of_run.push(ReportOfRun { file: &files[*file], holds_tests: true, shows_fault: content.has_failure() });
     }
     for scan in scans {
-        witnesses.push(Witness { file: &files[scan.file], holds_tests: false, shows_fault: scan.has_judged_finding });
+        reports_of_run.push(ReportOfRun {
+            file: &files[scan.file],
+            holds_tests: false,
+            shows_fault: scan.has_judged_finding,
+        });
     }
-    let meaning_of = |read: &Read| Some(read.content.command.as_ref()?.meaning(&witnesses));
-    let meanings: Vec<_> = reports.iter().map(meaning_of).collect();
-    for (read, meaning) in reports.iter_mut().zip(meanings) {
-        let Some(meaning) = meaning else { continue };
-        if let Some(cause) = meaning.breakage {
+    let contribution_of = |read: &Read<Tests>| Some(read.content.command.as_ref()?.contribution(&reports_of_run));
+    let contributions: Vec<_> = reports.iter().map(contribution_of).collect();
+    for (read, contribution) in reports.iter_mut().zip(contributions) {
+        let Some(contribution) = contribution else { continue };
+        if let Some(cause) = contribution.breakage {
             files.0[read.file].problem.get_or_insert(Problem::new(cause));
         }
         for group in &mut read.content.groups {
             // A retry overwrites the reports, so only the command can show that it needed one.
             let is_flaky = group.others.iter().any(|case| case.outcome == Outcome::Flaky);
-            group.is_wrapper = !meaning.counts_as_test && !is_flaky;
+            group.is_wrapper = !contribution.counts_as_test && !is_flaky;
         }
     }
 }

@@ -91,6 +91,7 @@ pub fn patterns<'k>(keys: &'k Tests, risks: &'k [Risk]) -> impl Iterator<Item = 
 }
 
 impl Accepted {
+    /// Whether the failure is accepted in this job. `job` is `None` for a report that was in no pack.
     pub(super) fn holds_in(&self, job: Option<&str>) -> bool {
         self.job.as_ref().is_none_or(|named| job.is_some_and(|job| name_matches(named, job)))
     }

@@ -17,7 +17,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// Stands for test results in the list of kinds.
 pub struct Tests;
 
 impl Kind for Tests {

@@ -81,6 +81,7 @@ fn is_hexadecimal(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Puts a digest in place of the span that `find` gives, unless that is a digest already.
 fn with_digest(name: Cow<str>, find: fn(&str) -> Option<Range<usize>>) -> Cow<str> {
     let Some(span) = find(&name) else { return name };
     let values = &name[span.clone()];
@@ -95,22 +96,25 @@ fn with_digest(name: Cow<str>, find: fn(&str) -> Option<Range<usize>>) -> Cow<st
     stored.into()
 }
 
-/// From `start` to the end of the name, less a closing bracket.
+/// The span from `start` to the end of the name, less a closing bracket.
 fn rest_from(name: &str, start: usize) -> Option<Range<usize>> {
     let end = name.strip_suffix([')', ']']).unwrap_or(name).len();
     (start < end).then_some(start..end)
 }
 
-/// As in `test_login[admin]` and `Login(user: "admin")`.
+/// The span of the arguments that directly follow the first word, as in `test_login[admin]` and `Login(user: "admin")`.
 fn arguments(name: &str) -> Option<Range<usize>> {
     let opener = name.bytes().position(|byte| matches!(byte, b'(' | b'[' | b' '))?;
     let rest = &name[opener..];
-    if opener == 0 || rest.starts_with(' ') || (rest.starts_with("()") && !rest.starts_with("()[")) {
+    let follows_first_word = opener > 0 && !rest.starts_with(' ');
+    let is_empty_call = rest.starts_with("()") && !rest.starts_with("()[");
+    if !follows_first_word || is_empty_call {
         return None;
     }
     rest_from(name, opener + 1)
 }
 
+/// The span of the parameters' values in a test's name, in whichever way its runner writes them.
 fn parameters_of_test(name: &str) -> Option<Range<usize>> {
     const PHPUNIT: &str = " with data set ";
     if !name.bytes().any(|byte| matches!(byte, b'(' | b'[' | b'/' | b'"' | b'#')) {
@@ -191,17 +195,18 @@ fn end_of_path(name: &str, start: usize) -> usize {
     start + end
 }
 
-/// `None` if it does not look like a path on a machine.
+/// What is stored in place of an absolute path, or `None` if it does not look like a path on a machine.
 fn shorten(path: &str, tracked: &[&str]) -> Option<String> {
     let parts: Vec<_> = path.split(['/', '\\']).filter(|part| !part.is_empty()).collect();
     let (first, last) = (*parts.first()?, *parts.last()?);
-    let ending = last.rsplit_once('.').map(|(_, ending)| ending.split(':').next().unwrap_or(ending));
-    let is_source = ending.is_some_and(|ending| SOURCE_ENDINGS.contains(&ending));
+    let extension = last.rsplit_once('.').map(|(_, rest)| rest.split(':').next().unwrap_or(rest));
+    let is_source = extension.is_some_and(|extension| SOURCE_ENDINGS.contains(&extension));
     let is_deep = parts.len() >= 3;
-    let is_on_machine = (!path.starts_with('/') && parts.len() >= 2)
-        || (MACHINE_FOLDERS.contains(&first) && is_deep)
-        || (first == "Users" && parts.len() == 2)
-        || (is_source && is_deep);
+    // Such a path starts with a drive, a network share or `file:`.
+    let has_machine_prefix = !path.starts_with('/') && parts.len() >= 2;
+    let is_in_machine_folder = MACHINE_FOLDERS.contains(&first) && is_deep;
+    let is_home = first == "Users" && parts.len() == 2;
+    let is_on_machine = has_machine_prefix || is_in_machine_folder || is_home || (is_source && is_deep);
     if is_on_machine || is_deep || is_source {
         const DEEPEST_TRACKED: usize = 64;
         let starts = parts.len().saturating_sub(DEEPEST_TRACKED).max(1)..parts.len();
@@ -216,10 +221,11 @@ fn shorten(path: &str, tracked: &[&str]) -> Option<String> {
         return None;
     }
     // A folder's name may be a person's, or differ from one machine to the next.
-    let ends_with_file = ending.is_some() && is_deep;
+    let ends_with_file = extension.is_some() && is_deep;
     Some(if ends_with_file { format!("{ELIDED}/{last}") } else { ELIDED.to_owned() })
 }
 
+/// Whether the path is a file or a folder of the commit.
 fn is_tracked(path: &str, tracked: &[&str]) -> bool {
     let folder = format!("{path}/");
     let next = tracked.get(tracked.partition_point(|file| *file < folder.as_str()));

@@ -23,15 +23,17 @@ impl HiddenMatches {
 
     /// Takes in those that another thread noted.
     pub(super) fn absorb(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(pattern, names)| self.0.entry(pattern).or_default().extend(names));
+        for (pattern, names) in other.0 {
+            self.0.entry(pattern).or_default().extend(names);
+        }
     }
 
-    /// One that also matches the stored names that were noted for this text.
+    /// Makes a pattern that also matches the stored names that were noted for this text.
     pub fn pattern<'a>(&'a self, text: &'a str) -> Pattern<'a> {
         Pattern { hidden_matches: self.0.get(text), ..Pattern::new(text) }
     }
 
-    /// As `pattern`, for each.
+    /// Calls `pattern` for each of the texts.
     pub fn patterns<'a>(&'a self, texts: &'a [String]) -> Vec<Pattern<'a>> {
         texts.iter().map(|text| self.pattern(text)).collect()
     }
@@ -47,7 +49,7 @@ pub struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    /// With no hidden matches; `HiddenMatches::pattern` gives one that has them.
+    /// Makes a pattern with no hidden matches. `HiddenMatches::pattern` gives one that has them.
     pub fn new(text: &'a str) -> Self {
         let as_stored = match text.split_once(" > ") {
             Some((class, name)) => format!("{} > {}", stored_class(class, &[]), stored_name(name, &[])),
@@ -58,7 +60,7 @@ impl<'a> Pattern<'a> {
         Self { text, as_stored: Some(as_stored).filter(|stored| stored != text && is_faithful), hidden_matches: None }
     }
 
-    /// `stored` is a class, a suite or a test's id, with its private parts taken out.
+    /// Whether it matches `stored`, which is a class, a suite or a test's id with its private parts taken out.
     pub fn matches(&self, stored: &str) -> bool {
         if name_matches(self.text, stored) {
             // A pattern may quote a digest that a report showed.
@@ -81,7 +83,7 @@ impl<'a> Pattern<'a> {
     }
 }
 
-/// Each pattern's number is its place among these.
+/// Builds the index that tells which of these patterns could match a name. A pattern's number is its place among them.
 pub fn clues_of<'p, 'a: 'p>(patterns: impl Iterator<Item = &'p Pattern<'a>>) -> Clues {
     let mut forms = Vec::new();
     for (number, pattern) in patterns.enumerate() {

@@ -17,7 +17,7 @@ pub struct Tests {
     pub may_be_empty: bool,
     /// It says that a test failed, which another report should show.
     pub tells_of_failure: bool,
-    /// In the report that `run` wrote for a command.
+    /// How the command ended, if this is the report that `run` wrote for it.
     pub command: Option<Command>,
     /// Its producer writes the same results as JUnit too, and then those count.
     pub may_be_copy: bool,
@@ -29,7 +29,7 @@ impl Tests {
         self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
     }
 
-    /// False even if its only tests are skips that a header counts.
+    /// Whether it holds no test at all. A skip that only a header counts is a test too.
     pub fn is_empty(&self) -> bool {
         self.groups.is_empty() && self.unlisted_skips == 0
     }
@@ -43,15 +43,15 @@ impl Content for Tests {
     }
 }
 
-/// A test as its report names it.
+/// The suites and the class in which a report puts a test.
 #[derive(Default)]
-pub struct TestName<'a> {
+pub struct TestPlace<'a> {
     pub suites: &'a [String],
     pub class: &'a str,
 }
 
 impl Report<Tests> {
-    pub(super) fn add_test(&mut self, TestName { suites, class }: TestName, case: Case) -> Result<(), Problem> {
+    pub(super) fn add_test(&mut self, TestPlace { suites, class }: TestPlace, case: Case) -> Result<(), Problem> {
         self.keep_name(&case.name, case.line)?;
         // A test's id holds its class, and a failure is kept with the names around it. The usual ones are allowed for.
         const USUAL_BYTES: usize = 80;
@@ -93,7 +93,7 @@ impl Report<Tests> {
         Ok(())
     }
 
-    /// For a header that says that the run failed, where no case does.
+    /// Marks the run broken, because a header says that it failed and no case does.
     pub(super) fn claims_failure(&mut self, line: u64) {
         self.broken(
             line,

@@ -5,7 +5,7 @@ use super::keys::{CriticalSuites, Risk};
 use super::pattern::Pattern;
 use super::run::Test;
 use super::trace::Traced;
-use super::view::{FIX, TESTS, View};
+use super::view::{FIX_FAILURES, TESTS, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::Gate;
@@ -22,15 +22,15 @@ pub(super) const CRITICAL_SUITES: Declaration = Declaration {
     rule: "Failing tests in the named suites or classes; something must have run in each.",
 };
 
-/// Its patterns name classes and suites, not single tests.
+/// The gate `critical-suites`. Its patterns name classes and suites, not single tests.
 pub fn critical_suites<'k, 'v>(critical: &'k CriticalSuites) -> Check<'k, View<'v>> {
     let requirement = format!("at most {} in {}", count(critical.max_failing, "failing test"), list(&critical.suites));
     CRITICAL_SUITES.check(requirement, |view: &View, gate| {
-        exercised(view, gate, critical.max_failing, &critical.suites, |test, pattern| test.is_in(pattern))
+        judge_named_tests(view, gate, critical.max_failing, &critical.suites, |test, pattern| test.is_in(pattern))
     })
 }
 
-/// A family, with a member for each entry of `risks`.
+/// A family of gates, with a member for each entry of `risks`.
 pub const RISK: Declaration = Declaration {
     id: "risk",
     title: "Tests of a risk",
@@ -49,9 +49,9 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
         if needed == Some(false) {
             return gate.nothing_to_measure("None of its paths changed.").moot();
         }
-        let mut gate = exercised(view, gate, 0, &risk.tests, |test, pattern| test.matches(pattern));
+        let mut gate = judge_named_tests(view, gate, 0, &risk.tests, |test, pattern| test.matches(pattern));
         if gate.is_met() {
-            gate = few_skipped(view, gate, risk);
+            gate = judge_skipped_share(view, gate, risk);
         }
         if !gate.is_met() && needed.is_none() {
             let found = "its tests did not all pass, and the changes are not known";
@@ -69,7 +69,7 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
 }
 
 /// Each risk with its tests, whether or not it applies.
-pub fn trace(view: &View, risks: &[Risk]) -> Vec<Traced> {
+pub fn trace_risks(view: &View, risks: &[Risk]) -> Vec<Traced> {
     let row = |risk: &Risk| {
         let patterns = view.patterns(&risk.tests);
         let tests = matching(view, &patterns);
@@ -83,7 +83,8 @@ fn matching<'v>(view: &View<'v>, patterns: &[Pattern]) -> Vec<&'v Test<'v>> {
     candidates.filter(|test| patterns.iter().any(|pattern| test.matches(pattern))).collect()
 }
 
-fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {
+/// Marks the gate not met if too many of the risk's tests were skipped, and otherwise leaves it as it is.
+fn judge_skipped_share(view: &View, gate: Gate, risk: &Risk) -> Gate {
     const CURE: &str = "Run the skipped tests, or raise this risk's `maxSkippedShare`.";
     let limit = risk.max_skipped_share.unwrap_or(Percent::HALF);
     let patterns = view.patterns(&risk.tests);
@@ -98,7 +99,7 @@ fn few_skipped(view: &View, gate: Gate, risk: &Risk) -> Gate {
 }
 
 /// Met if something ran under each pattern, and few enough of those tests failed.
-fn exercised(
+fn judge_named_tests(
     view: &View,
     gate: Gate,
     most_failing: u64,
@@ -109,19 +110,21 @@ fn exercised(
     let patterns = view.patterns(patterns);
     let candidates = view.run.candidates(&patterns);
     let has_run = |pattern: &Pattern| candidates.iter().any(|each| each.test.has_run() && selects(each.test, pattern));
-    let mut idle: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
+    let mut without_tests: Vec<_> = patterns.iter().filter(|pattern| !has_run(pattern)).collect();
     // A pattern that names no test may name the command that ran them.
-    let is_named = |command: &&Test| idle.iter().any(|pattern| selects(command, pattern));
+    let is_named = |command: &&Test| without_tests.iter().any(|pattern| selects(command, pattern));
     let commands: Vec<_> = view.run.wrappers.iter().filter(is_named).collect();
-    idle.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
+    without_tests.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
 
     let failed = candidates.iter().filter(|each| each.test.outcome == Outcome::Failed && !each.is_accepted);
     let failing = failed.map(|each| each.test).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
     let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == Outcome::Failed));
-    let gate = gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX);
-    if idle.is_empty() {
+    let gate =
+        gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX_FAILURES);
+    if without_tests.is_empty() {
         return gate;
     }
-    let found = format!("{}; nothing ran for {}", gate.figures.found, list(idle.iter().map(|pattern| pattern.text)));
-    gate.judge(false, found, CURE).items(idle.iter().map(|pattern| format!("{}: no test ran", pattern.text)))
+    let found =
+        format!("{}; nothing ran for {}", gate.figures.found, list(without_tests.iter().map(|pattern| pattern.text)));
+    gate.judge(false, found, CURE).items(without_tests.iter().map(|pattern| format!("{}: no test ran", pattern.text)))
 }

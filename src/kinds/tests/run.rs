@@ -19,22 +19,22 @@ pub struct Test<'a> {
     pub group: &'a TestGroup,
     pub name: &'a str,
     pub outcome: Outcome,
-    /// `None` for a plain pass.
+    /// The details of its result, or `None` for a plain pass.
     pub case: Option<&'a Case>,
 }
 
 impl<'a> Test<'a> {
-    /// As it is stored.
+    /// The test's id, as it is stored.
     pub fn id(&self) -> String {
         test_id(&self.group.class, self.name)
     }
 
-    /// `None` if its report was in no pack.
+    /// The CI job that ran it, or `None` if its report was in no pack.
     pub fn job<'f>(&self, files: &'f Files) -> Option<&'f str> {
         files.get(self.group.file)?.job.as_deref()
     }
 
-    /// With its job, and with its parameters while they are known.
+    /// The test's id for people to read: with its job, and with its parameters while they are known.
     pub fn shown(&self, files: &Files) -> String {
         let id = self.case.and_then(|case| case.whole_id.as_deref()).map_or_else(|| self.id(), str::to_owned);
         match self.job(files) {
@@ -66,7 +66,7 @@ impl<'a> Test<'a> {
         self.outcome != Outcome::Skipped
     }
 
-    /// For a gate's list: it points to the report, and to the test's source where that is known.
+    /// Makes an item for a gate's list. It points to the report, and to the test's source where that is known.
     pub fn item(&self, files: &Files) -> Item {
         let source = self.case.and_then(|case| case.source.clone());
         let subject = source.map(|(path, line)| (path, line.map(|line| (line, line))));
@@ -83,14 +83,14 @@ pub struct Acceptances<'a> {
 }
 
 impl<'a> Acceptances<'a> {
-    /// Each entry's number is its place among these.
+    /// Makes these entries ready. Each entry's number is its place among them.
     pub fn of(entries: impl Iterator<Item = &'a Accepted>, hidden: &'a HiddenMatches) -> Self {
         let entries: Vec<_> = entries.collect();
         let patterns: Vec<_> = entries.iter().map(|entry| hidden.pattern(&entry.test)).collect();
         Self { entries, clues: clues_of(patterns.iter()), patterns }
     }
 
-    /// Those that have not expired.
+    /// Makes ready the entries that have not expired.
     pub fn live(keys: &'a Tests, hidden: &'a HiddenMatches, now: Timestamp) -> Self {
         Self::of(keys.accepted.iter().filter(|entry| !entry.waiver().is_expired(now)), hidden)
     }
@@ -106,7 +106,7 @@ impl<'a> Acceptances<'a> {
         numbers
     }
 
-    /// For a failure in an earlier run.
+    /// Whether some entry accepts this failure of an earlier run, in every job in which it failed.
     pub(super) fn cover_earlier(&self, id: &str, failure: &Failure) -> bool {
         let holds_in_all = |entry: &Accepted| match failure.jobs.is_empty() {
             true => entry.holds_in(None),
@@ -120,7 +120,7 @@ impl<'a> Acceptances<'a> {
 }
 
 /// A test that could show a risk.
-pub struct Candidate<'r, 'a> {
+pub struct RiskCandidate<'r, 'a> {
     pub test: &'r Test<'a>,
     pub is_accepted: bool,
 }
@@ -134,18 +134,43 @@ pub struct Reported<'a> {
     pub manual: &'a [TestGroup],
 }
 
+/// How many listed tests ended in each way.
+#[derive(Default)]
+struct OutcomeCounts {
+    skipped: u64,
+    passed: u64,
+    flaky: u64,
+    failed: u64,
+}
+
+impl OutcomeCounts {
+    fn of(tests: &[Test]) -> Self {
+        let mut counts = Self::default();
+        for test in tests {
+            match test.outcome {
+                Outcome::Skipped => counts.skipped += 1,
+                Outcome::Passed => counts.passed += 1,
+                Outcome::Flaky => counts.flaky += 1,
+                Outcome::Failed => counts.failed += 1,
+            }
+        }
+        counts
+    }
+}
+
 /// A run's tests under the criteria, with accepted failures and wrapped commands set apart.
 pub struct Run<'a> {
     pub reported: Reported<'a>,
-    /// Without the accepted failures.
+    /// The tests that count in the figures, which leaves out the accepted failures.
     pub tests: Vec<Test<'a>>,
     pub accepted: Vec<Test<'a>>,
     /// The commands whose own reports hold their tests.
     pub wrappers: Vec<Test<'a>>,
-    /// Those that people carried out. They count in no figure of the tests.
+    /// The tests that people carried out. They count in no figure of the tests.
     pub manual: Vec<Test<'a>>,
+    /// The skipped tests that only a header counts.
     unlisted_skips: u64,
-    counts: [u64; 4],
+    counts: OutcomeCounts,
     /// How many real tests ran, accepted failures included.
     pub extent: u64,
     risks: &'a [Risk],
@@ -154,10 +179,10 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// `now` says which accepted failures have expired, and so count again.
+    /// Applies the criteria to the reported tests. `now` says which accepted failures have expired, and so count again.
     pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
         let Reported { files, groups, hidden_matches, manual } = reported;
-        let mut tests = list(groups);
+        let mut tests = tests_in(groups);
         let mut wrappers = Vec::new();
         if groups.iter().any(|group| group.is_wrapper) {
             wrappers.extend(tests.extract_if(.., |test| test.group.is_wrapper));
@@ -168,11 +193,10 @@ impl<'a> Run<'a> {
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
         let live = Acceptances::live(keys, hidden_matches, now);
         let accepted = tests.extract_if(.., |test| !live.covering(test, files).is_empty()).collect();
-        let mut counts = [0; 4];
-        tests.iter().for_each(|test| counts[test.outcome as usize] += 1);
+        let counts = OutcomeCounts::of(&tests);
         let reports = files.read_as(EvidenceKind::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
-        let (manual, by_pattern) = (list(manual), OnceCell::new());
+        let (manual, by_pattern) = (tests_in(manual), OnceCell::new());
         Self { reported, tests, accepted, wrappers, manual, unlisted_skips, counts, extent, risks: &[], by_pattern }
     }
 
@@ -184,40 +208,61 @@ impl<'a> Run<'a> {
     fn index_of_risks(&self) -> HashMap<String, Vec<usize>> {
         let texts = self.risks.iter().flat_map(|risk| &risk.tests).collect::<std::collections::BTreeSet<_>>();
         let patterns: Vec<_> = texts.into_iter().map(|text| self.reported.hidden_matches.pattern(text)).collect();
-        let (clues, mut places) = (clues_of(patterns.iter()), vec![Vec::new(); patterns.len()]);
-        for (place, test) in self.with_manual().enumerate().take_while(|_| !patterns.is_empty()) {
-            test.candidates(&clues).into_iter().for_each(|number| places[number].push(place));
+        if patterns.is_empty() {
+            return HashMap::default();
+        }
+        let clues = clues_of(patterns.iter());
+        let mut places = vec![Vec::new(); patterns.len()];
+        for (place, test) in self.with_manual().enumerate() {
+            for number in test.candidates(&clues) {
+                places[number].push(place);
+            }
         }
         patterns.iter().map(|pattern| pattern.text.to_owned()).zip(places).collect()
     }
 
-    /// Of `with_manual`, and in its order: at least all that one of these patterns matches.
-    pub fn candidates(&self, patterns: &[Pattern]) -> Vec<Candidate<'_, 'a>> {
+    /// Narrows `with_manual` down to the tests that one of these patterns could match, in the same order.
+    /// It may give more than really match, but never fewer.
+    pub fn candidates(&self, patterns: &[Pattern]) -> Vec<RiskCandidate<'_, 'a>> {
         let index = self.by_pattern.get_or_init(|| self.index_of_risks());
         let known: Option<Vec<_>> = patterns.iter().map(|pattern| index.get(pattern.text).map(Vec::as_slice)).collect();
-        let (others, automatic) = (self.tests.len(), self.tests.len() + self.accepted.len());
-        let mut places = known.map_or_else(|| (0..automatic + self.manual.len()).collect(), |lists| lists.concat());
+        let accepted_start = self.tests.len();
+        let manual_start = accepted_start + self.accepted.len();
+        let mut places: Vec<usize> = match known {
+            Some(lists) => lists.concat(),
+            // A pattern that belongs to no risk is not in the index, so any test could match it.
+            None => (0..manual_start + self.manual.len()).collect(),
+        };
         places.sort_unstable();
         places.dedup();
-        let at = |place: usize| match place {
-            _ if place < others => Candidate { test: &self.tests[place], is_accepted: false },
-            _ if place < automatic => Candidate { test: &self.accepted[place - others], is_accepted: true },
-            _ => Candidate { test: &self.manual[place - automatic], is_accepted: false },
+        let at = |place: usize| {
+            if place < accepted_start {
+                RiskCandidate { test: &self.tests[place], is_accepted: false }
+            } else if place < manual_start {
+                RiskCandidate { test: &self.accepted[place - accepted_start], is_accepted: true }
+            } else {
+                RiskCandidate { test: &self.manual[place - manual_start], is_accepted: false }
+            }
         };
         places.into_iter().map(at).collect()
     }
 
-    /// Less the accepted failures, and with the skips that only a header counts.
+    /// How many tests had this outcome. Accepted failures are left out, and skips that only a header counts are added.
     pub fn count(&self, outcome: Outcome) -> u64 {
-        self.counts[outcome as usize].saturating_add(if outcome == Outcome::Skipped { self.unlisted_skips } else { 0 })
+        match outcome {
+            Outcome::Skipped => self.counts.skipped.saturating_add(self.unlisted_skips),
+            Outcome::Passed => self.counts.passed,
+            Outcome::Flaky => self.counts.flaky,
+            Outcome::Failed => self.counts.failed,
+        }
     }
 
-    /// Includes the flaky ones.
+    /// How many tests passed, the flaky ones included.
     pub fn passed(&self) -> u64 {
         self.count(Outcome::Passed) + self.count(Outcome::Flaky)
     }
 
-    /// Those that passed or failed, less the accepted failures.
+    /// How many tests passed or failed, less the accepted failures.
     pub fn executed(&self) -> u64 {
         self.passed() + self.count(Outcome::Failed)
     }
@@ -227,17 +272,18 @@ impl<'a> Run<'a> {
         self.tests.iter().filter(move |test| test.outcome == outcome)
     }
 
-    /// Includes the accepted failures, but not the wrapped commands.
+    /// Every listed test, with the accepted failures but without the wrapped commands.
     pub fn all(&self) -> impl Iterator<Item = &Test<'a>> {
         self.tests.iter().chain(&self.accepted)
     }
 
-    /// All that can show a requirement or a risk.
+    /// The tests of `all`, then the manual ones. Any of them can show a requirement or a risk.
     pub fn with_manual(&self) -> impl Iterator<Item = &Test<'a>> {
         self.all().chain(&self.manual)
     }
 
-    /// All that ran. A command that counted as a test in an earlier run has not gone missing.
+    /// Every test and wrapped command that ran.
+    /// A command that counted as a test in an earlier run has not gone missing.
     pub fn ran(&self) -> impl Iterator<Item = &Test<'a>> {
         self.all().chain(&self.wrappers).filter(|test| test.has_run())
     }
@@ -252,13 +298,15 @@ impl<'a> Run<'a> {
         for test in self.ran() {
             id.clear();
             id.extend([test.group.class.as_str(), if test.group.class.is_empty() { "" } else { " > " }, test.name]);
-            counts.get_mut(id.as_str()).into_iter().for_each(|count| *count += 1);
+            if let Some(count) = counts.get_mut(id.as_str()) {
+                *count += 1;
+            }
         }
         counts
     }
 }
 
-fn list(groups: &[TestGroup]) -> Vec<Test<'_>> {
+fn tests_in(groups: &[TestGroup]) -> Vec<Test<'_>> {
     let mut tests = Vec::with_capacity(groups.iter().map(|group| group.passed.len() + group.others.len()).sum());
     for group in groups {
         tests.extend(group.passed.iter().map(|name| Test { group, name, outcome: Outcome::Passed, case: None }));
@@ -269,6 +317,7 @@ fn list(groups: &[TestGroup]) -> Vec<Test<'_>> {
     tests
 }
 
+/// Turns the tests that share a class, a name and a job into one.
 /// A pass in one job is no retry of a failure in another.
 fn fold_retries<'a>(tests: &mut Vec<Test<'a>>, files: &'a Files) {
     let key = |test: &Test<'a>| (test.group.class.as_str(), test.name, test.job(files));
@@ -307,7 +356,7 @@ pub fn troubles(run: &Run, is_partial: bool) -> Troubles {
 }
 
 impl Failure {
-    /// As `Test::matches`.
+    /// Whether the pattern names the failed test itself, its class or a suite around it.
     pub(super) fn matches(&self, id: &str, pattern: &Pattern) -> bool {
         self.within.iter().map(String::as_str).chain([id]).any(|name| pattern.matches(name))
     }

@@ -71,10 +71,10 @@ pub fn keeps_risks(now: &[Risk], before: &[Risk]) -> bool {
         let Some(now) = by_id.get(&before.id) else { return false };
         let applies_as_often = now.always || (!before.always && holds_all(&now.paths, &before.paths));
         let skipped = |risk: &Risk| risk.max_skipped_share.or(Some(Percent::HALF));
+        // The tests of one more pattern could make up for skipped ones.
         let dilutes = before.can_be_diluted() && !holds_all(&before.tests, &now.tests);
-        applies_as_often
-            && holds_all(&now.tests, &before.tests)
-            && !dilutes
-            && is_no_higher(&skipped(now), &skipped(before))
+        let keeps_tests = holds_all(&now.tests, &before.tests);
+        let allows_no_more_skips = is_no_higher(&skipped(now), &skipped(before));
+        applies_as_often && keeps_tests && !dilutes && allows_no_more_skips
     })
 }

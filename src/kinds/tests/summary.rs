@@ -18,7 +18,8 @@ figures! {
     }
 }
 
-/// A file that could not be read measured nothing, which is not the same as finding nothing.
+/// Counts the tests, or gives `None` if no report could be read. A file that could not be read measured nothing,
+/// which is not the same as finding nothing.
 pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
     let mut reports = files.read_as(EvidenceKind::JUNIT);
     let was_read = reports.any(|file| file.problem.as_ref().is_none_or(|problem| problem.line.is_none()));

@@ -6,7 +6,7 @@ use super::facts::Outcome;
 use super::run::Test;
 use crate::evidence::facts::Files;
 
-/// A risk can take in a whole suite, and an audit keeps these for every release.
+/// How many tests one row lists. A risk can take in a whole suite, and an audit keeps the rows of every release.
 const MOST_LISTED: usize = 200;
 
 /// One row of the matrix of requirements or of risks.
@@ -15,9 +15,9 @@ const MOST_LISTED: usize = 200;
 pub struct Traced {
     pub id: String,
     pub standing: Standing,
-    /// Worst first.
+    /// The tests that are listed, worst first.
     pub tests: Vec<TracedTest>,
-    /// How many more there are.
+    /// How many more tests there are than are listed.
     pub unlisted: usize,
 }
 
@@ -40,7 +40,12 @@ pub enum Standing {
 
 impl std::fmt::Display for Standing {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["verified", "a test fails", "its tests were skipped", "no test names it"][*self as usize])
+        f.write_str(match self {
+            Self::Verified => "verified",
+            Self::Failing => "a test fails",
+            Self::OnlySkipped => "its tests were skipped",
+            Self::NoTest => "no test names it",
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use crate::kinds::shared::gate::Item;
 
 /// Test results in any format, not only JUnit.
 pub const TESTS: Reads = Reads::any(EvidenceKind::JUNIT);
-pub(super) const FIX: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
+pub(super) const FIX_FAILURES: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
 
 /// This run's tests, with the earlier runs that they are compared with.
 pub struct View<'a> {
@@ -33,8 +33,9 @@ pub struct View<'a> {
 
 /// The runs given with `--history`, which `unexplained-failures` takes beside the recorded ones.
 pub struct GivenHistory<'a> {
-    /// Newest first.
+    /// The runs, newest first.
     pub runs: &'a [HistoryRun],
+    /// Some of their files are missing or broken.
     pub is_partial: bool,
 }
 

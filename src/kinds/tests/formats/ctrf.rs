@@ -10,12 +10,12 @@ use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::report::{TestPlace, Tests};
 
 /// The one JSON format of test results. It is read whole, not streamed.
 pub const FORMAT: Format<Tests> = Format { name: "ctrf", reader: format::Reader::Text { takes, read } };
 
-/// Early reporters do not name the format.
+/// Recognises CTRF by its name, or by how it starts, because early reporters do not name the format.
 fn takes(start: &str) -> bool {
     let json = compact_json(start);
     [r#""reportFormat":"CTRF""#, r#"{"results":{"tool":{"#, r#"{"results":{"summary":{"#]
@@ -105,7 +105,7 @@ fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
         let suites: Vec<_> = names.iter().filter_map(Value::as_str).map(str::to_owned).collect();
         let source = test.file_path.filter(|_| outcome == Outcome::Failed).map(|path| (path, test.line));
         let case = Case { source, ..Case::new(&test.name, outcome, 1) };
-        report.add_test(TestName { suites: &suites, class: &suites.join(" ") }, case)?;
+        report.add_test(TestPlace { suites: &suites, class: &suites.join(" ") }, case)?;
     }
     // After a failure, the runner leaves out the tests that depend on it.
     if is_cut_off && !report.content.has_failure() {

@@ -6,7 +6,7 @@ use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestName, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
 
 /// Takes NUnit 3's `<test-run>` and NUnit 2's `<test-results>`.
 pub const FORMAT: Format<Tests> = Format {
@@ -53,7 +53,9 @@ impl<'a> Reader<'a> {
             "" if success.eq_ignore_ascii_case("true") => Outcome::Passed,
             _ => Outcome::Failed,
         };
-        self.invalid_suite.take_if(|_| outcome == Outcome::Failed);
+        if outcome == Outcome::Failed {
+            self.invalid_suite = None;
+        }
         // NUnit 2 has no class attribute: the name is `Namespace.Class.Method(arguments)`.
         let qualified = name.split('(').next().and_then(|path| path.rsplit_once('.')).map(|(class, _)| class);
         let class = if class.is_empty() {
@@ -66,7 +68,7 @@ impl<'a> Reader<'a> {
             self.report.add_label(Label { class: class.clone(), name: name.clone(), requirements }, element.line)?;
         }
         self.report
-            .add_test(TestName { suites: &self.suites, class: &class }, Case::new(&name, outcome, element.line))?;
+            .add_test(TestPlace { suites: &self.suites, class: &class }, Case::new(&name, outcome, element.line))?;
         self.open_case = Some((class, name));
         Ok(())
     }
@@ -99,10 +101,9 @@ impl Visitor for Reader<'_> {
         if label == "Cancelled" || result == "Cancelled" {
             self.report.broken(element.line, "the run was cancelled; run the tests again");
         }
-        if result.starts_with("Fail")
-            || result == "Error"
-            || claimed(&failed) + claimed(&failures) + claimed(&errors) > 0
-        {
+        let has_failed_result = result.starts_with("Fail") || result == "Error";
+        let counts_failures = claimed(&failed) + claimed(&failures) + claimed(&errors) > 0;
+        if has_failed_result || counts_failures {
             self.failed_header.get_or_insert(element.line);
         }
         if label == "Invalid" || result == "NotRunnable" || element.attributes(["runstate"])?[0] == "NotRunnable" {

@@ -7,7 +7,7 @@ use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::report::{TestPlace, Tests};
 
 /// A class that the same job also wrote as JUnit counts only there.
 pub const FORMAT: Format<Tests> = Format {
@@ -24,7 +24,7 @@ struct Reader<'a> {
     report: &'a mut Report<Tests>,
     suites: Vec<String>,
     class: String,
-    /// Those of the open class. An attempt may stand before or after its retry.
+    /// The methods of the open class. They wait for its end, because an attempt may stand before or after its retry.
     methods: Vec<Method>,
 }
 
@@ -33,7 +33,7 @@ struct Method {
     /// Its name, and the object that it ran on. A factory makes several.
     identity: (String, String),
     is_retried: bool,
-    has_data: bool,
+    has_data_provider: bool,
 }
 
 impl Reader<'_> {
@@ -52,7 +52,12 @@ impl Reader<'_> {
             self.report.keep_name(&signature, element.line)?;
             let instance = signature.split_once("instance:").map_or("", |(_, instance)| instance);
             let identity = (case.name.clone(), instance.to_owned());
-            self.methods.push(Method { case, identity, is_retried: retried == "true", has_data: !provider.is_empty() });
+            self.methods.push(Method {
+                case,
+                identity,
+                is_retried: retried == "true",
+                has_data_provider: !provider.is_empty(),
+            });
         }
         Ok(())
     }
@@ -63,7 +68,8 @@ impl Reader<'_> {
         let ran: BTreeSet<_> = ran.map(|method| method.identity.clone()).collect();
         // Before version 7, an attempt that is retried is only written as skipped.
         let is_attempt = |method: &mut Method| {
-            let may_be_one = method.is_retried || (method.case.outcome == Outcome::Skipped && !method.has_data);
+            let may_be_one =
+                method.is_retried || (method.case.outcome == Outcome::Skipped && !method.has_data_provider);
             may_be_one && ran.contains(&method.identity)
         };
         let mut attempted: BTreeSet<_> = methods.extract_if(.., is_attempt).map(|attempt| attempt.identity).collect();
@@ -73,7 +79,7 @@ impl Reader<'_> {
             } else if case.outcome == Outcome::Passed && attempted.remove(&identity) {
                 case.outcome = Outcome::Flaky;
             }
-            self.report.add_test(TestName { suites: &self.suites, class: &self.class }, case)?;
+            self.report.add_test(TestPlace { suites: &self.suites, class: &self.class }, case)?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestName, Tests};
+use crate::kinds::tests::report::{TestPlace, Tests};
 
 /// Takes XML whose root is `<TestRun>`.
 pub const FORMAT: Format<Tests> = Format {
@@ -20,20 +20,34 @@ pub const FORMAT: Format<Tests> = Format {
 
 struct Reader<'a> {
     report: &'a mut Report<Tests>,
-    /// Each with its test id. Definitions may come before or after the results.
-    results: Vec<(String, Case)>,
+    /// The results wait for the end of the run, because a test's definition may come before or after its result.
+    results: Vec<TestResult>,
+    /// The class of each test, by the test's id.
     classes: HashMap<String, String>,
-    defining: String,
+    /// The id of the test whose definition is open.
+    open_definition: String,
     /// The line of a summary that says that the run failed.
     failed_summary: Option<u64>,
     /// The line and the count of the tests that the summary says were executed.
     executed: Option<(u64, u64)>,
     listed: u64,
-    /// The open data-driven tests, each with the place of its first row among the results.
-    parents: Vec<(usize, Option<(String, Case)>)>,
+    /// The open data-driven tests, outermost first.
+    parents: Vec<DataDrivenTest>,
     /// The open message from the runner.
     run_info: Option<RunInfo>,
     in_text: bool,
+}
+
+struct TestResult {
+    test_id: String,
+    case: Case,
+}
+
+struct DataDrivenTest {
+    /// The place of its first row among the results.
+    first_row: usize,
+    /// The result that sums up its rows.
+    overall: Option<TestResult>,
 }
 
 struct RunInfo {
@@ -48,7 +62,7 @@ impl<'a> Reader<'a> {
             report,
             results: Vec::new(),
             classes: HashMap::default(),
-            defining: String::new(),
+            open_definition: String::new(),
             failed_summary: None,
             executed: None,
             listed: 0,
@@ -60,11 +74,11 @@ impl<'a> Reader<'a> {
 
     /// The rows of a data-driven test take the place of the result that sums them up, unless it says more.
     fn close_rows(&mut self) {
-        let Some((first_row, Some(parent))) = self.parents.pop() else { return };
+        let Some(DataDrivenTest { first_row, overall: Some(overall) }) = self.parents.pop() else { return };
         let rows = self.results.get(first_row..).unwrap_or_default();
-        let has_failed_row = rows.iter().any(|(_, row)| row.outcome == Outcome::Failed);
-        if rows.is_empty() || (parent.1.outcome == Outcome::Failed && !has_failed_row) {
-            self.results.push(parent);
+        let has_failed_row = rows.iter().any(|row| row.case.outcome == Outcome::Failed);
+        if rows.is_empty() || (overall.case.outcome == Outcome::Failed && !has_failed_row) {
+            self.results.push(overall);
         }
     }
 
@@ -95,12 +109,12 @@ impl Visitor for Reader<'_> {
                 self.run_info = Some(RunInfo { line, is_error, text: String::new() });
             }
             "Times" => self.report.saw_time(&element.attributes(["start"])?[0]),
-            "UnitTest" => self.defining = element.attributes(["id"])?[0].to_string(),
+            "UnitTest" => self.open_definition = element.attributes(["id"])?[0].to_string(),
             "TestMethod" => {
                 let [class] = element.attributes(["className"])?;
                 let class = class.split(", ").next().unwrap_or_default();
-                self.report.keep(self.defining.len() + class.len() + 96, line)?;
-                self.classes.insert(std::mem::take(&mut self.defining), class.to_owned());
+                self.report.keep(self.open_definition.len() + class.len() + 96, line)?;
+                self.classes.insert(std::mem::take(&mut self.open_definition), class.to_owned());
             }
             "UnitTestResult" => {
                 let [id, name, outcome] = element.attributes(["testId", "testName", "outcome"])?;
@@ -111,11 +125,11 @@ impl Visitor for Reader<'_> {
                 };
                 self.listed += 1;
                 self.report.keep(id.len() + name.len() + 128, line)?;
-                self.results.push((id.into(), Case::new(&name, outcome, line)));
+                self.results.push(TestResult { test_id: id.into(), case: Case::new(&name, outcome, line) });
             }
             "InnerResults" => {
-                let parent = self.results.pop();
-                self.parents.push((self.results.len(), parent));
+                let overall = self.results.pop();
+                self.parents.push(DataDrivenTest { first_row: self.results.len(), overall });
             }
             "ResultSummary" => match &*element.attributes(["outcome"])?[0] {
                 "Completed" | "Passed" | "Warning" | "Inconclusive" => {}
@@ -127,7 +141,9 @@ impl Visitor for Reader<'_> {
                     .attributes(["executed", "failed", "error", "aborted", "passedButRunAborted"])?
                     .map(|count| claimed(&count));
                 self.executed = Some((line, executed));
-                self.failed_summary = self.failed_summary.or((failed + error > 0).then_some(line));
+                if failed + error > 0 {
+                    self.failed_summary.get_or_insert(line);
+                }
                 if aborted + cut > 0 {
                     self.report.broken(line, "the run was aborted; run the tests again");
                 }
@@ -160,10 +176,10 @@ impl Visitor for Reader<'_> {
 
 impl Reader<'_> {
     fn close_run(&mut self) -> Result<(), Problem> {
-        for (id, mut case) in std::mem::take(&mut self.results) {
-            let class = self.classes.get(&id).map_or("", String::as_str);
+        for TestResult { test_id, mut case } in std::mem::take(&mut self.results) {
+            let class = self.classes.get(&test_id).map_or("", String::as_str);
             case.name = short_name(&case.name, class).to_owned();
-            self.report.add_test(TestName { class, ..Default::default() }, case)?;
+            self.report.add_test(TestPlace { class, ..Default::default() }, case)?;
         }
         if let Some(line) = self.failed_summary.filter(|_| !self.report.content.has_failure()) {
             self.report.claims_failure(line);
@@ -181,7 +197,7 @@ impl Reader<'_> {
     }
 }
 
-/// .NET runners often repeat the class in the test's name.
+/// The test's name without its class, which .NET runners often repeat there.
 pub fn short_name<'a>(name: &'a str, class: &str) -> &'a str {
     name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name)
 }

@@ -6,7 +6,7 @@ use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestName, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
 
 /// Takes `<assemblies>` or `<assembly>`, unless it has a namespace, as Maven's descriptors do.
 pub const FORMAT: Format<Tests> = Format {
@@ -55,10 +55,12 @@ impl Visitor for Reader<'_> {
                     "Skip" | "NotRun" => Outcome::Skipped,
                     _ => Outcome::Failed,
                 };
-                self.unshown_failure.take_if(|_| outcome == Outcome::Failed);
+                if outcome == Outcome::Failed {
+                    self.unshown_failure = None;
+                }
                 self.open_test = Some((class.to_string(), short_name(&name, &class).to_owned()));
                 self.report.add_test(
-                    TestName { class: &class, ..Default::default() },
+                    TestPlace { class: &class, ..Default::default() },
                     Case::new(short_name(&name, &class), outcome, element.line),
                 )?;
             }
@@ -68,7 +70,9 @@ impl Visitor for Reader<'_> {
     }
 
     fn close(&mut self, name: &str) -> Result<(), Problem> {
-        self.open_test.take_if(|_| name == "test");
+        if name == "test" {
+            self.open_test = None;
+        }
         if let Some(line) = self.unshown_failure.take_if(|_| name == "assembly") {
             self.report.claims_failure(line);
         }

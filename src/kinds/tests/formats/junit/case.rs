@@ -8,7 +8,8 @@ use crate::kinds::tests::facts::Outcome;
 const PASSED: [&str; 10] =
     ["", "run", "completed", "executed", "ok", "pass", "passed", "success", "successful", "succeeded"];
 const FAILED: [&str; 5] = ["fail", "failed", "failure", "error", "timeout"];
-/// As a status, or as a child. PHPUnit gives a `warning` to a test that it could not run.
+/// The words that mean a skip, as a status or as a child element. PHPUnit gives a `warning` to a test that it could
+/// not run.
 const SKIPPED: [&str; 12] = [
     "skipped",
     "skip",
@@ -59,7 +60,7 @@ fn is_one_of(words: &[&str], text: &str) -> bool {
 }
 
 impl Signs {
-    /// The value of `status` or `result`.
+    /// Takes in the value of the case's `status` or `result`.
     pub(super) fn add_word(&mut self, word: &str) {
         match word.trim() {
             word if is_one_of(&PASSED, word) => {}
@@ -70,7 +71,7 @@ impl Signs {
         }
     }
 
-    /// Any element inside the case.
+    /// Takes in an element inside the case. `is_child` is false for one that lies deeper.
     pub(super) fn add_element(&mut self, element: &Element, is_child: bool) -> Result<(), Problem> {
         match element.name() {
             "failure" | "error" | "rerunFailure" | "rerunError" => {
@@ -107,10 +108,12 @@ impl Signs {
         }
     }
 
+    /// Whether the case fails only because it has a status or an element that is not known.
     pub(super) fn fails_as_unknown(&self) -> bool {
         self.outcome() == Outcome::Failed && !self.has_failed
     }
 
+    /// Whether the case was skipped with no property that says that this was on purpose.
     pub(super) fn is_bare_skip(&self) -> bool {
         self.outcome() == Outcome::Skipped && !self.has_reason_to_skip
     }

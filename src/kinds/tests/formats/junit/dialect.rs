@@ -31,17 +31,19 @@ const CTEST_NOT_STARTED: [&str; 3] =
     ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
 impl Dialect {
-    /// By a suite's header. `outer` is the dialect of the suite around it.
+    /// Recognises the producer by a suite's header. `outer` is the dialect of the suite around it.
     pub(super) fn of_suite(element: &Element, outer: Self) -> Result<Self, Problem> {
         let [name, id, host, package] = element.attributes(["name", "id", "hostname", "package"])?;
         let is_root = element.depth == 0 && element.name() == "testsuites";
+        let has_uuid = id.len() == 36 && id.matches('-').count() == 4;
+        let has_empty_package = package.is_empty() && element.has("package");
         let dialect = if name == "pytest" || (is_root && name == "pytest tests") || outer == Self::Pytest {
             Self::Pytest
         } else if host == "tbd" || element.has("doctest_version") {
             Self::Assertions
-        } else if id.len() == 36 && id.matches('-').count() == 4 {
+        } else if has_uuid {
             Self::Newman
-        } else if package.is_empty() && !id.is_empty() && element.has("package") {
+        } else if has_empty_package && !id.is_empty() {
             Self::Bazel
         } else if (is_root && element.has("id")) || (outer == Self::Playwright && is_script(&name)) {
             Self::Playwright
@@ -51,7 +53,7 @@ impl Dialect {
         Ok(dialect)
     }
 
-    /// By a property of the suite. Only gotestsum adds the platform to Go's version.
+    /// Recognises the producer by a property of the suite. Only gotestsum adds the platform to Go's version.
     pub(super) fn with_property(self, name: &str, value: &str) -> Self {
         match name {
             "go.version" if value.contains(' ') => Self::Gotestsum,
@@ -112,9 +114,11 @@ fn is_script(name: &str) -> bool {
 
 /// Whether a failed case is a runner's way to report a file that did not load, or a set-up that failed.
 pub fn is_stand_in(class: &str, name: &str) -> bool {
-    ["pytest", JEST_LOAD_ERROR].contains(&class)
-        || ["", "TestMain", "initializationError", "executionError", "classMethod", "setUpClass"].contains(&name)
-        || (name == class && name.contains('.'))
-        || (is_script(name) && !name.contains(' '))
-        || name.contains("\" hook")
+    const SET_UP_NAMES: [&str; 6] =
+        ["", "TestMain", "initializationError", "executionError", "classMethod", "setUpClass"];
+    let is_load_error = ["pytest", JEST_LOAD_ERROR].contains(&class);
+    let is_set_up = SET_UP_NAMES.contains(&name) || name.contains("\" hook");
+    let is_named_for_its_class = name == class && name.contains('.');
+    let is_named_for_a_script = is_script(name) && !name.contains(' ');
+    is_load_error || is_set_up || is_named_for_its_class || is_named_for_a_script
 }

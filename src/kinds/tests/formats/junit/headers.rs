@@ -10,7 +10,7 @@ use crate::kinds::tests::report::Tests;
 
 /// Running totals over the cases.
 #[derive(Clone, Copy, Default)]
-struct Shown {
+struct CaseTotals {
     tests: u64,
     /// Failed attempts and phases, each on its own.
     failures: u64,
@@ -18,13 +18,15 @@ struct Shown {
     skipped: u64,
 }
 
+/// What one suite claims of its cases.
 struct Header {
     line: u64,
     tests: u64,
     failures: u64,
     errors: u64,
     skipped: u64,
-    shown_before: Shown,
+    /// The running totals at the moment when the suite opened.
+    shown_before: CaseTotals,
     /// Tests that the headers inside it count and no case shows.
     missing: u64,
     /// A header inside it shows that `tests` counts something else.
@@ -37,7 +39,7 @@ struct Header {
 #[derive(Default)]
 pub struct Headers {
     open: Vec<Header>,
-    shown: Shown,
+    shown: CaseTotals,
 }
 
 impl Headers {
@@ -96,7 +98,8 @@ impl Headers {
         Ok(())
     }
 
-    /// Gives the number of tests that are missing from the suite.
+    /// Holds one header against its cases, and gives the number of tests that are missing from the suite.
+    /// It also notes the skips that only the header counts, and a failure that only the header claims.
     fn compare(&mut self, header: &Header, dialect: Dialect, report: &mut Report<Tests>) -> u64 {
         let before = header.shown_before;
         let counts_cases = !matches!(dialect, Dialect::Assertions | Dialect::Newman) && !header.counts_other_things;

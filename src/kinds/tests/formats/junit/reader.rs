@@ -10,19 +10,19 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestName, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
 
 struct Suite {
     /// The values of its own properties called `requirement`.
     requirements: Vec<String>,
     dialect: Dialect,
     /// Cases that may yet be repeated, in order.
-    held: Vec<Held>,
-    /// By class and name.
+    held: Vec<HeldCase>,
+    /// The place of each case in `held`, by its class and name.
     held_at: HashMap<(String, String), usize>,
 }
 
-struct Held {
+struct HeldCase {
     class: String,
     case: Case,
     is_repeated: bool,
@@ -41,7 +41,7 @@ pub struct Reader<'a> {
     suite_names: Vec<String>,
     headers: Headers,
     open_case: Option<OpenCase>,
-    /// Those of the open case. They are kept here so that their room is used again.
+    /// The class and the source of the open case. They are kept here so that their memory is used again.
     class: String,
     source_file: String,
     source_line: Option<u64>,
@@ -81,16 +81,19 @@ impl<'a> Reader<'a> {
         let Some(Suite { dialect, held, .. }) = self.suites.pop() else { return Ok(()) };
         let mut repeated = held.iter().filter(|held| held.is_repeated);
         let has_no_retries = repeated.any(|held| dialect.shows_counted_runs(&held.case.name, held.case.outcome));
-        for Held { class, mut case, .. } in held {
+        for HeldCase { class, mut case, .. } in held {
             if has_no_retries && case.outcome == Outcome::Flaky {
                 case.outcome = Outcome::Failed;
             }
-            self.report.add_test(TestName { suites: &self.suite_names, class: &class }, case)?;
+            self.report.add_test(TestPlace { suites: &self.suite_names, class: &class }, case)?;
         }
         self.suite_names.pop();
         self.headers.close(dialect, self.report)?;
         // After a failure, the runner leaves out the tests that depend on it.
-        if let Some(line) = self.unreached.filter(|_| self.suites.is_empty() && !self.report.content.has_failure()) {
+        if let Some(line) = self.unreached
+            && self.suites.is_empty()
+            && !self.report.content.has_failure()
+        {
             self.report.broken(line, "the run ended before this test did, as after a timeout; run the tests again");
         }
         Ok(())
@@ -157,7 +160,7 @@ impl<'a> Reader<'a> {
             case.source = Some((self.source_file.clone(), self.source_line));
         }
         if !suite.dialect.repeats(&self.class) {
-            return self.report.add_test(TestName { suites: &self.suite_names, class: &self.class }, case);
+            return self.report.add_test(TestPlace { suites: &self.suite_names, class: &self.class }, case);
         }
         self.report.keep(self.class.len() * 2 + case.name.len() + 192, case.line)?;
         let index = *suite.held_at.entry((self.class.clone(), case.name.clone())).or_insert(suite.held.len());
@@ -166,7 +169,7 @@ impl<'a> Reader<'a> {
                 earlier.case = Case { outcome: suite.dialect.fold(earlier.case.outcome, case.outcome), ..case };
                 earlier.is_repeated = true;
             }
-            None => suite.held.push(Held { class: self.class.clone(), case, is_repeated: false }),
+            None => suite.held.push(HeldCase { class: self.class.clone(), case, is_repeated: false }),
         }
         Ok(())
     }
