@@ -3,7 +3,7 @@
 use crate::evidence::{About, EvidenceKind, Patterns};
 
 impl EvidenceKind {
-    /// In any format.
+    /// Coverage reports, in any format.
     pub const COVERAGE: Self = Self(&About {
         name: "coverage",
         holds: "coverage",

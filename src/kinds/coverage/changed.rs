@@ -145,8 +145,8 @@ fn over_changes<'v>(
     }
     let records: Vec<_> = changes.iter().filter_map(|change| view.record_of(&change.path)).collect();
     let enough = if unit == Unit::ChangedLines { Detail::EachLine } else { Detail::Counts };
-    let silent: Vec<_> = records.iter().copied().filter(|file| file.detail > enough).collect();
-    let gate = if unit.sum(&records).1 > 0 {
+    let without_lines: Vec<_> = records.iter().copied().filter(|file| file.detail > enough).collect();
+    let gate = if unit.sum(&records).total() > 0 {
         judge(gate, records)
     } else if unit == Unit::Branches && records.iter().any(|file| file.lines_only) {
         unit.unmeasured(gate)
@@ -156,23 +156,26 @@ fn over_changes<'v>(
             unit.name().trim_start_matches("changed ")
         ))
     };
-    require_records(view, doubt(gate, unit, &silent), unit, changes)
+    let gate = require_lines(gate, unit, &without_lines);
+    require_records(view, gate, unit, changes)
 }
 
-/// `silent` are the records that do not say which of a changed file's lines ran.
-fn doubt(gate: Gate, unit: Unit, silent: &[&FileCoverage]) -> Gate {
-    let items = silent.iter().map(|file| file_item(&file.path, "its record does not say which lines ran"));
+/// Lists the records that do not say which of a changed file's lines ran. If there is one, a gate that was met
+/// becomes not checked.
+fn require_lines(gate: Gate, unit: Unit, without_lines: &[&FileCoverage]) -> Gate {
+    let items = without_lines.iter().map(|file| file_item(&file.path, "its record does not say which lines ran"));
     let gate = gate.items(items);
-    if silent.is_empty() || !gate.is_met() {
+    if without_lines.is_empty() || !gate.is_met() {
         return gate;
     }
     let why = format!(
         "Have the tests load these files, or list those that hold no code in `coverage.{}.ignore`.",
         section_of(unit)
     );
-    gate.not_checked(format!("{} with no lines in its record", count(silent.len(), "changed file")), why)
+    gate.not_checked(format!("{} with no lines in its record", count(without_lines.len(), "changed file")), why)
 }
 
+/// Marks the gate not met if some changed file has no coverage record at all.
 fn require_records(view: &View, mut gate: Gate, unit: Unit, changes: &[&Change]) -> Gate {
     let unrecorded: Vec<_> = changes.iter().filter(|change| view.record_of(&change.path).is_none()).collect();
     if unrecorded.is_empty() {

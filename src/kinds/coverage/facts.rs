@@ -9,13 +9,13 @@ use crate::repo::LineRange;
 stored! {
     /// What all the coverage reports of one check come to.
     pub struct Facts {
-        /// Sorted by path.
+        /// The coverage of each source file, sorted by path.
         pub covered: Vec<FileCoverage> as "coverage",
         pub strays: Vec<Stray>,
     }
 }
 
-/// Covered, then total.
+/// How many lines or branches are covered, and then how many there are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally(pub u64, pub u64);
 
@@ -25,9 +25,19 @@ impl Tally {
         Self(is_covered.into(), 1)
     }
 
-    /// `None` if the total is 0.
+    /// The share that is covered, or `None` if the total is 0.
     pub fn share(self) -> Option<crate::percent::Share> {
         crate::percent::Share::of(self.0, self.1)
+    }
+
+    /// How many are covered.
+    pub fn covered(self) -> u64 {
+        self.0
+    }
+
+    /// How many there are, covered or not.
+    pub fn total(self) -> u64 {
+        self.1
     }
 
     /// How many are not covered.
@@ -54,10 +64,10 @@ impl std::iter::Sum for Tally {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Detail {
-    /// Which are executable, and which of those ran. There may be none.
+    /// They say which lines are executable, and which of those ran. There may be none.
     #[default]
     EachLine,
-    /// How many ran, and not which.
+    /// They say how many lines ran, and not which.
     Counts,
     /// The record lists no line, though the file may hold code.
     Nothing,
@@ -67,7 +77,7 @@ pub enum Detail {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileCoverage {
-    /// Empty for a report that gives only totals.
+    /// The source file's path. It is empty for a report that gives only totals.
     pub path: String,
     /// The path matched no single file of the commit.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -80,7 +90,7 @@ pub struct FileCoverage {
     pub lines_only: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub detail: Detail,
-    /// Over the lines that were added or edited.
+    /// The coverage of the lines that were added or edited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub changed: Tally,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

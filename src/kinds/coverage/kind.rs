@@ -18,7 +18,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// Stands for coverage in the list of kinds.
 pub struct Coverage;
 
 impl Kind for Coverage {
@@ -77,7 +77,7 @@ impl Kind for Coverage {
         merge::merge(reports, joining.files, joining.tree, &keys.own.paths, joining.notes)
     }
 
-    /// Paths lose a machine's folders as they are mapped.
+    /// There is nothing left to conceal, because paths lose a machine's folders as they are mapped.
     fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
@@ -110,6 +110,7 @@ impl Kind for Coverage {
     }
 }
 
+/// Whether the criteria state any gate on coverage, the one against the baseline included.
 fn is_limited(keys: &Keyed<keys::Coverage>) -> bool {
     keys.own.has_limits() || keys.shared.baseline.max_coverage_drop.is_some()
 }

@@ -9,26 +9,67 @@ use crate::repo::LineRange;
 /// Which lines and branches of one file ran. Repeats count twice until `settle` unites them.
 #[derive(Default)]
 pub struct LineData {
-    /// The line number shifted left, with 1 added if it ran. Millions are held at once.
-    lines: Vec<u32>,
-    /// Branches that the report tells apart: line, identity, taken.
-    branches: Vec<(u32, u32, bool)>,
-    /// Branches that it only counts: line, taken, total.
-    branch_counts: Vec<(u32, u32, u32)>,
+    lines: Vec<PackedLine>,
+    branches: Vec<Branch>,
+    branch_counts: Vec<BranchCount>,
     blocks: Vec<Block>,
-    /// From a report that gives nothing else.
+    /// The totals of a report that gives nothing else.
     pub totals: Tally,
     /// The file's lines, from a report that only counts them.
     pub line_counts: Tally,
     /// If there is no line, that does not show that there is no code.
     pub may_hide_code: bool,
+    /// Its own branches have been added to `branch_counts`, as happens at its first merge.
     is_merged: bool,
 }
 
-/// A Go block: its start and end as line and column.
+/// An executable line: its number shifted left, with 1 added if it ran. Millions are held at once.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct PackedLine(u32);
+
+impl PackedLine {
+    #[inline]
+    fn new(number: u32, ran: bool) -> Self {
+        Self(number.min(u32::MAX >> 1) << 1 | u32::from(ran))
+    }
+
+    fn number(self) -> u32 {
+        self.0 >> 1
+    }
+
+    fn ran(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// A branch that the report tells apart from the others on its line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Branch {
+    line: u32,
+    identity: u32,
+    taken: bool,
+}
+
+/// The branches of one line, where the report only counts them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct BranchCount {
+    line: u32,
+    taken: u32,
+    total: u32,
+}
+
+/// A place in a Go source file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A stretch of Go statements that a profile counts as one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Block {
-    pub span: [u32; 4],
+    pub start: Position,
+    pub end: Position,
     pub statements: u32,
     pub ran: bool,
 }
@@ -47,24 +88,24 @@ fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: 
 }
 
 impl LineData {
-    /// With room for a file of the usual size, which spares growing step by step.
+    /// Starts with room for a file of the usual size, which spares growing step by step.
     pub(super) fn roomy() -> Self {
         Self { lines: Vec::with_capacity(256), branches: Vec::with_capacity(64), ..Self::default() }
     }
 
     #[inline]
     pub(super) fn add_line(&mut self, number: u32, ran: bool) {
-        self.lines.push(number.min(u32::MAX >> 1) << 1 | u32::from(ran));
+        self.lines.push(PackedLine::new(number, ran));
     }
 
     #[inline]
     pub(super) fn add_branch(&mut self, line: u32, identity: u32, taken: bool) {
-        self.branches.push((line, identity, taken));
+        self.branches.push(Branch { line, identity, taken });
     }
 
     pub(super) fn add_branch_count(&mut self, line: u32, taken: u32, total: u32) {
         if total > 0 {
-            self.branch_counts.push((line, taken.min(total), total));
+            self.branch_counts.push(BranchCount { line, taken: taken.min(total), total });
         }
     }
 
@@ -72,13 +113,13 @@ impl LineData {
         self.blocks.push(block);
     }
 
-    /// Call `settle` after the last one.
+    /// Takes in another record of the same file. Call `settle` after the last one.
     pub(super) fn absorb(&mut self, mut other: Self) {
         self.count_own_branches();
         other.count_own_branches();
         self.may_hide_code &= other.may_hide_code;
         let (own, theirs) = (self.line_counts, other.line_counts);
-        self.line_counts = Tally(own.0.max(theirs.0), own.1.max(theirs.1));
+        self.line_counts = Tally(own.covered().max(theirs.covered()), own.total().max(theirs.total()));
         self.lines.append(&mut other.lines);
         self.branches.append(&mut other.branches);
         self.branch_counts.append(&mut other.branch_counts);
@@ -91,21 +132,21 @@ impl LineData {
         if std::mem::replace(&mut self.is_merged, true) {
             return;
         }
-        for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
-            let taken = line.iter().filter(|branch| branch.2).count();
-            self.branch_counts.push((line[0].0, taken as u32, line.len() as u32));
+        for of_line in self.branches.chunk_by(|a, b| a.line == b.line) {
+            let taken = of_line.iter().filter(|branch| branch.taken).count() as u32;
+            self.branch_counts.push(BranchCount { line: of_line[0].line, taken, total: of_line.len() as u32 });
         }
     }
 
-    /// It must be settled.
+    /// Whether this line is executable. Call `settle` first.
     pub(super) fn has_line(&self, number: u32) -> bool {
-        self.lines.binary_search_by_key(&number, |line| line >> 1).is_ok()
+        self.lines.binary_search_by_key(&number, |line| line.number()).is_ok()
     }
 
-    /// A hash of which lines are executable. It must be settled.
+    /// A hash of which lines are executable. Call `settle` first.
     pub fn shape(&self) -> u64 {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        self.lines.iter().for_each(|line| hasher.write_u32(line >> 1));
+        self.lines.iter().for_each(|line| hasher.write_u32(line.number()));
         hasher.finish()
     }
 
@@ -115,7 +156,7 @@ impl LineData {
 
     fn detail(&self) -> Detail {
         let has_lines = self.has_lines();
-        if !has_lines && self.line_counts.1 > 0 {
+        if !has_lines && self.line_counts.total() > 0 {
             Detail::Counts
         } else if !has_lines && self.may_hide_code {
             Detail::Nothing
@@ -126,15 +167,15 @@ impl LineData {
 
     /// Unites repeats: what ran anywhere, ran.
     pub fn settle(&mut self) {
-        unite(&mut self.lines, |line| line >> 1, |kept, next| *kept |= next);
-        unite(&mut self.branches, |branch| (branch.0, branch.1), |kept, next| kept.2 |= next.2);
+        unite(&mut self.lines, |line| line.number(), |kept, next| kept.0 |= next.0);
+        unite(&mut self.branches, |branch| (branch.line, branch.identity), |kept, next| kept.taken |= next.taken);
         // Counts do not say which branches were taken, so the larger is all that is certain.
-        unite(
-            &mut self.branch_counts,
-            |count| count.0,
-            |kept, next| *kept = (kept.0, kept.1.max(next.1), kept.2.max(next.2)),
-        );
-        unite(&mut self.blocks, |block| block.span, |kept, next| kept.ran |= next.ran);
+        let keep_larger = |kept: &mut BranchCount, next: &BranchCount| {
+            kept.taken = kept.taken.max(next.taken);
+            kept.total = kept.total.max(next.total);
+        };
+        unite(&mut self.branch_counts, |count| count.line, keep_larger);
+        unite(&mut self.blocks, |block| (block.start, block.end), |kept, next| kept.ran |= next.ran);
     }
 
     pub(super) fn line_tally(&self) -> Tally {
@@ -143,22 +184,24 @@ impl LineData {
         }
         let mut tally = self.totals;
         if self.blocks.is_empty() {
-            tally += Tally(self.lines.iter().map(|line| u64::from(line & 1)).sum(), self.lines.len() as u64);
+            tally += Tally(self.lines.iter().map(|line| u64::from(line.ran())).sum(), self.lines.len() as u64);
         }
         tally += self.blocks.iter().map(|block| weighted(block.statements, block.ran)).sum();
         tally
     }
 
     pub(super) fn branch_tally(&self) -> Tally {
-        let mut tally: Tally = self.branch_counts.iter().map(|count| Tally(count.1.into(), count.2.into())).sum();
-        for line in self.branches.chunk_by(|a, b| a.0 == b.0) {
-            let told_apart: Tally = line.iter().map(|branch| Tally::one(branch.2)).sum();
-            let counted = self.branch_counts.binary_search_by_key(&line[0].0, |count| count.0);
-            match counted.map(|index| self.branch_counts[index]) {
+        let mut tally: Tally =
+            self.branch_counts.iter().map(|count| Tally(count.taken.into(), count.total.into())).sum();
+        for of_line in self.branches.chunk_by(|a, b| a.line == b.line) {
+            let told_apart: Tally = of_line.iter().map(|branch| Tally::one(branch.taken)).sum();
+            let index = self.branch_counts.binary_search_by_key(&of_line[0].line, |count| count.line);
+            match index.map(|index| self.branch_counts[index]) {
                 Err(_) => tally += told_apart,
-                // More than the fullest record has: the numbers do not mean the same in each.
-                Ok((.., total)) if told_apart.1 > total.into() => {}
-                Ok((_, taken, _)) => tally += Tally(told_apart.0.saturating_sub(taken.into()), 0),
+                // The line has more branches than in its fullest record, so the records number them differently.
+                Ok(counted) if told_apart.total() > counted.total.into() => {}
+                // The line is in the tally already, so only the further branches that were taken are added.
+                Ok(counted) => tally += Tally(told_apart.covered().saturating_sub(counted.taken.into()), 0),
             }
         }
         tally
@@ -169,19 +212,24 @@ impl LineData {
         let is_added = |(first, last): LineRange| {
             added.get(added.partition_point(|range| range.1 < first)).is_some_and(|range| range.0 <= last)
         };
-        let ends = self.lines.iter().skip(1).map(|next| (next >> 1).saturating_sub(1)).chain([u32::MAX]);
-        let unrun = self.lines.iter().zip(ends).filter(|(line, _)| *line & 1 == 0 && self.blocks.is_empty());
-        let mut gaps: Vec<_> = unrun.map(|(line, end)| ((line >> 1) + 1, end)).collect();
+        // A gap is the lines between one that never ran and the next executable one.
+        let ends = self.lines.iter().skip(1).map(|next| next.number().saturating_sub(1)).chain([u32::MAX]);
+        let unrun = self.lines.iter().zip(ends).filter(|(line, _)| !line.ran() && self.blocks.is_empty());
+        let mut gaps: Vec<_> = unrun.map(|(line, end)| (line.number() + 1, end)).collect();
         // A statement whose first line is edited counts already.
         gaps.retain(|&(first, last)| first <= last && is_added((first, last)) && !is_added((first - 1, first - 1)));
-        let Some(text) = (!gaps.is_empty()).then(text).flatten() else { return Vec::new() };
+        if gaps.is_empty() {
+            return Vec::new();
+        }
+        let Some(text) = text() else { return Vec::new() };
         let lines: Vec<_> = text.lines().collect();
         let edited =
             |gap| continuation(&lines, gap).into_iter().filter(|&line| is_added((line, line))).collect::<Vec<_>>();
         gaps.into_iter().map(edited).filter(|lines| !lines.is_empty()).collect()
     }
 
-    /// `added` is sorted. `text` reads the source file, if that is needed.
+    /// Gives the file's figures, for all its lines and for the `added` ones, which are sorted.
+    /// `text` reads the source file, if that is needed.
     pub fn summarise(&self, added: &[LineRange], text: impl FnOnce() -> Option<String>) -> FileCoverage {
         let mut file = FileCoverage {
             lines: self.line_tally(),
@@ -206,29 +254,34 @@ impl LineData {
             }
         };
         if self.blocks.is_empty() {
-            self.lines.iter().for_each(|line| count((line >> 1, line >> 1), 1, line & 1 == 1));
+            self.lines.iter().for_each(|line| count((line.number(), line.number()), 1, line.ran()));
         }
         for block in &self.blocks {
             // A block opens at the end of the line that holds its `if`, which is another block's.
-            let [first, column, last, _] = block.span;
-            let is_after_brace = first < last
-                && self.blocks.binary_search_by(|other| (other.span[2], other.span[3]).cmp(&(first, column))).is_ok();
+            let (first, last) = (block.start.line, block.end.line);
+            let is_after_brace =
+                first < last && self.blocks.binary_search_by(|other| other.end.cmp(&block.start)).is_ok();
             count((first + u32::from(is_after_brace), last), block.statements, block.ran);
         }
         for lines in self.edits_inside_unrun(added, text) {
             file.changed += Tally::one(false);
             file.uncovered_changes.extend(lines.into_iter().map(|line| (line, line)));
         }
-        file.uncovered_changes.sort_unstable();
-        file.uncovered_changes.dedup_by(|next, kept| {
-            let adjoins = next.0 <= kept.1.saturating_add(1);
-            if adjoins {
-                kept.1 = kept.1.max(next.1);
-            }
-            adjoins
-        });
+        join_adjoining(&mut file.uncovered_changes);
         file
     }
+}
+
+/// Sorts the ranges, and makes one of those that overlap or touch.
+fn join_adjoining(ranges: &mut Vec<LineRange>) {
+    ranges.sort_unstable();
+    ranges.dedup_by(|next, kept| {
+        let adjoins = next.0 <= kept.1.saturating_add(1);
+        if adjoins {
+            kept.1 = kept.1.max(next.1);
+        }
+        adjoins
+    });
 }
 
 fn weighted(statements: u32, ran: bool) -> Tally {

@@ -10,11 +10,11 @@ use crate::words::{count, some_of};
 /// The coverage facts of one decision.
 pub struct Measured<'a> {
     pub files: &'a Files,
-    /// Sorted by path.
+    /// The coverage of each source file, sorted by path.
     pub covered: &'a [FileCoverage],
 }
 
-/// `name` is the baseline's.
+/// Says which reports and records the baseline had and this run lacks. `name` is the baseline's.
 pub fn notes(name: &str, then: Measured, now: Measured, tree: &Tree, keys: &Coverage) -> Vec<String> {
     let mut notes = Vec::new();
     let [had, has] = [then.files, now.files].map(|files| files.read_as(EvidenceKind::COVERAGE).count());
@@ -29,7 +29,7 @@ pub fn notes(name: &str, then: Measured, now: Measured, tree: &Tree, keys: &Cove
         let is_absent = now.covered.binary_search_by(|file| file.path.as_str().cmp(path)).is_err();
         is_absent && tree.holds(path) && !excluded.matches(path)
     };
-    let measured = then.covered.iter().filter(|file| !file.unmapped && file.lines.1 > 0);
+    let measured = then.covered.iter().filter(|file| !file.unmapped && file.lines.total() > 0);
     let lost: Vec<_> = measured.map(|file| file.path.as_str()).filter(is_lost).collect();
     if has > 0 && !lost.is_empty() {
         let files = count(lost.len(), "file");

@@ -14,8 +14,10 @@ use crate::evidence::facts::{Files, Problem};
 use crate::kinds::shared::stored::Read;
 use crate::words::{count, some_of};
 
+/// All the records of one source file, put together.
 struct Merged {
     target: Target,
+    /// The report, and the line in it, where the file first appears.
     origin: (usize, u64),
     data: LineData,
     is_settled: bool,
@@ -24,16 +26,17 @@ struct Merged {
 
 /// Records merge only when they have the same identity.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum RecordIdentity {
     /// A file of the commit, or an absolute path.
     Known(Target),
     /// A relative path that is not in the commit, with all that could tell two such files apart.
     Likely { path: String, module: String, report_folder: String, shape: u64 },
-    /// A path that fits several files may mean another one each time. By report and record.
+    /// A path that fits several files may mean another one each time, so it merges with nothing. The numbers are
+    /// those of the report and of the record in it.
     Alone(usize, usize),
 }
 
-/// Marks in `entries` the reports that measure nothing.
+/// Merges the reports into one record for each source file, and marks in `entries` those that measure nothing.
 pub fn merge(
     reports: Vec<Read<Covered>>,
     entries: &mut Files,
@@ -44,19 +47,19 @@ pub fn merge(
     let mapper = Mapper::new(tree, rewrites);
     let mut files = Vec::<Merged>::new();
     let mut strays = Vec::new();
-    let mut positions = HashMap::<Identity, usize>::default();
+    let mut positions = HashMap::<RecordIdentity, usize>::default();
     for Read { file: index, content: report, .. } in reports {
         let entry = &mut entries.0[index];
-        if report.files.iter().all(|file| file.data.line_tally().1 == 0) {
+        if report.files.iter().all(|file| file.data.line_tally().total() == 0) {
             let cause = "it measures no line; check that coverage was on and found the sources";
             entry.problem.get_or_insert(Problem::new(cause));
         }
         let targets = mapper.map(&entry.path, &entry.kind, &report);
         notes.extend(ambiguity_note(&mapper, &targets, &entry.path));
         let identities = identities(&report, &targets, &entry.path, tree, index);
-        let lines_only = report.files.iter().all(|file| file.data.branch_tally().1 == 0);
+        let lines_only = report.files.iter().all(|file| file.data.branch_tally().total() == 0);
         for ((identity, target), file) in identities.into_iter().zip(targets).zip(report.files) {
-            strays.extend(mapper.stray(index, &file.path, &target).filter(|_| file.data.line_tally().0 > 0));
+            strays.extend(mapper.stray(index, &file.path, &target).filter(|_| file.data.line_tally().covered() > 0));
             let position = *positions.entry(identity).or_insert(files.len());
             let Some(merged) = files.get_mut(position) else {
                 files.push(Merged {
@@ -89,7 +92,9 @@ pub fn merge(
 
 fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Option<String> {
     let ambiguous: Vec<_> = targets.iter().filter_map(|target| mapper.ambiguity(target)).collect();
-    ambiguous.first()?;
+    if ambiguous.is_empty() {
+        return None;
+    }
     let paths = count(ambiguous.len(), "ambiguous path");
     Some(format!(
         "{report_path}: {paths} gave coverage to no file; leave each report in its package's folder, or rewrite the \
@@ -98,8 +103,14 @@ fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Opt
     ))
 }
 
-/// One for each record of the report, which is at `index` among the files.
-fn identities(report: &Covered, targets: &[Target], report_path: &str, tree: &Tree, index: usize) -> Vec<Identity> {
+/// Gives an identity for each record of the report, which is at `index` among the files.
+fn identities(
+    report: &Covered,
+    targets: &[Target],
+    report_path: &str,
+    tree: &Tree,
+    index: usize,
+) -> Vec<RecordIdentity> {
     let mut folders = report_path.rmatch_indices('/').map(|(end, _)| &report_path[..=end]);
     let report_folder = folders.find(|folder| tree.holds_folder(folder)).unwrap_or_default();
     let source_root = match report.source_roots.as_slice() {
@@ -111,10 +122,10 @@ fn identities(report: &Covered, targets: &[Target], report_path: &str, tree: &Tr
     let mut identities = Vec::new();
     for ((module, file), target) in records.zip(targets) {
         identities.push(match target {
-            Target::File(_) => Identity::Known(target.clone()),
-            Target::Unknown(_) if is_absolute(&normalise(&file.path)) => Identity::Known(target.clone()),
-            Target::Ambiguous(..) => Identity::Alone(index, identities.len()),
-            Target::Unknown(path) => Identity::Likely {
+            Target::File(_) => RecordIdentity::Known(target.clone()),
+            Target::Unknown(_) if is_absolute(&normalise(&file.path)) => RecordIdentity::Known(target.clone()),
+            Target::Ambiguous(..) => RecordIdentity::Alone(index, identities.len()),
+            Target::Unknown(path) => RecordIdentity::Likely {
                 path: path.clone(),
                 module: if module.is_empty() { source_root } else { module }.to_owned(),
                 report_folder: report_folder.to_owned(),

@@ -20,13 +20,15 @@ const MAX_NAMESAKES: usize = 256;
 /// What a path in a report turned out to name.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Target {
-    /// By its index in the tree.
+    /// A file of the commit, by its index in the tree.
     File(usize),
     /// The path, and two of the files that it fits.
     Ambiguous(String, [usize; 2]),
+    /// A path that fits no file of the commit.
     Unknown(String),
 }
 
+/// One way in which a path in a report could name a file of the commit.
 /// The report's path is `from` + `shared`, and the file's is `to` + `shared`.
 #[derive(Clone, Copy)]
 struct Fit<'a> {
@@ -34,6 +36,13 @@ struct Fit<'a> {
     from: &'a str,
     to: &'a str,
     shared: &'a str,
+}
+
+/// A path from a report, as it reads after any source root, rewrite or checkout folder is applied.
+struct Spelling {
+    path: String,
+    /// The path is known to start at the top of the tree.
+    is_exact: bool,
 }
 
 /// The commit's paths, indexed once for all the reports of a check.
@@ -45,7 +54,7 @@ pub struct Mapper<'a> {
     by_ending: OnceLock<HashMap<&'a str, Vec<usize>>>,
 }
 
-/// `a/b/c`, `b/c`, `c`.
+/// The path, and then what follows each `/`: `a/b/c`, `b/c`, `c`.
 fn endings(path: &str) -> impl Iterator<Item = &str> {
     std::iter::once(path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]))
 }
@@ -54,18 +63,21 @@ fn is_dependency(path: &str) -> bool {
     ["node_modules/", "site-packages/", "/usr/include/", "/.cargo/", "/pkg/mod/"].iter().any(|mark| path.contains(mark))
 }
 
-/// For a normalised path, from Unix or Windows, whichever machine this is.
+/// Whether a normalised path is absolute on Unix or on Windows, whichever machine this is.
 pub fn is_absolute(path: &str) -> bool {
     path.starts_with('/') || path.get(1..3) == Some(":/")
 }
 
-/// One spelling: `/` throughout, a capital drive letter, and no `.` or `..` that can be resolved.
+/// Spells a path in one way: `/` throughout, a capital drive letter, and no `.` or `..` that can be resolved.
 pub fn normalise(path: &str) -> String {
     let path = path.trim();
     let path = path.strip_prefix("file://").unwrap_or(path).replace('\\', "/");
-    let mut parts = Vec::new();
+    let mut parts: Vec<&str> = Vec::new();
     for part in path.split('/').filter(|part| !["", "."].contains(part)) {
-        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+        let steps_out_of_folder = part == ".." && parts.last().is_some_and(|last| *last != "..");
+        if steps_out_of_folder {
+            parts.pop();
+        } else {
             parts.push(part);
         }
     }
@@ -78,6 +90,7 @@ pub fn normalise(path: &str) -> String {
     joined
 }
 
+/// The rest of the path, if it lies in the folder.
 fn under<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     let rest = path.strip_prefix(folder)?;
     if folder.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
@@ -143,7 +156,7 @@ impl<'a> Mapper<'a> {
     }
 
     fn map_module(&self, report_path: &str, format: &str, roots: &[String], module: &Module) -> Vec<Target> {
-        let is_nested = self.nested_project(report_path, module);
+        let is_nested = self.is_nested_project(report_path, module);
         let may_be_exact = roots.is_empty() && self.rewrites.is_empty() && !is_nested;
         if may_be_exact && let Some(targets) = self.exact_targets(module) {
             return targets;
@@ -151,7 +164,7 @@ impl<'a> Mapper<'a> {
         let spellings: Vec<_> = module.files.iter().map(|file| self.spellings(&file.path, roots)).collect();
         let fits: Vec<Vec<Fit>> = spellings
             .iter()
-            .map(|spellings| spellings.iter().flat_map(|(path, is_exact)| self.fits(path, *is_exact)).collect())
+            .map(|spellings| spellings.iter().flat_map(|spelling| self.fits(spelling)).collect())
             .collect();
         let mut votes = HashMap::<(&str, &str), usize>::default();
         for fit in fits.iter().flatten() {
@@ -165,8 +178,8 @@ impl<'a> Mapper<'a> {
             module: module.name,
             checkout_prefix: OnceCell::new(),
         };
-        let choose = |(fits, spellings): (Vec<Fit>, &Vec<(String, bool)>)| {
-            let path = || spellings[0].0.clone();
+        let choose = |(fits, spellings): (Vec<Fit>, &Vec<Spelling>)| {
+            let path = || spellings[0].path.clone();
             let is_go_module = |fit: &Fit| is_go && self.by_path.contains_key(format!("{}go.mod", fit.to).as_str());
             let plausible: Vec<_> = fits
                 .into_iter()
@@ -181,7 +194,7 @@ impl<'a> Mapper<'a> {
         fits.into_iter().zip(&spellings).map(choose).collect()
     }
 
-    /// `None` unless every path is spelled just as the commit spells it.
+    /// The module's files, or `None` unless every path is spelled just as the commit spells it.
     fn exact_targets(&self, module: &Module) -> Option<Vec<Target>> {
         let mut targets = Vec::with_capacity(module.files.len());
         for file in module.files {
@@ -192,41 +205,41 @@ impl<'a> Mapper<'a> {
     }
 
     /// Whether the report's paths also exist under a folder on the way to the report.
-    fn nested_project(&self, report_path: &str, module: &Module) -> bool {
+    fn is_nested_project(&self, report_path: &str, module: &Module) -> bool {
         let mut folders = report_path.match_indices('/').map(|(end, _)| &report_path[..=end]);
         module.files.first().is_some_and(|file| {
             folders.any(|folder| self.by_path.contains_key(format!("{folder}{}", file.path).as_str()))
         })
     }
 
-    /// What the path may stand for, and whether that is known to start at the top of the tree.
-    fn spellings(&self, path: &str, roots: &[String]) -> Vec<(String, bool)> {
+    /// What the path may stand for: one spelling, or one under each of the report's source roots.
+    fn spellings(&self, path: &str, roots: &[String]) -> Vec<Spelling> {
         let path = normalise(path);
         if roots.is_empty() || is_absolute(&path) || self.rewritten(&path).is_some() {
             return vec![self.spelling(path)];
         }
         let rooted: Vec<_> = roots.iter().map(|root| self.spelling(normalise(&format!("{root}/{path}")))).collect();
         // A root says nothing unless it leads to a file that has the whole path.
-        let leads_somewhere = |(spelling, is_exact): &(String, bool)| {
-            self.fits(spelling, *is_exact).iter().any(|fit| fit.shared.len() >= path.len() && fit.to.is_empty())
+        let leads_somewhere = |spelling: &Spelling| {
+            self.fits(spelling).iter().any(|fit| fit.shared.len() >= path.len() && fit.to.is_empty())
         };
-        if rooted.iter().any(leads_somewhere) { rooted } else { vec![(path, false)] }
+        if rooted.iter().any(leads_somewhere) { rooted } else { vec![Spelling { path, is_exact: false }] }
     }
 
-    /// The path from the top of the tree and `true`, if a rewrite or the checkout's place gives that.
-    fn spelling(&self, path: String) -> (String, bool) {
+    /// Makes the path start at the top of the tree, if a rewrite or the checkout's place allows that.
+    fn spelling(&self, path: String) -> Spelling {
         if let Some(from_top) = self.rewritten(&path) {
-            return (from_top, true);
+            return Spelling { path: from_top, is_exact: true };
         }
         if let Some(checkout) = &self.checkout
             && let Some(from_top) = under(&path, checkout)
         {
-            return (from_top.to_owned(), true);
+            return Spelling { path: from_top.to_owned(), is_exact: true };
         }
-        (path, false)
+        Spelling { path, is_exact: false }
     }
 
-    /// `None` if no prefix in `coverage.paths` fits.
+    /// The path as `coverage.paths` rewrites it, or `None` if no prefix there fits.
     fn rewritten(&self, path: &str) -> Option<String> {
         for (from, to) in &self.rewrites {
             if let Some(rest) = under(path, from) {
@@ -236,7 +249,10 @@ impl<'a> Mapper<'a> {
         None
     }
 
-    fn fits<'p>(&'p self, path: &'p str, is_exact: bool) -> Vec<Fit<'p>> {
+    /// The files that the spelling could name: those whose whole path ends it, and, unless it is exact, those that
+    /// share the longest ending with it.
+    fn fits<'p>(&'p self, spelling: &'p Spelling) -> Vec<Fit<'p>> {
+        let (path, is_exact) = (spelling.path.as_str(), spelling.is_exact);
         let fit = |file: usize, shared: &'p str| {
             let target = self.tree.paths[file];
             Fit { file, from: &path[..path.len() - shared.len()], to: &target[..target.len() - shared.len()], shared }
@@ -254,15 +270,16 @@ impl<'a> Mapper<'a> {
             index
         });
         let longest = endings(path).find_map(|shared| Some((shared, by_ending.get(shared)?)));
-        if let Some((shared, files)) = longest.filter(|(shared, files)| {
-            files.len() <= MAX_NAMESAKES && fits.iter().all(|whole| whole.shared.len() <= shared.len())
-        }) {
+        let Some((shared, files)) = longest else { return fits };
+        let has_longer_fit = fits.iter().any(|whole| whole.shared.len() > shared.len());
+        if files.len() <= MAX_NAMESAKES && !has_longer_fit {
             fits.extend(files.iter().map(|&file| fit(file, shared)));
         }
         fits
     }
 
-    /// `Some` unless the record's path plainly names a file of the commit.
+    /// Describes a record whose path does not plainly name a file of the commit. A dependency's file outside the
+    /// checkout is left out.
     pub fn stray(&self, report: usize, spelled: &str, target: &Target) -> Option<Stray> {
         match target {
             Target::File(file) => {
@@ -297,7 +314,9 @@ impl<'a> Mapper<'a> {
     }
 }
 
+/// The votes of one module's paths, which decide between the files that a path fits.
 struct Ballot<'a> {
+    /// How many fits imply each change of prefix, by its `from` and `to`.
     votes: HashMap<(&'a str, &'a str), usize>,
     /// How many of the report's paths fit anything.
     voters: usize,
@@ -327,18 +346,25 @@ impl<'a> Ballot<'a> {
             .filter(|&(prefix, rival_votes)| (prefix, "") != (fit.from, fit.to) && rival_votes >= votes);
         let is_inside_checkout = rival.is_some_and(|(prefix, _)| !prefix.is_empty() && fit.from.starts_with(prefix));
         let is_supported = votes > 1 || fit.shared.contains('/');
-        match (fit.from, fit.to) {
-            ("", _) => true,
-            _ if is_inside_checkout || (is_dependency(fit.from) && rival.is_some()) => false,
-            (from, _) if !is_absolute(from) && !from.starts_with("../") && fit.to.is_empty() => {
-                is_supported || (rival.is_none() && from.contains('.'))
-            }
-            (_, "") => is_supported || rival.is_none(),
-            (from, _) => is_supported && (is_absolute(from) || from.contains('.')),
+        // The report's path is the file's whole path, or an ending of it.
+        if fit.from.is_empty() {
+            return true;
         }
+        if is_inside_checkout || (is_dependency(fit.from) && rival.is_some()) {
+            return false;
+        }
+        // A prefix with a dot in it may be `../`, or the name of a module, such as `x.com/shop/`.
+        let has_dot = fit.from.contains('.');
+        // The two paths share only an ending, and each has a start of its own.
+        if !fit.to.is_empty() {
+            return is_supported && (is_absolute(fit.from) || has_dot);
+        }
+        // The report's path is the file's whole path, after a prefix.
+        let may_lead_to_checkout = is_absolute(fit.from) || has_dot;
+        is_supported || (rival.is_none() && may_lead_to_checkout)
     }
 
-    /// The files that remain possible.
+    /// Narrows the fits down by one preference after another, and gives the files that remain possible.
     fn winners(&self, mut fits: Vec<Fit>, has_several_roots: bool) -> Vec<usize> {
         let mut keep_best = |score: &dyn Fn(&Fit) -> usize| {
             let best = fits.iter().map(score).max();

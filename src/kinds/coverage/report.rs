@@ -11,7 +11,7 @@ pub struct Covered {
     pub files: Vec<CoveredFile>,
     /// Folders that the paths may be relative to.
     pub source_roots: Vec<String>,
-    /// The modules that it names, each with the index of its first file. In order.
+    /// The modules that it names, in order, each with the index of its first file.
     pub modules: Vec<(usize, String)>,
 }
 
@@ -22,7 +22,7 @@ pub struct Module<'a> {
 }
 
 impl Covered {
-    /// Together they hold every file, in order.
+    /// Splits the files by module. Together the modules hold every file, in order.
     pub(super) fn by_module(&self) -> Vec<Module<'_>> {
         let mut modules = Vec::new();
         let mut rest = self.files.as_slice();
@@ -46,7 +46,7 @@ impl Content for Covered {
 
 /// One record. Its `line` is where it starts in the report.
 pub struct CoveredFile {
-    /// As the report spells it.
+    /// The source file's path, as the report spells it.
     pub path: String,
     pub line: u64,
     pub data: LineData,
@@ -81,9 +81,10 @@ impl Report<Covered> {
         self.content.files.iter_mut().for_each(|file| file.data.settle());
     }
 
-    /// Records win over a report's own totals, which often count a line once for each method.
+    /// Adds a note if a report's own totals differ from its records. The records win, because totals often count a
+    /// line once for each method.
     pub(super) fn compare_totals(&mut self, what: &str, stated: Tally, counted: Tally) {
-        if stated != counted && stated.1 > 0 {
+        if stated != counted && stated.total() > 0 {
             let (Tally(stated_covered, stated_total), Tally(covered, total)) = (stated, counted);
             self.notes.push(format!(
                 "its totals say {stated_covered} of {stated_total} {what}, but its records give {covered} of {total}; \
@@ -93,7 +94,7 @@ impl Report<Covered> {
     }
 }
 
-/// What JavaScript tools write for a line that a source map could not place.
+/// Whether a line number is what JavaScript tools write for a line that a source map could not place.
 pub(super) fn is_unplaced(number: &[u8]) -> bool {
     matches!(number, b"undefined" | b"null" | b"NaN")
 }

@@ -24,21 +24,23 @@ figures! {
     }
 }
 
-/// `None` if no report gave a record.
+/// Sums up the whole project, or gives `None` if no report gave a record.
 pub fn of(view: &View) -> Option<Coverage> {
-    view.covered.first()?;
+    if view.covered.is_empty() {
+        return None;
+    }
     let files = view.counted(view.covered);
     let lines = Unit::Lines.sum(&files);
-    let branches = Some(Unit::Branches.sum(&files)).filter(|tally| tally.1 > 0);
+    let branches = Some(Unit::Branches.sum(&files)).filter(|tally| tally.total() > 0);
     Some(Coverage {
-        lines_covered: lines.0,
-        lines_total: lines.1,
-        branches_covered: branches.map(|tally| tally.0),
-        branches_total: branches.map(|tally| tally.1),
+        lines_covered: lines.covered(),
+        lines_total: lines.total(),
+        branches_covered: branches.map(|tally| tally.covered()),
+        branches_total: branches.map(|tally| tally.total()),
     })
 }
 
-/// `None` for a first release, and when the changes are not known.
+/// Sums up what changed. It gives `None` for a first release, and when the changes are not known.
 pub fn of_changes(view: &View) -> Option<Changed> {
     let has_lines = match view.changes {
         Changes::Unknown | Changes::FirstRelease(_) => return None,
@@ -49,7 +51,11 @@ pub fn of_changes(view: &View) -> Option<Changed> {
         view.files_with_new_lines().iter().filter_map(|change| view.record_of(&change.path)).collect();
     let lines = has_lines.then(|| Unit::ChangedLines.sum(&records));
     let files = view.own_changes.len() as u64;
-    Some(Changed { files, lines_covered: lines.map(|tally| tally.0), lines_total: lines.map(|tally| tally.1) })
+    Some(Changed {
+        files,
+        lines_covered: lines.map(|tally| tally.covered()),
+        lines_total: lines.map(|tally| tally.total()),
+    })
 }
 
 impl Figures for Option<Coverage> {
@@ -73,7 +79,7 @@ fn portion(covered: u64, total: u64, unit: &str) -> String {
 }
 
 impl Changed {
-    /// For one line of a report.
+    /// Puts the figures into one line of a report.
     pub fn in_words(&self) -> String {
         let lines = self.lines_covered.zip(self.lines_total);
         let lines =

@@ -18,11 +18,11 @@ pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::COVERAGE);
 pub struct View<'a> {
     pub keys: &'a Coverage,
     pub files: &'a Files,
-    /// Sorted by path.
+    /// The coverage of each source file, sorted by path.
     pub covered: &'a [FileCoverage],
     pub baseline: Against<'a, &'a [FileCoverage]>,
     pub changes: &'a Changes,
-    /// Those of the changes that belong to the project.
+    /// The changed files that belong to the project.
     pub own_changes: &'a [&'a Change],
     /// Whether a path is one of this program's own files.
     pub is_setting: fn(&str) -> bool,
@@ -37,7 +37,7 @@ pub enum Unit {
 }
 
 impl Unit {
-    /// In the plural, for messages.
+    /// The word that messages use for it, in the plural.
     pub fn name(self) -> &'static str {
         match self {
             Self::Lines => "lines",
@@ -74,11 +74,10 @@ impl<'a> View<'a> {
     /// The files that `coverage.exclude` leaves in.
     pub fn counted(&self, covered: &'a [FileCoverage]) -> Vec<&'a FileCoverage> {
         let excluded = PathPatterns::new(&self.keys.exclude);
+        let excludes_an_ending = |path: &str| path.match_indices('/').any(|(at, _)| excluded.matches(&path[at + 1..]));
         // Where the top of the tree is not known, a pattern may start anywhere in the path.
-        let is_excluded = |file: &FileCoverage| {
-            excluded.matches(&file.path)
-                || (file.unmapped && file.path.match_indices('/').any(|(at, _)| excluded.matches(&file.path[at + 1..])))
-        };
+        let is_excluded =
+            |file: &FileCoverage| excluded.matches(&file.path) || (file.unmapped && excludes_an_ending(&file.path));
         covered.iter().filter(|file| !is_excluded(file)).collect()
     }
 
@@ -94,13 +93,16 @@ impl<'a> View<'a> {
         self.own_changes.iter().copied().filter(|change| !change.deleted && counts(&change.path)).collect()
     }
 
+    /// The files that `changedLines` applies to and that gained lines.
+    /// `--changed` gives no lines, so all its files count.
     pub(super) fn files_with_new_lines(&self) -> Vec<&'a Change> {
         let mut files = self.changed_files(&self.keys.changed_lines.include, &self.keys.changed_lines.ignore);
         files.retain(|change| !change.added.is_empty() || matches!(self.changes, Changes::Listed(_)));
         files
     }
 
-    /// Whether an edited file has no record, and had none in the baseline, as one with only comments or for another platform.
+    /// Whether an edited file has no record, and had none in the baseline. It may hold only comments, or be for
+    /// another platform.
     pub(super) fn was_never_measured(&self, change: &Change) -> bool {
         let (Against::Found { facts: then, .. }, Changes::Measured(_)) = (&self.baseline, self.changes) else {
             return false;
@@ -123,16 +125,17 @@ impl<'a> View<'a> {
         self.keys.changed_lines.allow_uncovered.is_some_and(|most| Unit::ChangedLines.sum(files).missed() <= most)
     }
 
+    /// The coverage of a file of the commit. A record whose path could not be mapped does not count.
     pub(super) fn record_of(&self, path: &str) -> Option<&'a FileCoverage> {
         let from = self.covered.partition_point(|file| file.path.as_str() < path);
         self.covered[from..].iter().take_while(|file| file.path == path).find(|file| !file.unmapped)
     }
 
-    /// Holds the files' sum to the limit. They must hold something to count.
+    /// Holds the files' sum to the limit. The gate is not checked if they hold nothing to count.
     pub fn judge(&self, gate: Gate, unit: Unit, limit: Percent, mut files: Vec<&FileCoverage>) -> Gate {
         let tally = unit.sum(&files);
         let Some(share) = tally.share() else { return unit.unmeasured(gate) };
-        let detail = format!("{} of {} {}", tally.0, tally.1, unit.name());
+        let detail = format!("{} of {} {}", tally.covered(), tally.total(), unit.name());
         let mut gate = gate.at_least(share, limit, detail, "Add tests for what is not covered.");
         if !gate.is_met() && unit == Unit::ChangedLines && self.are_few_uncovered(&files) {
             let found = format!("{}, and no more uncovered than `allowUncovered`", gate.figures.found);

@@ -6,7 +6,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format};
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
-use crate::kinds::coverage::lines::{Block, LineData};
+use crate::kinds::coverage::lines::{Block, LineData, Position};
 use crate::kinds::coverage::report::{Covered, has_hits};
 
 /// Takes text that starts with `mode: `. It counts statements in place of lines.
@@ -28,17 +28,21 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
             report.keep(path.len() + 256, line)?;
             files.insert(path.to_owned(), (line, LineData::default()));
         }
-        files.get_mut(path).into_iter().for_each(|(_, data)| data.add_block(block));
+        if let Some((_, data)) = files.get_mut(path) {
+            data.add_block(block);
+        }
         Ok(())
     })?;
     files.into_iter().try_for_each(|(path, (line, data))| report.add_covered(&path, line, data))
 }
 
-/// `path:line.column,line.column statements count`.
+/// Parses one line of the form `path:line.column,line.column statements count`.
 fn parse(text: &[u8]) -> Option<(&str, Block)> {
     let (path, rest) = str::from_utf8(text).ok()?.rsplit_once(':')?;
     let (rest, count) = rest.rsplit_once(' ')?;
     let mut numbers = rest.split(['.', ',', ' ']).map(|number| number.parse::<u32>().ok());
     let mut next = || numbers.next()?;
-    Some((path, Block { span: [next()?, next()?, next()?, next()?], statements: next()?, ran: has_hits(count)? }))
+    let start = Position { line: next()?, column: next()? };
+    let end = Position { line: next()?, column: next()? };
+    Some((path, Block { start, end, statements: next()?, ran: has_hits(count)? }))
 }

@@ -64,8 +64,8 @@ impl SourceFile {
     /// Where all of the silent lines ran, or none did, the counter says which.
     fn into_data(mut self) -> LineData {
         let counts = self.data.line_counts;
-        if counts.0 == 0 || counts.missed() == 0 || self.data.has_lines() {
-            let have_all_run = counts.0 > 0 && counts.missed() == 0;
+        if counts.covered() == 0 || counts.missed() == 0 || self.data.has_lines() {
+            let have_all_run = counts.covered() > 0 && counts.missed() == 0;
             self.silent_lines.iter().for_each(|&number| self.data.add_line(number, have_all_run));
         }
         self.data

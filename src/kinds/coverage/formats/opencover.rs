@@ -28,14 +28,15 @@ const HIDDEN_LINE: u32 = 0xFEEFEE;
 
 struct Reader<'a> {
     report: &'a mut Report<Covered>,
-    /// Those of the open module, by their id.
+    /// The source files of the open module, by their id.
     files: BTreeMap<String, SourceFile>,
+    /// The id of the open method's file, for points that name none themselves.
     method_file: String,
 }
 
 struct SourceFile {
     covered: CoveredFile,
-    /// How many have been seen on each line.
+    /// How many branches have been seen on each line.
     branches: BTreeMap<u32, u32>,
 }
 

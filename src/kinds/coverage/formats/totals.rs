@@ -29,5 +29,5 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
 fn parse(text: &[u8]) -> Option<Tally> {
     let (covered, total) = str::from_utf8(text).ok()?.strip_prefix("covered=")?.split_once("total=")?;
     let number = |text: &str| text.trim_matches([' ', '\t', ',', ';']).parse::<u32>().ok().map(u64::from);
-    Some(Tally(number(covered)?, number(total)?)).filter(|tally| tally.0 <= tally.1)
+    Some(Tally(number(covered)?, number(total)?)).filter(|tally| tally.covered() <= tally.total())
 }
