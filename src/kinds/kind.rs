@@ -14,7 +14,7 @@ use super::shared::keys::Figures;
 use super::shared::mistakes::Mistakes;
 use super::shared::note::Note;
 use super::shared::stored::{Read, Stored};
-use super::tests::facts::{EarlierRun, Facts as TestFacts};
+use super::tests::facts::EarlierRun;
 use super::tests::join::Scan;
 use super::tests::keys::Risk;
 use super::tests::run::{Reported, Run};
@@ -29,9 +29,9 @@ use crate::repo::Change;
 pub trait Kind {
     /// The roles that its files can play.
     const ROLES: &[EvidenceKind];
-    /// Of its figures.
+    /// The heading under which reports show its figures.
     const TITLE: &str;
-    /// Some of its gates set `Gate::is_doubt`.
+    /// Whether some of its gates set `Gate::is_doubt`, and so may ask for a person where they would otherwise block.
     const ASKS_IN_DOUBT: bool;
 
     /// Its section of the criteria.
@@ -45,7 +45,7 @@ pub trait Kind {
     /// Its headline figures, which are signed.
     type Summary: Figures;
 
-    /// Every gate that it has, stated or not.
+    /// Lists every gate of this kind, whether or not the criteria state it.
     fn gates() -> Vec<&'static Declaration>;
 
     /// Finds the mistakes that the schema cannot express.
@@ -57,13 +57,13 @@ pub trait Kind {
     /// What one more pattern under `inputs` does to a release.
     fn more_patterns(before: Keyed<Self::Keys>, role: EvidenceKind) -> Direction;
 
-    /// Those in its own section, for a role with `Patterns::Own`.
+    /// Lists the file patterns in its own section of the criteria. Only a role with `Patterns::Own` has any.
     fn own_patterns(keys: &Self::Keys) -> Vec<String>;
 
     /// Whether a gate or a note compares with the baseline.
     fn needs_baseline(keys: Keyed<Self::Keys>) -> bool;
 
-    /// Whether the file is its own. `root` is given for XML.
+    /// Says how sure it is that the file is of this kind, or `None` if it is not. `root` is given for XML.
     fn claims(keys: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim>;
 
     /// Reads a file that it has claimed. What is wrong becomes the report's problem.
@@ -92,7 +92,7 @@ pub trait Kind {
     /// What was accepted, set aside or dropped. Audits show it too.
     fn notes(view: &Self::View<'_>) -> Vec<Note>;
 
-    /// Absent if nothing of this kind was read.
+    /// Gives its headline figures, which are absent if nothing of this kind was read.
     fn summary(view: &Self::View<'_>) -> Self::Summary;
 }
 
@@ -106,7 +106,7 @@ pub struct Keyed<'a, K> {
 #[derive(Clone, Copy)]
 pub struct SharedKeys<'a> {
     pub name: Option<&'a str>,
-    /// Only the lists that are not empty.
+    /// The file patterns under `inputs`, by role. Empty lists are left out.
     pub inputs: &'a BTreeMap<String, Vec<String>>,
     pub baseline: &'a BaselineKeys,
     pub risks: &'a [Risk],
@@ -120,9 +120,9 @@ pub struct Joining<'a> {
     pub tree: &'a Tree<'a>,
     /// The files of every kind that may explain why a command failed.
     pub scans: &'a [Scan],
-    /// With their names still whole. Tests are joined first.
-    pub tests: &'a TestFacts,
-    /// They are joined before the requirements.
+    /// The tests, with their names not yet concealed. They are joined before every other kind.
+    pub tests: &'a super::tests::facts::Facts,
+    /// The manual tests, which are joined before the requirements.
     pub manual: &'a super::manual::facts::Facts,
 }
 
@@ -137,17 +137,17 @@ pub struct Seen<'a, F> {
 pub struct Context<'a> {
     pub now: Timestamp,
     pub changes: &'a Changes,
-    /// Those of the changes that belong to the project.
+    /// The changed files that belong to the project.
     pub own_changes: &'a [&'a Change],
     /// Whether a path is one of this program's own files.
     pub is_setting: fn(&str) -> bool,
     pub run: &'a Run<'a>,
-    /// The recorded ones, nearest first.
+    /// The test runs of earlier decisions, nearest first.
     pub earlier_runs: &'a [EarlierRun],
     /// Whether each risk applies.
     pub risks: &'a [Need],
     /// The VEX statements that are to count for nothing.
     pub ignored_statements: &'a BTreeSet<Digest>,
-    /// Those of the kind's roles of which some file is missing or broken.
+    /// The kind's roles that have a missing or broken file.
     pub partial: Vec<EvidenceKind>,
 }

@@ -23,11 +23,12 @@ macro_rules! with_kinds {
 /// `for_each_kind!(K => { ... })` runs the block once for each kind, with `K` as its type.
 macro_rules! for_each_kind {
     ($alias:ident => $body:block) => {
-        $crate::kinds::list::with_kinds!(crate::kinds::list::repeated, $alias $body)
+        $crate::kinds::list::with_kinds!(crate::kinds::list::repeat_block, $alias $body)
     };
 }
 
-macro_rules! repeated {
+/// The second step of `for_each_kind!`: it gets the list of kinds, and writes the block out for each.
+macro_rules! repeat_block {
     ($alias:ident $body:block $($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
         $({
             type $alias = $crate::kinds::$name::kind::$kind;
@@ -36,4 +37,4 @@ macro_rules! repeated {
     };
 }
 
-pub(crate) use {for_each_kind, repeated, with_kinds};
+pub(crate) use {for_each_kind, repeat_block, with_kinds};

@@ -13,15 +13,15 @@ use crate::evidence::report::Content;
 
 /// A kind that is in the list, and so has its part in each of the structs.
 pub trait Listed: Kind {
-    /// Its section.
+    /// Picks this kind's section out of the criteria.
     fn keys<'a>(all: &AllKeys<'a>) -> Keyed<'a, Self::Keys>;
-    /// Its part.
+    /// Picks this kind's part out of the facts.
     fn facts(all: &Facts) -> &Self::Facts;
-    /// As `facts`.
+    /// Picks this kind's part out of the facts, to change it.
     fn facts_mut(all: &mut Facts) -> &mut Self::Facts;
-    /// Its content, among that of any kind.
+    /// Wraps this kind's content, so that it fits in one list with that of other kinds.
     fn wrap(content: Self::Content) -> AnyContent;
-    /// `None` if the content is another kind's.
+    /// Undoes `wrap`, or gives `None` if the content is another kind's.
     fn content(any: &mut AnyContent) -> Option<&mut Self::Content>;
 }
 
@@ -39,7 +39,7 @@ macro_rules! parts {
             pub files: Files,
             $(pub $name: <super::$name::kind::$kind as Kind>::Facts,)*
             pub absent: Vec<Absent>,
-            /// They are shown, and not stored.
+            /// What the readers had to say of the reports. It is shown, and not stored.
             pub notes: Vec<String>,
         }
 
@@ -98,7 +98,8 @@ impl Facts {
         }
     }
 
-    /// For a second reading of the same files. What took the clone's own commits and tags to find is not found again.
+    /// Copies from the `first` reading of the same files what it took the clone's own commits and tags to find.
+    /// A second reading does not find that again.
     pub fn keep_what_git_showed(&mut self, first: &Self) {
         self.absent.clone_from(&first.absent);
         self.changes.clone_from(&first.changes);
@@ -107,7 +108,7 @@ impl Facts {
         }
     }
 
-    /// What one kind is shown of them.
+    /// The part of the facts that the kind `K` may look at.
     pub fn seen_by<K: Listed>(&self) -> Seen<'_, K::Facts> {
         Seen { own: K::facts(self), files: &self.files, tests: self.reported_tests() }
     }

@@ -14,7 +14,7 @@ pub fn roles() -> impl Iterator<Item = EvidenceKind> {
     roles.into_iter()
 }
 
-/// Those that the criteria find by patterns.
+/// The roles whose files the criteria find by patterns.
 pub fn reports() -> impl Iterator<Item = EvidenceKind> {
     roles().filter(|role| role.is_report())
 }

@@ -4,17 +4,17 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::compact_json;
 use crate::evidence::xml::Element;
 
-const ITS_SARIF: &str = "have the scanner write SARIF";
-const REPORT_GENERATOR: &str = "convert it with `reportgenerator -reporttypes:Cobertura`";
+const WRITE_SARIF: &str = "have the scanner write SARIF";
+const USE_REPORT_GENERATOR: &str = "convert it with `reportgenerator -reporttypes:Cobertura`";
 
 /// The root element, an attribute that it must have, the format, and the way out.
 #[rustfmt::skip]
 const XML: &[(&str, &str, &str, &str)] = &[
-    ("coverage", "profilerVersion", "NCover's XML", REPORT_GENERATOR),
+    ("coverage", "profilerVersion", "NCover's XML", USE_REPORT_GENERATOR),
     ("results", "", "Visual Studio's coverage XML", "run `dotnet-coverage merge -f cobertura`"),
-    ("CoverageDSPriv", "", "Visual Studio's coverage XML", REPORT_GENERATOR),
-    ("Root", "DotCoverVersion", "dotCover's XML", REPORT_GENERATOR),
-    ("CoverageReport", "", "a summary from ReportGenerator", REPORT_GENERATOR),
+    ("CoverageDSPriv", "", "Visual Studio's coverage XML", USE_REPORT_GENERATOR),
+    ("Root", "DotCoverVersion", "dotCover's XML", USE_REPORT_GENERATOR),
+    ("CoverageReport", "", "a summary from ReportGenerator", USE_REPORT_GENERATOR),
     ("scoverage", "", "scoverage's own XML", "use the cobertura.xml that it writes too"),
     ("phpunit", "", "PHPUnit's own XML", "run PHPUnit with --log-junit and --coverage-clover"),
     ("robot", "", "Robot Framework's output", "run `rebot --xunit FILE` on it"),
@@ -27,7 +27,7 @@ const XML: &[(&str, &str, &str, &str)] = &[
     ("TestCase", "", "Qt Test's own XML", "run the tests with `-o FILE,junitxml`"),
     ("test-suite", "start", "Allure's XML", "have the test runner write JUnit"),
     ("testExecutions", "", "SonarQube's generic test data", "have the test runner write JUnit"),
-    ("checkstyle", "", "Checkstyle's XML", ITS_SARIF),
+    ("checkstyle", "", "Checkstyle's XML", WRITE_SARIF),
     ("pmd", "", "PMD's XML", "run PMD with `--format sarif`"),
     ("BugCollection", "", "SpotBugs's XML", "run SpotBugs with `-sarif`"),
     ("mutations", "", "PIT's XML", "have it write Stryker's JSON, with a plug-in"),
@@ -59,7 +59,7 @@ const JSON: &[(&[&str], &str, &str)] = &[
     (&[r#""auditReportVersion":"#], "the JSON of `npm audit`", "scan the lock file with a tool that writes SARIF"),
     (&[r#""check_id":"#], "Semgrep's JSON", "run it with `--sarif`"),
     (&[r#""generated_at":"#, r#""CONFIDENCE.HIGH""#], "Bandit's JSON", "run it with `-f sarif`"),
-    (&[r#""check_name":"#], "Code Climate's JSON", ITS_SARIF),
+    (&[r#""check_name":"#], "Code Climate's JSON", WRITE_SARIF),
     (&[r#""bomFormat":"CycloneDX""#], "a CycloneDX document", "name it in `inputs.sbom`, or write its statements as OpenVEX"),
     (&[r#""spdxVersion":"#], "an SPDX document", "name it in `inputs.sbom`, or scan it for SARIF"),
     (&[r#""csaf_version":"#], "a CSAF document", "convert it to OpenVEX with `vexctl merge`"),
@@ -80,23 +80,32 @@ const STARTS: &[(&[u8], &str, &str)] = &[
     (b"\x1f\x8b", "compressed with gzip", "unpack it"),
 ];
 
-fn told(format: &str, way_out: &str) -> Problem {
+fn not_read(format: &str, way_out: &str) -> Problem {
     Problem::new(format!("this is {format}, which is not read; {way_out}"))
 }
 
+/// Recognises an XML format that is not read, by its root element.
 pub(super) fn by_root(root: &Element) -> Option<Problem> {
-    let is_it = |(name, attribute, ..): &&(&str, &str, &str, &str)| {
-        root.name() == *name && (attribute.is_empty() || root.has(attribute))
-    };
-    XML.iter().find(is_it).map(|(_, _, format, way_out)| told(format, way_out))
+    for &(name, attribute, format, way_out) in XML {
+        if root.name() == name && (attribute.is_empty() || root.has(attribute)) {
+            return Some(not_read(format, way_out));
+        }
+    }
+    None
 }
 
-/// `head` is the first bytes, and `start` their text.
+/// Recognises any other format that is not read. `head` is the first bytes of the file, and `start` their text.
 pub(super) fn by_start(head: &[u8], start: &str) -> Option<Problem> {
     let json = compact_json(start);
-    let by_marks = JSON.iter().find(|(marks, ..)| marks.iter().all(|mark| json.contains(mark)));
-    let by_bytes = STARTS.iter().find(|(bytes, ..)| head.starts_with(bytes));
-    by_marks
-        .map(|(_, format, way_out)| told(format, way_out))
-        .or(by_bytes.map(|(_, format, way_out)| told(format, way_out)))
+    for &(marks, format, way_out) in JSON {
+        if marks.iter().all(|mark| json.contains(mark)) {
+            return Some(not_read(format, way_out));
+        }
+    }
+    for &(first_bytes, format, way_out) in STARTS {
+        if head.starts_with(first_bytes) {
+            return Some(not_read(format, way_out));
+        }
+    }
+    None
 }
