@@ -38,7 +38,6 @@ fn each_key_is_stricter_in_one_direction_and_looser_in_the_other() {
         ("tests.minCount", json!(null), json!(1)),
         ("tests.maxFlaky", json!(null), json!(9)),
         ("tests.maxSkippedShare", json!(5), json!(4)),
-        ("tests.repeatsAreRetries", json!(true), json!(false)),
         ("tests.criticalSuites", json!({ "suites": ["a"], "maxFailing": 1 }), json!({ "suites": ["a"] })),
         ("tests.noUnexplainedFailures", json!({ "lastRuns": 2, "explained": ["a"] }), json!({ "lastRuns": 2 })),
         ("tests.accepted", json!([accepted("a", json!(null))]), json!([])),

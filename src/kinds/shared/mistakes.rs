@@ -29,7 +29,7 @@ impl Mistakes {
     pub fn check_pattern(&mut self, key: &str, pattern: &str) {
         self.add_if(pattern.trim().is_empty(), key, "is empty");
         self.add_if(pattern.starts_with('!'), key, "starts with `!`, but patterns cannot be negated");
-        if pattern.len() > 1000 {
+        if pattern.chars().count() > 1000 {
             self.add_if(true, key, "is longer than the limit of 1,000 characters");
         } else if let Err(error) = patterns::glob(&patterns::tidy(pattern)) {
             self.add_if(true, key, format_args!("is not a valid pattern: {}", error.kind()));

@@ -9,9 +9,6 @@ use crate::percent::Percent;
 impl Tests {
     /// Puts back each key that is no looser than before.
     pub fn undo_tightenings(&mut self, before: &Self) {
-        // Counting each attempt as a test adds passes as well as failures.
-        let counts_attempts = !self.repeats_are_retries && !before.can_be_diluted();
-        undo_if(counts_attempts, &mut self.repeats_are_retries, &before.repeats_are_retries);
         higher(&mut self.min_pass_rate, &before.min_pass_rate);
         higher(&mut self.min_count, &before.min_count);
         lower(&mut self.max_skipped_share, &before.max_skipped_share);
