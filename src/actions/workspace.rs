@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::environment::Environment;
 use super::settings;
 use crate::criteria::{self, Criteria, Loaded, Source};
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
-use crate::evidence::{Selection, Tree};
+use crate::evidence::{Selection, Tree, search};
 use crate::gates::{Inputs, catalog};
 use crate::kinds::{self, Collected};
 use crate::provenance::Surroundings;
@@ -155,17 +157,17 @@ impl Workspace {
     }
 
     /// The reports in these roles that the criteria of any project name, as far as they can be searched.
-    pub fn named_by_any_project(&self, root: &Path, roles: &[EvidenceKind]) -> BTreeSet<PathBuf> {
-        let mut selection = Selection::default();
+    pub fn named_by_any_project(&self, root: &Path, roles: &[EvidenceKind]) -> HashSet<PathBuf> {
+        let mut named = HashSet::default();
         for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
-            for &input in roles {
-                for pattern in loaded.criteria.patterns(input) {
+            for &role in roles {
+                for pattern in loaded.criteria.patterns(role) {
                     // That project's own check reports the fault.
-                    selection.add_pattern(root, input, &pattern).ok();
+                    named.extend(search::matches(root, &pattern, role).unwrap_or_default());
                 }
             }
         }
-        selection.files.into_keys().collect()
+        named
     }
 
     /// `None` outside git, and where HEAD cannot be read.

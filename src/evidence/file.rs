@@ -1,7 +1,7 @@
 //! Reads one file once: its hash, its time and its report.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -13,6 +13,8 @@ use super::stream::unreadable;
 use crate::digest::{Digest, HashingReader};
 use crate::error::{Context, Result};
 use crate::progress::Counting;
+
+const READ_BYTES: usize = 64 << 10;
 
 /// One file's report, with the hash of the very bytes that gave it.
 #[derive(Default)]
@@ -45,9 +47,10 @@ fn try_read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report
         )));
     }
     let file = File::open(path).map_err(unreadable)?;
-    let mut reader = HashingReader::new(Counting((&file).take(before.len() + 1)));
+    let hashing = HashingReader::new(Counting((&file).take(before.len() + 1)));
+    let mut reader = BufReader::with_capacity(READ_BYTES, hashing);
     let mut report = parse(&mut reader);
-    let (sha256, bytes) = reader.finish().map_err(unreadable)?;
+    let (sha256, bytes) = reader.into_inner().finish().map_err(unreadable)?;
     let state = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
     if bytes != before.len() || state(&file.metadata().map_err(unreadable)?) != state(&before) {
         report.abandon(Problem::new(

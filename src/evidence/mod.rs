@@ -10,7 +10,7 @@ pub mod pack;
 pub mod past;
 pub mod provenance;
 pub mod report;
-mod search;
+pub mod search;
 mod select;
 pub mod stream;
 pub mod table;

@@ -55,13 +55,13 @@ impl Search<'_> {
     }
 
     fn run(&self) -> walkdir::Result<Vec<PathBuf>> {
-        let (mut found, mut links) = (BTreeSet::new(), Vec::new());
+        let (mut found, mut links) = (Vec::new(), Vec::new());
         for entry in walk(&self.start, self.depth) {
             let entry = entry?;
             if entry.path_is_symlink() && entry.path().is_dir() {
                 links.push(entry);
             } else if !entry.file_type().is_dir() && self.takes(entry.path()) {
-                found.insert(entry.into_path());
+                found.push(entry.into_path());
             }
             if found.len() > limits::FILES {
                 break;
@@ -70,12 +70,13 @@ impl Search<'_> {
         // Workspaces link to each package many times over.
         let mut targets = BTreeSet::new();
         links.retain(|link| targets.insert((dunce::canonicalize(link.path()).ok(), link.file_name().to_owned())));
+        found.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         links.retain(|link| self.hides_report(link, &found));
         Ok(found.into_iter().chain(links.into_iter().map(walkdir::DirEntry::into_path)).collect())
     }
 
-    /// Whether a report that the pattern matches can be reached only through this linked folder.
-    fn hides_report(&self, link: &walkdir::DirEntry, found: &BTreeSet<PathBuf>) -> bool {
+    /// Whether a report that the pattern matches can be reached only through this linked folder. `found` is sorted as text.
+    fn hides_report(&self, link: &walkdir::DirEntry, found: &[PathBuf]) -> bool {
         let Ok(target) = dunce::canonicalize(link.path()) else { return false };
         if require_inside(&target, self.fence).is_err() {
             return true;
@@ -84,10 +85,16 @@ impl Search<'_> {
             return false;
         }
         let behind = walk(&target, self.depth - link.depth()).flatten().filter(|entry| !entry.file_type().is_dir());
-        behind.filter(|entry| !found.contains(entry.path())).any(|entry| {
+        let is_found = |path: &Path| found.binary_search_by_key(&path.as_os_str(), |each| each.as_os_str()).is_ok();
+        behind.filter(|entry| !is_found(entry.path())).any(|entry| {
             entry.path().strip_prefix(&target).is_ok_and(|relative| self.takes(&link.path().join(relative)))
         })
     }
+}
+
+/// What a pattern from the criteria matches on disk under `root`.
+pub fn matches(root: &Path, pattern: &str, role: EvidenceKind) -> Result<Vec<PathBuf>> {
+    expand(root, &patterns::tidy(pattern), role.endings, None)
 }
 
 /// What a pattern matches, links and pipes included: reading refuses those by name.

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use super::facts::Problem;
 use super::limits;
 
-const CAPACITY: usize = 64 << 10;
+const CAPACITY: usize = 16 << 10;
 
 /// A file's text as UTF-8, whatever encoding it was written in.
 pub struct Stream<'a> {

@@ -5,6 +5,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use foldhash::HashSet;
+
 use crate::evidence::limits;
 use crate::kinds::findings::kind::scan_has_errors;
 use crate::kinds::read_tests_only;
@@ -24,7 +26,7 @@ struct Neighbourhood {
 pub struct Surroundings {
     files: Mutex<BTreeMap<Neighbourhood, Vec<PathBuf>>>,
     /// The test and findings reports that any project reads.
-    named: OnceLock<BTreeSet<PathBuf>>,
+    named: OnceLock<HashSet<PathBuf>>,
 }
 
 impl Neighbourhood {
@@ -56,7 +58,7 @@ impl Surroundings {
     }
 
     /// `find` is called once at most.
-    pub(super) fn named(&self, find: &dyn Fn() -> BTreeSet<PathBuf>) -> &BTreeSet<PathBuf> {
+    pub(super) fn named(&self, find: &dyn Fn() -> HashSet<PathBuf>) -> &HashSet<PathBuf> {
         self.named.get_or_init(find)
     }
 }

@@ -35,7 +35,7 @@ pub struct Head<'a> {
 pub struct Examiner<'a> {
     pub now: Timestamp,
     /// The test and findings reports that any project reads.
-    pub named: &'a dyn Fn() -> BTreeSet<PathBuf>,
+    pub named: &'a dyn Fn() -> HashSet<PathBuf>,
     pub surroundings: &'a Surroundings,
     pub criteria: &'a Criteria,
     /// What the evidence's paths start from.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::{HashMap, HashSet};
+
 use super::chain::{ENTRY, Link, RECORDS};
 use super::entry::{Body, Entry, Event, SignedBy, Text};
 use super::envelope::{self, unverified_payload};
@@ -35,10 +37,12 @@ impl Claim {
     pub fn read_each(repo: &Repo, links: &[Link]) -> Result<Vec<Option<Arc<Self>>>> {
         let file_of = |repo: &Repo, link: &Link| Ok((repo.entry(link.tree, ENTRY)?, link.is_about_deployment));
         let files: Vec<_> = repo.map_parallel(links, file_of).into_iter().collect::<Result<_>>()?;
-        let distinct = Vec::from_iter(files.iter().zip(links).collect::<BTreeMap<_, _>>());
+        // In the ledger's order, each file is packed as a change to one that was just read.
+        let mut seen = HashSet::default();
+        let distinct: Vec<_> = files.iter().zip(links).filter(|(file, _)| seen.insert(*file)).collect();
         let read =
             repo.map_parallel(&distinct, |repo, &(file, &link)| Ok((file, Self::read(repo, link)?.map(Arc::new))));
-        let claims: BTreeMap<_, _> = read.into_iter().collect::<Result<_>>()?;
+        let claims: HashMap<_, _> = read.into_iter().collect::<Result<_>>()?;
         Ok(files.iter().map(|file| claims.get(file).cloned().flatten()).collect())
     }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
 
+use gix::objs::FindExt as _;
 use gix::odb::pack::Find as _;
 
 use super::change::{Change, LineRange};
@@ -22,44 +23,61 @@ const WHOLE_FILE: LineRange = (1, u32::MAX >> 1);
 const PRELOAD_BYTES: u64 = 32 << 20;
 
 /// The content of changed files, by id.
-struct Texts<'a>(foldhash::HashMap<Id, Cow<'a, [u8]>>);
+struct Texts<'a> {
+    by_id: foldhash::HashMap<Id, Cow<'a, [u8]>>,
+    /// How many more bytes may be loaded ahead.
+    room: u64,
+}
 
 impl<'a> Texts<'a> {
-    /// A pack stores a file as a chain of deltas on those before it. Reading in the pack's order,
-    /// through one handle, finds most of each chain in that handle's cache.
-    fn preload(repo: &Repo, checkout: &'a Checkout, mut files: Vec<&TreeFile>) -> Self {
-        let mut texts = foldhash::HashMap::default();
+    /// Loads the changed files, for as long as there is room.
+    fn preload(repo: &Repo, checkout: &'a Checkout, old: &[&TreeFile], new: &[&TreeFile]) -> Self {
+        let mut texts = Self { by_id: Default::default(), room: PRELOAD_BYTES };
         for file in &checkout.files {
             if let Some(Some(edited)) = checkout.edits.get(&file.path) {
-                texts.insert(file.id, Cow::from(edited.as_slice()));
+                texts.by_id.insert(file.id, Cow::from(edited.as_slice()));
             }
         }
-        let mut room = PRELOAD_BYTES;
+        for file in new.iter().filter(|_| std::env::var_os("NODISK").is_none()) {
+            if let Some(bytes) = repo.exact_copy(checkout, file, texts.room.min(MAX_DIFF_BYTES)) {
+                texts.keep(file.id, bytes);
+            }
+        }
+        let lacking = old.iter().chain(new).map(|file| file.id).filter(|id| !texts.by_id.contains_key(id));
+        texts.unpack(repo, lacking.collect());
+        texts
+    }
+
+    /// A pack stores a file as a chain of deltas on those before it. Reading in the pack's order,
+    /// through one handle, finds most of each chain in that handle's cache.
+    fn unpack(&mut self, repo: &Repo, mut ids: Vec<Id>) {
+        // Finding an object's place unpacks it, which a huge one is not worth.
+        ids.retain(|&id| repo.is_within(id, MAX_DIFF_BYTES).unwrap_or(false));
         let (mut objects, mut buffer) = (repo.git.objects.clone().into_inner(), Vec::new());
         objects.prevent_pack_unload();
-        let mut place =
-            |id: Id| objects.location_by_oid(&id, &mut buffer).ok().flatten().map(|at| (at.pack_id, at.pack_offset));
-        // Finding an object's place unpacks it, which a huge one is not worth.
-        files.sort_by_cached_key(|file| {
-            repo.is_within(file.id, MAX_DIFF_BYTES).unwrap_or(false).then(|| place(file.id))
+        ids.sort_by_cached_key(|id| {
+            let location = objects.location_by_oid(id, &mut buffer).ok().flatten();
+            location.map(|at| (at.pack_id, at.pack_offset))
         });
-        for file in files {
-            if texts.contains_key(&file.id) {
-                continue;
-            }
+        ids.dedup();
+        for id in ids {
             // Whatever cannot be read here is reported when it is needed.
-            if let Ok(Some(bytes)) = repo.blob_within(file.id, room) {
-                room -= bytes.len() as u64;
-                // gix hands over the buffer in which it resolved the whole chain.
-                texts.insert(file.id, bytes.as_slice().to_vec().into());
+            let Ok(blob) = repo.git.objects.find_blob(&id, &mut buffer) else { continue };
+            if blob.data.len() as u64 > self.room {
+                return;
             }
+            self.keep(id, blob.data.to_vec());
         }
-        Self(texts)
+    }
+
+    fn keep(&mut self, id: Id, bytes: Vec<u8>) {
+        self.room = self.room.saturating_sub(bytes.len() as u64);
+        self.by_id.insert(id, bytes.into());
     }
 
     /// `None` for what has no lines to compare: a binary file, a huge one or a submodule.
     fn get(&self, repo: &Repo, file: &TreeFile) -> Result<Option<Cow<'_, [u8]>>> {
-        let content = match self.0.get(&file.id) {
+        let content = match self.by_id.get(&file.id) {
             _ if file.is_submodule => None,
             Some(bytes) => Some(Cow::from(&**bytes)),
             None => repo.blob_within(file.id, MAX_DIFF_BYTES)?.map(Cow::from),
@@ -83,13 +101,12 @@ impl Repo {
             }
         }
         deleted.extend(old_files);
-        let edited: Vec<_> = pairs.iter().flat_map(|&(old, new)| old.into_iter().chain([new])).collect();
-        let mut needed = [edited, deleted.clone(), added.clone()].concat();
-        let edits = checkout.files.iter().filter(|file| checkout.edits.contains_key(&file.path));
-        let only_on_disk: foldhash::HashSet<_> = edits.map(|file| file.id).collect();
-        needed.retain(|file| !file.is_submodule && !only_on_disk.contains(&file.id));
-        self.supply(needed.iter().map(|file| file.id))?;
-        let texts = Texts::preload(self, checkout, needed);
+        let mut old_sides: Vec<_> = pairs.iter().filter_map(|&(old, _)| old).chain(deleted.clone()).collect();
+        let mut new_sides: Vec<_> = pairs.iter().map(|&(_, new)| new).chain(added.clone()).collect();
+        old_sides.retain(|file| !file.is_submodule);
+        new_sides.retain(|file| !file.is_submodule && !checkout.edits.contains_key(&file.path));
+        self.supply(old_sides.iter().chain(&new_sides).map(|file| file.id))?;
+        let texts = Texts::preload(self, checkout, &old_sides, &new_sides);
         let sources = self.find_renames(&deleted, &added, &texts)?;
         pairs.extend(added.iter().zip(&sources).map(|(new, source)| (source.map(|index| deleted[index]), *new)));
         let describe = |repo: &Repo, &(old, new): &(Option<&TreeFile>, &TreeFile)| {

@@ -43,7 +43,7 @@ impl PackedLine {
 }
 
 /// A branch that the report tells apart from the others on its line.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Branch {
     line: u32,
     identity: u32,
@@ -75,7 +75,7 @@ pub struct Block {
 }
 
 /// Sorts, then folds neighbours that have the same key.
-fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, &T)) {
+fn unite<T: Ord + Copy, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, &T)) {
     items.sort_unstable();
     items.dedup_by(|next, kept| {
         let is_same = key(next) == key(kept);
@@ -84,7 +84,10 @@ fn unite<T: Ord, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: 
         }
         is_same
     });
-    items.shrink_to_fit();
+    // `shrink_to_fit` lets the allocator keep up to twice the room.
+    if items.capacity() > items.len() {
+        *items = items.to_vec();
+    }
 }
 
 impl LineData {

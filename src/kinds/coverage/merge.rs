@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use super::facts::{Facts, FileCoverage};
@@ -45,9 +45,10 @@ pub fn merge(
     notes: &mut Vec<String>,
 ) -> Facts {
     let mapper = Mapper::new(tree, rewrites);
-    let mut files = Vec::<Merged>::new();
+    let most_records = reports.iter().map(|read| read.content.files.len()).max().unwrap_or(0);
+    let mut files = Vec::<Merged>::with_capacity(most_records);
     let mut strays = Vec::new();
-    let mut positions = HashMap::<RecordIdentity, usize>::default();
+    let mut positions = HashMap::<RecordIdentity, usize>::with_capacity(most_records);
     for Read { file: index, content: report, .. } in reports {
         let entry = &mut entries.0[index];
         if report.files.iter().all(|file| file.data.line_tally().total() == 0) {
@@ -119,7 +120,7 @@ fn identities(
     };
     let modules = report.by_module();
     let records = modules.iter().flat_map(|module| module.files.iter().map(|file| (module.name, file)));
-    let mut identities = Vec::new();
+    let mut identities = Vec::with_capacity(targets.len());
     for ((module, file), target) in records.zip(targets) {
         identities.push(match target {
             Target::File(_) => RecordIdentity::Known(target.clone()),

@@ -192,7 +192,8 @@ impl<'a> Run<'a> {
         }
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
         let live = Acceptances::live(keys, hidden_matches, now);
-        let accepted = tests.extract_if(.., |test| !live.covering(test, files).is_empty()).collect();
+        let is_accepted = |test: &mut Test| test.outcome == Outcome::Failed && !live.covering(test, files).is_empty();
+        let accepted = tests.extract_if(.., is_accepted).collect();
         let counts = OutcomeCounts::of(&tests);
         let reports = files.read_as(EvidenceKind::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));

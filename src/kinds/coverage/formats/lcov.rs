@@ -1,7 +1,5 @@
 //! lcov tracefiles.
 
-use std::hash::BuildHasher;
-
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, claimed};
 use crate::evidence::report::Report;
@@ -89,8 +87,7 @@ fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem>
                 }
                 let comma = rest.iter().rposition(|&byte| byte == b',').ok_or_else(malformed)?;
                 let taken = &rest[comma + 1..] != b"-" && hits(&rest[comma + 1..]).ok_or_else(malformed)?;
-                let identity = foldhash::quality::FixedState::default().hash_one(&rest[..comma]);
-                record.data.add_branch(number, identity as u32, taken);
+                record.data.add_branch(number, branch_identity(&rest[..comma]), taken);
                 report.keep(24, line)?;
             }
             ([b'S', b'F', b':', path @ ..], None) => {
@@ -171,6 +168,12 @@ fn leading_number(fields: &[u8]) -> Option<(u32, &[u8])> {
         }
     }
     None
+}
+
+/// A hash that keeps short texts such as `0,1` in their order, so that a file's branches seldom need sorting.
+#[inline]
+fn branch_identity(block_and_branch: &[u8]) -> u32 {
+    block_and_branch.iter().fold(0u32, |hash, &byte| hash.wrapping_mul(131).wrapping_add(byte.into()))
 }
 
 #[inline(always)]
