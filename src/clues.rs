@@ -5,13 +5,13 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 
-/// The patterns are known by their numbers. Several may share one.
+/// An index of patterns by their clues. A pattern is known by its number, and several patterns may share a number.
 #[derive(Default)]
 pub struct Clues {
     finder: Option<AhoCorasick>,
-    /// For each piece, the patterns that it stands for.
-    owners: Vec<Vec<usize>>,
-    /// Those that have no plain text, such as `*`.
+    /// For each piece that `finder` looks for, the numbers of the patterns that hold it.
+    patterns_by_piece: Vec<Vec<usize>>,
+    /// The patterns that have no plain text, such as `*`. They are candidates for every text.
     without_clue: Vec<usize>,
 }
 
@@ -42,12 +42,12 @@ impl Clues {
                 None => without_clue.push(*number),
             }
         }
-        let (pieces, owners): (Vec<_>, Vec<_>) = by_piece.into_iter().unzip();
+        let (pieces, patterns_by_piece): (Vec<_>, Vec<_>) = by_piece.into_iter().unzip();
         if pieces.is_empty() {
             return Self { without_clue, ..Self::default() };
         }
         match AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(pieces) {
-            Ok(finder) => Self { finder: Some(finder), owners, without_clue },
+            Ok(finder) => Self { finder: Some(finder), patterns_by_piece, without_clue },
             Err(_) => Self { without_clue: patterns.iter().map(|(number, _)| *number).collect(), ..Self::default() },
         }
     }
@@ -57,7 +57,7 @@ impl Clues {
         let mut found = self.without_clue.clone();
         if let Some(finder) = &self.finder {
             let pieces = texts.into_iter().flat_map(|text| finder.find_overlapping_iter(text));
-            pieces.for_each(|piece| found.extend(&self.owners[piece.pattern().as_usize()]));
+            pieces.for_each(|piece| found.extend(&self.patterns_by_piece[piece.pattern().as_usize()]));
         }
         found.sort_unstable();
         found.dedup();

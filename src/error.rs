@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a command could not do its job.
 #[derive(Debug, Clone)]
 pub struct Error {
-    /// One line each; a file with several mistakes has several.
+    /// Each cause is one line. A file with several mistakes has several causes.
     pub causes: Vec<String>,
     pub next_step: Option<String>,
     pub kind: ErrorKind,

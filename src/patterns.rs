@@ -11,7 +11,7 @@ use crate::clues::{Clues, of_path_pattern};
 /// Path patterns. `*` stays within a folder and `**` crosses folders.
 pub struct PathPatterns<'a> {
     patterns: &'a [String],
-    /// One for all of them, or where there are many, one for each.
+    /// One set holds all the patterns. Where there are many patterns, each has a set of its own.
     sets: Vec<GlobSet>,
     /// A set tries its patterns one by one, so where there are many, these choose the sets to try.
     clues: Option<Clues>,
@@ -74,16 +74,19 @@ impl<'a> PathPatterns<'a> {
         unmatched: &mut std::collections::BTreeSet<usize>,
         paths: impl Iterator<Item = &'p str>,
     ) {
-        let mut last = "";
+        let mut previous = "";
         for path in paths {
             if unmatched.is_empty() {
                 return;
             }
-            let folders = path.match_indices('/').filter(|(end, _)| !last.starts_with(&path[..=*end]));
-            for part in folders.map(|(end, _)| &path[..end]).chain([path]) {
-                self.matching(part).iter().for_each(|index| _ = unmatched.remove(index));
+            // The folders that this path shares with the previous one have been tried.
+            let new_folders = path.match_indices('/').filter(|(end, _)| !previous.starts_with(&path[..=*end]));
+            for part in new_folders.map(|(end, _)| &path[..end]).chain([path]) {
+                for index in self.matching(part) {
+                    unmatched.remove(&index);
+                }
             }
-            last = path;
+            previous = path;
         }
     }
 

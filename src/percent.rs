@@ -60,6 +60,7 @@ impl Display for Percent {
     }
 }
 
+/// Writes `scaled`, divided by ten to the power of `decimals`, with no final zeros.
 fn decimal(scaled: u128, decimals: u32) -> String {
     let unit = 10u128.pow(decimals);
     let text = format!("{}.{:0width$}", scaled / unit, scaled % unit, width = decimals as usize);
@@ -92,12 +93,12 @@ impl Share {
         }
     }
 
-    /// 50.0 for a half. It rounds, so hold a share against a limit with `compare`.
+    /// Gives 50.0 for a half. It rounds, so use `compare` to hold a share against a limit.
     pub fn as_percent(self) -> f64 {
         self.part as f64 * 100.0 / self.whole as f64
     }
 
-    /// Two decimals, or as many more as it takes to stay on the true side of `limit`.
+    /// Writes the share with two decimals, or with as many more as it takes to stay on the true side of `limit`.
     pub fn beside(self, limit: Percent) -> String {
         let truth = self.compare(limit);
         let rounded = |decimals: u32| {

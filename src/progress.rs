@@ -16,12 +16,12 @@ pub fn advance(amount: u64) {
     DONE.fetch_add(amount, Relaxed);
 }
 
-/// Done, then total.
+/// The units that are done, and then the units of the whole job.
 pub fn position() -> (u64, u64) {
     (DONE.load(Relaxed), TOTAL.load(Relaxed))
 }
 
-/// Advances by the bytes that are read.
+/// A reader that advances the job by the bytes that are read through it.
 pub struct Counting<R>(pub R);
 
 impl<R: std::io::Read> std::io::Read for Counting<R> {

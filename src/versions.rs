@@ -85,21 +85,22 @@ impl<'a> Version<'a> {
         self.numbers.iter().all(|&number| number == 0)
     }
 
-    /// In lower case, and without what follows a `+`.
-    fn stage(&self) -> String {
+    /// The suffix in lower case, without the build number that follows a `+`.
+    fn suffix_without_build(&self) -> String {
         self.suffix.split('+').next().unwrap_or_default().to_ascii_lowercase()
     }
 
-    fn has_word(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        self.stage().split(|letter: char| !letter.is_ascii_alphabetic()).any(is_wanted)
+    fn suffix_has_word(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.suffix_without_build().split(|letter: char| !letter.is_ascii_alphabetic()).any(is_wanted)
     }
 
     fn is_usual_pre_release(&self) -> bool {
-        let stage = self.stage();
-        let first_part = stage.split(['.', '-', '_']).find(|part| !part.is_empty()).unwrap_or_default();
+        let suffix = self.suffix_without_build();
+        let first_part = suffix.split(['.', '-', '_']).find(|part| !part.is_empty()).unwrap_or_default();
         let is_numbered =
             |letter: &str| first_part.strip_prefix(letter).is_some_and(|rest| rest.parse::<u32>().is_ok());
-        PRE_RELEASE_LETTERS.into_iter().any(is_numbered) || self.has_word(|word| PRE_RELEASE_WORDS.contains(&word))
+        PRE_RELEASE_LETTERS.into_iter().any(is_numbered)
+            || self.suffix_has_word(|word| PRE_RELEASE_WORDS.contains(&word))
     }
 }
 
@@ -110,7 +111,7 @@ pub struct Versioned<'a> {
 }
 
 impl<'a> Versioned<'a> {
-    /// For a name that no pattern explains. `None` unless it looks like a version's, as `8.2.1` and `v8` do.
+    /// Takes apart a name that no pattern explains. `None` unless it looks like a version's, as `8.2.1` and `v8` do.
     pub fn guess(name: &'a str) -> Option<Self> {
         let starts_version = |&at: &usize| {
             let prefix = &name[..at];
@@ -138,7 +139,7 @@ pub struct Numbered {
 }
 
 impl Numbered {
-    /// For a version that is to follow this prefix.
+    /// Trims the prefix and the numbers, so that different spellings of one version are equal.
     pub fn new(prefix: &str, mut numbers: Vec<u64>) -> Self {
         while numbers.last() == Some(&0) {
             numbers.pop();
@@ -146,7 +147,7 @@ impl Numbered {
         Self { prefix: prefix.trim_end_matches('v').to_owned(), numbers }
     }
 
-    /// `1.4`, for `1.4.2`.
+    /// Keeps only the first two numbers, so that `1.4.2` gives `1.4`.
     pub fn first_two(&self) -> Self {
         Self::new(&self.prefix, self.numbers.iter().copied().take(2).collect())
     }
@@ -164,8 +165,8 @@ pub fn may_float_over(short: &str, long: &str) -> bool {
     let before_numbers = short.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let numbers = &short[before_numbers.len()..];
     let is_short = !numbers.is_empty() && numbers.split('.').count() <= 2;
-    let is_suffix = Versioned::guess(short).is_some_and(|own| !own.version.suffix.is_empty());
-    is_short && !is_suffix && added.starts_with(|letter: char| letter.is_ascii_digit())
+    let has_suffix = Versioned::guess(short).is_some_and(|own| !own.version.suffix.is_empty());
+    is_short && !has_suffix && added.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
 /// The names of a project's release tags.
@@ -176,7 +177,7 @@ pub struct TagPattern {
     fixed_start: String,
     /// Shared, because each copy would build its tables again.
     matcher: Option<std::sync::Arc<globset::GlobMatcher>>,
-    /// `None` for the usual ones.
+    /// The words and name patterns that mark a pre-release. With `None`, the usual words do.
     pre_releases: Option<Vec<String>>,
 }
 
@@ -190,7 +191,7 @@ impl TagPattern {
         Self { text: text.to_owned(), fixed_start, matcher, pre_releases: pre_releases.map(<[String]>::to_vec) }
     }
 
-    /// True for pre-releases too.
+    /// Whether the name fits the pattern. The name of a pre-release may fit it too.
     pub fn matches(&self, tag: &str) -> bool {
         tag.starts_with(&self.fixed_start) && self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(tag))
     }
@@ -209,7 +210,7 @@ impl TagPattern {
         self.split(tag).map(|split| Numbered::new(split.prefix, split.version.numbers)).unwrap_or_default()
     }
 
-    /// From the first digit after the pattern's fixed start.
+    /// The end of the tag's name, from the first digit after the pattern's fixed start.
     fn version_text<'a>(&self, tag: &'a str) -> &'a str {
         let fixed = self.text.split(['*', '?', '[', '{']).next().unwrap_or_default();
         let fixed = fixed.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
@@ -221,7 +222,8 @@ impl TagPattern {
         Versioned::split_at(tag, tag.len() - self.version_text(tag).len())
     }
 
-    /// It matches, and is no pre-release. Only a history can tell whether it floats.
+    /// Whether the name matches, and is no pre-release. Only a history can tell whether it is a floating tag, such as
+    /// `v1`.
     pub fn is_release(&self, tag: &str) -> bool {
         self.matches(tag) && !self.is_pre_release(tag)
     }
@@ -233,12 +235,12 @@ impl TagPattern {
         };
         stated.iter().any(|entry| match &version {
             _ if entry.contains('*') => name_matches(entry, tag),
-            Some(version) => version.has_word(|word| word.eq_ignore_ascii_case(entry)),
+            Some(version) => version.suffix_has_word(|word| word.eq_ignore_ascii_case(entry)),
             None => false,
         })
     }
 
-    /// As version 0.1.0 had it, for the tags of its day. Any suffix after a `-` made a pre-release.
+    /// Whether version 0.1.0 took this tag for a release. It took any suffix after a `-` for a pre-release.
     pub fn was_release(&self, tag: &str) -> bool {
         let text = self.version_text(tag);
         let suffix = text.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');

@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-/// "1 test", "2 tests".
+/// A number with its noun, as in "1 test" and "2 tests".
 pub fn count(number: impl Display, noun: &str) -> String {
     let number = number.to_string();
     let ending = if number == "1" { "" } else { "s" };
     format!("{number} {noun}{ending}")
 }
 
-/// "a, b, c", with no "and".
+/// Joins the items as "a, b, c", with no "and".
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
@@ -43,7 +43,7 @@ pub fn day(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
 
-/// For a reader to whom an id of a commit or a key says nothing.
+/// Replaces the ids of commits and keys with "…", for a reader to whom they say nothing.
 pub fn without_hashes(text: &str) -> String {
     let is_hash = |word: &str| {
         let word = word.trim_matches(|letter: char| !letter.is_alphanumeric());
@@ -67,7 +67,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// Control codes, and the characters that reorder or break the text around them.
+/// Whether it is a control code, or a character that reorders or breaks the text around it.
 pub fn is_active(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -89,7 +89,7 @@ pub fn inert(text: &str) -> String {
     safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 }
 
-/// One word for a POSIX shell, whatever the text holds.
+/// Quotes the text where needed, so that a POSIX shell reads it as one word.
 pub fn shell_word(text: &str) -> String {
     let is_plain =
         !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-".contains(letter));
