@@ -1,11 +1,11 @@
 //! Holds each manifest against what it was.
 
 use super::files::is_prose;
-use super::format::{Ecosystem, Format, Reference, Role};
+use super::format::{Ecosystem, ManifestFormat, Reference, ValueRole};
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
-use super::text::{Move, first_other_change};
-use super::workspace::{Manifest, Workspace, parse};
+use super::text::{VersionMove, first_other_change};
+use super::workspace::{Follower, Manifest, Workspace, parse};
 use crate::error::Result;
 use crate::versions::Version;
 
@@ -14,7 +14,7 @@ const OPERATORS: [&str; 7] = ["", "=", "==", "^", "~", "~=", ">="];
 /// A manifest or a lock file that changed.
 pub struct Edit {
     pub path: String,
-    pub format: &'static Format,
+    pub format: &'static ManifestFormat,
     pub old: Vec<u8>,
     pub new: Vec<u8>,
 }
@@ -23,14 +23,14 @@ pub struct Edit {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Bumped {
     pub path: String,
-    /// The old one and the new one, if it states a version of its own that moved.
+    /// The old version and the new one, if the file states a version of its own that moved.
     pub versions: Option<(String, String)>,
-    /// No manifest moved, so those are the project's versions only if the tag says so.
+    /// No manifest moved, so `versions` are the project's only if the tag says so.
     pub is_unconfirmed: bool,
 }
 
 impl Bumped {
-    /// One that states no version of its own.
+    /// A file that states no version of its own.
     pub fn plain(path: &str) -> Self {
         Self { path: path.to_owned(), versions: None, is_unconfirmed: false }
     }
@@ -43,22 +43,32 @@ pub struct TextEdit {
     pub new: Vec<u8>,
 }
 
-/// Holds each to the versions that the `manifests` moved, or else to the first that one of them raises.
+/// Checks that each text file moves only the versions that the `manifests` moved. If those moved none, the first
+/// version that a text file raises is taken for the project's.
 pub fn compare_texts(edits: &[TextEdit], manifests: &[Bumped]) -> Result<Vec<Bumped>, NoBump> {
     let mut moves: Vec<_> =
-        manifests.iter().filter_map(|each| each.versions.clone()).map(|(from, to)| Move { from, to }).collect();
+        manifests.iter().filter_map(|each| each.versions.clone()).map(|(from, to)| VersionMove { from, to }).collect();
     moves.dedup();
     let mut bumped: Vec<_> = edits.iter().map(|edit| Bumped::plain(&edit.path)).collect();
-    let seen = |(index, edit): (usize, &TextEdit)| Some((index, Move::seen_in(&edit.old, &edit.new)?));
-    if let Some((index, moved)) = edits.iter().enumerate().filter(|_| moves.is_empty()).find_map(seen) {
-        (bumped[index].versions, bumped[index].is_unconfirmed) = (Some((moved.from.clone(), moved.to.clone())), true);
-        moves.push(moved);
+    if moves.is_empty() {
+        for (edit, file) in edits.iter().zip(&mut bumped) {
+            let Some(moved) = VersionMove::seen_in(&edit.old, &edit.new) else { continue };
+            file.versions = Some((moved.from.clone(), moved.to.clone()));
+            file.is_unconfirmed = true;
+            moves.push(moved);
+            break;
+        }
     }
     for TextEdit { path, old, new } in edits {
+        let mut allowed = moves.clone();
         // A document names the last release, where a manifest has gone on to a snapshot since.
-        let is_to_new = |seen: &Move| is_prose(path) && moves.iter().any(|own| own.to == seen.to);
-        let own = [moves.clone(), Vec::from_iter(Move::seen_in(old, new).filter(is_to_new))].concat();
-        if let Some(line) = first_other_change(old, new, &own) {
+        if let Some(seen) = VersionMove::seen_in(old, new)
+            && is_prose(path)
+            && moves.iter().any(|known| known.to == seen.to)
+        {
+            allowed.push(seen);
+        }
+        if let Some(line) = first_other_change(old, new, &allowed) {
             return Err(NoBump { path: path.clone(), line: Some(line), cause: Cause::MoreThanVersion });
         }
     }
@@ -69,9 +79,9 @@ pub fn compare_texts(edits: &[TextEdit], manifests: &[Bumped]) -> Result<Vec<Bum
 pub fn foreign_follower(workspace: &Workspace) -> Option<NoBump> {
     let packages = workspace.by_name();
     workspace.0.iter().find_map(|(path, manifest)| {
-        let mut followers = manifest.followers.iter();
-        let (package, line) =
-            followers.find(|(package, _)| !packages.contains_key(&(manifest.ecosystem, package.as_str())))?;
+        let is_foreign =
+            |follower: &&Follower| !packages.contains_key(&(manifest.ecosystem, follower.package.as_str()));
+        let Follower { package, line } = manifest.followers.iter().find(is_foreign)?;
         Some(NoBump { path: path.clone(), line: Some(*line), cause: Cause::Dependency(package.clone()) })
     })
 }
@@ -92,12 +102,13 @@ pub enum Cause {
     NotAnEdit,
     TooLarge,
     Unreadable,
-    /// Each holds the key's name.
+    /// A value changed. This cause and the next three hold the name of the key.
     Changed(String),
     Added(String),
     Removed(String),
+    /// The package's own version was, or has become, something other than a plain version.
     NotPlain(String),
-    /// A line of a text file.
+    /// A line of a text file changes more than the version and a release date.
     MoreThanVersion,
     /// With no manifest, only the tag shows that the number is the project's version.
     NotTheVersion(String),
@@ -106,14 +117,14 @@ pub enum Cause {
 }
 
 impl NoBump {
-    /// For a cause that lies on no one line.
+    /// A fault of the whole file, which has no line.
     pub fn of_file(path: &str, cause: Cause) -> Self {
         Self { path: path.to_owned(), line: None, cause }
     }
 }
 
 /// A version that moved in a reference to another package.
-struct Moved<'a> {
+struct MovedReference<'a> {
     path: &'a str,
     line: usize,
     ecosystem: Ecosystem,
@@ -123,7 +134,8 @@ struct Moved<'a> {
     to: String,
 }
 
-/// `unchanged` reads the listed manifests that did not change. The outer error is its error.
+/// Checks that the edits move only the versions of the workspace's own packages. `unchanged` reads the listed manifests
+/// that did not change, and the outer error is the one that it gives.
 pub fn compare_manifests(
     edits: &[Edit],
     unchanged: impl FnOnce() -> Result<Vec<(String, Vec<u8>)>>,
@@ -131,7 +143,7 @@ pub fn compare_manifests(
     let (mut before, mut after) = (Workspace::default(), Workspace::default());
     let (mut bumped, mut moved) = (Vec::new(), Vec::new());
     for edit in edits {
-        let mut comparison = Comparison { edit, versions: None, moved: &mut moved };
+        let mut comparison = FileComparison { edit, versions: None, moved: &mut moved };
         let [old, new] = match comparison.run() {
             Ok(documents) => documents,
             Err(fault) => return Ok(Err(fault)),
@@ -140,7 +152,7 @@ pub fn compare_manifests(
         before.0.extend(Manifest::of(edit.format, &old).map(|manifest| (edit.path.clone(), manifest)));
         after.0.extend(Manifest::of(edit.format, &new).map(|manifest| (edit.path.clone(), manifest)));
     }
-    if first_foreign(&moved, &before, &after).is_some() {
+    if first_foreign_move(&moved, &before, &after).is_some() {
         // A package may inherit its version, and so move with no edit of its own.
         for (path, bytes) in unchanged()? {
             for workspace in [&mut before, &mut after] {
@@ -148,21 +160,28 @@ pub fn compare_manifests(
             }
         }
     }
-    Ok(first_foreign(&moved, &before, &after).map_or(Ok(bumped), Err))
+    Ok(first_foreign_move(&moved, &before, &after).map_or(Ok(bumped), Err))
 }
 
 /// The first reference that did not simply follow one of the workspace's own packages.
-fn first_foreign(moved: &[Moved], before: &Workspace, after: &Workspace) -> Option<NoBump> {
+fn first_foreign_move(moved: &[MovedReference], before: &Workspace, after: &Workspace) -> Option<NoBump> {
     let packages = after.by_name();
-    let follows = |moved: &Moved| {
-        let manifest = packages.get(&(moved.ecosystem, moved.reference.package.as_str()))?;
-        let (was, is) = (before.version_in(manifest)?.version, after.version_in(manifest)?.version);
+    let follows_own_package = |moved: &MovedReference| {
+        let Some(manifest) = packages.get(&(moved.ecosystem, moved.reference.package.as_str())) else { return false };
+        let (Some(old), Some(new)) = (before.version_in(manifest), after.version_in(manifest)) else { return false };
         // Cargo lets `1.4` stand for `1.4.2`.
-        let names_it = is == moved.to || is.starts_with(&format!("{}.", moved.to));
-        let led_to_it = *manifest != moved.path && was != is && admits(&moved.operator, &moved.from, &was);
-        Some(names_it && (moved.reference.is_linked || led_to_it))
+        let names_new_version = new.version == moved.to || new.version.starts_with(&format!("{}.", moved.to));
+        if !names_new_version {
+            return false;
+        }
+        if moved.reference.is_linked {
+            return true;
+        }
+        let is_other_package = *manifest != moved.path;
+        let has_moved = old.version != new.version;
+        is_other_package && has_moved && admits(&moved.operator, &moved.from, &old.version)
     };
-    let foreign = moved.iter().find(|moved| follows(moved) != Some(true))?;
+    let foreign = moved.iter().find(|moved| !follows_own_package(moved))?;
     let cause = Cause::Dependency(foreign.reference.package.clone());
     Some(NoBump { path: foreign.path.to_owned(), line: Some(foreign.line), cause })
 }
@@ -170,6 +189,7 @@ fn first_foreign(moved: &[Moved], before: &Workspace, after: &Workspace) -> Opti
 /// Whether the range took in this version. If not, the tests ran on a published copy of the package.
 fn admits(operator: &str, lowest: &str, version: &str) -> bool {
     let (Some(lowest), Some(version)) = (Version::parse(lowest), Version::parse(version)) else { return false };
+    // So many numbers, from the first, must be those of `lowest`.
     let fixed = match operator {
         ">=" => 0,
         "^" => lowest.numbers.iter().take_while(|&&number| number == 0).count() + 1,
@@ -181,19 +201,21 @@ fn admits(operator: &str, lowest: &str, version: &str) -> bool {
         && lowest.numbers.iter().zip(&version.numbers).take(fixed).all(|(a, b)| a == b)
 }
 
-/// One file's.
-struct Comparison<'a, 'm> {
+/// Compares one manifest or lock file with what it was.
+struct FileComparison<'a, 'm> {
     edit: &'a Edit,
+    /// The old and the new version of the file's own package, once they are found to differ.
     versions: Option<(String, String)>,
-    moved: &'m mut Vec<Moved<'a>>,
+    /// The references that moved, in this file and in those compared before it.
+    moved: &'m mut Vec<MovedReference<'a>>,
 }
 
-impl Comparison<'_, '_> {
+impl FileComparison<'_, '_> {
     fn fault(&self, line: usize, cause: Cause) -> NoBump {
         NoBump { path: self.edit.path.clone(), line: Some(line), cause }
     }
 
-    /// Gives the old document and the new one.
+    /// Parses and compares both sides. Returns the old document and the new one.
     fn run(&mut self) -> Result<[Node; 2], NoBump> {
         let Edit { path, format, old, new } = self.edit;
         let read = |bytes| parse(format, bytes).map_err(|Unreadable(line)| self.fault(line, Cause::Unreadable));
@@ -207,7 +229,7 @@ impl Comparison<'_, '_> {
         Ok(documents)
     }
 
-    /// `trail` ends with what `old` has become.
+    /// Compares a node and all below it with its new form, which is the last node of `trail`.
     fn compare(&mut self, old: &Node, trail: &mut Vec<&Node>) -> Result<(), NoBump> {
         let Some(&new) = trail.last() else { return Ok(()) };
         if old.value != new.value {
@@ -236,26 +258,26 @@ impl Comparison<'_, '_> {
         }
     }
 
-    /// A package that had no version may get one.
+    /// Whether an added node is the package's own version. A package that had no version may get one.
     fn is_new_version(&self, node: &Node, trail: Trail) -> bool {
         let is_plain = node.children.is_empty() && node.as_text().and_then(Version::parse).is_some();
-        is_plain && matches!((self.edit.format.role)(trail), Role::OwnVersion)
+        is_plain && matches!((self.edit.format.role)(trail), ValueRole::OwnVersion)
     }
 
     fn compare_values(&mut self, old: &Node, new: &Node, trail: Trail) -> Result<(), NoBump> {
         let (from, to) = (old.as_text().unwrap_or_default(), new.as_text().unwrap_or_default());
         match (self.edit.format.role)(trail) {
-            Role::OwnVersion if Version::parse(from).is_some() && Version::parse(to).is_some() => {
+            ValueRole::OwnVersion if Version::parse(from).is_some() && Version::parse(to).is_some() => {
                 self.versions.get_or_insert((from.to_owned(), to.to_owned()));
                 Ok(())
             }
-            Role::OwnVersion => Err(self.fault(new.line, Cause::NotPlain(name_of(trail.0)))),
-            Role::Reference(reference) => {
-                let ranges = Range::parse(from, &reference.lead).zip(Range::parse(to, &reference.lead));
-                let Some((from, to)) = ranges.filter(|(from, to)| from.start == to.start) else {
+            ValueRole::OwnVersion => Err(self.fault(new.line, Cause::NotPlain(name_of(trail.0)))),
+            ValueRole::Reference(reference) => {
+                let ranges = VersionRange::parse(from, &reference.lead).zip(VersionRange::parse(to, &reference.lead));
+                let Some((from, to)) = ranges.filter(|(from, to)| from.prefix == to.prefix) else {
                     return Err(self.fault(new.line, Cause::Dependency(reference.package)));
                 };
-                self.moved.push(Moved {
+                self.moved.push(MovedReference {
                     path: &self.edit.path,
                     line: new.line,
                     ecosystem: self.edit.format.ecosystem,
@@ -266,32 +288,36 @@ impl Comparison<'_, '_> {
                 });
                 Ok(())
             }
-            Role::Stamp if to.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:+/".contains(&byte)) => Ok(()),
-            Role::Link(_) | Role::Stamp | Role::Other => Err(self.fault(new.line, Cause::Changed(name_of(trail.0)))),
+            ValueRole::Stamp if to.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:+/".contains(&byte)) => {
+                Ok(())
+            }
+            ValueRole::Link(_) | ValueRole::Stamp | ValueRole::Other => {
+                Err(self.fault(new.line, Cause::Changed(name_of(trail.0))))
+            }
         }
     }
 }
 
-/// The last of these that has a name.
+/// The name of the last node that has one. The items of a list have none.
 fn name_of(nodes: &[&Node]) -> String {
     nodes.iter().rev().map(|node| node.name.clone()).find(|name| !name.is_empty()).unwrap_or_default()
 }
 
-/// As in `workspace:^1.4.0`.
-struct Range<'a> {
-    /// All before the version.
-    start: &'a str,
+/// The versions that a reference accepts, as in `workspace:^1.4.0`.
+struct VersionRange<'a> {
+    /// All that stands before the version, such as `workspace:^`.
+    prefix: &'a str,
     operator: &'a str,
     version: &'a str,
 }
 
-impl<'a> Range<'a> {
+impl<'a> VersionRange<'a> {
     fn parse(value: &'a str, lead: &str) -> Option<Self> {
         let rest = value.strip_prefix(lead)?;
-        let (start, version) = rest.split_at(rest.find(|letter: char| letter.is_ascii_digit())?);
-        let operator = start.trim_start_matches("workspace:").trim_start_matches("npm:").trim();
+        let (prefix, version) = rest.split_at(rest.find(|letter: char| letter.is_ascii_digit())?);
+        let operator = prefix.trim_start_matches("workspace:").trim_start_matches("npm:").trim();
         Version::parse(version).filter(|_| OPERATORS.contains(&operator))?;
-        Some(Self { start, operator, version })
+        Some(Self { prefix, operator, version })
     }
 }
 

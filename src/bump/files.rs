@@ -2,14 +2,14 @@
 
 use globset::{GlobSet, GlobSetBuilder};
 
-use super::format::Format;
+use super::format::ManifestFormat;
 use super::{cargo, npm, plain, python, xml_projects};
 use crate::patterns::{glob, tidy};
 
-/// Of one manifest or lock file.
+/// The largest manifest or lock file that is read.
 pub const MAX_BYTES: u64 = 32 << 20;
 
-/// In lower case, and with only their letters.
+/// The names of changelogs and of their folders, in lower case and with only their letters.
 #[rustfmt::skip]
 const CHANGELOG_NAMES: [&str; 12] = [
     "changelog", "changelogs", "changelogd", "changes", "changeset", "history", "news", "newsfragments",
@@ -20,15 +20,16 @@ const PROSE_ENDINGS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
 /// What a bump may change in a file.
 #[derive(Clone, Copy)]
 pub enum FileKind {
-    /// Or a lock file. Only the versions that its structure gives to the project.
-    Manifest(&'static Format),
-    /// Any text.
+    /// In a manifest or a lock file, only the versions that its structure gives to the project may change.
+    Manifest(&'static ManifestFormat),
+    /// Any text may change.
     Changelog,
-    /// Only the project's version, wherever it stands, and a release date.
+    /// Only the project's version, wherever it stands, and a release date may change.
     Text,
 }
 
-/// As `CHANGELOG`, `release-notes` and `CHANGES-1.x` are, and `change-owner` and `newsletter` are not.
+/// Whether it names a changelog, as `CHANGELOG`, `release-notes` and `CHANGES-1.x` do, and `change-owner` and
+/// `newsletter` do not.
 fn is_changelog_word(name: &str) -> bool {
     let words: Vec<_> = name.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).collect();
     let is_listed = |word: &str| CHANGELOG_NAMES.contains(&word.to_lowercase().as_str());
@@ -47,7 +48,7 @@ pub fn is_prose(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, ending)| PROSE_ENDINGS.contains(&ending.to_lowercase().as_str()))
 }
 
-/// By the file's name. A document is a changelog if it, or a folder around it, is named like one.
+/// Tells a file's kind by its name. A document is a changelog if it, or a folder around it, is named like one.
 pub fn kind_of(path: &str) -> FileKind {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
@@ -78,7 +79,7 @@ pub fn kind_of(path: &str) -> FileKind {
 #[derive(Clone, Default)]
 pub struct Listed {
     patterns: GlobSet,
-    /// For a release from before the ledger, which is judged by the rules of its day.
+    /// Set for a release from before the ledger, which is judged by the rules of its day.
     pub is_of_format_2: bool,
 }
 
@@ -93,7 +94,7 @@ impl Listed {
         Self { patterns: builder.build().unwrap_or_default(), is_of_format_2: false }
     }
 
-    /// Then any listed document was a changelog, and no other text file could be listed.
+    /// The list as format 2 read it: any listed document was a changelog, and no other text file could be listed.
     pub fn of_format_2(patterns: &[String]) -> Self {
         Self { is_of_format_2: true, ..Self::new(patterns) }
     }
@@ -110,12 +111,13 @@ impl Listed {
             return Some(kind);
         }
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        let was_named_so = ["change", "history", "news", "release"].iter().any(|start| name.starts_with(start));
-        (is_prose(path) || (was_named_so && !name.trim_end_matches(".txt").contains('.')))
-            .then_some(FileKind::Changelog)
+        let starts_as_changelog = ["change", "history", "news", "release"].iter().any(|start| name.starts_with(start));
+        let is_plain_text = !name.trim_end_matches(".txt").contains('.');
+        let was_changelog = is_prose(path) || (starts_as_changelog && is_plain_text);
+        was_changelog.then_some(FileKind::Changelog)
     }
 
-    /// Whether a pattern matches it.
+    /// Whether the file is listed.
     pub fn has(&self, path: &str) -> bool {
         self.kind_of(path).is_some()
     }

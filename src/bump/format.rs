@@ -3,7 +3,7 @@
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
 
-/// Packages of different ecosystems may share a name.
+/// Whose packages a manifest describes. Packages of different ecosystems may share a name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ecosystem {
     Npm,
@@ -14,29 +14,29 @@ pub enum Ecosystem {
 }
 
 /// How one kind of manifest or lock file is parsed, and what each value in it is.
-pub struct Format {
+pub struct ManifestFormat {
     pub ecosystem: Ecosystem,
     pub(super) parse: fn(&str) -> Result<Node, Unreadable>,
-    pub(super) role: fn(Trail) -> Role,
-    /// `None` for a lock file.
-    pub(super) package: Option<fn(&Node) -> Package>,
+    pub(super) role: fn(Trail) -> ValueRole,
+    /// Finds the package that a manifest describes. `None` for a lock file.
+    pub(super) package: Option<fn(&Node) -> DeclaredPackage>,
 }
 
-impl Format {
+impl ManifestFormat {
     /// A lock file describes no package of its own.
     pub fn is_lock(&self) -> bool {
         self.package.is_none()
     }
 }
 
-/// What a value is.
-pub enum Role {
+/// What a value in a manifest or a lock file means, which decides whether a bump may change it.
+pub enum ValueRole {
     OwnVersion,
-    /// It may move with the package, if that is the workspace's own.
+    /// The version of another package. It may move with that package, if that is the workspace's own.
     Reference(Reference),
     /// The name of the tag, or the time of the release.
     Stamp,
-    /// It leads to this package, and names no version.
+    /// It refers to the package of this name, and names no version.
     Link(String),
     Other,
 }
@@ -50,8 +50,8 @@ pub struct Reference {
     pub is_linked: bool,
 }
 
-impl Role {
-    /// For a value that holds only the range.
+impl ValueRole {
+    /// A reference whose value holds only the range, with no package name before it.
     pub fn reference(package: &str, is_linked: bool) -> Self {
         Self::Reference(Reference { package: package.to_owned(), lead: String::new(), is_linked })
     }
@@ -59,24 +59,25 @@ impl Role {
 
 /// The package that a manifest describes.
 #[derive(Default)]
-pub struct Package {
+pub struct DeclaredPackage {
     pub name: Option<String>,
-    pub version: Option<Stated>,
+    pub version: Option<VersionOnLine>,
     /// It takes the version that its workspace shares.
     pub inherits_version: bool,
-    pub shared_version: Option<Stated>,
+    /// The version that it offers the members of its workspace, as `workspace.package.version` does in Cargo.
+    pub shared_version: Option<VersionOnLine>,
     /// It is never published.
     pub is_private: bool,
 }
 
 /// A version as a manifest writes it, with its line.
 #[derive(Clone)]
-pub struct Stated {
+pub struct VersionOnLine {
     pub text: String,
     pub line: usize,
 }
 
-impl Stated {
+impl VersionOnLine {
     /// `None` unless there is a string at `path`.
     pub fn at(document: &Node, path: &[&str]) -> Option<Self> {
         let node = document.get(path)?;

@@ -22,5 +22,5 @@ mod tests;
 pub use compare::{Bumped, Cause, Edit, NoBump, TextEdit, compare_manifests, compare_texts, foreign_follower};
 pub use files::{FileKind, Listed, MAX_BYTES, is_named_changelog, kind_of};
 pub use format::Ecosystem;
-pub use text::{Move, first_other_change};
+pub use text::{VersionMove, first_other_change};
 pub use workspace::{Manifest, StatedVersion, Workspace};

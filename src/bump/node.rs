@@ -61,12 +61,12 @@ impl Node {
 pub struct Trail<'a>(pub &'a [&'a Node]);
 
 impl<'a> Trail<'a> {
-    /// Less the document's own.
+    /// The name of each node below the document itself.
     pub fn names(self) -> Vec<&'a str> {
         self.0.iter().skip(1).map(|node| node.name.as_str()).collect()
     }
 
-    /// At `path` in the node that lies `levels` above the last.
+    /// Goes `levels` up from the last node, and then down along `path`.
     pub fn above(self, levels: usize, path: &[&str]) -> Option<&'a Node> {
         self.0.iter().rev().nth(levels)?.get(path)
     }

@@ -1,6 +1,6 @@
 //! package.json, and the lock files of npm, pnpm, Yarn and Bun.
 
-use super::format::{Ecosystem, Format, Package, Reference, Role, Stated};
+use super::format::{DeclaredPackage, Ecosystem, ManifestFormat, Reference, ValueRole, VersionOnLine};
 use super::node::{Node, Trail};
 use super::parse::{self, Unreadable};
 
@@ -8,47 +8,48 @@ const DEPENDENCIES: [&str; 4] = ["dependencies", "devDependencies", "peerDepende
 const YAML_DEPTH: usize = 64;
 
 /// `package.json`.
-pub const MANIFEST: Format =
-    Format { ecosystem: Ecosystem::Npm, parse: parse::json, role: role_in_manifest, package: Some(package) };
-pub(super) const JSON_LOCK: Format = Format { role: role_in_json_lock, package: None, ..MANIFEST };
-pub(super) const BUN_LOCK: Format = Format { parse: parse::loose_json, ..JSON_LOCK };
-pub(super) const PNPM_LOCK: Format = Format { parse: outline, role: role_in_pnpm_lock, ..JSON_LOCK };
-pub(super) const YARN_LOCK: Format = Format { parse: outline, role: role_in_yarn_lock, ..JSON_LOCK };
+pub const MANIFEST: ManifestFormat =
+    ManifestFormat { ecosystem: Ecosystem::Npm, parse: parse::json, role: role_in_manifest, package: Some(package) };
+pub(super) const JSON_LOCK: ManifestFormat = ManifestFormat { role: role_in_json_lock, package: None, ..MANIFEST };
+pub(super) const BUN_LOCK: ManifestFormat = ManifestFormat { parse: parse::loose_json, ..JSON_LOCK };
+pub(super) const PNPM_LOCK: ManifestFormat = ManifestFormat { parse: outline, role: role_in_pnpm_lock, ..JSON_LOCK };
+pub(super) const YARN_LOCK: ManifestFormat = ManifestFormat { parse: outline, role: role_in_yarn_lock, ..JSON_LOCK };
 
-fn package(document: &Node) -> Package {
-    Package {
+fn package(document: &Node) -> DeclaredPackage {
+    DeclaredPackage {
         name: document.text_at(&["name"]).map(str::to_owned),
-        version: Stated::at(document, &["version"]),
+        version: VersionOnLine::at(document, &["version"]),
         is_private: document.is_literal(&["private"], "true"),
-        ..Package::default()
+        ..DeclaredPackage::default()
     }
 }
 
-fn role_in_package(names: &[&str], trail: Trail) -> Role {
+/// `names` lead to the value from the top of one package's description.
+fn role_in_package(names: &[&str], trail: Trail) -> ValueRole {
     match names {
-        ["version"] => Role::OwnVersion,
+        ["version"] => ValueRole::OwnVersion,
         [section, name] if DEPENDENCIES.contains(section) => {
-            Role::reference(name, trail.text_above(0, &[]).is_some_and(|range| range.starts_with("workspace:")))
+            ValueRole::reference(name, trail.text_above(0, &[]).is_some_and(|range| range.starts_with("workspace:")))
         }
-        _ => Role::Other,
+        _ => ValueRole::Other,
     }
 }
 
-fn role_in_manifest(trail: Trail) -> Role {
+fn role_in_manifest(trail: Trail) -> ValueRole {
     role_in_package(&trail.names(), trail)
 }
 
-fn role_in_json_lock(trail: Trail) -> Role {
+fn role_in_json_lock(trail: Trail) -> ValueRole {
     match trail.names().as_slice() {
-        ["version"] => Role::OwnVersion,
+        ["version"] => ValueRole::OwnVersion,
         ["packages" | "workspaces", folder, rest @ ..] if !folder.contains("node_modules/") => {
             role_in_package(rest, trail)
         }
         // Before its version 3, the lock lists each workspace package a second time.
         ["dependencies", _, "requires", name] if trail.text_above(2, &["version"]).is_some_and(is_local) => {
-            Role::reference(name, false)
+            ValueRole::reference(name, false)
         }
-        _ => Role::Other,
+        _ => ValueRole::Other,
     }
 }
 
@@ -56,25 +57,27 @@ fn is_local(version: &str) -> bool {
     version.starts_with("file:") || version.starts_with("link:")
 }
 
-fn role_in_pnpm_lock(trail: Trail) -> Role {
+fn role_in_pnpm_lock(trail: Trail) -> ValueRole {
     match trail.names().as_slice() {
         ["importers", _, _, name, "specifier"] if trail.text_above(1, &["version"]).is_some_and(is_local) => {
-            Role::reference(name, true)
+            ValueRole::reference(name, true)
         }
-        _ => Role::Other,
+        _ => ValueRole::Other,
     }
 }
 
-fn role_in_yarn_lock(trail: Trail) -> Role {
+fn role_in_yarn_lock(trail: Trail) -> ValueRole {
     let names = trail.names();
     let resolution = trail.text_above(names.len().saturating_sub(1), &["resolution"]);
     let Some((own, _)) = resolution.and_then(|resolution| resolution.split_once("@workspace:")) else {
-        return Role::Other;
+        return ValueRole::Other;
     };
     match names.as_slice() {
-        [_, ""] => Role::Reference(Reference { package: own.to_owned(), lead: format!("{own}@"), is_linked: true }),
+        [_, ""] => {
+            ValueRole::Reference(Reference { package: own.to_owned(), lead: format!("{own}@"), is_linked: true })
+        }
         [_, rest @ ..] => role_in_package(rest, trail),
-        [] => Role::Other,
+        [] => ValueRole::Other,
     }
 }
 
@@ -101,6 +104,7 @@ fn outline(text: &str) -> Result<Node, Unreadable> {
     open.pop().map(|(_, document)| document).ok_or(Unreadable(1))
 }
 
+/// Moves each open node that is indented by `depth` or more into its parent.
 fn close_down_to(open: &mut Vec<(usize, Node)>, depth: usize) {
     while let Some((_, closed)) = open.pop_if(|(own, _)| *own >= depth) {
         if let Some((_, parent)) = open.last_mut() {

@@ -1,6 +1,6 @@
 //! Reads JSON, TOML and XML into nodes.
 
-use jsonc_parser::ast::Value as Json;
+use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use quick_xml::events::{BytesStart, Event};
 use toml::Spanned;
@@ -14,43 +14,43 @@ const XML_DEPTH: usize = 256;
 pub struct Unreadable(pub usize);
 
 /// Where each line but the first starts.
-struct Lines(Vec<usize>);
+struct LineStarts(Vec<usize>);
 
-impl Lines {
+impl LineStarts {
     fn of(text: &str) -> Self {
         Self(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).collect())
     }
 
-    fn at(&self, offset: usize) -> usize {
+    fn line_at(&self, offset: usize) -> usize {
         self.0.partition_point(|&start| start <= offset) + 1
     }
 }
 
-/// As strict as node is, so that a bump cannot leave a manifest that does not load.
+/// Parses as strictly as Node.js does, so that a bump cannot leave a manifest that does not load.
 pub fn json(text: &str) -> Result<Node, Unreadable> {
     let document = loose_json(text)?;
     serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| Unreadable(error.line()))?;
     Ok(document)
 }
 
-/// Keys keep their order, which matters in the `exports` of a package.
+/// Allows comments and final commas. Keys keep their order, which matters in the `exports` of a package.
 pub fn loose_json(text: &str) -> Result<Node, Unreadable> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
     let root = parsed.map_err(|error| Unreadable(error.line_display()))?.value.ok_or(Unreadable(1))?;
-    Ok(json_node("", &root, &Lines::of(text)))
+    Ok(json_node("", &root, &LineStarts::of(text)))
 }
 
-fn json_node(name: &str, value: &Json, lines: &Lines) -> Node {
-    let line = lines.at(value.start());
+fn json_node(name: &str, value: &ast::Value, lines: &LineStarts) -> Node {
+    let line = lines.line_at(value.start());
     match value {
-        Json::StringLit(text) => Node::text(name, &text.value, line),
-        Json::NumberLit(number) => Node::literal(name, number.value, line),
-        Json::BooleanLit(flag) => Node::literal(name, flag.value, line),
-        Json::NullKeyword(_) => Node::literal(name, "null", line),
-        Json::Array(array) => {
+        ast::Value::StringLit(text) => Node::text(name, &text.value, line),
+        ast::Value::NumberLit(number) => Node::literal(name, number.value, line),
+        ast::Value::BooleanLit(flag) => Node::literal(name, flag.value, line),
+        ast::Value::NullKeyword(_) => Node::literal(name, "null", line),
+        ast::Value::Array(array) => {
             Node::literal(name, "[", line).holding(array.elements.iter().map(|item| json_node("", item, lines)))
         }
-        Json::Object(object) => {
+        ast::Value::Object(object) => {
             let keys = object.properties.iter().map(|key| json_node(key.name.as_str(), &key.value, lines));
             Node::literal(name, "{", line).holding(keys)
         }
@@ -59,13 +59,14 @@ fn json_node(name: &str, value: &Json, lines: &Lines) -> Node {
 
 /// Numbers, flags and dates stay as they are written.
 pub fn toml(text: &str) -> Result<Node, Unreadable> {
-    let lines = Lines::of(text);
-    let table = DeTable::parse(text).map_err(|error| Unreadable(lines.at(error.span().unwrap_or_default().start)))?;
+    let lines = LineStarts::of(text);
+    let table =
+        DeTable::parse(text).map_err(|error| Unreadable(lines.line_at(error.span().unwrap_or_default().start)))?;
     Ok(toml_node("", &Spanned::new(0..0, DeValue::Table(table.into_inner())), text, &lines))
 }
 
-fn toml_node(name: &str, value: &Spanned<DeValue>, source: &str, lines: &Lines) -> Node {
-    let line = lines.at(value.span().start);
+fn toml_node(name: &str, value: &Spanned<DeValue>, source: &str, lines: &LineStarts) -> Node {
+    let line = lines.line_at(value.span().start);
     match value.get_ref() {
         DeValue::String(text) => Node::text(name, text, line),
         DeValue::Array(items) => {
@@ -81,10 +82,10 @@ fn toml_node(name: &str, value: &Spanned<DeValue>, source: &str, lines: &Lines) 
 
 /// An attribute is a child whose name starts with `@`. Entities stay as they are written.
 pub fn xml(text: &str) -> Result<Node, Unreadable> {
-    let (mut reader, lines) = (quick_xml::Reader::from_str(text), Lines::of(text));
+    let (mut reader, lines) = (quick_xml::Reader::from_str(text), LineStarts::of(text));
     let (mut outer, mut open) = (Vec::new(), Node::text("", "", 1));
     loop {
-        let line = lines.at(reader.buffer_position() as usize);
+        let line = lines.line_at(reader.buffer_position() as usize);
         match reader.read_event().map_err(|_| Unreadable(line))? {
             Event::Start(_) if outer.len() == XML_DEPTH => return Err(Unreadable(line)),
             Event::Start(tag) => outer.push(std::mem::replace(&mut open, element(&tag, line)?)),
@@ -106,7 +107,7 @@ pub fn xml(text: &str) -> Result<Node, Unreadable> {
 
 fn element(tag: &BytesStart, line: usize) -> Result<Node, Unreadable> {
     let mut node = Node::text(tag.name().into_inner(), "", line);
-    // The check for repeated names takes time by the square.
+    // The check for repeated names would take time by the square of their number.
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute.map_err(|_| Unreadable(line))?;
         node.children.push(Node::text(&format!("@{}", attribute.key.into_inner()), &attribute.value, line));

@@ -1,24 +1,27 @@
 //! gradle.properties, and a file that holds only the version.
 
-use super::format::{Ecosystem, Format, Package, Role, Stated};
+use super::format::{DeclaredPackage, Ecosystem, ManifestFormat, ValueRole, VersionOnLine};
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
 
 const VERSION_KEYS: [&str; 2] = ["version", "VERSION_NAME"];
 
-pub(super) const PROPERTIES: Format =
-    Format { ecosystem: Ecosystem::Other, parse: properties, role, package: Some(package) };
-pub(super) const VERSION_FILE: Format = Format { parse: whole_file, ..PROPERTIES };
+pub(super) const PROPERTIES: ManifestFormat =
+    ManifestFormat { ecosystem: Ecosystem::Other, parse: properties, role, package: Some(package) };
+pub(super) const VERSION_FILE: ManifestFormat = ManifestFormat { parse: whole_file, ..PROPERTIES };
 
-fn role(trail: Trail) -> Role {
+fn role(trail: Trail) -> ValueRole {
     match trail.names()[..] {
-        [key] if VERSION_KEYS.contains(&key) => Role::OwnVersion,
-        _ => Role::Other,
+        [key] if VERSION_KEYS.contains(&key) => ValueRole::OwnVersion,
+        _ => ValueRole::Other,
     }
 }
 
-fn package(document: &Node) -> Package {
-    Package { version: VERSION_KEYS.iter().find_map(|key| Stated::at(document, &[key])), ..Package::default() }
+fn package(document: &Node) -> DeclaredPackage {
+    DeclaredPackage {
+        version: VERSION_KEYS.iter().find_map(|key| VersionOnLine::at(document, &[key])),
+        ..DeclaredPackage::default()
+    }
 }
 
 fn whole_file(text: &str) -> Result<Node, Unreadable> {

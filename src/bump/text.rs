@@ -5,17 +5,20 @@ use crate::versions::Version;
 
 /// A version before and after a bump.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Move {
+pub struct VersionMove {
     pub from: String,
     pub to: String,
 }
 
-/// A date moves only beside a version, or on a line with one of these words.
-const DATED: [&str; 3] = ["releas", "date:", "date ="];
+/// A date may move on a line that holds this, as "release" and "released" do.
+const RELEASE_STEM: &str = "releas";
+/// A date may also move on a line that starts with one of these.
+const DATE_KEYS: [&str; 2] = ["date:", "date ="];
+/// The shape of a date, in which `0` stands for any digit.
 const DAY: &[u8] = b"0000-00-00";
 
-impl Move {
-    /// As it is written in full, in an address of the docs, as a tuple, and packed into one number.
+impl VersionMove {
+    /// The same move in each way that a version is written: in full, `1.4.2`, `1.4`, `1, 4, 2` and `0x010402`.
     fn spellings(&self) -> Vec<Self> {
         let spell = |text: &str| {
             let numbers = Version::parse(text).map(|version| version.numbers).unwrap_or_default();
@@ -28,7 +31,7 @@ impl Move {
         all.filter(|(from, to)| from != to && !from.is_empty()).map(|(from, to)| Self { from, to }).collect()
     }
 
-    /// What the first edit that raises a version moves, for a project that keeps its version in no manifest.
+    /// The first version that an edit of the text raises. It serves a project that keeps its version in no manifest.
     pub fn seen_in(old: &[u8], new: &[u8]) -> Option<Self> {
         changed_lines(old, new).find_map(|(_, old, new)| {
             let (old, new) = (std::str::from_utf8(old).ok()?, std::str::from_utf8(new).ok()?);
@@ -46,7 +49,8 @@ fn versions_in(line: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| Version::parse(word).is_some_and(|version| version.numbers.len() > 1))
 }
 
-/// Each with its number, from 1. A line that only one side has is empty on the other.
+/// The number, from 1, and the old and new text of each line that differs. A line that only one side has is empty on
+/// the other.
 fn changed_lines<'t>(old: &'t [u8], new: &'t [u8]) -> impl Iterator<Item = (usize, &'t [u8], &'t [u8])> {
     let lines = |text: &'t [u8]| text.split_inclusive(|&byte| byte == b'\n').chain(std::iter::repeat(&[][..]));
     let pairs = lines(old).zip(lines(new)).take_while(|(old, new)| !old.is_empty() || !new.is_empty());
@@ -54,20 +58,23 @@ fn changed_lines<'t>(old: &'t [u8], new: &'t [u8]) -> impl Iterator<Item = (usiz
 }
 
 /// The first line that changes more than `moves` explain.
-pub fn first_other_change(old: &[u8], new: &[u8], moves: &[Move]) -> Option<usize> {
-    let spellings: Vec<_> = moves.iter().flat_map(Move::spellings).collect();
-    changed_lines(old, new).find(|(_, old, new)| !only_moves(old, new, &spellings)).map(|(number, ..)| number)
+pub fn first_other_change(old: &[u8], new: &[u8], moves: &[VersionMove]) -> Option<usize> {
+    let spellings: Vec<_> = moves.iter().flat_map(VersionMove::spellings).collect();
+    changed_lines(old, new)
+        .find(|(_, old, new)| !is_explained_by_moves(old, new, &spellings))
+        .map(|(number, ..)| number)
 }
 
-fn only_moves(line: &[u8], mut new: &[u8], spellings: &[Move]) -> bool {
-    let (mut old, mut has_version, mut has_date) = (line, false, false);
+/// Walks the old `line` and the `new` one side by side. They may differ only by `spellings` and by a release date.
+fn is_explained_by_moves(line: &[u8], mut new: &[u8], spellings: &[VersionMove]) -> bool {
+    let (mut old, mut has_moved_version, mut has_moved_date) = (line, false, false);
     let mut is_in_number = false;
     while let (Some(&was), Some(&is)) = (old.first(), new.first()) {
-        let moved = |each: &Move| Some((after_whole(old, &each.from)?, after_whole(new, &each.to)?));
+        let moved = |each: &VersionMove| Some((after_whole(old, &each.from)?, after_whole(new, &each.to)?));
         if let Some(rests) = spellings.iter().filter(|_| !is_in_number).find_map(moved) {
-            ((old, new), has_version) = (rests, true);
+            ((old, new), has_moved_version) = (rests, true);
         } else if !is_in_number && is_day(old) && is_day(new) {
-            has_date |= old[..DAY.len()] != new[..DAY.len()];
+            has_moved_date |= old[..DAY.len()] != new[..DAY.len()];
             (old, new) = (&old[DAY.len()..], &new[DAY.len()..]);
         } else if was == is {
             is_in_number = was.is_ascii_digit() || (was == b'.' && is_in_number);
@@ -76,10 +83,15 @@ fn only_moves(line: &[u8], mut new: &[u8], spellings: &[Move]) -> bool {
             return false;
         }
     }
+    if old != new {
+        return false;
+    }
+    if !has_moved_date || has_moved_version {
+        return true;
+    }
+    // With no version beside it, only the line's words show that a date is that of the release.
     let words = String::from_utf8_lossy(line).to_lowercase();
-    let may_move_date =
-        has_version || words.contains(DATED[0]) || DATED.iter().any(|word| words.trim_start().starts_with(word));
-    old == new && (!has_date || may_move_date)
+    words.contains(RELEASE_STEM) || DATE_KEYS.iter().any(|key| words.trim_start().starts_with(key))
 }
 
 /// What follows `version` at the start of the text, unless the number goes on.
@@ -99,7 +111,7 @@ mod tests {
 
     #[test]
     fn only_the_version_and_a_release_date_may_move() {
-        let moves = [Move { from: "1.4.2".into(), to: "1.5.0".into() }];
+        let moves = [VersionMove { from: "1.4.2".into(), to: "1.5.0".into() }];
         for (old, new, line) in [
             ("a\nv = \"v1.4.2\"\npin 1.4.2\n", "a\nv = \"v1.5.0\"\npin 1.4.2\n", None),
             ("docs.rs/a/1.4/ (1, 4, 2) 0x010402", "docs.rs/a/1.5/ (1, 5, 0) 0x010500", None),
@@ -118,7 +130,8 @@ mod tests {
 
     #[test]
     fn a_version_is_seen_only_if_it_rises() {
-        let seen = |new: &str| Move::seen_in(b"const Version = \"v1.9.1\"", new.as_bytes()).map(|found| found.to);
+        let seen =
+            |new: &str| VersionMove::seen_in(b"const Version = \"v1.9.1\"", new.as_bytes()).map(|found| found.to);
         assert_eq!(
             [seen("const Version = \"v1.10.0\""), seen("const Version = \"v1.2\"")],
             [Some("1.10.0".into()), None]

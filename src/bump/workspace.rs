@@ -3,18 +3,23 @@
 use std::collections::BTreeMap;
 
 use super::files::{FileKind, kind_of};
-use super::format::{Ecosystem, Format, Package, Role};
+use super::format::{DeclaredPackage, Ecosystem, ManifestFormat, ValueRole};
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
 
 /// What one manifest says.
 pub struct Manifest {
     pub ecosystem: Ecosystem,
-    pub(super) package: Package,
+    pub(super) package: DeclaredPackage,
     /// The names of the packages that it refers to.
     pub needs: Vec<String>,
-    /// Those whose version it sets to its own, each with its line.
-    pub(super) followers: Vec<(String, usize)>,
+    pub(super) followers: Vec<Follower>,
+}
+
+/// A reference that takes the manifest's own version, as `${project.version}` does in Maven.
+pub(super) struct Follower {
+    pub package: String,
+    pub line: usize,
 }
 
 impl Manifest {
@@ -27,14 +32,14 @@ impl Manifest {
         Self::of(format, &parse(format, bytes).ok()?)
     }
 
-    pub(super) fn of(format: &Format, document: &Node) -> Option<Self> {
+    pub(super) fn of(format: &ManifestFormat, document: &Node) -> Option<Self> {
         let package = format.package?(document);
         let mut manifest = Self { ecosystem: format.ecosystem, package, needs: Vec::new(), followers: Vec::new() };
         find_needs(format, &mut vec![document], &mut manifest);
         Some(manifest)
     }
 
-    /// The package's, as others refer to it. `None` if the manifest gives none.
+    /// The name by which others refer to the package. `None` if the manifest gives none.
     pub fn name(&self) -> Option<&str> {
         self.package.name.as_deref()
     }
@@ -45,21 +50,24 @@ impl Manifest {
     }
 }
 
-pub(super) fn parse(format: &Format, bytes: &[u8]) -> Result<Node, Unreadable> {
+pub(super) fn parse(format: &ManifestFormat, bytes: &[u8]) -> Result<Node, Unreadable> {
     (format.parse)(&encoding_rs::UTF_8.decode(bytes).0)
 }
 
-fn find_needs(format: &Format, trail: &mut Vec<&Node>, manifest: &mut Manifest) {
+/// Adds to `manifest` the packages that the last node of `trail`, and all below it, refer to.
+fn find_needs(format: &ManifestFormat, trail: &mut Vec<&Node>, manifest: &mut Manifest) {
     const OWN_VERSION: [&str; 4] = ["${project.version}", "${project.parent.version}", "${revision}", "${version}"];
     match (format.role)(Trail(trail)) {
-        Role::Reference(reference) => {
-            let follows =
-                |node: &&&Node| OWN_VERSION.iter().any(|mark| node.as_text().is_some_and(|text| text.contains(mark)));
-            manifest.followers.extend(trail.last().filter(follows).map(|node| (reference.package.clone(), node.line)));
+        ValueRole::Reference(reference) => {
+            if let Some(node) = trail.last()
+                && node.as_text().is_some_and(|text| OWN_VERSION.iter().any(|mark| text.contains(mark)))
+            {
+                manifest.followers.push(Follower { package: reference.package.clone(), line: node.line });
+            }
             manifest.needs.push(reference.package);
         }
-        Role::Link(package) => manifest.needs.push(package),
-        Role::OwnVersion | Role::Stamp | Role::Other => {}
+        ValueRole::Link(package) => manifest.needs.push(package),
+        ValueRole::OwnVersion | ValueRole::Stamp | ValueRole::Other => {}
     }
     for child in trail.last().copied().into_iter().flat_map(|node| &node.children) {
         trail.push(child);
@@ -76,12 +84,12 @@ pub struct StatedVersion {
     pub version: String,
 }
 
-/// By path.
+/// The manifests of one repository, by their paths.
 #[derive(Default)]
 pub struct Workspace(pub BTreeMap<String, Manifest>);
 
 impl Workspace {
-    /// The manifest's own, or the one that it inherits or shares.
+    /// The version of the manifest at `path`: its own, or the one that it inherits or shares.
     pub fn version_in(&self, path: &str) -> Option<StatedVersion> {
         let package = &self.0.get(path)?.package;
         if let Some(own) = package.version.as_ref().or(package.shared_version.as_ref()) {

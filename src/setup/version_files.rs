@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::release_keys::{RECENT_TAGS, VersionTag, is_own_code};
-use crate::bump::{FileKind, MAX_BYTES, Move, first_other_change, kind_of};
+use crate::bump::{FileKind, MAX_BYTES, VersionMove, first_other_change, kind_of};
 use crate::error::Result;
 use crate::evidence::Tree;
 use crate::repo::{Difference, Repo};
 use crate::versions::{Version, Versioned};
 
-/// Those of release tools. They name the files that the tool edits, and some hold the version themselves.
-const SETTINGS: [&str; 14] = [
+/// The settings files of release tools. They name the files that the tool edits, and some hold the version themselves.
+const TOOL_SETTINGS: [&str; 14] = [
     ".release-please-manifest.json",
     "release-please-config.json",
     ".bumpversion.cfg",
@@ -27,9 +27,10 @@ const SETTINGS: [&str; 14] = [
     "pyproject.toml",
     "Cargo.toml",
 ];
-/// Without their endings, in lower case.
-const USUAL: [&str; 8] = ["__init__", "__version__", "_version", "__about__", "version", "citation", "chart", "setup"];
-/// A tag's commit that changes more is no release commit.
+/// The usual names of files that hold a version, without their endings and in lower case.
+const USUAL_NAMES: [&str; 8] =
+    ["__init__", "__version__", "_version", "__about__", "version", "citation", "chart", "setup"];
+/// Of the text files that a tag's commit changes, only so many are looked at.
 const MOST_FILES: usize = 100;
 
 fn is_text(path: &str) -> bool {
@@ -51,8 +52,8 @@ pub(super) fn from_history(repo: &Repo, tags: &[VersionTag]) -> Result<BTreeSet<
         for (path, Difference { old, new }) in differences.iter().filter(|(path, _)| is_text(path)).take(MOST_FILES) {
             let read = |file: &Option<crate::repo::TreeFile>| repo.blob_within(file.as_ref()?.id, MAX_BYTES).ok()?;
             let Some((old, new)) = read(old).zip(read(new)) else { continue };
-            let is_the_tag_s = |moved: &Move| Version::parse(&moved.to).is_some_and(|to| version.fits(&to));
-            if let Some(moved) = Move::seen_in(&old, &new).filter(is_the_tag_s)
+            let leads_to_tag = |moved: &VersionMove| Version::parse(&moved.to).is_some_and(|to| version.fits(&to));
+            if let Some(moved) = VersionMove::seen_in(&old, &new).filter(leads_to_tag)
                 && first_other_change(&old, &new, &[moved]).is_none()
             {
                 found.insert(path.clone());
@@ -65,16 +66,16 @@ pub(super) fn from_history(repo: &Repo, tags: &[VersionTag]) -> Result<BTreeSet<
 /// The files that hold `version`, and that have a usual name for that, or that a release tool's settings name.
 pub(super) fn from_settings(top: &Path, paths: &[&str], version: &str) -> BTreeSet<String> {
     let tree = Tree { checkout: Some(top), paths: paths.to_vec(), ..Tree::default() };
-    let settings: Vec<_> = SETTINGS.iter().filter_map(|name| tree.text(name)).collect();
+    let settings: Vec<_> = TOOL_SETTINGS.iter().filter_map(|name| tree.text(name)).collect();
     let is_in_path = |letter: char| letter.is_alphanumeric() || "._-/".contains(letter);
     let named: BTreeSet<_> = settings.iter().flat_map(|text| text.split(|letter| !is_in_path(letter))).collect();
     let holds_version = |path: &str| {
-        let (name, text) =
-            (path.rsplit('/').next().unwrap_or(path).to_lowercase(), || tree.text(path).unwrap_or_default());
-        if SETTINGS.contains(&path) || named.contains(path) {
+        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        let text = || tree.text(path).unwrap_or_default();
+        if TOOL_SETTINGS.contains(&path) || named.contains(path) {
             return text().contains(version);
         }
-        let is_usual = USUAL.contains(&name.split('.').next().unwrap_or_default()) && is_own_code(path);
+        let is_usual = USUAL_NAMES.contains(&name.split('.').next().unwrap_or_default()) && is_own_code(path);
         is_usual && text().lines().any(|line| line.contains(version) && line.to_lowercase().contains("version"))
     };
     paths.iter().filter(|path| is_text(path) && holds_version(path)).map(|path| path.to_string()).collect()
