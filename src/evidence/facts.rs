@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::kind::EvidenceKind;
 use crate::digest::Digest;
 
-/// Sorted by path. The facts of each kind name their file by its index here.
+/// The evidence files of one decision, sorted by path. The facts of each kind name their file by its index here.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Files(pub Vec<EvidenceFile>);
 
@@ -42,7 +42,7 @@ impl Files {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EvidenceFile {
-    /// From the evidence root; for a file outside it, `.../` and its name.
+    /// The path from the evidence root. For a file outside that, it is `.../` and the file's name.
     pub path: String,
     #[serde(skip)]
     pub path_as_given: Option<String>,
@@ -52,13 +52,13 @@ pub struct EvidenceFile {
     /// The hash in the pack's manifest, if the file has another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub packed_sha256: Option<Digest>,
-    /// Why it was picked up.
+    /// The roles for which it was picked up.
     pub inputs: Vec<EvidenceKind>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patterns: Vec<String>,
     /// The input whose facts it gave, if it gave any.
     pub read_as: Option<EvidenceKind>,
-    /// The format, by content.
+    /// The name of its format, as recognised by its content.
     pub kind: String,
     pub sha256: Digest,
     pub bytes: u64,
@@ -73,7 +73,7 @@ pub struct EvidenceFile {
     pub problem: Option<Problem>,
 }
 
-/// For `skip_serializing_if`.
+/// Lets `skip_serializing_if` leave out a value that is the default.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -84,7 +84,7 @@ impl EvidenceFile {
         self.path_as_given.as_deref().unwrap_or(&self.path)
     }
 
-    /// As `path:line: cause; cure`.
+    /// The file's problem, if it has one, as `path:line: cause; cure`.
     pub fn problem_in_words(&self) -> Option<String> {
         let problem = self.problem.as_ref()?;
         Some(format!(
@@ -112,12 +112,12 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// One that lies on no particular line.
+    /// A problem that lies on no particular line.
     pub fn new(text: impl Into<String>) -> Self {
         Self { line: None, text: text.into(), quote: None }
     }
 
-    /// `line` is in the report, from 1.
+    /// A problem on this line of the report. Lines count from 1.
     pub fn at(line: u64, text: impl Into<String>) -> Self {
         Self { line: Some(line), ..Self::new(text) }
     }
@@ -147,7 +147,7 @@ pub struct Absent {
 }
 
 impl Absent {
-    /// One that every gate on this kind misses, whatever its format.
+    /// An absence that concerns every gate on this kind, whatever format the gate reads.
     pub fn new(input: EvidenceKind, pattern: &str, cause: &str) -> Self {
         Self { input, pattern: pattern.to_owned(), cause: cause.to_owned(), format: None }
     }

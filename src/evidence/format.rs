@@ -11,7 +11,7 @@ pub struct Format<T> {
     pub reader: Reader<T>,
 }
 
-/// `takes` sees the root element, or the start of the text.
+/// How a format is read. `takes` recognises it by the root element or the start of the text, and `read` does the rest.
 pub enum Reader<T> {
     Xml { takes: fn(&Element) -> bool, read: fn(Document, &mut Report<T>) -> Result<(), Problem> },
     Text { takes: fn(&str) -> bool, read: fn(Stream, &mut Report<T>) -> Result<(), Problem> },
@@ -66,12 +66,12 @@ impl<T: Content> Report<T> {
     }
 }
 
-/// For a file that no format takes.
+/// The problem of a file that no format takes.
 pub fn unknown_format() -> Problem {
     Problem::new("not a report in any known format; narrow the pattern so that it leaves this file out")
 }
 
-/// The parser's own message would quote a value, which may be a secret.
+/// The problem of JSON that does not parse. The parser's own message would quote a value, which may be a secret.
 pub fn invalid_json(format: &str, error: &serde_json::Error) -> Problem {
     let cause = if error.is_eof() { "cut short".into() } else { format!("not a valid {format} report") };
     Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
@@ -82,7 +82,7 @@ pub fn compact_json(start: &str) -> String {
     if start.starts_with(['{', '[']) { start.split_whitespace().collect() } else { String::new() }
 }
 
-/// A header's count, which may be absent or junk.
+/// The count that a report's header claims. It is 0 if the value is absent or is no number.
 pub fn claimed(value: &str) -> u64 {
     value.trim().parse::<u32>().map_or(0, u64::from)
 }

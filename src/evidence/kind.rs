@@ -10,14 +10,14 @@ pub struct EvidenceKind(pub &'static About);
 
 /// All that is said of a role before any file is read.
 pub struct About {
-    /// As it is stored, and as the criteria and the flags spell it.
+    /// The role's name, as it is stored, and as the criteria and the flags spell it.
     pub name: &'static str,
     /// The name of the role whose files it takes: its own, unless it is another use of the same reports.
     pub holds: &'static str,
     pub patterns: Patterns,
     /// The help of its flag, if it has one.
     pub flag: Option<&'static str>,
-    /// Those that are taken when a whole folder is named. None stands for all.
+    /// The endings of the files that are taken when a whole folder is named. An empty list takes all.
     pub endings: &'static [&'static str],
     /// It is made from the code, so it must be newer than that.
     pub can_be_stale: bool,
@@ -30,10 +30,11 @@ pub struct About {
 /// Where the criteria say which files have a role.
 #[derive(Clone, Copy)]
 pub enum Patterns {
-    /// Under `inputs`, with this description.
+    /// They stand under `inputs`, with this description.
     Inputs(&'static str),
-    /// In the entries of its own section, each of which reads only its own files.
+    /// They stand in the entries of the kind's own section, each of which reads only its own files.
     Own,
+    /// The criteria have no patterns for this role.
     Nowhere,
 }
 
@@ -46,7 +47,7 @@ impl std::ops::Deref for EvidenceKind {
 }
 
 impl EvidenceKind {
-    /// One of `evidence.required`, which is only hashed.
+    /// The role of a file that `evidence.required` lists. Such a file is only hashed.
     pub const REQUIRED: Self = Self(&About {
         name: "required",
         holds: "required",

@@ -1,5 +1,6 @@
 //! The limits on evidence. `docs/evidence.md` states them.
 
+/// Any one evidence file.
 pub(super) const FILE_BYTES: u64 = 4 << 30;
 /// The evidence files of one check.
 pub const FILES: usize = 100_000;
@@ -14,6 +15,7 @@ pub(super) const NAME_BYTES: usize = 64 << 10;
 pub const KEPT_BYTES: usize = 256 << 20;
 /// What a failing test, a defect or a finding adds, because gates list it and reports show it.
 pub const LISTED_BYTES: usize = 700;
+/// One CSV file or workbook, which is read whole.
 pub(super) const CSV_BYTES: u64 = 256 << 20;
 /// One K11 report, which is parsed whole.
 pub const K11_BYTES: u64 = 16 << 20;
@@ -35,6 +37,7 @@ pub const EXPORT_BYTES: u64 = 256 << 20;
 pub const VEX_BYTES: u64 = 16 << 20;
 /// One file that a metric reads. It does not apply where only the size is measured.
 pub const METRICS_BYTES: u64 = 256 << 20;
-/// Of one metric in one file.
+/// The series of one metric in one file.
 pub const SERIES: usize = 10_000;
+/// The manifest of one pack.
 pub(super) const MANIFEST_BYTES: u64 = 64 << 20;

@@ -21,23 +21,42 @@ pub fn stood_for<'p>(patterns: &'p [String], files: &[&PathBuf]) -> BTreeSet<&'p
     found
 }
 
-struct Part {
+/// What lies between two slashes of a pattern.
+struct PatternPart {
     matcher: globset::GlobMatcher,
+    /// It has no `*` and no `?`.
     is_plain: bool,
 }
 
-fn parts_from_end(pattern: &str) -> Vec<Part> {
+fn parts_from_end(pattern: &str) -> Vec<PatternPart> {
     let part = |text: &str| {
-        Some(Part { matcher: patterns::glob(text).ok()?.compile_matcher(), is_plain: !text.contains(['*', '?']) })
+        Some(PatternPart {
+            matcher: patterns::glob(text).ok()?.compile_matcher(),
+            is_plain: !text.contains(['*', '?']),
+        })
     };
     patterns::tidy(pattern).rsplit('/').filter(|text| *text != "**").map_while(part).collect()
 }
 
-/// How many plain parts fit, and then how many in all. The pattern may name a folder around the file.
-fn fit(parts: &[Part], file: &Path) -> (usize, usize) {
+/// How well the end of a pattern fits a path. More plain parts are better, and then more parts of any sort.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    plain_parts: usize,
+    all_parts: usize,
+}
+
+/// The best fit of the file or of a folder around it, since the pattern may name such a folder.
+fn fit(parts: &[PatternPart], file: &Path) -> Fit {
     let fit_of = |path: &Path| {
-        let fitting = parts.iter().zip(path.iter().rev()).take_while(|(part, name)| part.matcher.is_match(name));
-        fitting.fold((0, 0), |(plain, all), (part, _)| (plain + usize::from(part.is_plain), all + 1))
+        let mut fit = Fit::default();
+        for (part, name) in parts.iter().zip(path.iter().rev()) {
+            if !part.matcher.is_match(name) {
+                break;
+            }
+            fit.plain_parts += usize::from(part.is_plain);
+            fit.all_parts += 1;
+        }
+        fit
     };
     file.ancestors().map(fit_of).max().unwrap_or_default()
 }

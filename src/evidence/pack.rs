@@ -14,7 +14,7 @@ use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::repo::{Id, hex_id};
 
-/// Not a hidden file, because artifact stores leave those out.
+/// The name of a pack's manifest. It is no hidden file, because artifact stores leave those out.
 pub const MANIFEST: &str = "release-gate-pack.json";
 /// The version of the manifest. A pack of any other is refused.
 pub const FORMAT: u32 = 1;
@@ -98,18 +98,19 @@ impl Pack {
         if manifest.format != FORMAT {
             return Err(invalid(folder, 1, "its format is not one that this version reads"));
         }
-        let is_plain = |file: &PackedFile| {
+        let stays_inside = |file: &PackedFile| {
             let mut parts = Path::new(&file.file).components();
             !file.file.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
         };
         let by_location: BTreeMap<_, _> = manifest.files.iter().map(|file| folder.join(&file.file)).zip(0..).collect();
-        if !manifest.files.iter().all(is_plain) || by_location.len() < manifest.files.len() {
+        let lists_one_twice = by_location.len() < manifest.files.len();
+        if !manifest.files.iter().all(stays_inside) || lists_one_twice {
             return Err(invalid(folder, 1, "it lists a file twice, or one outside the pack"));
         }
         Ok(Self { folder: folder.to_owned(), manifest, by_location })
     }
 
-    /// Each with where it lies now, in the order of those paths.
+    /// Each file of the pack with where it lies now, in the order of those paths.
     pub fn files(&self) -> impl Iterator<Item = (&PathBuf, &PackedFile)> {
         self.by_location.iter().map(|(location, &index)| (location, &self.manifest.files[index]))
     }
@@ -119,6 +120,7 @@ impl Pack {
 #[derive(Default)]
 pub struct Packs {
     pub given: Vec<Arc<Pack>>,
+    /// Each folder that was looked at, with its pack if it is one.
     by_folder: foldhash::HashMap<OsString, Option<Arc<Pack>>>,
 }
 

@@ -13,7 +13,7 @@ pub struct Past<'a> {
     pub is_bump: &'a (dyn Fn(&Repo, Id, Id) -> bool + Sync),
     /// The numbers of the version that it is to have, where a name or a manifest says.
     pub version: Option<Vec<u64>>,
-    /// Those of the release before it.
+    /// The numbers of the version of the release before it.
     pub last_version: Option<Vec<u64>>,
 }
 
@@ -21,12 +21,12 @@ pub struct Past<'a> {
 pub enum Range {
     /// A first release, or a preview of something that is yet to be merged.
     NothingToCompare,
-    /// The commit itself comes first.
+    /// The commits since the last release. The one that is judged comes first.
     Commits(Vec<Id>),
 }
 
 impl Past<'_> {
-    /// A handle for this thread.
+    /// A handle on the repository that the calling thread has to itself.
     pub fn repo(&self) -> Repo {
         self.repo.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }

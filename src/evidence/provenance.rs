@@ -13,7 +13,7 @@ pub struct Provenance {
     pub jobs: Vec<String>,
     /// Current, failing reports that lie beside those that were read, and that no project reads.
     pub unread_failures: Vec<String>,
-    /// By their names.
+    /// The artifacts that seem built from other code, by their names.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub stale_artifacts: BTreeMap<String, Staleness>,
 }
@@ -21,7 +21,7 @@ pub struct Provenance {
 /// A report that is about other code than the commit's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stale {
-    /// By its index among the files.
+    /// The report's index among the files.
     pub file: usize,
     pub cause: Staleness,
 }

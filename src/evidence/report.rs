@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::facts::Problem;
 use super::limits;
 
-/// `T` is what one kind of evidence takes from the file.
+/// What was read from one file. `T` is the part that belongs to one kind of evidence.
 #[derive(Default)]
 pub struct Report<T> {
     /// The name of its format, once that is recognised.
@@ -25,6 +25,7 @@ pub trait Content: Default {
 }
 
 impl<T: Content> Report<T> {
+    /// Records the fault at which reading stopped, and drops what can no longer be trusted.
     pub(super) fn abandon(&mut self, problem: Problem) {
         self.content.distrust(self.kept_bytes > limits::KEPT_BYTES);
         self.problem = Some(problem);
@@ -55,7 +56,7 @@ impl<T> Report<T> {
         if self.kept_bytes <= limits::KEPT_BYTES { Ok(()) } else { Err(too_much(line)) }
     }
 
-    /// For JSON that is about to be parsed whole, which takes far more room than its text.
+    /// As `keep`, for JSON that is about to be parsed whole, which takes far more room than its text.
     pub fn keep_json(&mut self, bytes: &[u8]) -> Result<(), Problem> {
         let containers = memchr::memchr2_iter(b'{', b'[', bytes).count();
         self.keep(containers * 600 + memchr::memchr_iter(b',', bytes).count() * 200, 1)
@@ -80,10 +81,9 @@ impl<T> Report<T> {
     /// As `saw_time`, for seconds or milliseconds since 1970.
     pub fn saw_epoch(&mut self, text: &str) {
         let number = text.trim().parse::<i64>().unwrap_or(0);
-        self.saw(
-            if number < 100_000_000_000 { Timestamp::from_second(number) } else { Timestamp::from_millisecond(number) }
-                .ok(),
-        );
+        let is_in_seconds = number < 100_000_000_000;
+        let time = if is_in_seconds { Timestamp::from_second(number) } else { Timestamp::from_millisecond(number) };
+        self.saw(time.ok());
     }
 
     fn saw(&mut self, time: Option<Timestamp>) {

@@ -21,7 +21,7 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = walkdir::Result
         .filter_entry(|entry| entry.file_name() != ".git")
 }
 
-/// No `endings` stand for all.
+/// Whether the file has one of the `endings`. An empty list takes every file.
 fn has_report_ending(path: &Path, endings: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default();
     endings.is_empty() || endings.iter().any(|known| extension.eq_ignore_ascii_case(known))
@@ -37,16 +37,16 @@ pub fn matcher(pattern: &str, input: EvidenceKind) -> Result<impl Fn(&str) -> bo
 }
 
 /// A search of one folder.
-struct Search<'a> {
+struct FolderSearch<'a> {
     start: PathBuf,
-    /// `None` takes every report in the folder.
+    /// The pattern below `start`. With `None`, every file with one of the `endings` is taken.
     glob: Option<GlobMatcher>,
     endings: &'a [&'a str],
     depth: usize,
     fence: Option<&'a Path>,
 }
 
-impl Search<'_> {
+impl FolderSearch<'_> {
     fn takes(&self, path: &Path) -> bool {
         match &self.glob {
             Some(glob) => path.strip_prefix(&self.start).is_ok_and(|relative| glob.is_match(relative)),
@@ -54,6 +54,7 @@ impl Search<'_> {
         }
     }
 
+    /// The files that match, and then each linked folder that hides a report, so that reading can refuse it.
     fn run(&self) -> walkdir::Result<Vec<PathBuf>> {
         let (mut found, mut links) = (Vec::new(), Vec::new());
         for entry in walk(&self.start, self.depth) {
@@ -116,7 +117,7 @@ pub(super) fn expand(base: &Path, pattern: &str, endings: &[&str], fence: Option
             _ => Vec::new(),
         });
     }
-    let search = Search {
+    let search = FolderSearch {
         start: dunce::canonicalize(&start).context(start.display())?,
         glob: if is_literal { None } else { Some(patterns::glob(rest).context(pattern)?.compile_matcher()) },
         endings,
@@ -133,6 +134,7 @@ fn in_real_folder(path: &Path) -> Option<PathBuf> {
     Some(folder.join(path.file_name()?))
 }
 
+/// Fails if there is a `fence`, and the path lies outside that folder.
 pub(super) fn require_inside(path: &Path, fence: Option<&Path>) -> Result<()> {
     match fence.is_none_or(|fence| path.starts_with(fence)) {
         true => Ok(()),

@@ -1,4 +1,4 @@
-//! Patterns and flags to the set of files to read.
+//! Turns the criteria's patterns and the command line's flags into the set of files to read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use super::search::{expand, matcher, require_inside};
 use crate::error::{Error, Result};
 use crate::patterns;
 
-/// Keyed by real path, so that a file that is matched twice is read once.
+/// The files to read. They are keyed by real path, so that a file that is matched twice is read once.
 #[derive(Default)]
 pub struct Selection {
     pub files: BTreeMap<PathBuf, Picked>,
@@ -20,14 +20,14 @@ pub struct Selection {
     /// Nothing outside this folder may be read or searched.
     pub fence: Option<PathBuf>,
     pub packs: Packs,
-    /// Those that are taken from a folder that is named with no role.
+    /// The endings of the files that are taken from a folder that is named with no role.
     pub any_endings: Vec<&'static str>,
 }
 
 /// Why one file is to be read.
 #[derive(Default, Clone)]
 pub struct Picked {
-    /// Empty when only the content is to say what the file is.
+    /// The roles for which it was picked. There are none when only the content is to say what the file is.
     pub inputs: BTreeSet<EvidenceKind>,
     /// The metrics' patterns that matched it. Each metric reads only its own files.
     pub patterns: BTreeSet<String>,
@@ -47,7 +47,7 @@ pub enum Origin {
 }
 
 impl Selection {
-    /// An empty one. With no `fence`, any folder may be read.
+    /// An empty selection. With no `fence`, any folder may be read.
     pub fn within(fence: Option<PathBuf>) -> Self {
         Self { fence, ..Self::default() }
     }
@@ -71,7 +71,8 @@ impl Selection {
         patterns: &[String],
     ) -> Result<()> {
         self.absent.retain(|absent| absent.input != role || !patterns.contains(&absent.pattern));
-        let mut given: BTreeSet<_> =
+        // The files that were selected for this role before, less those that a pattern matches where they lie.
+        let mut unmatched: BTreeSet<_> =
             self.files.iter().filter(|(_, own)| own.inputs.contains(&role)).map(|(path, _)| path.clone()).collect();
         let mut matches = Vec::new();
         for pattern in patterns {
@@ -80,10 +81,10 @@ impl Selection {
             for root in roots {
                 found.extend(expand(root, &tidied, role.endings, self.fence.as_deref())?);
             }
-            found.iter().for_each(|path| _ = given.remove(path));
+            found.iter().for_each(|path| _ = unmatched.remove(path));
             matches.push((pattern, found));
         }
-        let moved = stood_for(patterns, &given.iter().collect::<Vec<_>>());
+        let moved = stood_for(patterns, &unmatched.iter().collect::<Vec<_>>());
         matches.retain(|(pattern, found)| !found.is_empty() || !moved.contains(pattern.as_str()));
         matches.into_iter().try_for_each(|(pattern, found)| self.add(found, Some(role), pattern, None))
     }

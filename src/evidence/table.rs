@@ -26,26 +26,26 @@ pub struct Layout<'a, const N: usize> {
     pub encoding: Option<&'a str>,
 }
 
-/// One that must be there, under its `stated` header or else a usual one.
+/// A column that a kind reads. It is found under its `stated` header, or else under a usual one.
 pub struct Column<'a> {
     /// Its key in the criteria.
     key: &'static str,
     stated: Option<&'a str>,
     /// The headers that stand for it by default, folded, likeliest first.
     usual: &'static [&'static str],
-    /// Jira repeats a column for each label.
+    /// Several columns may have its header, as Jira repeats a column for each label.
     may_repeat: bool,
     /// Unless it is stated, a table may lack it. Its cells are then empty.
     is_optional: bool,
 }
 
 impl<'a> Column<'a> {
-    /// One that must be there once.
+    /// A column that must be there exactly once.
     pub fn new(key: &'static str, stated: &'a Option<String>, usual: &'static [&'static str]) -> Self {
         Self { key, stated: stated.as_deref(), usual, may_repeat: false, is_optional: false }
     }
 
-    /// Its cells are then joined.
+    /// Lets several columns have this header. Their cells are joined.
     pub fn repeating(self) -> Self {
         Self { may_repeat: true, ..self }
     }
@@ -60,7 +60,7 @@ impl<'a> Column<'a> {
 pub struct Table<const N: usize> {
     text: String,
     section: &'static str,
-    /// Its name, in a workbook.
+    /// The name of the sheet, if the table is one of a workbook.
     sheet: Option<String>,
     pub header: Header<N>,
 }
@@ -68,18 +68,19 @@ pub struct Table<const N: usize> {
 /// The row that names the columns. Title lines may stand above it.
 pub struct Header<const N: usize> {
     delimiter: u8,
-    /// Where it starts.
+    /// The byte of the text at which the header starts.
     offset: usize,
+    /// For each of the layout's columns, its positions in a row.
     columns: [Vec<usize>; N],
-    /// Folded.
+    /// Every cell of the header, trimmed and in lower case.
     pub names: Vec<String>,
     pub line: u64,
 }
 
-/// One that is not empty.
+/// A row of data. Empty rows and rows of totals are left out.
 pub struct Row<'r, const N: usize> {
     pub line: u64,
-    /// Those of the layout's columns, trimmed.
+    /// The cells of the layout's columns, trimmed.
     pub cells: [Cow<'r, str>; N],
     pub whole: &'r StringRecord,
 }
@@ -132,8 +133,8 @@ impl<const N: usize> Table<N> {
 
     fn visit_rows(&self, mut visit: impl FnMut(Row<N>) -> Result<(), Problem>) -> Result<Option<String>, Problem> {
         let table = &self.text.as_bytes()[self.header.offset..];
-        let mut lines = Lines { text: self.text.as_bytes(), offset: 0, line: 1 };
-        let fault = find_fault(table, self.header.delimiter);
+        let mut lines = LineCounter { text: self.text.as_bytes(), offset: 0, line: 1 };
+        let fault = first_faulty_row(table, self.header.delimiter);
         let mut reader = csv_reader(table, self.header.delimiter);
         let mut record = StringRecord::new();
         let (mut rows, mut is_header) = (0, true);
@@ -141,8 +142,10 @@ impl<const N: usize> Table<N> {
             let start = reader.position().byte() as usize;
             let blank = table[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
             let line = lines.at(self.header.offset + start + blank);
-            if let Some((_, cause)) = fault.filter(|&(row_start, _)| start + blank >= row_start) {
-                return Err(Problem::at(line, cause));
+            if let Some(fault) = &fault
+                && start + blank >= fault.row_start
+            {
+                return Err(Problem::at(line, fault.cause));
             }
             if !reader.read_record(&mut record).map_err(|error| unreadable(error.into()))? {
                 break;
@@ -159,7 +162,8 @@ impl<const N: usize> Table<N> {
     fn row<'r>(&self, record: &'r StringRecord, line: u64) -> Result<Row<'r, N>, Problem> {
         let Header { columns, names, .. } = &self.header;
         let is_short = columns.iter().flatten().any(|&column| column >= record.len());
-        if is_short || record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
+        let is_long = record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty());
+        if is_short || is_long {
             let cause = format!(
                 "this row has {} and the header has {}; quote cells that hold the separator, or export again",
                 count(record.len(), "cell"),
@@ -178,7 +182,7 @@ impl<const N: usize> Table<N> {
     }
 }
 
-/// A row of totals starts with such a word, and has no other word in it.
+/// A row of totals is one whose first filled cell starts with a word such as "total", and whose others hold no letter.
 fn is_empty_or_total(row: &StringRecord) -> bool {
     const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "count"];
     let mut cells = row.iter().filter(|cell| !cell.trim().is_empty());
@@ -199,7 +203,7 @@ fn csv_reader(bytes: &[u8], delimiter: u8) -> csv::Reader<&[u8]> {
 }
 
 impl Column<'_> {
-    /// Where it is among these folded headers.
+    /// The column's positions among these folded headers.
     fn positions(&self, names: &[String]) -> Vec<usize> {
         let of = |wanted: &str| (0..names.len()).filter(|&index| names[index] == wanted).collect::<Vec<_>>();
         match self.stated {
@@ -235,6 +239,7 @@ fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&s
                     None => Ok(Header { delimiter, offset, columns, names, line }),
                 };
             }
+            // If no line is the header, the problem is that of the line with the most of the columns, then of cells.
             let likeness = Some((N - missing.len(), row.len()));
             if likeness > best_likeness {
                 best_likeness = likeness;
@@ -262,8 +267,14 @@ fn lacks_columns(section: &str, missing: &[&str], line: u64) -> Problem {
     Problem::at(line, format!("no header names every column that is needed; set {keys} to the header's own words"))
 }
 
-/// Finds the first row that the csv crate would misread without a word, by its offset.
-fn find_fault(table: &[u8], delimiter: u8) -> Option<(usize, &'static str)> {
+/// A row that the csv crate would misread without a word.
+struct FaultyRow {
+    /// The byte of the table at which the row starts.
+    row_start: usize,
+    cause: &'static str,
+}
+
+fn first_faulty_row(table: &[u8], delimiter: u8) -> Option<FaultyRow> {
     const STRAY_QUOTE: &str =
         "a quote in this row is never closed, so the rows after it would be lost; close it, or export again";
     let ends_cell = |byte: &u8| [delimiter, b'\r', b'\n'].contains(byte);
@@ -273,32 +284,33 @@ fn find_fault(table: &[u8], delimiter: u8) -> Option<(usize, &'static str)> {
             let cell_start = at;
             while table.get(at) == Some(&b'"') {
                 let Some(length) = memchr::memchr(b'"', &table[at + 1..]) else {
-                    return Some((row_start, STRAY_QUOTE));
+                    return Some(FaultyRow { row_start, cause: STRAY_QUOTE });
                 };
                 at += length + 2;
             }
             // Text after the closing quote is harmless, unless the quotes swallowed a line break.
             if table.get(at).is_some_and(|byte| !ends_cell(byte)) && table[cell_start..at].contains(&b'\n') {
-                return Some((row_start, STRAY_QUOTE));
+                return Some(FaultyRow { row_start, cause: STRAY_QUOTE });
             }
         }
         at += table[at..].iter().position(ends_cell)? + 1;
         (row_start, cells) = if table[at - 1] == delimiter { (row_start, cells + 1) } else { (at, 0) };
         if cells > MAX_COLUMNS {
-            return Some((row_start, "this row has more than the limit of 100,000 cells; export fewer columns"));
+            let cause = "this row has more than the limit of 100,000 cells; export fewer columns";
+            return Some(FaultyRow { row_start, cause });
         }
     }
     None
 }
 
 /// Line numbers for rising offsets. The csv crate's own run low after CRLF and blank lines.
-struct Lines<'a> {
+struct LineCounter<'a> {
     text: &'a [u8],
     offset: usize,
     line: u64,
 }
 
-impl Lines<'_> {
+impl LineCounter<'_> {
     fn at(&mut self, offset: usize) -> u64 {
         self.line += memchr::memchr_iter(b'\n', &self.text[self.offset..offset]).count() as u64;
         self.offset = offset;

@@ -7,7 +7,7 @@ use crate::repo::{LineRange, Repo, TreeFile};
 /// A larger file is no source code that anyone typed.
 pub const MOST_TEXT_BYTES: u64 = 16 << 20;
 
-/// From a path to the bytes there.
+/// Gives the bytes of the commit's file at a path.
 pub type ReadBlob<'a> = dyn Fn(&str) -> Option<Vec<u8>> + Sync + 'a;
 
 /// The commit's paths, and which of their lines changed.
@@ -15,7 +15,7 @@ pub type ReadBlob<'a> = dyn Fn(&str) -> Option<Vec<u8>> + Sync + 'a;
 pub struct Tree<'a> {
     /// Where it is checked out.
     pub checkout: Option<&'a Path>,
-    /// Sorted. Outside git, only the changed ones.
+    /// The paths of its files, sorted. Outside git, only the changed ones are known.
     pub paths: Vec<&'a str>,
     /// `paths` lists every file of the commit.
     pub is_whole: bool,
@@ -46,11 +46,14 @@ impl<'a> Tree<'a> {
             location.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= MOST_TEXT_BYTES)?;
             std::fs::read(location).ok()
         };
-        let bytes = self.holds(path).then(|| self.committed.and_then(|read| read(path)).or_else(on_disk))??;
+        if !self.holds(path) {
+            return None;
+        }
+        let bytes = self.committed.and_then(|read| read(path)).or_else(on_disk)?;
         Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     }
 
-    /// `folder` ends with a `/`.
+    /// Whether it has any file in this folder, whose path must end with a `/`.
     pub fn holds_folder(&self, folder: &str) -> bool {
         let next = self.paths.get(self.paths.partition_point(|path| *path < folder));
         next.is_some_and(|path| path.starts_with(folder))

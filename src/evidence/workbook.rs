@@ -11,7 +11,7 @@ use super::facts::Problem;
 /// How a zip archive starts.
 pub const MARK: &[u8] = b"PK\x03\x04";
 const MOST_UNPACKED_BYTES: u64 = 128 << 20;
-/// In all sheets, with the empty ones that lie between others.
+/// The limit on the cells of all sheets. Empty cells count too, where they lie between others.
 const MOST_CELLS: u64 = 5_000_000;
 const ODS_CONTENT: &str = "content.xml";
 
@@ -57,14 +57,15 @@ pub fn sheets(bytes: &[u8]) -> Result<Vec<Sheet>, Problem> {
     Ok(found)
 }
 
-/// It also holds the archive to the limits, since the library unpacks whatever it is given.
+/// Whether the archive is an `.ods` file. It also holds the archive to the limits, since the library unpacks whatever
+/// it is given.
 fn is_ods(bytes: &[u8]) -> Result<bool, Problem> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(broken)?;
     let mut room = MOST_UNPACKED_BYTES;
     for index in 0..archive.len() {
         let mut file = archive.by_index(index).map_err(broken)?.take(room + 1);
-        room =
-            room.checked_sub(std::io::copy(&mut file, &mut std::io::sink()).map_err(broken)?).ok_or_else(too_large)?;
+        let unpacked = std::io::copy(&mut file, &mut std::io::sink()).map_err(broken)?;
+        room = room.checked_sub(unpacked).ok_or_else(too_large)?;
     }
     let Ok(mut file) = archive.by_name(ODS_CONTENT) else { return Ok(false) };
     let mut content = Vec::new();
@@ -72,7 +73,8 @@ fn is_ods(bytes: &[u8]) -> Result<bool, Problem> {
     if cells_in_ods(&content)? > MOST_CELLS { Err(too_large()) } else { Ok(true) }
 }
 
-/// One element may stand for a million rows, and the library would lay them all out.
+/// Counts the cells before they are read. One element may stand for a million rows, and the library would lay them all
+/// out.
 fn cells_in_ods(content: &[u8]) -> Result<u64, Problem> {
     let repeats = |element: &BytesStart| {
         let stated = element.attributes().flatten().find(|each| each.key.as_ref().ends_with("-repeated"));
@@ -123,7 +125,7 @@ fn of_ods(bytes: &[u8]) -> Result<Vec<(String, Cells)>, Problem> {
     Ok(sheets)
 }
 
-/// Cell by cell, so that two far corners cost no more than two cells.
+/// Reads cell by cell, so that two far corners cost no more than two cells.
 fn of_xlsx(bytes: &[u8]) -> Result<Vec<(String, Cells)>, Problem> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(broken)?;
     let tables = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
