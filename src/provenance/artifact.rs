@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::timeline::{Span, Timeline};
+use super::timeline::{ReportSpan, Timeline};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::evidence::provenance::Staleness;
@@ -19,16 +19,17 @@ const YEAR_2000: i64 = 946_684_800;
 const MOST_FILES: usize = 10_000;
 const DIGEST_MARK: &str = "@sha256:";
 
-/// Only its digest tells it from another. Of a file's path, no more is stored than lies inside the folder that was given.
+/// A built file or an image. Only its digest tells it from another. Of a file's path, no more is stored than lies
+/// inside the folder that was given.
 pub struct Artifact {
     pub name: String,
     pub sha256: Digest,
-    /// `None` for an image.
+    /// When the file was written. `None` for an image.
     pub built: Option<Timestamp>,
 }
 
 impl Artifact {
-    /// Those that the values of `--artifact` stand for.
+    /// Hashes the artifacts that the values of `--artifact` stand for.
     pub fn read_all(given: &[PathBuf]) -> Result<Vec<Self>> {
         let mut artifacts = Vec::new();
         for path in given {
@@ -90,11 +91,11 @@ impl Artifact {
 
     /// Why it seems built from other code. Nothing here dates an image.
     pub(super) fn staleness(&self, timeline: &mut Timeline) -> Result<Option<Staleness>> {
-        self.built.map_or(Ok(None), |built| timeline.of_file(self.sha256, Span::new(built, None)))
+        self.built.map_or(Ok(None), |built| timeline.staleness_of_file(self.sha256, ReportSpan::new(built, None)))
     }
 }
 
-/// The first that seems built from other code than the checkout's, and why.
+/// The first artifact that seems built from other code than the checkout's, and why.
 pub fn first_stale<'a>(
     repo: &Repo,
     commit: Id,

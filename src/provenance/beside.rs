@@ -13,11 +13,11 @@ use crate::kinds::read_tests_only;
 use crate::kinds::tests::facts::{Outcome, TestGroup};
 use crate::kinds::tests::names::stored_name;
 
-/// A folder, or all the folders that differ from it in one name.
+/// Some folders in which reports may lie: `before/after`, and each `before/*/after`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Neighbourhood {
     before: PathBuf,
-    /// `None` for that folder alone.
+    /// With `None`, the neighbourhood is the folder `before` alone.
     after: Option<PathBuf>,
 }
 
@@ -57,7 +57,7 @@ impl Surroundings {
         files
     }
 
-    /// `find` is called once at most.
+    /// The test and findings reports that any project reads. `find` lists them, and is called once at most.
     pub(super) fn named(&self, find: &dyn Fn() -> HashSet<PathBuf>) -> &HashSet<PathBuf> {
         self.named.get_or_init(find)
     }

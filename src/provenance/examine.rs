@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::artifact::Artifact;
 use super::beside::{Surroundings, failing_names, shows_new_failure};
-use super::timeline::{Since, Span, Timeline};
+use super::timeline::{ReportSpan, Since, Timeline};
 use super::untracked::ran_untracked;
 use crate::criteria::Criteria;
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub struct Head<'a> {
     pub repo: &'a Repo,
     pub commit: Id,
     pub checkout: &'a Checkout,
-    /// Reports from before it are current too.
+    /// A bump that lies just behind the working tree. Reports from before it are current too.
     pub bump: Option<&'a Since>,
 }
 
@@ -53,7 +53,7 @@ fn is_about_code(file: &EvidenceFile) -> bool {
 }
 
 impl Examiner<'_> {
-    /// Also dates the tracked exports among the facts' files.
+    /// Finds what is stale and what was left unread. It also dates the tracked exports among the facts' files.
     pub fn examine(&self, facts: &mut Facts, artifacts: &[Artifact]) -> Result<Provenance> {
         self.date_tracked_exports(facts)?;
         let mut timeline = self.timeline(facts, artifacts)?;
@@ -96,9 +96,11 @@ impl Examiner<'_> {
             if file.read_as != Some(EvidenceKind::DEFECTS) {
                 continue;
             }
-            let tracked = self
-                .tracked_path(&place.location)
-                .or(file.job.as_ref().and(self.tracked_path(&self.root.join(&file.path))));
+            let mut tracked = self.tracked_path(&place.location);
+            if tracked.is_none() && file.job.is_some() {
+                // A file in a pack is a copy, so look where it was packed from.
+                tracked = self.tracked_path(&self.root.join(&file.path));
+            }
             if let Some(path) = tracked.filter(|path| !head.checkout.edits.contains_key(*path)) {
                 file.written = Some(head.repo.unchanged_since(head.commit, path, far_enough)?);
             }
@@ -115,7 +117,7 @@ impl Examiner<'_> {
         Timeline::new(repo, commit, checkout, bump, evidence, &times).map(Some)
     }
 
-    /// Those that were given, and any other that a report of this run lies in.
+    /// The packs that were given, and any other that a report of this run lies in.
     fn packs(&self, facts: &Facts) -> Vec<&Pack> {
         let mut packs: BTreeMap<_, _> = self.given_packs.iter().map(|pack| (&pack.folder, &**pack)).collect();
         for (file, place) in facts.files.iter().zip(self.places) {
@@ -126,6 +128,7 @@ impl Examiner<'_> {
         packs.into_values().collect()
     }
 
+    /// `trees` are those that a pack may have been made from. If there are none, any will do.
     fn stale_reports(&self, facts: &Facts, trees: &[Id], mut timeline: Option<&mut Timeline>) -> Result<Vec<Stale>> {
         let strays: Vec<_> =
             facts.coverage.strays.iter().filter(|stray| facts.files[stray.report].job.is_none()).collect();
@@ -149,7 +152,9 @@ impl Examiner<'_> {
                 (_, Some(timeline)) if self.tracked_path(&place.location).is_some() => {
                     timeline.staleness_by_age(file.modified)?
                 }
-                (_, Some(timeline)) => timeline.of_file(file.sha256, Span::new(file.modified, file.written))?,
+                (_, Some(timeline)) => {
+                    timeline.staleness_of_file(file.sha256, ReportSpan::new(file.modified, file.written))?
+                }
             };
             let cause = cause.or_else(|| untracked.remove(&index).map(Staleness::RanUntracked));
             stale.extend(cause.map(|cause| Stale { file: index, cause }));
@@ -178,6 +183,7 @@ impl Examiner<'_> {
         files
     }
 
+    /// The current reports that lie beside those that were read, are in no pack, and show a failure of their own.
     fn unread_failures(&self, facts: &Facts, mut timeline: Option<&mut Timeline>) -> Result<Vec<String>> {
         let known = failing_names(&facts.tests.groups).collect();
         let mut failing = self.neighbours(facts);
@@ -185,7 +191,7 @@ impl Examiner<'_> {
         let (mut unread, mut packs) = (Vec::new(), Packs::default());
         for location in failing {
             let modified = location.metadata().and_then(|metadata| metadata.modified());
-            let span = Span::new(modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default(), None);
+            let span = ReportSpan::new(modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default(), None);
             let staleness = timeline.as_deref_mut().map_or(Ok(None), |timeline| timeline.staleness(span))?;
             if staleness.is_none() && packs.holding(&location, Some(self.root))?.is_none() {
                 unread.push(stored_name(&location, &[self.root]));

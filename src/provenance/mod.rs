@@ -10,5 +10,5 @@ mod untracked;
 pub use artifact::{Artifact, first_stale};
 pub use beside::Surroundings;
 pub use examine::{Examiner, Head};
-pub use runs::{Code, RunNote};
+pub use runs::{CodeSnapshot, RunNote};
 pub use timeline::Since;

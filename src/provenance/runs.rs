@@ -16,24 +16,24 @@ const MOST_NOTES: usize = 200;
 
 /// The tracked files of a working tree at one moment.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Code {
+pub struct CodeSnapshot {
     #[serde(with = "hex_id")]
     pub commit: Id,
     /// The hash of what each edited file holds; `None` if it is gone.
     edits: BTreeMap<String, Option<String>>,
 }
 
-impl Code {
-    /// As it lies on disk now.
+impl CodeSnapshot {
+    /// The code as it lies on disk now.
     pub fn on_disk(repo: &Repo) -> Result<Self> {
         let commit = repo.commit("HEAD")?;
         let checkout = repo.checkout(commit)?;
-        let edits = checkout.edits.keys().map(|path| (path.clone(), content_of(&checkout, path)));
+        let edits = checkout.edits.keys().map(|path| (path.clone(), blob_id_at(&checkout, path)));
         Ok(Self { commit, edits: edits.collect() })
     }
 }
 
-fn content_of(checkout: &Checkout, path: &str) -> Option<String> {
+fn blob_id_at(checkout: &Checkout, path: &str) -> Option<String> {
     let index = checkout.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()?;
     Some(checkout.files[index].id.to_string())
 }
@@ -41,7 +41,7 @@ fn content_of(checkout: &Checkout, path: &str) -> Option<String> {
 /// One use of `run`, during which the code did not change.
 #[derive(Serialize, Deserialize)]
 pub struct RunNote {
-    pub code: Code,
+    pub code: CodeSnapshot,
     pub started: Timestamp,
     pub ended: Timestamp,
     /// The hashes of the reports that it wrote.
@@ -56,13 +56,13 @@ fn stored_notes(repo: &Repo) -> Vec<PathBuf> {
 }
 
 impl RunNote {
-    /// Newest first.
+    /// The notes that this clone has kept, newest first.
     pub fn all(repo: &Repo) -> Vec<Self> {
         let read = |path: &PathBuf| serde_json::from_slice(&std::fs::read(path).ok()?).ok();
         stored_notes(repo).iter().filter_map(read).collect()
     }
 
-    /// Each has a file of its own, so that commands can run side by side. The oldest go.
+    /// Stores the note, and removes the oldest ones. Each has a file of its own, so that commands can run side by side.
     pub fn store(&self, repo: &Repo) -> Result<()> {
         let folder = repo.state_folder().join("runs");
         let path = folder.join(format!("{}-{}.json", self.ended.as_nanosecond(), std::process::id()));
@@ -86,7 +86,7 @@ impl RunNote {
         let mut differing = BTreeSet::new();
         for path in paths {
             let then = self.code.edits.get(&path).cloned().map_or_else(|| in_tree(tree_then, &path), Ok)?;
-            let now = checkout.map_or_else(|| in_tree(tree_now, &path), |own| Ok(content_of(own, &path)))?;
+            let now = checkout.map_or_else(|| in_tree(tree_now, &path), |own| Ok(blob_id_at(own, &path)))?;
             // A file that git did not know yet was there, if it has not been written since.
             let was_untracked =
                 then.is_none() && checkout.is_some_and(|own| own.last_change(&path) < Some(self.started));

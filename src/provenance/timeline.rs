@@ -9,7 +9,7 @@ use crate::criteria;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::provenance::Staleness;
-use crate::repo::{Checkout, Id, Move, MoveKind, Repo, Stamp};
+use crate::repo::{Checkout, HeadMove, Id, MoveKind, Repo, Stamp};
 
 /// A file server's clock may be this far ahead.
 const CLOCK_SLACK: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
@@ -25,14 +25,14 @@ pub struct Since {
 
 /// When a report was made.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct ReportSpan {
     /// The earliest moment at which it is known to have been under way.
     pub start: Timestamp,
     pub end: Timestamp,
 }
 
-impl Span {
-    /// `written` is a zoned time inside the file.
+impl ReportSpan {
+    /// `modified` is the file's time on disk, and `written` is a zoned time inside it.
     pub fn new(modified: Timestamp, written: Option<Timestamp>) -> Self {
         // Most tools cut their time down to the second.
         let latest_meant = |time: Timestamp| match time.subsec_nanosecond() {
@@ -45,9 +45,9 @@ impl Span {
 
 /// The newest path of some sort, with its time.
 #[derive(Default)]
-struct Newest(Option<(Timestamp, String)>);
+struct NewestPath(Option<(Timestamp, String)>);
 
-impl Newest {
+impl NewestPath {
     fn add(&mut self, time: Timestamp, path: &str) {
         if self.0.as_ref().is_none_or(|(known, _)| time > *known) {
             self.0 = Some((time, path.to_owned()));
@@ -62,10 +62,10 @@ impl Newest {
 /// What speaks against the reports that were written while one commit was checked out.
 #[derive(Default)]
 struct Suspects {
-    /// They differ from that commit, or did at some time.
-    changed: Newest,
-    /// Git wrote them again for no reason that the reflog shows, as `git restore` does.
-    restored: Newest,
+    /// The newest of the files that differ from that commit, or did at some time.
+    changed: NewestPath,
+    /// The newest of the files that git wrote again for no reason that the reflog shows, as `git restore` does.
+    restored: NewestPath,
 }
 
 /// When the code in one checkout was written, for telling which reports are stale.
@@ -80,13 +80,23 @@ pub struct Timeline<'a> {
     first_report: Timestamp,
     /// Test runs touch folders, so a folder's time says nothing until the last report is written.
     last_report: Timestamp,
-    moves: Vec<Move>,
+    moves: Vec<HeadMove>,
     runs: Vec<RunNote>,
-    /// What was found for each of those, by its index.
-    by_run: BTreeMap<usize, Option<Staleness>>,
+    /// What was found for each of `runs` so far, by its index.
+    staleness_of_runs: BTreeMap<usize, Option<Staleness>>,
     stamps: Option<Stamps<'a>>,
-    /// By how many moves came before the report's second, and how many up to its end.
-    suspects: BTreeMap<(usize, usize), Suspects>,
+    /// What was found so far, for each place in the reflog at which a report was made.
+    suspects: BTreeMap<ReflogPlace, Suspects>,
+}
+
+/// Where a report lies among the moves of HEAD. The reflog counts in seconds, so the moves from `before` to `up_to`
+/// may lie on either side of the report.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ReflogPlace {
+    /// How many moves came before the second in which the report was begun.
+    before: usize,
+    /// How many came up to the end of that second.
+    up_to: usize,
 }
 
 /// The times of the code files.
@@ -121,7 +131,7 @@ impl<'a> Timeline<'a> {
             last_report,
             moves,
             runs: RunNote::all(repo),
-            by_run: BTreeMap::new(),
+            staleness_of_runs: BTreeMap::new(),
             stamps,
             suspects,
         })
@@ -132,14 +142,14 @@ impl<'a> Timeline<'a> {
         !criteria::is_own_file(path) && !self.evidence.contains(path)
     }
 
-    /// What `run` noted of the file, or else what the times say.
-    pub(super) fn of_file(&mut self, sha256: Digest, span: Span) -> Result<Option<Staleness>> {
+    /// Judges a file by what `run` noted of it, or else by the times.
+    pub(super) fn staleness_of_file(&mut self, sha256: Digest, span: ReportSpan) -> Result<Option<Staleness>> {
         let is_witness = |run: &RunNote| run.covers(sha256, span.end) && self.repo.has_commit(run.code.commit);
         if let Some(index) = self.runs.iter().position(is_witness) {
-            if !self.by_run.contains_key(&index) {
-                self.by_run.insert(index, self.staleness_by_run(&self.runs[index])?);
+            if !self.staleness_of_runs.contains_key(&index) {
+                self.staleness_of_runs.insert(index, self.staleness_by_run(&self.runs[index])?);
             }
-            return Ok(self.by_run[&index].clone());
+            return Ok(self.staleness_of_runs[&index].clone());
         }
         if span.end.duration_since(Timestamp::now()) > CLOCK_SLACK {
             return Ok(Some(Staleness::InFuture));
@@ -158,31 +168,38 @@ impl<'a> Timeline<'a> {
         Ok(differing.into_iter().find(|path| self.is_code(path)).map(Staleness::RanOnOther))
     }
 
-    /// For a report that was written in this checkout.
-    pub(super) fn staleness(&mut self, span: Span) -> Result<Option<Staleness>> {
+    /// Judges a report that was written in this checkout, by the files' times and the reflog.
+    pub(super) fn staleness(&mut self, span: ReportSpan) -> Result<Option<Staleness>> {
         let second = span.start.as_second();
         let up_to = self.moves.iter().rposition(|step| step.second <= second).map_or(0, |index| index + 1);
         let before = self.moves[..up_to].iter().rposition(|step| step.second < second).map_or(0, |index| index + 1);
-        if before == self.moves.len() && self.checkout.edits.is_empty() && span.start >= self.checkout.untouched_since {
+        let has_head_moved_since = before < self.moves.len();
+        let is_untouched_since = self.checkout.edits.is_empty() && span.start >= self.checkout.untouched_since;
+        if !has_head_moved_since && is_untouched_since {
             return Ok(None);
         }
         let oldest = self.stamps()?.oldest;
-        if up_to == 0 {
+        let is_older_than_reflog = up_to == 0;
+        if is_older_than_reflog {
             let stale = self.staleness_by_age(span.start)?;
             // In a clone that is newer than the report, git wrote every file after it.
-            if stale.is_some() || oldest > span.end || self.moves.first().is_some_and(|first| first.from.is_none()) {
+            let is_every_file_newer = oldest > span.end;
+            let is_reflog_whole = self.moves.first().is_some_and(|first| first.from.is_none());
+            if stale.is_some() || is_every_file_newer || is_reflog_whole {
                 return Ok(stale);
             }
         }
-        if !self.suspects.contains_key(&(before, up_to)) {
-            let suspects = self.find_suspects(before, up_to);
-            self.suspects.insert((before, up_to), suspects);
+        let place = ReflogPlace { before, up_to };
+        if !self.suspects.contains_key(&place) {
+            let suspects = self.find_suspects(place);
+            self.suspects.insert(place, suspects);
         }
-        let suspects = &self.suspects[&(before, up_to)];
+        let suspects = &self.suspects[&place];
         Ok(suspects.changed.after(span.start).or_else(|| suspects.restored.after(span.end)))
     }
 
-    /// For a report of which nothing is known but its time. Tests are often run first and committed after.
+    /// Judges a report of which nothing is known but its time. Tests are often run first and committed after, so it is
+    /// stale only if it is older than both the commit and the newest code file.
     pub(super) fn staleness_by_age(&mut self, written: Timestamp) -> Result<Option<Staleness>> {
         let is_older = written < self.committed && written < self.stamps()?.newest;
         Ok(is_older.then_some(Staleness::OlderThanCode))
@@ -202,14 +219,14 @@ impl<'a> Timeline<'a> {
         Ok(self.stamps.insert(stamps))
     }
 
-    /// The reflog counts in seconds, so the moves from `before` to `up_to` may lie on either side of the report.
-    fn find_suspects(&self, before: usize, up_to: usize) -> Suspects {
-        let then = up_to.checked_sub(1).map_or(self.commit, |index| self.moves[index].to);
-        let differing = self.repo.differing_paths(then, self.commit).ok();
+    /// Finds the files that can make a report stale, if it was made at this place in the reflog.
+    fn find_suspects(&self, ReflogPlace { before, up_to }: ReflogPlace) -> Suspects {
+        let head_then = up_to.checked_sub(1).map_or(self.commit, |index| self.moves[index].to);
+        let differing = self.repo.differing_paths(head_then, self.commit).ok();
         let differs = |path: &str| {
             self.checkout.edits.contains_key(path) || differing.as_ref().is_none_or(|paths| paths.contains(path))
         };
-        let differing_from_base = self.bump.and_then(|bump| self.repo.differing_paths(then, bump.base).ok());
+        let differing_from_base = self.bump.and_then(|bump| self.repo.differing_paths(head_then, bump.base).ok());
         let is_only_bumped = |path: &str| {
             let was_as_in_base = differing_from_base.as_ref().is_some_and(|paths| !paths.contains(path));
             self.bump.is_some_and(|bump| bump.paths.contains(path)) && was_as_in_base
@@ -255,7 +272,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// How each path first changed in these moves. After a discard, no switch shows what a file held before.
-    fn first_changes<'m>(&self, moves: impl IntoIterator<Item = &'m Move>) -> BTreeMap<String, MoveKind> {
+    fn first_changes<'m>(&self, moves: impl IntoIterator<Item = &'m HeadMove>) -> BTreeMap<String, MoveKind> {
         let mut changes = BTreeMap::new();
         let mut has_discarded = false;
         for step in moves.into_iter().take(MOST_MOVES) {
@@ -269,7 +286,7 @@ impl<'a> Timeline<'a> {
         changes
     }
 
-    /// For a code path that is not in the checkout: the latest moment at which it can have gone.
+    /// The latest moment at which a code file can have been removed. `None` if it is still there, or is no code.
     fn time_of_removal(&self, path: &str) -> Option<Timestamp> {
         let is_there = self.checkout.files.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok();
         let location = self.checkout.top.join(path);

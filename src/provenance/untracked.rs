@@ -19,7 +19,7 @@ pub(super) fn ran_untracked(repo: &Repo, strays: &[&Stray]) -> Result<BTreeMap<u
     }
     for stray in strays {
         let namesakes = by_name.get(file_name(&stray.path)).map_or(&[][..], Vec::as_slice);
-        if let Some(path) = namesakes.iter().find(|path| may_be(stray, path)) {
+        if let Some(path) = namesakes.iter().find(|path| may_be_same_file(stray, path)) {
             found.entry(stray.report).or_insert_with(|| (*path).to_owned());
         }
     }
@@ -31,9 +31,14 @@ fn file_name(path: &str) -> &str {
 }
 
 /// A report's path may have a prefix that the file's lacks, as in a container; or lack one, as a Java package does.
-fn may_be(stray: &Stray, path: &str) -> bool {
+fn may_be_same_file(stray: &Stray, path: &str) -> bool {
     let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('/'));
-    let share_folder = || stray.path.rsplit('/').take(2).eq(path.rsplit('/').take(2));
-    stray.path == path
-        || (!stray.is_from_top && (ends_with(&stray.path, path) || ends_with(path, &stray.path) || share_folder()))
+    if stray.path == path {
+        return true;
+    }
+    if stray.is_from_top {
+        return false;
+    }
+    let have_same_folder_and_name = stray.path.rsplit('/').take(2).eq(path.rsplit('/').take(2));
+    ends_with(&stray.path, path) || ends_with(path, &stray.path) || have_same_folder_and_name
 }

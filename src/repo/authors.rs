@@ -16,7 +16,7 @@ const MAX_MAILMAP_BYTES: u64 = 16 << 20;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Author {
     pub name: String,
-    /// In lower case.
+    /// The address, in lower case.
     pub email: String,
 }
 
@@ -61,7 +61,7 @@ pub struct Authorship {
     pub parents: Vec<Id>,
     /// Its author, and then its co-authors.
     pub authors: Vec<Author>,
-    /// In seconds since 1970.
+    /// The author's date, in seconds since 1970.
     written: i64,
     pub message: String,
 }
@@ -82,7 +82,7 @@ fn co_authors(message: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Repo {
-    /// An author that cannot be parsed is left out.
+    /// Reads who wrote a commit. An author that cannot be parsed is left out.
     pub fn authorship(&self, commit: Id) -> Result<Authorship> {
         let found = self.git.find_commit(commit).map_err(missing(commit))?;
         let (author, message) = (found.author().ok(), found.message_raw_sloppy().to_string());
@@ -109,7 +109,7 @@ impl Repo {
         Ok(authors)
     }
 
-    /// The one at the top of this commit, or an empty one.
+    /// The `.mailmap` at the top of this commit, or an empty one.
     pub fn mailmap(&self, commit: Id) -> Result<Mailmap> {
         let Some((blob, false)) = self.entry(self.tree_of(commit)?, ".mailmap")? else { return Ok(Mailmap::default()) };
         match self.blob_within(blob, MAX_MAILMAP_BYTES)? {
@@ -119,7 +119,7 @@ impl Repo {
         }
     }
 
-    /// An author that cannot be parsed is left blank.
+    /// Reads a commit's author and subject. An author that cannot be parsed is left blank.
     pub fn commit_line(&self, commit: Id) -> Result<CommitLine> {
         let found = self.git.find_commit(commit).map_err(missing(commit))?;
         let author = found.author().map_or(Author::new("", ""), |author| Author::new(author.name, author.email));

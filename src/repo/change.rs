@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Inclusive line numbers.
+/// The numbers of the first and the last line of a range.
 pub type LineRange = (u32, u32);
 
 /// A file that was added, edited, renamed or deleted.
@@ -28,7 +28,7 @@ impl Change {
         Self { path: path.to_owned(), ..Self::default() }
     }
 
-    /// Both sides of a rename.
+    /// Its path, and then its old path if it was renamed.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.path.as_str()).chain(self.renamed_from.as_deref())
     }

@@ -49,7 +49,7 @@ impl Repo {
         read().context(path.display()).map_err(|error| error.next("Run `release-gate sync --fetch`."))
     }
 
-    /// Replaces any earlier one, in one step.
+    /// Stores the lender in place of any earlier one, in one step.
     pub fn set_lender(&self, lender: &Lender) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(self.state_folder())?;
@@ -60,7 +60,7 @@ impl Repo {
         writing(write())
     }
 
-    /// For a clone that now has every record.
+    /// Removes the stored lender, once the clone has every record.
     pub fn forget_lender(&self) -> Result<()> {
         let path = self.lender_path();
         if path.exists() { writing(std::fs::remove_file(path)) } else { Ok(()) }

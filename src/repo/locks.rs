@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(6);
 /// How long a lock that looks like ours is left alone, in case git took it in the same instant.
 const GRACE: Duration = Duration::from_secs(2);
 /// How soon after we write a claim the lock is taken.
-const LOCKING: Duration = Duration::from_secs(1);
+const LOCK_DELAY: Duration = Duration::from_secs(1);
 
 impl Repo {
     /// Moves a ref to what `next` makes of its tip. If the ref moves meanwhile, `next` runs again.
@@ -26,7 +26,7 @@ impl Repo {
         let turn = writing(turn)?;
         writing(turn.lock())?;
         let lock = self.git.common_dir().join(format!("{name}.lock"));
-        let claim = Claim(self.state_folder().join(format!("moving-{}", Digest::of(name).short())));
+        let claim = MoveClaim(self.state_folder().join(format!("moving-{}", Digest::of(name).short())));
         claim.clear_lock_of_dead_run(&lock);
         let started = Instant::now();
         loop {
@@ -57,25 +57,25 @@ fn locked(name: &str, lock: &Path) -> Error {
 
 /// A file that says "we are moving this ref to this id". Only one of our runs writes at a time, so
 /// a claim that is found lying there was left by a run that died.
-struct Claim(PathBuf);
+struct MoveClaim(PathBuf);
 
-impl Claim {
+impl MoveClaim {
     fn write(&self, target: Id) -> Result<()> {
         writing(self.0.parent().map_or(Ok(()), std::fs::create_dir_all))?;
         writing(std::fs::write(&self.0, target.to_string()))
     }
 
     fn remove(&self) {
-        // One that stays behind matches no later lock.
+        // A failure does no harm, because a claim that stays behind matches no later lock.
         std::fs::remove_file(&self.0).ok();
     }
 
     fn clear_lock_of_dead_run(&self, lock: &Path) {
-        if self.made(lock) {
+        if self.explains(lock) {
             let age = modified(lock).and_then(|time| time.elapsed().ok());
             std::thread::sleep(GRACE.saturating_sub(age.unwrap_or_default()));
-            if self.made(lock) {
-                // If it cannot be removed, moving the ref names it.
+            if self.explains(lock) {
+                // If the lock cannot be removed, moving the ref fails with an error that names it.
                 std::fs::remove_file(lock).ok();
             }
         }
@@ -83,12 +83,12 @@ impl Claim {
     }
 
     /// Whether the lock was taken right after the claim, and holds no more than what was claimed.
-    fn made(&self, lock: &Path) -> bool {
+    fn explains(&self, lock: &Path) -> bool {
         let (Ok(claimed), Ok(held)) = (std::fs::read(&self.0), std::fs::read(lock)) else { return false };
         let (Some(claimed_at), Some(locked_at)) = (modified(&self.0), modified(lock)) else { return false };
         let Ok(delay) = locked_at.duration_since(claimed_at) else { return false };
         match held.trim_ascii() {
-            [] => !claimed.is_empty() && delay < LOCKING,
+            [] => !claimed.is_empty() && delay < LOCK_DELAY,
             target => target == claimed,
         }
     }

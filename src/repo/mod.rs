@@ -26,7 +26,7 @@ pub use handle::Repo;
 pub use id::{Id, hex_id, hex_ids, parse_id};
 pub use lender::Lender;
 pub use objects::{CommitParts, ObjectKind, TreeFile};
-pub use past::{Difference, Move, MoveKind};
+pub use past::{Difference, HeadMove, MoveKind};
 pub use program::Program;
 pub use refs::Tag;
 pub use worktree::{Checkout, Stamp};

@@ -46,6 +46,7 @@ impl Repo {
         self.supply(self.left_out(&arguments)?)
     }
 
+    /// The objects that some ref reaches and this clone lacks. `narrowing` are further arguments of `git rev-list`.
     fn left_out(&self, narrowing: &[&str]) -> Result<Vec<Id>> {
         let listing = ["rev-list", "--quiet", "--objects", "--missing=print", "--all"];
         let listed = self.program()?.run(&[&listing, narrowing].concat(), "")?;

@@ -9,18 +9,18 @@ use jiff::Timestamp;
 use super::handle::Repo;
 use super::id::Id;
 use super::objects::TreeFile;
-use super::reftable::{Logged, Reftable};
+use super::reftable::{ReflogLine, Reftable};
 use crate::error::Result;
 
-/// Of the latest moves. Reports are seldom older than those.
+/// Only so many of the latest moves have their dates corrected. Reports are seldom older than those.
 const MOST_REDATED: usize = 100;
 
-/// One line of HEAD's reflog.
-pub struct Move {
+/// One move of HEAD, as its reflog shows it.
+pub struct HeadMove {
     /// `None` for the first commit of a branch.
     pub from: Option<Id>,
     pub to: Id,
-    /// Since 1970.
+    /// When it happened, in seconds since 1970.
     pub second: i64,
     pub kind: MoveKind,
 }
@@ -43,14 +43,14 @@ pub struct Difference {
     pub new: Option<TreeFile>,
 }
 
-/// By path.
+/// The files at which two commits differ, by path.
 pub type Differences = Arc<BTreeMap<String, Difference>>;
 
 impl Repo {
-    /// Oldest first. There are none where git keeps no reflog.
-    pub fn head_moves(&self) -> Vec<Move> {
+    /// The moves of HEAD, oldest first. There are none where git keeps no reflog.
+    pub fn head_moves(&self) -> Vec<HeadMove> {
         let log = self.reftable.as_ref().map_or_else(|| self.head_log_in_files(), Reftable::head_log);
-        let as_move = |Logged { from, to, second, message }| {
+        let as_move = |ReflogLine { from, to, second, message }| {
             let kind = if message.starts_with("commit") {
                 MoveKind::Commit
             } else if message.starts_with("reset") && from == Some(to) {
@@ -58,7 +58,7 @@ impl Repo {
             } else {
                 MoveKind::Switch
             };
-            Move { from, to, second, kind }
+            HeadMove { from, to, second, kind }
         };
         let mut moves: Vec<_> = log.into_iter().map(as_move).collect();
         // `GIT_COMMITTER_DATE` dates the reflog too. The commit's own file shows when it was really made.
@@ -68,7 +68,7 @@ impl Repo {
         moves
     }
 
-    /// `None` once git has packed the object.
+    /// When the object's own file was written. `None` once git has packed the object.
     fn second_of_writing(&self, id: Id) -> Option<i64> {
         let digits = id.to_string();
         let file = self.git.common_dir().join("objects").join(&digits[..2]).join(&digits[2..]);
@@ -82,12 +82,12 @@ impl Repo {
         Ok(self.program()?.run(&arguments, "")?.split('\0').map(str::to_owned).collect())
     }
 
-    fn head_log_in_files(&self) -> Vec<Logged> {
+    fn head_log_in_files(&self) -> Vec<ReflogLine> {
         let Ok(head) = self.git.head() else { return Vec::new() };
         let mut log = head.log_iter();
         let Ok(Some(lines)) = log.all() else { return Vec::new() };
         let lines = lines.flatten().map(|line| line.to_owned()).filter(|line| !line.new_oid.is_null());
-        let logged = lines.map(|line| Logged {
+        let logged = lines.map(|line| ReflogLine {
             from: Some(line.previous_oid).filter(|id| !id.is_null()),
             to: line.new_oid,
             second: line.signature.time.seconds,
@@ -111,16 +111,20 @@ impl Repo {
     }
 
     /// The files of `tree`, less those in the folders that `other` has just the same.
-    fn files_apart(&self, tree: Id, other: Id) -> Result<Vec<TreeFile>> {
+    fn files_outside_shared_folders(&self, tree: Id, other: Id) -> Result<Vec<TreeFile>> {
         let mut of_other = self.folders_in("", other);
         self.files_where(tree, |folder, id| {
-            let twin = of_other.remove(folder);
-            of_other.extend(twin.filter(|&twin| twin != id).into_iter().flat_map(|twin| self.folders_in(folder, twin)));
-            twin != Some(id)
+            let Some(twin) = of_other.remove(folder) else { return true };
+            if twin == id {
+                return false;
+            }
+            of_other.extend(self.folders_in(folder, twin));
+            true
         })
     }
 
-    /// By their paths, which end in a slash. One that is left out is only compared file by file.
+    /// The folders directly in a tree, by their paths, which end in a slash. One that is left out here is still
+    /// compared, file by file.
     fn folders_in(&self, path: &str, tree: Id) -> HashMap<String, Id> {
         let Ok(tree) = self.git.find_tree(tree) else { return HashMap::default() };
         let folders = tree.iter().flatten().filter(|entry| entry.mode().is_tree());
@@ -130,10 +134,10 @@ impl Repo {
 
     fn compare_trees(&self, old: Id, new: Id) -> Result<BTreeMap<String, Difference>> {
         let mut differences = BTreeMap::<String, Difference>::new();
-        for file in self.files_apart(old, new)? {
+        for file in self.files_outside_shared_folders(old, new)? {
             differences.entry(file.path.clone()).or_default().old.replace(file);
         }
-        for file in self.files_apart(new, old)? {
+        for file in self.files_outside_shared_folders(new, old)? {
             differences.entry(file.path.clone()).or_default().new.replace(file);
         }
         differences.retain(|_, difference| difference.old != difference.new);

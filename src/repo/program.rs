@@ -9,7 +9,7 @@ use super::id::{Id, parse_id};
 use crate::error::{Context, Error, Result};
 use crate::words::without_secrets;
 
-/// They move no ref, so that being killed leaves no lock behind.
+/// With these options a fetch moves no ref, so that being killed leaves no lock behind.
 const FETCH_OPTIONS: [&str; 9] = [
     "fetch",
     "--quiet",
@@ -35,7 +35,7 @@ impl Program {
         self
     }
 
-    /// An error holds what git said.
+    /// Runs git with `input` on its standard input, and returns its output. An error holds what git said.
     pub(super) fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
         self.run_allowing(arguments, input, 0)
     }
@@ -78,7 +78,7 @@ impl Program {
         Ok(())
     }
 
-    /// Follows `core.hooksPath` and linked worktrees.
+    /// The folder that holds git's hooks. It follows `core.hooksPath` and linked worktrees.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
         Ok(self.run(&["rev-parse", "--git-path", "hooks"], "")?.trim_end_matches(['\r', '\n']).into())
     }
@@ -97,7 +97,7 @@ impl Program {
         Ok(parse_id(self.run_allowing(&arguments, "", 1)?.trim()))
     }
 
-    /// Those up to `tip` that `base` does not reach, newest first.
+    /// The commits up to `tip` that `base` does not reach, newest first.
     pub fn commits_between(&self, base: Id, tip: Id) -> Result<Vec<Id>> {
         let listed = self.run(&["rev-list", "--topo-order", &format!("{base}..{tip}"), "--"], "")?;
         Ok(listed.lines().filter_map(parse_id).collect())
@@ -105,7 +105,7 @@ impl Program {
 
     /// The remote's refs that match, by name. An annotated tag also appears peeled, as `name^{}`.
     pub fn remote_refs(&self, remote: &str, patterns: &[&str]) -> Result<BTreeMap<String, Id>> {
-        let listed = self.run(&[&["ls-remote", "--", remote], patterns].concat(), "").map_err(unreachable)?;
+        let listed = self.run(&[&["ls-remote", "--", remote], patterns].concat(), "").map_err(with_network_advice)?;
         let lines = listed.lines().filter_map(|line| line.split_once('\t'));
         Ok(lines.filter_map(|(id, name)| Some((name.to_owned(), parse_id(id)?))).collect())
     }
@@ -139,7 +139,7 @@ impl Program {
     }
 
     fn fetch_with(&self, option: &str, remote: &str, wanted: &str) -> Result<()> {
-        self.run(&[&FETCH_OPTIONS[..], &[option, "--", remote]].concat(), wanted).map(drop).map_err(unreachable)
+        self.run(&[&FETCH_OPTIONS[..], &[option, "--", remote]].concat(), wanted).map(drop).map_err(with_network_advice)
     }
 
     /// Moves all of these refs of ours forward on the remote, or none. Where the remote cannot
@@ -163,7 +163,7 @@ impl Program {
         self.with_option("--shallow-file", path)
     }
 
-    /// A remote that is a mirror takes all refs or none, and we name ours.
+    /// Git, set up to push single refs. A remote that is configured as a mirror would take all refs or none.
     fn pushing_to(&self, remote: &str) -> Self {
         let is_name = !remote.contains([':', '=']) && !remote.starts_with(['/', '.']);
         if is_name { self.clone().with_option("-c", format!("remote.{remote}.mirror=false")) } else { self.clone() }
@@ -184,6 +184,6 @@ impl Program {
     }
 }
 
-fn unreachable(error: Error) -> Error {
+fn with_network_advice(error: Error) -> Error {
     error.next("Check the remote's name, the network and your credentials, then run `release-gate sync` again.")
 }

@@ -19,7 +19,7 @@ pub struct Tag {
     pub commit: Id,
     /// Empty for a lightweight tag. After `git tag v1 v1.4.0`, it holds the message of v1.4.0.
     pub message: String,
-    /// The part of that which was written for this name.
+    /// The part of `message` that was written for a tag of this name.
     pub own_message: String,
 }
 
@@ -34,7 +34,7 @@ impl Repo {
         self.proposed.contains_key(name)
     }
 
-    /// The name of the branch that is checked out; `None` if HEAD is detached.
+    /// The full name of the branch that is checked out, such as `refs/heads/main`. `None` if HEAD is detached.
     pub fn current_branch(&self) -> Result<Option<String>> {
         if let Some(reftable) = &self.reftable {
             return Ok(reftable.current_branch());
@@ -48,7 +48,7 @@ impl Repo {
         Ok(self.refs_under(prefix)?.into_values().collect())
     }
 
-    /// By full name, less the symbolic ones.
+    /// The refs whose names start like this, by full name. Symbolic ones are left out.
     fn refs_under(&self, prefix: &str) -> Result<BTreeMap<String, Id>> {
         if let Some(reftable) = &self.reftable {
             let mut refs = BTreeMap::clone(&*reftable.refs()?);
@@ -79,7 +79,7 @@ impl Repo {
         Ok(())
     }
 
-    /// Fails unless the ref is still at `old`.
+    /// Moves a ref to `new`. It fails unless the ref is still at `old`.
     pub(super) fn swap(&self, name: &str, old: Option<Id>, new: Id) -> Result<()> {
         if let Some(reftable) = &self.reftable {
             return reftable.swap(name, old, new);
@@ -118,7 +118,7 @@ impl Repo {
         shared.into_iter().chain(local).find_map(|name| self.commit(name).ok())
     }
 
-    /// Its name, as far as this clone can tell.
+    /// The name of the branch that the team shares, as far as this clone can tell.
     pub fn default_branch_name(&self) -> Result<String> {
         let of_remote = self.program()?.run(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"], "").ok();
         let of_remote = of_remote.and_then(|name| Some(name.trim().strip_prefix("refs/remotes/origin/")?.to_owned()));

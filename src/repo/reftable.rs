@@ -8,18 +8,18 @@ use super::id::{Id, parse_id};
 use super::program::Program;
 use crate::error::Result;
 
-type Listed = Arc<BTreeMap<String, Id>>;
+type RefsByName = Arc<BTreeMap<String, Id>>;
 
 /// Reads and moves refs through the git program.
 #[derive(Clone)]
 pub(super) struct Reftable {
     git: Program,
-    /// An audit asks for a ref thousands of times, and each asking would start a process.
-    listed: Arc<Mutex<Option<Listed>>>,
+    /// The refs as last listed. An audit asks for a ref thousands of times, and each asking would start a process.
+    listed: Arc<Mutex<Option<RefsByName>>>,
 }
 
 /// One line of HEAD's reflog.
-pub(super) struct Logged {
+pub(super) struct ReflogLine {
     pub from: Option<Id>,
     pub to: Id,
     pub second: i64,
@@ -35,7 +35,7 @@ impl Reftable {
     }
 
     /// Every ref but the symbolic ones.
-    pub fn refs(&self) -> Result<Listed> {
+    pub fn refs(&self) -> Result<RefsByName> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = &*listed {
             return Ok(known.clone());
@@ -46,7 +46,7 @@ impl Reftable {
         Ok(listed.insert(Arc::new(refs)).clone())
     }
 
-    /// To be called when a ref may have moved.
+    /// Drops the listed refs. Call it when a ref may have moved.
     pub fn forget(&self) {
         *self.listed.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
@@ -69,23 +69,23 @@ impl Reftable {
         moved.map(drop)
     }
 
-    /// Oldest first. Git does not print where a move came from, so that is where the one before led.
-    pub(super) fn head_log(&self) -> Vec<Logged> {
+    /// HEAD's reflog, oldest first. Git does not print where a move came from, so that is where the one before led.
+    pub(super) fn head_log(&self) -> Vec<ReflogLine> {
         let arguments =
             ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"];
         let text = self.git.run(&arguments, "").unwrap_or_default();
-        let mut log = Vec::<Logged>::new();
-        for line in text.lines().rev().filter_map(parse_logged) {
+        let mut log = Vec::<ReflogLine>::new();
+        for line in text.lines().rev().filter_map(parse_reflog_line) {
             let is_first = line.message.starts_with("clone") || line.message.starts_with("commit (initial)");
             let from = log.last().map_or(line.to, |before| before.to);
-            log.push(Logged { from: (!is_first).then_some(from), ..line });
+            log.push(ReflogLine { from: (!is_first).then_some(from), ..line });
         }
         log
     }
 }
 
-fn parse_logged(line: &str) -> Option<Logged> {
+fn parse_reflog_line(line: &str) -> Option<ReflogLine> {
     let (id, rest) = line.split_once(" HEAD@{")?;
     let (second, message) = rest.split_once('}')?;
-    Some(Logged { from: None, to: parse_id(id)?, second: second.parse().ok()?, message: message.trim().to_owned() })
+    Some(ReflogLine { from: None, to: parse_id(id)?, second: second.parse().ok()?, message: message.trim().to_owned() })
 }

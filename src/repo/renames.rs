@@ -13,7 +13,7 @@ use super::id::Id;
 use super::objects::TreeFile;
 
 /// A line in more deleted files than this says nothing of which one moved.
-const COMMON: usize = 64;
+const MOST_HOLDERS: usize = 64;
 /// How many pairs of files are compared at most. It is git's default too.
 const MOST_PAIRS: usize = 1000 * 1000;
 
@@ -33,17 +33,27 @@ impl Sketch {
         let lines = text.unwrap_or_default().split_inclusive(|&byte| byte == b'\n');
         let mut lines: Vec<_> = lines.map(|line| (hasher.hash_one(line), line.len())).collect();
         lines.sort_unstable();
-        lines.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
+        lines.dedup_by(|(hash, bytes), (kept_hash, kept_bytes)| {
+            let is_copy = hash == kept_hash;
+            if is_copy {
+                *kept_bytes += *bytes;
+            }
+            is_copy
+        });
         let name = file.path.rsplit('/').next().unwrap_or_default().to_owned();
         Self { id: file.id, name, bytes: text.map_or(0, <[u8]>::len), lines }
     }
 
-    /// In thousandths.
+    /// The bytes of the lines that the two share, in thousandths of the larger file.
     fn likeness(&self, other: &Self) -> usize {
         let shared = |&(hash, bytes): &(u64, usize)| {
-            Some(bytes.min(other.lines[other.lines.binary_search_by_key(&hash, |line| line.0).ok()?].1))
+            let index = other.lines.binary_search_by_key(&hash, |line| line.0).ok()?;
+            let (_, bytes_in_other) = other.lines[index];
+            Some(bytes.min(bytes_in_other))
         };
-        self.lines.iter().filter_map(shared).sum::<usize>() * 1000 / self.bytes.max(other.bytes).max(1)
+        let shared_bytes: usize = self.lines.iter().filter_map(shared).sum();
+        let larger = self.bytes.max(other.bytes).max(1);
+        shared_bytes * 1000 / larger
     }
 }
 
@@ -56,12 +66,15 @@ struct Candidate {
     deleted: usize,
 }
 
+/// The state of the search. Files are known by their indices in `deleted` and `added`.
 struct Pairing<'a> {
     deleted: &'a [Sketch],
     added: &'a [Sketch],
     /// Each line's hash, with a deleted file that holds it. Sorted.
     by_line: Vec<(u64, usize)>,
+    /// For each added file, the deleted one that it is paired with so far.
     sources: Vec<Option<usize>>,
+    /// For each deleted file, whether it is paired.
     is_taken: Vec<bool>,
 }
 
@@ -73,7 +86,7 @@ pub fn pair(deleted: &[Sketch], added: &[Sketch]) -> Vec<Option<usize>> {
     let (sources, is_taken) = (vec![None; added.len()], vec![false; deleted.len()]);
     let mut pairing = Pairing { deleted, added, by_line, sources, is_taken };
     pairing.pair_copies();
-    pairing.pair_by_telling_lines();
+    pairing.pair_by_rare_lines();
     pairing.pair_the_rest();
     pairing.sources
 }
@@ -90,6 +103,7 @@ impl Pairing<'_> {
         (likeness >= 500).then_some(Candidate { unlikeness: 1000 - likeness, has_other_name, added, deleted })
     }
 
+    /// Pairs the candidates, best first, and skips each one of whose files is paired already.
     fn settle(&mut self, mut candidates: Vec<Candidate>) {
         candidates.sort_unstable();
         for Candidate { added, deleted, .. } in candidates {
@@ -100,7 +114,7 @@ impl Pairing<'_> {
         }
     }
 
-    /// Those with the same content: first those with the same name too.
+    /// Pairs the files that have the same content, beginning with those that have the same name too.
     fn pair_copies(&mut self) {
         for by_name in [true, false] {
             let key = |file: &Sketch| (file.id, if by_name { file.name.clone() } else { String::new() });
@@ -114,18 +128,21 @@ impl Pairing<'_> {
         }
     }
 
+    /// The entries of `by_line` for one line: the deleted files that hold it.
     fn holders(&self, hash: u64) -> &[(u64, usize)] {
         let from = self.by_line.partition_point(|line| line.0 < hash);
         let rest = &self.by_line[from..];
         &rest[..rest.partition_point(|line| line.0 == hash)]
     }
 
-    fn pair_by_telling_lines(&mut self) {
+    /// Compares each added file with the four deleted ones that share the most bytes of rare lines with it.
+    fn pair_by_rare_lines(&mut self) {
         let mut candidates = Vec::new();
         for added in self.unpaired() {
             let mut shared = HashMap::<usize, usize>::default();
             for &(hash, bytes) in &self.added[added].lines {
-                let holders = Some(self.holders(hash)).filter(|holders| holders.len() <= COMMON).unwrap_or_default();
+                let holders =
+                    Some(self.holders(hash)).filter(|holders| holders.len() <= MOST_HOLDERS).unwrap_or_default();
                 for &(_, deleted) in holders.iter().filter(|(_, deleted)| !self.is_taken[*deleted]) {
                     *shared.entry(deleted).or_default() += bytes;
                 }

@@ -47,6 +47,7 @@ impl Repo {
         Ok(!reached.is_empty())
     }
 
+    /// A function that adds a commit's parents to a list. It reads git's commit-graph file, where that has the commit.
     fn parent_reader(&self) -> Result<impl FnMut(Id, &mut Vec<Id>) -> Result<()>> {
         let cache = self.git.commit_graph_if_enabled().context("cannot read git's commit-graph file")?;
         let mut buffer = Vec::new();

@@ -12,9 +12,9 @@ use crate::kinds::tests::facts::Outcome;
 use crate::record::key::KEY_VARIABLE;
 
 /// The process group of the test that is running, or 0.
-static RUNNING: AtomicU32 = AtomicU32::new(0);
+static RUNNING_GROUP: AtomicU32 = AtomicU32::new(0);
 
-/// A program and its arguments. One that is quarantined is skipped.
+/// A test to run, as a program and its arguments. A test that is quarantined is skipped.
 pub struct Test {
     pub name: String,
     pub command: Vec<OsString>,
@@ -43,14 +43,14 @@ pub struct Finished {
     /// How each failed attempt ended.
     pub failures: Vec<String>,
     pub seconds: f64,
-    /// The last attempt, unless it is a script.
+    /// The account of the last attempt. A script has none.
     pub command: Option<command::Command>,
 }
 
-/// A test with a timeout has its own process group, which Ctrl-C would no longer reach.
+/// Makes Ctrl-C end the running test. One with a timeout has its own process group, which Ctrl-C would not reach.
 pub fn end_tests_on_signal() -> Result<()> {
     let handler = || {
-        kill_group(RUNNING.load(SeqCst));
+        kill_group(RUNNING_GROUP.load(SeqCst));
         std::process::exit(130);
     };
     match ctrlc::set_handler(handler) {
@@ -84,7 +84,7 @@ impl Test {
         Finished { name: self.name, outcome, failures, seconds: started.elapsed().as_secs_f64(), command }
     }
 
-    /// `None` if it timed out.
+    /// Runs the test once. `None` if it timed out.
     fn attempt(&self, subject: &Subject, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
         let mut command = command_of(&self.command)?;
         if matches!(subject, Subject::Script) {
@@ -142,11 +142,11 @@ fn describe(result: std::io::Result<Option<ExitStatus>>) -> (Ending, String) {
 
 fn wait_within(mut child: Child, timeout: Duration) -> std::io::Result<Option<ExitStatus>> {
     let started = Instant::now();
-    RUNNING.store(child.id(), SeqCst);
+    RUNNING_GROUP.store(child.id(), SeqCst);
     while child.try_wait()?.is_none() && started.elapsed() < timeout {
         std::thread::sleep(Duration::from_millis(5));
     }
-    let (status, group) = (child.try_wait()?, RUNNING.swap(0, SeqCst));
+    let (status, group) = (child.try_wait()?, RUNNING_GROUP.swap(0, SeqCst));
     if status.is_none() {
         kill_group(group);
         child.kill().and_then(|()| child.wait())?;

@@ -7,17 +7,18 @@ use crate::kinds::tests::command::Command;
 use crate::kinds::tests::facts::Outcome;
 use crate::words::inert;
 
-/// Passed, failed and skipped. A flaky test passed.
+/// How many tests passed, failed and were skipped, in that order. A flaky test counts as passed.
 pub fn counts(tests: &[Finished]) -> [usize; 3] {
     let with = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
     [with(Outcome::Passed) + with(Outcome::Flaky), with(Outcome::Failed), with(Outcome::Skipped)]
 }
 
-/// In Surefire's dialect, which has words for retries. Output is left out, as it may hold secrets.
+/// Writes the results in Surefire's dialect, which has words for retries. Output is left out, as it may hold secrets.
 pub fn junit(suite: &str, tests: &[Finished]) -> String {
     let text = |text: &str| escape(inert(text)).into_owned();
-    let ([_, failed, skipped], suite, time) =
-        (counts(tests), text(suite), jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ"));
+    let [_, failed, skipped] = counts(tests);
+    let suite = text(suite);
+    let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ");
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{suite}\" tests=\"{}\" \
          failures=\"{failed}\" skipped=\"{skipped}\" timestamp=\"{time}\">\n",
