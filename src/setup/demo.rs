@@ -14,13 +14,15 @@ macro_rules! files {
     };
 }
 
-type Files = &'static [(&'static str, &'static str)];
+type SceneFiles = &'static [(&'static str, &'static str)];
 
 const CRITERIA: &str = include_str!("../../examples/demo/criteria.json");
-const FIRST: Files = files!("1-first": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
-const BROKEN: Files =
+const FIRST: SceneFiles =
+    files!("1-first": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
+const BROKEN: SceneFiles =
     files!("2-broken": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
-const FIXED: Files = files!("3-fixed": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
+const FIXED: SceneFiles =
+    files!("3-fixed": "src/cart.py", "reports/junit.xml", "reports/lcov.info", "reports/defects.csv");
 
 /// Where the demo prints: a heading for each scene, and plain text for the rest.
 pub trait Stage {
@@ -62,22 +64,22 @@ impl Demo<'_> {
         self.write(".gitignore", "reports/\n")?;
         self.write(crate::criteria::PATH, CRITERIA)?;
         self.commit("Add the cart", FIRST)?;
-        self.gate(0, &["check", "--key", "../keys/ci"])?;
-        self.gate(0, &["tag", "v1.0.0", "--key", "../keys/ci"])
+        self.release_gate(0, &["check", "--key", "../keys/ci"])?;
+        self.release_gate(0, &["tag", "v1.0.0", "--key", "../keys/ci"])
     }
 
     fn second_release(&mut self) -> Result<()> {
         self.stage.scene("2. The next candidate has a failing test and an open blocker, so it cannot be tagged.")?;
         self.commit("Add discounts", BROKEN)?;
-        self.gate(1, &["check", "--key", "../keys/ci"])?;
-        self.gate(1, &["tag", "v1.1.0"])?;
+        self.release_gate(1, &["check", "--key", "../keys/ci"])?;
+        self.release_gate(1, &["tag", "v1.1.0"])?;
         self.stage
             .scene("3. The bug is fixed, but a coverage limit is lowered to fit the result. That takes a person.")?;
         self.write(crate::criteria::PATH, &CRITERIA.replace(r#""minLine": 90"#, r#""minLine": 80"#))?;
         self.commit("Fix discounts", FIXED)?;
-        self.gate(3, &["check", "--key", "../keys/ci"])?;
+        self.release_gate(3, &["check", "--key", "../keys/ci"])?;
         self.stage.scene("4. The QA lead approves, with a reason. Now it can be tagged and published.")?;
-        self.gate(
+        self.release_gate(
             0,
             &[
                 "approve",
@@ -87,8 +89,8 @@ impl Demo<'_> {
                 "The one uncovered line only raises an error, and was tried by hand.",
             ],
         )?;
-        self.gate(0, &["tag", "v1.1.0", "--key", "../keys/ci"])?;
-        self.gate(0, &["sync"])?;
+        self.release_gate(0, &["tag", "v1.1.0", "--key", "../keys/ci"])?;
+        self.release_gate(0, &["sync"])?;
         self.git(&["push", "origin", "main", "v1.0.0", "v1.1.0"]).map(drop)
     }
 
@@ -96,11 +98,11 @@ impl Demo<'_> {
         self.stage.scene("5. An auditor has only a fresh clone.")?;
         self.git(&["clone", "../server.git", "../audit"])?;
         self.folder = self.home.join("audit");
-        self.gate(0, &["sync", "--fetch"])?;
-        self.gate(0, &["verify", "v1.1.0"])?;
+        self.release_gate(0, &["sync", "--fetch"])?;
+        self.release_gate(0, &["verify", "v1.1.0"])?;
         self.stage.scene("6. Someone moves the tag to the candidate that failed. The audit catches it.")?;
         self.git(&["tag", "--force", "v1.1.0", "HEAD~"])?;
-        self.gate(1, &["verify", "v1.1.0"])
+        self.release_gate(1, &["verify", "v1.1.0"])
     }
 
     fn write(&self, path: &str, text: &str) -> Result<()> {
@@ -111,7 +113,7 @@ impl Demo<'_> {
             .context(path.display())
     }
 
-    fn commit(&self, message: &str, files: Files) -> Result<()> {
+    fn commit(&self, message: &str, files: SceneFiles) -> Result<()> {
         files.iter().try_for_each(|(path, text)| self.write(path, text))?;
         self.git(&["add", "--all"])?;
         self.git(&["commit", "--message", message]).map(drop)
@@ -150,7 +152,8 @@ impl Demo<'_> {
         self.output(Path::new("git"), arguments, 0)
     }
 
-    fn gate(&mut self, expected: i32, arguments: &[&str]) -> Result<()> {
+    /// Runs this program and prints what it said. It fails unless the exit code is `expected`.
+    fn release_gate(&mut self, expected: i32, arguments: &[&str]) -> Result<()> {
         let words: Vec<_> = arguments
             .iter()
             .map(|word| if word.contains(' ') { format!("\"{word}\"") } else { word.to_string() })

@@ -9,9 +9,9 @@ use crate::evidence::Tree;
 
 /// A command that can be pasted, once `{cov}`, `{php}` and `{scripts}` are filled in with the sources.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Command {
+pub struct ToolCommand {
     pub line: &'static str,
-    /// What must be there first, or nothing.
+    /// What must be installed or set up first, in words. It is empty if nothing must.
     pub needs: &'static str,
 }
 
@@ -20,12 +20,12 @@ pub struct Command {
 pub struct Recipe {
     /// The file that the command writes, or a pattern for its files.
     pub writes: &'static str,
-    pub command: Command,
+    pub command: ToolCommand,
 }
 
 /// A language's tooling: how to recognise it, and how it writes test results and coverage.
-pub struct Ecosystem {
-    /// File names or endings that show it.
+pub struct EcosystemRecipes {
+    /// The names, or endings, of the files that show that a project uses it.
     markers: &'static [&'static str],
     /// What the marker file must mention.
     mention: &'static str,
@@ -33,74 +33,75 @@ pub struct Ecosystem {
     pub coverage: Recipe,
 }
 
-const fn command(line: &'static str, needs: &'static str) -> Command {
-    Command { line, needs }
+const fn command(line: &'static str, needs: &'static str) -> ToolCommand {
+    ToolCommand { line, needs }
 }
 
 // Each coverage command names the sources, or a file that no test loads would be left out.
-const PYTEST: Command = command(
+const PYTEST: ToolCommand = command(
     "python -m pytest --junitxml=reports/junit.xml {cov} --cov-branch --cov-report=lcov:reports/lcov.info",
     "pytest-cov",
 );
-const VITEST: Command = command(
+const VITEST: ToolCommand = command(
     "npx vitest run --reporter=default --reporter=junit --outputFile=reports/junit.xml --coverage \
      --coverage.reporter=lcovonly --coverage.reportOnFailure --coverage.include='{scripts}' \
      --coverage.exclude='**/{node_modules,coverage,dist,build}/**'",
     "@vitest/coverage-v8, in vitest's own version",
 );
-const JEST: Command = command(
+const JEST: ToolCommand = command(
     "JEST_JUNIT_OUTPUT_DIR=reports JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true npx jest --reporters=default \
      --reporters=jest-junit --coverage --collectCoverageFrom='{scripts}' \
      --collectCoverageFrom='!**/{node_modules,coverage,dist,build}/**'",
     "jest-junit",
 );
-const MOCHA: Command = command(
+const MOCHA: ToolCommand = command(
     "npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' --reporter=lcovonly \
      mocha --reporter=xunit --reporter-option=output=reports/junit.xml",
     "c8",
 );
-const NODE: Command = command(
+const NODE: ToolCommand = command(
     "npx c8 --all --include='{scripts}' --exclude='**/{coverage,dist,build}/**' \
      --reporter=lcovonly --reports-dir=reports node --test --test-reporter=spec --test-reporter-destination=stdout \
      --test-reporter=junit --test-reporter-destination=reports/junit.xml",
     "c8",
 );
-const NEXTEST: Command = command(
+const NEXTEST: ToolCommand = command(
     r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#,
     "cargo-nextest",
 );
 /// nextest has no flag that writes JUnit, so its command needs this file.
 pub(super) const NEXTEST_CONFIG: (&str, &str) =
     (".release-gate/nextest.toml", "[profile.default.junit]\npath = \"junit.xml\"\n");
-const LLVM_COV: Command = command("cargo llvm-cov --workspace --lcov --output-path target/lcov.info", "cargo-llvm-cov");
-const GO: Command =
+const LLVM_COV: ToolCommand =
+    command("cargo llvm-cov --workspace --lcov --output-path target/lcov.info", "cargo-llvm-cov");
+const GO: ToolCommand =
     command("gotestsum --junitfile reports/junit.xml -- -coverprofile=reports/cover.out ./...", "gotestsum");
 // Maven keeps the reports of deleted tests, and Gradle leaves the old reports of tasks that are up to date.
-const MAVEN: Command = command("mvn clean test", "");
-const MAVEN_JACOCO: Command =
+const MAVEN: ToolCommand = command("mvn clean test", "");
+const MAVEN_JACOCO: ToolCommand =
     command("mvn clean org.jacoco:jacoco-maven-plugin:prepare-agent test org.jacoco:jacoco-maven-plugin:report", "");
-const GRADLE: Command = command("./gradlew test --rerun-tasks", "");
-const GRADLE_JACOCO: Command =
+const GRADLE: ToolCommand = command("./gradlew test --rerun-tasks", "");
+const GRADLE_JACOCO: ToolCommand =
     command("./gradlew test jacocoTestReport --rerun-tasks", "the jacoco plugin, with `reports.xml.required = true`");
 // Each run writes files with new names, beside the old ones.
-const DOTNET: Command = command(
+const DOTNET: ToolCommand = command(
     r#"rm -rf reports/dotnet && dotnet test --logger trx --collect:"XPlat Code Coverage" --results-directory reports/dotnet"#,
     "",
 );
-const PHPUNIT: Command = command(
+const PHPUNIT: ToolCommand = command(
     "XDEBUG_MODE=coverage vendor/bin/phpunit --log-junit reports/junit.xml --coverage-clover reports/clover.xml {php}",
     "PCOV or Xdebug",
 );
-const RSPEC: Command =
+const RSPEC: ToolCommand =
     command("rspec --format progress --format RspecJunitFormatter --out reports/junit.xml", "rspec_junit_formatter");
-const SIMPLECOV: Command = command("rspec", "SimpleCov, with `track_files` and the simplecov-cobertura formatter");
-const CTEST: Command = command("ctest --test-dir build --output-junit junit.xml", "");
-const GCOVR: Command = command("gcovr --lcov build/lcov.info", "gcovr 7 or later, and a build with --coverage");
+const SIMPLECOV: ToolCommand = command("rspec", "SimpleCov, with `track_files` and the simplecov-cobertura formatter");
+const CTEST: ToolCommand = command("ctest --test-dir build --output-junit junit.xml", "");
+const GCOVR: ToolCommand = command("gcovr --lcov build/lcov.info", "gcovr 7 or later, and a build with --coverage");
 
 pub(super) const ANY_TESTS: Recipe =
     recipe("reports/junit.xml", command("release-gate run --output reports/junit.xml -- YOUR-TEST-COMMAND", ""));
 
-const fn recipe(writes: &'static str, command: Command) -> Recipe {
+const fn recipe(writes: &'static str, command: ToolCommand) -> Recipe {
     Recipe { writes, command }
 }
 
@@ -123,15 +124,15 @@ const fn ecosystem(
     mention: &'static str,
     tests: Recipe,
     coverage: Recipe,
-) -> Ecosystem {
-    Ecosystem { markers, mention, tests, coverage }
+) -> EcosystemRecipes {
+    EcosystemRecipes { markers, mention, tests, coverage }
 }
 
 const JUNIT: &str = "reports/junit.xml";
 const PYTHON: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "conftest.py"];
 
 #[rustfmt::skip]
-const ALL: &[Ecosystem] = &[
+const ECOSYSTEMS: &[EcosystemRecipes] = &[
     ecosystem(&["package.json"], "vitest", recipe(JUNIT, VITEST), recipe("coverage/lcov.info", VITEST)),
     ecosystem(&["package.json"], "jest", recipe(JUNIT, JEST), recipe("coverage/lcov.info", JEST)),
     ecosystem(&["package.json"], "mocha", recipe(JUNIT, MOCHA), recipe("coverage/lcov.info", MOCHA)),
@@ -153,7 +154,7 @@ pub struct Tooling {
     pub install: Option<&'static str>,
 }
 
-impl Ecosystem {
+impl EcosystemRecipes {
     /// GitHub's runners have each language already. On GitLab, the image brings it.
     pub(super) fn tooling(&self) -> Tooling {
         let (image, install) = match self.markers.first().copied().unwrap_or_default() {
@@ -189,24 +190,29 @@ pub(super) fn further_commands(top: &Path, paths: &[&str]) -> Vec<&'static str> 
     let scripts = manifest.map(|manifest| manifest["scripts"].clone()).unwrap_or_default();
     let script = scripts["test"].as_str().unwrap_or_default().trim();
     let does_more = !BARE.contains(&script) || !scripts["pretest"].is_null() || !scripts["posttest"].is_null();
+    let is_placeholder = script.contains("no test specified");
     let has_library =
         tree.holds("Cargo.toml") && paths.iter().any(|path| path.ends_with("src/lib.rs") && is_own_code(path));
-    // With `CI`, no runner waits for files to change. nextest runs no doctests.
-    let all = [
-        (does_more && !script.contains("no test specified"), "CI=true npm test"),
-        (has_library, "cargo test --doc --workspace"),
-    ];
-    all.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, line)| line).collect()
+    let mut commands = Vec::new();
+    if does_more && !is_placeholder {
+        // With `CI`, no runner waits for files to change.
+        commands.push("CI=true npm test");
+    }
+    if has_library {
+        // nextest runs no doctests.
+        commands.push("cargo test --doc --workspace");
+    }
+    commands
 }
 
 /// Whether a file of this name marks the top of a project, or of one module of it.
 pub(super) fn is_marker(name: &str) -> bool {
-    ALL.iter().flat_map(|ecosystem| ecosystem.markers).any(|marker| name.ends_with(marker))
+    ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.markers).any(|marker| name.ends_with(marker))
 }
 
 /// The ecosystems of the files at the top of the repository, one for each kind of marker.
-pub(super) fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
-    let shows = |ecosystem: &&Ecosystem| {
+pub(super) fn detect(top: &Path, paths: &[&str]) -> Vec<&'static EcosystemRecipes> {
+    let shows = |ecosystem: &&EcosystemRecipes| {
         let mut markers = paths
             .iter()
             .filter(|path| !path.contains('/') && ecosystem.markers.iter().any(|marker| path.ends_with(marker)));
@@ -215,10 +221,10 @@ pub(super) fn detect(top: &Path, paths: &[&str]) -> Vec<&'static Ecosystem> {
                 && std::fs::read_to_string(top.join(path)).unwrap_or_default().contains(ecosystem.mention)
         })
     };
-    let mut found: Vec<_> = ALL.iter().filter(shows).collect();
+    let mut found: Vec<_> = ECOSYSTEMS.iter().filter(shows).collect();
     found.dedup_by_key(|ecosystem| ecosystem.markers);
     if found.is_empty() && paths.iter().any(|path| path.ends_with(".py")) {
-        found.extend(ALL.iter().find(|ecosystem| ecosystem.markers == PYTHON));
+        found.extend(ECOSYSTEMS.iter().find(|ecosystem| ecosystem.markers == PYTHON));
     }
     found
 }

@@ -21,6 +21,7 @@ fn exists(top: &Path, path: &str) -> bool {
     top.join(path).symlink_metadata().is_ok()
 }
 
+/// Writes a file unless it exists, and returns a line that says which happened.
 pub(super) fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
     let folder = Path::new(path).parent().unwrap_or(Path::new(FOLDER));
     if let Some(link) = folder.ancestors().find(|part| top.join(part).is_symlink()) {
@@ -38,7 +39,7 @@ pub(super) fn write_new(top: &Path, path: &str, text: &str) -> Result<String> {
     write().context(format_args!("cannot write {path}")).map(|()| format!("Wrote {path}."))
 }
 
-/// With each short list or section on one line.
+/// The value as JSON text, with each short list or section on one line.
 fn laid_out(value: &Value) -> String {
     fn lines(value: &Value, indent: &str) -> String {
         const WIDTH: usize = 90;
@@ -63,7 +64,7 @@ fn laid_out(value: &Value) -> String {
     lines(value, "") + "\n"
 }
 
-/// Returns what was done, a line each.
+/// Proposes criteria and writes them, unless there are some. Returns what was done, a line each.
 pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     let top = repo.top()?;
     if exists(&top, criteria::PATH) {
@@ -111,6 +112,7 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
     Ok([vec![format!("{written} Its limits are proposals, and yours to review.")], starter.advice].concat())
 }
 
+/// A path with a random ending for a new key, in the user's config folder. It fails if that lies in the repository.
 pub(super) fn new_key_path(top: &Path) -> Result<PathBuf> {
     let config = std::env::var_os("XDG_CONFIG_HOME")
         .map(PathBuf::from)
@@ -127,7 +129,7 @@ pub(super) fn new_key_path(top: &Path) -> Result<PathBuf> {
     Ok(config.filter(is_outside).ok_or_else(nowhere)?.join("release-gate").join("keys").join(name))
 }
 
-/// Lists one key, with every role. `key` is an existing one to use.
+/// Writes a signers file that gives one key every role. That is `key`, or the configured key, or else a new one.
 pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
     let top = repo.top()?;
     if exists(&top, signers::PATH) {

@@ -10,7 +10,7 @@ use crate::kinds::Facts;
 use crate::kinds::metrics::keys::MetricFormat;
 use crate::kinds::packages::licence;
 
-/// A project with old errors starts from where it is.
+/// The section `findings`. A project with old errors starts from where it is.
 pub fn findings(facts: &Facts, summary: &Summary) -> Value {
     let has_errors = summary.findings.as_ref().is_some_and(|findings| findings.error > 0);
     let has_vex = facts.files.read_as(EvidenceKind::VEX).next().is_some();
@@ -21,7 +21,7 @@ pub fn findings(facts: &Facts, summary: &Summary) -> Value {
     json!({ "max": most, "maxNew": { "error": 0, "warning": 0 } })
 }
 
-/// The usual permissive licences, and those that ship today.
+/// The section `packages`. It allows the usual permissive licences, and those that ship today.
 pub fn packages(facts: &Facts) -> Value {
     const PERMISSIVE: [&str; 5] = ["Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "ISC", "MIT"];
     let mut allowed: BTreeSet<_> = PERMISSIVE.map(String::from).into();

@@ -8,13 +8,14 @@ use crate::bump::{Ecosystem, Workspace};
 /// What may stand between a package's name and its version.
 const JOINTS: [&str; 8] = ["@", "@v", "-v", "-", "/v", "/", "_v", "_"];
 
-/// A package that gets a project.
-pub struct Package {
-    /// Fit for a file's name.
+/// A package that gets a project, because it has tags of its own or will get them.
+pub struct TaggedPackage {
+    /// The project's name, which is fit for a file's name.
     pub project: String,
     pub name: String,
+    /// What stands before the version in its tags.
     pub prefix: String,
-    /// Its own, then those of the packages that it uses.
+    /// Its own folder, then those of the packages that it uses.
     pub folders: Vec<String>,
 }
 
@@ -28,26 +29,43 @@ struct Member<'a> {
 
 /// How a tag's prefix is made of a package's name.
 #[derive(Clone, Copy)]
-struct Scheme {
-    spelling: usize,
+struct TagScheme {
+    spelling: Spelling,
     joint: &'static str,
 }
 
+/// How a tag names the package `@shop/web` in `packages/web`.
+#[derive(Clone, Copy)]
+enum Spelling {
+    /// `@shop/web`
+    FullName,
+    /// `web`
+    ShortName,
+    /// `packages/web`
+    FolderPath,
+    /// `web`, whatever the package is called.
+    FolderName,
+}
+
+const SPELLINGS: [Spelling; 4] = [Spelling::FullName, Spelling::ShortName, Spelling::FolderPath, Spelling::FolderName];
+
 impl<'a> Member<'a> {
-    /// `web`, for `@shop/web` and for `com.shop:web`.
+    /// The name without its scope or group: `web`, for `@shop/web` and for `com.shop:web`.
     fn short_name(&self) -> &'a str {
         self.name.rsplit(['/', ':']).next().unwrap_or(self.name)
     }
 
-    fn spellings(&self) -> [&'a str; 4] {
-        [self.name, self.short_name(), self.folder, self.folder.rsplit('/').next().unwrap_or(self.folder)]
+    fn prefix(&self, scheme: TagScheme) -> String {
+        let name = match scheme.spelling {
+            Spelling::FullName => self.name,
+            Spelling::ShortName => self.short_name(),
+            Spelling::FolderPath => self.folder,
+            Spelling::FolderName => self.folder.rsplit('/').next().unwrap_or(self.folder),
+        };
+        format!("{name}{}", scheme.joint)
     }
 
-    fn prefix(&self, scheme: Scheme) -> String {
-        format!("{}{}", self.spellings()[scheme.spelling], scheme.joint)
-    }
-
-    /// The same for packages that lie side by side, and have the same kind of manifest.
+    /// A key that is the same for packages that lie side by side, and have the same kind of manifest.
     fn family(&self) -> (&'a str, &'a str) {
         (self.folder.rsplit_once('/').map_or("", |(outer, _)| outer), &self.manifest[self.folder.len()..])
     }
@@ -66,21 +84,21 @@ fn members<'a>(workspace: &'a Workspace, paths: &[&'a str]) -> Vec<Member<'a>> {
     members
 }
 
-/// Those that have tags, and the published ones beside them, which will get such tags.
-pub fn find(workspace: &Workspace, paths: &[&str], tags: &[VersionTag]) -> Vec<Package> {
+/// The packages that have tags, and the published ones beside them, which will get such tags.
+pub fn find(workspace: &Workspace, paths: &[&str], tags: &[VersionTag]) -> Vec<TaggedPackage> {
     let members = members(workspace, paths);
     let mut ages = BTreeMap::new();
     for (age, tag) in tags.iter().enumerate() {
         ages.entry(tag.prefix.as_str()).or_insert(age);
     }
     let newest_scheme = |member: &Member| {
-        let schemes = (0..4).flat_map(|spelling| JOINTS.map(|joint| Scheme { spelling, joint }));
+        let schemes = SPELLINGS.into_iter().flat_map(|spelling| JOINTS.map(|joint| TagScheme { spelling, joint }));
         let used = schemes.filter_map(|scheme| Some((ages.get(member.prefix(scheme).as_str())?, scheme)));
         used.min_by_key(|(age, _)| **age).map(|(_, scheme)| scheme)
     };
     let families: BTreeMap<_, _> =
         members.iter().filter_map(|member| Some((member.family(), newest_scheme(member)?))).collect();
-    let (by_name, mut packages) = (workspace.by_name(), Vec::<Package>::new());
+    let (by_name, mut packages) = (workspace.by_name(), Vec::<TaggedPackage>::new());
     for member in &members {
         let of_family = families.get(&member.family()).copied().filter(|_| !member.is_private);
         let Some(prefix) = newest_scheme(member).or(of_family).map(|scheme| member.prefix(scheme)) else { continue };
@@ -88,7 +106,7 @@ pub fn find(workspace: &Workspace, paths: &[&str], tags: &[VersionTag]) -> Vec<P
         let project = file_name_for(if is_shared { member.folder } else { member.short_name() });
         if packages.iter().all(|known| known.prefix != prefix && !known.project.eq_ignore_ascii_case(&project)) {
             let name = member.name.rsplit(':').next().unwrap_or(member.name).to_owned();
-            packages.push(Package { project, name, prefix, folders: folders_used(member, workspace, &by_name) });
+            packages.push(TaggedPackage { project, name, prefix, folders: folders_used(member, workspace, &by_name) });
         }
     }
     packages
@@ -98,7 +116,7 @@ fn file_name_for(name: &str) -> String {
     name.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "-")
 }
 
-/// A change in a package that it uses is a change in what it ships.
+/// The member's folder and those of the packages that it uses, since a change in any is a change in what it ships.
 fn folders_used(
     member: &Member,
     workspace: &Workspace,

@@ -20,7 +20,7 @@ pub struct VersionTag {
     pub prefix: String,
 }
 
-/// Newest first.
+/// The tags that look like versions, newest first.
 pub(super) fn version_tags(repo: &Repo) -> Result<Vec<VersionTag>> {
     let mut dated = Vec::new();
     for tag in repo.tags()? {
@@ -42,7 +42,7 @@ pub fn tag_pattern(tags: &[&VersionTag]) -> Option<String> {
     let recent: Vec<_> = tags.iter().take(RECENT_TAGS).map(|tag| tag.prefix.as_str()).collect();
     let stem_of = |prefix: &str| prefix.trim_end_matches('v').to_owned();
     let kin_of = |prefix: &str| recent.iter().filter(|other| stem_of(other) == stem_of(prefix)).collect::<Vec<_>>();
-    // Of equals, the last wins.
+    // Of equals, `max_by_key` takes the last, which is the newest here.
     let usual = recent.iter().rev().max_by_key(|prefix| kin_of(prefix).len())?;
     let patterns: BTreeSet<_> = kin_of(usual).into_iter().map(|prefix| pattern_for(prefix)).collect();
     Some(match Vec::from_iter(patterns).as_slice() {
@@ -51,6 +51,7 @@ pub fn tag_pattern(tags: &[&VersionTag]) -> Option<String> {
     })
 }
 
+/// Whether the file ships, and lies in no folder of tests, samples or dependencies.
 pub(super) fn is_own_code(path: &str) -> bool {
     is_shipped(path) && !path.split('/').any(|folder| SAMPLE_FOLDERS.contains(&folder))
 }
@@ -58,9 +59,16 @@ pub(super) fn is_own_code(path: &str) -> bool {
 /// The manifests on disk, less those of samples.
 pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
     let read = |path: &&str| {
-        matches!(kind_of(path), FileKind::Manifest(format) if !format.is_lock()).then_some(())?;
-        top.join(path).symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_BYTES)?;
-        Some((path.to_string(), Manifest::read(path, &std::fs::read(top.join(path)).ok()?)?))
+        if !matches!(kind_of(path), FileKind::Manifest(format) if !format.is_lock()) {
+            return None;
+        }
+        let location = top.join(path);
+        let metadata = location.symlink_metadata().ok()?;
+        if !metadata.is_file() || metadata.len() > MAX_BYTES {
+            return None;
+        }
+        let bytes = std::fs::read(location).ok()?;
+        Some((path.to_string(), Manifest::read(path, &bytes)?))
     };
     Workspace(paths.iter().filter(|path| is_own_code(path)).filter_map(read).collect())
 }
@@ -77,6 +85,7 @@ fn widened(path: &str) -> String {
     parts.join("/")
 }
 
+/// The patterns for `release.bump`: the manifests, their lock files and the changelogs.
 pub(super) fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String> {
     // In these, a manifest with no version may still get one, or refer to the others.
     let has_version = |path: &str, manifest: &Manifest| {
@@ -96,15 +105,12 @@ pub(super) fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String
         };
         listed.extend(is_wanted.then(|| widened(path)));
     }
-    listed.extend(
-        paths
-            .iter()
-            .filter(|path| {
-                path.strip_prefix("docs/").is_some_and(|name| !name.contains('/'))
-                    && matches!(kind_of(path), FileKind::Changelog)
-            })
-            .map(|path| globset::escape(path)),
-    );
+    for path in paths {
+        let is_directly_in_docs = path.strip_prefix("docs/").is_some_and(|name| !name.contains('/'));
+        if is_directly_in_docs && matches!(kind_of(path), FileKind::Changelog) {
+            listed.insert(globset::escape(path));
+        }
+    }
     // Changesets deletes its notes, and starts a changelog in each package.
     if paths.contains(&".changeset/config.json") {
         listed.extend(folders.iter().map(|folder| widened(&format!("{folder}CHANGELOG.md"))));

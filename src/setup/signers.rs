@@ -37,7 +37,7 @@ fn write(top: &Path, signers: &Signers, done: String) -> Result<Vec<String>> {
     .collect())
 }
 
-/// `key` is a key file, or a public key's text.
+/// Adds a signer to the file. `key` is a key file, or a public key's text. Returns what was done, a line each.
 pub fn add(top: &Path, name: &str, key: Option<&str>, emails: &[String], roles: &[Role]) -> Result<Vec<String>> {
     let mut signers = if top.join(PATH).exists() { read(top)? } else { Signers::default() };
     let signer = Signer {
@@ -73,14 +73,14 @@ fn public_key(given: &str) -> Result<PublicKey> {
     }
 }
 
-/// `who` is a name, or one key's fingerprint. Returns what was done, a line each.
+/// Removes a signer from the file. `who` is a name, or one key's fingerprint. Returns what was done, a line each.
 pub fn remove(top: &Path, who: &str) -> Result<Vec<String>> {
     let mut signers = read(top)?;
     let removed = take(&mut signers, who)?;
     write(top, &signers, format!("Removed {}.", list(&removed)))
 }
 
-/// `who` is a name, which may have several keys, or one key's fingerprint.
+/// Takes out of the list the entries that `who` means: all those of a name, or the one with a key's fingerprint.
 pub fn take(signers: &mut Signers, who: &str) -> Result<Vec<Signer>> {
     let is_meant = |signer: &mut Signer| {
         signer.id() == SignerId::of(who) || signer.fingerprint().is_some_and(|key| key.to_string() == who)

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-const SCRIPTS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+const JAVASCRIPT_ENDINGS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 /// A project that has one ending of a family may soon have the others.
 const FAMILIES: [&[&str]; 10] = [
-    SCRIPTS,
+    JAVASCRIPT_ENDINGS,
     &["java", "kt", "scala"],
     &["c", "cc", "cpp", "cxx"],
     &["cs"],
@@ -62,12 +62,13 @@ pub(super) fn is_shipped(path: &str) -> bool {
     !path.starts_with('.') && path.split_once('/').is_none_or(|(top, _)| !NOT_SOURCES.contains(&top))
 }
 
-/// By ending and not by folder, so that code in a new folder needs coverage too.
+/// The patterns of the source files. They go by ending and not by folder, so that code in a new folder needs coverage
+/// too.
 pub fn included(paths: &[&str]) -> Vec<String> {
     families(paths).into_iter().map(any_ending).collect()
 }
 
-/// Those that the project has, or all if it has none yet.
+/// The families of endings that the project has, or all if it has none yet.
 fn families(paths: &[&str]) -> Vec<&'static [&'static str]> {
     let seen: BTreeSet<_> = paths.iter().filter(|path| is_shipped(path)).map(|path| ending(path)).collect();
     let mut families = FAMILIES.to_vec();
@@ -75,7 +76,7 @@ fn families(paths: &[&str]) -> Vec<&'static [&'static str]> {
     if families.is_empty() { FAMILIES.to_vec() } else { families }
 }
 
-/// Tests, settings, and code that does not ship.
+/// The patterns of the files that need no coverage: tests, settings, and code that does not ship.
 pub fn excluded(paths: &[&str]) -> Vec<String> {
     let endings = families(paths).concat();
     let own = NOT_CODE.into_iter().filter(|(_, ending)| ending.is_empty() || endings.contains(ending));
@@ -103,6 +104,6 @@ pub(super) fn fill_in(command: &str, paths: &[&str]) -> String {
     if php.is_empty() {
         php.push("--coverage-filter=src".to_owned());
     }
-    let scripts = format!("**/{}", any_ending(SCRIPTS));
+    let scripts = format!("**/{}", any_ending(JAVASCRIPT_ENDINGS));
     command.replace("{cov}", &python.join(" ")).replace("{php}", &php.join(" ")).replace("{scripts}", &scripts)
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::ecosystems::{self, Ecosystem, Recipe};
+use super::ecosystems::{self, EcosystemRecipes, Recipe};
 use super::measures;
-use super::packages::{self, Package};
+use super::packages::{self, TaggedPackage};
 use super::release_keys::{self, RECENT_TAGS, VersionTag, pattern_for};
 use super::sources::{self, ending};
 use super::version_files;
@@ -26,7 +26,7 @@ use crate::percent::Share;
 use crate::versions::TagPattern;
 use crate::words::some_of;
 
-const REVIEW: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate. For completion in an editor, see `release-gate schema --help`.";
+const OPENING_COMMENT: &str = "These limits are a starting point, and yours to review. `release-gate gates` explains each gate. For completion in an editor, see `release-gate schema --help`.";
 /// Folders of dependencies, build products and sample data.
 const NOT_REPORTS: [&str; 14] = [
     ".git",
@@ -44,9 +44,9 @@ const NOT_REPORTS: [&str; 14] = [
     "examples",
     "samples",
 ];
-/// A few error paths that are hard to reach.
+/// So many changed lines may stay uncovered, which allows for a few error paths that are hard to reach.
 const UNCOVERED_LINES: u32 = 10;
-/// A week.
+/// An export of defects may be a week old.
 const DEFECTS_MAX_AGE_HOURS: u32 = 168;
 
 /// The JSON that `init` writes, and what it tells the user.
@@ -58,7 +58,14 @@ pub struct Starter {
     pub advice: Vec<String>,
 }
 
-/// Everything that might be a report, read by content.
+/// A kind of report that the repository lacks, and how to get one.
+#[derive(Clone)]
+struct MissingReport {
+    kind: EvidenceKind,
+    recipe: Recipe,
+}
+
+/// Reads every file that might be a report, and recognises each by its content.
 fn survey(top: &Path, paths: &[&str]) -> Facts {
     let entries = walkdir::WalkDir::new(top)
         .max_depth(8)
@@ -80,23 +87,24 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
 }
 
 /// The recipes for the kinds of report that the repository does not have yet.
-fn recipes(ecosystems: &[&Ecosystem], facts: &Facts) -> Vec<(EvidenceKind, Recipe)> {
+fn recipes(ecosystems: &[&EcosystemRecipes], facts: &Facts) -> Vec<MissingReport> {
     let mut recipes = Vec::new();
     for ecosystem in ecosystems {
-        recipes.extend([(EvidenceKind::JUNIT, ecosystem.tests), (EvidenceKind::COVERAGE, ecosystem.coverage)]);
+        recipes.push(MissingReport { kind: EvidenceKind::JUNIT, recipe: ecosystem.tests });
+        recipes.push(MissingReport { kind: EvidenceKind::COVERAGE, recipe: ecosystem.coverage });
     }
     if recipes.is_empty() {
-        recipes.push((EvidenceKind::JUNIT, ecosystems::ANY_TESTS));
+        recipes.push(MissingReport { kind: EvidenceKind::JUNIT, recipe: ecosystems::ANY_TESTS });
     }
-    recipes.retain(|(kind, _)| facts.files.read_as(*kind).next().is_none());
+    recipes.retain(|report| facts.files.read_as(report.kind).next().is_none());
     recipes
 }
 
 /// A line for each command, which ends with what to paste. Those that are `listed` in the criteria need only `run`.
-fn how_to_write(recipes: &[(EvidenceKind, Recipe)], listed: &[String], paths: &[&str]) -> Vec<String> {
-    let lines = recipes.chunk_by(|(_, a), (_, b)| a.command == b.command).map(|same| {
-        let command = same[0].1.command;
-        let written: Vec<_> = same.iter().map(|(_, recipe)| recipe.writes).collect();
+fn how_to_write(recipes: &[MissingReport], listed: &[String], paths: &[&str]) -> Vec<String> {
+    let lines = recipes.chunk_by(|a, b| a.recipe.command == b.recipe.command).map(|same| {
+        let command = same[0].recipe.command;
+        let written: Vec<_> = same.iter().map(|report| report.recipe.writes).collect();
         let needs = if command.needs.is_empty() { String::new() } else { format!(" (needs {})", command.needs) };
         let line = sources::fill_in(command.line, paths);
         let paste = if listed.contains(&line) {
@@ -112,8 +120,8 @@ fn how_to_write(recipes: &[(EvidenceKind, Recipe)], listed: &[String], paths: &[
 }
 
 /// What `release-gate run` is to run. Those that write reports come last, so that nothing overwrites them.
-fn command_lines(top: &Path, planned: &[(EvidenceKind, Recipe)], paths: &[&str]) -> Vec<String> {
-    let known = planned.iter().map(|(_, recipe)| recipe.command).filter(|&own| own != ecosystems::ANY_TESTS.command);
+fn command_lines(top: &Path, planned: &[MissingReport], paths: &[&str]) -> Vec<String> {
+    let known = planned.iter().map(|report| report.recipe.command).filter(|&own| own != ecosystems::ANY_TESTS.command);
     let mut lines: Vec<_> = known.map(|command| sources::fill_in(command.line, paths)).collect();
     lines.dedup();
     let further = ecosystems::further_commands(top, paths).into_iter().filter(|_| !lines.is_empty()).map(str::to_owned);
@@ -121,17 +129,13 @@ fn command_lines(top: &Path, planned: &[(EvidenceKind, Recipe)], paths: &[&str])
 }
 
 /// `seen` are the files that are there, and `planned` those that the recipes will write.
-fn input_patterns(
-    seen: &Files,
-    planned: &[(EvidenceKind, Recipe)],
-    paths: &[&str],
-) -> BTreeMap<EvidenceKind, Vec<String>> {
+fn input_patterns(seen: &Files, planned: &[MissingReport], paths: &[&str]) -> BTreeMap<EvidenceKind, Vec<String>> {
     let mut reports = BTreeMap::<EvidenceKind, Vec<&str>>::new();
     // Each metric names its own file.
     for kind in crate::kinds::reports().filter(|&kind| kind != EvidenceKind::METRICS) {
         reports.insert(kind, worth_reading(seen, kind).iter().map(|file| file.path.as_str()).collect());
     }
-    for (kind, recipe) in planned {
+    for MissingReport { kind, recipe } in planned {
         reports.entry(*kind).or_default().push(recipe.writes);
     }
     reports.retain(|_, found| !found.is_empty());
@@ -149,7 +153,7 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in:
     // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
     let comes_with_tests = facts.files.read_as(EvidenceKind::JUNIT).next().is_none()
         && ecosystems.iter().all(|ecosystem| ecosystem.tests.command == ecosystem.coverage.command);
-    planned.retain(|(kind, _)| *kind == EvidenceKind::JUNIT || comes_with_tests);
+    planned.retain(|report| report.kind == EvidenceKind::JUNIT || comes_with_tests);
     let (mut inputs, lines) = (input_patterns(&facts.files, &planned, paths), command_lines(top, &planned, paths));
     let outputs: Vec<_> = (1..=lines.len()).map(|number| format!("reports/run/command-{number}.xml")).collect();
     inputs.entry(EvidenceKind::JUNIT).or_default().extend(outputs.clone());
@@ -181,7 +185,7 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in:
     Starter { criteria, projects, advice }
 }
 
-/// Those of the manifests at the top of the repository.
+/// The versions that the manifests at the top of the repository state.
 fn top_versions(workspace: &Workspace) -> Vec<String> {
     let at_top = workspace.0.keys().filter(|path| !path.contains('/'));
     at_top.filter_map(|path| workspace.version_in(path)).map(|stated| stated.version).collect()
@@ -209,26 +213,28 @@ fn version_texts(
     &moved_in | &holding
 }
 
-/// Says in `advice` where each key came from.
+/// The section `release`. It says in `advice` where each key came from.
 fn release_section(
     workspace: &Workspace,
     paths: &[&str],
     tags: &[VersionTag],
-    packages: &[Package],
+    packages: &[TaggedPackage],
     texts: BTreeSet<String>,
     advice: &mut Vec<String>,
 ) -> Map<String, Value> {
     let mut section = Map::new();
-    let own: Vec<_> = tags.iter().filter(|tag| packages.iter().all(|package| package.prefix != tag.prefix)).collect();
-    // Beside the packages' tags, one with a name in it is a package's that is gone.
-    let own: Vec<_> =
-        own.into_iter().filter(|tag| packages.is_empty() || ["", "v"].contains(&tag.prefix.as_str())).collect();
+    let mut own: Vec<_> = tags.iter().collect();
+    own.retain(|tag| packages.iter().all(|package| package.prefix != tag.prefix));
+    if !packages.is_empty() {
+        // Beside the packages' tags, one with a name in it is a package's that is gone.
+        own.retain(|tag| ["", "v"].contains(&tag.prefix.as_str()));
+    }
     // The packages may have had many releases since the last one of the project itself.
     let versions = top_versions(workspace);
-    let is_of_top = own.iter().any(|tag| versions.iter().any(|version| tag.name[tag.prefix.len()..] == *version));
-    let is_still_used = packages.is_empty()
-        || is_of_top
-        || tags.iter().take(RECENT_TAGS).any(|tag| own.iter().any(|other| other.name == tag.name));
+    let names_top_version =
+        own.iter().any(|tag| versions.iter().any(|version| tag.name[tag.prefix.len()..] == *version));
+    let has_recent_tag = tags.iter().take(RECENT_TAGS).any(|tag| own.iter().any(|other| other.name == tag.name));
+    let is_still_used = packages.is_empty() || names_top_version || has_recent_tag;
     if let Some(pattern) = release_keys::tag_pattern(&own).filter(|_| is_still_used) {
         let matcher = TagPattern::new(&pattern, None);
         let (taken, missed): (Vec<_>, Vec<_>) = own.iter().map(|tag| &tag.name).partition(|name| matcher.matches(name));
@@ -249,8 +255,9 @@ fn release_section(
     section
 }
 
-/// Of each kind of report, a package reads only its own and those of what it uses, if there are such.
-fn project(package: &Package, inputs: &BTreeMap<EvidenceKind, Vec<String>>, seen: &Files) -> Value {
+/// The criteria of one package's project. Of each kind of report, it reads only its own and those of what it uses, if
+/// there are such.
+fn project(package: &TaggedPackage, inputs: &BTreeMap<EvidenceKind, Vec<String>>, seen: &Files) -> Value {
     let paths: Vec<_> = package.folders.iter().map(|folder| format!("{}/**", globset::escape(folder))).collect();
     let mut project =
         json!({ "name": package.name, "paths": paths, "release": { "tags": pattern_for(&package.prefix) } });
@@ -272,10 +279,11 @@ fn criteria(
     summary: &Summary,
     paths: &[&str],
 ) -> Value {
-    let fifths = |share: Option<Share>| share.map(|share| share.as_percent() as u64 / 5 * 5);
-    let skipped = fifths(summary.tests.as_ref().and_then(|tests| Share::of(tests.skipped, tests.total))).unwrap_or(0);
+    let floored_to_five = |share: Option<Share>| share.map(|share| share.as_percent() as u64 / 5 * 5);
+    let skipped =
+        floored_to_five(summary.tests.as_ref().and_then(|tests| Share::of(tests.skipped, tests.total))).unwrap_or(0);
     let mut criteria = json!({
-        "$comment": REVIEW,
+        "$comment": OPENING_COMMENT,
         "name": top.file_name().unwrap_or_default().to_string_lossy(),
         "release": release,
         "inputs": inputs.iter().map(|(input, patterns)| (input.0.name.to_owned(), json!(patterns))).collect::<Map<_, _>>(),
@@ -283,7 +291,7 @@ fn criteria(
     });
     let mut baseline = json!({ "maxNewSkips": 0, "maxMissingShare": 5, "noVanishedFailures": true });
     if inputs.contains_key(&EvidenceKind::COVERAGE) {
-        let now = fifths(
+        let now = floored_to_five(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
         criteria["coverage"] = json!({ "minLine": now.unwrap_or(50).min(80), "exclude": sources::excluded(paths),
@@ -305,7 +313,7 @@ fn criteria(
     }
     if let Some(requirements) = &summary.requirements {
         // With no test reports yet, nothing shows what the project can reach.
-        let now = fifths(Share::of(requirements.verified, requirements.total)).filter(|&now| now > 0);
+        let now = floored_to_five(Share::of(requirements.verified, requirements.total)).filter(|&now| now > 0);
         criteria["requirements"] = json!({ "minVerified": now.unwrap_or(100) });
     }
     if facts.files.read_as(EvidenceKind::MANUAL).next().is_some() {

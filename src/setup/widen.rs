@@ -10,6 +10,7 @@ use crate::kinds::findings::view::SARIF;
 use crate::kinds::tests::formats::COMPANION;
 use crate::patterns::glob;
 
+/// The folder, with its final `/`, and the file's name.
 fn split_name(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
@@ -33,7 +34,8 @@ impl<'a> Widener<'a> {
         Self { modules, others }
     }
 
-    /// For reports of one kind. `is_one_of_several` says whether more like it may come beside one.
+    /// The patterns for some reports of one kind. Only a report that `is_one_of_several` is widened, because more like
+    /// it may come.
     pub fn patterns(&self, reports: &[&str], is_one_of_several: impl Fn(&str) -> bool) -> Vec<String> {
         let mut patterns = Vec::new();
         let mut left = reports.to_vec();
@@ -55,7 +57,7 @@ impl<'a> Widener<'a> {
         patterns
     }
 
-    /// Widest first.
+    /// The patterns that could stand for this report, widest first.
     fn candidates(&self, path: &str) -> Vec<String> {
         let (folder, name) = split_name(path);
         let (stem, ending) = (name.split(['.', '-', '_']).next().unwrap_or(name), ending(name));

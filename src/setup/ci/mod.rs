@@ -25,7 +25,7 @@ pub fn set_up(repo: &Repo, forge: Forge, criteria: &Criteria, root: Option<Id>) 
     let (top, branch) = (repo.top()?, repo.default_branch_name()?);
     let files = repo.commit("HEAD").map_or(Ok(Vec::new()), |head| repo.files(repo.tree_of(head)?))?;
     let paths: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
-    let project = pipeline::Project::of(&top, &paths, criteria, &branch);
+    let project = pipeline::PipelineInputs::of(&top, &paths, criteria, &branch);
     let written = pipeline::files(forge, &project)?;
     let mut lines = Vec::new();
     for file in &written {
@@ -35,12 +35,12 @@ pub fn set_up(repo: &Repo, forge: Forge, criteria: &Criteria, root: Option<Id>) 
     let to_edit: Vec<_> = written.iter().map(|file| file.path).collect();
     lines.extend(commands::steps(
         forge,
-        &commands::Facts { to_edit: &to_edit, key: &key, root, branch: &branch, criteria },
+        &commands::SetupDetails { to_edit: &to_edit, key: &key, root, branch: &branch, criteria },
     ));
     Ok(lines)
 }
 
-/// The job must not be able to sign its own no-go off. Returns the key's path.
+/// Makes a key for CI, proposes it, and returns its path. It gets no role that could sign its own no-go off.
 fn add_key(top: &Path, forge: Forge, lines: &mut Vec<String>) -> Result<String> {
     let name = if forge == Forge::Github { "GitHub CI" } else { "GitLab CI" };
     if signers::read(top)?.list.iter().any(|signer| signer.id() == SignerId::of(name)) {

@@ -12,23 +12,23 @@ use super::Forge;
 use crate::criteria::Criteria;
 use crate::error::{Error, Result};
 use crate::evidence::EvidenceKind;
-use crate::setup::ecosystems::{self, Command};
+use crate::setup::ecosystems::{self, ToolCommand};
 use crate::setup::sources;
 use crate::words::{inert, shell_word};
 
 /// What a pipeline must know of the project.
-pub struct Project<'c> {
+pub struct PipelineInputs<'c> {
     criteria: &'c Criteria,
     branch: &'c str,
     image: &'static str,
     /// Lines for the shell, which install what the tests need.
     install: Vec<String>,
-    /// Lines for the shell, which run them.
+    /// Lines for the shell, which run the tests.
     test: Vec<String>,
 }
 
-/// One to be written.
-pub struct File {
+/// A file of the pipeline, which is yet to be written.
+pub struct PipelineFile {
     pub path: &'static str,
     pub text: String,
 }
@@ -36,21 +36,21 @@ pub struct File {
 /// Any image with git, curl and tar would do.
 const PLAIN_IMAGE: &str = "buildpack-deps:scm";
 
-impl<'c> Project<'c> {
+impl<'c> PipelineInputs<'c> {
     /// `paths` are those of the commit.
     pub fn of(top: &Path, paths: &[&str], criteria: &'c Criteria, branch: &'c str) -> Self {
         let found = ecosystems::detect(top, paths);
         let tooling: Vec<_> = found.iter().map(|ecosystem| ecosystem.tooling()).collect();
         let has_coverage = !criteria.patterns(EvidenceKind::COVERAGE).is_empty();
         let recipes = found.iter().flat_map(|each| [Some(each.tests), has_coverage.then_some(each.coverage)]).flatten();
-        let mut usual: Vec<Command> = recipes.map(|recipe| recipe.command).collect();
+        let mut usual: Vec<ToolCommand> = recipes.map(|recipe| recipe.command).collect();
         usual.dedup();
         let test = if !criteria.commands.is_empty() {
             let listed =
                 criteria.commands.iter().map(|command| format!("# The criteria have it run: {}", inert(&command.run)));
             listed.chain(["release-gate run || failed=1".to_owned()]).collect()
         } else if !usual.is_empty() {
-            let line = |command: &Command| shell_word(&sources::fill_in(command.line, paths));
+            let line = |command: &ToolCommand| shell_word(&sources::fill_in(command.line, paths));
             usual.iter().map(|command| format!("release-gate run -- bash -c {} || failed=1", line(command))).collect()
         } else {
             let own = "release-gate run --output reports/junit.xml -- ./run-tests || failed=1";
@@ -66,7 +66,7 @@ impl<'c> Project<'c> {
         Self { criteria, branch, image, install, test }
     }
 
-    /// Each after those that it must follow.
+    /// The names of the environments, each after those that it must follow.
     fn environments(&self) -> Vec<&'c String> {
         let (all, mut ordered, mut placed) = (&self.criteria.environments, Vec::new(), BTreeSet::new());
         while let Some((name, _)) =
@@ -78,19 +78,20 @@ impl<'c> Project<'c> {
         ordered
     }
 
+    /// The names of the test jobs: one for each pack that the criteria expect, or else one in all.
     fn legs(&self) -> Vec<String> {
         let named: Vec<_> = self.criteria.inputs.packs().iter().map(|pattern| pattern.replace('*', "1")).collect();
         if named.is_empty() { vec!["tests".into()] } else { named }
     }
 
-    /// As a word for the shell. `None` unless the criteria read an export.
+    /// Where to write the export of reviews, as a word for the shell. `None` unless the criteria read one.
     fn reviews_file(&self) -> Option<String> {
         let pattern = self.criteria.patterns(EvidenceKind::REVIEWS).into_iter().next()?;
         let path = pattern.replace("**/", "").replace('*', "reviews");
         Some(shell_word(&if path.ends_with(".json") { path } else { format!("{path}/reviews.json") }))
     }
 
-    /// One that waits for a time or for a person is started by hand.
+    /// The job that deploys to this environment. One that waits for a time or for a person is started by hand.
     fn gitlab_job(&self, name: &str) -> Vec<String> {
         let Some(own) = self.criteria.environments.get(name) else { return Vec::new() };
         let earlier = own.after.iter().map(|each| format!("deploy {each}"));
@@ -102,9 +103,10 @@ impl<'c> Project<'c> {
     }
 }
 
-type Values = Vec<(&'static str, Vec<String>)>;
+/// Each `%name%`, with the lines that it stands for.
+type Placeholders = Vec<(&'static str, Vec<String>)>;
 
-fn filled(template: &str, values: &Values) -> String {
+fn filled(template: &str, values: &Placeholders) -> String {
     let mut text = String::new();
     for line in template.lines() {
         match values.iter().find(|(name, _)| line.contains(name)) {
@@ -117,11 +119,11 @@ fn filled(template: &str, values: &Values) -> String {
     text
 }
 
-/// The pipeline. It fails if a forge would take some of the project's own text for an expression.
-pub fn files(forge: Forge, project: &Project) -> Result<Vec<File>> {
+/// The files of the pipeline. It fails if a forge would take some of the project's own text for an expression.
+pub fn files(forge: Forge, project: &PipelineInputs) -> Result<Vec<PipelineFile>> {
     let (environments, reviews) = (project.environments(), Vec::from_iter(project.reviews_file()));
     let only_if = |is_so: bool| Vec::from_iter(is_so.then(String::new));
-    let values: Values = vec![
+    let values: Placeholders = vec![
         ("%version%", vec![env!("CARGO_PKG_VERSION").into()]),
         ("%branch%", vec![json!(project.branch).to_string()]),
         ("%image%", vec![project.image.into()]),
@@ -139,7 +141,7 @@ pub fn files(forge: Forge, project: &Project) -> Result<Vec<File>> {
         return Err(Error::new(format!("a forge would read this as an expression: {line}"))
             .next("Rename it, or move it into a script."));
     }
-    let file = |path, parts: &[&str]| File { path, text: filled(&parts.concat(), &values) };
+    let file = |path, parts: &[&str]| PipelineFile { path, text: filled(&parts.concat(), &values) };
     Ok(match (forge, environments.is_empty()) {
         (Forge::Github, is_library) => {
             let last = if is_library { include_str!("github-publish.yml") } else { include_str!("github-deploy.yml") };
