@@ -36,6 +36,7 @@ fn result_in_words(audit: &Audit) -> String {
     }
 }
 
+/// A line for each gate that was not met, and that the criteria let through.
 fn conditions(audit: &Audit) -> Vec<String> {
     let Some(body) = audit.assessment.decision.as_ref().map(|decision| &decision.body) else { return Vec::new() };
     let gates = body.gates.iter().filter(|gate| gate.verdict(body.strict) == Verdict::GoWithConditions);
@@ -44,7 +45,7 @@ fn conditions(audit: &Audit) -> Vec<String> {
         .collect()
 }
 
-/// Without the last columns, where those are empty.
+/// A row for each change. The last columns are left out, where they are empty.
 fn table_of(rows: &[Change]) -> Block {
     const COLUMNS: [&str; 5] = ["Change", "Author", "Pull request", "Reviewers", "Tickets"];
     let row = |change: &Change| {
@@ -59,12 +60,14 @@ fn table_of(rows: &[Change]) -> Block {
         ]
     };
     let mut rows: Vec<_> = rows.iter().map(row).collect();
-    let width = (2..COLUMNS.len()).rfind(|&column| rows.iter().any(|row| !row[column].is_empty())).unwrap_or(1) + 1;
+    let is_filled = |&column: &usize| rows.iter().any(|row| !row[column].is_empty());
+    let last_column = (2..COLUMNS.len()).rfind(is_filled).unwrap_or(1);
+    let width = last_column + 1;
     rows.iter_mut().for_each(|row| row.truncate(width));
     Block::Table(&COLUMNS[..width], rows)
 }
 
-/// The changes, and what came and went.
+/// Adds the changes, and the tests, findings, defects and packages that came and went.
 pub(super) fn add_what_changed(page: &mut Page, rows: &[Change], comparison: &Comparison) {
     page.section(&format!("{} since {}", count(rows.len(), "change"), comparison.since), [table_of(rows)]);
     let turnover = &comparison.turnover;
@@ -132,9 +135,12 @@ impl Report for Account {
             (Some(product), None) => format!("What is new in {product}"),
             (None, None) => "What is new".into(),
         };
-        let is_plain = audit.state() == State::Verified && exceptions::of(audit).is_none();
-        let tone = if is_plain { Tone::Good } else { Tone::Caution };
-        page.add(Block::Title(if audit.state() == State::Verified { tone } else { Tone::Bad }, title));
+        let tone = match audit.state() {
+            State::Verified if exceptions::of(audit).is_none() => Tone::Good,
+            State::Verified => Tone::Caution,
+            _ => Tone::Bad,
+        };
+        page.add(Block::Title(tone, title));
         let verb = if audit.tag().is_some() { "Released" } else { "Checked" };
         let when = audit.time().map(|time| format!("{verb} on {}. ", day(time))).unwrap_or_default();
         let first = if self.comparison.is_none() { " It is the first release, so nothing is compared." } else { "" };

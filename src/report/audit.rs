@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::json;
 
-use super::gate::{gate_entry, gate_name, recorded_entry};
+use super::gate::{gate_card, gate_name, recorded_card};
 use super::obstacles::{Wording, wording};
 use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
@@ -16,22 +16,25 @@ use crate::ledger::{Attachment, Withdrawn};
 use crate::release::{Decision, Remark};
 use crate::words::{count, day, first_of, list, moment, some_of};
 
-/// Such as "3 releases verified, 0 not verified", with the tone of the answer for `--all`.
+/// Counts the releases, as in "3 releases verified, 0 not verified". The tone is that of the answer for `--all`.
 pub fn tally(audits: &[Audit]) -> (Tone, String) {
-    let with = |state| audits.iter().filter(|audit| audit.state() == state).count();
-    let mut text =
-        format!("{} verified, {} not verified", count(with(State::Verified), "release"), with(State::NotVerified));
+    let number_in = |state| audits.iter().filter(|audit| audit.state() == state).count();
+    let mut text = format!(
+        "{} verified, {} not verified",
+        count(number_in(State::Verified), "release"),
+        number_in(State::NotVerified)
+    );
     for (state, words) in [
         (State::Withdrawn, ", # withdrawn"),
         (State::Ungated, ", # ungated"),
         (State::BeforeAdoption, ", and # from before adoption"),
     ] {
-        if with(state) > 0 {
-            text += &words.replace('#', &with(state).to_string());
+        if number_in(state) > 0 {
+            text += &words.replace('#', &number_in(state).to_string());
         }
     }
     let tone = match answer_for_all(audits) {
-        Answer::Yes if with(State::Verified) > 0 => Tone::Good,
+        Answer::Yes if number_in(State::Verified) > 0 => Tone::Good,
         Answer::Yes => Tone::Caution,
         Answer::Unknown | Answer::No => Tone::Bad,
     };
@@ -49,24 +52,34 @@ pub enum Detail {
     Brief,
     /// Every gate, concern and evidence file, with the requirements and risks summed up.
     Usual,
+    /// As `Usual`, with the tests of each requirement and each risk.
     Whole,
 }
 
-fn causes_and_steps<'a>(audits: impl Iterator<Item = &'a Audit>) -> (Vec<String>, Vec<String>) {
+/// The obstacles of some audits, in words.
+struct ObstacleLines {
+    causes: Vec<String>,
+    /// The next steps, each told once.
+    steps: Vec<String>,
+}
+
+fn obstacle_lines<'a>(audits: impl Iterator<Item = &'a Audit>) -> ObstacleLines {
     let (mut causes, mut steps, mut told) = (Vec::new(), Vec::new(), HashSet::default());
     for audit in audits {
         for obstacle in &audit.assessment.obstacles {
             let Wording { cause, next_step } = wording(obstacle, Some(&audit.assessment.target));
             causes.push(format!("{}: {cause} [{}]", audit.name(), obstacle.code()));
-            steps.extend(told.insert(next_step.clone()).then_some(next_step));
+            if told.insert(next_step.clone()) {
+                steps.push(next_step);
+            }
         }
     }
-    (causes, steps)
+    ObstacleLines { causes, steps }
 }
 
 /// Why these do not verify, with each next step told once.
 pub(super) fn add_failures<'a>(page: &mut Page, audits: impl Iterator<Item = &'a Audit>) {
-    let (causes, steps) = causes_and_steps(audits);
+    let ObstacleLines { causes, steps } = obstacle_lines(audits);
     page.section("What is wrong", [Block::List(causes)]);
     page.section("What to do", [Block::List(steps)]);
 }
@@ -78,17 +91,17 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
         return page
             .add(Block::Text("This tag is older than the project's signers, so nothing is proved about it.".into()));
     }
-    let (causes, steps) = causes_and_steps([audit].into_iter());
+    let ObstacleLines { causes, steps } = obstacle_lines([audit].into_iter());
     page.section("What is wrong", [Block::List(causes)]);
     if let Some(rerun) = &audit.rerun {
         let heading = if assessment.is_releasable() { "Signed off with these gates open" } else { "Open gates" };
         let open = rerun.particulars.open_gates.iter();
-        page.section(heading, open.map(|gate| recorded_entry(gate, rerun.results.strict)));
+        page.section(heading, open.map(|gate| recorded_card(gate, rerun.results.strict)));
     }
     if let Some(decision) = assessment.decision.as_ref().filter(|decision| decision.asked.needs_person()) {
         page.section(
             "The terms ask for a sign-off",
-            decision.asked.open_gates().iter().map(|gate| gate_entry(gate, false, false)),
+            decision.asked.open_gates().iter().map(|gate| gate_card(gate, false, false)),
         );
     }
     page.section("What to do", [Block::List(steps)]);
@@ -141,7 +154,7 @@ fn add_gates(page: &mut Page, audit: &Audit, decision: &Decision, detail: Detail
     page.section("Gates", [Block::Table(&["Gate", "Status", "Found", "Required"], rows.collect())]);
 }
 
-/// The first `shown` lines of each list.
+/// Adds a section for each sort of concern, with its first `shown` lines.
 pub(super) fn add_concerns(page: &mut Page, concerns: &Concerns, shown: usize) {
     for (heading, lines) in [
         ("Failing tests", &concerns.failing_tests),
@@ -197,7 +210,7 @@ impl VerifyReport {
         }
     }
 
-    /// Those that make the answer "no".
+    /// The audits that make the answer "no".
     pub(super) fn failing(&self) -> impl Iterator<Item = &Audit> {
         let fails = |audit: &&Audit| {
             if self.is_all { audit.state() == State::NotVerified } else { audit.state() != State::Verified }
@@ -205,7 +218,7 @@ impl VerifyReport {
         self.audits.iter().filter(fails)
     }
 
-    /// The last line.
+    /// The report's last line, with its tone.
     pub(super) fn tally(&self) -> (Tone, String) {
         let when = self.period.in_words().map(|days| format!(" {days}")).unwrap_or_default();
         match self.audits.is_empty() {
@@ -218,7 +231,7 @@ impl VerifyReport {
         }
     }
 
-    fn with(&self, state: State) -> impl Iterator<Item = &Audit> {
+    fn in_state(&self, state: State) -> impl Iterator<Item = &Audit> {
         self.audits.iter().filter(move |audit| audit.state() == state)
     }
 
@@ -248,7 +261,7 @@ impl VerifyReport {
                 .extend((!rows.is_empty()).then_some(Block::Table(&["Release", "Date", "State", "Result"], rows)));
             add_failures(&mut page, self.failing());
         }
-        let early: Vec<_> = self.with(State::BeforeAdoption).map(Audit::name).collect();
+        let early: Vec<_> = self.in_state(State::BeforeAdoption).map(Audit::name).collect();
         if !early.is_empty() {
             page.add(Block::Text(format!(
                 "Before adoption: {}.",

@@ -12,7 +12,7 @@ use crate::record::signers::Role;
 use crate::record::statement::Subject;
 use crate::release::{Decision, Inherited};
 
-/// An entry of `signOffs`, which `log` prints too.
+/// One item of the list `signOffs`, which `log` prints too.
 pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) -> Value {
     json!({
         "type": if *role == Role::Approve { "approval" } else { "override" },
@@ -27,12 +27,12 @@ pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) ->
     })
 }
 
-/// An entry of `withdrawals`.
+/// One item of the list `withdrawals`.
 pub fn withdrawal(Withdrawn { id, body, .. }: &Withdrawn) -> Value {
     json!({ "record": id, "signer": body.signer, "time": body.time, "reason": body.reason })
 }
 
-/// An entry of `artifacts`.
+/// One item of the list `artifacts`.
 pub fn artifact(file: &Subject) -> Value {
     json!({ "name": file.name, "sha256": file.digest.sha256 })
 }
@@ -66,7 +66,7 @@ fn later_check(decision: &Decision) -> Value {
     })
 }
 
-/// An entry of `releases`. Every key is always there, and is null or empty if it does not apply.
+/// One item of the list `releases`. Every key is always there, and is null or empty if it does not apply.
 pub fn audit(audit: &Audit) -> Value {
     let assessment = &audit.assessment;
     let decision = assessment.decision.as_deref();

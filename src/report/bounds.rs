@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::page::{Block, Entry, Page};
+use super::page::{Block, Card, Page};
 use crate::words::first_of;
 
-/// Of one cell, item or value.
+/// The most bytes of one cell, item or value.
 const LONGEST_TEXT: usize = 1000;
 
 /// What `render` gives for the most items, up to `most`, that fit in `bytes`. It may not fit even with one.
@@ -29,7 +29,7 @@ fn clipped(text: &str) -> String {
 }
 
 impl Page {
-    /// With at most `shown` items in each list and table. `how_to_see` follows "and 3 more".
+    /// A copy with at most `shown` items in each list and table. `how_to_see` follows "and 3 more".
     pub(super) fn cut_to(&self, shown: usize, how_to_see: &str) -> Self {
         let list = |items: &[String]| first_of(items.iter().map(|item| clipped(item)), shown, how_to_see);
         let fields = |fields: &super::page::Fields| {
@@ -54,12 +54,12 @@ impl Page {
                     header,
                     rows.iter().take(shown).map(|row| row.iter().map(|cell| clipped(cell)).collect()).collect(),
                 ),
-                Block::Entry(entry) => Block::Entry(Entry {
-                    tone: entry.tone,
-                    name: clipped(&entry.name),
-                    summary: clipped(&entry.summary),
-                    fields: fields(&entry.fields),
-                    items: list(&entry.items),
+                Block::Card(card) => Block::Card(Card {
+                    tone: card.tone,
+                    name: clipped(&card.name),
+                    summary: clipped(&card.summary),
+                    fields: fields(&card.fields),
+                    items: list(&card.items),
                 }),
             });
             if let Block::Table(_, rows) = block
@@ -90,9 +90,9 @@ fn cut_json(value: &Value, shown: usize, depth: usize) -> Value {
 
 /// An object as compact JSON of at most `bytes`, even once it is quoted. `command` gives it whole.
 pub fn json_within(value: &Value, bytes: usize, command: &str) -> String {
-    let quoted = |text: &str| text.len() + text.matches(['"', '\\']).count();
+    let quoted_length = |text: &str| text.len() + text.matches(['"', '\\']).count();
     let whole = super::render::inert_json(value.to_string());
-    if quoted(&whole) <= bytes {
+    if quoted_length(&whole) <= bytes {
         return whole;
     }
     let cut = |value: &Value, shown| {
@@ -101,7 +101,7 @@ pub fn json_within(value: &Value, bytes: usize, command: &str) -> String {
         super::render::inert_json(cut.to_string())
     };
     let tries = [256, 64, 16, 4, 1].into_iter().map(|shown| cut(value, shown));
-    tries.into_iter().find(|text| quoted(text) <= bytes).unwrap_or_else(|| cut(value, 0))
+    tries.into_iter().find(|text| quoted_length(text) <= bytes).unwrap_or_else(|| cut(value, 0))
 }
 
 #[cfg(test)]

@@ -26,13 +26,13 @@ fn exception_in_words(exception: &Exception) -> String {
     }
 }
 
-/// Empty for a plain change.
+/// The exceptions of a change, in words. A plain change has none.
 pub(super) fn exceptions_of(change: &Change) -> Vec<String> {
     change.entry.exceptions.iter().map(exception_in_words).collect()
 }
 
-/// With who let it through, where that took a person.
-fn answered_for(audit: &Audit, change: &Change) -> Vec<String> {
+/// The exceptions of a change, and who let it through where that took a person.
+fn exceptions_with_sign_offs(audit: &Audit, change: &Change) -> Vec<String> {
     let mut words = exceptions_of(change);
     if change.entry.exceptions.iter().any(|each| matches!(each, Exception::Unreviewed(_) | Exception::NoTicket)) {
         let sign_offs = exceptions::of(audit).into_iter().flat_map(|exception| exception.sign_offs);
@@ -67,7 +67,7 @@ impl ChangesReport {
         changes.flat_map(|own| own.left_out()).map(|change| short(change.commit)).collect()
     }
 
-    /// "No" also if a record left a change out.
+    /// The answer of the audits, or "no" if a record left a change out.
     pub fn answer(&self) -> Answer {
         if self.left_out().is_empty() { self.0.answer() } else { Answer::No }
     }
@@ -83,7 +83,7 @@ impl ChangesReport {
                 change.entry.pull.map(|number| number.to_string()).unwrap_or_default(),
                 joined(&change.entry.reviewers),
                 joined(&change.entry.tickets),
-                joined(answered_for(audit, change)),
+                joined(exceptions_with_sign_offs(audit, change)),
                 change.line.as_ref().map(|line| line.subject.clone()).unwrap_or_default(),
             ]
         };
@@ -117,7 +117,7 @@ impl Report for ChangesReport {
                 pull_of(change),
                 list(&change.entry.reviewers),
                 list(&change.entry.tickets),
-                answered_for(audit, change).join("; "),
+                exceptions_with_sign_offs(audit, change).join("; "),
             ]
         };
         let (mut page, rows) = (Page::default(), self.rows().map(row).collect::<Vec<_>>());
@@ -145,7 +145,8 @@ impl Report for ChangesReport {
     fn json(&self) -> impl serde::Serialize {
         let row = |(audit, change): (&Audit, &Change)| {
             let mut row = json(change);
-            (row["release"], row["exceptions"]) = (json!(audit.name()), json!(answered_for(audit, change)));
+            (row["release"], row["exceptions"]) =
+                (json!(audit.name()), json!(exceptions_with_sign_offs(audit, change)));
             row
         };
         let release = |audit: &Audit| {

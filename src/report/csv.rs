@@ -6,7 +6,7 @@ use crate::actions::audit::Audit;
 use crate::percent::Share;
 use crate::words::{day, inert};
 
-/// Between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
+/// What stands between the items of one cell. Names and reasons hold commas, and a semicolon can end a cell.
 const SEPARATOR: &str = " | ";
 
 /// A header and its rows. A `'` goes before any text that would start a formula.
@@ -20,7 +20,8 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
-/// Where the decimal sign is a comma, a spreadsheet starts a new cell after each semicolon.
+/// Keeps a cell from acting as a formula. Where the decimal sign is a comma, a spreadsheet starts a new cell after each
+/// semicolon, so each such part is guarded.
 fn as_text(cell: &str) -> String {
     let guarded = |part: &str| {
         let start = part.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');

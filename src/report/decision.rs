@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{self, EvidenceJson};
-use super::gate::{gate_entry, gate_name, told_once};
-use super::go::Go;
+use super::gate::{cards_by_cause, gate_card, gate_name};
+use super::go::ShortGo;
 use super::obstacles::{who_could_sign, wording};
 use super::page::{Block, Fields, Page, spans};
 use super::render::Report;
@@ -71,7 +71,8 @@ struct FactJson {
     text: String,
 }
 
-pub(super) fn reason(preview: &Preview) -> String {
+/// Why a check was not recorded, as a clause.
+pub(super) fn preview_reason(preview: &Preview) -> String {
     match preview {
         Preview::NoCommit => "there is no commit to record it on".into(),
         Preview::NoSigners => {
@@ -141,8 +142,9 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
 
 const FETCH_FIRST: &str = "This clone lacks an earlier release. Run `release-gate sync --fetch`, and check again.";
 
-fn names_key(advice: &str) -> bool {
-    spans(advice).iter().any(|&(is_code, part)| is_code && part.contains('.') && !part.contains(' '))
+/// Whether the advice holds, between backticks, one word with a dot in it, such as `tests.minPassRate`.
+fn names_criteria_key(advice: &str) -> bool {
+    spans(advice).iter().any(|span| span.is_code && span.text.contains('.') && !span.text.contains(' '))
 }
 
 impl DecisionReport<'_> {
@@ -156,11 +158,11 @@ impl DecisionReport<'_> {
             steps.push("Write the reports again, and check again.".into());
         }
         let mut unmet = self.checked.decision.gates.iter().filter(|gate| !gate.is_met() && gate.cause.is_none());
-        if self.checked.decision.verdict >= Verdict::NeedsPerson && unmet.any(|gate| names_key(&gate.why)) {
+        if self.checked.decision.verdict >= Verdict::NeedsPerson && unmet.any(|gate| names_criteria_key(&gate.why)) {
             steps.push(format!("The settings that are named above belong in {}.", self.checked.criteria.path));
         }
         if let Recorded::Preview(preview) = &self.checked.recorded {
-            steps.push(format!("Preview, not recorded: {}.", reason(preview)));
+            steps.push(format!("Preview, not recorded: {}.", preview_reason(preview)));
         }
         steps.extend(next_step(self.checked));
         steps
@@ -198,7 +200,7 @@ impl DecisionReport<'_> {
             decision.gates.iter().filter(gives_it).map(line).collect::<Vec<_>>()
         };
         let information = lines(Verdict::Go, "For information").iter().map(|line| without_hashes(line)).collect();
-        let go = Go {
+        let go = ShortGo {
             tone: decision.verdict.into(),
             title: self.title(),
             figures,
@@ -211,11 +213,10 @@ impl DecisionReport<'_> {
 
     /// Those who can sign it off, for a reader who wonders which person it needs.
     fn who_decides(&self) -> Option<Block> {
-        let approvers = self
-            .checked
-            .approvers
-            .as_ref()
-            .filter(|_| self.checked.decision.verdict == Verdict::NeedsPerson && !self.checked.lacks_records)?;
+        if self.checked.decision.verdict != Verdict::NeedsPerson || self.checked.lacks_records {
+            return None;
+        }
+        let approvers = self.checked.approvers.as_ref()?;
         let names = [&approvers.names[..], &approvers.by_delegate].concat();
         (!names.is_empty()).then(|| Block::Line(format!("Who can approve: {}.", list(names))))
     }
@@ -244,8 +245,9 @@ impl Report for DecisionReport<'_> {
             return self.short_go(figures);
         }
         let (met, open): (Vec<_>, Vec<_>) = decision.gates.iter().partition(|gate| gate.is_met());
-        let mut told = told_once(&open, inputs.strict, self.explain);
-        let mut unmet = |verdict| told.extract_if(.., |each| each.0 == verdict).map(|each| each.1).collect::<Vec<_>>();
+        let mut cards = cards_by_cause(&open, inputs.strict, self.explain);
+        let mut unmet =
+            |verdict| cards.extract_if(.., |each| each.verdict == verdict).map(|each| each.card).collect::<Vec<_>>();
         let mut page = Page::default();
         page.add(Block::Title(decision.verdict.into(), self.title()));
         page.blocks.extend(self.explain.then(|| Block::Line(format!("Checked on {}.", moment(inputs.now)))));
@@ -254,7 +256,7 @@ impl Report for DecisionReport<'_> {
         page.section("Conditions", unmet(Verdict::GoWithConditions));
         page.section("What to do", [Block::List(self.what_to_do())]);
         page.section("For information", unmet(Verdict::Go));
-        page.section("Met", met.into_iter().filter(|_| self.explain).map(|gate| gate_entry(gate, inputs.strict, true)));
+        page.section("Met", met.into_iter().filter(|_| self.explain).map(|gate| gate_card(gate, inputs.strict, true)));
         page.section("Figures", (!figures.is_empty()).then_some(Block::Fields(figures)));
         page.section("Evidence", self.explain.then(|| super::listings::evidence_table(inputs)));
         page.section("Notes", [Block::List(notes(self.checked))]);
@@ -268,10 +270,8 @@ impl Report for DecisionReport<'_> {
         let gate = |gate: &Gate| {
             let fact =
                 |item: &Item| item.origin.clone().map(|(path, line)| FactJson { path, line, text: item.text.clone() });
-            let (items, facts) = (
-                gate.items.iter().map(|item| item.text.clone()).collect(),
-                gate.items.iter().filter_map(fact).collect(),
-            );
+            let items = gate.items.iter().map(|item| item.text.clone()).collect();
+            let facts = gate.items.iter().filter_map(fact).collect();
             GateJson { figures: gate.figures.clone(), why: gate.why.clone(), items, facts }
         };
         DecisionJson {
@@ -279,7 +279,7 @@ impl Report for DecisionReport<'_> {
             commit: self.checked.commit.map(|commit| commit.to_string()),
             since: self.checked.since.clone(),
             record: recorded.id(),
-            preview: if let Recorded::Preview(preview) = recorded { Some(reason(preview)) } else { None },
+            preview: if let Recorded::Preview(preview) = recorded { Some(preview_reason(preview)) } else { None },
             criteria: self.checked.criteria.clone(),
             evidence: figures::evidence_json(inputs),
             missing: missing_kinds(inputs),

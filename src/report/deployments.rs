@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::csv::{joined, table};
 use super::obstacles::{Wording, said, wording};
-use super::page::{Block, Entry, Page, Tone};
+use super::page::{Block, Card, Page, Tone};
 use super::render::Report;
 use super::{audit_json, release};
 use crate::actions::deployed::{Audited, Deployed, Standing};
@@ -21,7 +21,7 @@ pub(super) fn place_name(Place { project, environment }: &Place) -> String {
     project.as_ref().map_or(environment.clone(), |project| format!("{environment} ({project})"))
 }
 
-fn hours(span: SignedDuration) -> String {
+fn duration_in_words(span: SignedDuration) -> String {
     match span.as_mins() {
         minutes @ ..120 if span.as_secs() % 60 == 0 || minutes > 0 => count(minutes, "minute"),
         ..120 => count(span.as_secs(), "second"),
@@ -43,13 +43,17 @@ pub(super) fn lack_in_words(lack: &Lack) -> String {
         Lack::Frozen(freeze) => freeze_in_words(freeze),
         Lack::Step { environment, ran: None, .. } => format!("it has not run in {environment}"),
         Lack::Step { environment, ran: Some(ran), needed } => {
-            format!("it has run in {environment} for {}, and `minHours` asks for {}", hours(*ran), hours(*needed))
+            format!(
+                "it has run in {environment} for {}, and `minHours` asks for {}",
+                duration_in_words(*ran),
+                duration_in_words(*needed)
+            )
         }
         Lack::Approvals(lacking) => format!("it lacks {}", count(lacking, "approval")),
     }
 }
 
-/// `this` is how a command names the release or the commit.
+/// Why a deployment is refused, and what to do. `this` is how a command names the release or the commit.
 pub(super) fn refusal(this: &str, environment: &str, lacks: &[Lack], who: &Approvers) -> Wording {
     let ask = super::obstacles::ask_to_sign(who, &format!("{this} --to {environment}"));
     let next_step = match lacks.first() {
@@ -141,7 +145,7 @@ pub(super) fn running_in_words(standing: &Standing) -> String {
     format!("{}, since {}{}", deployment.name(), moment(since), if *is_withdrawn { "; it is WITHDRAWN" } else { "" })
 }
 
-fn standing_entry(standing: &Standing) -> Block {
+fn standing_card(standing: &Standing) -> Block {
     const SHOWN: usize = 5;
     let mut fields = Vec::new();
     if let Some(Audited { deployment, .. }) = &standing.running {
@@ -165,7 +169,7 @@ fn standing_entry(standing: &Standing) -> Block {
         None if standing.later.is_empty() => Tone::Plain,
         _ => Tone::Caution,
     };
-    Block::Entry(Entry {
+    Block::Card(Card {
         tone,
         name: place_name(&standing.place),
         summary: running_in_words(standing),
@@ -179,7 +183,7 @@ impl Report for Deployed {
         let mut page = Page::default();
         let title = self.at.map_or("What runs where".into(), |at| format!("What ran where on {}", moment(at)));
         page.add(Block::Title(Tone::Plain, format!("{title}, as the jobs recorded it")));
-        page.blocks.extend(self.places.iter().map(standing_entry));
+        page.blocks.extend(self.places.iter().map(standing_card));
         if self.places.is_empty() {
             page.add(Block::Text(
                 "The terms have no environment. Add `environments` to the criteria, and have that approved.".into(),
@@ -201,7 +205,15 @@ impl Report for Deployed {
             let Place { project, environment } = &standing.place;
             json!({ "environment": environment, "project": project, "running": standing.running.as_ref().map(json), "later": later })
         };
-        let freeze = |Freeze { body, signer, .. }: &Freeze| json!({ "environment": body.environment, "time": body.time, "until": body.until, "reason": body.reason, "signer": signer });
+        let freeze = |Freeze { body, signer, .. }: &Freeze| {
+            json!({
+                "environment": body.environment,
+                "time": body.time,
+                "until": body.until,
+                "reason": body.reason,
+                "signer": signer,
+            })
+        };
         let (places, freezes): (Value, Value) =
             (self.places.iter().map(place).collect(), self.freezes.iter().map(freeze).collect());
         json!({ "at": self.at, "environments": places, "freezes": freezes })
@@ -214,7 +226,7 @@ pub struct DeploymentsReport {
     pub period: Period,
 }
 
-/// A row for each.
+/// A table with a row for each deployment.
 pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a Audited>) -> Block {
     let row = |audited: &Audited| {
         let deployment = &audited.deployment;
@@ -234,7 +246,7 @@ pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a Audited>) -> Block {
 }
 
 impl DeploymentsReport {
-    /// A period with no deployment is a good answer.
+    /// Whether every deployment was allowed. That holds for a period with none, too.
     pub fn holds(&self) -> bool {
         self.audits.iter().all(Audited::was_allowed)
     }
@@ -268,7 +280,7 @@ impl DeploymentsReport {
     }
 }
 
-/// Such as "3 deployments; overridden: v2; offline: v3".
+/// Counts the deployments and names the unusual ones, as in "3 deployments; overridden: v2; offline: v3".
 pub(super) fn tally(audits: &[Audited]) -> String {
     let named = |words: &str, is_one: fn(&Audited) -> bool| {
         let names: Vec<_> = audits.iter().filter(|each| is_one(each)).map(|each| each.deployment.name()).collect();

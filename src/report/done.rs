@@ -9,14 +9,14 @@ use crate::actions::tag::{Entering, Published, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
 
-/// For `tag` without `--push`, so it ends with how to publish.
+/// What `tag` says without `--push`. It ends with how to publish.
 pub fn tagged(name: &str, tagged: &Tagged) -> Vec<String> {
     let mut lines = made_tag(name, tagged);
     lines.push(format!("To publish it, run `release-gate sync`, then `git push origin HEAD {name}`."));
     lines
 }
 
-/// For `tag --push`. Any password in the remote's address is left out.
+/// What `tag --push` says. Any password in the remote's address is left out.
 pub fn published(name: &str, remote: &str, Published { tagged, branch }: &Published) -> Vec<String> {
     let mut lines = tagged.as_ref().map(|tagged| made_tag(name, tagged)).unwrap_or_default();
     let branch = branch.as_ref().map(|branch| format!(", the branch {branch}")).unwrap_or_default();

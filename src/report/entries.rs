@@ -33,7 +33,7 @@ fn standing(step: &Step) -> String {
     }
 }
 
-/// Newest first.
+/// A table of the ledger's entries, newest first.
 pub(super) fn table(steps: &[&Step]) -> Block {
     let row = |step: &&Step| {
         let (id, what) = step.claim.as_ref().map(|(id, body)| (id.short(), body.event.to_string())).unwrap_or_default();
@@ -42,7 +42,7 @@ pub(super) fn table(steps: &[&Step]) -> Block {
     Block::Table(&["Ledger", "Entry", "Signer", "What", "State"], steps.iter().rev().map(row).collect())
 }
 
-/// An entry of `entries`.
+/// One item of the JSON list `entries`.
 pub(super) fn json(step: &Step) -> Value {
     let event = step.claim.as_ref().map(|(_, body)| &body.event);
     json!({

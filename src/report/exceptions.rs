@@ -7,14 +7,14 @@ use crate::release::{Outcome, Remark};
 use crate::words::some_of;
 
 /// A release that people let through although gates were open.
-pub struct Exception<'a> {
+pub struct ReleaseException<'a> {
     pub is_override: bool,
     /// A line for each open gate.
     pub open: Vec<String>,
     pub sign_offs: &'a [SignedOff],
 }
 
-/// In plain words.
+/// The gate's title in plain words. What follows a `:` in its id is added in brackets.
 pub(super) fn title_of(id: &GateId) -> String {
     let Some(declaration) = catalog::find(id.as_str()) else { return id.to_string() };
     match id.as_str().split_once(':') {
@@ -29,8 +29,9 @@ fn open_in_words(gate: &Gate) -> String {
     format!("{}: {}{items}", title_of(&gate.figures.id), gate.figures.found)
 }
 
-/// `None` for a go, signed off or not.
-pub fn of(audit: &Audit) -> Option<Exception<'_>> {
+/// The exception that this release is. `None` unless it was overridden, or approved with more than the routine sign-off
+/// open.
+pub fn of(audit: &Audit) -> Option<ReleaseException<'_>> {
     let decision = audit.assessment.decision.as_ref()?;
     let is_override = match decision.outcome() {
         Outcome::Overridden(_) => true,
@@ -40,7 +41,7 @@ pub fn of(audit: &Audit) -> Option<Exception<'_>> {
     let of_terms = decision.asked.open_gates();
     let gates = audit.rerun.iter().flat_map(|rerun| &rerun.particulars.open_gates).chain(&of_terms);
     let open = gates.filter(|gate| !gate.figures.id.is(&SIGN_OFF)).map(open_in_words).collect();
-    Some(Exception { is_override, open, sign_offs: &decision.sign_offs })
+    Some(ReleaseException { is_override, open, sign_offs: &decision.sign_offs })
 }
 
 /// Whether it is a patch that was judged by its own line's criteria, although today's are stricter.
@@ -48,7 +49,8 @@ pub fn kept_older_criteria(audit: &Audit) -> bool {
     audit.assessment.remarks.iter().any(|remark| matches!(remark, Remark::KeptLineCriteria))
 }
 
-/// To follow a tally, such as "; exceptions: v2; changes of terms: v3". Empty if there is nothing to name.
+/// Words to follow a tally, such as "; exceptions: v2; changes of terms: v3". They are empty if there is nothing to
+/// name.
 pub fn named(audits: &[Audit]) -> String {
     let part = |words: &str, is_one: fn(&Audit) -> bool| {
         let released = audits.iter().rev().filter(|audit| audit.state() != State::NotVerified);

@@ -7,7 +7,7 @@ use super::render::Report;
 use crate::actions::flaky::{Past, Pasts, Ranking};
 use crate::words::{count, first_of, moment, short};
 
-/// For the failing tests of one decision.
+/// A note for each failing test of one decision that has been flaky before.
 pub fn notes(pasts: &Pasts) -> Vec<String> {
     const SHOWN: usize = 20;
     let note = |(test, past): (&String, &Past)| {

@@ -1,6 +1,6 @@
 //! One gate's result, as every report shows it.
 
-use super::page::{Block, Entry, Tone};
+use super::page::{Block, Card, Tone};
 use crate::gates::{
     Cause, EVIDENCE_COMPLETE, Figures, Gate, GateId, Item, RELEASES_VERIFIED, Status, Verdict, catalog,
 };
@@ -9,64 +9,87 @@ use crate::words::list;
 const ITEMS_OF_OPEN_GATE: usize = 10;
 const ITEMS_OF_MET_GATE: usize = 3;
 
-/// In plain words, with the id beside them.
+/// The gate's title in plain words, with its id beside it.
 pub(super) fn gate_name(id: &GateId) -> String {
     catalog::find(id.as_str()).map_or(id.to_string(), |declaration| format!("{} ({id})", declaration.title))
 }
 
-/// For a check. With `explain` it has the rule, and every item with its origin.
-pub(super) fn gate_entry(gate: &Gate, strict: bool, explain: bool) -> Block {
-    let mut entry = bare_entry(gate, strict);
+/// A gate as a check shows it. With `explain` it has the rule, and every item with its origin.
+pub(super) fn gate_card(gate: &Gate, strict: bool, explain: bool) -> Block {
+    let mut card = bare_card(gate, strict);
     if explain {
         let declaration = catalog::find(gate.figures.id.as_str());
-        entry.fields.extend(declaration.map(|declaration| ("Rule", declaration.rule.to_owned())));
-        entry.items = gate.items.iter().map(with_origin).collect();
+        card.fields.extend(declaration.map(|declaration| ("Rule", declaration.rule.to_owned())));
+        card.items = gate.items.iter().map(with_origin).collect();
     } else {
         let shown = if gate.is_met() { ITEMS_OF_MET_GATE } else { ITEMS_OF_OPEN_GATE };
-        entry.items = first_items(gate, shown, "; --explain lists all");
+        card.items = first_items(gate, shown, "; --explain lists all");
     }
-    Block::Entry(entry)
+    Block::Card(card)
 }
 
-/// Gates that are not met. The first of those with one cause speaks for all, and the gate on that cause comes first.
-pub(super) fn told_once(open: &[&Gate], strict: bool, explain: bool) -> Vec<(Verdict, Block)> {
-    let is_about = |gate: &Gate| match &gate.figures.id {
+/// The card of one open gate, which also names the gates that are open for the same cause.
+pub(super) struct CauseCard {
+    /// The worst verdict of those gates.
+    pub verdict: Verdict,
+    pub card: Block,
+}
+
+/// Open gates that share a cause, or one gate that shares none.
+struct CauseGroup<'a> {
+    cause: Option<Cause>,
+    first: &'a Gate,
+    others: Vec<&'a Gate>,
+}
+
+/// The cause that this gate itself checks for, if it is one that opens other gates too.
+fn cause_checked_by(gate: &Gate) -> Option<Cause> {
+    match &gate.figures.id {
         id if id.is(&EVIDENCE_COMPLETE) => Some(Cause::Evidence),
         id if id.is(&RELEASES_VERIFIED) => Some(Cause::Baseline),
         _ => None,
-    };
-    let mut ordered = open.to_vec();
-    ordered.sort_by_key(|gate| is_about(gate).is_none());
-    let has_own_gate =
-        |cause: &Cause| *cause == Cause::Baseline || open.iter().any(|gate| is_about(gate) == Some(*cause));
-    let mut groups = Vec::<(Option<Cause>, &Gate, Vec<&Gate>)>::new();
-    for gate in ordered {
-        let cause = is_about(gate).or(gate.cause).filter(has_own_gate);
-        match groups.iter_mut().find(|group| cause.is_some() && group.0 == cause) {
-            Some((_, _, others)) => others.push(gate),
-            None => groups.push((cause, gate, Vec::new())),
-        }
     }
-    let told = |(_, first, others): (_, &Gate, Vec<&Gate>)| {
-        let mut block = gate_entry(first, strict, explain);
-        let worst = others.iter().chain([&first]).map(|gate| gate.figures.verdict(strict)).max().unwrap_or(Verdict::Go);
-        if let Block::Entry(entry) = &mut block
-            && !others.is_empty()
-        {
-            entry.tone = worst.into();
-            entry.fields.push(("So also open", list(others.iter().map(|gate| gate_name(&gate.figures.id)))));
-        }
-        (worst, block)
-    };
-    groups.into_iter().map(told).collect()
 }
 
-/// For an audit, where it is too late for advice.
-pub(super) fn recorded_entry(gate: &Gate, strict: bool) -> Block {
-    let mut entry = bare_entry(gate, strict);
-    entry.fields.retain(|(label, _)| *label != ADVICE);
-    entry.items = first_items(gate, usize::MAX, "; `status --explain` lists all");
-    Block::Entry(entry)
+fn group_by_cause<'a>(open: &[&'a Gate]) -> Vec<CauseGroup<'a>> {
+    let mut ordered = open.to_vec();
+    ordered.sort_by_key(|gate| cause_checked_by(gate).is_none());
+    let is_told_once =
+        |cause: &Cause| *cause == Cause::Baseline || open.iter().any(|gate| cause_checked_by(gate) == Some(*cause));
+    let mut groups = Vec::<CauseGroup>::new();
+    for gate in ordered {
+        let cause = cause_checked_by(gate).or(gate.cause).filter(is_told_once);
+        match groups.iter_mut().find(|group| cause.is_some() && group.cause == cause) {
+            Some(group) => group.others.push(gate),
+            None => groups.push(CauseGroup { cause, first: gate, others: Vec::new() }),
+        }
+    }
+    groups
+}
+
+/// Shows the gates that are not met. The first of those with one cause speaks for all, and the gate on that cause
+/// comes first.
+pub(super) fn cards_by_cause(open: &[&Gate], strict: bool, explain: bool) -> Vec<CauseCard> {
+    let card_of = |CauseGroup { first, others, .. }: CauseGroup| {
+        let mut block = gate_card(first, strict, explain);
+        let worst = others.iter().chain([&first]).map(|gate| gate.figures.verdict(strict)).max().unwrap_or(Verdict::Go);
+        if let Block::Card(card) = &mut block
+            && !others.is_empty()
+        {
+            card.tone = worst.into();
+            card.fields.push(("So also open", list(others.iter().map(|gate| gate_name(&gate.figures.id)))));
+        }
+        CauseCard { verdict: worst, card: block }
+    };
+    group_by_cause(open).into_iter().map(card_of).collect()
+}
+
+/// A gate as an audit shows it, where it is too late for advice.
+pub(super) fn recorded_card(gate: &Gate, strict: bool) -> Block {
+    let mut card = bare_card(gate, strict);
+    card.fields.retain(|(label, _)| *label != ADVICE);
+    card.items = first_items(gate, usize::MAX, "; `status --explain` lists all");
+    Block::Card(card)
 }
 
 fn first_items(gate: &Gate, shown: usize, how_to_see: &str) -> Vec<String> {
@@ -77,9 +100,10 @@ fn first_items(gate: &Gate, shown: usize, how_to_see: &str) -> Vec<String> {
 
 const ADVICE: &str = "Advice";
 
-fn bare_entry(gate: &Gate, strict: bool) -> Entry {
+/// A gate's card without its items.
+fn bare_card(gate: &Gate, strict: bool) -> Card {
     let Figures { id, status, requirement, found, .. } = &gate.figures;
-    let met = |summary| Entry { tone: Tone::Good, name: gate_name(id), summary, fields: Vec::new(), items: Vec::new() };
+    let met = |summary| Card { tone: Tone::Good, name: gate_name(id), summary, fields: Vec::new(), items: Vec::new() };
     if *status == Status::Met {
         let has_no_figure = found == "nothing to measure" || found == "not tested";
         return met(if has_no_figure { gate.why.clone() } else { format!("{found}; required: {requirement}") });
@@ -89,7 +113,7 @@ fn bare_entry(gate: &Gate, strict: bool) -> Entry {
         verdict => verdict.into(),
     };
     let fields = vec![("Required", requirement.clone()), ("Found", found.clone()), (ADVICE, gate.why.clone())];
-    Entry { tone, fields, ..met(status.words().to_owned()) }
+    Card { tone, fields, ..met(status.words().to_owned()) }
 }
 
 fn with_origin(item: &Item) -> String {

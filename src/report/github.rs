@@ -12,25 +12,25 @@ use crate::words::{count, inert, list};
 /// GitHub shows ten annotations of each level for a step, and drops the rest.
 const SHOWN: usize = 10;
 
-fn data(text: &str) -> String {
+fn escape_message(text: &str) -> String {
     inert(text).replace('%', "%25")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }
 
 fn annotation(level: &str, gate: &Gate, item: Option<&Item>) -> String {
-    let mut properties = vec![format!("title={}", property(&format!("release-gate: {}", gate.figures.id)))];
+    let mut properties = vec![format!("title={}", escape_property(&format!("release-gate: {}", gate.figures.id)))];
     if let Some((path, lines)) = item.and_then(|item| item.subject.as_ref()) {
-        properties.push(format!("file={}", property(path)));
+        properties.push(format!("file={}", escape_property(path)));
         properties.extend(lines.map(|(first, last)| format!("line={},endLine={}", first.max(1), last.max(1))));
     }
     let message = item.map_or_else(
         || format!("Required: {}. Found: {}.", gate.figures.requirement, gate.figures.found),
         |item| item.text.clone(),
     );
-    format!("::{level} {}::{}\n", properties.join(","), data(&message))
+    format!("::{level} {}::{}\n", properties.join(","), escape_message(&message))
 }
 
 fn is_annotated(gate: &Gate) -> bool {
@@ -84,7 +84,7 @@ fn description(checked: &Checked, blockers: usize) -> String {
 pub fn outputs(checked: &Checked, report: &str) -> String {
     let description = description(checked, gates_with(&[checked], Verdict::NoGo));
     let record = checked.recorded.id().map(|id| id.to_string()).unwrap_or_default();
-    lines(&[checked], checked.decision.verdict.name(), &record, report, &description)
+    output_lines(&[checked], checked.decision.verdict.name(), &record, report, &description)
 }
 
 /// As `outputs`, summed over the projects. There is no one record.
@@ -96,7 +96,7 @@ pub fn outputs_of_all(projects: &ProjectsReport, report: &str) -> String {
         projects.verdict().map_or("no verdict", Verdict::name),
         count(checked.len(), "project")
     );
-    lines(&checked, verdict, "", report, &description)
+    output_lines(&checked, verdict, "", report, &description)
 }
 
 fn gates_with(checked: &[&Checked], verdict: Verdict) -> usize {
@@ -105,7 +105,7 @@ fn gates_with(checked: &[&Checked], verdict: Verdict) -> usize {
     verdicts.filter(|own| *own == verdict).count()
 }
 
-fn lines(checked: &[&Checked], verdict: &str, record: &str, report: &str, description: &str) -> String {
+fn output_lines(checked: &[&Checked], verdict: &str, record: &str, report: &str, description: &str) -> String {
     let with = |verdict| gates_with(checked, verdict).to_string();
     let outputs = [
         ("verdict", verdict),

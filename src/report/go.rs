@@ -3,12 +3,12 @@
 use super::page::{Block, Fields, Page, Tone};
 use crate::words::first_of;
 
-/// Between the verdict and the next step.
-const ROOM: usize = 8;
+/// How many lines may stand between the verdict and the next step.
+const MIDDLE_LINES: usize = 8;
 const MOST_CONDITIONS: usize = 3;
 
 /// What a go says.
-pub(super) struct Go {
+pub(super) struct ShortGo {
     pub tone: Tone,
     pub title: String,
     pub figures: Fields,
@@ -17,12 +17,13 @@ pub(super) struct Go {
     pub next_step: String,
 }
 
+/// At most `most` lines. If some are left out, the last line says how many.
 fn within(lines: Vec<String>, most: usize) -> Vec<String> {
     let shown = if lines.len() > most { most - 1 } else { most };
     first_of(lines.into_iter(), shown, "; --explain lists all")
 }
 
-/// The last ones share lines, so that none is lost.
+/// Fits the figures into `room` lines. The last ones share lines, so that none is lost.
 fn packed(mut figures: Fields, room: usize) -> Fields {
     let mut at = figures.len();
     while figures.len() > room {
@@ -34,11 +35,11 @@ fn packed(mut figures: Fields, room: usize) -> Fields {
     figures
 }
 
-impl Go {
+impl ShortGo {
     pub fn page(self) -> Page {
         const LEAST_FOR_NOTES: usize = 3;
         let conditions = within(self.conditions, MOST_CONDITIONS);
-        let room = ROOM - conditions.len();
+        let room = MIDDLE_LINES - conditions.len();
         let notes = within(self.notes, room.saturating_sub(self.figures.len()).max(LEAST_FOR_NOTES));
         let figures = packed(self.figures, room - notes.len());
         let mut page = Page::default();
@@ -59,7 +60,7 @@ mod tests {
     #[test]
     fn a_go_takes_ten_lines_at_most_and_loses_no_figure() {
         for (figures, conditions, notes) in (0..12 * 6 * 12).map(|case| (case % 12, case / 12 % 6, case / 72)) {
-            let page = Go {
+            let page = ShortGo {
                 tone: Tone::Good,
                 title: "GO".into(),
                 figures: vec![("Tests", "figure".into()); figures],

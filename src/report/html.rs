@@ -1,23 +1,29 @@
 //! A page as one HTML file that loads nothing and runs no script.
 
-use super::page::{Block, Entry, Fields, Page, Tone, spans};
+use super::page::{Block, Card, Fields, Page, Tone, spans};
 use crate::words::inert;
 
-/// Safe in an element and in a quoted attribute, with control codes spelled out.
+/// Makes text safe in an element and in a quoted attribute, with control codes spelled out.
 pub fn escape(text: &str) -> String {
     quick_xml::escape::escape(inert(text)).into()
 }
 
-fn rich(text: &str) -> String {
+/// As `escape`, and what stands between backticks becomes a `code` element.
+fn escape_with_code(text: &str) -> String {
     spans(text)
         .into_iter()
-        .map(|(is_code, part)| if is_code { format!("<code>{}</code>", escape(part)) } else { escape(part) })
+        .map(|span| if span.is_code { format!("<code>{}</code>", escape(span.text)) } else { escape(span.text) })
         .collect()
 }
 
 /// The tone's name in `page.css`.
 pub fn class(tone: Tone) -> &'static str {
-    ["good", "caution", "bad", "plain"][tone as usize]
+    match tone {
+        Tone::Good => "good",
+        Tone::Caution => "caution",
+        Tone::Bad => "bad",
+        Tone::Plain => "plain",
+    }
 }
 
 pub(super) fn badge(tone: Tone, text: &str) -> String {
@@ -49,19 +55,20 @@ pub fn document(title: &str, body: &str) -> String {
 }
 
 fn wrap_all<T: AsRef<str>>(outer: &str, inner: &str, parts: &[T]) -> String {
-    let parts: String = parts.iter().map(|part| format!("<{inner}>{}</{inner}>", rich(part.as_ref()))).collect();
+    let parts: String =
+        parts.iter().map(|part| format!("<{inner}>{}</{inner}>", escape_with_code(part.as_ref()))).collect();
     if parts.is_empty() { parts } else { format!("<{outer}>{parts}</{outer}>") }
 }
 
 fn definitions(fields: &Fields) -> String {
     let pairs: String =
-        fields.iter().map(|(label, value)| format!("<dt>{label}</dt><dd>{}</dd>", rich(value))).collect();
+        fields.iter().map(|(label, value)| format!("<dt>{label}</dt><dd>{}</dd>", escape_with_code(value))).collect();
     if pairs.is_empty() { pairs } else { format!("<dl>{pairs}</dl>") }
 }
 
 /// Each cell knows its column's name, because a narrow screen shows a row as a list.
 fn table(header: &[&str], rows: &[Vec<String>]) -> String {
-    let cell = |(name, text): (&&str, &String)| format!(r#"<td data-name="{name}">{}</td>"#, rich(text));
+    let cell = |(name, text): (&&str, &String)| format!(r#"<td data-name="{name}">{}</td>"#, escape_with_code(text));
     let row = |cells: &Vec<String>| format!("<tr>{}</tr>", header.iter().zip(cells).map(cell).collect::<String>());
     let (head, rows) = (wrap_all("tr", "th", header), rows.iter().map(row).collect::<String>());
     format!("<table><thead>{head}</thead><tbody>{rows}</tbody></table>")
@@ -73,28 +80,28 @@ fn block(block: &Block, title_level: u8) -> String {
             format!(r#"<h{title_level} class="{}">{} {}</h{title_level}>"#, class(*tone), tone.mark(), escape(text))
         }
         Block::Heading(text) => format!("<h{0}>{1}</h{0}>", title_level + 1, escape(text)),
-        Block::Text(text) | Block::Line(text) => format!("<p>{}</p>", rich(text)),
+        Block::Text(text) | Block::Line(text) => format!("<p>{}</p>", escape_with_code(text)),
         Block::Fields(fields) => definitions(fields),
         Block::List(items) => wrap_all("ul", "li", items),
         Block::Table(header, rows) => table(header, rows),
-        Block::Entry(Entry { tone, name, summary, fields, items }) => {
+        Block::Card(Card { tone, name, summary, fields, items }) => {
             let details = definitions(fields) + &wrap_all("ul", "li", items);
             format!(
                 r#"<div class="entry is-{}">{}: {}{details}</div>"#,
                 class(*tone),
                 badge(*tone, name),
-                rich(summary)
+                escape_with_code(summary)
             )
         }
     }
 }
 
-/// As a part of a larger document.
+/// Renders a page as a part of a larger document.
 pub fn render(page: &Page) -> String {
     page.blocks.iter().map(|each| block(each, 2) + "\n").collect()
 }
 
-/// As a document of its own.
+/// Renders a page as a document of its own.
 pub(super) fn render_whole(page: &Page) -> String {
     let title = page.blocks.iter().find_map(|block| match block {
         Block::Title(_, title) => Some(title.as_str()),

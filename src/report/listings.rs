@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::figures;
-use super::page::{Block, Entry, Page, Tone};
+use super::page::{Block, Card, Page, Tone};
 use super::render::Report;
 use crate::actions::check::Planned;
 use crate::actions::signers::{File, Listed};
@@ -89,7 +89,7 @@ impl Report for Planned {
                 Some(false) => (Tone::Plain, "not needed, as none of its paths changed"),
                 None => (Tone::Caution, "may be needed; run inside git or pass --changed"),
             };
-            Block::Entry(Entry {
+            Block::Card(Card {
                 tone,
                 name: need.name.clone(),
                 summary: summary.into(),
@@ -114,7 +114,7 @@ impl Report for Planned {
     }
 }
 
-/// `None` lists the gates with their default effects.
+/// Every gate under these criteria. With `None`, it lists the gates with their default effects.
 pub struct GatesReport(pub Option<std::sync::Arc<Loaded>>);
 
 struct GateRow {
@@ -123,6 +123,14 @@ struct GateRow {
     runs: String,
     effect: &'static str,
     rule: &'static str,
+    origin: Option<String>,
+}
+
+/// One value that the criteria state.
+struct StatedValue {
+    key: String,
+    value: Value,
+    /// The file and the line that give it.
     origin: Option<String>,
 }
 
@@ -152,14 +160,10 @@ impl GatesReport {
         rows
     }
 
-    /// Each key, its value, and the file and line that give it.
-    fn values(&self) -> Vec<(String, Value, Option<String>)> {
-        self.0
-            .iter()
-            .flat_map(|loaded| {
-                loaded.stated_values().into_iter().map(|(key, value)| (key.clone(), value, loaded.origin(&key)))
-            })
-            .collect()
+    fn values(&self) -> Vec<StatedValue> {
+        let Some(loaded) = &self.0 else { return Vec::new() };
+        let stated = loaded.stated_values().into_iter();
+        stated.map(|(key, value)| StatedValue { origin: loaded.origin(&key), key, value }).collect()
     }
 }
 
@@ -171,7 +175,7 @@ impl Report for GatesReport {
         let values = self
             .values()
             .into_iter()
-            .map(|(key, value, origin)| vec![key, origin.unwrap_or_default(), value.to_string()]);
+            .map(|StatedValue { key, value, origin }| vec![key, origin.unwrap_or_default(), value.to_string()]);
         page.section("Criteria", [Block::Table(&["Key", "From", "Value"], values.collect())]);
         page
     }
@@ -180,8 +184,10 @@ impl Report for GatesReport {
         let gates = self.rows().into_iter().map(
             |row| json!({ "id": row.id, "runs": row.runs, "effect": row.effect, "rule": row.rule, "from": row.origin }),
         );
-        let values =
-            self.values().into_iter().map(|(key, value, origin)| json!({ "key": key, "value": value, "from": origin }));
+        let values = self
+            .values()
+            .into_iter()
+            .map(|StatedValue { key, value, origin }| json!({ "key": key, "value": value, "from": origin }));
         json!({ "gates": gates.collect::<Vec<_>>(), "values": values.collect::<Vec<_>>() })
     }
 }

@@ -19,8 +19,8 @@ use crate::words::{count, list, moment, short};
 
 const COLUMNS: &[&str] = &["Time", "Commit", "Record", "Signer", "What"];
 
-/// One record.
-struct Line {
+/// One record, as the table and the JSON show it.
+struct RecordLine {
     time: Timestamp,
     id: Digest,
     signer: String,
@@ -28,7 +28,7 @@ struct Line {
     json: Value,
 }
 
-fn decision_line(logged: &Logged, decision: &Decision) -> Line {
+fn decision_line(logged: &Logged, decision: &Decision) -> RecordLine {
     let record = &decision.body;
     let is_ruling = logged.ruling == Some(decision.id);
     let is_later = logged.later_checks.contains(&decision.id);
@@ -59,14 +59,14 @@ fn decision_line(logged: &Logged, decision: &Decision) -> Line {
         "openGates": open,
         "summary": record.summary,
     });
-    Line { time: record.time, id: decision.id, signer: decision.signer.clone(), what, json }
+    RecordLine { time: record.time, id: decision.id, signer: decision.signer.clone(), what, json }
 }
 
-fn sign_off_line(sign_off: &SignedOff) -> Line {
+fn sign_off_line(sign_off: &SignedOff) -> RecordLine {
     let body = &sign_off.record.body;
     let kind = if sign_off.role == Role::Approve { "approval" } else { "override" };
     let what = format!("{kind} of {}: {}", body.decision.map_or("the terms".into(), |id| id.short()), body.reason);
-    Line {
+    RecordLine {
         time: body.time,
         id: sign_off.record.id,
         signer: sign_off.names(),
@@ -76,17 +76,17 @@ fn sign_off_line(sign_off: &SignedOff) -> Line {
 }
 
 /// The withdrawal, and each signature that lifted it.
-fn withdrawal_lines(withdrawn: &Withdrawn) -> Vec<Line> {
+fn withdrawal_lines(withdrawn: &Withdrawn) -> Vec<RecordLine> {
     let line = |kind: &str, id: Digest, signer: &str, time, reason: &str| {
         let json = json!({ "type": kind, "record": id, "signer": signer, "time": time, "reason": reason });
-        Line { time, id, signer: signer.to_owned(), what: format!("{kind}: {reason}"), json }
+        RecordLine { time, id, signer: signer.to_owned(), what: format!("{kind}: {reason}"), json }
     };
     let (body, lifts) = (&withdrawn.body, withdrawn.lifted_by.iter());
     let lifts = lifts.map(|LiftedBy { record, by }| line("lift", *record, &by.signer, by.time, &by.reason));
     [line("withdrawal", withdrawn.id, &body.signer, body.time, &body.reason)].into_iter().chain(lifts).collect()
 }
 
-fn lines_of(logged: &Logged) -> Vec<Line> {
+fn lines_of(logged: &Logged) -> Vec<RecordLine> {
     let mut lines = Vec::new();
     for decision in &logged.decisions {
         lines.push(decision_line(logged, decision));
@@ -98,8 +98,8 @@ fn lines_of(logged: &Logged) -> Vec<Line> {
     lines
 }
 
-/// Newest first.
-fn lines<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Vec<(&'a Logged, Line)> {
+/// The records on these commits that lie in the period, newest first.
+fn lines<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Vec<(&'a Logged, RecordLine)> {
     let mut all = Vec::new();
     for logged in commits {
         all.extend(lines_of(logged).into_iter().map(|line| (logged, line)));
@@ -111,7 +111,7 @@ fn lines<'a>(commits: impl Iterator<Item = &'a Logged>, period: Period) -> Vec<(
 }
 
 /// The records that are asked for, newest first.
-fn wanted_lines(log: &Log) -> Vec<(&Logged, Line)> {
+fn wanted_lines(log: &Log) -> Vec<(&Logged, RecordLine)> {
     let mut all = lines(log.commits.iter(), log.period);
     all.truncate(log.most.unwrap_or(usize::MAX));
     all
@@ -124,8 +124,8 @@ pub(super) fn table_of_unreleased(log: &Log) -> Block {
     table(unreleased)
 }
 
-fn table(lines: Vec<(&Logged, Line)>) -> Block {
-    let row = |(logged, line): (&Logged, Line)| {
+fn table(lines: Vec<(&Logged, RecordLine)>) -> Block {
+    let row = |(logged, line): (&Logged, RecordLine)| {
         let commit = list([short(logged.commit)].iter().chain(&logged.project).chain(&logged.tags));
         vec![moment(line.time), commit, line.id.short(), line.signer, line.what]
     };
@@ -134,7 +134,7 @@ fn table(lines: Vec<(&Logged, Line)>) -> Block {
 
 /// One row for each record.
 pub fn csv(log: &Log) -> String {
-    let row = |(logged, line): (&Logged, Line)| {
+    let row = |(logged, line): (&Logged, RecordLine)| {
         [
             line.time.strftime("%Y-%m-%d %H:%M:%S").to_string(),
             logged.commit.to_string(),
@@ -173,16 +173,15 @@ fn notes(log: &Log) -> Vec<String> {
 impl Report for Log {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.add(match table(wanted_lines(self)) {
-            Block::Table(_, rows) if let (true, Some(days)) = (rows.is_empty(), self.period.in_words()) => {
-                Block::Text(format!("There are no trusted records {days}."))
-            }
-            Block::Table(_, rows) if rows.is_empty() => Block::Text(
+        let wanted = wanted_lines(self);
+        page.add(match self.period.in_words() {
+            _ if !wanted.is_empty() => table(wanted),
+            Some(days) => Block::Text(format!("There are no trusted records {days}.")),
+            None => Block::Text(
                 "There are no trusted records. Fetch them with `release-gate sync --fetch`, or make one with \
                  `release-gate check`."
                     .into(),
             ),
-            table => table,
         });
         let all = lines(self.commits.iter(), self.period).len();
         if let Some(most) = self.most.filter(|&most| most < all) {
@@ -196,7 +195,7 @@ impl Report for Log {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let record = |(logged, Line { mut json, .. }): (&Logged, Line)| {
+        let record = |(logged, RecordLine { mut json, .. }): (&Logged, RecordLine)| {
             json["commit"] = logged.commit.to_string().into();
             json["project"] = json!(logged.project);
             json["tags"] = json!(logged.tags);

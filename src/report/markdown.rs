@@ -1,13 +1,13 @@
 //! A page as GitHub-flavoured Markdown.
 
 use super::bounds::fit;
-use super::page::{Block, Entry, Page, Tone, spans};
+use super::page::{Block, Card, Page, TextSpan, Tone, spans};
 use crate::words::inert;
 
 fn escape(text: &str) -> String {
     let text = inert(text);
     let mut safe = String::new();
-    for (is_code, part) in spans(&text) {
+    for TextSpan { text: part, is_code } in spans(&text) {
         if is_code {
             safe += &format!("`{part}`");
             continue;
@@ -55,13 +55,13 @@ pub fn render(page: &Page) -> String {
 
 fn blocks(page: &Page) -> String {
     let mut text = String::new();
-    let mut was_entry = false;
+    let mut was_card = false;
     for block in &page.blocks {
-        let is_entry = matches!(block, Block::Entry(_));
-        if !(text.is_empty() || (is_entry && was_entry)) {
+        let is_card = matches!(block, Block::Card(_));
+        if !(text.is_empty() || (is_card && was_card)) {
             text.push('\n');
         }
-        was_entry = is_entry;
+        was_card = is_card;
         match block {
             Block::Title(tone, title) => text += &format!("## {} {}\n", tone.mark(), escape(title)),
             Block::Heading(heading) => text += &format!("### {}\n", escape(heading)),
@@ -74,7 +74,7 @@ fn blocks(page: &Page) -> String {
                 text += &format!("{}{}|\n", row(header), "|---".repeat(header.len()));
                 text.extend(rows.iter().map(|cells| row(cells)));
             }
-            Block::Entry(Entry { tone, name, summary, fields, items }) => {
+            Block::Card(Card { tone, name, summary, fields, items }) => {
                 let bold = if *tone == Tone::Good { "" } else { "**" };
                 text += &format!("- {} {bold}{}{bold}: {}\n", tone.mark(), escape(name.trim()), escape(summary));
                 text.extend(fields.iter().map(|(label, value)| format!("  - *{label}:* {}\n", escape(value))));

@@ -17,7 +17,7 @@ pub fn add(page: &mut Page, particulars: &Particulars) {
     page.section("Risks", [Block::Table(&["Risk", "State", "Outcome", "Test"], risks.collect())]);
 }
 
-/// How many there are in each state.
+/// Adds how many requirements and risks there are in each state.
 pub fn add_sum(page: &mut Page, particulars: &Particulars) {
     for (heading, all) in [("Requirements", &particulars.requirements), ("Risks", &particulars.risks)] {
         let mut by_state = BTreeMap::<_, Vec<_>>::new();
@@ -29,7 +29,7 @@ pub fn add_sum(page: &mut Page, particulars: &Particulars) {
     }
 }
 
-/// One for each test.
+/// A row for each of the first `shown` tests of one requirement or risk.
 fn rows(traced: &Traced, shown: usize) -> Vec<Vec<String>> {
     let row =
         |outcome: &str, test: &str| vec![traced.id.clone(), traced.standing.to_string(), outcome.into(), test.into()];

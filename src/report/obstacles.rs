@@ -36,7 +36,7 @@ pub(super) fn said(cause: impl Into<String>, next_step: impl Into<String>) -> Wo
     Wording { cause: cause.into(), next_step: next_step.into() }
 }
 
-/// `target` is what the obstacle is about, if it is about a commit.
+/// Puts an obstacle into words. `target` is what it is about, if it is about a commit.
 pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
     let ask = |approvers| ask(approvers, target);
     let this = target.map_or("HEAD".into(), name_of);
@@ -392,7 +392,7 @@ fn doubt_in_words(doubt: &Doubt) -> String {
     }
 }
 
-/// For someone who may have a key, and may not.
+/// The next step for someone who gave no key, whether or not they have one.
 pub(super) fn get_a_key(approvers: &[String]) -> String {
     format!(
         "Pass --key, or set {KEY_VARIABLE} or git config {KEY_CONFIG}. If you have none, make one with \
@@ -435,7 +435,7 @@ pub fn ask(who: &Approvers, target: Option<&Target>) -> String {
     }
 }
 
-/// `what` are the command's arguments.
+/// Says whom to ask, and which command they must run. `what` are that command's arguments.
 pub(super) fn ask_to_sign(Approvers { role, names, by_delegate, authors }: &Approvers, what: &str) -> String {
     let mut ways = Vec::new();
     if !names.is_empty() {
@@ -459,7 +459,7 @@ pub(super) fn ask_to_sign(Approvers { role, names, by_delegate, authors }: &Appr
     }
 }
 
-/// For a preview, which nobody can sign.
+/// Says who could sign a preview off once it is recorded. Until then, nobody can.
 pub(super) fn who_could_sign(Approvers { role, names, by_delegate, .. }: &Approvers) -> String {
     match [&names[..], by_delegate].concat().join(" or ") {
         nobody if nobody.is_empty() => format!("No signer could {role} a release of it."),

@@ -14,7 +14,12 @@ pub enum Tone {
 impl Tone {
     /// Says the same as the colour, for readers who do not see it.
     pub fn mark(self) -> &'static str {
-        ["✓", "!", "✗", "·"][self as usize]
+        match self {
+            Self::Good => "✓",
+            Self::Caution => "!",
+            Self::Bad => "✗",
+            Self::Plain => "·",
+        }
     }
 }
 
@@ -40,12 +45,13 @@ pub enum Block {
     Line(String),
     Fields(Fields),
     List(Vec<String>),
+    /// The names of the columns, and the rows.
     Table(&'static [&'static str], Vec<Vec<String>>),
-    Entry(Entry),
+    Card(Card),
 }
 
-/// One gate, or one thing that was found.
-pub struct Entry {
+/// A named thing with its details, such as one gate or one environment.
+pub struct Card {
     pub tone: Tone,
     pub name: String,
     pub summary: String,
@@ -79,11 +85,21 @@ impl Page {
     }
 }
 
-/// Splits text at backticks into plain and code parts. Anything doubtful stays plain.
-pub fn spans(text: &str) -> Vec<(bool, &str)> {
-    let parts: Vec<_> = text.split('`').enumerate().map(|(index, part)| (index % 2 == 1, part)).collect();
-    let is_doubtful = parts.len() % 2 == 0
-        || text.contains("``")
-        || parts.iter().any(|&(is_code, part)| is_code && part.contains(['<', '>', '|', '[', '\\']));
-    if is_doubtful { vec![(false, text)] } else { parts }
+/// A part of a text that is either all plain or all code.
+pub struct TextSpan<'a> {
+    pub text: &'a str,
+    /// It stood between backticks.
+    pub is_code: bool,
+}
+
+/// Splits text at backticks into plain and code parts. If anything is doubtful, the whole text stays plain.
+pub fn spans(text: &str) -> Vec<TextSpan<'_>> {
+    let parts: Vec<_> =
+        text.split('`').enumerate().map(|(index, text)| TextSpan { text, is_code: index % 2 == 1 }).collect();
+    let has_unpaired_backtick = parts.len() % 2 == 0;
+    let has_markup_in_code = parts.iter().any(|part| part.is_code && part.text.contains(['<', '>', '|', '[', '\\']));
+    if has_unpaired_backtick || text.contains("``") || has_markup_in_code {
+        return vec![TextSpan { text, is_code: false }];
+    }
+    parts
 }

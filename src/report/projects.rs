@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::decision::{DecisionReport, next_step, reason};
-use super::gate::told_once;
+use super::decision::{DecisionReport, next_step, preview_reason};
+use super::gate::cards_by_cause;
 use super::page::{Block, Page, Tone};
 use super::render::Report;
 use crate::actions::check::{Checked, OfProject, ProjectResult, Recorded};
@@ -42,7 +42,7 @@ fn row(project: &OfProject) -> Vec<String> {
 }
 
 impl ProjectsReport<'_> {
-    /// Those that were decided, less the unchanged and the failed.
+    /// The checks of the projects that were decided. Unchanged and failed projects have none.
     pub fn checked(&self) -> impl Iterator<Item = &Checked> {
         self.projects.iter().filter_map(|project| match &project.result {
             ProjectResult::Checked(checked) => Some(&**checked),
@@ -50,7 +50,7 @@ impl ProjectsReport<'_> {
         })
     }
 
-    /// The worst. `None` if some project could not be decided.
+    /// The worst of the projects' verdicts. `None` if some project could not be decided.
     pub fn verdict(&self) -> Option<Verdict> {
         let has_failed = self.projects.iter().any(|project| matches!(project.result, ProjectResult::Failed(_)));
         let worst = self.checked().map(|checked| checked.decision.verdict).max();
@@ -71,8 +71,8 @@ impl ProjectsReport<'_> {
     }
 
     fn details(&self, checked: &Checked) -> Vec<Block> {
-        let told = told_once(&open_gates(checked).collect::<Vec<_>>(), checked.inputs.strict, self.explain);
-        let mut blocks: Vec<_> = told.into_iter().map(|(_, block)| block).collect();
+        let groups = cards_by_cause(&open_gates(checked).collect::<Vec<_>>(), checked.inputs.strict, self.explain);
+        let mut blocks: Vec<_> = groups.into_iter().map(|group| group.card).collect();
         if !blocks.is_empty() {
             blocks.extend(next_step(checked).map(Block::Text));
         }
@@ -97,7 +97,7 @@ impl Report for ProjectsReport<'_> {
                     notes.extend(super::decision::notes(checked));
                     notes.extend(super::entries::written(&checked.written));
                     if let Recorded::Preview(preview) = &checked.recorded {
-                        notes.push(format!("Preview, not recorded: {}.", reason(preview)));
+                        notes.push(format!("Preview, not recorded: {}.", preview_reason(preview)));
                     }
                 }
             }

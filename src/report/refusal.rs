@@ -25,6 +25,20 @@ impl From<&Failure> for Error {
     }
 }
 
+/// Whether the obstacle keeps the question from being answered, so that it is not a "no".
+fn leaves_question_open(obstacle: &Obstacle) -> bool {
+    match obstacle {
+        Obstacle::EarlierRecordsMissing { .. }
+        | Obstacle::SeveralProjects(_)
+        | Obstacle::NoKey { .. }
+        | Obstacle::NoEnvironment { .. }
+        | Obstacle::LedgerMissing
+        | Obstacle::LedgerHasMerge(_)
+        | Obstacle::LedgerSplit { .. } => true,
+        _ => obstacle.needs_upgrade(),
+    }
+}
+
 fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
     let words = wording(obstacle, target.as_ref());
     let commit = target.as_ref().map(|target| short(target.commit)).unwrap_or_default();
@@ -44,15 +58,9 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         Attempt::ServerUpdate(_) if obstacle.is_for_want_of_records() => SEND_FIRST.into(),
         _ => words.next_step,
     };
-    let leaves_it_open = matches!(attempt, Attempt::Record)
-        || matches!(
-            obstacle,
-            Obstacle::EarlierRecordsMissing { .. } | Obstacle::SeveralProjects(_) | Obstacle::NoKey { .. }
-        )
-        || matches!(obstacle, Obstacle::LedgerMissing | Obstacle::LedgerHasMerge(_) | Obstacle::LedgerSplit { .. })
-        || obstacle.needs_upgrade();
+    let has_no_answer = matches!(attempt, Attempt::Record) || leaves_question_open(obstacle);
     let kind = match attempt {
-        _ if leaves_it_open || matches!(obstacle, Obstacle::NoEnvironment { .. }) => ErrorKind::CouldNotTell,
+        _ if has_no_answer => ErrorKind::CouldNotTell,
         Attempt::Deploy { .. } if obstacle.awaits_approval() => ErrorKind::NeedsPerson,
         _ => ErrorKind::Refusal,
     };

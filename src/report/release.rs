@@ -33,14 +33,14 @@ pub(super) fn state_name(state: State) -> &'static str {
     }
 }
 
-/// As the JSON has it. `None` where there are no signers.
+/// The outcome as the JSON has it, without the approvers' names. `None` where there are no signers.
 pub fn bare_outcome(assessment: &Assessment) -> Option<String> {
     assessment.root?;
     let words = |decision: &Arc<Decision>| bare_outcome_of(decision, &assessment.target);
     Some(assessment.decision.as_ref().map_or("no decision".into(), words))
 }
 
-/// For people. `None` where there are no signers.
+/// The outcome as people read it, with the approvers' names. `None` where there are no signers.
 pub fn outcome(assessment: &Assessment) -> Option<String> {
     assessment.root?;
     Some(assessment.decision.as_ref().map_or("no decision".into(), |decision| outcome_of(decision, &assessment.target)))
@@ -71,13 +71,13 @@ pub fn replayed_from(audit: &Audit) -> Option<&'static str> {
     })
 }
 
-/// A first release can have thousands, and the JSON lists them all.
+/// The first few authors. A first release can have thousands, and the JSON lists them all.
 pub(super) fn authors_field(authors: &[Author]) -> (&'static str, String) {
     const SHOWN: usize = 50;
     ("Authors", list(first_of(authors.iter().map(ToString::to_string), SHOWN, "")))
 }
 
-/// The target's commit is the decision's, or a version bump of that.
+/// The fields that describe a decision. The target's commit is the decision's, or a version bump of that.
 pub(super) fn decision_fields(decision: &Decision, target: &Target, artifacts: &[Subject]) -> Fields {
     let (record, commit) = (&decision.body, target.commit);
     let mut fields = vec![("Commit", commit.to_string())];
@@ -109,7 +109,7 @@ pub(super) fn bump_lines(inherited: &Inherited) -> Vec<String> {
     inherited.files.iter().map(line).collect()
 }
 
-/// Such as "approved by Ann".
+/// A sign-off in a few words, such as "approved by Ann".
 pub(super) fn signed_by(sign_off: &SignedOff) -> String {
     let verb = if sign_off.role == Role::Approve { "approved" } else { "overridden" };
     format!("{verb} by {}", sign_off.names())

@@ -13,7 +13,7 @@ pub fn notes(assessment: &Assessment) -> Vec<String> {
     ignored.chain(assessment.remarks.iter().map(in_words)).collect()
 }
 
-/// In whole sentences, not yet escaped.
+/// A remark in whole sentences, which are not yet escaped.
 pub fn in_words(remark: &Remark) -> String {
     match remark {
         Remark::TrustStartsHere => {

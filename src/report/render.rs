@@ -31,7 +31,7 @@ pub trait Report {
     }
 }
 
-/// For a page that is no `Report`, and is only ever shown on a terminal.
+/// Renders a page that is no `Report`, and is only ever shown on a terminal.
 pub fn page_text(page: &Page) -> String {
     text::render(page)
 }

@@ -16,7 +16,7 @@ use crate::release::{Assessment, Decision, Target};
 use crate::repo::CommitLine;
 use crate::words::short;
 
-/// Of each list, unless all were asked for.
+/// How many lines of each list are shown, unless all were asked for.
 const SHOWN: usize = 20;
 
 fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review) {
@@ -55,7 +55,7 @@ impl Report for Status {
     }
 }
 
-/// `intent` is `None` in a dry run.
+/// What a person reads before signing. `intent` is `None` in a dry run.
 pub fn about_to_sign(shown: &Shown, intent: Option<&Intent>) -> Page {
     let mut page = Page::default();
     let this = name_of(&shown.assessment.target);
@@ -121,7 +121,7 @@ fn change_of_terms(change: &ChangeOfTerms) -> Vec<Block> {
 
 fn add_decision(page: &mut Page, shown: &Shown, decision: &Decision, reason: Option<(&'static str, String)>) {
     let open_gates = shown.review.iter().flat_map(|review| &review.open_gates);
-    page.section("Open gates", open_gates.map(|gate| gate::gate_entry(gate, decision.body.strict, false)));
+    page.section("Open gates", open_gates.map(|gate| gate::gate_card(gate, decision.body.strict, false)));
     let target = Target::commit(decision.commit, decision.body.project.clone());
     let mut fields = release::decision_fields(decision, &target, &decision.body.artifacts);
     fields.push(release::authors_field(&shown.authors));

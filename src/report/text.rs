@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::page::{Block, Entry, Fields, Page, Tone};
+use super::page::{Block, Card, Fields, Page, Tone};
 use crate::words::inert;
 
 const BOLD: Style = Style::new().bold();
@@ -11,11 +11,16 @@ const DIM: Style = Style::new().dimmed();
 const MAX_COLUMN: usize = 64;
 
 fn style(tone: Tone) -> Style {
-    let colour = [Some(AnsiColor::Green), Some(AnsiColor::Yellow), Some(AnsiColor::Red), None][tone as usize];
+    let colour = match tone {
+        Tone::Good => Some(AnsiColor::Green),
+        Tone::Caution => Some(AnsiColor::Yellow),
+        Tone::Bad => Some(AnsiColor::Red),
+        Tone::Plain => None,
+    };
     BOLD.fg_color(colour.map(Into::into))
 }
 
-/// With colour codes, which the output stream strips unless it is a terminal.
+/// Renders a page with colour codes, which the output stream strips unless it is a terminal.
 pub fn render(page: &Page) -> String {
     let mut lines = Vec::new();
     for block in &page.blocks {
@@ -29,7 +34,7 @@ pub fn render(page: &Page) -> String {
             Block::Fields(fields) => lines.extend(field_lines(fields, "  ")),
             Block::List(items) => lines.extend(items.iter().map(|item| format!("  - {}", inert(item)))),
             Block::Table(header, rows) => lines.extend(table(header, rows)),
-            Block::Entry(Entry { tone, name, summary, fields, items }) => {
+            Block::Card(Card { tone, name, summary, fields, items }) => {
                 let (style, mark, name, summary) = (style(*tone), tone.mark(), inert(name), inert(summary));
                 lines.push(match tone {
                     Tone::Good => format!("  {style}{mark}{style:#} {name}: {summary}"),

@@ -37,7 +37,7 @@ pub fn render(all: &All, log: &Log, deployments: &[Audited], request: &Request) 
     html::document(&title, &body)
 }
 
-/// By date. A tag that has none stays beside the one before it.
+/// Sorts the audits by date. A tag that has none stays beside the one before it.
 fn newest_first(audits: &[Audit]) -> Vec<&Audit> {
     let mut latest = None;
     let mut dated = Vec::new();

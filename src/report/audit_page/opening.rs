@@ -10,7 +10,7 @@ use crate::report::obstacles::wording;
 use crate::report::page::Tone;
 use crate::words::{first_of, list, moment, shell_word, short, some_of};
 
-/// As HTML.
+/// The top of the page, as HTML.
 pub(super) fn render(all: &All, request: &Request) -> String {
     let (tone, tally) = if all.is_quiet() { (Tone::Good, "There was no release".into()) } else { tally(&all.audits) };
     let mut html = format!("<p class=\"tally\">{}</p>\n", badge(tone, &tally));
@@ -35,17 +35,19 @@ pub(super) fn render(all: &All, request: &Request) -> String {
     html + &how_to_repeat(all, request)
 }
 
+/// Keeps as many of the first items as there is room for, and says how many are left out.
 fn within_bounds(mut lines: Vec<String>) -> Vec<String> {
     let mut bytes = 0;
-    let kept = lines.iter().take_while(|line| {
+    let fitting = lines.iter().take_while(|line| {
         bytes += line.len();
         bytes < super::BYTES_OF_TABLE
     });
-    let (kept, all) = (kept.count(), lines.len());
+    let kept = fitting.count();
+    let left_out = lines.len() - kept;
     lines.truncate(kept);
-    lines.extend(
-        (kept < all).then(|| format!("<li>And {} older ones; <code>verify --all</code> has all.</li>", all - kept)),
-    );
+    if left_out > 0 {
+        lines.push(format!("<li>And {left_out} older ones; <code>verify --all</code> has all.</li>"));
+    }
     lines
 }
 
@@ -62,7 +64,7 @@ fn how_to_repeat(all: &All, request: &Request) -> String {
     )
 }
 
-/// Newest first.
+/// A list item for each thing that an auditor should look at. Breaks in trust come first, then releases, newest first.
 fn to_look_at(all: &All) -> Vec<String> {
     let line = |audit, tone, what, why: &str| format!("<li>{}: {}</li>\n", lead(audit, tone, what), escape(why));
     let mut lines = Vec::new();

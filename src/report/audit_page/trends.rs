@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chart::{Role, Slot, Value, chart};
+use super::chart::{Marker, Measurement, Point, Slot, chart};
 use super::links;
 use crate::actions::audit::{Audit, State};
 use crate::actions::log::{Log, Logged};
@@ -18,8 +18,8 @@ use crate::words::short;
 
 const MOST_METRICS: usize = 24;
 
-/// One release or check.
-struct Source<'a> {
+/// One release or check, with the figures that the charts take from it.
+struct ChartSource<'a> {
     slot: Slot,
     /// `None` unless it can be believed.
     summary: Option<&'a Summary>,
@@ -47,15 +47,15 @@ pub(super) fn of_releases(audits: &[Audit], most: usize) -> String {
     )
 }
 
-/// The same, for the decision that counts on each commit.
+/// The charts of each project, with the decision that counts on each of its `most` last checked commits.
 pub(super) fn of_checks(log: &Log, most: usize) -> String {
     let mut projects = BTreeMap::<_, Vec<_>>::new();
     for logged in &log.commits {
         projects.entry(&logged.project).or_default().extend(check_source(logged, log));
     }
-    let charts_of = |sources: &[Source]| {
+    let charts_of = |sources: &[ChartSource]| {
         let sources = &sources[sources.len().saturating_sub(most)..];
-        let failing = |source: &Source| Some(number(source.summary?.tests.as_ref()?.failed));
+        let failing = |source: &ChartSource| Some(number(source.summary?.tests.as_ref()?.failed));
         chart_of("Failing tests, accepted ones included", sources, failing) + &shared_charts(sources)
     };
     let charts = by_project(projects.iter().map(|(&project, sources)| (project, charts_of(sources))));
@@ -77,8 +77,9 @@ fn by_project<'p>(charts: impl Iterator<Item = (&'p ProjectName, String)>) -> St
     html
 }
 
-/// In the order of their versions. The main line leads back from the highest, through the last release of each.
-fn release_sources(mut audits: Vec<&Audit>) -> Vec<Source<'_>> {
+/// The releases in the order of their versions. The main line leads back from the highest, through the last release of
+/// each.
+fn release_sources(mut audits: Vec<&Audit>) -> Vec<ChartSource<'_>> {
     audits.sort_by_cached_key(|audit| natural_order(&audit.name()).0);
     let mut sources = Vec::new();
     // The commit of the last main-line release that was seen, and that of the one before it.
@@ -87,17 +88,17 @@ fn release_sources(mut audits: Vec<&Audit>) -> Vec<Source<'_>> {
         let commit = audit.assessment.target.commit;
         let decision = audit.assessment.decision.as_ref().filter(|_| audit.state() == State::Verified);
         let is_awaited = |other: &Audit| Some(other.assessment.target.commit) == awaited;
-        let role = match decision {
-            None => Role::Unverified(state_name(audit.state())),
-            Some(_) if newer == Some(commit) => Role::MainLine,
-            Some(_) if !is_awaited(audit) && audits.iter().rev().any(|lower| is_awaited(lower)) => Role::Hotfix,
+        let marker = match decision {
+            None => Marker::Unverified(state_name(audit.state())),
+            Some(_) if newer == Some(commit) => Marker::MainLine,
+            Some(_) if !is_awaited(audit) && audits.iter().rev().any(|lower| is_awaited(lower)) => Marker::Hotfix,
             Some(decision) => {
                 (newer, awaited) = (Some(commit), decision.body.last_release.as_ref().map(|last| last.commit));
-                Role::MainLine
+                Marker::MainLine
             }
         };
-        sources.push(Source {
-            slot: Slot { name: audit.name(), link: links::to_release(&audit.name()), role },
+        sources.push(ChartSource {
+            slot: Slot { name: audit.name(), link: links::to_release(&audit.name()), marker },
             summary: decision.map(|decision| &decision.body.summary),
             pass_rate: decision.and(audit.rerun.as_ref()).and_then(|rerun| rerun.particulars.pass_rate),
         });
@@ -106,18 +107,19 @@ fn release_sources(mut audits: Vec<&Audit>) -> Vec<Source<'_>> {
     sources
 }
 
-fn check_source<'l>(logged: &'l Logged, log: &Log) -> Option<Source<'l>> {
+fn check_source<'l>(logged: &'l Logged, log: &Log) -> Option<ChartSource<'l>> {
     let decision = logged.decisions.iter().find(|decision| Some(decision.id) == logged.ruling)?;
     let (name, link) = match logged.tags.first() {
         Some(tag) => (tag.clone(), links::to_release(tag)),
         None => (short(logged.commit), format!("#{}", links::UNRELEASED)),
     };
-    let (slot, summary) = (Slot { name, link, role: Role::MainLine }, Some(&decision.body.summary));
-    log.period.has(decision.body.time).then_some(Source { slot, summary, pass_rate: None })
+    let (slot, summary) = (Slot { name, link, marker: Marker::MainLine }, Some(&decision.body.summary));
+    log.period.has(decision.body.time).then_some(ChartSource { slot, summary, pass_rate: None })
 }
 
-fn shared_charts(sources: &[Source]) -> String {
-    let of_summary = |title: &str, figure: &dyn Fn(&Summary) -> Option<Value>| {
+/// The charts that both releases and checks have.
+fn shared_charts(sources: &[ChartSource]) -> String {
+    let of_summary = |title: &str, figure: &dyn Fn(&Summary) -> Option<Measurement>| {
         chart_of(title, sources, |source| figure(source.summary?))
     };
     let mut html = of_summary("Line coverage", &|summary| {
@@ -132,21 +134,22 @@ fn shared_charts(sources: &[Source]) -> String {
     let newest = sources.iter().rev().filter_map(|source| source.summary).find(|summary| !summary.metrics.is_empty());
     for figure in newest.iter().flat_map(|summary| &summary.metrics).take(MOST_METRICS) {
         let is_it = |each: &&Figure| each.name() == figure.name() && each.unit == figure.unit;
-        let value = |each: &Figure| Value { number: each.value, label: each.amount(), is_percent: each.unit == "%" };
+        let value =
+            |each: &Figure| Measurement { number: each.value, label: each.amount(), is_percent: each.unit == "%" };
         html += &of_summary(&figure.name(), &|summary| summary.metrics.iter().find(is_it).map(value));
     }
     html
 }
 
-fn chart_of(title: &str, sources: &[Source], figure: impl Fn(&Source) -> Option<Value>) -> String {
-    let points: Vec<_> = sources.iter().map(|source| (&source.slot, figure(source))).collect();
+fn chart_of(title: &str, sources: &[ChartSource], figure: impl Fn(&ChartSource) -> Option<Measurement>) -> String {
+    let points: Vec<_> = sources.iter().map(|source| Point { slot: &source.slot, value: figure(source) }).collect();
     chart(title, &points)
 }
 
-fn percent(share: Share) -> Value {
-    Value { number: share.as_percent(), label: format!("{share}%"), is_percent: true }
+fn percent(share: Share) -> Measurement {
+    Measurement { number: share.as_percent(), label: format!("{share}%"), is_percent: true }
 }
 
-fn number(count: u64) -> Value {
-    Value { number: count as f64, label: count.to_string(), is_percent: false }
+fn number(count: u64) -> Measurement {
+    Measurement { number: count as f64, label: count.to_string(), is_percent: false }
 }
