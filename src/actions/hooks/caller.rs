@@ -6,7 +6,8 @@ use std::process::Command;
 /// On Windows, the shell that runs a hook does not know git's process id.
 pub(super) const CAN_SEE_CALLER: bool = cfg!(unix);
 
-/// Fetch and gc create tags too, and look the same to the hook. Only the command tells them apart.
+/// Whether the git process `caller` was asked to make a tag. Fetch and gc create tags too, and look the same to the
+/// hook, so only the command line tells them apart.
 pub(super) fn is_tagging(caller: u32) -> bool {
     let words = if Path::new("/proc/self/cmdline").exists() { words_from_proc(caller) } else { words_from_ps(caller) };
     matches!(subcommand(&words), Some("tag" | "update-ref"))
@@ -17,7 +18,8 @@ fn words_from_proc(process: u32) -> Vec<String> {
     String::from_utf8_lossy(&command).split('\0').map(str::to_owned).collect()
 }
 
-/// For macOS. A space in one of git's own options hides the subcommand, and the push is checked all the same.
+/// The command line of a process where there is no `/proc`, as on macOS. A space in one of git's own options hides
+/// the subcommand, but the tag is still checked when it is pushed.
 fn words_from_ps(process: u32) -> Vec<String> {
     let output = Command::new("ps").args(["-ww", "-o", "args=", "-p", &process.to_string()]).output();
     let command = output.map(|output| output.stdout).unwrap_or_default();

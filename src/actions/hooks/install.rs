@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::caller::CAN_SEE_CALLER;
-use super::host::{Places, require_server};
+use super::host::{ServerHookPaths, require_server};
 use super::script::{Hook, MARK, SET_ASIDE, script};
 use super::server::GUARDED_CONFIG;
 use crate::actions::failure::Outcome;
@@ -17,6 +17,7 @@ fn is_ours(path: &Path) -> bool {
     std::fs::read_to_string(path).is_ok_and(|text| text.contains(MARK))
 }
 
+/// Writes one hook, and sets aside any other that was there. Returns a line that says what was done.
 fn install_one(hook: Hook, path: PathBuf) -> Result<String> {
     let earlier = path.with_added_extension(SET_ASIDE);
     let is_foreign = path.symlink_metadata().is_ok() && !is_ours(&path);
@@ -48,7 +49,7 @@ fn install_one(hook: Hook, path: PathBuf) -> Result<String> {
     ))
 }
 
-/// Returns what was done, a line each.
+/// Installs a clone's hooks, and pins `trust` if it is given. Returns what was done, a line each.
 pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     let pinned = if trust.is_empty() { None } else { Some(pin_named(repo, trust)?) };
     let folder = repo.program()?.hooks_folder()?;
@@ -69,13 +70,15 @@ fn pin(repo: &Repo, ids: &[String]) -> Result<String> {
     })
 }
 
+/// Pins the ids that `--trust` gave.
 fn pin_named(repo: &Repo, trust: &[String]) -> Outcome<String> {
     // This refuses an id that cannot be a pin.
     View::open(repo, &Focus { trust, ..Focus::default() })?.load_entered()?;
-    let whole = |digits: &String| repo.commit_by_id(digits).map_or(digits.clone(), |commit| commit.to_string());
-    Ok(pin(repo, &trust.iter().map(whole).collect::<Vec<_>>())?)
+    let in_full = |digits: &String| repo.commit_by_id(digits).map_or(digits.clone(), |commit| commit.to_string());
+    Ok(pin(repo, &trust.iter().map(in_full).collect::<Vec<_>>())?)
 }
 
+/// Pins what git config pins already, or else where trust starts in this repository.
 fn pin_found(repo: &Repo) -> Outcome<String> {
     let configured = Pinned::given(repo, &[]);
     let view = View::open(repo, &Focus { subject: repo.default_branch(), ..Focus::default() })?;
@@ -95,10 +98,13 @@ pub fn install_server(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
     let pinned = if trust.is_empty() { pin_found(repo)? } else { pin_named(repo, trust)? };
     repo.program()?.set_config(GUARDED_CONFIG, &["true".into()])?;
     // An earlier install may have taken the place of the host's own hook, which says where ours belongs.
-    let places = Places::of(repo)?;
-    let is_displacing = places.in_folder.parent().is_some_and(Path::is_dir) && is_ours(&places.plain);
-    let mut done = Vec::from_iter(is_displacing.then(|| remove(&places.plain)).transpose()?);
-    done.extend([install_one(Hook::PreReceive, places.server_hook(repo))?, pinned]);
+    let paths = ServerHookPaths::of(repo)?;
+    let is_displacing = paths.in_folder.parent().is_some_and(Path::is_dir) && is_ours(&paths.plain);
+    let mut done = Vec::new();
+    if is_displacing {
+        done.push(remove(&paths.plain)?);
+    }
+    done.extend([install_one(Hook::PreReceive, paths.server_hook(repo))?, pinned]);
     Ok(done)
 }
 
@@ -115,6 +121,6 @@ fn remove(path: &Path) -> Result<String> {
 pub fn uninstall(repo: &Repo) -> Result<Vec<String>> {
     let folder = repo.program()?.hooks_folder()?;
     let local = [Hook::ReferenceTransaction, Hook::PrePush].map(|hook| folder.join(hook.name()));
-    let ours = local.into_iter().chain(Places::of(repo)?.all()).filter(|path| is_ours(path));
+    let ours = local.into_iter().chain(ServerHookPaths::of(repo)?.all()).filter(|path| is_ours(path));
     ours.map(|path| remove(&path)).collect()
 }

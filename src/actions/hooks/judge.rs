@@ -13,7 +13,7 @@ pub struct TagChange {
     pub is_deletion: bool,
     /// A tag of this name is there already.
     pub replaces: bool,
-    /// That tag, if its commit is here.
+    /// The tag that is there already, if its commit is in this repository.
     pub old: Option<Arc<Tag>>,
 }
 
@@ -30,18 +30,21 @@ impl From<Obstacle> for Stop {
 }
 
 impl From<Assessment> for Stop {
-    fn from(found: Assessment) -> Self {
-        Self { obstacle: found.first_obstacle(), target: Some(found.target) }
+    fn from(assessment: Assessment) -> Self {
+        Self { obstacle: assessment.first_obstacle(), target: Some(assessment.target) }
     }
 }
 
-/// `None` if the change is allowed.
+/// What stops this change of a tag. `None` if it is allowed.
 pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
     // A hooks folder may be shared with repositories that do not use this tool.
     if history.root().is_none() {
         return Ok(None);
     }
-    let old_class = change.old.as_ref().map(|old| history.classify(old)).transpose()?.flatten().map(|old| old.class);
+    let old_class = match &change.old {
+        Some(old) => history.classify(old)?.map(|classed| classed.class),
+        None => None,
+    };
     let is_release_name = history.is_release_name(&change.name);
     let was_release = match change.old {
         Some(_) => matches!(old_class, Some(Class::Release | Class::BeforeAdoption)),
@@ -54,50 +57,51 @@ pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
         // A tag on a blob would still read as a release.
         return Ok((!change.is_deletion && is_release_name).then(|| Obstacle::NotARelease.into()));
     };
-    let Some(classed) = history.classify(tag)? else { return of_unknown_project(history, tag) };
+    let Some(classed) = history.classify(tag)? else { return judge_unknown_project(history, tag) };
     match classed.class {
         Class::PreRelease => Ok(None),
-        Class::Floating => of_floating(history, tag, change.replaces),
+        Class::Floating => judge_floating(history, tag, change.replaces),
         Class::BeforeAdoption if !change.replaces && (history.lists_before_adoption(tag) || !tag.is_arriving) => {
             Ok(None)
         }
         _ if change.replaces => Ok(Some(Obstacle::FloatsOverNothing { name: tag.name.clone() }.into())),
         _ => {
-            let found = assess(history, Target::tag(tag.clone(), classed.project))?;
-            Ok((!is_accounted_for(history, &found, tag)).then(|| found.into()))
+            let assessment = assess(history, Target::tag(tag.clone(), classed.project))?;
+            Ok((!is_accounted_for(history, &assessment, tag)).then(|| assessment.into()))
         }
     }
 }
 
-/// It verifies, or the ledger already says that it does not. So a repository can be moved whole.
-fn is_accounted_for(history: &History, found: &Assessment, tag: &Tag) -> bool {
+/// Whether the tag verifies, or the ledger already says that it does not. Both are allowed, so that a repository
+/// can be moved whole.
+fn is_accounted_for(history: &History, assessment: &Assessment, tag: &Tag) -> bool {
     let entered = history.state.release(&tag.name);
     if entered.is_some_and(|release| release.commit != tag.commit) {
         return false;
     }
-    let is_named = found.withdrawals().any(|withdrawn| withdrawn.body.names.contains(&tag.name));
-    let is_withdrawn = is_named || (entered.is_some() && found.is_withdrawn());
-    found.is_releasable() || is_withdrawn || history.acknowledged_by(tag).is_some()
+    let is_named = assessment.withdrawals().any(|withdrawn| withdrawn.body.names.contains(&tag.name));
+    let is_withdrawn = is_named || (entered.is_some() && assessment.is_withdrawn());
+    assessment.is_releasable() || is_withdrawn || history.acknowledged_by(tag).is_some()
 }
 
-/// Only the commit's own files claim the name, for a project or a pattern that nobody has approved.
-fn of_unknown_project(history: &History, tag: &Tag) -> Result<Option<Stop>> {
+/// Stops a tag whose name only the commit's own files claim, for a project or a pattern that nobody has approved.
+fn judge_unknown_project(history: &History, tag: &Tag) -> Result<Option<Stop>> {
     let files = history.source.settings(tag.commit)?;
     let is_claimed = files.projects.values().any(|project| project.tags.is_release(&tag.name));
     let was_claimed = history.state.past.iter().any(|agreed| agreed.terms.project_of(&tag.name).is_some());
     Ok((is_claimed && !was_claimed).then(|| history.name_mismatch().into()))
 }
 
-/// It is allowed if one of the releases that it points at verifies.
-fn of_floating(history: &History, tag: &Tag, replaces: bool) -> Result<Option<Stop>> {
+/// A floating tag, such as `v1`, is allowed if one of the releases that it points at verifies.
+fn judge_floating(history: &History, tag: &Tag, replaces: bool) -> Result<Option<Stop>> {
     let mut stop = None;
     for longer in history.floated_over(tag) {
         let Some(classed) = history.classify(longer)? else { continue };
-        let found = assess(history, Target::tag(classed.tag, classed.project))?;
-        if found.is_releasable() || (found.is_before_adoption() && !replaces) {
+        let assessment = assess(history, Target::tag(classed.tag, classed.project))?;
+        if assessment.is_releasable() || (assessment.is_before_adoption() && !replaces) {
             return Ok(None);
         }
-        stop = Some(found.into());
+        stop = Some(assessment.into());
     }
     Ok(stop)
 }

@@ -10,14 +10,18 @@ use crate::actions::view::{Focus, View};
 use crate::error::Result;
 use crate::record::chain::{self, BRANCH, LEDGER};
 use crate::record::layout::{FACTS, NOTES};
+use crate::record::note::lines;
+use crate::record::notes::Notes;
+use crate::record::store;
 use crate::release::{Class, Obstacle};
-use crate::repo::Repo;
+use crate::repo::{Id, Repo};
 
 fn refuse(change: &TagChange, stop: Stop) -> Failure {
     Attempt::LocalUpdate(change.name.clone()).refused(stop.target.as_ref(), stop.obstacle)
 }
 
-/// A shallow clone has no history to ask, but its other tags are none of our business.
+/// Whether the history must be asked about these changes. A shallow clone has none and would refuse them all, so
+/// there only tags with the name of a release count.
 fn needs_judging(repo: &Repo, changes: &[TagChange]) -> Result<bool> {
     if repo.require_full_history().is_ok() {
         return Ok(!changes.is_empty());
@@ -79,7 +83,7 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
     let focus = Focus { subject: pushed.or(repo.default_branch()), arriving: &names, ..Focus::default() };
 
     let mut releases = Vec::new();
-    {
+    let known_withdrawals: Vec<_> = {
         let view = View::open(&repo, &focus)?;
         let history = view.history()?;
         for change in &changes {
@@ -88,26 +92,27 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
             }
             let classed = change.new.as_ref().map(|tag| history.classify(tag)).transpose()?.flatten();
             if classed.is_some_and(|classed| classed.class == Class::Release) {
-                releases.push((change, history.state.withdrawals.iter().map(|known| known.id).collect::<Vec<_>>()));
+                releases.push(change);
             }
         }
-    }
+        history.state.withdrawals.iter().map(|known| known.id).collect()
+    };
     let Some(remote) = remote.filter(|_| !releases.is_empty()) else { return Ok(()) };
 
-    let known = crate::record::store::notes(&repo)?;
+    let our_notes = store::notes(&repo)?;
     let ours = repo.clone();
     suppose_records_of(remote, &mut repo, &updates)?;
     let not_sent = |change| refuse(change, Obstacle::RecordsNotSent.into());
     let view = View::open(&repo, &focus)?;
-    let history = view.history().map_err(|_| not_sent(releases[0].0))?;
-    for (change, known_withdrawals) in releases {
+    let history = view.history().map_err(|_| not_sent(releases[0]))?;
+    for change in releases {
         let Some(stop) = judge(&history, change)? else { continue };
         // What this clone has not heard of says more than that its records are not there.
         let is_news = match &stop.obstacle {
             Obstacle::Withdrawn { withdrawn, .. } => !known_withdrawals.contains(&withdrawn.id),
             Obstacle::LaterNoGo { .. } | Obstacle::KeyRemoved { .. } | Obstacle::Unmeasured { .. } => true,
             Obstacle::NoGo { .. } => {
-                change.new.as_ref().is_some_and(|tag| has_more_records(&ours, &known, &view, tag.commit))
+                change.new.as_ref().is_some_and(|tag| has_more_records(&ours, &our_notes, &view, tag.commit))
             }
             _ => false,
         };
@@ -116,9 +121,9 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
     Ok(())
 }
 
-fn has_more_records(ours: &Repo, known: &crate::record::notes::Notes, theirs: &View, commit: crate::repo::Id) -> bool {
-    use crate::record::note::lines;
-    let (Ok(own), Ok(remote)) = (known.text(ours, commit), theirs.records.text(commit)) else { return false };
+/// Whether the remote's note on the commit has a line that ours lacks.
+fn has_more_records(ours: &Repo, our_notes: &Notes, theirs: &View, commit: Id) -> bool {
+    let (Ok(own), Ok(remote)) = (our_notes.text(ours, commit), theirs.records.text(commit)) else { return false };
     lines(&remote).any(|line| lines(&own).all(|known| known != line))
 }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use crate::words::shell_word;
 
+/// The line by which we know a hook as ours.
 pub(super) const MARK: &str = "# Installed by release-gate; `release-gate hooks uninstall` removes it.";
+/// The extension that is added to a hook that was there before ours.
 pub(super) const SET_ASIDE: &str = "before-release-gate";
 
 /// The git hooks that we install. The last is the server's, and the others are a clone's.
@@ -80,8 +82,9 @@ fn earlier_command(earlier: &Path) -> String {
 
 /// The hook's text. It runs `program`, and then the hook that was set aside as `earlier`.
 pub fn script(hook: Hook, program: &Path, earlier: &Path) -> String {
-    let (name, filter, program, earlier) =
-        (hook.name(), hook.filter(), shell_word(&program.to_string_lossy()), earlier_command(earlier));
+    let (name, filter) = (hook.name(), hook.filter());
+    let program = shell_word(&program.to_string_lossy());
+    let earlier = earlier_command(earlier);
     // This hook also sees every fetch, which a missing program must not break.
     let if_missing = if hook == Hook::ReferenceTransaction { ":" } else { "exit 1" };
     let options = if hook == Hook::PrePush { r#" --remote="$2""# } else { "" };

@@ -14,7 +14,7 @@ use crate::record::union::dropped;
 use crate::release::Obstacle;
 use crate::repo::{Id, Repo};
 
-/// Set where `hooks install --server` was run.
+/// The key of git config that `hooks install --server` sets.
 pub(super) const GUARDED_CONFIG: &str = "releaseGate.guarded";
 
 fn refuse(name: &str, obstacle: Obstacle) -> Failure {
@@ -30,18 +30,18 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
     let mut changes = Vec::new();
     for update in &updates {
         after.suppose(update.name, update.new);
-        keeps_records(&before, update)?;
+        require_records_kept(&before, update)?;
         changes.extend(update.tag_change(&before, true)?);
     }
     let (old_tip, new_tip) = (ledger_tip(&before)?, ledger_tip(&after)?);
-    if let Some(update) =
-        updates.iter().find(|update| update.name == LEDGER && update.new.is_some() && update.new != new_tip)
-    {
+    let is_shadowed = |update: &&Update| update.name == LEDGER && update.new.is_some() && update.new != new_tip;
+    if let Some(update) = updates.iter().find(is_shadowed) {
         return Err(refuse(update.name, Obstacle::LedgerIsOnBranch));
     }
     after.suppose(LEDGER, new_tip);
     after.suppose(BRANCH, None);
-    if (changes.is_empty() && old_tip == new_tip) || is_bystander(&before, &after, &updates)? {
+    let has_nothing_to_judge = changes.is_empty() && old_tip == new_tip;
+    if has_nothing_to_judge || is_bystander(&before, &after, &updates)? {
         return Ok(());
     }
 
@@ -54,7 +54,7 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
     }
     let subject = after.default_branch().or(changes.iter().find_map(|change| Some(change.new.as_ref()?.commit)));
     let sight = if old_tip.is_none() && new_tip.is_some() { Sight::Offered(&known_tags) } else { Sight::Known };
-    let added = fast_forwarded(&before, old_tip, new_tip)?;
+    let added = added_to_ledger(&before, old_tip, new_tip)?;
     let reach = Reach::for_links(added.iter().copied().filter(|_| old_tip.is_some()));
     let added: foldhash::HashSet<_> = added.into_iter().map(|link| link.commit).collect();
     let view = View::open(&after, &Focus { subject, arriving: &arriving, sight, reach, ..Focus::default() })?;
@@ -86,13 +86,13 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
     }
 }
 
-/// Where that branch exists, it is the ledger.
+/// The tip of the ledger: that of its branch where that exists, or else that of its own ref.
 fn ledger_tip(repo: &Repo) -> Result<Option<Id>> {
     Ok(repo.tip(BRANCH)?.or(repo.tip(LEDGER)?))
 }
 
-/// The commits that are new. It fails unless the ledger still starts with the old ones.
-fn fast_forwarded(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> Outcome<Vec<Link>> {
+/// The commits that the push adds to the ledger. It fails unless the ledger still starts with the old ones.
+fn added_to_ledger(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> Outcome<Vec<Link>> {
     let (old, new) = (Copy::at(repo, old_tip)?.published, Copy::at(repo, new_tip)?.published);
     let kept = old.iter().zip(&new).take_while(|(one, other)| one.commit == other.commit).count();
     if kept < old.len() {
@@ -120,9 +120,13 @@ fn is_bystander(before: &Repo, after: &Repo, updates: &[Update]) -> Result<bool>
     Ok(true)
 }
 
-fn keeps_records(repo: &Repo, update: &Update) -> Outcome<()> {
+/// Refuses an update of the notes or the facts that would lose any.
+fn require_records_kept(repo: &Repo, update: &Update) -> Outcome<()> {
+    if ![NOTES, FACTS].contains(&update.name) {
+        return Ok(());
+    }
     // Reading a new ref also refuses one that later pushes could not read.
-    let Some(old) = update.old.or(update.new).filter(|_| [NOTES, FACTS].contains(&update.name)) else { return Ok(()) };
+    let Some(old) = update.old.or(update.new) else { return Ok(()) };
     match dropped(repo, update.name, old, update.new)? {
         0 => Ok(()),
         lost => Err(refuse(update.name, Obstacle::DropsRecords(lost))),

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::release::Tag;
 use crate::repo::{Id, Repo, parse_id};
 
-/// `None` stands for a ref that does not exist.
+/// One ref that is about to move. `None` stands for a ref that does not exist.
 pub struct Update<'a> {
     pub name: &'a str,
     pub old: Option<Id>,
@@ -33,7 +33,7 @@ impl<'a> Update<'a> {
         input.lines().filter_map(parse).collect()
     }
 
-    /// Without `refs/tags/`. `None` if the ref is no tag.
+    /// The name without `refs/tags/`. `None` if the ref is no tag.
     pub fn tag_name(&self) -> Option<&'a str> {
         self.name.strip_prefix("refs/tags/")
     }
