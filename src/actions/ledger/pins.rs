@@ -4,18 +4,18 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::repo::{Id, Repo};
 
-/// It may be given several times.
+/// The key of git config that holds the pins. It may be given several times.
 pub const TRUST_CONFIG: &str = "releaseGate.trust";
 const FEWEST_DIGITS: usize = 7;
 
 /// The ids that were given, by what they are in this clone.
 #[derive(Clone, Default)]
 pub struct Pinned {
-    /// Of the ledger, or of the project.
+    /// The pins that are commits here, of the ledger or of the project.
     pub commits: Vec<Id>,
-    /// Those that may be an entry's.
+    /// The pins that may be the id of an entry.
     pub entries: Vec<Digest>,
-    /// Those that are no commit here.
+    /// The pins that are no commit here, as their digits.
     absent: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ impl Pinned {
         if flags.is_empty() { repo.config_values(TRUST_CONFIG) } else { flags.to_vec() }
     }
 
-    /// Fails on a value that is no id.
+    /// Sorts the given pins by what they are in this clone. It fails on a value that is no id.
     pub fn read(repo: &Repo, flags: &[String]) -> Result<Self> {
         let mut pinned = Self::default();
         for value in Self::given(repo, flags) {
@@ -49,12 +49,12 @@ impl Pinned {
         Ok(pinned)
     }
 
-    /// For a part of the ledger, which may lack what is pinned.
+    /// The same pins, of which none need be found. It is for a part of the ledger, which may lack what is pinned.
     pub fn as_far_as_present(&self) -> Self {
         Self { absent: Vec::new(), ..self.clone() }
     }
 
-    /// Fails on an id that is no commit here, and none of these entries'.
+    /// Fails on a pin that is no commit here, and that `is_entry` does not know either.
     pub fn require_known(&self, is_entry: impl Fn(Digest) -> bool) -> Result<()> {
         match self.absent.iter().find(|digits| !digits.parse().is_ok_and(&is_entry)) {
             None => Ok(()),

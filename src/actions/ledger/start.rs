@@ -14,7 +14,7 @@ use crate::gates::{differences, governing_edits};
 use crate::import::{self, Imported, Old};
 use crate::ledger::Fault;
 use crate::record::chain::Link;
-use crate::record::entry::{Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text};
+use crate::record::entry::{Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text, Withdrawal};
 use crate::record::note::Note;
 use crate::record::signers::{self, Holder, Role, Signers};
 use crate::record::statement::{FORMAT, NamedCommit, ProjectText};
@@ -23,7 +23,7 @@ use crate::repo::Id;
 use crate::terms::{Project, ProjectName, Terms};
 use crate::words::short;
 
-/// A check that recorded with no ledger in sight is among the last few.
+/// How many of the latest noted commits are searched for a decision that shows a ledger to be missing.
 const RECENT_COMMITS: usize = 50;
 
 /// What is known of a clone before its history is worked out.
@@ -34,7 +34,7 @@ pub struct Starting<'a> {
     /// With no ledger, trust starts on this commit's line.
     pub subject: Option<Id>,
     pub sight: Sight<'a>,
-    /// Its pending start is being made again.
+    /// The clone's pending start is being made again.
     pub starts_again: bool,
 }
 
@@ -44,9 +44,9 @@ pub struct Starting<'a> {
 pub enum Sight<'a> {
     #[default]
     Known,
-    /// It is published, so the old releases that it lacks may have come after it.
+    /// The start is published, so the old releases that it lacks may have come after it.
     Fetched(&'a [String]),
-    /// It is about to be published, so it may lack none.
+    /// The start is about to be published, so it may lack no old release.
     Offered(&'a [String]),
 }
 
@@ -54,12 +54,14 @@ fn refused(obstacle: Obstacle) -> Failure {
     Attempt::Ask.refused(None, obstacle)
 }
 
-/// Gives a pinned commit at which trust is to start afresh, if there is one. The inner error is why
+/// Checks the ledger's start against the pins and the commits, or supposes a start where there is no ledger.
+///
+/// It gives a pinned commit at which trust is to start afresh, if there is one. The inner error is why
 /// the subject's files can start no ledger.
 pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Result<Option<Id>, Fault>> {
     let Starting { folded, pinned, .. } = starting;
-    pinned
-        .require_known(|id| folded.steps.iter().any(|step| step.claim.as_ref().is_some_and(|claim| claim.0 == id)))?;
+    let claimed = folded.steps.iter().filter_map(|step| step.claim.as_ref());
+    pinned.require_known(|id| claimed.clone().any(|(claimed_id, _)| *claimed_id == id))?;
     let Some(step) = folded.first_start() else { return Ok(without_ledger(starting, history)?.map(|()| None)) };
     let Some(Event::Start(start)) = step.entry.as_ref().map(|entry| &entry.body.event) else { return Ok(Ok(None)) };
 
@@ -68,13 +70,13 @@ pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Resu
     // An entry's own id, or a commit of the ledger, vouches for all before it.
     let is_vouched_for =
         !of_ledger.is_empty() || history.state.starts.iter().any(|each| pinned.entries.contains(&each.entry.id));
-    let fault = fault_of(starting, history, start, step.link, &roots)?;
+    let fault = find_falsehood(starting, history, start, step.link, &roots)?;
     if let Some(fault) = fault.filter(|_| !is_vouched_for) {
         return Err(refused(fault));
     }
     if !is_vouched_for
         && history.is_whole()
-        && let Some(fault) = left_out(starting, history, start, step.link, &roots)?
+        && let Some(fault) = find_omission(starting, history, start, step.link, &roots)?
     {
         return Err(refused(Obstacle::FalseStart(fault)));
     }
@@ -85,7 +87,7 @@ pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Resu
     Ok(Ok(fresh))
 }
 
-fn old<'a>(history: &'a History, notes: &'a dyn Fn(Id) -> Result<Arc<Note>>) -> Old<'a> {
+fn old_format_history<'a>(history: &'a History, notes: &'a dyn Fn(Id) -> Result<Arc<Note>>) -> Old<'a> {
     Old { source: history.source, graph: history.graph, tags: history.tags, notes }
 }
 
@@ -94,9 +96,11 @@ fn import(starting: &Starting, history: &History, roots: &[Id]) -> Result<Result
     let records = starting.records;
     records.learn_keys(&[history.graph.marks(), roots].concat())?;
     records.load_notes(history.graph.marks())?;
-    import::import(old(history, &|commit| records.note(commit)), starting.subject, roots)
+    import::import(old_format_history(history, &|commit| records.note(commit)), starting.subject, roots)
 }
 
+/// Supposes the start that a clone with no ledger would write: from its old records, or else from the files of the
+/// pinned root or the subject. The inner error is why the ledger's rules would not admit it.
 fn without_ledger(starting: &Starting, history: &mut History) -> Outcome<Result<(), Fault>> {
     let (source, roots) = (history.source, &starting.pinned.commits);
     for &root in roots {
@@ -125,7 +129,8 @@ fn without_ledger(starting: &Starting, history: &mut History) -> Outcome<Result<
         let mut of_ledger = decisions
             .filter(|signed| history.old().is_none() || history.terms().signers.allows(&signed.key, Role::Decide));
         // Pinning a later commit is how to start afresh once the ledger is lost for good.
-        if of_ledger.any(|signed| pinned_root.is_none_or(|root| !history.graph.is_before(signed.about.commit, root))) {
+        let is_before_pin = |commit| pinned_root.is_some_and(|root| history.graph.is_before(commit, root));
+        if of_ledger.any(|signed| !is_before_pin(signed.about.commit)) {
             return Err(refused(Obstacle::LedgerMissing));
         }
     }
@@ -149,10 +154,11 @@ fn draft_start(
 ) -> Entry {
     let listed =
         projects.iter().map(|(name, loaded)| ProjectText { project: name.clone(), criteria: Some(loaded.sha256) });
-    let (signers, (old, of_old)) = (Text::Signers(signers), old.unzip());
+    let signers = Text::Signers(signers);
+    let (old, old_texts) = old.unzip();
     let start =
         Start { format: FORMAT, root, signers: signers.digest(), projects: listed.collect(), before_adoption, old };
-    let texts = projects.into_values().map(Text::Criteria).chain([signers]).chain(of_old.unwrap_or_default());
+    let texts = projects.into_values().map(Text::Criteria).chain([signers]).chain(old_texts.unwrap_or_default());
     Entry::draft(None, Event::Start(start), Note::default(), texts.collect())
 }
 
@@ -194,7 +200,7 @@ fn are_the_same(terms: &Terms, signers: Option<&Arc<Signers>>, projects: &BTreeM
 
 /// Holds a start against the commits that it names, and against the notes that it holds. Neither can
 /// change, so the answer cannot either. It also proves the old releases for an audit.
-fn fault_of(
+fn find_falsehood(
     starting: &Starting,
     history: &mut History,
     start: &Start,
@@ -216,7 +222,7 @@ fn fault_of(
     }
     let notes = held_notes(records, listed, link)?;
     let held = |commit| Ok(notes.get(&commit).cloned().unwrap_or_default());
-    let proved = import::prove(old(history, &held), &listed.roots, &listed.releases)?;
+    let proved = import::prove(old_format_history(history, &held), &listed.roots, &listed.releases)?;
     let leads_there =
         listed.roots.last() == Some(&start.root) && are_the_same(&terms, Some(&proved.signers), &proved.projects);
     history.proved = proved.decisions;
@@ -245,7 +251,7 @@ fn held_notes(records: &Records, listed: &OldHistory, link: Link) -> Result<BTre
 ///
 /// A removed key can write old records as easily as a start. So only those have a say that the clone
 /// had before it saw the start, or that are dated before it on the start's own root.
-fn left_out(
+fn find_omission(
     starting: &Starting,
     history: &History,
     start: &Start,
@@ -268,8 +274,9 @@ fn left_out(
             is_on_its_root && decision.is_some_and(|decision| decision.body.time.as_second() <= started.as_second());
         let was_known = known_tags.contains(&release.name);
         let is_left_out = listed.releases.iter().all(|listed| listed.name != release.name);
-        let matters =
-            (was_known && is_offered) || ((was_known || is_older) && has_other_terms(history, &imported, release)?);
+        let must_be_listed = was_known && is_offered;
+        let has_a_say = was_known || is_older;
+        let matters = must_be_listed || (has_a_say && has_other_terms(history, &imported, release)?);
         if is_left_out && matters {
             return Ok(Some(StartFault::LeavesOutRelease { release: release.name.clone() }));
         }
@@ -279,15 +286,7 @@ fn left_out(
         imported.history.withdrawals.iter().filter(|seen| seen.lifted.is_none()).map(|seen| &seen.withdrawal);
     for seen in in_force.filter(|_| is_on_its_root || !known_tags.is_empty()) {
         let is_lost = match listed.withdrawals.iter().find(|listed| listed.withdrawal.record == seen.record) {
-            Some(OldWithdrawal { withdrawal, lifted }) => {
-                let mut names =
-                    seen.names.iter().filter(|name| listed.releases.iter().any(|release| release.name == **name));
-                let lacks_trees = withdrawal.trees.is_empty() && !seen.trees.is_empty() && seen.names.is_empty();
-                lifted.is_some()
-                    || withdrawal.scope != seen.scope
-                    || lacks_trees
-                    || names.any(|name| !withdrawal.names.contains(name))
-            }
+            Some(as_listed) => is_weakened(as_listed, seen, &listed.releases),
             // One that is only in its note counts for as long as its signer does.
             None => !Role::WITHDRAWING.iter().any(|&role| first_signers.allows(Holder::Name(&seen.signer), role)),
         };
@@ -296,6 +295,18 @@ fn left_out(
         }
     }
     Ok(None)
+}
+
+/// Whether a start lists this withdrawal as taking back less than the clone has `seen` it do.
+fn is_weakened(as_listed: &OldWithdrawal, seen: &Withdrawal, listed_releases: &[OldRelease]) -> bool {
+    let OldWithdrawal { withdrawal, lifted } = as_listed;
+    if lifted.is_some() || withdrawal.scope != seen.scope {
+        return true;
+    }
+    let lacks_trees = withdrawal.trees.is_empty() && !seen.trees.is_empty() && seen.names.is_empty();
+    let is_listed_release = |name: &&String| listed_releases.iter().any(|release| release.name == **name);
+    let lacks_name = seen.names.iter().filter(is_listed_release).any(|name| !withdrawal.names.contains(name));
+    lacks_trees || lacks_name
 }
 
 /// Whether the release has the newest signers of the old history, and those or their quorums were never the ledger's.
@@ -312,7 +323,7 @@ fn has_other_terms(history: &History, imported: &Imported, release: &OldRelease)
 }
 
 /// A pinned commit of the project must be one that the ledger's trust goes back to. Otherwise it
-/// asks for a fresh start, which only a later commit can do.
+/// asks for a fresh start, which only a later commit can do. It gives the pin if that asks for one.
 fn judge_pin(
     starting: &Starting,
     history: &History,
@@ -329,10 +340,13 @@ fn judge_pin(
     let has_todays_signers = files.signers_digest == Some(state.terms.signers.digest());
     let has_first_terms =
         start.old.is_none() && are_the_same(&state.starts[0].terms, files.valid_signers(), &files.valid_projects());
-    if history.roots().contains(&pin)
-        || (follows_root && (is_release || has_todays_signers))
-        || (has_first_terms && !graph.is_before(start.root, pin))
-    {
+    if history.roots().contains(&pin) {
+        return Ok(None);
+    }
+    if follows_root && (is_release || has_todays_signers) {
+        return Ok(None);
+    }
+    if has_first_terms && !graph.is_before(start.root, pin) {
         return Ok(None);
     }
     let skipped = starting.folded.steps.iter().filter(|step| step.fault == Some(Fault::SecondStart));

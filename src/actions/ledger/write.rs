@@ -35,35 +35,35 @@ pub fn enter_due(view: &View, history: &History, key: Option<&Key>) -> Result<Ve
         return Ok(Vec::new());
     }
     let mut state = view.folded.state.clone();
-    let due: Vec<_> = history.due.iter().filter(|entry| take(&mut state, entry, history, key)).collect();
+    let due: Vec<_> = history.due.iter().filter(|entry| try_admit(&mut state, entry, history, key)).collect();
     let packed = due.iter().map(|entry| pack(view, history, entry, key)).collect::<Result<Vec<_>>>()?;
     append(view, &due, &packed)?;
     Ok(due.iter().map(|entry| Written::of(entry, view)).collect())
 }
 
-/// Writes all that is due, and then this entry. `between` runs once everything is signed, and before
+/// Writes all that is due, and then this entry. `before_storing` runs once everything is signed, and before
 /// anything is stored. It gives `None`, and does nothing, if the key may not sign the entry.
 pub fn write_entry(
     view: &View,
     history: &History,
     entry: &Entry,
     key: &Key,
-    between: impl FnOnce() -> Result<()>,
+    before_storing: impl FnOnce() -> Result<()>,
 ) -> Result<Option<Vec<Written>>> {
     let (mut state, key) = (view.folded.state.clone(), Some(key));
-    let mut entries: Vec<_> = history.due.iter().filter(|entry| take(&mut state, entry, history, key)).collect();
-    if !take(&mut state, entry, history, key) {
+    let mut entries: Vec<_> = history.due.iter().filter(|entry| try_admit(&mut state, entry, history, key)).collect();
+    if !try_admit(&mut state, entry, history, key) {
         return Ok(None);
     }
     entries.push(entry);
     let packed = entries.iter().map(|entry| pack(view, history, entry, key)).collect::<Result<Vec<_>>>()?;
-    between()?;
+    before_storing()?;
     append(view, &entries, &packed)?;
     Ok(Some(entries.iter().map(|entry| Written::of(entry, view)).collect()))
 }
 
 /// Whether the ledger would admit the entry from this key. If so, the state takes it in.
-fn take(state: &mut State, entry: &Entry, history: &History, key: Option<&Key>) -> bool {
+fn try_admit(state: &mut State, entry: &Entry, history: &History, key: Option<&Key>) -> bool {
     let signed_by = match key {
         Some(key) => SignedBy::Key(key.public.fingerprint.clone()),
         None if entry.body.event.rests_on_quorum() => SignedBy::Nobody,
@@ -93,7 +93,8 @@ pub fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) ->
     chain::pack(records.repo, &event.to_string(), &sealed.line, &lines, &texts)
 }
 
-/// Another run may have added entries meanwhile. Ours go on top of those, and the fold decides.
+/// Moves this clone's ledger on by these entries. Another run may have added some meanwhile. Ours go on top of
+/// those, and the fold decides.
 fn append(view: &View, entries: &[&Entry], packed: &[Packed]) -> Result<()> {
     if entries.is_empty() {
         return Ok(());
@@ -109,7 +110,8 @@ fn append(view: &View, entries: &[&Entry], packed: &[Packed]) -> Result<()> {
         copy.pending.retain(|(_, id)| !view.folded.undone.contains(id));
         let is_there = |entry: &Entry| copy.pending.iter().any(|(_, id)| *id == entry.id);
         let starts_ledger = view.folded.state.starts.is_empty() && !is_there(entries[0]);
-        if starts_ledger && copy.links().len() > view.folded.links.len() - view.folded.undone.len() {
+        let has_grown = || copy.links().len() > view.folded.links.len() - view.folded.undone.len();
+        if starts_ledger && has_grown() {
             return Err(overtaken());
         }
         let pending: Vec<_> = copy.pending.iter().map(|&(link, _)| link).collect();
