@@ -7,7 +7,8 @@ use crate::actions::ledger::{Copy, Pinned};
 use crate::record::chain::{self, BRANCH, LEDGER, Packed};
 use crate::repo::{Id, Repo};
 
-/// Puts it on top of `judged`, which is the ledger that allowed it. False if the remote's has moved on since.
+/// Pushes the entry on top of `judged`, the tip of the ledger that allowed it. False if the remote's ledger has moved
+/// on since.
 pub fn publish_at_once(repo: &Repo, judged: Id, packed: &Packed, pinned: &Pinned) -> Outcome<bool> {
     let (git, remote) = (repo.program()?, chain::publishing_remote(repo));
     let their_ledger = || git.remote_refs(&remote, &[LEDGER, BRANCH]).map(|theirs| ledger_of(&theirs));
@@ -17,7 +18,7 @@ pub fn publish_at_once(repo: &Repo, judged: Id, packed: &Packed, pinned: &Pinned
         // Git has no exit code for this, and is run with untranslated messages.
         let was_locked = error.causes.iter().any(|line| line.contains("cannot lock ref"));
         match their_ledger()?.map(|(_, tip)| tip) {
-            // Only the answer was lost.
+            // The push went through, and only the answer was lost.
             Some(tip) if tip == link.commit => {}
             Some(tip) if tip != judged || was_locked => return Ok(false),
             _ => {

@@ -10,23 +10,21 @@ use crate::patterns::tidy;
 use crate::release::Position;
 use crate::repo::{Id, Repo};
 
-/// Whether the clone was shallow, and no longer is.
+/// Fetches the history of a shallow clone. True if the clone was shallow, and no longer is.
 pub(super) fn fetch_history(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     // Whichever ref is asked for, git fills in the history behind every commit that the remote knows.
     let branch = repo.current_branch()?.filter(|branch| theirs.contains_key(branch));
-    let Some(tip) = branch
-        .as_ref()
-        .or(theirs.keys().find(|name| !name.ends_with("^{}")))
-        .filter(|_| repo.require_full_history().is_err())
-    else {
+    let any_ref = theirs.keys().find(|name| !name.ends_with("^{}"));
+    let Some(tip) = branch.as_ref().or(any_ref) else { return Ok(false) };
+    if repo.require_full_history().is_ok() {
         return Ok(false);
-    };
+    }
     repo.program()?.unshallow(remote, &[tip])?;
     Ok(!repo.is_shallow()?)
 }
 
-/// What an audit reads in old commits, and what a check of HEAD compares with. Anything else is
-/// fetched when it is needed.
+/// In a partial clone, fetches what an audit reads in old commits, and what a check of HEAD compares with. Anything
+/// else is fetched when it is needed.
 pub(super) fn fetch_files(repo: &Repo) -> Result<()> {
     let Some(head) = repo.commit("HEAD").ok().filter(|_| repo.is_partial()) else { return Ok(()) };
     let settings = settings::of_commit(repo, head)?;
@@ -44,7 +42,8 @@ pub(super) fn fetch_files(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-/// For each project's last release, and for the default branch.
+/// The commits that a check of HEAD may be measured from: its merge bases with each project's last release, and with
+/// the default branch.
 fn diff_bases(repo: &Repo, head: Id) -> Outcome<Vec<Id>> {
     let view = View::open(repo, &Focus::on(head, &[]))?;
     let history = view.history()?;

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::release::{Target, assess};
 use crate::repo::{Repo, parse_id};
 
-/// A release and the bumps that it may inherit through.
+/// The most commits to fetch: a release, and the bumps through which it may inherit a decision.
 const DEEPEST: u32 = 21;
 
 /// Brings the tag's commit, and no other, where the clone has no history to add it to.
@@ -24,11 +24,13 @@ pub(super) fn fetch_tag(repo: &Repo, remote: &str, theirs: &RemoteRefs, tag: &st
     Ok(())
 }
 
-/// False if the whole history is needed: the release has no entry, or is from before the ledger.
+/// Fetches what verifying this release reads. False if the whole history is needed: the release has no entry, or is
+/// from before the ledger.
 pub(super) fn fetch_needs(repo: &Repo, remote: &str, tag: &str, trust: &[String]) -> Outcome<bool> {
     let commit = repo.commit(&format!("refs/tags/{tag}"))?;
     let pinned = Pinned::read(repo, trust)?;
-    let state = ledger::fold(repo, &ledger::read(repo, &pinned)?, &pinned, Reach::default(), &|_| false)?.state;
+    let copy = ledger::read(repo, &pinned)?;
+    let state = ledger::fold(repo, &copy, &pinned, Reach::default(), &|_| false)?.state;
     let Some(release) = state.release(tag).filter(|release| release.entry.is_some()) else { return Ok(false) };
     if repo.is_shallow()? {
         let (git, reference) = (repo.program()?, format!("refs/tags/{tag}"));

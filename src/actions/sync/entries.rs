@@ -10,6 +10,7 @@ use crate::ledger::Fault;
 use crate::record::chain::{self, LEDGER, Link};
 use crate::record::entry::{Entry, Event};
 use crate::record::key::Key;
+use crate::record::signers::Role;
 use crate::record::store::Unsent;
 use crate::release::{self, History, Obstacle, Source, Target};
 use crate::repo::{Id, Repo};
@@ -29,10 +30,10 @@ pub struct Lapsed {
 }
 
 /// What one `sync` knows of the ledger.
-pub struct Entries<'a> {
+pub struct LedgerSync<'a> {
     pub repo: &'a Repo,
     pub trust: &'a [String],
-    /// One that signs with no prompt.
+    /// The key that signs the entries that are due, if there is one.
     pub key: Option<&'a Key>,
     /// The tags that this clone had records of before it fetched anything.
     pub known_tags: &'a [String],
@@ -44,12 +45,28 @@ pub struct Entries<'a> {
 pub struct Sendable {
     /// The tip that the remote is to have.
     pub tip: Option<Id>,
+    /// The ids of the pending entries that go.
     pub sent: Vec<Digest>,
     /// The releases and changes of terms that stay pending.
     pub waiting: Vec<Event>,
 }
 
-impl Entries<'_> {
+/// This clone's ledger, with and without its pending entries.
+struct Views<'r> {
+    /// It has every entry.
+    whole: View<'r>,
+    /// It has only the entries that the pending ones are to go on top of: the published ones, or a pending start.
+    base: View<'r>,
+}
+
+/// An entry that was signed in this clone, and is not published yet.
+struct Pending<'f> {
+    step: &'f Step,
+    id: Digest,
+    event: &'f Event,
+}
+
+impl LedgerSync<'_> {
     fn focus(&self) -> Focus<'_, '_> {
         Focus { may_be_shallow: true, ..Focus::from_head(self.repo, self.trust) }
     }
@@ -59,9 +76,9 @@ impl Entries<'_> {
         let repo = self.repo;
         let pinned = Pinned::read(repo, self.trust)?;
         let own = Copy::own_at(repo, repo.tip(LEDGER)?)?;
-        let had = own.published.len();
+        let published_before = own.published.len();
         let united = ledger::unite(repo, ledger::read(repo, &pinned)?, Copy::at(repo, their_tip)?.published, &pinned)?;
-        if had == 0 && !united.published.is_empty() {
+        if published_before == 0 && !united.published.is_empty() {
             let focus = Focus { sight: Sight::Fetched(self.known_tags), ..self.focus() };
             let published = Copy { published: united.published.clone(), pending: Vec::new() };
             // Any other refusal is for the command that needs the answer.
@@ -78,13 +95,14 @@ impl Entries<'_> {
         let settled = own.pending.iter().map(|(_, id)| *id).filter(|id| !still_pending.contains(id));
         let is_kept = |id: &Digest| united.published.is_empty() && still_pending.is_empty() && gone.contains(id);
         settled.filter(|id| !is_kept(id)).for_each(|id| Unsent::of(repo).remove(id));
-        Ok(united.published.len() > had
-            && their_tip.is_some_and(|tip| own.links().iter().all(|link| link.commit != tip)))
+        let has_grown = united.published.len() > published_before;
+        let is_their_tip_new = their_tip.is_some_and(|tip| own.links().iter().all(|link| link.commit != tip));
+        Ok(has_grown && is_their_tip_new)
     }
 
     /// The pending entries that were undone, repeat a published one, or are no longer admitted or ready.
     fn entries_to_drop(&mut self, copy: &Copy, pinned: &Pinned) -> Outcome<Vec<Digest>> {
-        let (whole, base) = self.views(copy, pinned)?;
+        let Views { whole, base } = self.views(copy, pinned)?;
         let mut gone = whole.folded.undone.clone();
         let mut pending = pending_after(&whole.folded, &base.folded).peekable();
         if pending.peek().is_none() {
@@ -92,11 +110,11 @@ impl Entries<'_> {
         }
         let mut history = base.load_entered()?.history;
         let mut dropped = Vec::new();
-        for (step, id, event) in pending {
-            let Some(found) = put_on_top(&mut history, step)? else { continue };
+        for Pending { step, id, event } in pending {
+            let Some(refused) = put_on_top(&mut history, step)? else { continue };
             gone.push(id);
             if !repeats(&history, event) {
-                dropped.push(found);
+                dropped.push(refused);
             }
         }
         // A release whose entry is gone may still verify, as a tag with no entry.
@@ -106,14 +124,13 @@ impl Entries<'_> {
         Ok(gone)
     }
 
-    /// With every entry, and with only those that the pending ones are to go on top of.
-    fn views(&self, copy: &Copy, pinned: &Pinned) -> Outcome<(View<'_>, View<'_>)> {
+    fn views(&self, copy: &Copy, pinned: &Pinned) -> Outcome<Views<'_>> {
         let focus = Focus { reach: Reach::for_links(copy.pending.iter().map(|&(link, _)| link)), ..self.focus() };
         let whole = View::of(self.repo, &focus, copy.clone(), pinned.clone())?;
         let starts_ledger = whole.folded.first_start().filter(|step| step.is_pending).map(|step| step.link);
         let pending = copy.pending.iter().copied().filter(|(link, _)| Some(*link) == starts_ledger).collect();
         let base = Copy { published: copy.published.clone(), pending };
-        Ok((whole, View::of(self.repo, &focus, base, pinned.as_far_as_present())?))
+        Ok(Views { whole, base: View::of(self.repo, &focus, base, pinned.as_far_as_present())? })
     }
 
     /// Writes what counts as entered. A pending start is made again if the fetch has shown old releases that it lacks.
@@ -130,7 +147,7 @@ impl Entries<'_> {
                 pinned.clone(),
             )?;
             match view.load_entered() {
-                Err(failure) if is_false_start(&failure) && self.key.is_none() => return Err(stale_start(failure)),
+                Err(failure) if is_false_start(&failure) && self.key.is_none() => return Err(as_stale_start(failure)),
                 Err(failure) if is_false_start(&failure) => undone = copy.pending.iter().map(|(_, id)| *id).collect(),
                 _ => {}
             }
@@ -142,9 +159,9 @@ impl Entries<'_> {
         let view = View::of(repo, &Focus { undone: &undone, ..self.focus() }, copy, pinned)?;
         let Ok(history) = view.history() else { return Ok(()) };
         let written = ledger::enter_due(&view, &history, self.key)?;
-        if let Some(key) = self.key.filter(|_| !undone.is_empty() && written.is_empty()) {
-            return Err(Attempt::Ask
-                .refused(None, history.lacks_role(&key.public.fingerprint, &crate::record::signers::Role::ALL)));
+        let failed_to_start_again = !undone.is_empty() && written.is_empty();
+        if failed_to_start_again && let Some(key) = self.key {
+            return Err(Attempt::Ask.refused(None, history.lacks_role(&key.public.fingerprint, &Role::ALL)));
         }
         self.written.extend(written);
         Ok(())
@@ -176,37 +193,40 @@ impl Entries<'_> {
         Ok(lapsed)
     }
 
-    /// `held_back` are the records that stay in this clone. A remote that does not publish gets no pending entry.
+    /// Chooses the pending entries that may go now. `held_back` are the records that stay in this clone. A remote that
+    /// does not publish gets no pending entry.
     pub fn sendable(&self, theirs: &RemoteRefs, held_back: &[Digest], publishes: bool) -> Outcome<Sendable> {
         let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
         let copy = ledger::read(repo, &pinned)?;
-        let mut found = Sendable { tip: published_tip(&copy), sent: Vec::new(), waiting: Vec::new() };
+        let mut sendable = Sendable { tip: published_tip(&copy), sent: Vec::new(), waiting: Vec::new() };
         if copy.pending.is_empty() {
-            return Ok(found);
+            return Ok(sendable);
         }
-        let (whole, base) = self.views(&copy, &pinned)?;
+        let Views { whole, base } = self.views(&copy, &pinned)?;
         let mut links = Vec::new();
         if let Some(step) = base.folded.first_start().filter(|step| step.is_pending && publishes) {
             links.push(step.link);
-            found.sent.extend(step.claim.as_ref().map(|claim| claim.0));
+            sendable.sent.extend(step.claim.as_ref().map(|(id, _)| *id));
         }
         let mut history = base.load_entered()?.history;
-        for (step, id, event) in pending_after(&whole.folded, &base.folded) {
-            let waits = !publishes
-                || step.entry.as_ref().map_or(Ok(true), |entry| waits(repo, &history, entry, theirs, held_back))?;
-            // It may rest on one that waits.
-            if waits || put_on_top(&mut history, step)?.is_some() {
-                found.waiting.push(event.clone());
+        for Pending { step, id, event } in pending_after(&whole.folded, &base.folded) {
+            let is_waiting = match &step.entry {
+                Some(entry) if publishes => must_wait(repo, &history, entry, theirs, held_back)?,
+                _ => true,
+            };
+            // An entry that is not admitted here may rest on one that waits.
+            if is_waiting || put_on_top(&mut history, step)?.is_some() {
+                sendable.waiting.push(event.clone());
             } else {
                 links.push(step.link);
-                found.sent.push(id);
+                sendable.sent.push(id);
             }
         }
-        found.tip = chain::rebase(repo, found.tip, &links)?;
-        Ok(found)
+        sendable.tip = chain::rebase(repo, sendable.tip, &links)?;
+        Ok(sendable)
     }
 
-    /// To be called once the remote has taken `sendable`.
+    /// Counts the entries of `sendable` as published. Call it once the remote has taken them.
     pub fn mark_sent(&self, sendable: &Sendable) -> Outcome<()> {
         if sendable.sent.is_empty() {
             return Ok(());
@@ -223,26 +243,25 @@ pub(super) fn store(repo: &Repo, published: &[Link], gone: &[Digest], pinned: &P
     let mut failure = None;
     repo.update(LEDGER, |tip| {
         let united = Copy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
-        let Ok(copy) = united.map_err(|found| failure = Some(found)) else { return Ok(None) };
+        let Ok(copy) = united.map_err(|refusal| failure = Some(refusal)) else { return Ok(None) };
         let kept: Vec<_> = copy.pending.iter().filter(|(_, id)| !gone.contains(id)).map(|&(link, _)| link).collect();
         chain::rebase(repo, published_tip(&copy), &kept)
     })?;
     failure.map_or(Ok(()), Err)
 }
 
-fn pending_after<'f>(
-    whole: &'f Folded,
-    base: &Folded,
-) -> impl Iterator<Item = (&'f Step, Digest, &'f Event)> + use<'f> {
+/// The pending entries that `whole` has on top of `base`, less those that cannot be read.
+fn pending_after<'f>(whole: &'f Folded, base: &Folded) -> impl Iterator<Item = Pending<'f>> + use<'f> {
     let steps = whole.steps.iter().skip(base.steps.len()).filter(|step| step.is_pending);
-    steps.filter_map(|step| step.claim.as_ref().map(|(id, body)| (step, *id, &body.event)))
+    steps.filter_map(|step| step.claim.as_ref().map(|(id, body)| Pending { step, id: *id, event: &body.event }))
 }
 
 fn is_false_start(failure: &Failure) -> bool {
     matches!(failure, Failure::Refused(refusal) if matches!(refusal.obstacle, Obstacle::FalseStart(_)))
 }
 
-fn stale_start(failure: Failure) -> Failure {
+/// Turns the refusal of a false start into that of a stale one, for a start that this clone wrote itself.
+fn as_stale_start(failure: Failure) -> Failure {
     match failure {
         Failure::Refused(refusal) => match refusal.obstacle {
             Obstacle::FalseStart(fault) => Attempt::Ask.refused(None, Obstacle::StaleStart(fault)),
@@ -262,10 +281,10 @@ fn put_on_top(history: &mut History, step: &Step) -> Result<Option<Dropped>> {
         && let Some(decision) = entry.records.decisions.iter().find(|signed| signed.id == new.decision)
         && let Some(tag) = history.tags.named(&new.name).filter(|_| history.is_whole())
     {
-        let found =
+        let assessment =
             release::judge_pending(history, &Target::tag(tag.clone(), decision.body.project.clone()), new.decision)?;
-        if !found.is_releasable() {
-            return dropped(Some(found.target.clone()), found.first_obstacle());
+        if !assessment.is_releasable() {
+            return dropped(Some(assessment.target.clone()), assessment.first_obstacle());
         }
     }
     match history.suppose(entry.clone()) {
@@ -288,8 +307,9 @@ fn repeats(history: &History, event: &Event) -> bool {
     }
 }
 
-/// A published release can never be taken out, so its code must be about to arrive. Withdrawals never wait.
-fn waits(repo: &Repo, history: &History, entry: &Entry, theirs: &RemoteRefs, held_back: &[Digest]) -> Result<bool> {
+/// Whether the entry stays pending. A published release can never be taken out, so its code must be about to arrive.
+/// Withdrawals never wait.
+fn must_wait(repo: &Repo, history: &History, entry: &Entry, theirs: &RemoteRefs, held_back: &[Digest]) -> Result<bool> {
     if entry.body.records.iter().any(|record| held_back.contains(record)) {
         return Ok(true);
     }
@@ -302,7 +322,7 @@ fn waits(repo: &Repo, history: &History, entry: &Entry, theirs: &RemoteRefs, hel
     Ok(is_by_hand || !is_about_to_arrive(repo, release.commit, theirs)?)
 }
 
-/// The remote has the commit, or the current branch would fast-forward to it.
+/// Whether the remote has the commit, or the current branch there would fast-forward to it.
 fn is_about_to_arrive(repo: &Repo, commit: Id, theirs: &RemoteRefs) -> Result<bool> {
     let is_code = |name: &str| name.starts_with("refs/heads/") || name.starts_with("refs/tags/");
     let tips: Vec<_> = theirs.iter().filter(|(name, _)| is_code(name)).map(|(_, &tip)| tip).collect();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::entries::{Dropped, Entries, Lapsed, Sendable};
+use super::entries::{Dropped, Lapsed, LedgerSync, Sendable};
 use super::sendable::hold_back;
 use super::tags::{self, ReleaseNames, RemoteRefs};
 use super::{complete, deploy, recent};
@@ -23,7 +23,7 @@ use crate::release::Tag;
 use crate::repo::{Id, Lender, Program, Repo};
 use crate::words::without_secrets;
 
-/// Git takes this for a depth like any other, and its greatest for "all of the clone".
+/// A depth that holds any ledger. It is below git's greatest depth, which would deepen all of the clone.
 const WHOLE_LEDGER: u32 = 1_000_000_000;
 const ATTEMPTS: u64 = 40;
 /// A lock that outlasts this many attempts is not another push's.
@@ -32,7 +32,7 @@ const ATTEMPTS_ON_LOCK: u64 = 6;
 /// What to exchange with a remote. Without `push`, it only fetches.
 #[derive(Clone, Default)]
 pub struct Request {
-    /// By name or address.
+    /// The remote's name or address.
     pub remote: String,
     pub push: bool,
     /// Also move the kept reports.
@@ -52,7 +52,7 @@ pub struct Request {
 pub struct Synced {
     pub remote: String,
     pub fetched: bool,
-    /// The clone was shallow.
+    /// The clone was shallow, and now has its history.
     pub fetched_history: bool,
     /// The tag of `--for`, if only its history can prove it.
     pub needed_history: Option<String>,
@@ -60,7 +60,7 @@ pub struct Synced {
     pub left_out_old: bool,
     pub pushed: bool,
     pub has_records: bool,
-    /// It names records, and neither side has any.
+    /// A tag that names records, where neither side has any.
     pub orphaned_tag: Option<String>,
     /// How many records are on commits that the remote has not been shown.
     pub held_back: usize,
@@ -79,18 +79,20 @@ pub struct Synced {
     pub differing_tags: Vec<String>,
 }
 
+/// The refs to push, each with its new tip.
 type Updates = Vec<(&'static str, Id)>;
 
+/// One exchange with one address of a remote.
 struct Exchange<'a> {
     repo: &'a Repo,
     remote: &'a str,
-    /// The refs that are united. The ledger is not among them.
-    references: Vec<&'static str>,
+    /// The refs whose two copies are united: the notes, the facts, and any kept reports. The ledger is not among them.
+    record_refs: Vec<&'static str>,
     names: ReleaseNames,
     /// The remote's records are listed, and fetched as they are needed.
     is_borrowing: bool,
     request: &'a Request,
-    entries: Entries<'a>,
+    entries: LedgerSync<'a>,
     synced: Synced,
 }
 
@@ -139,14 +141,14 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
     let mut exchange = Exchange {
         repo,
         remote,
-        references: request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect(),
-        names: request
-            .for_tag
-            .as_deref()
-            .map_or_else(|| ReleaseNames::read(repo), |tag| Ok(ReleaseNames::only(tag)))?,
+        record_refs: request.raw.then_some(RAW).into_iter().chain([FACTS, NOTES]).collect(),
+        names: match &request.for_tag {
+            Some(tag) => ReleaseNames::only(tag),
+            None => ReleaseNames::read(repo)?,
+        },
         is_borrowing: (request.recent || request.for_tag.is_some()) && may_borrow(repo, remote)?,
         request,
-        entries: Entries {
+        entries: LedgerSync {
             repo,
             trust: &request.trust,
             key,
@@ -158,7 +160,7 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
     };
 
     let known_entries = Copy::own_at(repo, repo.tip(LEDGER)?).map_or(0, |own| own.published.len());
-    let theirs = exchange.list()?;
+    let theirs = exchange.list_their_refs()?;
     match &request.for_tag {
         Some(tag) => exchange.fetch_for_tag(&theirs, tag)?,
         None => exchange.fetch_all(&theirs)?,
@@ -168,7 +170,8 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
         exchange.send(theirs)?;
     }
     exchange.synced.lapsed = exchange.entries.lapsed(known_entries)?;
-    let (left_out_old, Entries { dropped, written, .. }) = (exchange.is_borrowing, exchange.entries);
+    let left_out_old = exchange.is_borrowing;
+    let LedgerSync { dropped, written, .. } = exchange.entries;
     let has_records = left_out_old || repo.tip(NOTES)?.or(repo.tip(LEDGER)?).is_some();
     let tags = if has_records { Vec::new() } else { repo.tags()? };
     let orphaned_tag = tags.iter().map(Tag::from).find(|tag| !tag.pins.is_empty()).map(|tag| tag.name);
@@ -183,11 +186,12 @@ fn other_publisher(repo: &Repo, remote: &str) -> Option<String> {
         address.trim_end_matches('/').trim_end_matches(".git").to_owned()
     };
     let pushed_to = repo.config_values(&format!("remote.{publisher}.pushurl"));
-    let is_it = address(&publisher) == address(remote) || pushed_to.first().is_some_and(|first| first == remote);
-    (repo.is_remote_name(&publisher) && !is_it).then_some(publisher)
+    let is_its_push_address = pushed_to.first().is_some_and(|first| first == remote);
+    let is_this_remote = address(&publisher) == address(remote) || is_its_push_address;
+    (repo.is_remote_name(&publisher) && !is_this_remote).then_some(publisher)
 }
 
-/// Where that branch exists, it is the remote's ledger.
+/// The name and the tip of the remote's ledger: its branch where that exists, or else its own ref.
 pub(super) fn ledger_of(theirs: &RemoteRefs) -> Option<(&'static str, Id)> {
     [BRANCH, LEDGER].into_iter().find_map(|name| Some((name, *theirs.get(name)?)))
 }
@@ -208,27 +212,27 @@ fn may_borrow(repo: &Repo, remote: &str) -> Result<bool> {
 }
 
 impl Exchange<'_> {
-    fn list(&self) -> Result<RemoteRefs> {
+    fn list_their_refs(&self) -> Result<RemoteRefs> {
         self.repo.program()?.remote_refs(
             self.remote,
-            &[&self.references[..], &[LEDGER, OUTLINE, "refs/tags/*", "refs/heads/*"]].concat(),
+            &[&self.record_refs[..], &[LEDGER, OUTLINE, "refs/tags/*", "refs/heads/*"]].concat(),
         )
     }
 
     fn fetch_all(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
         self.synced.fetched_history = complete::fetch_history(self.repo, self.remote, theirs)?;
-        self.take_in(theirs)?;
+        self.take_ledger_and_records(theirs)?;
         // Some servers hand out no single object.
         if self.is_borrowing && recent::fetch_ahead(self.repo).is_err() {
             self.is_borrowing = false;
-            self.take_in(theirs)?;
+            self.take_ledger_and_records(theirs)?;
         }
         Ok(complete::fetch_files(self.repo)?)
     }
 
     fn fetch_for_tag(&mut self, theirs: &RemoteRefs, tag: &str) -> Outcome<()> {
         deploy::fetch_tag(self.repo, self.remote, theirs, tag)?;
-        self.take_in(theirs)?;
+        self.take_ledger_and_records(theirs)?;
         if deploy::fetch_needs(self.repo, self.remote, tag, &self.request.trust).is_ok_and(|is_enough| is_enough) {
             return Ok(());
         }
@@ -238,7 +242,7 @@ impl Exchange<'_> {
     }
 
     /// The ledger names tags, and its start is held against the records. So it is fetched first, and taken last.
-    fn take_in(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
+    fn take_ledger_and_records(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
         let repo = self.repo;
         if let Some((name, tip)) = ledger_of(theirs) {
             if repo.is_shallow()? {
@@ -298,7 +302,7 @@ impl Exchange<'_> {
     /// Fetches all of the remote's records, and in the same go the other refs that are `wanted`.
     fn unite_with(&mut self, theirs: &RemoteRefs, mut wanted: Vec<&str>) -> Result<()> {
         let repo = self.repo;
-        for &name in &self.references {
+        for &name in &self.record_refs {
             if let Some(&tip) = theirs.get(name)
                 && (!repo.has_object(tip) || repo.tip(name)? != Some(tip))
             {
@@ -306,7 +310,7 @@ impl Exchange<'_> {
             }
         }
         self.fetch(&wanted)?;
-        for &name in &self.references {
+        for &name in &self.record_refs {
             let their_tip = theirs.get(name).copied();
             store::update(repo, name, |ours| {
                 if let Some(tip) = their_tip.filter(|_| their_tip != ours) {
@@ -327,6 +331,7 @@ impl Exchange<'_> {
         if is_superseded { repo.forget_lender() } else { Ok(()) }
     }
 
+    /// Pushes what may go. If another push came first, it takes that in and tries again.
     fn send(&mut self, mut theirs: RemoteRefs) -> Outcome<()> {
         let mut attempt = 0;
         loop {
@@ -345,25 +350,26 @@ impl Exchange<'_> {
             };
             attempt += 1;
             std::thread::sleep(Duration::from_millis(fastrand::u64(10..40 + 40 * attempt)));
-            let before = std::mem::replace(&mut theirs, self.list()?);
+            let before = std::mem::replace(&mut theirs, self.list_their_refs()?);
             let was_overtaken =
-                self.references.iter().chain(&[LEDGER, BRANCH]).any(|name| before.get(*name) != theirs.get(*name));
+                self.record_refs.iter().chain(&[LEDGER, BRANCH]).any(|name| before.get(*name) != theirs.get(*name));
             // Git has no exit code for this, and is run with untranslated messages.
             let was_locked =
                 attempt < ATTEMPTS_ON_LOCK && error.causes.iter().any(|line| line.contains("cannot lock ref"));
             if attempt == ATTEMPTS || !(was_overtaken || was_locked) {
                 return Err(not_taken(self.remote, error).into());
             }
-            self.take_in(&theirs)?;
+            self.take_ledger_and_records(&theirs)?;
             self.entries.enter(true)?;
         }
     }
 
-    /// In the order in which they may arrive: the facts, the ledger, and then the notes, which show that there is one.
+    /// The refs to push, in the order in which they may arrive: the facts, the ledger, and then the notes, which show
+    /// that there is a ledger.
     fn updates(&self, outgoing: &Outgoing, sendable: &Sendable, theirs: &RemoteRefs) -> Result<Updates> {
         let is_on_branch = self.request.protect || theirs.contains_key(BRANCH);
         let mut tips = Vec::new();
-        for &name in self.references.iter().filter(|&&name| name != NOTES) {
+        for &name in self.record_refs.iter().filter(|&&name| name != NOTES) {
             tips.push((name, outgoing.blobs_commit(self.repo, name, theirs.get(name).copied())?));
         }
         tips.push((if is_on_branch { BRANCH } else { LEDGER }, sendable.tip));
@@ -393,13 +399,13 @@ impl Exchange<'_> {
         self.repo.update(OUTLINE, |_| Ok(Some(outline)))
     }
 
-    /// `theirs` are the remote's refs after the push.
+    /// Brings this clone in line with a push that succeeded. `theirs` are the remote's refs after it.
     fn finish(&mut self, updates: &Updates, theirs: &RemoteRefs, sendable: Sendable) -> Outcome<()> {
         self.entries.mark_sent(&sendable)?;
         if let Some(tips) = recent::tips_of(theirs).filter(|_| self.is_borrowing) {
             self.repo.set_lender(&Lender::new(self.remote, tips.by_name()))?;
         } else {
-            for &(name, pushed) in updates.iter().filter(|(name, _)| self.references.contains(name)) {
+            for &(name, pushed) in updates.iter().filter(|(name, _)| self.record_refs.contains(name)) {
                 store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
             }
         }

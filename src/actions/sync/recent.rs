@@ -18,7 +18,8 @@ pub(super) fn tips_of(theirs: &RemoteRefs) -> Option<Tips> {
     Some(Tips { notes: *theirs.get(NOTES)?, facts: *theirs.get(FACTS)? })
 }
 
-/// False where all must be fetched: the remote's outline is absent or stale.
+/// Lists the remote's records from its outline, and makes it this clone's lender. False where all must be fetched,
+/// because the outline is absent or stale.
 pub fn borrow(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     let Some((tips, &listed)) = tips_of(theirs).zip(theirs.get(OUTLINE)) else { return Ok(false) };
     if !repo.has_commit(listed) || !outline::unfold(repo, listed, tips)? {
@@ -33,7 +34,7 @@ pub fn borrow(repo: &Repo, remote: &str, theirs: &RemoteRefs) -> Result<bool> {
     Ok(true)
 }
 
-/// Whatever this leaves out is fetched when it is needed.
+/// Fetches the records that a check of HEAD will read. Whatever this leaves out is fetched when it is needed.
 pub(super) fn fetch_ahead(repo: &Repo) -> Result<()> {
     match fetch_for_head(repo) {
         Err(Failure::Error(error)) => Err(error),
@@ -73,7 +74,7 @@ fn fetch_for_head(repo: &Repo) -> Outcome<()> {
     Ok(())
 }
 
-/// The notes on these commits, and the facts that `wanted` picks from each decision in them.
+/// Fetches the notes on these commits, and the facts that `wanted` picks from each decision in them.
 fn supply_decisions(view: &View, commits: &[Id], wanted: fn(&DecisionRecord) -> Vec<Digest>) -> Result<()> {
     let records = &view.records;
     records.load_notes(commits)?;

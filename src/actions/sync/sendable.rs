@@ -26,24 +26,26 @@ pub fn hold_back(
     }
     let tags: Vec<_> = repo.tags()?.iter().map(Tag::from).collect();
     let public = repo.reached_among(&public_tips(repo, remote, theirs, names, &tags)?, &commits)?;
-    // Version 0.2.0 signed these for its tags, and `git tag -d` undid them.
+    // Version 0.2.0 signed release records for its tags, and `git tag -d` undid them.
     let is_tagged = |commit: Id, record: &Peek| {
         let bears_name = |tag: &&Tag| tag.commit == commit && Some(tag.name.as_str()) == record.tag();
         tags.iter().find(bears_name).is_some_and(|tag| tag.pins.allows_release_record(record.id))
     };
     let mut held = 0;
-    outgoing.hold_back(|filed_on, record| {
+    let may_send = |filed_on: Id, record: Option<&Peek>| {
         let commit = record.and_then(Peek::commit).unwrap_or(filed_on);
         match record {
             Some(record) if record.kind.is_withdrawal_or_lift() => true,
             Some(record) if record.kind == RecordKind::Release => is_tagged(commit, record),
             _ if public.contains(&commit) => true,
             _ => {
+                // A record may be filed on a second object too, and is counted once.
                 held += usize::from(commit == filed_on);
                 false
             }
         }
-    });
+    };
+    outgoing.hold_back(may_send);
     Ok(held)
 }
 

@@ -17,13 +17,13 @@ pub type RemoteRefs = BTreeMap<String, Id>;
 /// The tags that `sync` fetches.
 #[derive(Default)]
 pub struct ReleaseNames {
-    /// Those of HEAD and of the default branch, for their patterns.
+    /// The settings of HEAD and of the default branch, for their tag patterns.
     settings: Vec<Settings>,
     listed: BTreeSet<String>,
 }
 
 impl ReleaseNames {
-    /// The default pattern always counts too.
+    /// The tags that the patterns of HEAD or of the default branch match. The default pattern always counts too.
     pub fn read(repo: &Repo) -> Result<Self> {
         let mut all = vec![Settings::default()];
         for commit in repo.commit("HEAD").ok().into_iter().chain(repo.default_branch()) {
@@ -62,11 +62,11 @@ impl ReleaseNames {
 /// How a remote's release tags differ from this clone's.
 #[derive(Default)]
 pub struct TagDifferences {
-    /// By the full name of the ref.
+    /// The tags that this clone lacks, by the full name of the ref.
     pub missing: BTreeMap<String, Id>,
-    /// Annotated there and plain here, as a checkout in CI leaves a tag. By the full name of the ref.
+    /// The tags that are annotated there and plain here, as a checkout in CI leaves them, by the full name of the ref.
     pub flattened: BTreeMap<String, Flattened>,
-    /// They point at another commit.
+    /// The names of the tags that point at another commit there.
     pub differing: Vec<String>,
 }
 
@@ -76,7 +76,8 @@ pub struct Flattened {
     pub annotated: Id,
 }
 
-/// Such a tag moves with each release, so it is no news that this clone's is elsewhere.
+/// Whether the tag only points at a release, as `v1` does. Such a tag moves with each release, so it is no news that
+/// this clone's is elsewhere.
 fn floats(reference: &str, commit: &Id, theirs: &RemoteRefs) -> bool {
     let mut beside = theirs.iter().filter(|(_, id)| *id == commit);
     beside.any(|(other, _)| may_float_over(reference, other.trim_end_matches("^{}")))
@@ -92,12 +93,15 @@ pub fn compare(repo: &Repo, names: &ReleaseNames, theirs: &RemoteRefs) -> Result
             differences.missing.insert(reference.clone(), id);
             continue;
         };
-        if ours != id && ours == *their_commit {
+        if ours == id {
+            continue;
+        }
+        if ours == *their_commit {
             differences.flattened.insert(reference.clone(), Flattened { commit: ours, annotated: id });
-        } else if ours != id
-            && repo.peel(name, ours)?.is_none_or(|tag| tag.commit != *their_commit)
-            && !floats(reference, their_commit, theirs)
-        {
+            continue;
+        }
+        let is_on_same_commit = repo.peel(name, ours)?.is_some_and(|tag| tag.commit == *their_commit);
+        if !is_on_same_commit && !floats(reference, their_commit, theirs) {
             differences.differing.push(name.to_owned());
         }
     }
