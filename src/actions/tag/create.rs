@@ -28,7 +28,7 @@ pub struct Request {
 
 /// The tag that was made, and the decision that it rests on.
 pub struct Tagged {
-    /// The decision's, or a version bump of that.
+    /// The commit that was tagged: the decision's, or a version bump of it.
     pub commit: Id,
     pub decision: Arc<Decision>,
     pub entry: Entering,
@@ -58,35 +58,35 @@ fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> 
     let history = view.history()?;
 
     let attempt = Attempt::Tag(name.clone());
-    let target = target(&history, name, commit)?
+    let target = target_of_tag(&history, name, commit)?
         .map_err(|obstacle| attempt.refused(Some(&Target::commit(commit, None)), obstacle))?;
-    let found = assess(&history, target)?;
-    let Some(decision) = found.proof().cloned() else {
-        return Err(attempt.refused(Some(&found.target), found.first_obstacle()));
+    let assessment = assess(&history, target)?;
+    let Some(decision) = assessment.proof().cloned() else {
+        return Err(attempt.refused(Some(&assessment.target), assessment.first_obstacle()));
     };
-    if let Some(obstacle) = wrong_version(&repo, &history, &found)? {
-        return Err(attempt.refused(Some(&found.target), obstacle));
+    if let Some(obstacle) = wrong_version(&repo, &history, &assessment)? {
+        return Err(attempt.refused(Some(&assessment.target), obstacle));
     }
 
     // The tag is made before its entry is stored. A crash between the two leaves a tag with no entry, which verifies.
     let make_tag = |release: Option<Digest>| {
-        let pins = Pins { release, ..found.pins() };
+        let pins = Pins { release, ..assessment.pins() };
         repo.create_tag(name, commit, &message(name, &request.notes, &decision, commit, &pins))
     };
-    let entry = match (&found.draft, environment.key_source(request.key.as_deref(), &repo)) {
+    let entry = match (&assessment.draft, environment.key_source(request.key.as_deref(), &repo)) {
         (None, _) => Entering::Needless,
         (Some(_), Err(error)) => Entering::UnusableKey(error),
         (Some(_), Ok(None)) => Entering::NoKey,
-        (Some(draft), Ok(Some(source))) => enter(&view, &history, draft, &source, make_tag)?,
+        (Some(draft), Ok(Some(source))) => tag_and_enter(&view, &history, draft, &source, make_tag)?,
     };
     if !matches!(entry, Entering::Signed(_)) {
-        make_tag(found.entered.map(|entered| entered.id))?;
+        make_tag(assessment.entered.map(|entered| entered.id))?;
     }
     Ok(Tagged { commit, decision, entry })
 }
 
-/// The inner error is why no project may have a tag of this name.
-fn target(history: &History, name: &str, commit: Id) -> Result<Result<Target, Obstacle>> {
+/// What must be releasable for this tag to be made. The inner error is why no project may have a tag of this name.
+fn target_of_tag(history: &History, name: &str, commit: Id) -> Result<Result<Target, Obstacle>> {
     // A tag that is made here never floats.
     let tag = Arc::new(Tag { has_own_pins: true, ..Tag::new(name, commit, "") });
     Ok(match history.classify(&tag)? {
@@ -99,8 +99,9 @@ fn target(history: &History, name: &str, commit: Id) -> Result<Result<Target, Ob
     })
 }
 
-/// Makes the tag too, unless the key cannot sign the entry. That fails only a key that `--key` gave.
-fn enter(
+/// Signs the entry, makes the tag, and stores the entry. If the key cannot sign, it makes no tag, and that is an
+/// error only for a key that `--key` gave.
+fn tag_and_enter(
     view: &View,
     history: &History,
     draft: &Entry,

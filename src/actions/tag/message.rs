@@ -5,10 +5,10 @@ use crate::release::{Decision, Pins};
 use crate::repo::Id;
 use crate::words::{inert, short};
 
-/// The lines that this program, or git, would take for its own.
+/// How the lines start that this program, or git, would take for its own.
 const RESERVED_STARTS: [&str; 5] = ["Release-Gate-", "Verdict:", "Approved by", "Overridden by", "-----BEGIN"];
 
-/// Names and reasons are kept to one line each, so that they cannot pass for a trailer.
+/// The text of the tag. Names and reasons are kept to one line each, so that they cannot pass for a trailer.
 pub fn message(name: &str, notes: &str, decision: &Decision, commit: Id, pins: &Pins) -> String {
     let mut text = match notes.trim() {
         "" => format!("Release {name}\n"),
@@ -25,6 +25,7 @@ pub fn message(name: &str, notes: &str, decision: &Decision, commit: Id, pins: &
     format!("{text}\n{}", pins.to_trailers())
 }
 
+/// One line of the release notes, quoted if it could pass for one of ours.
 fn harmless_line(line: &str) -> String {
     let quote = if RESERVED_STARTS.iter().any(|start| line.starts_with(start)) { "> " } else { "" };
     let parts: Vec<_> = line.split('\t').map(inert).collect();

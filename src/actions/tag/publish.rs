@@ -17,6 +17,8 @@ pub struct Published {
     pub branch: Option<String>,
 }
 
+/// Makes the tag, unless an earlier run has, and pushes the branch, the records and the tag, in that order.
+///
 /// A tag must not arrive before its records. And an entry must not arrive unless its commit is
 /// taken, because a name is entered for good.
 pub fn create_and_push(environment: &Environment, request: &Request, remote: &str) -> Outcome<Published> {
@@ -33,7 +35,7 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
 
     let repo = environment.repo()?;
     require_pushable(&repo, request, commit)?;
-    let go_on = |error: Error| {
+    let with_next_step = |error: Error| {
         error.next(format!("The tag {name} is made, and not pushed. Mend that, and run this command again."))
     };
     let branch = push_branch(&repo, remote, commit).map_err(|error| {
@@ -43,15 +45,15 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
         ))
     })?;
     let synced = exchange(true).map_err(|failure| match failure {
-        Failure::Error(error) => Failure::Error(go_on(error)),
+        Failure::Error(error) => Failure::Error(with_next_step(error)),
         refusal => refusal,
     })?;
     // That sync may have brought a no-go.
     require_pushable(&environment.repo()?, request, commit)?;
-    repo.program()?.push_code(remote, &reference, &reference).map_err(go_on)?;
+    repo.program()?.push_code(remote, &reference, &reference).map_err(with_next_step)?;
     // A tag that `git tag` made, or that had no key, is entered only now that the remote has it.
-    if !synced.waiting.is_empty() || !tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_)))
-    {
+    let was_entered = tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_)));
+    if !synced.waiting.is_empty() || !was_entered {
         exchange(true)?;
     }
     Ok(Published { tagged, branch })
@@ -62,11 +64,11 @@ fn require_pushable(repo: &Repo, request: &Request, commit: Id) -> Outcome<()> {
     let history = view.history()?;
     let named = classed_named(&history, &request.name, commit)?;
     let Some(release) = named.filter(|named| named.class == Class::Release) else { return Ok(()) };
-    let found = assess(&history, Target::tag(release.tag, release.project))?;
-    if found.is_releasable() {
+    let assessment = assess(&history, Target::tag(release.tag, release.project))?;
+    if assessment.is_releasable() {
         return Ok(());
     }
-    Err(Attempt::LocalUpdate(request.name.clone()).refused(Some(&found.target), found.first_obstacle()))
+    Err(Attempt::LocalUpdate(request.name.clone()).refused(Some(&assessment.target), assessment.first_obstacle()))
 }
 
 /// Moves the remote's branch up to the commit, and no further.
