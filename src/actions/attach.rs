@@ -26,16 +26,16 @@ pub struct Request {
     pub trust: Vec<String>,
 }
 
-/// Only this clone has it yet.
+/// What `attach` did. The new entry stays in this clone until `sync`.
 pub struct Attached {
     pub target: Target,
-    /// `None` if all of it had been attached before.
+    /// `None` if every artifact was bound to the release already.
     pub attachment: Option<Attachment>,
-    /// The sign-offs that it still lacks.
+    /// The sign-offs that the build still lacks.
     pub awaits: Option<Obstacle>,
 }
 
-/// It takes the role `decide`, and a clean checkout of the tag.
+/// Binds the artifacts to the release. That takes a key with the role `decide`, and a clean checkout of the tag.
 pub fn attach(environment: &Environment, request: &Request) -> Outcome<Attached> {
     let repo = environment.repo()?;
     let (commit, artifacts) = (repo.commit(&request.tag)?, Artifact::read_all(&request.artifacts)?);
@@ -47,17 +47,17 @@ pub fn attach(environment: &Environment, request: &Request) -> Outcome<Attached>
         return Err(error.next("Name one. Before the tag, a build is bound with `check --artifact`.").into());
     };
     require_history_for(&repo, &history, &target)?;
-    let mut found = assess(&history, target.clone())?;
+    let mut assessment = assess(&history, target.clone())?;
     let refused = |obstacle| Attempt::Attach(release.clone()).refused(Some(&target), obstacle);
-    if !found.is_releasable() {
-        return Err(refused(found.first_obstacle()));
+    if !assessment.is_releasable() {
+        return Err(refused(assessment.first_obstacle()));
     }
     require_built_from(&repo, commit, &release, &artifacts)?;
 
-    let known = found.artifacts.iter().chain(found.attachments.iter().flat_map(|each| &each.body.artifacts));
+    let known = assessment.artifacts.iter().chain(assessment.attachments.iter().flat_map(|each| &each.body.artifacts));
     let known: foldhash::HashSet<_> = known.map(|artifact| artifact.digest.sha256).collect();
     let new: Vec<_> = artifacts.iter().filter(|each| !known.contains(&each.sha256)).map(Artifact::subject).collect();
-    let mut entered = None;
+    let mut new_entry_id = None;
     if !new.is_empty() {
         let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
         let event =
@@ -65,15 +65,17 @@ pub fn attach(environment: &Environment, request: &Request) -> Outcome<Attached>
         let entry = Entry::draft(history.state.start(), event, Note::default(), Vec::new());
         let lacks_role = || refused(history.lacks_role(&key.public.fingerprint, &[Role::Decide]));
         write_entry(&view, &history, &entry, &key, || Ok(()))?.ok_or_else(lacks_role)?;
-        entered = Some(entry.id);
+        new_entry_id = Some(entry.id);
         view.refresh()?;
     }
     let history = view.history()?;
-    found = assess(&history, target.clone())?;
-    let awaits = artifacts.iter().find_map(|artifact| history.unbound(&found, &artifact.subject(), false));
-    Ok(Attached { attachment: found.attachments.into_iter().find(|each| Some(each.id) == entered), target, awaits })
+    assessment = assess(&history, target.clone())?;
+    let awaits = artifacts.iter().find_map(|artifact| history.unbound(&assessment, &artifact.subject(), false));
+    let attachment = assessment.attachments.into_iter().find(|each| Some(each.id) == new_entry_id);
+    Ok(Attached { attachment, target, awaits })
 }
 
+/// Refuses unless the release is checked out with no edits, and no artifact is older than its code.
 fn require_built_from(repo: &Repo, commit: Id, release: &str, artifacts: &[Artifact]) -> Result<()> {
     let refuse = |cause: String| {
         let error = Error::new(format!("cannot attach to {release}: {cause}")).refusal();

@@ -28,7 +28,8 @@ pub struct Attested {
     pub target: Target,
 }
 
-/// For the tag that is named; else for a verified release on the commit, or for the commit as the next highest release.
+/// Signs a summary for the tag that is named. For a commit, the summary is about a verified release on it, or else
+/// about the commit as the next highest release.
 pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested> {
     let repo = environment.repo()?;
     let commit = repo.commit(&request.revision)?;
@@ -61,7 +62,8 @@ pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested>
     Ok(Attested { envelope: String::from_utf8_lossy(&sealed.line).into_owned(), target: assessment.target })
 }
 
-/// A consumer can demand a level, but cannot rule one out. So each says something good.
+/// The SLSA levels that the decision earns. A consumer can demand a level, but cannot rule one out, so each level
+/// says something good.
 fn levels(decision: &Decision) -> Vec<&'static str> {
     let is_overridden = matches!(decision.outcome(), release::Outcome::Overridden(_));
     let levels = [

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::changes::{self, Changes};
 use super::failure::{Attempt, Outcome};
-use super::originals::{self, Folders};
+use super::originals::{self, Difference, Folders};
 use super::period::Period;
 use super::report::{self, Comparison};
 use super::review::{self, Depth, Review};
@@ -24,7 +24,7 @@ use crate::repo::{Author, Id, Repo};
 use crate::versions::Versioned;
 use crate::words::short;
 
-/// What narrows an audit, and where its original files are. With no project, it is about all.
+/// What narrows an audit, and where its original files are. With no project, it is about every project.
 #[derive(Clone)]
 pub struct Request {
     pub project: ProjectName,
@@ -35,7 +35,7 @@ pub struct Request {
     pub now: Timestamp,
 }
 
-/// What else to look up for each release. Each takes in those before it.
+/// What else to look up for each release. Each variant includes those before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Extras {
     Nothing,
@@ -44,7 +44,7 @@ pub enum Extras {
 }
 
 impl Request {
-    /// About every project and all of time, with no files to look at.
+    /// A request about every project and all of time, with no original files to look at.
     pub fn at(now: Timestamp) -> Self {
         Self {
             project: None,
@@ -66,17 +66,18 @@ pub struct Audit {
     pub assessment: Assessment,
     /// For an ungated tag: the later release whose sign-off named it.
     pub acknowledged_by: Option<String>,
-    /// The most that the verdict was computed again from.
+    /// What the verdict was computed again from: the stored facts, or the original files too.
     pub replayed_from: Option<ReplayedFrom>,
     pub authors: Vec<Author>,
-    /// To the criteria and the signers, since the predecessor.
+    /// The edits to the criteria and the signers since the predecessor, a line each.
     pub edits: Vec<String>,
     /// The last commit of the ledger that is published.
     pub ledger: Option<Id>,
     /// What today's gates make of the stored facts, if those hold.
     pub rerun: Option<Arc<Rerun>>,
-    /// These two are there only where they were asked for.
+    /// `None` unless the request's `extras` ask for the changes.
     pub changes: Option<Changes>,
+    /// `None` unless the request's `extras` ask for comparisons.
     pub comparison: Option<Comparison>,
 }
 
@@ -131,10 +132,16 @@ impl Audit {
 
     /// Nothing trusted says when a tag that fails was made, so it is in every period.
     fn is_in(&self, period: Period) -> bool {
-        self.state() == State::NotVerified || self.time().map_or(period == Period::default(), |time| period.has(time))
+        if self.state() == State::NotVerified {
+            return true;
+        }
+        match self.time() {
+            Some(time) => period.has(time),
+            None => period == Period::default(),
+        }
     }
 
-    /// A withdrawal outweighs every other obstacle.
+    /// What the audit comes to. A withdrawal outweighs every other obstacle.
     pub fn state(&self) -> State {
         if self.assessment.is_releasable() {
             State::Verified
@@ -150,7 +157,7 @@ impl Audit {
     }
 }
 
-/// What some audits come to together.
+/// What several audits come to together. The worst answer is the greatest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Answer {
     Yes,
@@ -174,8 +181,8 @@ impl Answer {
     }
 }
 
-/// For `--all`. Tags that are withdrawn, answered for, or from before adoption fail nothing. But
-/// a history with only the last kind proves nothing.
+/// The answer of `verify --all`. Tags that are withdrawn, ungated or from before adoption fail nothing. But a
+/// history that has only the last two kinds proves nothing, so its answer is "no".
 pub fn answer_for_all(audits: &[Audit]) -> Answer {
     let answer = |audit: &Audit| match audit.state() {
         State::Verified | State::NotVerified => Some(Answer::of(audit)),
@@ -202,7 +209,8 @@ pub(super) fn about_one(history: &History, revision: &str, commit: Id, stated: &
     }
 }
 
-/// Git takes a branch of that name where there is no tag, and anyone can push one.
+/// Whether `revision` reads as the name of a release. Where there is no such tag, git takes a branch of that name,
+/// and anyone can push one.
 fn claims_to_be_release(history: &History, revision: &str) -> bool {
     !revision.starts_with("refs/") && Versioned::guess(revision).is_some() && history.is_release_name(revision)
 }
@@ -236,7 +244,8 @@ pub(super) fn audit_each(view: &View, history: &History, targets: Vec<Target>) -
     Ok(audits)
 }
 
-/// Adds what is not in the records.
+/// Adds to each audit what its records do not say: the authors, the request's extras, and a replay from the
+/// original files.
 pub(super) fn completed(
     repo: &Repo,
     history: &History,
@@ -254,7 +263,7 @@ pub(super) fn completed(
     with_originals(repo, history, audits, &request.folders)
 }
 
-/// Adds the authors, the matrix of tests, and the remarks that take a clock.
+/// Adds the authors, the edits of the terms, the rerun, and the remarks that need a clock.
 fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
     let assessments: Vec<_> = audits.iter().map(|audit| &audit.assessment).collect();
     let authors = review::authors(repo, history, &assessments)?;
@@ -274,21 +283,21 @@ fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp
 fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folders: &Folders) -> Result<Vec<Audit>> {
     let mut replayed: Vec<_> = audits.iter_mut().filter(|audit| audit.assessment.was_replayed).collect();
     let decisions: Vec<_> = replayed.iter().filter_map(|audit| audit.assessment.decision.clone()).collect();
-    let outcomes = repo.map_parallel(&decisions, |repo, decision| originals::replay(repo, decision, folders));
-    for ((audit, decision), outcome) in replayed.iter_mut().zip(&decisions).zip(outcomes) {
-        let mut outcome = outcome?;
-        match outcome.difference {
-            Some((_, verdict)) if release::has_older_readers(history, audit.tag(), decision) => {
+    let replays = repo.map_parallel(&decisions, |repo, decision| originals::replay(repo, decision, folders));
+    for ((audit, decision), replay) in replayed.iter_mut().zip(&decisions).zip(replays) {
+        let mut replay = replay?;
+        match replay.difference {
+            Some(Difference { verdict, .. }) if release::has_older_readers(history, audit.tag(), decision) => {
                 audit.assessment.remarks.push(Remark::OlderReaders { verdict });
-                outcome.was_replayed = false;
+                replay.was_replayed = false;
             }
-            Some((obstacle, _)) => outcome.obstacles.push(obstacle),
+            Some(Difference { obstacle, .. }) => replay.obstacles.push(obstacle),
             None => {}
         }
-        if outcome.was_replayed {
+        if replay.was_replayed {
             audit.replayed_from = Some(ReplayedFrom::OriginalFiles);
         }
-        audit.assessment.obstacles.extend(outcome.obstacles);
+        audit.assessment.obstacles.extend(replay.obstacles);
     }
     Ok(audits)
 }
@@ -296,8 +305,8 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
 /// The tag that `revision` names, else every release tag on the commit, else the commit itself. So it is never empty.
 pub(super) fn targets_on(history: &History, revision: &str, commit: Id, request: &Request) -> Outcome<Vec<Target>> {
     let releases = releases_on(history, commit, request)?;
-    if releases.is_empty() || tag_named(history, revision, commit).is_some() || claims_to_be_release(history, revision)
-    {
+    let names_one_tag = || tag_named(history, revision, commit).is_some() || claims_to_be_release(history, revision);
+    if releases.is_empty() || names_one_tag() {
         return Ok(vec![about_one(history, revision, commit, &request.project)?]);
     }
     Ok(releases)
@@ -321,7 +330,7 @@ pub struct Status {
     pub review: Option<Review>,
 }
 
-/// For one project only: the tag's, else the stated one. `intended` is the value of `--as`.
+/// Assesses a commit for one project: the tag's, or else the stated one. `intended` is the value of `--as`.
 pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Request, depth: Depth) -> Outcome<Status> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
@@ -347,7 +356,7 @@ pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Req
     Ok(Status { audit, review })
 }
 
-/// Every release.
+/// The audits of every release in a period, and what is known of the history as a whole.
 pub struct All {
     /// Oldest first.
     pub audits: Vec<Audit>,
@@ -362,7 +371,7 @@ pub struct All {
     pub pins: Vec<String>,
     /// Oldest first. Each after the first is a break in trust.
     pub roots: Vec<Id>,
-    /// As the default branch has it.
+    /// The product's name, as the agreed criteria have it.
     pub name: Option<String>,
 }
 
@@ -411,8 +420,8 @@ fn pins(view: &View, history: &History) -> Vec<String> {
     roots.map(|root| root.to_string()).chain(starts).chain(ledger).collect()
 }
 
-/// The releases that all of these are bound to: the tag that is named, or else those that verify, if any
-/// does. A commit with no release tag counts if it could follow the highest release.
+/// Audits the releases that all the `given` artifacts are bound to: the tag that is named, or else those that verify,
+/// if any does. A commit with no release tag counts if it could follow the highest release.
 pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request: &Request) -> Outcome<Vec<Audit>> {
     let builds = Artifact::read_all(given)?;
     let sha256 = builds.first().map(|first| first.sha256).unwrap_or_default();
@@ -429,7 +438,9 @@ pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request
     match revision.filter(|revision| tag_named(&history, revision, commits[0]).is_some()) {
         Some(tag) => targets.push(about_one(&history, tag, commits[0], &request.project)?.above_all()),
         None => {
-            commits.extend(released_with(&history, sha256).filter(|_| revision.is_none()));
+            if revision.is_none() {
+                commits.extend(released_with(&history, sha256));
+            }
             commits.sort();
             commits.dedup();
             for commit in commits {
@@ -442,21 +453,22 @@ pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request
         builds.iter().find_map(|build| history.unbound(&audit.assessment, &build.subject(), build.built.is_none()))
     };
     if audits.iter().all(|audit| unbound(audit).is_some()) {
-        let of_none = |build: &Artifact| Obstacle::UnknownArtifact {
+        let bound_to_nothing = |build: &Artifact| Obstacle::UnknownArtifact {
             given: build.subject(),
             is_image: build.built.is_none(),
             bound: Vec::new(),
         };
-        let obstacle = audits.first().and_then(unbound).or(builds.first().map(of_none));
+        let obstacle = audits.first().and_then(unbound).or(builds.first().map(bound_to_nothing));
         let target = audits.first().map(|audit| &audit.assessment.target);
         return Err(Attempt::Ask.refused(target, obstacle.unwrap_or(Obstacle::NoDecision)));
     }
     audits.retain(|audit| unbound(audit).is_none());
     let mut audits = completed(repo, &history, audits, request)?;
     // The same bytes may be bound to two commits, and a withdrawal of either's code speaks against them.
-    let condemns = |audit: &Audit| audit.assessment.withdrawals().any(|withdrawn| !withdrawn.body.trees.is_empty());
-    if audits.iter().any(condemns) {
-        audits.retain(condemns);
+    let has_withdrawn_code =
+        |audit: &Audit| audit.assessment.withdrawals().any(|withdrawn| !withdrawn.body.trees.is_empty());
+    if audits.iter().any(has_withdrawn_code) {
+        audits.retain(has_withdrawn_code);
     } else if audits.iter().any(|audit| audit.state() == State::Verified) {
         audits.retain(|audit| audit.state() == State::Verified);
     }
@@ -476,18 +488,19 @@ fn candidates_on(history: &History, commit: Id, request: &Request) -> Result<Vec
 
 /// The commits whose entries name the file. Their notes may be lost.
 fn released_with<'h>(history: &'h History, sha256: Digest) -> impl Iterator<Item = Id> + 'h {
-    let held = history.state.releases.iter().filter_map(|release| release.entry.as_ref());
-    let decisions = held.flat_map(|entry| &entry.records.decisions);
-    let naming =
-        decisions.filter(move |signed| signed.body.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
-    let attached = history.state.attachments.iter().map(|attachment| &attachment.body);
-    let attached = attached.filter(move |new| new.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256));
-    naming
-        .map(|signed| signed.about.commit)
-        .chain(attached.map(|new| new.commit))
-        .filter(|&commit| history.graph.has(commit))
+    let entries = history.state.releases.iter().filter_map(|release| release.entry.as_ref());
+    let decisions = entries.flat_map(|entry| &entry.records.decisions);
+    let bound_by_decision = decisions
+        .filter(move |signed| signed.body.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256))
+        .map(|signed| signed.about.commit);
+    let attachments = history.state.attachments.iter().map(|attachment| &attachment.body);
+    let bound_later = attachments
+        .filter(move |attached| attached.artifacts.iter().any(|artifact| artifact.digest.sha256 == sha256))
+        .map(|attached| attached.commit);
+    bound_by_decision.chain(bound_later).filter(|&commit| history.graph.has(commit))
 }
 
+/// The commits whose notes have a record that names this artifact. No signature is checked yet.
 fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {
     let notes = store::notes(repo)?;
     let mut commits: Vec<_> = notes.commits().collect();

@@ -14,16 +14,14 @@ use crate::provenance::Since;
 use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
 use crate::versions::Version;
 
-/// The outer error is the repository's.
-type Judged = Result<Result<Vec<Bumped>, NoBump>>;
-
-/// The files that `commit` bumps, or why it is no bump of `parent`.
-pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Judged {
+/// The files that `commit` bumps, or why it is no bump of `parent`. The outer error is the repository's.
+pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
     let read = |file: &TreeFile| repo.blob_within(file.id, MAX_BYTES);
     judge(repo, parent, listed, &*repo.differences(parent, commit)?, read)
 }
 
-fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) -> Judged {
+/// As `between`, for the uncommitted edits on top of `commit`.
+fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
     let committed = repo.files(repo.tree_of(commit)?)?;
     let find = |files: &[TreeFile], path: &String| {
         files.binary_search_by(|file| file.path.cmp(path)).ok().map(|index| files[index].clone())
@@ -38,14 +36,14 @@ fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) ->
     judge(repo, commit, listed, &differences.collect(), read)
 }
 
-/// `read_new` gives `None` for a file that is too large.
+/// Whether these differences are a bump of `parent`. `read_new` gives `None` for a file that is too large.
 fn judge(
     repo: &Repo,
     parent: Id,
     listed: &Listed,
     differences: &BTreeMap<String, Difference>,
     read_new: impl Fn(&TreeFile) -> Result<Option<Vec<u8>>>,
-) -> Judged {
+) -> Result<Result<Vec<Bumped>, NoBump>> {
     let (mut edits, mut texts, mut changelogs) = (Vec::new(), Vec::new(), Vec::new());
     for (path, Difference { old, new }) in differences {
         let refuse = |cause| Ok(Err(NoBump::of_file(path, cause)));
@@ -112,11 +110,12 @@ pub(super) fn stated_versions(repo: &Repo, commit: Id, criteria: &Criteria) -> R
         return Ok(Vec::new());
     }
     let workspace = workspace_in(repo, commit, |path| listed.has(path))?;
-    let own = PathPatterns::new(paths);
+    let all_paths = PathPatterns::new(paths);
     // The first of a project's `paths` is its own folder, and any others are those of what it uses.
-    let first = PathPatterns::new(paths.get(..1).unwrap_or_default());
-    let has_first = workspace.0.keys().any(|path| first.matches(path));
-    let is_own = |path: &str| paths.is_empty() || if has_first { first.matches(path) } else { own.matches(path) };
+    let first_path = PathPatterns::new(paths.get(..1).unwrap_or_default());
+    let first_has_manifest = workspace.0.keys().any(|path| first_path.matches(path));
+    let own_paths = if first_has_manifest { &first_path } else { &all_paths };
+    let is_own = |path: &str| paths.is_empty() || own_paths.matches(path);
 
     let mut folders = BTreeMap::<(usize, &str), Vec<StatedVersion>>::new();
     let mut has_private_top = false;
@@ -126,12 +125,13 @@ pub(super) fn stated_versions(repo: &Repo, commit: Id, criteria: &Criteria) -> R
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
         has_private_top |= folder.is_empty() && manifest.is_private();
         if let Some(stated) = workspace.version_in(path).filter(is_real) {
-            folders.entry((path.matches('/').count(), folder)).or_default().push(stated);
+            let depth = path.matches('/').count();
+            folders.entry((depth, folder)).or_default().push(stated);
         }
     }
-    let top = folders.keys().next().map(|&(depth, _)| depth);
+    let least_depth = folders.keys().next().map(|&(depth, _)| depth);
     // The private top of a workspace often keeps a version that nobody moves.
-    folders.retain(|(depth, _), _| Some(*depth) == top || has_private_top);
+    folders.retain(|(depth, _), _| Some(*depth) == least_depth || has_private_top);
     Ok(folders.into_values().collect())
 }
 
@@ -147,9 +147,9 @@ fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Re
 pub enum InCheckout {
     #[default]
     Nothing,
-    /// HEAD is one.
+    /// HEAD is a bump of its parent.
     Committed(Since),
-    /// The edits were one, and have been taken out of the checkout.
+    /// The uncommitted edits are a bump, and have been taken out of the checkout.
     Uncommitted(Since),
     /// A listed file is edited, and the edits are no bump.
     Spoiled(NoBump),

@@ -28,7 +28,7 @@ pub struct Entry {
 #[derive(Clone, PartialEq)]
 pub enum Exception {
     Exempt(Exemption),
-    /// With what it lacks, in words.
+    /// It lacks a review. The text says what is missing.
     Unreviewed(String),
     NoTicket,
     /// Git has it, and the record's list does not.
@@ -53,13 +53,14 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Those that git has, and the record does not.
+    /// The commits that git has, and the record does not.
     pub fn left_out(&self) -> impl Iterator<Item = &Change> {
         self.rows.iter().filter(|change| change.entry.exceptions.contains(&Exception::LeftOut))
     }
 }
 
-fn entries(rerun: &Rerun) -> Vec<(Id, Entry)> {
+/// What the stored facts say of each commit that they list.
+fn recorded_entries(rerun: &Rerun) -> Vec<(Id, Entry)> {
     let (facts, keys) = (&rerun.particulars.changes, &rerun.criteria.changes);
     let mut entries = Vec::new();
     for commit in &facts.commits {
@@ -80,7 +81,7 @@ pub(super) fn range(history: &History, base: Id, tip: Id) -> Vec<Id> {
     if history.graph.reaches(base, tip) { Vec::new() } else { commits_since(history.graph, Some(base), tip) }
 }
 
-/// Reads who wrote each commit, and why.
+/// Adds to each entry what git says of its commit.
 pub(super) fn described(repo: &Repo, entries: &[(Id, Entry)]) -> Vec<Change> {
     repo.map_parallel(entries, |repo, (commit, entry)| Change {
         commit: *commit,
@@ -89,21 +90,21 @@ pub(super) fn described(repo: &Repo, entries: &[(Id, Entry)]) -> Vec<Change> {
     })
 }
 
-/// `None` unless the release has a decision that replays.
+/// The changes of an audited release. `None` unless it has a decision that replays.
 pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<Changes> {
-    let found = &audit.assessment;
-    let (rerun, decision) = (audit.rerun.as_ref()?, found.decision.as_ref()?);
-    let Some(last) = &found.predecessor else {
+    let assessment = &audit.assessment;
+    let (rerun, decision) = (audit.rerun.as_ref()?, assessment.decision.as_ref()?);
+    let Some(predecessor) = &assessment.predecessor else {
         return Some(Changes { basis: Basis::FirstRelease, rows: Vec::new() });
     };
-    let recorded = entries(rerun);
-    if !history.is_whole() || !history.graph.has(last.commit) {
+    let recorded = recorded_entries(rerun);
+    if !history.is_whole() || !history.graph.has(predecessor.commit) {
         return Some(Changes { basis: Basis::RecordAlone, rows: described(repo, &recorded) });
     }
     // A record that says "nothing to compare with", where there is something, has left everything out.
     let claims_list = rerun.particulars.changes.listing != Listing::Unknown;
     let mut recorded: HashMap<_, _> = recorded.into_iter().collect();
-    let bumps = range(history, decision.commit, found.target.commit);
+    let bumps = range(history, decision.commit, assessment.target.commit);
     let entry = |commit: Id| {
         let exceptions = match bumps.contains(&commit) {
             true => vec![Exception::Exempt(Exemption::Bump)],
@@ -111,6 +112,6 @@ pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<Change
         };
         (commit, recorded.remove(&commit).unwrap_or(Entry { exceptions, ..Entry::default() }))
     };
-    let listed: Vec<_> = range(history, last.commit, found.target.commit).into_iter().map(entry).collect();
+    let listed: Vec<_> = range(history, predecessor.commit, assessment.target.commit).into_iter().map(entry).collect();
     Some(Changes { basis: if claims_list { Basis::Both } else { Basis::GitAlone }, rows: described(repo, &listed) })
 }

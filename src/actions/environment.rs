@@ -37,15 +37,17 @@ impl Environment {
         Repo::open(&self.folder)
     }
 
-    /// `flag` is the value of `--key`.
+    /// Where the signing key is, if anywhere. `flag` is the value of `--key`.
     pub(super) fn key_source(&self, flag: Option<&Path>, repo: &Repo) -> Result<Option<KeySource>> {
         KeySource::find(flag, self.key_text.as_deref(), repo)
     }
 
-    /// For a command that does nothing but sign.
+    /// Loads the signing key, and refuses if there is none. It is for commands that do nothing but sign.
     pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo, history: &History) -> Outcome<Key> {
-        let approvers = || history.terms().signers.names_with_keys(&[Role::Approve]);
-        let source = self.key_source(flag, repo)?;
-        Ok(source.ok_or_else(|| Attempt::Ask.refused(None, Obstacle::NoKey { approvers: approvers() }))?.load()?)
+        let Some(source) = self.key_source(flag, repo)? else {
+            let approvers = history.terms().signers.names_with_keys(&[Role::Approve]);
+            return Err(Attempt::Ask.refused(None, Obstacle::NoKey { approvers }));
+        };
+        Ok(source.load()?)
     }
 }

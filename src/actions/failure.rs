@@ -23,7 +23,7 @@ pub struct Refusal {
 /// What was asked for.
 #[derive(Clone)]
 pub enum Attempt {
-    /// Only an answer, so the obstacle says it all.
+    /// Nothing but an answer was asked for, so the refusal names only the obstacle.
     Ask,
     Record,
     Tag(String),
@@ -36,8 +36,9 @@ pub enum Attempt {
         environment: String,
     },
     Verify(String),
-    /// To move this ref in a clone, or from one.
+    /// To move this ref in a clone, or to push it from one.
     LocalUpdate(String),
+    /// To move this ref on a server.
     ServerUpdate(String),
 }
 
@@ -54,7 +55,8 @@ impl From<Error> for Failure {
     }
 }
 
-/// gix can miss an object while `git gc` moves it between packs, so that gets a fresh start.
+/// Runs `work` again after an error that may not last. For one, gix can miss an object while `git gc` moves it
+/// between packs.
 pub(super) fn retrying<T>(mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
     const RETRIES: usize = 2;
     for _ in 0..RETRIES {

@@ -18,7 +18,7 @@ use crate::repo::{Id, Repo};
 /// How far back a check looks, so that it takes no longer in the tenth year.
 pub(super) const RECENT_COMMITS: usize = 200;
 
-/// What one test has done.
+/// How often one test has been flaky, and when it last was.
 #[derive(Clone)]
 pub struct Past {
     /// The runs in which it passed only on a retry.
@@ -29,7 +29,7 @@ pub struct Past {
     pub last_commit: Id,
 }
 
-/// By the test's stored id.
+/// The past of several tests, each by its stored id or by the name that reports show.
 pub type Pasts = BTreeMap<String, Past>;
 
 /// The tests that have been flaky, by stored id, and how many recorded runs were looked at.
@@ -39,7 +39,7 @@ pub struct Ranking {
     pub runs: usize,
 }
 
-/// From the trusted decisions on every commit in this clone. With no project, it takes those of all.
+/// Ranks the tests from the trusted decisions on every commit in this clone. With no project, it takes every project's.
 pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> Outcome<Ranking> {
     let commits: Vec<_> = store::notes(repo)?.commits().filter(|&commit| repo.has_commit(commit)).collect();
     let view = View::open(repo, &Focus { noted: &commits, ..Focus::from_head(repo, trust) })?;
@@ -70,12 +70,13 @@ pub(super) fn of_failures(
     Ok(failing.iter().filter_map(|(shown, id)| Some((shown.clone(), pasts.get(id)?.clone()))).collect())
 }
 
+/// One recorded run of the tests, with those that failed or were flaky in it.
 struct Run {
     decision: Arc<Decision>,
     troubles: Troubles,
 }
 
-/// By tree. Checking the same reports again is no second run.
+/// The runs that are recorded on these commits, by tree. Checking the same reports again is no second run.
 fn runs_on(
     repo: &Repo,
     history: &History,
@@ -86,12 +87,11 @@ fn runs_on(
     for &commit in commits {
         let (checks, tree) = (history.checks(commit)?, repo.tree_of(commit)?);
         // This is only advice, so a key that was removed since still counts.
-        for decision in
-            checks.decisions.iter().filter(|each| each.key_trust != KeyTrust::Pending && wants(&each.body.project))
-        {
+        let trusted = checks.decisions.iter().filter(|each| each.key_trust != KeyTrust::Pending);
+        for decision in trusted.filter(|each| wants(&each.body.project)) {
             let is_new_run = seen.insert((tree, run_of(&decision.body.evidence)));
             let Some(digest) = decision.body.troubles.filter(|_| is_new_run) else { continue };
-            let Some(troubles) = if_there(repo, digest)? else { continue };
+            let Some(troubles) = facts_if_present(repo, digest)? else { continue };
             runs.entry(tree).or_default().push(Run { decision: decision.clone(), troubles });
         }
     }
@@ -99,7 +99,7 @@ fn runs_on(
 }
 
 /// This is only advice, so facts that were never fetched stop nothing.
-fn if_there<T: Storable>(repo: &Repo, digest: Digest) -> Result<Option<T>> {
+fn facts_if_present<T: Storable>(repo: &Repo, digest: Digest) -> Result<Option<T>> {
     match read_facts(repo, digest) {
         Ok(facts) => Ok(Some(facts)),
         Err(FactsError::Faulty(..)) => Ok(None),
@@ -112,17 +112,18 @@ fn pasts(repo: &Repo, runs: &BTreeMap<Id, Vec<Run>>, wants: &dyn Fn(&String) -> 
     for same_tree in runs.values() {
         for Run { decision, troubles } in same_tree {
             for id in troubles.flaky.iter().filter(|id| wants(id)).collect::<BTreeSet<_>>() {
-                seen_in(&mut pasts, id, decision).retries += 1;
+                note_sighting(&mut pasts, id, decision).retries += 1;
             }
         }
         for (id, decision) in flips(repo, same_tree, wants)? {
-            seen_in(&mut pasts, id, decision).flips += 1;
+            note_sighting(&mut pasts, id, decision).flips += 1;
         }
     }
     Ok(pasts)
 }
 
-fn seen_in<'p>(pasts: &'p mut Pasts, id: &str, decision: &Decision) -> &'p mut Past {
+/// The test's past, with its last sighting moved up to this decision if that is later.
+fn note_sighting<'p>(pasts: &'p mut Pasts, id: &str, decision: &Decision) -> &'p mut Past {
     let (last_seen, last_commit) = (decision.body.time, decision.commit);
     let past = pasts.entry(id.to_owned()).or_insert(Past { retries: 0, flips: 0, last_seen, last_commit });
     if last_seen > past.last_seen {
@@ -141,20 +142,20 @@ fn flips<'r>(
     let mut failures = BTreeMap::<&String, (&Failure, &Decision)>::new();
     for run in runs {
         for (id, failure) in run.troubles.failed.iter().filter(|(id, _)| wants(id)) {
-            let known = failures.entry(id).or_insert((failure, &run.decision));
-            known.1 = later(known.1, &run.decision);
+            let (_, failed_in) = failures.entry(id).or_insert((failure, &run.decision));
+            *failed_in = later(failed_in, &run.decision);
         }
     }
     let mut flips = BTreeMap::new();
     for run in runs {
-        let mut spared = failures.iter().filter(|(id, _)| !run.troubles.failed.contains_key(**id)).peekable();
-        if spared.peek().is_none() {
+        let mut not_failing_here = failures.iter().filter(|(id, _)| !run.troubles.failed.contains_key(**id)).peekable();
+        if not_failing_here.peek().is_none() {
             continue;
         }
         // Only the whole facts tell a pass from a test that did not run.
-        let Some(inputs) = if_there::<Inputs>(repo, run.decision.body.facts)? else { continue };
+        let Some(inputs) = facts_if_present::<Inputs>(repo, run.decision.body.facts)? else { continue };
         let passed = gates::passing_tests(&inputs);
-        for (&id, &(failure, failed_in)) in spared {
+        for (&id, &(failure, failed_in)) in not_failing_here {
             // A pass in one job is no second try of a failure in another.
             let is_same_job = |jobs: &BTreeSet<_>| failure.jobs.is_empty() || !failure.jobs.is_disjoint(jobs);
             if passed.get(id).is_some_and(is_same_job) {

@@ -18,7 +18,7 @@ use crate::record::signers::Role;
 use crate::release::{History, Obstacle};
 use crate::words::{fold, moment};
 
-/// With no environment, it is about all of them and about releases.
+/// A freeze to begin or to lift. With no environment, it is about all environments and about releases.
 pub struct Request {
     pub environment: Option<String>,
     pub action: Action,
@@ -32,12 +32,12 @@ pub enum Action {
     Lift { reason: Option<String> },
 }
 
-/// Gives the freezes that it began or lifted, as they now stand. Only this clone has that yet.
+/// Gives the freezes that it began or lifted, as they now stand. The entries stay in this clone until `sync`.
 pub fn freeze(environment: &Environment, request: &Request) -> Outcome<Vec<Freeze>> {
     let repo = environment.repo()?;
     let mut view = View::open(&repo, &Focus::from_head(&repo, &request.trust))?;
     let history = view.history()?;
-    let events = draft(&history, request)?;
+    let events = draft_events(&history, request)?;
     let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
     let mut ids = Vec::new();
     for event in events {
@@ -51,9 +51,10 @@ pub fn freeze(environment: &Environment, request: &Request) -> Outcome<Vec<Freez
     Ok(view.folded.state.freezes.iter().filter(|freeze| ids.contains(&freeze.id)).cloned().collect())
 }
 
-fn draft(history: &History, request: &Request) -> Outcome<Vec<Event>> {
-    let (root, time) = (history.root().ok_or_else(|| Attempt::Ask.refused(None, Obstacle::NoSigners))?, history.now);
-    let environment = request.environment.as_deref().map(|typed| spelled(history, typed)).transpose()?;
+fn draft_events(history: &History, request: &Request) -> Outcome<Vec<Event>> {
+    let root = history.root().ok_or_else(|| Attempt::Ask.refused(None, Obstacle::NoSigners))?;
+    let time = history.now;
+    let environment = request.environment.as_deref().map(|typed| agreed_spelling(history, typed)).transpose()?;
     match &request.action {
         Action::Freeze { until, .. } if *until <= time => {
             Err(Error::new(format!("--until {} has passed", moment(*until))).next("Give a later day or time.").into())
@@ -81,8 +82,8 @@ fn draft(history: &History, request: &Request) -> Outcome<Vec<Event>> {
     }
 }
 
-/// As the terms spell it. A mistyped name would freeze nothing.
-fn spelled(history: &History, typed: &str) -> Outcome<String> {
+/// The environment's name as the terms spell it. An unknown name is refused, because it would freeze nothing.
+fn agreed_spelling(history: &History, typed: &str) -> Outcome<String> {
     let known = history.terms().places().find(|place| fold(&place.environment) == fold(typed));
     let unknown = || Attempt::Ask.refused(None, Obstacle::no_environment(typed, history.terms().places()));
     known.map(|place| place.environment).ok_or_else(unknown)

@@ -27,10 +27,9 @@ pub(super) fn gather(
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
     let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
-    let (now, named) =
-        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
+    let named = &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]);
     let examiner = Examiner {
-        now,
+        now: workspace.now,
         named,
         surroundings: &workspace.surroundings,
         criteria,

@@ -21,9 +21,9 @@ use crate::repo::{Id, Repo};
 pub struct Log {
     /// Oldest first.
     pub commits: Vec<Logged>,
-    /// The whole ledger, oldest first. Those that were skipped are among them.
+    /// The whole ledger, oldest first, with the entries that were not admitted.
     pub entries: Vec<Step>,
-    /// Notes on commits that this clone does not have.
+    /// How many notes are on commits that this clone does not have.
     pub unreachable: usize,
     /// Only the records of these days are to be shown.
     pub period: Period,
@@ -40,8 +40,9 @@ pub struct Logged {
     pub decisions: Vec<Arc<Decision>>,
     /// The decision that its release rests on, or else the ruling one.
     pub ruling: Option<Digest>,
+    /// The decisions that its release did not know of.
     pub later_checks: Vec<Digest>,
-    /// Those that answer no decision.
+    /// The approvals that are of new terms alone, and answer no decision.
     pub approvals_of_terms: Vec<SignedOff>,
     pub withdrawals: Vec<Withdrawn>,
     pub ignored: BTreeMap<Rejection, u64>,
@@ -70,7 +71,8 @@ pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -
     for commit in present {
         let files = history.source.settings(commit)?;
         let named = files.projects.keys().filter(|project| project.is_some());
-        for project in [&None].into_iter().chain(named).filter(|project| only.is_none() || *project == only) {
+        let projects = [&None].into_iter().chain(named);
+        for project in projects.filter(|project| only.is_none() || *project == only) {
             let releases = released.get(&commit).into_iter().flatten().filter(|release| release.project == *project);
             commits.push(logged(&history, commit, project, releases.copied().collect())?);
         }
@@ -87,20 +89,16 @@ pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -
 fn logged(history: &History, commit: Id, project: &ProjectName, releases: Vec<&Release>) -> Result<Logged> {
     let checks = history.checks(commit)?;
     let mut tags: Vec<_> = releases.iter().map(|release| release.name.clone()).collect();
-    for failing in history.releases_on(commit)? {
-        if failing.project == *project && !tags.contains(&failing.tag.name) {
-            tags.push(failing.tag.name.clone());
+    for tagged in history.releases_on(commit)? {
+        if tagged.project == *project && !tags.contains(&tagged.tag.name) {
+            tags.push(tagged.tag.name.clone());
         }
     }
     let is_own = |withdrawn: &&Withdrawn| withdrawn.body.commit == commit && withdrawn.body.scope.covers(project);
     let of_terms = checks.note.approvals.iter().filter(|signed| signed.body.decision.is_none() && project.is_none());
     let by_signers_of_any_day = |signed| {
-        history
-            .state
-            .past
-            .iter()
-            .rev()
-            .find_map(|agreed| SignedOff::under(&agreed.terms.signers, signed, Role::Approve))
+        let mut newest_first = history.state.past.iter().rev();
+        newest_first.find_map(|agreed| SignedOff::under(&agreed.terms.signers, signed, Role::Approve))
     };
     let mut logged = Logged {
         approvals_of_terms: of_terms.filter_map(by_signers_of_any_day).collect(),
@@ -115,8 +113,8 @@ fn logged(history: &History, commit: Id, project: &ProjectName, releases: Vec<&R
         ignored: checks.ignored,
     };
     // Its release shows the decision as the signers of that day judged it.
-    if let Some((release, decision)) =
-        releases.first().and_then(|release| Some((release, history.decision_of(&release.name)?)))
+    if let Some(release) = releases.first()
+        && let Some(decision) = history.decision_of(&release.name)
     {
         let seen = history.seen_by(release, &decision)?;
         let later = logged.decisions.iter().filter(|other| other.id != decision.id && !seen.contains(&other.id));

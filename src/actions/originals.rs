@@ -33,11 +33,17 @@ pub struct Folders {
 pub struct Replayed {
     pub was_replayed: bool,
     pub obstacles: Vec<Obstacle>,
-    /// How the files, as they are read today, differ from the record, and the verdict that they give.
-    pub difference: Option<(Obstacle, Verdict)>,
+    pub difference: Option<Difference>,
 }
 
-/// Uses the folder that was named, or else the files kept in git, if they all are.
+/// How the original files, as they are read today, differ from the record.
+pub struct Difference {
+    pub obstacle: Obstacle,
+    /// The verdict that the files give today.
+    pub verdict: Verdict,
+}
+
+/// Decides again from the original files: those in the folder that was named, or else those kept in git, if all are.
 pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Replayed> {
     let mut replayed = Replayed::default();
     if folders.evidence.is_none() && !is_kept(repo, decision) {
@@ -60,7 +66,7 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
     inputs.facts = Arc::new(facts);
     let again = Results::of(&inputs);
     if let Comparison::Differs(obstacle) = compare(&decision.body, &again, ReplayedFrom::OriginalFiles) {
-        replayed.difference = Some((obstacle, again.verdict));
+        replayed.difference = Some(Difference { obstacle, verdict: again.verdict });
     }
     replayed.was_replayed = true;
     Ok(replayed)
@@ -71,6 +77,7 @@ fn was_read(sha256: Digest) -> bool {
     sha256 != Digest::default()
 }
 
+/// Whether the decision read any file, and `check --keep-evidence` stored every one.
 fn is_kept(repo: &Repo, decision: &Decision) -> bool {
     let mut hashes =
         decision.body.evidence.iter().map(|file| file.sha256).filter(|&sha256| was_read(sha256)).peekable();
@@ -95,7 +102,8 @@ fn lay_out(
         };
         let Some(bytes) = bytes.filter(|bytes| Digest::of(bytes) == file.sha256) else {
             let (path, sha256) = (file.path.clone(), file.sha256);
-            obstacles.push(match folders.evidence.as_ref().is_none_or(|folder| is_named_in(folder, file)) {
+            let is_there_by_name = folders.evidence.as_ref().is_none_or(|folder| is_named_in(folder, file));
+            obstacles.push(match is_there_by_name {
                 true => Obstacle::EvidenceChanged { path, sha256 },
                 false => Obstacle::EvidenceMissing { path, sha256 },
             });
@@ -140,7 +148,7 @@ fn is_named_in(folder: &Path, file: &EvidenceFile) -> bool {
     endings.chain([file.path.as_str()]).any(|ending| folder.join(ending).is_file())
 }
 
-/// A stored path is a signer's word, and must not lead out of the folder.
+/// Where in a folder to write the file. Its stored path is only a signer's word, and must not lead out of the folder.
 fn safe_path(index: usize, file: &EvidenceFile) -> PathBuf {
     let path = Path::new(&file.path);
     let is_plain = |part: Component| matches!(part, Component::Normal(name) if name != "..." && !name.eq_ignore_ascii_case(".git"));
@@ -151,7 +159,7 @@ fn safe_path(index: usize, file: &EvidenceFile) -> PathBuf {
     if file.job.is_some() { Path::new(&format!("packed-{index}")).join(path) } else { path.to_owned() }
 }
 
-/// The file gets its old time back, because gates read it.
+/// Writes a file that does not exist yet. It gets its old modification time back, because gates read that.
 fn write_new(path: &Path, bytes: &[u8], original: &EvidenceFile) -> Result<()> {
     let write = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;

@@ -16,10 +16,11 @@ use crate::kinds::Place;
 use crate::provenance::Head;
 use crate::words::{is_active, list, some_of};
 
-/// Lists each file before it is written, and goes once the pack is whole. No file of a pack starts with a dot.
+/// The journal lists each file before it is written, and is removed once the pack is whole. Its name cannot clash,
+/// because no file of a pack starts with a dot.
 const JOURNAL: &str = ".unfinished-pack";
 const UNFINISHED_MANIFEST: &str = ".unfinished-manifest";
-const LONGEST_JOB: usize = 200;
+const LONGEST_JOB_NAME: usize = 200;
 
 /// Where the reports lie (`root`), and the folder and job name of the pack to make.
 pub struct Request {
@@ -91,8 +92,8 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
 fn job_name(request: &Request) -> Result<String> {
     let of_folder = || Some(std::path::absolute(&request.folder).ok()?.file_name()?.to_string_lossy().into_owned());
     let job = request.job.clone().or_else(of_folder).unwrap_or_default();
-    if job.trim().is_empty() || job.len() > LONGEST_JOB || job.contains(is_active) {
-        return Err(Error::new(format!("a job's name is one line of at most {LONGEST_JOB} characters"))
+    if job.trim().is_empty() || job.len() > LONGEST_JOB_NAME || job.contains(is_active) {
+        return Err(Error::new(format!("a job's name is one line of at most {LONGEST_JOB_NAME} characters"))
             .next("Give one with --name."));
     }
     Ok(job)
@@ -115,9 +116,9 @@ fn remove_pack(folder: &Path) -> Result<()> {
 /// Removes what a run wrote before it was killed, or met a full disk.
 fn remove_unfinished(folder: &Path) -> Result<()> {
     let Ok(journal) = std::fs::read_to_string(folder.join(JOURNAL)) else { return Ok(()) };
-    for location in
-        journal.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')).map(|file| folder.join(file))
-    {
+    // A last line with no end may have been cut short.
+    let whole_lines = journal.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
+    for location in whole_lines.map(|file| folder.join(file)) {
         if dunce::canonicalize(&location).is_ok_and(|real| real == location && real.starts_with(folder)) {
             std::fs::remove_file(&location).context(location.display())?;
         }
@@ -132,7 +133,8 @@ fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Pa
         journal.context(format_args!("cannot write to {}", folder.display())).map_err(|error| error.next(RETRY))?;
     let (mut files, mut taken) = (Vec::new(), BTreeSet::new());
     for (index, (entry, Place { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate() {
-        if let Some(problem) = entry.problem_in_words().filter(|_| entry.sha256 == Default::default()) {
+        let was_never_read = entry.sha256 == Default::default();
+        if was_never_read && let Some(problem) = entry.problem_in_words() {
             return Err(Error::new(problem).next("Then pack again."));
         }
         let mut file = portable_path(&entry.path);
@@ -168,7 +170,8 @@ fn copy_new(original: &Path, copy: &Path) -> std::io::Result<u64> {
     std::io::copy(&mut std::fs::File::open(original)?, &mut std::fs::File::create_new(copy)?)
 }
 
-/// Artifact stores leave hidden files out, and refuse the characters that Windows does.
+/// The path of a file inside the pack. Artifact stores leave hidden files out, and refuse the characters that
+/// Windows does.
 fn portable_path(path: &str) -> String {
     let is_refused = |letter: char| is_active(letter) || "\\:*?\"<>|".contains(letter);
     let visible = |part: &str| match part.strip_prefix('.') {
@@ -178,7 +181,8 @@ fn portable_path(path: &str) -> String {
     path.split('/').map(visible).collect::<Vec<_>>().join("/").replace(is_refused, "_")
 }
 
-/// The stored path of a file outside the root is only its name, which no pattern would match.
+/// The criteria's patterns that match a file outside the root. Its stored path is only its name, which no pattern
+/// would match.
 fn patterns_of(location: &Path, criteria: &Criteria, root: &Path) -> Result<Vec<String>> {
     let mut patterns = Vec::new();
     for kind in crate::kinds::reports() {

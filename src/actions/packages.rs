@@ -23,7 +23,7 @@ use crate::versions::natural_order;
 /// Whether some code holds the package.
 #[derive(Clone, PartialEq)]
 pub enum Holds {
-    /// With the URLs that match.
+    /// It does, under these package URLs.
     Yes(Vec<String>),
     No,
     /// No whole list of its packages is recorded.
@@ -46,8 +46,8 @@ pub struct Search {
     pub holders: Vec<Holder>,
 }
 
-/// A list with a file missing or broken cannot show that a package is absent.
-fn is_whole(inputs: &Inputs) -> bool {
+/// Whether every SBOM was there and could be read. Otherwise the list cannot show that a package is absent.
+fn has_whole_list(inputs: &Inputs) -> bool {
     let facts = &inputs.facts;
     let files: Vec<_> = facts.files.picked_as(EvidenceKind::SBOM).collect();
     let is_absent = facts.absent.iter().any(|absent| absent.input == EvidenceKind::SBOM);
@@ -63,11 +63,12 @@ fn look_in(repo: &Repo, facts: Option<Digest>, wanted: &Wanted) -> Holds {
     urls.dedup();
     match urls.is_empty() {
         false => Holds::Yes(urls),
-        true if is_whole(&inputs) => Holds::No,
+        true if has_whole_list(&inputs) => Holds::No,
         true => Holds::Unknown,
     }
 }
 
+/// The deployment that runs there, and those after it whose jobs were not heard from.
 fn may_run(standing: &Standing) -> impl Iterator<Item = &Deployment> {
     let unheard = standing.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
     standing.running.iter().chain(unheard).map(|each| &*each.deployment)
@@ -108,7 +109,8 @@ pub fn contains(repo: &Repo, package: &str, request: &Request) -> Outcome<Search
                 let facts = assessed.ok().and_then(|found| found.decision).map(|decision| decision.body.facts);
                 (facts, Holder { name: name.clone(), holds: Holds::Unknown, is_withdrawn: false, places: Vec::new() })
             };
-            found.entry(name.clone()).or_insert_with(of_commit).1.places.push(standing.place.clone());
+            let (_, holder) = found.entry(name.clone()).or_insert_with(of_commit);
+            holder.places.push(standing.place.clone());
         }
     }
     let (facts, mut holders): (Vec<_>, Vec<_>) = found.into_values().unzip();
@@ -129,7 +131,7 @@ pub fn write_sbom(repo: &Repo, audits: &[Audit], file: &Path) -> Result<()> {
     };
     let replayed = audit.assessment.decision.as_ref().filter(|_| audit.rerun.is_some());
     let inputs = replayed.and_then(|decision| store::read_facts::<Inputs>(repo, decision.body.facts).ok());
-    let Some(inputs) = inputs.filter(is_whole) else {
+    let Some(inputs) = inputs.filter(has_whole_list) else {
         let error = Error::new(format!("no whole list of packages is recorded for {}", audit.name())).refusal();
         return Err(error.next("Check it out and make one. For later releases, name that file in `inputs.sbom`."));
     };

@@ -35,7 +35,7 @@ pub struct Account {
     pub places: Vec<Standing>,
 }
 
-/// Both are read from their stored facts, on any thread.
+/// Compares a release with the earlier one named `since`, from the stored facts of both. It may run on any thread.
 pub(super) fn compare(repo: &Repo, since: &str, then: Option<&Decision>, now: &Audit) -> Comparison {
     let read = |decision: &Decision| store::read_facts::<Inputs>(repo, decision.body.facts).ok();
     let pair = then.and_then(read).and_then(|then| Some((then, read(now.assessment.decision.as_ref()?)?)));
@@ -46,7 +46,7 @@ pub(super) fn compare(repo: &Repo, since: &str, then: Option<&Decision>, now: &A
     }
 }
 
-/// Each release beside the one before it.
+/// Compares each release with the one before it.
 pub(super) fn compare_each(repo: &Repo, history: &History, audits: &[Audit]) -> Vec<Option<Comparison>> {
     let mut pairs = Vec::new();
     for audit in audits {
@@ -64,10 +64,12 @@ fn audit_of(view: &View, history: &History, target: Target, request: &Request) -
     audits.pop().ok_or_else(|| Error::new("there is nothing to report"))
 }
 
-/// Of a release, or of a commit that was checked. `since` is an earlier release; by default, the one before it.
+/// The account of a release, or of a commit that was checked. `since` is the release to compare with; by default,
+/// the one before it.
 pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Request) -> Outcome<Account> {
-    let (commit, stated) = (repo.commit(revision)?, since.map(|name| repo.commit(name)).transpose()?);
-    let others = Vec::from_iter(stated);
+    let commit = repo.commit(revision)?;
+    let since_commit = since.map(|name| repo.commit(name)).transpose()?;
+    let others = Vec::from_iter(since_commit);
     let view =
         View::open(repo, &Focus { others: &others, reach: Reach::Everything, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
@@ -82,8 +84,10 @@ pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Reque
         return Err(Attempt::Ask.refused(Some(&audit.assessment.target), audit.assessment.first_obstacle()));
     }
     let last = audit.assessment.predecessor.as_ref().map(|last| (last.name.as_str(), last.commit));
-    let earlier = since.zip(stated).or(last);
-    if let Some(name) = since.filter(|_| stated.is_some_and(|stated| history.graph.reaches(stated, commit))) {
+    let earlier = since.zip(since_commit).or(last);
+    if let Some((name, base)) = since.zip(since_commit)
+        && history.graph.reaches(base, commit)
+    {
         let error = Error::new(format!("{name} does not come before {revision}"));
         return Err(error.next("Give --since an earlier release.").into());
     }
@@ -94,12 +98,8 @@ pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Reque
         && !history.graph.reaches(base, last.commit)
         && let Some(tag) = history.tags.named(&last.name)
     {
-        between.push(audit_of(
-            &view,
-            &history,
-            Target::tag(tag.clone(), audit.assessment.target.project.clone()),
-            request,
-        )?);
+        let target = Target::tag(tag.clone(), audit.assessment.target.project.clone());
+        between.push(audit_of(&view, &history, target, request)?);
     }
     let rows = between.iter().chain([&audit]).flat_map(|each| &each.changes).flat_map(|changes| &changes.rows);
     let recorded: HashMap<_, _> = rows.map(|change| (change.commit, &change.entry)).collect();

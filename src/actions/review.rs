@@ -33,11 +33,11 @@ pub struct Changes {
     pub files: Vec<String>,
 }
 
-/// `None` if the decision's facts are not in this clone. The assessment says so.
+/// Looks up what lies behind a decision. `None` if its facts are not in this clone, which the assessment reports.
 pub fn review(
     repo: &Repo,
     history: &History,
-    found: &Assessment,
+    assessment: &Assessment,
     decision: &Decision,
     depth: Depth,
 ) -> Result<Option<Review>> {
@@ -50,7 +50,7 @@ pub fn review(
     open_gates.extend(decision.asked.open_gates());
     let mut changes = None;
     if depth == Depth::Explained {
-        let commits = commits(history, found).into_iter().map(|commit| repo.commit_line(commit));
+        let commits = commits_of_release(history, assessment).into_iter().map(|commit| repo.commit_line(commit));
         let paths = inputs.changes.triggering().iter().flat_map(|change| change.paths());
         let files: BTreeSet<_> = paths.map(str::to_owned).collect();
         changes = Some(Changes { commits: commits.collect::<Result<_>>()?, files: files.into_iter().collect() });
@@ -59,23 +59,23 @@ pub fn review(
     Ok(Some(Review { open_gates, concerns: Concerns::of(&inputs), flaky, changes }))
 }
 
-/// Those of the release, nearest first. A shallow clone cannot tell.
-fn commits(history: &History, found: &Assessment) -> Vec<Id> {
-    let Some(decision) = found.decision.as_ref().filter(|_| history.is_whole()) else { return Vec::new() };
-    commits_since(history.graph, found.predecessor.as_ref().map(|last| last.decided), decision.commit)
+/// The commits of the release, nearest first. A shallow clone cannot tell, and gives none.
+fn commits_of_release(history: &History, assessment: &Assessment) -> Vec<Id> {
+    let Some(decision) = assessment.decision.as_ref().filter(|_| history.is_whole()) else { return Vec::new() };
+    commits_since(history.graph, assessment.predecessor.as_ref().map(|last| last.decided), decision.commit)
 }
 
 /// The edits to the criteria and the signers since the predecessor, or in a first release, since the root.
-pub fn edits(history: &History, found: &Assessment) -> Result<Vec<String>> {
-    let gated = found.predecessor.as_ref().filter(|last| history.state.release(&last.name).is_some());
-    let base = gated.map(|last| last.commit).or(found.root).filter(|&base| history.source.has_commit(base));
+pub fn edits(history: &History, assessment: &Assessment) -> Result<Vec<String>> {
+    let gated = assessment.predecessor.as_ref().filter(|last| history.state.release(&last.name).is_some());
+    let base = gated.map(|last| last.commit).or(assessment.root).filter(|&base| history.source.has_commit(base));
     let Some(base) = base else { return Ok(Vec::new()) };
-    let (before, after) = (history.source.settings(base)?, history.source.settings(found.target.commit)?);
-    let project = &found.target.project;
+    let (before, after) = (history.source.settings(base)?, history.source.settings(assessment.target.commit)?);
+    let project = &assessment.target.project;
     let mut edits = Vec::new();
     let earlier = before.valid_criteria(project).or(before.valid_criteria(&None));
-    if let Some((before, after)) =
-        earlier.zip(after.valid_criteria(project)).filter(|(one, other)| one.sha256 != other.sha256)
+    if let Some((before, after)) = earlier.zip(after.valid_criteria(project))
+        && before.sha256 != after.sha256
     {
         edits.extend(differences(&before.criteria, &after.criteria).into_values());
     }
@@ -87,9 +87,11 @@ pub fn edits(history: &History, found: &Assessment) -> Result<Vec<String>> {
 
 /// The authors of each release, by the names that an earlier `.mailmap` gives them.
 pub fn authors(repo: &Repo, history: &History, releases: &[&Assessment]) -> Result<Vec<Vec<Author>>> {
-    let range = |found: &&Assessment| (history.mailmap_commit(found.predecessor.as_ref()), commits(history, found));
+    let range = |assessment: &&Assessment| {
+        (history.mailmap_commit(assessment.predecessor.as_ref()), commits_of_release(history, assessment))
+    };
     let ranges: Vec<_> = releases.iter().map(range).collect();
-    let found = repo.map_parallel(&ranges, |repo, (mailmap_of, commits)| {
+    let of_each = repo.map_parallel(&ranges, |repo, (mailmap_of, commits)| {
         let mailmap_of = mailmap_of.filter(|&commit| repo.has_commit(commit));
         let mailmap = mailmap_of.map(|commit| repo.mailmap(commit)).transpose()?.unwrap_or_default();
         let mut authors: Vec<_> = repo.authors(commits)?.iter().map(|author| mailmap.resolve(author)).collect();
@@ -97,5 +99,5 @@ pub fn authors(repo: &Repo, history: &History, releases: &[&Assessment]) -> Resu
         authors.dedup();
         Ok(authors)
     });
-    found.into_iter().collect()
+    of_each.into_iter().collect()
 }

@@ -11,7 +11,7 @@ use crate::repo::{Id, Repo};
 
 const MAX_FILES: usize = 1000;
 
-/// The id of the commit's folder. Commits that share it share their settings.
+/// The id of the commit's `.release-gate` tree. Commits that share it share their settings.
 pub(super) fn folder_of(repo: &Repo, commit: Id) -> Result<Option<Id>> {
     let entry = repo.entry(repo.tree_of(commit)?, FOLDER)?;
     Ok(entry.filter(|(_, is_tree)| *is_tree).map(|(id, _)| id))
@@ -36,7 +36,7 @@ pub fn in_folder(repo: &Repo, folder: Option<Id>) -> Result<Settings> {
     Ok(Settings::parse(&sources, None))
 }
 
-/// `criteria_file` stands in for `criteria.json`. Links are not followed.
+/// The settings in the working tree. `criteria_file` stands in for `criteria.json`. Links are not followed.
 pub(super) fn on_disk(top: &Path, criteria_file: Option<Source>) -> Result<Settings> {
     let folder = top.join(FOLDER);
     let files = walk(&folder, 2).flatten().filter(|entry| entry.file_type().is_file() && !folder.is_symlink());

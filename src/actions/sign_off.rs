@@ -16,7 +16,7 @@ use crate::record::statement::{FORMAT_2, Lift, Predicate, SignOff};
 use crate::release::{self, Approvers, Assessment, History, Obstacle, Proposed, Signable, Signing, Target};
 use crate::repo::{Author, Id, Repo};
 
-/// Fewer could match by chance.
+/// The fewest digits that `--decision` takes. Fewer could match by chance.
 const SHORTEST_ID: usize = 8;
 
 /// An approval or an override to sign, as `role` says.
@@ -44,7 +44,7 @@ pub struct Shown {
     pub assessment: Assessment,
     pub review: Option<Review>,
     pub authors: Vec<Author>,
-    /// Since the predecessor.
+    /// The edits to the criteria and the signers since the predecessor, a line each.
     pub edits: Vec<String>,
     /// `None` unless the signature would change the terms.
     pub terms: Option<ChangeOfTerms>,
@@ -69,7 +69,7 @@ pub struct SignedOff {
     pub records: Vec<Digest>,
     pub written: Vec<Written>,
     pub terms_lack: Option<TermsLack>,
-    /// The commit's, with the new records. `None` if no decision was signed off.
+    /// The commit's assessment with the new records. `None` if no decision was signed off.
     pub assessment: Option<Assessment>,
     /// What a deployment or a later build still lacks.
     pub still_lacks: Option<(Target, Obstacle)>,
@@ -82,14 +82,14 @@ pub struct TermsLack {
     pub target: Target,
 }
 
-/// It needs no key and no reason.
+/// Gives what `sign_off` would show before it signs. It needs no key and no reason.
 pub fn dry_run(environment: &Environment, request: &Request) -> Outcome<Shown> {
     let repo = environment.repo()?;
     let (view, commit) = open(&repo, request)?;
-    look(&repo, &view.history()?, commit, request, Depth::Explained)
+    what_to_show(&repo, &view.history()?, commit, request, Depth::Explained)
 }
 
-/// Nothing is signed if `confirm` fails.
+/// Signs an approval or an override, and stores it in this clone. Nothing is signed if `confirm` fails.
 pub fn sign_off(
     environment: &Environment,
     request: &Request,
@@ -100,7 +100,7 @@ pub fn sign_off(
     let (mut view, commit) = open(&repo, request)?;
     let history = view.history()?;
     let key = environment.required_key(request.signing.key.as_deref(), &repo, &history)?;
-    let shown = look(&repo, &history, commit, request, Depth::Brief)?;
+    let shown = what_to_show(&repo, &history, commit, request, Depth::Brief)?;
     let signing = Signing {
         key: &key.public.fingerprint,
         on_behalf_of: request.on_behalf_of.as_deref(),
@@ -115,9 +115,9 @@ pub fn sign_off(
         let records = vec![sign_off_entry::write(&view, &history, purpose, signable, says, &key)?];
         view.refresh()?;
         let history = view.history()?;
-        let found = as_it_stands(&history, shown.assessment.target)?;
-        let still_lacks =
-            sign_off_entry::still_lacking(&history, &found, purpose)?.map(|obstacle| (found.target, obstacle));
+        let assessment = as_it_stands(&history, shown.assessment.target)?;
+        let still_lacks = sign_off_entry::still_lacking(&history, &assessment, purpose)?
+            .map(|obstacle| (assessment.target, obstacle));
         return Ok(SignedOff { records, written: Vec::new(), terms_lack: None, assessment: None, still_lacks });
     }
     // Tags that have no entry go in first, while the keys that they rest on still count.
@@ -126,14 +126,14 @@ pub fn sign_off(
     for Draft { on, also_on, predicate } in drafts.records {
         records.push(view.records.append(on, also_on, predicate, &key)?);
     }
-    let agreed = history.state.agreed;
+    let agreed_before = history.state.agreed;
     view.refresh()?;
     let history = view.history()?;
     written.extend(enter_due(&view, &history, Some(&key))?);
 
     let mut done = SignedOff { records, written, terms_lack: None, assessment: None, still_lacks: None };
     if let Matter::SignOff(Signable { proposed, commit, decision, .. }) = &shown.matter {
-        if !proposed.is_empty() && history.state.agreed == agreed {
+        if !proposed.is_empty() && history.state.agreed == agreed_before {
             done.terms_lack = Some(TermsLack {
                 approvals: history.approvals_lacking(*commit, proposed)?,
                 ask: history.approvers_of_terms(*commit, proposed)?,
@@ -156,14 +156,14 @@ fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<(View<'r>, Id)> {
     Ok((view, commit))
 }
 
-fn look(repo: &Repo, history: &History, commit: Id, request: &Request, depth: Depth) -> Outcome<Shown> {
+fn what_to_show(repo: &Repo, history: &History, commit: Id, request: &Request, depth: Depth) -> Outcome<Shown> {
     let target = target_for(history, &request.signing.revision, commit, &request.signing.project)?;
     let mut assessment = as_it_stands(history, target)?;
     if assessment.target.name().is_some_and(|name| history.state.release(name).is_some()) {
         // A release may have gone out before its files had all their approvals.
         assessment.proposed = history.proposed(commit, &*history.source.settings(commit)?, None)?;
     }
-    let matter = matter(history, &assessment, request)?
+    let matter = find_matter(history, &assessment, request)?
         .map_err(|obstacle| Attempt::SignOff(request.role).refused(Some(&assessment.target), obstacle))?;
 
     let edits = review::edits(history, &assessment)?;
@@ -178,13 +178,15 @@ fn look(repo: &Repo, history: &History, commit: Id, request: &Request, depth: De
     Ok(shown)
 }
 
+/// What an approval would do to the terms. `None` if nothing is proposed.
 fn change_of_terms(history: &History, proposed: &Proposed) -> Option<ChangeOfTerms> {
     let next = proposed.applied_to(history.terms());
     let leaves_no_spare = next.able_approvers() == next.highest_quorums().approvals;
     let mut lines = proposed.every_edit(history.terms());
     let was_listed =
         |key: &Fingerprint| history.state.past.iter().any(|agreed| agreed.terms.signers.find(key).is_some());
-    for key in next.signers.ring().keys().filter(|key| history.terms().signers.find(key).is_none() && was_listed(key)) {
+    let returns = |key: &&Fingerprint| history.terms().signers.find(key).is_none() && was_listed(key);
+    for key in next.signers.ring().keys().filter(returns) {
         lines.push(format!(
             "the key {key} was removed earlier, and this brings it back; if the branch is only behind, merge first"
         ));
@@ -192,8 +194,8 @@ fn change_of_terms(history: &History, proposed: &Proposed) -> Option<ChangeOfTer
     (!proposed.is_empty()).then_some(ChangeOfTerms { lines, leaves_no_spare })
 }
 
-/// The inner error is why nothing may be signed.
-fn matter(history: &History, assessment: &Assessment, request: &Request) -> Result<Result<Matter, Obstacle>> {
+/// Works out what the request asks to sign. The inner error is why nothing may be signed.
+fn find_matter(history: &History, assessment: &Assessment, request: &Request) -> Result<Result<Matter, Obstacle>> {
     let expected = request.expected.as_deref();
     let is_expected =
         |id: Digest| expected.is_none_or(|start| start.len() >= SHORTEST_ID && id.to_string().starts_with(start));
@@ -223,20 +225,22 @@ fn matter(history: &History, assessment: &Assessment, request: &Request) -> Resu
     })
 }
 
+/// What is to be signed, and in whose name.
 struct Drafts {
     signer: String,
     records: Vec<Draft>,
-    /// In place of records.
+    /// A sign-off that becomes an entry of the ledger. With it, there are no `records`.
     for_entry: Option<SignOff>,
 }
 
+/// One record to sign, and the commits on whose notes it is filed.
 struct Draft {
     on: Id,
     also_on: Option<Id>,
     predicate: Predicate,
 }
 
-/// The inner error is why this key may not sign.
+/// Drafts what is to be signed. The inner error is why this key may not sign.
 fn draft(history: &History, matter: &Matter, signing: &Signing) -> Result<Result<Drafts, Obstacle>> {
     match matter {
         Matter::SignOff(signable) => Ok(release::draft_sign_off(history, signable, signing).map(|body| {

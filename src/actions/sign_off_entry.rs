@@ -18,54 +18,55 @@ use crate::release::{Assessment, History, Obstacle, Signable, role_for};
 
 /// What such a sign-off is for.
 pub enum Purpose {
-    /// With what the environment holds against it now.
+    /// A deployment, with what it still lacks to enter that environment.
     Deployment(Destination, Vec<Lack>),
     Build(Box<Attachment>),
 }
 
-/// The inner error is why nothing may be signed for that environment.
+/// What a sign-off for the environment named `typed` would be about. The inner error is why nothing may be signed.
 pub(super) fn for_environment(
     history: &History,
-    found: &Assessment,
+    assessment: &Assessment,
     typed: &str,
     role: Role,
 ) -> Result<Result<(Purpose, Signable), Obstacle>> {
-    let to = match history.place(&found.target.project, typed) {
-        Ok(place) => Destination { place, commit: found.target.commit },
+    let to = match history.place(&assessment.target.project, typed) {
+        Ok(place) => Destination { place, commit: assessment.target.commit },
         Err(obstacle) => return Ok(Err(obstacle)),
     };
-    let lacks = history.lacks_for(found, &to)?;
-    let hindrance = history.hindrance(found, &to)?.filter(|_| lacks.contains(&Lack::NotARelease));
-    if let Some(obstacle) = hindrance.or(history.bars_deployment(found, &to)) {
+    let lacks = history.lacks_for(assessment, &to)?;
+    let hindrance = history.hindrance(assessment, &to)?.filter(|_| lacks.contains(&Lack::NotARelease));
+    if let Some(obstacle) = hindrance.or(history.bars_deployment(assessment, &to)) {
         return Ok(Err(obstacle));
     }
-    // It would lie in wait, and excuse something that its signer never saw.
+    // An override with nothing to override would lie in wait, and excuse something that its signer never saw.
     if role == Role::Override && !lacks.iter().any(Lack::can_be_overridden) {
         let error = Error::new(format!("no freeze and no missing step keeps it out of {}", to.place.environment));
         return Err(error
             .refusal()
             .next("`release-gate deploy --dry-run` fetches the ledger, and says what it lacks."));
     }
-    let signable = history.signable_beside(found, role, &history.sign_offs_for(&to, &history.bars_for(found)?))?;
+    let signable =
+        history.signable_beside(assessment, role, &history.sign_offs_for(&to, &history.bars_for(assessment)?))?;
     Ok(Ok((Purpose::Deployment(to, lacks), signable)))
 }
 
 /// The newest of the release's builds that waits for this role, and whose id `is_expected`.
 pub(super) fn for_build(
     history: &History,
-    found: &Assessment,
+    assessment: &Assessment,
     role: Role,
     is_expected: impl Fn(Digest) -> bool,
 ) -> Result<Option<(Purpose, Signable)>> {
     let waits = |each: &&Attachment| !each.is_bound() && is_expected(each.id) && role >= role_for(each);
-    let Some(attachment) = found.attachments.iter().rfind(waits).filter(|_| found.is_releasable()) else {
+    let Some(attachment) = assessment.attachments.iter().rfind(waits).filter(|_| assessment.is_releasable()) else {
         return Ok(None);
     };
-    let signable = history.signable_beside(found, role, &attachment.sign_offs)?;
+    let signable = history.signable_beside(assessment, role, &attachment.sign_offs)?;
     Ok(Some((Purpose::Build(Box::new(attachment.clone())), signable)))
 }
 
-/// Signs it, and puts it on this clone's ledger.
+/// Signs the sign-off as an entry, puts it on this clone's ledger, and gives its id.
 pub(super) fn write(
     view: &View,
     history: &History,
@@ -92,12 +93,12 @@ pub(super) fn write(
     Ok(entry.id)
 }
 
-/// What it still lacks, now that it is signed.
-pub(super) fn still_lacking(history: &History, found: &Assessment, purpose: &Purpose) -> Result<Option<Obstacle>> {
+/// What the deployment or the build still lacks, now that the sign-off is written.
+pub(super) fn still_lacking(history: &History, assessment: &Assessment, purpose: &Purpose) -> Result<Option<Obstacle>> {
     match purpose {
-        Purpose::Deployment(to, _) => history.hindrance(found, to),
+        Purpose::Deployment(to, _) => history.hindrance(assessment, to),
         Purpose::Build(attachment) => {
-            Ok(attachment.body.artifacts.iter().find_map(|each| history.unbound(found, each, false)))
+            Ok(attachment.body.artifacts.iter().find_map(|each| history.unbound(assessment, each, false)))
         }
     }
 }

@@ -4,12 +4,13 @@ use super::failure::Outcome;
 use super::settings;
 use super::view::{Focus, View};
 use crate::record::signers::Signers;
+use crate::release::History;
 use crate::repo::{Id, Repo};
 use crate::setup;
 
 /// What `signers list` shows.
 pub struct Listed {
-    /// Those in force. Before trust has started, those of the file.
+    /// The signers in force. Before trust has started, those of the file.
     pub signers: Signers,
     pub file: File,
 }
@@ -21,7 +22,7 @@ pub enum File {
     Same,
     /// This branch is from before a change.
     Older,
-    /// A line for each change.
+    /// The file proposes these changes, a line each.
     Proposes(Vec<String>),
 }
 
@@ -29,15 +30,21 @@ pub enum File {
 pub fn root(repo: &Repo) -> Outcome<Option<Id>> {
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
     let history = view.load()?.history;
-    Ok(history.root().filter(|_| view.folded.first_start().is_some() || history.old().is_some()))
+    Ok(recorded_root(&view, &history))
 }
 
-/// `who` narrows it to one signer, who may be one that the file only proposes.
+/// The history's root, if a ledger or older records have fixed it. With neither, a history only supposes one.
+fn recorded_root(view: &View, history: &History) -> Option<Id> {
+    let has_started = view.folded.first_start().is_some() || history.old().is_some();
+    history.root().filter(|_| has_started)
+}
+
+/// Lists the signers. `who` narrows the list to one, who may be one that the file only proposes.
 pub fn list(repo: &Repo, who: Option<&str>) -> Outcome<Listed> {
     let on_disk = || setup::signers::read(&repo.top()?);
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
     let history = view.load()?.history;
-    let mut listed = match history.root().filter(|_| view.folded.first_start().is_some() || history.old().is_some()) {
+    let mut listed = match recorded_root(&view, &history) {
         None => Listed { signers: on_disk()?, file: File::WillStartTrust },
         Some(_) => Listed { signers: Signers::clone(&history.terms().signers), file: File::Same },
     };

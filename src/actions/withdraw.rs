@@ -17,7 +17,7 @@ use crate::record::{envelope, store};
 use crate::release::{self, Class, History, Obstacle, Signing, Target, trees_of};
 use crate::repo::Id;
 
-/// The withdrawal that was signed. Only this clone has it yet.
+/// The withdrawal that was signed. It stays in this clone until `sync`.
 pub struct Withdrew {
     pub record: Digest,
     pub commit: Id,
@@ -28,30 +28,31 @@ pub struct Withdrew {
     pub running_in: Vec<Place>,
 }
 
-/// What a withdrawal is to list.
-struct Listing {
+/// The names and the code that a withdrawal takes back.
+struct TakenBack {
     scope: WithdrawalScope,
     commit: Id,
     names: Vec<String>,
-    /// Those whose trees must not ship.
+    /// The commits whose trees must not ship.
     commits: Vec<Id>,
 }
 
-/// It covers the stated project, else that of the tag that is named, else every project. With
+/// Signs a withdrawal. It covers the stated project, else that of the tag that is named, else every project. With
 /// `is_name_only`, the same code can take another name.
 pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool) -> Outcome<Withdrew> {
     let repo = environment.repo()?;
     request.check_reason()?;
     let resolved = repo.commit(&request.revision);
     // The commit may be on a line with no signers, so trust is looked for from where the user stands.
-    let (head, named) = (Focus::from_head(&repo, &request.trust), Vec::from_iter(resolved.clone()));
+    let head = Focus::from_head(&repo, &request.trust);
+    let named = Vec::from_iter(resolved.clone());
     let subject = head.subject.or(named.first().copied());
     let mut view = View::open(&repo, &Focus { others: &named, subject, reach: Reach::Everything, ..head })?;
     let history = view.history()?;
     let key = environment.required_key(request.key.as_deref(), &repo, &history)?;
-    let mut listing = match history.state.release(&request.revision) {
+    let mut taken_back = match history.state.release(&request.revision) {
         // Its tag may be gone, or have been moved.
-        Some(release) => Listing {
+        Some(release) => TakenBack {
             scope: WithdrawalScope::Project(release.project.clone()),
             commit: release.commit,
             names: vec![release.name.clone()],
@@ -59,18 +60,18 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
         },
         None => of_commit(&history, request, resolved?)?,
     };
-    if request.project.is_some() && listing.scope != WithdrawalScope::Project(request.project.clone()) {
-        return Err(
-            Attempt::Ask.refused(None, Obstacle::OtherProject { stated: request.project.clone().unwrap_or_default() })
-        );
+    if let Some(stated) = &request.project
+        && taken_back.scope != WithdrawalScope::Project(request.project.clone())
+    {
+        return Err(Attempt::Ask.refused(None, Obstacle::OtherProject { stated: stated.clone() }));
     }
-    match (is_name_only, listing.names.is_empty()) {
+    match (is_name_only, taken_back.names.is_empty()) {
         (true, true) => return Err(Error::new("--name-only takes the name of a release tag").next("Name one.").into()),
-        (true, false) => listing.commits.clear(),
-        (false, _) => add_other_names(&history, &mut listing)?,
+        (true, false) => taken_back.commits.clear(),
+        (false, _) => add_other_names(&history, &mut taken_back)?,
     }
 
-    let Listing { scope, commit, names, commits } = listing;
+    let TakenBack { scope, commit, names, commits } = taken_back;
     let signing =
         Signing { key: &key.public.fingerprint, on_behalf_of: None, reason: &request.reason, now: environment.now };
     let refused = |obstacle| {
@@ -85,7 +86,8 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
             Predicate::Withdrawal(statement::Withdrawal { format: FORMAT_2, scope: scope.clone(), by: by.clone() });
         in_note = Some(envelope::seal(&Statement::new(store::subject(&repo, commit)?, predicate), &key)?);
     }
-    let (record, trees) = (in_note.as_ref().map(|sealed| sealed.id), trees_of(history.source, &commits)?);
+    let record = in_note.as_ref().map(|sealed| sealed.id);
+    let trees = trees_of(history.source, &commits)?;
     let (signer, time, reason) = (by.signer.clone(), by.time, by.reason);
     let withdrawal =
         Withdrawal { scope: scope.clone(), names: names.clone(), trees, commit, record, signer, time, reason };
@@ -112,8 +114,8 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
     Ok(Withdrew { record: record.unwrap_or(entry.id), commit, signer: by.signer, tags, is_name_only, running_in })
 }
 
-/// A commit, or a tag that has no entry.
-fn of_commit(history: &History, request: &Request, commit: Id) -> Result<Listing> {
+/// What is taken back where the request names a commit, or a tag that has no entry.
+fn of_commit(history: &History, request: &Request, commit: Id) -> Result<TakenBack> {
     let named = classed_named(history, &request.revision, commit)?;
     let scope = match (&named, &request.project) {
         (Some(named), _) => WithdrawalScope::Project(named.project.clone()),
@@ -132,14 +134,14 @@ fn of_commit(history: &History, request: &Request, commit: Id) -> Result<Listing
     }
     let is_release = |named: &release::Classed| matches!(named.class, Class::Release | Class::BeforeAdoption);
     let names = Vec::from_iter(named.filter(is_release).map(|named| named.tag.name.clone()));
-    Ok(Listing { scope, commit, names, commits })
+    Ok(TakenBack { scope, commit, names, commits })
 }
 
-/// A withdrawal of code is about the commit, whatever its names.
-fn add_other_names(history: &History, listing: &mut Listing) -> Result<()> {
-    for other in history.releases_on(listing.commit)? {
-        if listing.scope.covers(&other.project) && !listing.names.contains(&other.tag.name) {
-            listing.names.push(other.tag.name.clone());
+/// Adds the commit's other release tags, because a withdrawal of code is about the commit, whatever its names.
+fn add_other_names(history: &History, taken_back: &mut TakenBack) -> Result<()> {
+    for other in history.releases_on(taken_back.commit)? {
+        if taken_back.scope.covers(&other.project) && !taken_back.names.contains(&other.tag.name) {
+            taken_back.names.push(other.tag.name.clone());
         }
     }
     Ok(())

@@ -29,7 +29,7 @@ pub struct Choice {
 /// Which evidence to read.
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
-    /// In a preview, each replaces that kind's `inputs`.
+    /// The paths that flags such as `--junit` gave. In a preview, each replaces that kind's `inputs`.
     pub flags: BTreeMap<EvidenceKind, Vec<PathBuf>>,
     pub root: Option<PathBuf>,
     /// Packs, or folders of packs.
@@ -73,7 +73,7 @@ impl Workspace {
         Ok(Self { repo, top, settings, project: choice.project.clone(), now: environment.now, surroundings })
     }
 
-    /// The chosen project's. It fails if they are absent or have mistakes.
+    /// The chosen project's criteria. It fails if they are absent or have mistakes.
     pub fn criteria(&self) -> Result<Arc<Loaded>> {
         let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
         let loaded = project.criteria.clone()?;
@@ -170,7 +170,7 @@ impl Workspace {
         named
     }
 
-    /// `None` outside git, and where HEAD cannot be read.
+    /// The files that HEAD tracks. `None` outside git, and where HEAD cannot be read.
     pub fn files_of_head(&self) -> Option<Vec<TreeFile>> {
         let repo = self.repo.as_ref()?;
         let commit = repo.commit("HEAD").ok()?;
@@ -180,8 +180,9 @@ impl Workspace {
 
     /// Reads evidence without judging it: the given files, or else what the criteria name.
     pub fn survey(&self, files: &[PathBuf], sources: &Sources) -> Result<Inputs> {
-        let has_no_criteria = self.settings.projects.is_empty() && !(files.is_empty() && sources.flags.is_empty());
-        let criteria = if has_no_criteria { Arc::default() } else { self.criteria()?.criteria.clone() };
+        let names_files = !files.is_empty() || !sources.flags.is_empty();
+        let does_without_criteria = self.settings.projects.is_empty() && names_files;
+        let criteria = if does_without_criteria { Arc::default() } else { self.criteria()?.criteria.clone() };
         let named_only = Criteria::default();
         let mut selection = self.select(if files.is_empty() { &criteria } else { &named_only }, sources)?;
         selection.any_endings = kinds::endings();
