@@ -19,7 +19,7 @@ use crate::report::bounds::json_within;
 use crate::report::decision::DecisionReport;
 use crate::report::listings::{EvidenceReport, GatesReport};
 
-/// Of one answer. More would crowd everything else out of an assistant's context.
+/// The size limit of one answer. More would crowd everything else out of an assistant's context.
 const MOST_BYTES: usize = 95_000;
 
 const INSTRUCTIONS: &str = "Previews release decisions for this repository. Report each verdict as it is given. Names \
@@ -72,7 +72,7 @@ struct ReportArguments {
     since: Option<String>,
 }
 
-fn confined(environment: &Environment) -> Result<Sources> {
+fn sources_within_top(environment: &Environment) -> Result<Sources> {
     Ok(Sources { fence: Some(top(environment)?), ..Default::default() })
 }
 
@@ -97,20 +97,21 @@ impl ChangeArguments {
             choice: choice(self.project),
             since: self.since.or(self.base_ref),
             label: self.label,
-            sources: confined(environment)?,
+            sources: sources_within_top(environment)?,
             dry_run: true,
             ..Default::default()
         })
     }
 }
 
+/// Does the work of one tool with no key in reach, and turns an error into a short text.
 fn answer(work: impl FnOnce(&Environment) -> Result<String>) -> Result<String, String> {
     let answer = Environment::without_key().and_then(|environment| work(&environment));
     answer.map_err(|error| error.to_string().chars().take(MOST_BYTES / 10).collect())
 }
 
-/// `command` gives the same on the command line, where nothing is cut.
-fn bounded(report: &impl Report, command: &str) -> String {
+/// The report as JSON, cut to the size limit. `command` gives the same on the command line, where nothing is cut.
+fn bounded_json(report: &impl Report, command: &str) -> String {
     let value = serde_json::to_value(report.json()).unwrap_or_default();
     json_within(&value, MOST_BYTES, &format!("release-gate {command} --format json"))
 }
@@ -129,7 +130,7 @@ impl Server {
         answer(|environment| {
             let request = arguments.preview(environment)?;
             let checked = check::check(environment, &request)?;
-            Ok(bounded(&DecisionReport { checked: &checked, explain: false }, "check --dry-run"))
+            Ok(bounded_json(&DecisionReport { checked: &checked, explain: false }, "check --dry-run"))
         })
     }
 
@@ -139,7 +140,7 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn plan_checks(&self, Parameters(arguments): Parameters<ChangeArguments>) -> Result<String, String> {
-        answer(|environment| Ok(bounded(&check::plan(environment, &arguments.preview(environment)?)?, "plan")))
+        answer(|environment| Ok(bounded_json(&check::plan(environment, &arguments.preview(environment)?)?, "plan")))
     }
 
     #[tool(
@@ -149,16 +150,16 @@ impl Server {
     )]
     fn collect_evidence(&self, Parameters(arguments): Parameters<EvidenceArguments>) -> Result<String, String> {
         answer(|environment| {
-            let leaves = |path: &PathBuf| {
+            let leads_outside = |path: &PathBuf| {
                 !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
             };
-            if arguments.files.iter().any(leaves) {
+            if arguments.files.iter().any(leads_outside) {
                 return Err(Error::new("this server reads nothing outside the repository")
                     .next("Give paths from its top, without `..`."));
             }
             let workspace = Workspace::open(environment, &choice(arguments.project))?;
-            let inputs = workspace.survey(&arguments.files, &confined(environment)?)?;
-            Ok(bounded(&EvidenceReport(inputs), "evidence"))
+            let inputs = workspace.survey(&arguments.files, &sources_within_top(environment)?)?;
+            Ok(bounded_json(&EvidenceReport(inputs), "evidence"))
         })
     }
 
@@ -169,7 +170,7 @@ impl Server {
     fn list_rules(&self, Parameters(arguments): Parameters<ProjectArguments>) -> Result<String, String> {
         answer(|environment| {
             let criteria = Workspace::open(environment, &choice(arguments.project))?.criteria_if_any()?;
-            Ok(bounded(&GatesReport(criteria), "gates"))
+            Ok(bounded_json(&GatesReport(criteria), "gates"))
         })
     }
 
@@ -187,7 +188,7 @@ impl Server {
         annotations(read_only_hint = true)
     )]
     fn list_flaky_tests(&self, Parameters(arguments): Parameters<ProjectArguments>) -> Result<String, String> {
-        answer(|environment| Ok(bounded(&flaky::rank(&environment.repo()?, &arguments.project, &[])?, "flaky")))
+        answer(|environment| Ok(bounded_json(&flaky::rank(&environment.repo()?, &arguments.project, &[])?, "flaky")))
     }
 
     #[tool(
@@ -204,7 +205,7 @@ impl Server {
                 Some(revision) => VerifyReport::from(audit::one(&repo, revision, &request)?),
                 None => VerifyReport::from(audit::all(&repo, &request)?),
             };
-            Ok(bounded(&report, if revision.is_some() { "verify TAG" } else { "verify --all" }))
+            Ok(bounded_json(&report, if revision.is_some() { "verify TAG" } else { "verify --all" }))
         })
     }
 
@@ -217,7 +218,7 @@ impl Server {
         answer(|environment| {
             let (repo, request) = (environment.repo()?, audit::Request::at(environment.now));
             let revision = arguments.revision.as_deref().unwrap_or("HEAD");
-            Ok(bounded(&report::account(&repo, revision, arguments.since.as_deref(), &request)?, "report TAG"))
+            Ok(bounded_json(&report::account(&repo, revision, arguments.since.as_deref(), &request)?, "report TAG"))
         })
     }
 }

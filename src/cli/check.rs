@@ -101,12 +101,12 @@ impl Args {
             artifacts: self.artifact,
             keep_evidence: self.keep_evidence,
         };
-        let folder =
-            self.output_dir.or_else(|| Some(variable("RUNNER_TEMP").filter(|_| is_on_github())?.join("release-gate")));
+        let folder = self.output_dir.or_else(folder_on_github);
+        // The reader of a page has no flag to pass.
+        let explain = self.explain || self.output.format == Format::Html;
         if self.all_projects {
             let projects = terminal::with_progress(|| check_all(environment, &request))?;
-            let report =
-                ProjectsReport { projects: &projects, explain: self.explain || self.output.format == Format::Html };
+            let report = ProjectsReport { projects: &projects, explain };
             let markdown = write_reports(&report, folder.as_deref())?;
             if is_on_github() {
                 report.checked().for_each(|checked| terminal::print_aside(&github::annotations(checked)));
@@ -116,8 +116,6 @@ impl Args {
             return Ok(report.verdict().map_or(Exit::CouldNotTell, |verdict| self.fail_on.exit(verdict)));
         }
         let checked = terminal::with_progress(|| check(environment, &request))?;
-        // The reader of a page has no flag to pass.
-        let explain = self.explain || self.output.format == Format::Html;
         let report = DecisionReport { checked: &checked, explain };
         let markdown = write_reports(&report, folder.as_deref())?;
         if is_on_github() {
@@ -137,7 +135,15 @@ fn is_on_github() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
+/// Where the reports go in GitHub Actions, if no folder is named.
+fn folder_on_github() -> Option<PathBuf> {
+    if !is_on_github() {
+        return None;
+    }
+    Some(path_in_variable("RUNNER_TEMP")?.join("release-gate"))
+}
+
+fn path_in_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
@@ -153,11 +159,12 @@ fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> 
     write().context(format_args!("cannot write the reports to {}", folder.display()))
 }
 
+/// Appends the report to the job's summary, and `outputs` to the step's outputs.
 fn tell_github(report: &impl Report, outputs: &str) -> Result<()> {
     let summary = report.render(Format::Markdown);
     for (name, text) in [("GITHUB_STEP_SUMMARY", summary.as_str()), ("GITHUB_OUTPUT", outputs)] {
         let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());
-        variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;
+        path_in_variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;
     }
     Ok(())
 }

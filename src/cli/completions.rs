@@ -21,7 +21,7 @@ impl Args {
     }
 }
 
-/// One page, with a section for each command.
+/// Prints the man page, with a section for each command.
 pub(super) fn man_page(command: clap::Command) -> Result<Exit> {
     let render = || {
         let (mut page, mut command) = (Vec::new(), command.disable_help_subcommand(true));
@@ -37,10 +37,8 @@ pub(super) fn man_page(command: clap::Command) -> Result<Exit> {
             pending.extend(subcommand.get_subcommands().filter(|nested| !nested.is_hide_set()));
             let help = subcommand.clone().render_help().to_string().replace('\\', r"\e");
             let lines: String = help.lines().map(|line| format!("\\&{line}\n")).collect();
-            page.extend(
-                format!(".SH \"{}\"\n.nf\n{lines}.fi\n", subcommand.get_bin_name().unwrap_or_default().to_uppercase())
-                    .bytes(),
-            );
+            let title = subcommand.get_bin_name().unwrap_or_default().to_uppercase();
+            page.extend(format!(".SH \"{title}\"\n.nf\n{lines}.fi\n").bytes());
         }
         Ok::<_, std::io::Error>(page)
     };

@@ -48,7 +48,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// How many arguments are the command's own.
+    /// How many of the last arguments belong to the deployment's command.
     pub(super) fn passed_on(&self) -> usize {
         self.command.len()
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::exit::Exit;
-use super::options::{AuditOptions, Output, end_of};
+use super::options::{AuditOptions, Output, parse_moment};
 use crate::actions::deployed::{Standing, deployed};
 use crate::actions::environment::Environment;
 use crate::error::Result;
@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(value_name = "ENV")]
     name: Option<String>,
     /// As it was at the end of this day in UTC, or at a time such as 2027-03-31T14:00+01:00
-    #[arg(long, value_name = "DATE", value_parser = end_of)]
+    #[arg(long, value_name = "DATE", value_parser = parse_moment)]
     at: Option<Timestamp>,
     #[command(flatten)]
     output: Output,
@@ -31,6 +31,7 @@ impl Args {
         let found = deployed(&environment.repo()?, self.name.as_deref(), self.at, &self.options.request(environment))?;
         self.output.print(&found)?;
         let is_now = self.at.is_none_or(|at| at >= environment.now);
-        Ok(Exit::yes_if(!(is_now && found.places.iter().any(Standing::has_withdrawn_code))))
+        let withdrawn_code_runs = is_now && found.places.iter().any(Standing::has_withdrawn_code);
+        Ok(Exit::yes_if(!withdrawn_code_runs))
     }
 }

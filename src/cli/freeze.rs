@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::exit::Exit;
-use super::options::{SigningKey, Trust, end_of};
+use super::options::{SigningKey, Trust, parse_moment};
 use super::terminal;
 use crate::actions::environment::Environment;
 use crate::actions::freeze::{Action, Request, freeze};
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(value_name = "ENV")]
     name: Option<String>,
     /// Up to the end of this day in UTC, or a time such as 2027-12-27T09:00+01:00
-    #[arg(long, value_name = "DATE", value_parser = end_of, required_unless_present = "lift")]
+    #[arg(long, value_name = "DATE", value_parser = parse_moment, required_unless_present = "lift")]
     until: Option<Timestamp>,
     /// Why, in a sentence; it is stored for good
     #[arg(long, value_name = "TEXT", required_unless_present = "lift")]

@@ -19,8 +19,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
-        self.output
-            .print(&GatesReport(Workspace::open(environment, &self.criteria.into())?.criteria_if_any()?))
-            .map(|()| Exit::Yes)
+        let criteria = Workspace::open(environment, &self.criteria.into())?.criteria_if_any()?;
+        self.output.print(&GatesReport(criteria)).map(|()| Exit::Yes)
     }
 }

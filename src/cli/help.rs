@@ -2,7 +2,7 @@
 
 use clap::Command;
 
-/// A test sees to it that each command is in one.
+/// Each heading with its commands. A test sees to it that every command is under one.
 #[rustfmt::skip]
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["init", "check", "tag", "sync", "verify"]),
@@ -14,7 +14,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Learn", &["demo"]),
 ];
 
-/// Clap has headings for options, and none for commands.
+/// Lists the commands under headings. Clap has headings for options, and none for commands.
 pub fn grouped(command: Command) -> Command {
     let (heading, name_style) = (*command.get_styles().get_header(), *command.get_styles().get_literal());
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();

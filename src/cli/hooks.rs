@@ -48,9 +48,10 @@ impl Args {
         terminal::print_lines(match self.action {
             Action::Install { server: true, trust } => hooks::install_server(&environment.repo()?, &trust.trust)?,
             Action::Install { server: false, trust } => hooks::install_local(&environment.repo()?, &trust.trust)?,
-            Action::Uninstall => Some(hooks::uninstall(&environment.repo()?)?)
-                .filter(|done| !done.is_empty())
-                .unwrap_or(vec!["No release-gate hook is installed here.".into()]),
+            Action::Uninstall => {
+                let done = hooks::uninstall(&environment.repo()?)?;
+                if done.is_empty() { vec!["No release-gate hook is installed here.".into()] } else { done }
+            }
             Action::Run { hook, caller, remote } => {
                 let mut input = Vec::new();
                 std::io::stdin().read_to_end(&mut input).context("cannot read what git sent")?;

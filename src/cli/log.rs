@@ -24,15 +24,15 @@ pub struct Args {
     options: AuditOptions,
 }
 
-const ON_TERMINAL: usize = 50;
+const MOST_ON_TERMINAL: usize = 50;
 
 impl Args {
     pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
         let repo = environment.repo()?;
         let request = audit::Request { period: self.table.period()?, ..self.options.request(environment) };
         let mut log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust, request.period))?;
-        let is_read_now = matches!(self.table.format, TableFormat::Text) && std::io::stdout().is_terminal();
-        log.most = self.max_count.map(NonZeroUsize::get).or(is_read_now.then_some(ON_TERMINAL));
+        let is_on_terminal = matches!(self.table.format, TableFormat::Text) && std::io::stdout().is_terminal();
+        log.most = self.max_count.map(NonZeroUsize::get).or(is_on_terminal.then_some(MOST_ON_TERMINAL));
         match self.table.format {
             TableFormat::Html => {
                 let all = terminal::with_progress(|| {

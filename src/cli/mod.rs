@@ -151,7 +151,7 @@ fn run(cli: Cli) -> Result<Exit> {
     }
 }
 
-/// Errors quote arguments, so one that holds a private key must not get that far.
+/// Parses the command line. Errors quote arguments, so one that holds a private key is refused before any is shown.
 fn parse() -> Result<Cli> {
     let parsed = help::grouped(Cli::command()).try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let passed_on = match &parsed {

@@ -57,7 +57,7 @@ pub struct AuditOptions {
 }
 
 impl AuditOptions {
-    /// About all of time, with no original files to look at.
+    /// A request about all of time, with no original files to look at.
     pub fn request(self, environment: &Environment) -> audit::Request {
         let (project, trust) = (self.project.project, self.trust.trust);
         audit::Request { project, trust, ..audit::Request::at(environment.now) }
@@ -92,8 +92,8 @@ fn day(text: &str) -> Result<Date, &'static str> {
     parse_day(text).ok_or("expected a date with the year first, such as 2027-03-31")
 }
 
-/// A day stands for its last moment in UTC.
-pub fn end_of(text: &str) -> Result<jiff::Timestamp, &'static str> {
+/// Parses a time with its offset, or a day, which stands for its last second in UTC.
+pub fn parse_moment(text: &str) -> Result<jiff::Timestamp, &'static str> {
     let of_day = || jiff::tz::Offset::UTC.to_timestamp(parse_day(text)?.at(23, 59, 59, 0)).ok();
     let moment = of_day().or_else(|| text.trim().parse().ok());
     moment.ok_or(

@@ -64,11 +64,11 @@ impl Args {
         if self.dir.is_none() && self.command.is_empty() {
             self.run_criteria(environment)
         } else {
-            self.run_noted(environment)
+            self.run_and_note_code(environment)
         }
     }
 
-    /// It goes on after a failure, so that every report is of this run.
+    /// Runs the criteria's `commands`. It goes on after a failure, so that every report is of this run.
     fn run_criteria(self, environment: &Environment) -> Result<Exit> {
         let workspace =
             Workspace::open(environment, &Choice { project: self.project.project.clone(), criteria: None })?;
@@ -89,21 +89,23 @@ impl Args {
             let command = ["bash", "-o", "pipefail", "-c", &each.run].map(OsString::from).into();
             runner::prepare_folders(&workspace.top, patterns.iter().map(String::as_str), &tracked)?;
             let one = Self { name, command, output: Some(each.output.clone().into()), ..self.clone() };
-            all_passed &= matches!(one.run_noted(environment)?, Exit::Yes);
+            all_passed &= matches!(one.run_and_note_code(environment)?, Exit::Yes);
         }
         // Some tools empty their folder first.
         runner::prepare_folders(&workspace.top, patterns.iter().map(String::as_str), &tracked)?;
         Ok(Exit::yes_if(all_passed))
     }
 
-    fn run_noted(self, environment: &Environment) -> Result<Exit> {
+    /// Runs the tests, and notes which code the reports that they write ran on.
+    fn run_and_note_code(self, environment: &Environment) -> Result<Exit> {
         let made_from_code = kinds::reports().filter(|role| role.can_be_stale).collect();
         watch(environment, made_from_code).note_code(environment.repo().ok().as_ref(), || self.run_tests(environment))
     }
 
     fn run_tests(self, environment: &Environment) -> Result<Exit> {
-        let subject = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
-        let suite = self.name.unwrap_or_else(|| subject.map_or("scripts".into(), |name| name.to_string_lossy().into()));
+        let file_name = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
+        let suite =
+            self.name.unwrap_or_else(|| file_name.map_or("scripts".into(), |name| name.to_string_lossy().into()));
         let write = |path: &PathBuf, text: &str| {
             path.parent()
                 .map_or(Ok(()), std::fs::create_dir_all)
@@ -112,11 +114,11 @@ impl Args {
         };
         // A run that is killed must not leave the last run's report to stand for it.
         self.output.iter().try_for_each(|path| write(path, ""))?;
-        let (tests, stale) = match &self.dir {
+        let (tests, missing) = match &self.dir {
             Some(folder) => runner::scripts(folder)?,
             None => (vec![Test { name: suite.clone(), command: self.command, is_quarantined: false }], Vec::new()),
         };
-        stale.iter().for_each(|name| {
+        missing.iter().for_each(|name| {
             terminal::print_aside(&format!("quarantine.txt names {}, which is not there\n", inert(name)))
         });
         if self.timeout.is_some() {
@@ -129,7 +131,12 @@ impl Args {
             Subject::Command(Box::new(watch(environment, vec![EvidenceKind::JUNIT, EvidenceKind::FINDINGS])))
         };
         let announce = |test: &runner::Finished| {
-            let outcome = ["skipped", "passed", "flaky", "FAILED"][test.outcome as usize];
+            let outcome = match test.outcome {
+                Outcome::Skipped => "skipped",
+                Outcome::Passed => "passed",
+                Outcome::Flaky => "flaky",
+                Outcome::Failed => "FAILED",
+            };
             let detail = match test.failures.last() {
                 Some(failure) if test.outcome == Outcome::Failed => format!(" ({failure})"),
                 _ => String::new(),

@@ -11,7 +11,7 @@ use crate::error::{Context, Error, ErrorKind, Result};
 use crate::progress;
 use crate::words::{inert, without_secrets};
 
-/// A closed pipe is an error, so that it can never pass for a go.
+/// Writes to standard output. A closed pipe is an error, so that it can never pass for a go.
 pub fn print(text: &str) -> Result<()> {
     // Looking for colours to strip is slow on a large report that has none.
     let mut out: Box<dyn Write> =
@@ -27,7 +27,7 @@ pub(super) fn print_lines(lines: impl IntoIterator<Item = String>) -> Result<Exi
     print(&lines.into_iter().map(|line| inert(&line) + "\n").collect::<String>()).map(|()| Exit::Yes)
 }
 
-/// For what is not the command's result. If standard error is closed, nobody is left to tell.
+/// Writes what is not the command's result to standard error. If that is closed, nobody is left to tell.
 pub(super) fn print_aside(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }
@@ -37,7 +37,7 @@ pub(super) fn can_ask() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// Anything but a yes is a no.
+/// Asks a question on the terminal. Any answer but a yes is a no.
 pub fn ask(question: &str) -> Result<bool> {
     print_aside(&format!("\n{question} [y/N] "));
     let mut answer = String::new();
@@ -50,11 +50,8 @@ pub(super) fn print_error(error: &Error) {
     let label = if matches!(error.kind, ErrorKind::Refusal | ErrorKind::NeedsPerson) { "refused" } else { "error" };
     let code = error.code.map(|code| format!(" [{code}]")).unwrap_or_default();
     let causes = error.causes.iter().map(|cause| format!("{red}{label}:{red:#} {}{code}\n", inert(cause)));
-    print_aside(
-        &causes
-            .chain(error.next_step.iter().map(|step| format!("{bold}next:{bold:#} {}\n", inert(step))))
-            .collect::<String>(),
-    );
+    let next_step = error.next_step.iter().map(|step| format!("{bold}next:{bold:#} {}\n", inert(step)));
+    print_aside(&causes.chain(next_step).collect::<String>());
 }
 
 /// Says on a terminal that git is about to use the network. A bar would hide its request for a password.
