@@ -3,7 +3,7 @@
 use crate::evidence::{About, EvidenceKind, Patterns};
 
 impl EvidenceKind {
-    /// A table with a row for each.
+    /// A table with a row for each manual test.
     pub const MANUAL: Self = Self(&About {
         name: "manual",
         holds: "manual",

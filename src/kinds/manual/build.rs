@@ -6,29 +6,29 @@ use crate::versions::{Numbered, Versioned};
 
 const SHORTEST_ID: usize = 7;
 
-/// The word that names another commit or version. One such as `nightly` or `512` says nothing.
-/// `sheets` are the paths of the sheets, since committing one makes another commit.
+/// The word in a sheet's `build` cell that names another commit or version than the one being checked.
+///
+/// A word such as `nightly` or `512` names neither. `sheets` are the paths of the sheets: committing one makes
+/// another commit, which still counts as the same code.
 pub fn other_code<'b>(build: &'b str, past: &Past, sheets: &[&str]) -> Option<&'b str> {
     let words = || build.split(|letter: char| !letter.is_alphanumeric() && !".-/@".contains(letter));
     let repo = past.repo();
     let is_this_code = |tested: Id| {
-        let differs_in_sheets =
-            |paths: std::collections::BTreeSet<String>| paths.iter().all(|path| sheets.contains(&path.as_str()));
-        repo.differing_paths(tested, past.commit).is_ok_and(differs_in_sheets)
-            || (past.is_bump)(&repo, tested, past.commit)
+        let changed = repo.differing_paths(tested, past.commit);
+        let only_sheets_differ = changed.is_ok_and(|paths| paths.iter().all(|path| sheets.contains(&path.as_str())));
+        only_sheets_differ || (past.is_bump)(&repo, tested, past.commit)
     };
     // A commit says more than a version beside it, as in `v1.3.0-12-g1a2b3c4`.
-    for word in
-        words().flat_map(|word| word.split(['-', '.', '/', '@'])).map(|word| word.strip_prefix('g').unwrap_or(word))
-    {
-        if word.len() < SHORTEST_ID || !word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+    for part in words().flat_map(|word| word.split(['-', '.', '/', '@'])) {
+        let id = part.strip_prefix('g').unwrap_or(part);
+        if id.len() < SHORTEST_ID || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             continue;
         }
-        match repo.commit_by_id(&word.to_lowercase()) {
-            Some(tested) => return (!is_this_code(tested)).then_some(word),
+        match repo.commit_by_id(&id.to_lowercase()) {
+            Some(tested) => return (!is_this_code(tested)).then_some(id),
             // It may be a date.
-            None if word.bytes().all(|byte| byte.is_ascii_digit()) => {}
-            None => return Some(word),
+            None if id.bytes().all(|byte| byte.is_ascii_digit()) => {}
+            None => return Some(id),
         }
     }
     words().find(|word| match repo.commit(&format!("refs/tags/{word}")) {

@@ -8,10 +8,10 @@ use crate::kinds::tests::facts::{Label, TestGroup};
 stored! {
     /// What the sheets of one check say.
     pub struct Facts {
-        /// One for each file. A test that was not run, or not on this code, is a skipped one.
+        /// A group for each file. A test that was not run, or that passed on other code, counts as skipped.
         pub groups: Vec<TestGroup> as "manual",
         pub other_builds: Vec<OtherBuild> as "otherBuilds",
-        /// For linking the requirements.
+        /// The requirements that each test names. They serve to link the requirements, and are not stored.
         pub labels: Vec<Label>,
     }
 }
@@ -20,7 +20,7 @@ stored! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct OtherBuild {
     pub file: usize,
-    /// Of the first.
+    /// The line of the first such pass.
     pub line: u64,
     /// The commit or the version that they name.
     pub named: String,

@@ -53,9 +53,13 @@ fn measure(view: &View, gate: Gate, limit: Percent) -> Gate {
         }));
     }
     let gate = gate.at_least(share, limit, format!("{passed} of {total}"), CURE);
-    let stale = view.facts.other_builds.iter().fold(0u64, |sum, other| sum.saturating_add(other.passes));
-    let with_stale = Share::of(passed.saturating_add(stale).min(total), total);
-    if gate.is_met() || with_stale.is_none_or(|share| share.compare(limit).is_lt()) {
+    if gate.is_met() {
+        return gate.items(items);
+    }
+    // A person is only asked if the passes on other builds would be enough to meet the limit.
+    let stale_passes = view.facts.other_builds.iter().fold(0u64, |sum, other| sum.saturating_add(other.passes));
+    let share_with_stale = Share::of(passed.saturating_add(stale_passes).min(total), total);
+    if share_with_stale.is_none_or(|share| share.compare(limit).is_lt()) {
         return gate.items(items);
     }
     let stale = view.facts.other_builds.iter().map(|other| {
@@ -78,11 +82,11 @@ figures! {
 /// `None` if no row was read.
 pub fn summary(view: &View) -> Option<ManualTests> {
     let groups = &view.facts.groups;
-    let (passed, others) = (groups.iter().flat_map(|group| &group.passed).count() as u64, || {
-        groups.iter().flat_map(|group| &group.others)
-    });
+    let others = || groups.iter().flat_map(|group| &group.others);
+    let passed = groups.iter().flat_map(|group| &group.passed).count() as u64;
     let failed = others().filter(|case| case.outcome == Outcome::Failed).count() as u64;
-    Some(ManualTests { total: passed + others().count() as u64, passed, failed }).filter(|counts| counts.total > 0)
+    let total = passed + others().count() as u64;
+    (total > 0).then_some(ManualTests { total, passed, failed })
 }
 
 impl Figures for Option<ManualTests> {

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::build::other_code;
 use super::facts::{Facts, OtherBuild};
-use super::sheet::{Sheet, Tested};
+use super::sheet::{Sheet, TestRow};
 use crate::evidence::Tree;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::stored::Read;
 use crate::kinds::tests::facts::{Case, Label, Outcome, TestGroup};
 use crate::kinds::tests::names::stored_name;
 
-/// A risk names every manual test by this.
+/// The suite that every manual test is put in, so that a risk can name them all.
 const SUITE: &str = "manual";
 
 /// A pass on other code counts as not run. A failure stands, wherever it was seen.
@@ -20,10 +20,10 @@ pub fn join(reports: Vec<Read<Sheet>>, files: &Files, tree: &Tree) -> Facts {
     let mut facts = Facts::default();
     for Read { file, content, .. } in &reports {
         let mut group = TestGroup { file: *file, suites: vec![SUITE.into()], ..TestGroup::default() };
-        let (mut judged, mut stale) = (BTreeMap::new(), BTreeMap::new());
-        for Tested { id, line, outcome, build, requirements } in &content.0 {
+        let (mut other_code_by_build, mut stale) = (BTreeMap::new(), BTreeMap::new());
+        for TestRow { id, line, outcome, build, requirements } in &content.0 {
             let name = stored_name(id, &tree.paths);
-            let other = *judged.entry(build).or_insert_with(|| other_code(build, tree.past?, &sheets));
+            let other = *other_code_by_build.entry(build).or_insert_with(|| other_code(build, tree.past?, &sheets));
             match (outcome, other) {
                 (Outcome::Passed, None) => group.passed.push(name.to_string()),
                 (Outcome::Passed, Some(named)) => {

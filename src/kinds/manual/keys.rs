@@ -3,7 +3,7 @@
 use crate::kinds::shared::keys::sections;
 use crate::percent::Percent;
 
-/// Where `passWords` is not stated.
+/// The default of `manual.passWords`.
 pub const PASS_WORDS: &[&str] = &["pass", "passed", "ok", "success", "successful", "✓", "✔", "✅"];
 
 sections! {

@@ -19,7 +19,7 @@ use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::percent::Percent;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Manual;
 
 impl Kind for Manual {

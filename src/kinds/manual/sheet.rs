@@ -11,22 +11,24 @@ use crate::kinds::shared::keys::folded_or;
 use crate::kinds::tests::facts::Outcome;
 use crate::words::fold;
 
-/// Any other word that is no pass counts as a failure.
+/// The results that mean "not run". A result that is neither one of these nor a pass is a failure.
 #[rustfmt::skip]
 const NOT_RUN: [&str; 12] = [
     "", "blocked", "not run", "not executed", "not tested", "untested", "skipped", "n/a", "todo", "to do", "pending", "-",
 ];
-const IDS: &[&str] = &["test id", "test case id", "case id", "tc id", "id", "key", "test case", "test", "case", "#"];
-const RESULTS: &[&str] = &["result", "test result", "outcome", "verdict", "pass/fail", "status", "test status"];
-const BUILDS: &[&str] = &["build", "build id", "tested build", "commit", "version", "build/version"];
-const REQUIREMENTS: &[&str] = &["requirement", "requirements", "requirement id", "req id", "covers", "references"];
+const ID_HEADERS: &[&str] =
+    &["test id", "test case id", "case id", "tc id", "id", "key", "test case", "test", "case", "#"];
+const RESULT_HEADERS: &[&str] = &["result", "test result", "outcome", "verdict", "pass/fail", "status", "test status"];
+const BUILD_HEADERS: &[&str] = &["build", "build id", "tested build", "commit", "version", "build/version"];
+const REQUIREMENT_HEADERS: &[&str] =
+    &["requirement", "requirements", "requirement id", "req id", "covers", "references"];
 
-/// In the order of the rows.
+/// The tests of one file, in the order of its rows.
 #[derive(Default)]
-pub struct Sheet(pub Vec<Tested>);
+pub struct Sheet(pub Vec<TestRow>);
 
-/// One row.
-pub struct Tested {
+/// One manual test, as its row gives it.
+pub struct TestRow {
     pub id: String,
     pub line: u64,
     pub outcome: Outcome,
@@ -41,14 +43,14 @@ impl Content for Sheet {
     }
 }
 
-/// A row with no id still counts, under its line.
+/// Reads every row. One with no id still counts, and is named after its line.
 pub fn read(source: impl Read, keys: &Manual, report: &mut Report<Sheet>) -> Result<(), Problem> {
     let stated = &keys.columns;
     let columns = [
-        Column::new("id", &stated.id, IDS),
-        Column::new("result", &stated.result, RESULTS),
-        Column::new("build", &stated.build, BUILDS).optional().repeating(),
-        Column::new("requirement", &stated.requirement, REQUIREMENTS).optional().repeating(),
+        Column::new("id", &stated.id, ID_HEADERS),
+        Column::new("result", &stated.result, RESULT_HEADERS),
+        Column::new("build", &stated.build, BUILD_HEADERS).optional().repeating(),
+        Column::new("requirement", &stated.requirement, REQUIREMENT_HEADERS).optional().repeating(),
     ];
     let layout =
         Layout { section: "manual", columns, delimiter: keys.delimiter.as_deref(), encoding: keys.encoding.as_deref() };
@@ -70,7 +72,7 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<Sheet>) -> Res
                 build_above = build.into();
             }
             let id = if id.is_empty() { format!("row {line}") } else { id.into() };
-            report.content.0.push(Tested {
+            report.content.0.push(TestRow {
                 id,
                 line,
                 outcome,

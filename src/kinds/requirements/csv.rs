@@ -8,23 +8,23 @@ use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::table::{Column, Layout, Row, Table};
 
-/// In the order of the rows, repeats included.
+/// The ids of one file, in the order of its rows, repeats included.
 #[derive(Default)]
 pub struct Ids(pub Vec<String>);
 
 impl Content for Ids {
-    /// The share of a part says nothing of the whole.
+    /// Drops every id, because the verified share of part of a list says nothing of the whole list.
     fn distrust(&mut self, _: bool) {
         self.0 = Vec::new();
     }
 }
 
-const USUAL: &[&str] =
+const ID_HEADERS: &[&str] =
     &["requirement id", "requirement_id", "req id", "req_id", "reqid", "issue key", "key", "id", "identifier"];
 
 /// Takes only the ids. A row that has none is a problem.
 pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) -> Result<(), Problem> {
-    let columns = [Column::new("id", &keys.columns.id, USUAL)];
+    let columns = [Column::new("id", &keys.columns.id, ID_HEADERS)];
     let (delimiter, encoding) = (keys.delimiter.as_deref(), keys.encoding.as_deref());
     let tables = Table::open(source, &Layout { section: "requirements", columns, delimiter, encoding })?;
     report.format = Some("requirements");

@@ -39,24 +39,26 @@ pub fn checks<'k, 'v>(keys: &Requirements) -> Vec<Check<'k, View<'v>>> {
 fn measure(view: &View, gate: Gate, limit: Percent) -> Gate {
     const CURE: &str = "Give each a passing test that has its id in its name, or in a property called `requirement`.";
     let rows = view.matrix();
-    let (total, verified) = (rows.len() as u64, rows.iter().filter(|row| row.is_verified()).count() as u64);
+    let total = rows.len() as u64;
+    let verified = rows.iter().filter(|row| row.is_verified()).count() as u64;
     let Some(share) = Share::of(verified, total).filter(|_| !view.is_partial) else {
         return gate.not_checked("no whole list of requirements", "Export it to where `inputs.requirements` says.");
     };
     let unverified = rows.iter().filter(|row| !row.is_verified()).map(|row| format!("{}: {}", row.id, row.standing));
     let gate = gate.at_least(share, limit, format!("{verified} of {total}"), CURE).items(unverified);
-    let dodged = dodged(view);
-    let with_those = Share::of(verified, total + dodged.len() as u64);
-    if !gate.is_met() || with_those.is_none_or(|share| share.compare(limit).is_ge()) {
+    // Taking an unverified requirement off the list must not be a way to meet the limit.
+    let dropped = dropped_unverified(view);
+    let share_with_dropped = Share::of(verified, total + dropped.len() as u64);
+    if !gate.is_met() || share_with_dropped.is_none_or(|share| share.compare(limit).is_ge()) {
         return gate;
     }
-    let found = format!("{}, only because {} went", gate.figures.found, count(dodged.len(), "unverified requirement"));
+    let found = format!("{}, only because {} went", gate.figures.found, count(dropped.len(), "unverified requirement"));
     let gate = gate.judge(false, found, "Put them back, or have an approver accept that they are dropped.");
-    Gate { is_doubt: true, ..gate.items(dodged.into_iter().map(|id| format!("{id}: dropped"))) }
+    Gate { is_doubt: true, ..gate.items(dropped.into_iter().map(|id| format!("{id}: dropped"))) }
 }
 
 /// The dropped requirements that were not verified in the baseline, or whose tests are still there and do not pass.
-fn dodged(view: &View) -> Vec<String> {
+fn dropped_unverified(view: &View) -> Vec<String> {
     let dropped = view.dropped();
     let Against::Found { facts: earlier, .. } = &view.baseline else { return Vec::new() };
     if dropped.is_empty() {
@@ -64,8 +66,8 @@ fn dodged(view: &View) -> Vec<String> {
     }
     let earlier_run = Run::of(earlier.tests, &Default::default(), Default::default());
     let [then, now] = [&earlier_run, view.run].map(|run| matrix(dropped.iter().copied(), run));
-    let is_dodged = |(then, now): &(Traced, Traced)| {
+    let is_unverified = |(then, now): &(Traced, Traced)| {
         !now.is_verified() && (!then.is_verified() || now.standing != Standing::NoTest)
     };
-    then.into_iter().zip(now).filter(is_dodged).map(|(then, _)| then.id).collect()
+    then.into_iter().zip(now).filter(is_unverified).map(|(then, _)| then.id).collect()
 }

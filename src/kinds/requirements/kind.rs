@@ -1,7 +1,7 @@
 //! Requirements, as a kind of evidence.
 
 use super::facts::Facts;
-use super::view::{Earlier, View};
+use super::view::{BaselineFacts, View};
 use super::{csv, gates, keys, link, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
@@ -19,7 +19,7 @@ use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::percent::Percent;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Requirements;
 
 impl Kind for Requirements {
@@ -94,7 +94,7 @@ impl Kind for Requirements {
             requirements: &now.own.listed,
             run: context.run,
             is_partial: !context.partial.is_empty(),
-            baseline: baseline.map(|then| Earlier { requirements: &then.own.listed, tests: then.tests }),
+            baseline: baseline.map(|then| BaselineFacts { requirements: &then.own.listed, tests: then.tests }),
         }
     }
 

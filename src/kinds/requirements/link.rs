@@ -14,8 +14,8 @@ use crate::words::fold;
 /// The most words of an id that a name is searched for.
 const LONGEST_ID: usize = 12;
 
-/// The ids, by their words. A function's name can hold no `-`, so `req_7` is `REQ-7`.
-struct Index {
+/// The position of each requirement, by the words of its id. A function's name can hold no `-`, so `req_7` is `REQ-7`.
+struct IdIndex {
     by_words: HashMap<String, Vec<usize>>,
     by_id: HashMap<String, usize>,
     first_words: foldhash::HashSet<String>,
@@ -34,15 +34,17 @@ pub fn link<'t>(
     if requirements.is_empty() {
         return requirements;
     }
-    let index = Index::of(&requirements);
+    let index = IdIndex::of(&requirements);
     let mut add = |named: usize, class: &str, name: &str| {
         requirements[named].tests.insert(test_id(&stored_class(class, &tree.paths), &stored_name(name, &tree.paths)));
     };
     for group in groups.filter(|group| !group.is_wrapper) {
-        let around = group.suites.iter().chain([&group.class]).flat_map(|name| index.named_in(name));
-        let by_class: Vec<_> = around.collect();
+        let enclosing_names = group.suites.iter().chain([&group.class]);
+        let named_by_group: Vec<_> = enclosing_names.flat_map(|name| index.named_in(name)).collect();
         for name in group.passed.iter().chain(group.others.iter().map(|case| &case.name)) {
-            index.named_in(name).into_iter().chain(by_class.clone()).for_each(|named| add(named, &group.class, name));
+            for named in index.named_in(name).into_iter().chain(named_by_group.iter().copied()) {
+                add(named, &group.class, name);
+            }
         }
     }
     for Label { class, name, requirements } in labels {
@@ -53,6 +55,7 @@ pub fn link<'t>(
     requirements
 }
 
+/// The byte range of each run of letters and digits.
 fn words(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::<Range<usize>>::new();
     for (at, letter) in text.char_indices().filter(|(_, letter)| letter.is_alphanumeric()) {
@@ -68,7 +71,7 @@ fn joined(text: &str, words: &[Range<usize>]) -> String {
     words.iter().map(|word| &text[word.clone()]).collect::<Vec<_>>().join(" ")
 }
 
-impl Index {
+impl IdIndex {
     fn of(requirements: &[Requirement]) -> Self {
         let mut index =
             Self { by_words: HashMap::default(), by_id: HashMap::default(), first_words: Default::default() };
@@ -82,6 +85,7 @@ impl Index {
         index
     }
 
+    /// The positions of the requirements whose ids the name holds.
     /// Where two ids overlap, as `SYS-REQ-1` and `REQ-1` do, the longer one is meant.
     fn named_in(&self, name: &str) -> Vec<usize> {
         let name = name.to_lowercase();
@@ -101,6 +105,7 @@ impl Index {
         found
     }
 
+    /// The position of the requirement whose id is exactly these words of the name.
     fn whole_id(&self, name: &str, words: &[Range<usize>]) -> Option<usize> {
         let span = words.first()?.start..words.last()?.end;
         let (before, text, after) = (&name[..span.start], &name[span.clone()], &name[span.end..]);
@@ -128,7 +133,7 @@ mod tests {
     #[test]
     fn a_name_holds_an_id_only_if_it_holds_all_of_it_and_no_more() {
         let ids = ["REQ-1", "REQ-10", "SYS-REQ-1", "REQ-2.1", "REQ-2-1", "42"];
-        let index = Index::of(&ids.map(|id| Requirement { id: id.into(), tests: BTreeSet::new() }));
+        let index = IdIndex::of(&ids.map(|id| Requirement { id: id.into(), tests: BTreeSet::new() }));
         for (name, named) in [
             ("logs in [REQ-1]", "REQ-1"),
             ("test_req_1_login", "REQ-1"),

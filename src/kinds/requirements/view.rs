@@ -14,11 +14,11 @@ pub struct View<'a> {
     pub run: &'a Run<'a>,
     /// Some of the list is missing or broken.
     pub is_partial: bool,
-    pub baseline: Against<'a, Earlier<'a>>,
+    pub baseline: Against<'a, BaselineFacts<'a>>,
 }
 
 /// The baseline's requirements and tests.
-pub struct Earlier<'a> {
+pub struct BaselineFacts<'a> {
     pub requirements: &'a [Requirement],
     pub tests: Reported<'a>,
 }
@@ -47,7 +47,7 @@ impl View<'_> {
         matrix(self.requirements.iter(), self.run)
     }
 
-    /// Those that the baseline had, and this list lacks.
+    /// The requirements that the baseline had, and this list lacks.
     pub fn dropped(&self) -> Vec<&Requirement> {
         let Against::Found { facts: earlier, .. } = &self.baseline else { return Vec::new() };
         let listed: foldhash::HashSet<_> = self.requirements.iter().map(|each| fold(&each.id)).collect();
