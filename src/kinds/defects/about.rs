@@ -3,7 +3,7 @@
 use crate::evidence::{About, EvidenceKind, Patterns};
 
 impl EvidenceKind {
-    /// A table with a row for each.
+    /// A table with a row for each defect.
     pub const DEFECTS: Self = Self(&About {
         name: "defects",
         holds: "defects",

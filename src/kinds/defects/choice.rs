@@ -6,45 +6,47 @@ use csv::StringRecord;
 
 use crate::words::fold;
 
-/// `defects.only`, held against one header.
-pub struct Choice(Vec<Condition>);
+/// The key `defects.only`, with its columns looked up in the header of one table.
+pub struct RowFilter(Vec<ColumnFilter>);
 
-struct Condition {
-    /// Jira repeats a column for each component.
+struct ColumnFilter {
+    /// There may be several, because Jira repeats a column for each component.
     columns: Vec<usize>,
     values: Vec<String>,
 }
 
-/// The least binding comes last.
+/// Whose a row is. Where the entries of `defects.only` disagree, the later variant wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Belonging {
+    /// The row holds a value that `defects.only` lists, so it is this project's.
     Named,
-    /// It could be any project's, so it is every project's.
+    /// The cell is empty or garbled. The row could be any project's, so it is every project's.
     Unassigned,
+    /// The row holds only other values, so it is left out.
     Elsewhere,
 }
 
-impl Choice {
-    /// `headers` are folded. The error is a problem's cause.
+impl RowFilter {
+    /// `headers` must be folded. The error names a column that they lack.
     pub fn new(only: &BTreeMap<String, Vec<String>>, headers: &[String]) -> Result<Self, String> {
-        let mut conditions = Vec::new();
+        let mut filters = Vec::new();
         for (header, values) in only {
             let wanted = fold(header);
             let columns: Vec<_> = (0..headers.len()).filter(|&index| headers[index] == wanted).collect();
             if columns.is_empty() {
                 return Err(format!("the header has no column `{header}`; export it, or correct `defects.only`"));
             }
-            conditions.push(Condition { columns, values: values.iter().map(|value| fold(value)).collect() });
+            filters.push(ColumnFilter { columns, values: values.iter().map(|value| fold(value)).collect() });
         }
-        Ok(Self(conditions))
+        Ok(Self(filters))
     }
 
     pub(super) fn belonging(&self, row: &StringRecord) -> Belonging {
-        self.0.iter().map(|condition| condition.belonging(row)).max().unwrap_or(Belonging::Named)
+        self.0.iter().map(|filter| filter.belonging(row)).max().unwrap_or(Belonging::Named)
     }
 }
 
-impl Condition {
+impl ColumnFilter {
     fn belonging(&self, row: &StringRecord) -> Belonging {
         let cells: Vec<_> = self.columns.iter().filter_map(|&column| row.get(column)).map(fold).collect();
         let mut labels = cells.iter().flat_map(|cell| cell.split([',', ';', '|']).chain([cell.as_str()]));

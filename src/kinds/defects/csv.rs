@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::choice::{Belonging, Choice};
+use super::choice::{Belonging, RowFilter};
 use super::facts::{Defect, Export};
 use super::keys::Defects;
 use crate::evidence::facts::Problem;
@@ -13,8 +13,8 @@ use crate::words::fold;
 
 fn layout(keys: &Defects) -> Layout<'_, 3> {
     let ids = &["issue key", "key", "id", "issue id", "bug id", "bug_id", "#"];
-    let (severities, statuses) =
-        (&["severity", "bug_severity", "custom field (severity)", "priority"], &["status", "bug_status", "state"]);
+    let severities = &["severity", "bug_severity", "custom field (severity)", "priority"];
+    let statuses = &["status", "bug_status", "state"];
     let columns = [
         Column::new("id", &keys.columns.id, ids),
         Column::new("severity", &keys.columns.severity, severities).repeating(),
@@ -32,13 +32,15 @@ pub fn read(source: impl Read, keys: &Defects, report: &mut Report<Export>) -> R
 }
 
 fn read_table(table: &Table<3>, keys: &Defects, report: &mut Report<Export>) -> Result<(), Problem> {
-    let choice = Choice::new(&keys.only, &table.header.names).map_err(|cause| Problem::at(table.header.line, cause))?;
+    let filter =
+        RowFilter::new(&keys.only, &table.header.names).map_err(|cause| Problem::at(table.header.line, cause))?;
+    // How near any row comes to being this project's. It stays `None` if there is no row.
     let mut closest = None;
     let capped = table.each_row(|Row { line, cells, whole }| {
         cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
         report.keep(limits::LISTED_BYTES / 2, line)?;
         let [id, severity, status] = cells;
-        let belonging = choice.belonging(whole);
+        let belonging = filter.belonging(whole);
         closest = Some(closest.map_or(belonging, |closest| belonging.min(closest)));
         if belonging != Belonging::Elsewhere {
             let (severity, status) = (fold(&severity), fold(&status));

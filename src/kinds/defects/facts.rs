@@ -9,7 +9,7 @@ stored! {
     /// What the exports of one check say.
     pub struct Facts {
         pub rows: Vec<Defect> as "defects",
-        /// By their index among the files.
+        /// The exports that have only a header, by their index among the files.
         pub empty_exports: Vec<usize> as "emptyExports",
     }
 }

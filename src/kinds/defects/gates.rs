@@ -1,7 +1,7 @@
 //! The gates on open defects.
 
 use super::keys::Defects;
-use super::view::{Open, Rank, View};
+use super::view::{OpenDefect, SeverityRank, View};
 use crate::evidence::EvidenceKind;
 use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
@@ -31,8 +31,8 @@ pub fn checks<'k, 'v>(keys: &Defects) -> Vec<Check<'k, View<'v>>> {
     checks
 }
 
-fn items(view: &View, wanted: impl Fn(&Open) -> bool) -> Vec<Item> {
-    let item = |Open { defect, severity, .. }: &Open| {
+fn items(view: &View, wanted: impl Fn(&OpenDefect) -> bool) -> Vec<Item> {
+    let item = |OpenDefect { defect, severity, .. }: &OpenDefect| {
         let id = if defect.id.is_empty() { "no id" } else { &defect.id };
         let severity = if severity.is_empty() { "no severity" } else { severity };
         Item::at(format!("{id} ({severity}, {})", defect.status), view.files.path_of(defect.file), Some(defect.line))
@@ -50,12 +50,12 @@ const OPEN_DEFECTS: Declaration = Declaration {
     rule: "Defects whose status is not listed as closed: `open-defects:<severity>`, or with `maxOpenTotal`, `open-defects:total`.",
 };
 
-/// Of one severity, or else of all.
+/// The limit on the open defects of one severity, or with `None`, on all of them.
 fn open_defects<'k, 'v>(severity: Option<String>, most: u64) -> Check<'k, View<'v>> {
     const CURE: &str = "Fix and close them, then export again. Any status outside `defects.closedStatuses` is open.";
     let noun = severity.as_ref().map_or("open defect".into(), |severity| format!("open {severity} defect"));
     OPEN_DEFECTS.check(format!("at most {}", count(most, &noun)), move |view: &View, gate| {
-        let counts = |open: &Open| severity.as_ref().is_none_or(|severity| open.severity == severity);
+        let counts = |open: &OpenDefect| severity.as_ref().is_none_or(|severity| open.severity == severity);
         let gate = gate.allow(most, items(view, counts), &noun, CURE);
         if !gate.is_met() || view.emptied.is_empty() {
             return gate;
@@ -78,9 +78,9 @@ const DEFECT_SEVERITY: Declaration = Declaration {
 
 fn defect_severity<'k, 'v>() -> Check<'k, View<'v>> {
     DEFECT_SEVERITY.check("every open defect has a known severity", |view: &View, gate| {
-        let blank = items(view, |open| open.rank == Rank::Blank);
+        let blank = items(view, |open| open.rank == SeverityRank::Blank);
         // With only a total, no severity can slip past a limit.
-        let unknown = items(view, |open| open.rank == Rank::Unknown && !view.keys.max_open.is_empty());
+        let unknown = items(view, |open| open.rank == SeverityRank::Unknown && !view.keys.max_open.is_empty());
         let gate = if !blank.is_empty() {
             let found = format!("{} with no severity", count(blank.len(), "open defect"));
             gate.judge(false, found, "Give each one a severity in the tracker.")

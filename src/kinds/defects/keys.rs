@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::waiver::Waiver;
 
-/// Where `closedStatuses` is not stated.
+/// The default of `defects.closedStatuses`.
 pub const CLOSED_STATUSES: &[&str] = &["closed", "done"];
-/// Where `otherSeverities` is not stated.
+/// The default of `defects.otherSeverities`.
 pub const OTHER_SEVERITIES: &[&str] = &["minor", "trivial", "low", "lowest"];
 
 sections! {
@@ -60,7 +60,7 @@ entries! {
 }
 
 impl AcceptedDefect {
-    /// In the form that all acceptances share.
+    /// Its reason and last day, in the form that every kind of acceptance shares.
     pub fn waiver(&self) -> Waiver<'_> {
         Waiver { ticket: None, reason: &self.reason, until: self.until.as_deref() }
     }

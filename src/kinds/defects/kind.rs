@@ -20,7 +20,7 @@ use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 use crate::words::fold;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Defects;
 
 impl Kind for Defects {

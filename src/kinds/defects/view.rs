@@ -17,7 +17,7 @@ pub struct View<'a> {
     pub keys: &'a Defects,
     pub files: &'a Files,
     pub rows: &'a [Defect],
-    pub open: Vec<Open<'a>>,
+    pub open: Vec<OpenDefect<'a>>,
     /// The exports that have only a header, if the baseline had open defects that no other export accounts for.
     pub emptied: Vec<&'a EvidenceFile>,
     pub now: Timestamp,
@@ -32,18 +32,10 @@ impl<'a> View<'a> {
         now: Timestamp,
     ) -> Self {
         let (files, rows) = (seen.files, &seen.own.rows);
-        let mut emptied: Vec<_> = seen.own.empty_exports.iter().filter_map(|&file| files.get(file)).collect();
-        let had_open = match &baseline {
-            Against::Found { facts: then, .. } if !emptied.is_empty() => {
-                let filled: HashSet<_> = rows.iter().map(|row| files.get(row.file).map(|file| &file.path)).collect();
-                let was_in = |each: &Open| then.files.get(each.defect.file).map(|file| &file.path);
-                open(&then.own.rows, keys).iter().any(|each| !filled.contains(&was_in(each)))
-            }
-            _ => false,
-        };
-        emptied.retain(|_| had_open);
+        let emptied = emptied_exports(keys, &seen, &baseline);
         let live = keys.accepted.iter().filter(|each| !each.waiver().is_expired(now));
-        let (accepted, mut open): (HashSet<_>, _) = (live.map(|each| fold(&each.id)).collect(), open(rows, keys));
+        let accepted: HashSet<_> = live.map(|each| fold(&each.id)).collect();
+        let mut open = open_defects(rows, keys);
         if !accepted.is_empty() {
             open.iter_mut().for_each(|each| each.is_accepted = accepted.contains(&fold(&each.defect.id)));
         }
@@ -63,24 +55,44 @@ impl<'a> View<'a> {
         self.keys.accepted.iter().map(note).collect()
     }
 
-    /// Worst first.
+    /// A line for each open defect, worst first.
     pub fn open_in_words(&self) -> Vec<String> {
         let mut open: Vec<_> = self.open.iter().collect();
         open.sort_by_key(|each| (each.rank, seriousness(each.severity)));
-        open.into_iter().map(Open::in_words).collect()
+        open.into_iter().map(OpenDefect::in_words).collect()
     }
 }
 
+/// The exports that have only a header, if an open defect of the baseline lay in a file that has no row now.
+fn emptied_exports<'a>(
+    keys: &Defects,
+    now: &Seen<'a, Facts>,
+    baseline: &Against<Seen<Facts>>,
+) -> Vec<&'a EvidenceFile> {
+    let Against::Found { facts: then, .. } = baseline else { return Vec::new() };
+    let empty: Vec<_> = now.own.empty_exports.iter().filter_map(|&file| now.files.get(file)).collect();
+    if empty.is_empty() {
+        return Vec::new();
+    }
+    let paths_with_rows: HashSet<_> =
+        now.own.rows.iter().map(|row| now.files.get(row.file).map(|file| &file.path)).collect();
+    let lost_its_export = |open: &OpenDefect| {
+        let path_then = then.files.get(open.defect.file).map(|file| &file.path);
+        !paths_with_rows.contains(&path_then)
+    };
+    if open_defects(&then.own.rows, keys).iter().any(lost_its_export) { empty } else { Vec::new() }
+}
+
 /// A defect whose status is not listed as closed, with the one severity that it counts under.
-pub struct Open<'a> {
+pub struct OpenDefect<'a> {
     pub defect: &'a Defect,
     pub severity: &'a str,
-    pub rank: Rank,
+    pub rank: SeverityRank,
     /// `defects.accepted` lists it, and that has not run out.
     pub is_accepted: bool,
 }
 
-impl Open<'_> {
+impl OpenDefect<'_> {
     /// Such as "SHOP-7 (major, in progress)".
     pub fn in_words(&self) -> String {
         let id = if self.defect.id.is_empty() { "a defect with no id" } else { &self.defect.id };
@@ -89,31 +101,35 @@ impl Open<'_> {
     }
 }
 
-/// Worst first.
+/// What the criteria make of a severity, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
+pub enum SeverityRank {
+    /// `defects.maxOpen` gives it this limit. A lower limit means a worse severity.
     Limited(u64),
+    /// The cell is empty.
     Blank,
+    /// The criteria do not name it.
     Unknown,
+    /// It is one of `defects.otherSeverities`, which have no limit of their own.
     Other,
 }
 
 /// Each open defect once, by its worst row, in the order of the files.
-fn open<'a>(rows: &'a [Defect], keys: &Defects) -> Vec<Open<'a>> {
+fn open_defects<'a>(rows: &'a [Defect], keys: &Defects) -> Vec<OpenDefect<'a>> {
     let closed = folded_or(&keys.closed_statuses, CLOSED_STATUSES);
     let others = folded_or(&keys.other_severities, OTHER_SEVERITIES);
     let limits: HashMap<_, _> = keys.max_open.iter().map(|(severity, &limit)| (fold(severity), limit)).collect();
     let rank = |label: &str| match limits.get(label) {
-        Some(&limit) => Rank::Limited(limit),
-        None if label.is_empty() => Rank::Blank,
-        None if others.iter().any(|other| other == label) => Rank::Other,
-        None => Rank::Unknown,
+        Some(&limit) => SeverityRank::Limited(limit),
+        None if label.is_empty() => SeverityRank::Blank,
+        None if others.iter().any(|other| other == label) => SeverityRank::Other,
+        None => SeverityRank::Unknown,
     };
-    let mut found = Vec::<Open>::new();
+    let mut found = Vec::<OpenDefect>::new();
     let mut positions = HashMap::<&str, usize>::default();
     for defect in rows.iter().filter(|defect| !closed.contains(&defect.status)) {
         let severity = severity_in(&defect.severity, &rank);
-        let row = Open { defect, severity, rank: rank(severity), is_accepted: false };
+        let row = OpenDefect { defect, severity, rank: rank(severity), is_accepted: false };
         let position =
             if defect.id.is_empty() { found.len() } else { *positions.entry(&defect.id).or_insert(found.len()) };
         match found.get_mut(position) {
@@ -147,12 +163,13 @@ fn seriousness(severity: &str) -> (usize, &str) {
 }
 
 /// The cell itself, or the worst of its labels that is a severity or is named like one.
-fn severity_in<'a>(cell: &'a str, rank: &impl Fn(&str) -> Rank) -> &'a str {
-    if rank(cell) != Rank::Unknown {
+fn severity_in<'a>(cell: &'a str, rank: &impl Fn(&str) -> SeverityRank) -> &'a str {
+    if rank(cell) != SeverityRank::Unknown {
         return cell;
     }
     let is_severity = |label: &&str| {
-        !label.is_empty() && (rank(label) != Rank::Unknown || label.starts_with("sev") || label.starts_with("prio"))
+        !label.is_empty()
+            && (rank(label) != SeverityRank::Unknown || label.starts_with("sev") || label.starts_with("prio"))
     };
     cell.split([',', ';', '|'])
         .map(str::trim)
