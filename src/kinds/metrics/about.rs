@@ -3,7 +3,7 @@
 use crate::evidence::{About, EvidenceKind, Patterns};
 
 impl EvidenceKind {
-    /// A folder of a bundle holds any file, and its size must leave none out.
+    /// A file that a metric names. It may have any ending, because the size of a bundle must leave no file out.
     pub const METRICS: Self = Self(&About {
         name: "metrics",
         holds: "metrics",

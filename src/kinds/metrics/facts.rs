@@ -26,8 +26,9 @@ pub struct Measured {
 /// One named number.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Series {
-    /// With a digest in place of any parameters. It is empty where a metric can have only one.
+    /// The stored name, with a digest in place of any parameters. It is empty where a metric can have only one.
     pub name: String,
+    /// The name as it was read, where that differs. It is shown, and never stored.
     #[serde(skip)]
     pub whole_name: Option<String>,
     pub value: f64,
@@ -35,27 +36,27 @@ pub struct Series {
     /// The standard error of `value`, where that is the median of several runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
-    /// Beside a median. A baseline of format 2 has only the mean, as its `value`.
+    /// The mean of the runs, where `value` is their median. A baseline of format 2 has only the mean, as its `value`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mean: Option<f64>,
 }
 
 /// What a tool says of the runs of one benchmark.
 #[derive(Default)]
-pub struct Runs {
+pub struct RunStatistics {
     pub mean: f64,
     pub median: Option<f64>,
     /// The standard error of the median.
     pub error: Option<f64>,
 }
 
-impl Runs {
+impl RunStatistics {
     /// A median is this much less sure than a mean, where runs are normally distributed.
     const MEDIAN_PENALTY: f64 = 1.253;
     /// The middle half of such runs spans this many standard deviations.
     const QUARTILES: f64 = 1.349;
 
-    /// Of each run's own figure.
+    /// Works the statistics out from the figure of each run.
     pub(super) fn of(samples: &[f64]) -> Self {
         let mut sorted = samples.to_vec();
         sorted.sort_by(f64::total_cmp);
@@ -64,8 +65,8 @@ impl Runs {
             let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
             Some(below + (above - below) * place.fract())
         };
-        let (count, middle_half) =
-            (sorted.len() as f64, quantile(0.75).zip(quantile(0.25)).map(|(high, low)| high - low));
+        let count = sorted.len() as f64;
+        let middle_half = quantile(0.75).zip(quantile(0.25)).map(|(high, low)| high - low);
         let error = middle_half.map(|range| Self::error_from_quartiles(range, count));
         Self { mean: sorted.iter().sum::<f64>() / count, median: quantile(0.5), error }
     }
@@ -87,7 +88,11 @@ impl Series {
     }
 
     /// The median of several runs.
-    pub(super) fn of_runs(name: impl Into<String>, Runs { mean, median, error }: Runs, unit: &str) -> Self {
+    pub(super) fn of_runs(
+        name: impl Into<String>,
+        RunStatistics { mean, median, error }: RunStatistics,
+        unit: &str,
+    ) -> Self {
         let finite = |figure: Option<f64>| figure.filter(|figure| figure.is_finite());
         Self { error: finite(error), mean: finite(Some(mean)), ..Self::new(name, median.unwrap_or(mean), unit) }
     }
@@ -97,7 +102,7 @@ impl Series {
     }
 }
 
-/// With its unit, and without the noise in the last digits.
+/// A value in words: with its unit, and without the noise in the last digits.
 pub fn amount(value: f64, unit: &str) -> String {
     let rounded = if value.abs() >= 1000.0 { format!("{value:.0}") } else { format!("{value:.3e}") };
     let space = if ["", "%"].contains(&unit) { "" } else { " " };

@@ -40,23 +40,24 @@ impl<'a> View<'a> {
     }
 
     /// The baseline's series. Its file may have moved since, and other series may be wanted now.
-    fn earlier(&self, metric: &Metric) -> BTreeMap<Cow<'a, str>, &'a Series> {
+    fn baseline_series(&self, metric: &Metric) -> BTreeMap<Cow<'a, str>, &'a Series> {
         let Against::Found { facts, .. } = self.baseline else { return BTreeMap::new() };
         let alike = facts.iter().filter(|then| then.source.id == metric.id && then.source.select == metric.select);
         alike.flat_map(|then| &then.series).map(|series| (concealed(series.name.as_str().into()), series)).collect()
     }
 
-    /// A choice of other series took a person already.
+    /// The names of the series that the baseline had and this run lacks.
+    /// It is empty if the metric's `series` was edited since, because that edit took a person already.
     fn gone(&self, metric: &Metric) -> Vec<Cow<'a, str>> {
         let Against::Found { facts, .. } = self.baseline else { return Vec::new() };
         if facts.iter().any(|then| then.source.id == metric.id && then.source.series != metric.series) {
             return Vec::new();
         }
-        let mut earlier = self.earlier(metric);
+        let mut baseline_series = self.baseline_series(metric);
         for series in self.measured_for(metric).iter().flat_map(|now| &now.series) {
-            earlier.remove(series.name.as_str());
+            baseline_series.remove(series.name.as_str());
         }
-        earlier.into_keys().filter(|name| !name.is_empty()).collect()
+        baseline_series.into_keys().filter(|name| !name.is_empty()).collect()
     }
 
     /// Names the series that the baseline had and this run lacks.
@@ -80,14 +81,14 @@ pub fn checks<'k, 'v>(metrics: &'k [Metric]) -> Vec<Check<'k, View<'v>>> {
             metric.max_rise.map(|rise| format!("a rise of at most {rise}%")),
             metric.max_fall.map(|fall| format!("a fall of at most {fall}%")),
         ];
-        let measure = move |view: &View, gate| with_none_gone(view, measure(view, gate, metric), metric);
+        let measure = move |view: &View, gate| ask_if_series_gone(view, measure(view, gate, metric), metric);
         METRIC.check(list(limits.into_iter().flatten()), measure).of_member(&metric.id, "metrics")
     };
     metrics.iter().map(check).collect()
 }
 
-/// pytest-benchmark and hyperfine leave out a benchmark that failed.
-fn with_none_gone(view: &View, gate: Gate, metric: &Metric) -> Gate {
+/// Asks a person if a series is gone, because pytest-benchmark and hyperfine leave out a benchmark that failed.
+fn ask_if_series_gone(view: &View, gate: Gate, metric: &Metric) -> Gate {
     const CURE: &str =
         "A benchmark that fails is often left out. Bring it back, or have an approver accept that it is gone.";
     let (gone, Against::Found { name, .. }) = (view.gone(metric), &view.baseline) else { return gate };
@@ -135,17 +136,17 @@ fn measure(view: &View, gate: Gate, metric: &Metric) -> Gate {
 
 fn against_baseline(view: &View, gate: Gate, metric: &Metric, series: &[Series], name: &str, found: String) -> Gate {
     const CURE: &str = "Timings are noisy. Run it again, mend it, or have an approver accept the change.";
-    let earlier = view.earlier(metric);
-    let then_of = |now: &Series| earlier.get(now.name.as_str()).copied().filter(|then| then.unit == now.unit);
+    let baseline_series = view.baseline_series(metric);
+    let then_of = |now: &Series| baseline_series.get(now.name.as_str()).copied().filter(|then| then.unit == now.unit);
     let pairs: Vec<_> = series.iter().filter_map(|now| Some((now, then_of(now)?))).collect();
     if pairs.is_empty() {
         return no_figure(gate, "figure", name);
     }
     let moved = pairs.iter().filter(|(now, then)| has_moved(metric, now, then));
     let moved: Vec<Item> =
-        moved.map(|(now, then)| format!("{}{}", in_words(now), change(now, then, name)).into()).collect();
+        moved.map(|(now, then)| format!("{}{}", in_words(now), change_in_words(now, then, name)).into()).collect();
     let found = match pairs[..] {
-        [(now, then)] if series.len() == 1 => found + &change(now, then, name),
+        [(now, then)] if series.len() == 1 => found + &change_in_words(now, then, name),
         _ => format!("{found}, {} since {name}", count(moved.len(), "large change")),
     };
     let gate = Gate { is_doubt: true, ..gate.judge(moved.is_empty(), found, CURE) };
@@ -156,15 +157,17 @@ fn has_moved(metric: &Metric, now: &Series, then: &Series) -> bool {
     /// So that 1.1 is no more than 10% above 1.
     const ROUNDING: f64 = 1e-9;
     /// Chance explains this many standard errors in nineteen cases of twenty.
-    const SURE: f64 = 2.0;
+    const ERRORS_BY_CHANCE: f64 = 2.0;
     let value = comparable(now, then);
     let distance = (value - then.value).abs();
     let limit = if value > then.value { metric.max_rise } else { metric.max_fall };
     let error = now.error.unwrap_or(0.0).hypot(then.error.unwrap_or(0.0));
-    limit.is_some_and(|percent| distance > then.value.abs() * (percent / 100.0 + ROUNDING)) && distance > SURE * error
+    let is_past_limit = limit.is_some_and(|percent| distance > then.value.abs() * (percent / 100.0 + ROUNDING));
+    let is_beyond_chance = distance > ERRORS_BY_CHANCE * error;
+    is_past_limit && is_beyond_chance
 }
 
-/// A mean is only compared with a mean.
+/// Today's figure to compare with `then`. Where the baseline has only a mean, as in format 2, it is today's mean.
 fn comparable(now: &Series, then: &Series) -> f64 {
     now.mean.filter(|_| then.mean.is_none()).unwrap_or(now.value)
 }
@@ -174,7 +177,7 @@ fn in_words(series: &Series) -> String {
     format!("{}{colon}{}", series.shown_name(), amount(series.value, &series.unit))
 }
 
-fn change(now: &Series, then: &Series, name: &str) -> String {
+fn change_in_words(now: &Series, then: &Series, name: &str) -> String {
     let percent = 100.0 * (comparable(now, then) - then.value) / then.value.abs();
     let share = if percent.is_finite() { format!("{percent:+.1}% ") } else { String::new() };
     format!(" ({share}from {} in {name})", amount(then.value, &then.unit))

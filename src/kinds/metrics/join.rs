@@ -10,7 +10,7 @@ use crate::evidence::Tree;
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::tests::names::stored_name;
 
-/// `readings` come with the index of their file.
+/// Gives one `Measured` for each metric. `readings` come with the index of their file.
 pub fn join(readings: Vec<(usize, Reading)>, files: &Files, tree: &Tree) -> Vec<Measured> {
     let mut by_source = Vec::<(Source, Vec<(&EvidenceFile, Reading)>)>::new();
     for (file, reading) in readings {
@@ -48,11 +48,12 @@ fn measure(source: Source, readings: Vec<(&EvidenceFile, Reading)>, tree: &Tree)
     Measured { source, series: told_apart(found), gaps }
 }
 
-/// The files of each job together, because a bundler's names change with every build.
+/// The total size of each job's files. They are not told apart, because a bundler's names change with every build.
 fn sizes<'f>(files: impl Iterator<Item = &'f EvidenceFile>) -> Vec<(&'f EvidenceFile, Series)> {
     let mut by_job = BTreeMap::new();
     for file in files {
-        by_job.entry(&file.job).or_insert((file, Series::new("", 0.0, "bytes"))).1.value += file.bytes as f64;
+        let (_, size) = by_job.entry(&file.job).or_insert((file, Series::new("", 0.0, "bytes")));
+        size.value += file.bytes as f64;
     }
     // A build that failed can leave an empty file.
     by_job.into_values().filter(|(_, size)| size.value > 0.0).collect()
@@ -111,7 +112,7 @@ fn with_digest(start: &str, private: &str, tree: &Tree) -> String {
     format!("{}#{}", stored_name(start, &tree.paths), Digest::of(private).short())
 }
 
-/// Namesakes get their job, and failing that their file, and failing that a number.
+/// Makes the names unique. Series that share one get their job added; failing that their file, and then a number.
 fn told_apart(mut found: Vec<(&EvidenceFile, Series)>) -> Vec<Series> {
     let suffixes: [fn(&EvidenceFile, usize) -> Option<String>; 3] = [
         |file, _| file.job.as_ref().map(|job| format!("job {job}")),

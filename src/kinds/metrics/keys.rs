@@ -54,7 +54,7 @@ pub enum MetricFormat {
 }
 
 impl MetricFormat {
-    /// Those that can be recognised by content, in the order that they are tried.
+    /// The formats that can be recognised by content, in the order that they are tried.
     pub const REPORTS: [Self; 7] = [
         Self::K6,
         Self::PytestBenchmark,
@@ -67,8 +67,16 @@ impl MetricFormat {
 
     /// As the criteria spell it.
     pub fn name(self) -> &'static str {
-        ["k6", "pytest-benchmark", "google-benchmark", "go-benchmark", "criterion", "hyperfine", "stryker", "size"]
-            [self as usize]
+        match self {
+            Self::K6 => "k6",
+            Self::PytestBenchmark => "pytest-benchmark",
+            Self::GoogleBenchmark => "google-benchmark",
+            Self::GoBenchmark => "go-benchmark",
+            Self::Criterion => "criterion",
+            Self::Hyperfine => "hyperfine",
+            Self::Stryker => "stryker",
+            Self::Size => "size",
+        }
     }
 }
 
@@ -94,7 +102,7 @@ impl Metric {
         self.max_rise.is_some() || self.max_fall.is_some()
     }
 
-    /// Each with the key that it is about, which is empty for the entry itself.
+    /// What is wrong with the entry. Each mistake comes with its key, such as `.min`, or with an empty one.
     pub fn mistakes(&self) -> Vec<(&'static str, String)> {
         const LONGEST_PATH: usize = 1000;
         let mut found = Vec::new();

@@ -25,7 +25,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Metrics;
 
 impl Kind for Metrics {
@@ -96,7 +96,7 @@ impl Kind for Metrics {
         Facts { measured: join::join(readings, joining.files, joining.tree) }
     }
 
-    /// `join` has done so, because it tells namesakes apart by their stored names.
+    /// `join` has concealed the names already, because it needs the stored ones to make them unique.
     fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
@@ -121,7 +121,7 @@ impl Kind for Metrics {
     }
 }
 
-/// Those of the metrics that name the file.
+/// The source of each metric that names the file.
 fn sources_for(metrics: &[Metric], file: &Candidate) -> Vec<Source> {
     metrics.iter().filter(|metric| file.picked.patterns.contains(&metric.file)).map(Metric::source).collect()
 }

@@ -18,7 +18,7 @@ pub use super::formats::recognise;
 /// What one file gave to one metric.
 pub struct Reading {
     pub source: Source,
-    /// The one that was used. A `select` has none.
+    /// The format that the file was read as. It is `None` for a metric with a `select`.
     pub format: Option<MetricFormat>,
     /// The error says why there is no number.
     pub series: Result<Vec<Series>, &'static str>,
@@ -30,7 +30,7 @@ impl Content for Vec<Reading> {
     }
 }
 
-/// `start` is the text at the start of the stream.
+/// Adds a `Reading` for each source. `start` is the text at the start of the stream.
 pub fn read(stream: Stream, start: &str, sources: &[Source], report: &mut Report<Vec<Reading>>) -> Result<(), Problem> {
     let mut bytes = Vec::new();
     if sources.iter().any(|source| source.format != Some(MetricFormat::Size)) {

@@ -5,7 +5,7 @@ use super::gates::View;
 use crate::kinds::shared::keys::{Figures, figures};
 use crate::words::some_of;
 
-/// Of each metric. The summary is signed, and the facts hold the rest.
+/// How many series of each metric the signed summary lists. The facts hold the rest.
 const MOST_SERIES: usize = 20;
 
 figures! {

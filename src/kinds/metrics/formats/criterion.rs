@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::format::invalid_json;
-use crate::kinds::metrics::facts::{Runs, Series};
+use crate::kinds::metrics::facts::{RunStatistics, Series};
 
 #[derive(Deserialize)]
 struct Message {
@@ -33,7 +33,8 @@ pub fn series(bytes: &[u8]) -> Result<Vec<Series>, Problem> {
         let Message { id, mean, median } = message.map_err(|error| invalid_json("criterion", &error))?;
         let Some(Estimate { estimate: mean, unit, .. }) = mean else { continue };
         let error = |own: &Estimate| own.standard_error.or_else(|| Some((own.upper_bound? - own.lower_bound?) / 4.0));
-        let runs = Runs { mean, error: median.as_ref().and_then(error), median: median.map(|own| own.estimate) };
+        let runs =
+            RunStatistics { mean, error: median.as_ref().and_then(error), median: median.map(|own| own.estimate) };
         series.push(Series::of_runs(id, runs, unit.as_deref().unwrap_or("ns")));
     }
     Ok(series)

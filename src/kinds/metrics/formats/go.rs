@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
-use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, RunStatistics, Series};
 
-/// As in `BenchmarkJoin-8   1000   52.1 ns/op`.
+/// Whether the line starts like `BenchmarkJoin-8   1000   52.1 ns/op`.
 pub(super) fn is_result(line: &str) -> bool {
     line.starts_with("Benchmark") && line.split_whitespace().nth(1).is_some_and(|runs| runs.parse::<u64>().is_ok())
 }
@@ -16,7 +16,7 @@ pub fn series(text: &str) -> Result<Vec<Series>, Problem> {
     let mut samples = BTreeMap::<(&str, &str, &str), Vec<f64>>::new();
     let results = results(text)?;
     let cores = ending_for_cores(&results);
-    for Timed { package, name, figures } in results {
+    for BenchmarkRun { package, name, figures } in results {
         let name = cores.and_then(|cores| name.strip_suffix(cores)).unwrap_or(name);
         for (value, unit) in figures {
             if samples.len() <= limits::SERIES {
@@ -26,20 +26,20 @@ pub fn series(text: &str) -> Result<Vec<Series>, Problem> {
     }
     let series = |((package, name, unit), samples): ((&str, &str, &str), Vec<f64>)| {
         let dot = if package.is_empty() { "" } else { "." };
-        Series::of_runs(format!("{package}{dot}{name} {unit}"), Runs::of(&samples), unit)
+        Series::of_runs(format!("{package}{dot}{name} {unit}"), RunStatistics::of(&samples), unit)
     };
     Ok(samples.into_iter().map(series).collect())
 }
 
 /// One run of one benchmark.
-struct Timed<'t> {
+struct BenchmarkRun<'t> {
     package: &'t str,
     name: &'t str,
     figures: Vec<(f64, &'t str)>,
 }
 
 /// Go prints a benchmark's name, runs it, and then prints its figures. What it logs comes between the two.
-fn results(text: &str) -> Result<Vec<Timed<'_>>, Problem> {
+fn results(text: &str) -> Result<Vec<BenchmarkRun<'_>>, Problem> {
     let cut_short = |line| Problem::at(line, "this result is cut short, or mixed with other output; run it again");
     let (mut found, mut package, mut started) = (Vec::new(), "", None);
     for (number, line) in (1..).zip(text.lines()) {
@@ -59,7 +59,7 @@ fn results(text: &str) -> Result<Vec<Timed<'_>>, Problem> {
         let has_figures =
             !figures.is_empty() && (is_result(line) || figures.iter().any(|(_, unit)| unit.ends_with("/op")));
         if let Some((_, name)) = started.take_if(|_| has_figures || line.contains("--- SKIP")) {
-            found.push(Timed { package, name, figures });
+            found.push(BenchmarkRun { package, name, figures });
         }
     }
     started.map_or(Ok(found), |(unfinished, _)| Err(cut_short(unfinished)))
@@ -69,15 +69,20 @@ fn results(text: &str) -> Result<Vec<Timed<'_>>, Problem> {
 fn final_figures(line: &str) -> Vec<(f64, &str)> {
     let words: Vec<_> = line.split_whitespace().collect();
     let is_unit = |word: &str| word.parse::<f64>().is_err();
-    let pairs =
-        words.rchunks_exact(2).map_while(|pair| Some((pair[0].parse().ok().filter(|_| is_unit(pair[1]))?, pair[1])));
-    let figures: Vec<_> = pairs.collect();
+    let mut figures = Vec::new();
+    for pair in words.rchunks_exact(2) {
+        match pair[0].parse() {
+            Ok(value) if is_unit(pair[1]) => figures.push((value, pair[1])),
+            _ => break,
+        }
+    }
     let runs = words.len().checked_sub(2 * figures.len() + 1).map(|index| words[index]);
     if runs.is_some_and(|runs| runs.ends_with(|letter: char| letter.is_ascii_digit())) { figures } else { Vec::new() }
 }
 
-/// Such as `-8`, which differs from one runner to the next. It ends every name, or none.
-fn ending_for_cores<'t>(results: &[Timed<'t>]) -> Option<&'t str> {
+/// The ending that gives the number of cores, such as `-8`, which differs from one runner to the next.
+/// It only counts as that if it ends every name.
+fn ending_for_cores<'t>(results: &[BenchmarkRun<'t>]) -> Option<&'t str> {
     let mut names = results.iter().map(|result| result.name);
     let first = names.next()?;
     let ending = &first[first.rfind('-')?..];

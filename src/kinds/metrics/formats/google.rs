@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
-use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, RunStatistics, Series};
 
 /// The part of the file that is read: single runs and their aggregates, in one list.
 #[derive(Deserialize)]
-pub struct Report {
-    benchmarks: Vec<Run>,
+pub struct GoogleReport {
+    benchmarks: Vec<BenchmarkRun>,
 }
 
 #[derive(Deserialize)]
-struct Run {
+struct BenchmarkRun {
     name: String,
     run_name: Option<String>,
     aggregate_name: Option<String>,
@@ -37,7 +37,7 @@ struct Times {
 }
 
 /// The real time of each benchmark, in nanoseconds whatever unit it chose.
-pub fn series(report: Report) -> Result<Vec<Series>, Problem> {
+pub fn series(report: GoogleReport) -> Result<Vec<Series>, Problem> {
     let mut benchmarks = BTreeMap::<String, Times>::new();
     for run in report.benchmarks.into_iter().filter(|run| !run.skipped) {
         if run.error_occurred {
@@ -56,18 +56,21 @@ pub fn series(report: Report) -> Result<Vec<Series>, Problem> {
             None => times.samples.push(nanoseconds),
             Some("mean") => times.mean = Some(nanoseconds),
             Some("median") => times.median = Some(nanoseconds),
-            Some("stddev") => times.error = run.repetitions.map(|count| Runs::error_from_deviation(nanoseconds, count)),
+            Some("stddev") => {
+                times.error = run.repetitions.map(|count| RunStatistics::error_from_deviation(nanoseconds, count))
+            }
             Some(_) => {}
         }
     }
     let series = |(name, Times { samples, mean, median, error })| match mean.filter(|_| samples.is_empty()) {
-        Some(mean) => Series::of_runs(name, Runs { mean, median, error }, "ns"),
-        None => Series::of_runs(name, Runs::of(&samples), "ns"),
+        Some(mean) => Series::of_runs(name, RunStatistics { mean, median, error }, "ns"),
+        None => Series::of_runs(name, RunStatistics::of(&samples), "ns"),
     };
     Ok(benchmarks.into_iter().map(series).collect())
 }
 
-/// It writes a counter that is no number as a bare word, which is not JSON. In quotes, only a time of that sort is a fault.
+/// Makes the report valid JSON. Google Benchmark writes a counter that is no number as a bare word, such as `NaN`.
+/// Once the word is in quotes, it is only a fault where a time is wanted.
 pub fn with_words_quoted(text: &str) -> String {
     let quoted = |text: String, word: &str| text.replace(&format!("\": {word}"), "\": \"no number\"");
     ["NaN", "-NaN", "Infinity", "-Infinity"].into_iter().fold(text.to_owned(), quoted)

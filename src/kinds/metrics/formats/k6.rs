@@ -5,8 +5,9 @@ use serde_json::{Map, Value};
 use crate::evidence::facts::Problem;
 use crate::kinds::metrics::facts::Series;
 
-/// These take no time on a connection that is open already, or not encrypted.
+/// The phases of a request that can truly take no time, as on a connection that is open already, or not encrypted.
 const PHASES: [&str; 5] = ["blocked", "connecting", "tls_handshaking", "sending", "receiving"];
+/// Where the newer summary lists its metrics.
 const LISTS: [&str; 2] = ["/results/metrics", "/results/checks/metrics"];
 
 /// Each metric with its name.
@@ -47,7 +48,8 @@ pub fn blank_unsampled(summary: &mut Value) {
     }
 }
 
-/// Such as `http_req_duration p(95)` and `http_req_failed rate`. A figure that is no number stays, so that it is missed.
+/// A series for each figure, such as `http_req_duration p(95)` or `http_req_failed rate`.
+/// A figure that is no number is kept as NaN, so that the gate can report it as missing.
 pub fn series(mut summary: Value) -> Result<Vec<Series>, Problem> {
     if !summary["metrics"].is_object() && LISTS.iter().all(|list| summary.pointer(list).is_none()) {
         return Err(Problem::at(1, "not a valid k6 report, as it has no metrics; write the report again"));

@@ -16,7 +16,7 @@ use crate::evidence::format::{compact_json, invalid_json};
 
 pub use k6::blank_unsampled;
 
-/// By the start of the file.
+/// Tells the format from the start of the file.
 pub fn recognise(start: &str) -> Option<MetricFormat> {
     let json = compact_json(start);
     let has = |text: &str| json.contains(text);

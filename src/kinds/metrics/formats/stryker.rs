@@ -9,7 +9,7 @@ use crate::kinds::metrics::facts::Series;
 
 /// The part of the file that is read: each mutant's status, by source file.
 #[derive(Deserialize)]
-pub struct Report {
+pub struct MutationReport {
     files: BTreeMap<String, File>,
 }
 
@@ -36,7 +36,7 @@ enum Status {
 }
 
 /// The mutation score, as Stryker counts it. With no valid mutant there is none.
-pub fn series(report: Report) -> Result<Vec<Series>, Problem> {
+pub fn series(report: MutationReport) -> Result<Vec<Series>, Problem> {
     let (mut detected, mut undetected) = (0.0, 0.0);
     for mutant in report.files.values().flat_map(|file| &file.mutants) {
         match mutant.status {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::evidence::facts::Problem;
-use crate::kinds::metrics::facts::{FAILED_RUN, Runs, Series};
+use crate::kinds::metrics::facts::{FAILED_RUN, RunStatistics, Series};
 
 /// What is read of the file that `--benchmark-json` writes.
 #[derive(Deserialize)]
@@ -29,8 +29,8 @@ struct Stats {
 pub(super) fn of_pytest(report: Pytest) -> Vec<Series> {
     let series = |Benchmark { fullname, name, stats }| {
         let Stats { mean, median, iqr, rounds } = stats;
-        let error = iqr.zip(rounds).map(|(range, rounds)| Runs::error_from_quartiles(range, rounds));
-        Series::of_runs(fullname.unwrap_or(name), Runs { mean, median, error }, "s")
+        let error = iqr.zip(rounds).map(|(range, rounds)| RunStatistics::error_from_quartiles(range, rounds));
+        Series::of_runs(fullname.unwrap_or(name), RunStatistics { mean, median, error }, "s")
     };
     report.benchmarks.into_iter().map(series).collect()
 }
@@ -58,7 +58,7 @@ pub(super) fn of_hyperfine(report: Hyperfine) -> Result<Vec<Series>, Problem> {
         return Err(Problem::new(FAILED_RUN));
     }
     let series = |Command { command, mean, median, times, .. }| {
-        Series::of_runs(command, Runs { mean, median, error: Runs::of(&times).error }, "s")
+        Series::of_runs(command, RunStatistics { mean, median, error: RunStatistics::of(&times).error }, "s")
     };
     Ok(report.results.into_iter().map(series).collect())
 }
