@@ -18,7 +18,7 @@ use crate::words::fold;
 
 /// What is taken from one file.
 #[derive(Default)]
-pub struct Export(pub Vec<Merged>);
+pub struct Export(pub Vec<MergedPull>);
 
 impl Content for Export {
     fn distrust(&mut self, _: bool) {
@@ -26,26 +26,26 @@ impl Content for Export {
     }
 }
 
-/// One pull request.
-pub struct Merged {
+/// One merged pull request, in the same form for every forge.
+pub struct MergedPull {
     pub number: u64,
     /// The last commit that merging it put on the target branch.
     pub merge: Id,
     pub head: Option<Id>,
-    /// Where it left the target branch.
+    /// The commit at which it left the target branch.
     pub fork: Option<Id>,
     pub merged_at: Option<Timestamp>,
     pub opener: Person,
     /// `None` if the export does not list them.
-    pub commits: Option<Vec<Listed>>,
+    pub commits: Option<Vec<ListedCommit>>,
     /// Its title and its branch.
     pub names: [String; 2],
-    /// Oldest first.
+    /// Its reviews, oldest first.
     pub reviews: Vec<Review>,
 }
 
 /// A commit of a pull request.
-pub struct Listed {
+pub struct ListedCommit {
     pub id: Option<Id>,
     pub subject: String,
     pub authors: Vec<Person>,
@@ -54,7 +54,7 @@ pub struct Listed {
 /// An approval, or a review that takes one back.
 pub struct Review {
     pub by: Person,
-    pub state: State,
+    pub state: ReviewState,
     pub commit: Option<Id>,
     /// The forge says that the changes were edited since.
     pub is_stale: bool,
@@ -62,9 +62,9 @@ pub struct Review {
     pub time: Option<Timestamp>,
 }
 
-/// A mere comment is no review here.
+/// What a review says. A mere comment is no review here.
 #[derive(Clone, Copy, PartialEq)]
-pub enum State {
+pub enum ReviewState {
     Approved,
     Dismissed,
     ChangesRequested,
@@ -98,7 +98,7 @@ objects! {
         #[serde(alias = "mergedAt")]
         merged_at: Option<String>,
         #[serde(rename = "mergeCommit")]
-        merge_commit: Option<Pointer>,
+        merge_commit: Option<CommitPointer>,
         merge_commit_sha: Option<String>,
         squash_commit_sha: Option<String>,
         #[serde(alias = "headRefOid")]
@@ -116,7 +116,7 @@ objects! {
         approvals: Option<Approvals>,
         versions: Option<Vec<Version>>,
     }
-    struct Pointer { oid: Option<String> }
+    struct CommitPointer { oid: Option<String> }
     struct Head { sha: Option<String>, label: Option<String> }
     struct DiffRefs { base_sha: Option<String> }
     struct Approvals { approved_by: Option<Vec<Approval>> }
@@ -138,7 +138,7 @@ objects! {
         #[serde(alias = "user")]
         author: Option<Person>,
         state: String,
-        commit: Option<Pointer>,
+        commit: Option<CommitPointer>,
         commit_id: Option<String>,
         #[serde(alias = "authorAssociation")]
         author_association: Option<String>,
@@ -151,7 +151,7 @@ objects! {
     }
 }
 
-/// Some APIs give only their number.
+/// A pull request's commits. Some APIs give only how many there are.
 #[derive(Clone, Deserialize)]
 #[serde(untagged)]
 enum Commits {
@@ -160,7 +160,7 @@ enum Commits {
 }
 
 impl Person {
-    /// Folded. `gh` writes a bot's as `app/NAME`, and all else as `NAME[bot]`.
+    /// The folded login. `gh` writes a bot's as `app/NAME`, which becomes `NAME[bot]`, as the APIs have it.
     pub fn login(&self) -> String {
         let login = fold(self.login.as_ref().or(self.username.as_ref()).map_or("", String::as_str));
         login.strip_prefix("app/").map_or(login.clone(), |name| format!("{name}[bot]"))
@@ -182,12 +182,12 @@ fn time(text: &Option<String>) -> Option<Timestamp> {
     text.as_ref()?.parse().ok()
 }
 
-/// Keeps those that were merged.
+/// Reads the export, and keeps the pull requests that were merged.
 pub fn read(source: impl Read, report: &mut Report<Export>) -> Result<(), Problem> {
     let bytes = Stream::decoding(source, UTF_8).whole(limits::EXPORT_BYTES, "export only the recent pull requests")?;
     report.keep(memchr::memchr_iter(b'{', &bytes).count() * 500, 1)?;
-    let (pages, invalid) =
-        (serde_json::Deserializer::from_slice(&bytes), |error| invalid_json("pull requests'", &error));
+    let pages = serde_json::Deserializer::from_slice(&bytes);
+    let invalid = |error| invalid_json("pull requests'", &error);
     let pulls: Vec<RawPull> = match bytes.trim_ascii_start().starts_with(b"[") {
         true => pages.into_iter().collect::<Result<Vec<Vec<_>>, _>>().map_err(invalid)?.into_iter().flatten().collect(),
         false => pages.into_iter().collect::<Result<_, _>>().map_err(invalid)?,
@@ -205,12 +205,16 @@ pub fn read(source: impl Read, report: &mut Report<Export>) -> Result<(), Proble
 }
 
 impl RawPull {
-    fn merged(self, number: u64) -> Result<Option<Merged>, Problem> {
-        let state = self.state.as_deref().map(fold);
-        let is_unmerged = self
-            .merged
-            .map_or(state.is_some_and(|state| state != "merged") && self.merged_at.is_none(), |merged| !merged);
-        if is_unmerged {
+    /// Where the export does not say that it is unmerged, it counts as merged.
+    fn was_merged(&self) -> bool {
+        if let Some(merged) = self.merged {
+            return merged;
+        }
+        self.merged_at.is_some() || self.state.as_deref().is_none_or(|state| fold(state) == "merged")
+    }
+
+    fn merged(self, number: u64) -> Result<Option<MergedPull>, Problem> {
+        if !self.was_merged() {
             return Ok(None);
         }
         let lacks = |what: &str| {
@@ -224,18 +228,16 @@ impl RawPull {
         let merge = self.merge_commit.as_ref().and_then(|merge| id(&merge.oid)).or(id(&self.merge_commit_sha));
         let merge = merge.or(id(&self.squash_commit_sha)).or(head.filter(|_| is_of_gitlab));
         let merge = merge.ok_or_else(|| lacks("merge commit"))?;
-        let mut reviews: Vec<_> =
-            match (self.reviews, self.approved_by.or(self.approvals.map(|all| all.approved_by.unwrap_or_default()))) {
-                (_, Some(approvals)) => approvals
-                    .into_iter()
-                    .map(|each| each.review(self.versions.as_deref().unwrap_or_default()))
-                    .collect(),
-                (Some(reviews), None) => reviews.into_iter().filter_map(RawReview::review).collect(),
-                (None, None) => return Err(lacks("list of reviews")),
-            };
+        let gitlab_approvals = self.approved_by.or(self.approvals.map(|all| all.approved_by.unwrap_or_default()));
+        let versions = self.versions.unwrap_or_default();
+        let mut reviews: Vec<_> = match (gitlab_approvals, self.reviews) {
+            (Some(approvals), _) => approvals.into_iter().map(|each| each.review(&versions)).collect(),
+            (None, Some(reviews)) => reviews.into_iter().filter_map(RawReview::review).collect(),
+            (None, None) => return Err(lacks("list of reviews")),
+        };
         reviews.sort_by_key(|review| review.time);
         let branch = self.source_branch.or(self.head.and_then(|head| head.label));
-        Ok(Some(Merged {
+        Ok(Some(MergedPull {
             number,
             merge,
             head,
@@ -253,20 +255,20 @@ impl RawPull {
 }
 
 impl RawCommit {
-    fn listed(self) -> Listed {
+    fn listed(self) -> ListedCommit {
         let in_git = Person { name: self.author_name, email: self.author_email, ..Person::default() };
         let message = self.title.or(self.commit.map(|commit| commit.message)).unwrap_or_default();
         let authors = self.authors.into_iter().flatten().chain(self.author).chain([in_git]).collect();
-        Listed { id: id(&self.sha), subject: message.lines().next().unwrap_or_default().to_owned(), authors }
+        ListedCommit { id: id(&self.sha), subject: message.lines().next().unwrap_or_default().to_owned(), authors }
     }
 }
 
 impl RawReview {
     fn review(self) -> Option<Review> {
         let state = match self.state.to_uppercase().as_str() {
-            "APPROVED" if !self.dismissed => State::Approved,
-            "APPROVED" | "DISMISSED" => State::Dismissed,
-            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => State::ChangesRequested,
+            "APPROVED" if !self.dismissed => ReviewState::Approved,
+            "APPROVED" | "DISMISSED" => ReviewState::Dismissed,
+            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => ReviewState::ChangesRequested,
             _ => return None,
         };
         let is_of_team = |association: String| ["OWNER", "MEMBER", "COLLABORATOR"].contains(&association.as_str());
@@ -291,6 +293,13 @@ impl Approval {
         let version =
             if let [only] = versions { Some(only) } else { before.max_by_key(|version| time(&version.created_at)) };
         let commit = version.and_then(|version| id(&version.head_commit_sha));
-        Review { by: self.user, state: State::Approved, commit, is_stale: false, can_write: Some(true), time: approved }
+        Review {
+            by: self.user,
+            state: ReviewState::Approved,
+            commit,
+            is_stale: false,
+            can_write: Some(true),
+            time: approved,
+        }
     }
 }

@@ -12,7 +12,7 @@ stored! {
     /// How the commits of one check came in.
     pub struct Facts {
         pub listing: Listing as "changesListing",
-        /// Nearest first.
+        /// The commits since the last release, nearest first.
         pub commits: Vec<Commit> as "commits",
         pub pulls: Vec<Pull> as "pulls",
     }
@@ -28,22 +28,22 @@ pub enum Listing {
     Whole,
 }
 
-/// One since the last release.
+/// One commit since the last release.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Commit {
     #[serde(with = "hex_id")]
     pub id: Id,
-    /// By its index.
+    /// The pull request that it came through, as an index into `Facts::pulls`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pull: Option<usize>,
     /// It may have been rebased in with that pull request, whose own commits the clone lacked.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_in_doubt: bool,
-    /// Its own, and its pull request's.
+    /// The tickets that its message or its pull request names.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub tickets: BTreeSet<String>,
-    /// It is only looked for where it matters.
+    /// An exemption is only looked for if the commit would otherwise fail a gate.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exemption: Option<Exemption>,
 }
@@ -53,24 +53,24 @@ pub struct Commit {
 #[serde(rename_all = "kebab-case")]
 pub enum Exemption {
     Bump,
-    /// As `changes.exempt` names them.
+    /// It is by this author, as `changes.exempt` names them.
     Author(String),
     /// It needs no ticket, because it changes nothing of its own.
     CleanMerge,
 }
 
-/// One that was merged.
+/// A pull request that was merged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
     pub number: u64,
-    /// One for each person who approved it, by their login.
-    pub approvals: Vec<(String, Worth)>,
+    /// The login of each person who approved it, and whether that approval counts.
+    pub approvals: Vec<(String, ApprovalStatus)>,
 }
 
 /// Whether an approval counts.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Worth {
+pub enum ApprovalStatus {
     Counts,
     ByAuthor,
     ByBot,
@@ -82,12 +82,12 @@ pub enum Worth {
     CodeUnknown,
 }
 
-impl Worth {
+impl ApprovalStatus {
     fn is_in_doubt(self) -> bool {
         matches!(self, Self::RightsUnknown | Self::CodeUnknown)
     }
 
-    /// To follow the login.
+    /// The rest of a sentence that starts with the login.
     fn in_words(self) -> &'static str {
         match self {
             Self::Counts => "approved it",
@@ -104,26 +104,30 @@ impl Worth {
 }
 
 impl Pull {
-    /// Those whose approval counts.
+    /// The logins of those whose approval counts.
     pub fn reviewers(&self) -> Vec<&str> {
-        self.approvals.iter().filter(|(_, worth)| *worth == Worth::Counts).map(|(login, _)| login.as_str()).collect()
+        self.approvals
+            .iter()
+            .filter(|(_, status)| *status == ApprovalStatus::Counts)
+            .map(|(login, _)| login.as_str())
+            .collect()
     }
 }
 
 /// What a commit lacks, in words.
 pub struct Shortfall {
     pub text: String,
-    /// It may have it after all.
+    /// The evidence cannot tell, so the commit may have enough reviewers after all.
     pub is_in_doubt: bool,
 }
 
 impl Facts {
-    /// The one that it came through, or may have.
+    /// The pull request that the commit came through, or may have.
     pub fn pull_of(&self, commit: &Commit) -> Option<&Pull> {
         self.pulls.get(commit.pull?)
     }
 
-    /// `None` if it has this many reviewers, or needs none.
+    /// What the commit lacks. `None` if it has `least` reviewers, or needs none.
     pub fn lacks_review(&self, commit: &Commit, least: u64) -> Option<Shortfall> {
         if matches!(commit.exemption, Some(Exemption::Bump | Exemption::Author(_))) {
             return None;
@@ -135,21 +139,21 @@ impl Facts {
             });
         };
         let counted = pull.reviewers().len() as u64;
-        let is_in_doubt =
-            counted + pull.approvals.iter().filter(|(_, worth)| worth.is_in_doubt()).count() as u64 >= least;
+        let doubtful = pull.approvals.iter().filter(|(_, status)| status.is_in_doubt()).count() as u64;
+        let is_in_doubt = counted + doubtful >= least;
         if commit.is_in_doubt {
             let text = format!("it may have come with #{}, whose own commits are not in this clone", pull.number);
             return Some(Shortfall { text, is_in_doubt });
         }
-        let others = pull.approvals.iter().filter(|(_, worth)| *worth != Worth::Counts);
-        let others: String = others.map(|(login, worth)| format!("; {login} {}", worth.in_words())).collect();
+        let others = pull.approvals.iter().filter(|(_, status)| *status != ApprovalStatus::Counts);
+        let others: String = others.map(|(login, status)| format!("; {login} {}", status.in_words())).collect();
         let text = format!("#{} has {}{others}", pull.number, crate::words::count(counted, "reviewer"));
         (counted < least).then_some(Shortfall { text, is_in_doubt })
     }
 }
 
 impl Commit {
-    /// Whether it names none, and needs one.
+    /// Whether it needs a ticket, and names none.
     pub fn lacks_ticket(&self) -> bool {
         self.tickets.is_empty() && self.exemption.is_none()
     }

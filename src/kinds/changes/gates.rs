@@ -18,12 +18,13 @@ pub struct View<'a> {
 
 pub const DECLARATIONS: &[&Declaration] = &[&REVIEWED_CHANGES, &CHANGE_TICKETS];
 
-/// Those that are stated.
+/// The gates that the criteria state.
 pub fn checks<'k, 'v>(keys: &Changes) -> Vec<Check<'k, View<'v>>> {
     let tickets = (!keys.tickets.is_empty()).then(|| change_tickets(&keys.tickets));
     keys.min_reviewers.map(reviewed_changes).into_iter().chain(tickets).collect()
 }
 
+/// Runs `judge` if the commits could be listed. A gate that fails on a partial export is only not checked.
 fn over_commits(view: &View, gate: Gate, judge: impl FnOnce(Gate) -> Gate) -> Gate {
     let gate = match view.facts.listing {
         Listing::Unknown => {

@@ -4,23 +4,23 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::export::Merged;
+use super::export::MergedPull;
 use crate::error::Result;
 use crate::repo::{Authorship, Id, Repo};
 
 /// The commits since the last release.
 pub struct Graph {
     pub commits: HashMap<Id, Authorship>,
-    /// Each after its first parent's line, and then after what it merges.
+    /// The commits, each after its first parent's line, and then after what it merges.
     order: Vec<Id>,
     /// For each merge: where in `order` it stands, with all that it brings.
     merged_by: HashMap<Id, Range<usize>>,
 }
 
 /// What merging one pull request did to the target branch.
-pub struct Brought {
+pub struct BroughtIn {
     pub commits: Vec<Id>,
-    /// Those just before them, which a rebase may have brought too.
+    /// The commits just before those, which a rebase may have brought too.
     pub in_doubt: Vec<Id>,
     /// The target branch just before, where that is plain.
     pub base: Option<Id>,
@@ -35,7 +35,7 @@ enum Visit {
 }
 
 impl Graph {
-    /// The first of `range` is the tip.
+    /// Reads the commits of `range`, whose first is the tip.
     pub fn read(repo: &Repo, range: &[Id]) -> Result<Self> {
         let read = repo.map_parallel(range, |repo, &commit| Ok((commit, repo.authorship(commit)?)));
         let commits: HashMap<_, _> = read.into_iter().collect::<Result<_>>()?;
@@ -61,31 +61,33 @@ impl Graph {
         Ok(Self { commits, order, merged_by })
     }
 
-    /// For one whose merge commit is in the graph. `merges` are those of all pull requests.
-    pub fn brought_by(&self, repo: &Repo, pull: &Merged, merges: &HashSet<Id>) -> Brought {
-        let (parents, originals) =
-            (&self.commits[&pull.merge].parents, originals(repo, pull, &self.commits[&pull.merge]));
+    /// What a pull request brought in. Its merge commit must be in the graph.
+    /// `merges` are the merge commits of all pull requests.
+    pub fn brought_by(&self, repo: &Repo, pull: &MergedPull, merges: &HashSet<Id>) -> BroughtIn {
+        let merge = &self.commits[&pull.merge];
+        let originals = originals(repo, pull, merge);
+        let is_fast_forward = pull.head == Some(pull.merge);
+        let has_merge_commit = !is_fast_forward && merge.parents.len() > 1;
         let mut in_doubt = Vec::new();
         let commits = match &originals {
-            // A fast-forward.
-            Some(own) if pull.head == Some(pull.merge) => {
+            Some(own) if is_fast_forward => {
                 own.iter().map(|(id, _)| *id).filter(|id| self.commits.contains_key(id)).collect()
             }
-            _ if parents.len() > 1 && pull.head != Some(pull.merge) => {
-                self.order[self.merged_by[&pull.merge].clone()].to_vec()
-            }
+            _ if has_merge_commit => self.order[self.merged_by[&pull.merge].clone()].to_vec(),
             Some(own) => self.rebased(pull.merge, own, merges),
             None => {
                 in_doubt = self.maybe_rebased(pull, merges);
                 vec![pull.merge]
             }
         };
-        let base = match pull.head == Some(pull.merge) {
-            true => pull.fork.or_else(|| self.only_base(repo, &commits)),
-            false if parents.len() > 1 => parents.first().copied(),
-            false => self.only_base(repo, &commits),
+        let base = if is_fast_forward {
+            pull.fork.or_else(|| self.base_of(repo, &commits))
+        } else if has_merge_commit {
+            merge.parents.first().copied()
+        } else {
+            self.base_of(repo, &commits)
         };
-        Brought { commits, in_doubt, base, originals }
+        BroughtIn { commits, in_doubt, base, originals }
     }
 
     /// The line of first parents below a commit, up to another pull request or a merge.
@@ -106,7 +108,8 @@ impl Graph {
         [merge].into_iter().chain(self.below(merge, merges).take_while(is_copy)).collect()
     }
 
-    fn maybe_rebased(&self, pull: &Merged, merges: &HashSet<Id>) -> Vec<Id> {
+    /// The commits below the merge that a rebase may have brought, where this clone lacks the originals.
+    fn maybe_rebased(&self, pull: &MergedPull, merges: &HashSet<Id>) -> Vec<Id> {
         let below = self.below(pull.merge, merges);
         let Some(listed) = &pull.commits else { return below.collect() };
         // GitHub cuts a long subject short.
@@ -117,7 +120,7 @@ impl Graph {
     }
 
     /// The newest of the parents that lie outside these commits.
-    fn only_base(&self, repo: &Repo, commits: &[Id]) -> Option<Id> {
+    fn base_of(&self, repo: &Repo, commits: &[Id]) -> Option<Id> {
         let own: HashSet<_> = commits.iter().collect();
         let outside = commits.iter().flat_map(|id| &self.commits[id].parents).filter(|id| !own.contains(id));
         outside
@@ -126,7 +129,8 @@ impl Graph {
     }
 }
 
-fn originals(repo: &Repo, pull: &Merged, merge: &Authorship) -> Option<Vec<(Id, Authorship)>> {
+/// The pull request's commits as they were reviewed. `None` if this clone lacks them, or the graph has them.
+fn originals(repo: &Repo, pull: &MergedPull, merge: &Authorship) -> Option<Vec<(Id, Authorship)>> {
     let head = pull.head.filter(|&head| repo.has_commit(head))?;
     let listed = || pull.commits.as_ref()?.iter().map(|each| each.id).collect::<Option<Vec<_>>>();
     let ids = match (head == pull.merge, pull.fork.filter(|&fork| repo.has_commit(fork))) {

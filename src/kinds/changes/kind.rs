@@ -17,7 +17,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Changes;
 
 impl Kind for Changes {

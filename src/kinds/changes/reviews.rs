@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::export::{Merged, Person, Review, State};
-use super::facts::{Pull, Worth};
-use super::graph::{Brought, Graph};
+use super::export::{MergedPull, Person, Review, ReviewState};
+use super::facts::{ApprovalStatus, Pull};
+use super::graph::{BroughtIn, Graph};
 use crate::repo::{Authorship, Id, Repo};
 use crate::words::fold;
 
@@ -27,7 +27,7 @@ fn names_of(person: &Person) -> BTreeSet<String> {
 
 impl Authors {
     /// Whoever opened it, and the authors of its commits. Whoever only merged the base in is none.
-    pub fn of(pull: &Merged, brought: &Brought, graph: &Graph) -> Self {
+    pub fn of(pull: &MergedPull, brought: &BroughtIn, graph: &Graph) -> Self {
         let in_git: HashMap<Id, &Authorship> = match &brought.originals {
             Some(originals) => originals.iter().map(|(id, commit)| (*id, commit)).collect(),
             // A squash names as co-authors all who pushed, so the export knows better.
@@ -39,7 +39,11 @@ impl Authors {
         authors.extend(written.map(|author| known_as(String::new(), Some(&author.name), Some(&author.email))));
         for listed in pull.commits.iter().flatten() {
             let commit = listed.id.and_then(|id| in_git.get(&id));
-            if !commit.map_or(listed.subject.starts_with("Merge branch '"), |commit| commit.parents.len() > 1) {
+            let is_merge = match commit {
+                Some(commit) => commit.parents.len() > 1,
+                None => listed.subject.starts_with("Merge branch '"),
+            };
+            if !is_merge {
                 authors.extend(listed.authors.iter().map(names_of).filter(|names| !names.is_empty()));
             }
         }
@@ -51,14 +55,14 @@ impl Authors {
         self.0.iter().any(|author| !author.is_disjoint(&names))
     }
 
-    /// Whether nobody else has added to it.
+    /// Whether every author has a name that `is_the_one` takes, so that nobody else has added to the pull request.
     pub fn are_all(&self, is_the_one: impl Fn(&str) -> bool) -> bool {
         self.0.iter().all(|author| author.iter().any(|name| is_the_one(name)))
     }
 }
 
-/// Each person's last word counts.
-pub fn judge(repo: &Repo, pull: &Merged, brought: &Brought, authors: &Authors) -> Pull {
+/// Says of each person's approval whether it counts. Their last review before the merge is the one that is judged.
+pub fn judge(repo: &Repo, pull: &MergedPull, brought: &BroughtIn, authors: &Authors) -> Pull {
     let is_late = |review: &Review| review.time.zip(pull.merged_at).is_some_and(|(reviewed, merged)| reviewed > merged);
     let mut last = BTreeMap::new();
     for review in &pull.reviews {
@@ -68,29 +72,38 @@ pub fn judge(repo: &Repo, pull: &Merged, brought: &Brought, authors: &Authors) -
         }
     }
     let mut by_commit = HashMap::default();
-    let mut worth = |review: &Review| match review.can_write {
-        _ if review.state == State::Dismissed => Worth::Dismissed,
-        _ if review.by.is_bot() => Worth::ByBot,
-        _ if authors.has(&review.by) => Worth::ByAuthor,
-        _ if is_late(review) => Worth::AfterMerge,
-        Some(false) => Worth::CannotWrite,
-        can_write => match *by_commit
-            .entry(review.commit)
-            .or_insert_with(|| is_what_was_merged(repo, pull, brought, review.commit))
-        {
-            Some(true) if can_write.is_none() => Worth::RightsUnknown,
-            Some(true) => Worth::Counts,
-            None if !review.is_stale => Worth::CodeUnknown,
-            Some(false) | None => Worth::EditedSince,
-        },
+    let mut status = |review: &Review| {
+        if review.state == ReviewState::Dismissed {
+            return ApprovalStatus::Dismissed;
+        }
+        if review.by.is_bot() {
+            return ApprovalStatus::ByBot;
+        }
+        if authors.has(&review.by) {
+            return ApprovalStatus::ByAuthor;
+        }
+        if is_late(review) {
+            return ApprovalStatus::AfterMerge;
+        }
+        if review.can_write == Some(false) {
+            return ApprovalStatus::CannotWrite;
+        }
+        let is_same_code =
+            *by_commit.entry(review.commit).or_insert_with(|| is_what_was_merged(repo, pull, brought, review.commit));
+        match is_same_code {
+            Some(true) if review.can_write.is_none() => ApprovalStatus::RightsUnknown,
+            Some(true) => ApprovalStatus::Counts,
+            None if !review.is_stale => ApprovalStatus::CodeUnknown,
+            Some(false) | None => ApprovalStatus::EditedSince,
+        }
     };
-    last.retain(|login, review| !login.is_empty() && review.state != State::ChangesRequested);
-    Pull { number: pull.number, approvals: last.into_iter().map(|(login, review)| (login, worth(review))).collect() }
+    last.retain(|login, review| !login.is_empty() && review.state != ReviewState::ChangesRequested);
+    Pull { number: pull.number, approvals: last.into_iter().map(|(login, review)| (login, status(review))).collect() }
 }
 
 /// Whether merging the approved commit into the base gives the very files that were merged. So merging the base in is
 /// no edit, and an edit inside a merge is one. `None` if this clone cannot tell.
-fn is_what_was_merged(repo: &Repo, pull: &Merged, brought: &Brought, approved: Option<Id>) -> Option<bool> {
+fn is_what_was_merged(repo: &Repo, pull: &MergedPull, brought: &BroughtIn, approved: Option<Id>) -> Option<bool> {
     let approved = approved?;
     if approved == pull.merge {
         return Some(true);

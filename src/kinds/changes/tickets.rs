@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-/// Those of these projects, in capitals. `SHOP-12` is one, and neither `WORKSHOP-12` nor `SHOP-2026-12` is.
+/// The tickets of these projects that the text names, in capitals.
+/// `SHOP-12` is one, and neither `WORKSHOP-12` nor `SHOP-2026-12` is.
 pub fn named_in(text: &str, projects: &[String]) -> BTreeSet<String> {
     const LONGEST_NUMBER: usize = 12;
     let (text, mut found) = (text.to_uppercase(), BTreeSet::new());
