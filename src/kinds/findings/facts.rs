@@ -46,7 +46,12 @@ pub enum Level {
 impl Level {
     /// As SARIF spells it.
     pub fn name(self) -> &'static str {
-        ["none", "note", "warning", "error"][self as usize]
+        match self {
+            Self::None => "none",
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
     }
 }
 
@@ -67,7 +72,14 @@ pub enum Band {
 impl Band {
     /// In lower case, as in the gate `findings:high`.
     pub fn name(self) -> &'static str {
-        ["none", "unscored", "low", "medium", "high", "critical"][self as usize]
+        match self {
+            Self::NotSecurity => "none",
+            Self::Unscored => "unscored",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+        }
     }
 }
 
@@ -88,10 +100,10 @@ pub struct Group {
     #[serde(flatten)]
     pub grade: Grade,
     pub count: u64,
-    /// One for each result, sorted.
+    /// The identity of each result, sorted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub identities: Vec<Identity>,
-    /// In the same order.
+    /// Where each result is, in the order of `identities`.
     #[serde(skip)]
     pub spots: Vec<Spot>,
 }
@@ -109,16 +121,16 @@ pub struct Grade {
     /// The VEX statement that sets it aside.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statement: Option<Digest>,
-    /// The commit's own criteria or a statement named it. Once nothing does, it is new.
+    /// The commit's own criteria or a VEX statement named it. A later check in which nothing does counts it as new.
     #[serde(default, skip_serializing_if = "is_default")]
     pub was_excused: bool,
 }
 
 /// The start of a SHA-256. It is short enough for JSON to hold as a number.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Mark(u64);
+pub struct ShortHash(u64);
 
-impl Mark {
+impl ShortHash {
     /// Hashes the parts in order, so that `["ab"]` and `["a", "b"]` differ.
     pub fn of(parts: &[&str]) -> Self {
         let digest = Digest::of(parts.join("\0")).short();
@@ -126,7 +138,7 @@ impl Mark {
     }
 }
 
-impl std::fmt::Display for Mark {
+impl std::fmt::Display for ShortHash {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(f)
     }
@@ -135,30 +147,30 @@ impl std::fmt::Display for Mark {
 /// What tells one result from another, and nothing that can be read.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Identity {
-    pub path: Mark,
-    pub rule: Mark,
-    /// Less its numbers, and the file's own name.
-    pub message: Mark,
+    pub path: ShortHash,
+    pub rule: ShortHash,
+    /// The hash of its message, less any numbers and the file's own name.
+    pub message: ShortHash,
     /// The scanner's version, and the names of the fingerprints that it gave.
-    pub scheme: Mark,
+    pub scheme: ShortHash,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<Mark>,
+    pub fingerprint: Option<ShortHash>,
     /// `None` if it has no line, and in format 2. Then the fields above have to do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<Subject>,
     /// Every name of its rule.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub aliases: Vec<Mark>,
+    pub aliases: Vec<ShortHash>,
 }
 
 /// What a result is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Subject {
-    /// A vulnerability's, in whatever file it was found.
-    Package(Mark),
+    /// The package that has the vulnerability, in whatever file it was found.
+    Package(ShortHash),
     /// The text of its own line.
-    Line(Mark),
+    Line(ShortHash),
 }
 
 /// Where a result is. It is shown, and never stored.
@@ -174,6 +186,6 @@ pub struct Spot {
 pub struct Statement {
     pub vulnerability: String,
     pub status: String,
-    /// Of all that decides which findings it sets aside.
+    /// The hash of all that decides which findings it sets aside.
     pub digest: Digest,
 }

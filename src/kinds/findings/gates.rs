@@ -41,24 +41,24 @@ pub fn checks<'k, 'v>(keys: &Findings) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     for (class, most) in keys.max.stated() {
         let requirement = format!("at most {} of {class}", count(most, "finding"));
-        let check = FINDINGS.check(requirement, move |view: &View, gate| all(view, gate, class, most));
+        let check = FINDINGS.check(requirement, move |view: &View, gate| measure_all(view, gate, class, most));
         checks.push(check.of_member(class.name(), format!("findings.max.{}", class.name())));
     }
     for (class, most) in keys.max_new.stated() {
         let requirement = format!("at most {} of {class}", count(most, "new finding"));
-        let check = NEW_FINDINGS.check(requirement, move |view: &View, gate| new(view, gate, class, most));
+        let check = NEW_FINDINGS.check(requirement, move |view: &View, gate| measure_new(view, gate, class, most));
         checks.push(check.of_member(class.name(), format!("findings.maxNew.{}", class.name())));
     }
     checks
 }
 
-fn all(view: &View, gate: Gate, class: Class, most: u64) -> Gate {
+fn measure_all(view: &View, gate: Gate, class: Class, most: u64) -> Gate {
     let live = view.live(class);
     let gate = gate.judge(live <= most, count(live, "finding"), CURE).items(view.live_items(class));
-    with_unscored(gate, class, most.saturating_sub(live), view.live(UNSCORED), || view.live_items(UNSCORED))
+    ask_if_unscored(gate, class, most.saturating_sub(live), view.live(UNSCORED), || view.live_items(UNSCORED))
 }
 
-fn new<'v>(view: &View<'v>, gate: Gate, class: Class, most: u64) -> Gate {
+fn measure_new<'v>(view: &View<'v>, gate: Gate, class: Class, most: u64) -> Gate {
     if matches!(view.baseline, Against::NoneExpected) {
         // The scan is still needed, because it is the next release's baseline.
         return gate.nothing_to_measure("No earlier commit could be released, so these findings become the baseline.");
@@ -75,12 +75,12 @@ fn new<'v>(view: &View<'v>, gate: Gate, class: Class, most: u64) -> Gate {
         let fixed = comparison.fixed.iter().filter(|grade| grade.is_in(class)).count();
         let found = format!("{} and {fixed} fixed since {name}", count(new, "new finding"));
         let gate = gate.judge(new <= most, found, CURE).items(items_of(class));
-        with_unscored(gate, class, most.saturating_sub(new), new_in(UNSCORED).count() as u64, || items_of(UNSCORED))
+        ask_if_unscored(gate, class, most.saturating_sub(new), new_in(UNSCORED).count() as u64, || items_of(UNSCORED))
     })
 }
 
 /// A vulnerability with no score could be in any band. `room` is how many more the limit allows.
-fn with_unscored(gate: Gate, class: Class, room: u64, unscored: u64, items: impl FnOnce() -> Vec<Item>) -> Gate {
+fn ask_if_unscored(gate: Gate, class: Class, room: u64, unscored: u64, items: impl FnOnce() -> Vec<Item>) -> Gate {
     if !gate.is_met() || matches!(class, Class::Level(_)) || unscored <= room {
         return gate;
     }

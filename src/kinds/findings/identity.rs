@@ -2,21 +2,21 @@
 
 use foldhash::HashMap;
 
-use super::facts::{Identity, Mark, Subject};
-use super::package::Installed;
-use super::report::Live;
+use super::facts::{Identity, ShortHash, Subject};
+use super::package::InstalledPackage;
+use super::report::LiveResult;
 use crate::evidence::Tree;
 use crate::words::fold;
 
 /// The lines of the files that results lie in, each file read once.
-pub struct Sources<'a> {
+pub struct SourceLines<'a> {
     tree: &'a Tree<'a>,
-    /// Without white space, so that indenting a line leaves it the same.
+    /// The lines of each file, by its path. They have no white space, so that indenting a line leaves it the same.
     lines: HashMap<String, Vec<Box<str>>>,
 }
 
-impl<'a> Sources<'a> {
-    /// With no file read yet.
+impl<'a> SourceLines<'a> {
+    /// Starts with no file read.
     pub fn new(tree: &'a Tree<'a>) -> Self {
         Self { tree, lines: HashMap::default() }
     }
@@ -34,40 +34,41 @@ fn squeezed(line: &str) -> String {
     line.split_whitespace().collect()
 }
 
-/// `path` is the result's file as the commit names it, not as the report does.
-pub fn of(result: &Live, path: &str, package: Option<&Installed>, sources: &mut Sources) -> Identity {
-    let Live { rule, detail, .. } = result;
+/// The result's identity. `path` is its file as the commit names it, not as the report does.
+pub fn of(result: &LiveResult, path: &str, package: Option<&InstalledPackage>, sources: &mut SourceLines) -> Identity {
+    let LiveResult { rule, detail, .. } = result;
     let names = detail.fingerprints.map(|prints| prints.names.to_string()).unwrap_or_default();
-    let message = Mark::of(&[&steady_words(&detail.message, path)]);
+    let message = ShortHash::of(&[&steady_words(&detail.message, path)]);
     let subject = match package {
-        Some(package) => Some(Subject::Package(Mark::of(&[&package.name()]))),
-        None if rule.is_advisory => Some(Subject::Package(Mark::default())),
+        Some(package) => Some(Subject::Package(ShortHash::of(&[&package.name()]))),
+        None if rule.is_advisory => Some(Subject::Package(ShortHash::default())),
         None => own_line(result, path, sources).map(Subject::Line),
     };
-    let mut aliases: Vec<_> = rule.names().map(|name| Mark::of(&[&rule.scanner, &fold(name)])).collect();
+    let mut aliases: Vec<_> = rule.names().map(|name| ShortHash::of(&[&rule.scanner, &fold(name)])).collect();
     aliases.sort();
     aliases.dedup();
     Identity {
-        path: Mark::of(&[path]),
-        rule: Mark::of(&[&rule.scanner, &rule.id]),
+        path: ShortHash::of(&[path]),
+        rule: ShortHash::of(&[&rule.scanner, &rule.id]),
         message,
-        scheme: Mark::of(&[&rule.scanner_version.to_string(), &names]),
+        scheme: ShortHash::of(&[&rule.scanner_version.to_string(), &names]),
         fingerprint: detail.fingerprints.map(|prints| prints.values),
         subject,
         aliases,
     }
 }
 
-/// The line in the commit. A scanner of git's history, or of built files, saw another, which it quotes.
-fn own_line(Live { detail, .. }: &Live, path: &str, sources: &mut Sources) -> Option<Mark> {
+/// The hash of the result's line in the commit. A scanner of git's history, or of built files, saw another line,
+/// and then the hash is of what it quotes.
+fn own_line(LiveResult { detail, .. }: &LiveResult, path: &str, sources: &mut SourceLines) -> Option<ShortHash> {
     const WITHHELD: [&str; 2] = ["requireslogin", "REDACTED"];
     let in_commit = detail.line.and_then(|number| sources.line(path, number));
     let quoted: Vec<_> = detail.snippet.lines().map(squeezed).filter(|line| !line.is_empty()).collect();
     let quoted = Some(quoted).filter(|lines| lines.first().is_some_and(|first| !WITHHELD.contains(&first.as_str())));
     match (in_commit, quoted) {
-        (Some(line), Some(quoted)) if quoted.iter().any(|part| line.contains(part)) => Some(Mark::of(&[line])),
-        (_, Some(quoted)) => Some(Mark::of(&[&quoted.concat()])),
-        (line, None) => line.map(|line| Mark::of(&[line])),
+        (Some(line), Some(quoted)) if quoted.iter().any(|part| line.contains(part)) => Some(ShortHash::of(&[line])),
+        (_, Some(quoted)) => Some(ShortHash::of(&[&quoted.concat()])),
+        (line, None) => line.map(|line| ShortHash::of(&[line])),
     }
 }
 

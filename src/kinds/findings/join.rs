@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::facts::{Grade, Group, Identity, Scanned, Spot};
 use super::keys::{AcceptedFinding, Findings};
-use super::package::Installed;
+use super::package::InstalledPackage;
 use super::product::OwnProduct;
-use super::report::Live;
+use super::report::LiveResult;
 use super::vex::Statement;
 use super::{identity, places};
 use crate::clues::{Clues, of_name_pattern, of_path_pattern};
@@ -17,6 +17,7 @@ use crate::evidence::Tree;
 use crate::patterns::{PathPatterns, name_matches};
 use crate::words::fold;
 
+/// An entry of `findings.accepted`, with its patterns ready for matching.
 struct Selector<'a> {
     text: String,
     rule: String,
@@ -39,7 +40,7 @@ impl<'a> Selector<'a> {
         [of_name_pattern(&self.rule), of_path_pattern(self.path)].concat()
     }
 
-    /// `names` are folded.
+    /// `names` are those of the result's rule, and must be folded.
     fn matches(&self, names: &[String], path: &str) -> bool {
         names.iter().any(|name| name_matches(&self.rule, name))
             && self.paths.as_ref().is_none_or(|paths| paths.matches(path))
@@ -55,8 +56,9 @@ struct Statements<'a> {
 }
 
 impl Statements<'_> {
-    /// The latest statement counts. Of two at one time, the one that does not excuse it.
-    fn excusing(&mut self, names: &[String], package: Option<&Installed>) -> Option<Digest> {
+    /// The statement that sets a finding aside, if any. The latest statement on it counts.
+    /// Of two at one time, the one that does not excuse it counts.
+    fn excusing(&mut self, names: &[String], package: Option<&InstalledPackage>) -> Option<Digest> {
         let named = names.iter().filter_map(|name| self.by_name.get(name)).flatten();
         let about: Vec<_> = named.filter(|statement| statement.is_about(package, &self.product)).collect();
         let digest = |statement: &Statement| statement.to_fact(&self.product).digest;
@@ -70,9 +72,16 @@ impl Statements<'_> {
     }
 }
 
-/// `scans` are the results of each SARIF file, by its index among the files.
+/// One result of a `Group`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    identity: Option<Identity>,
+    spot: Spot,
+}
+
+/// Groups the results by their grade. `scans` are the results of each SARIF file, by its index among the files.
 pub fn join(
-    scans: Vec<(usize, Vec<Live>)>,
+    scans: Vec<(usize, Vec<LiveResult>)>,
     statements: &[Statement],
     tree: &Tree,
     keys: &Findings,
@@ -82,7 +91,7 @@ pub fn join(
     let selectors: BTreeMap<_, _> = entries.map(|entry| (entry.selector(), Selector::of(entry))).collect();
     let selectors: Vec<_> = selectors.into_values().collect();
     let clues = Clues::new(selectors.iter().map(Selector::pieces).enumerate());
-    let (no_files, mut sources) = (Tree::default(), identity::Sources::new(tree));
+    let (no_files, mut sources) = (Tree::default(), identity::SourceLines::new(tree));
     // Only statements need the manifests to be read.
     let product = OwnProduct::new(name, &keys.products, if statements.is_empty() { &no_files } else { tree });
     let mut vex = Statements { by_name: HashMap::default(), product, applied: [].into(), overruled: [].into() };
@@ -90,10 +99,10 @@ pub fn join(
         statement.names.iter().for_each(|name| vex.by_name.entry(fold(name)).or_default().push(statement));
     }
     let has_identities = !scans.is_empty() && keys.compares_with_baseline();
-    let mut members = BTreeMap::<Grade, Vec<(Option<Identity>, Spot)>>::new();
+    let mut members = BTreeMap::<Grade, Vec<Member>>::new();
     for (file, results) in &scans {
         for (result, path) in results.iter().zip(&places::of_results(results, tree)) {
-            let package = Installed::stated_in(&result.detail.message, path);
+            let package = InstalledPackage::stated_in(&result.detail.message, path);
             let names: Vec<_> = result.rule.names().map(|name| fold(name)).collect();
             let numbers = clues.candidates(names.iter().map(String::as_str).chain([&**path]));
             let candidates = numbers.into_iter().map(|number| &selectors[number]);
@@ -108,10 +117,8 @@ pub fn join(
                 was_excused: statement.is_some() || !matching.is_empty(),
             };
             let spot = Spot { path: path.to_owned(), line: result.detail.line, rule: result.rule.id.clone() };
-            members
-                .entry(grade)
-                .or_default()
-                .push((has_identities.then(|| identity::of(result, path, package.as_ref(), &mut sources)), spot));
+            let identity = has_identities.then(|| identity::of(result, path, package.as_ref(), &mut sources));
+            members.entry(grade).or_default().push(Member { identity, spot });
         }
     }
     let excusing = statements.iter().filter(|statement| statement.excuses());
@@ -125,8 +132,13 @@ pub fn join(
     }
 }
 
-fn group((grade, mut members): (Grade, Vec<(Option<Identity>, Spot)>)) -> Group {
+fn group((grade, mut members): (Grade, Vec<Member>)) -> Group {
     members.sort();
-    let identities = members.iter().filter_map(|(identity, _)| identity.clone()).collect();
-    Group { grade, count: members.len() as u64, identities, spots: members.into_iter().map(|(_, spot)| spot).collect() }
+    let identities = members.iter().filter_map(|member| member.identity.clone()).collect();
+    Group {
+        grade,
+        count: members.len() as u64,
+        identities,
+        spots: members.into_iter().map(|member| member.spot).collect(),
+    }
 }

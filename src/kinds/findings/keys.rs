@@ -4,7 +4,7 @@ use super::facts::{Band, Level};
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::waiver::Waiver;
 
-/// Where `criticalConsumers` is not stated.
+/// The default of `findings.criticalConsumers`.
 pub const CRITICAL_CONSUMERS: &[&str] = &["critical", "high"];
 
 sections! {

@@ -24,7 +24,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Findings;
 
 impl Kind for Findings {
@@ -33,7 +33,7 @@ impl Kind for Findings {
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Findings;
-    type Content = Scan;
+    type Content = ScanOrVex;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<summary::Findings>;
@@ -80,13 +80,13 @@ impl Kind for Findings {
     fn read(keys: Keyed<Self::Keys>, _: &Candidate, role: EvidenceKind, input: Input) -> Report<Self::Content> {
         if role == EvidenceKind::VEX {
             let report = input.read_bytes(|source, report| vex::read(Stream::decoding(source, UTF_8), report));
-            return report.map(|statements| Scan { statements, ..Scan::default() });
+            return report.map(|statements| ScanOrVex { statements, ..ScanOrVex::default() });
         }
         let needs_each_result = has_vex(&keys) || keys.own.needs_each_result();
         let read_json = if needs_each_result { sarif::read_json::<true> } else { sarif::read_json::<false> };
         let report =
             input.read_bytes(|source, report| read_json(Stream::decoding(source, UTF_8), report, k11::reader::read));
-        report.map(|found| Scan { found, ..Scan::default() })
+        report.map(|found| ScanOrVex { found, ..ScanOrVex::default() })
     }
 
     fn explains_failure(keys: &Self::Keys, file: &EvidenceFile, content: &Self::Content) -> Option<bool> {
@@ -144,12 +144,12 @@ impl Kind for Findings {
 
 /// What is taken from a scan, or from a VEX document.
 #[derive(Default)]
-pub struct Scan {
+pub struct ScanOrVex {
     found: Found,
     statements: Vec<vex::Statement>,
 }
 
-impl Content for Scan {
+impl Content for ScanOrVex {
     fn distrust(&mut self, is_too_large: bool) {
         self.found.distrust(is_too_large);
         self.statements.distrust(is_too_large);

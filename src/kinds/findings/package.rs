@@ -20,22 +20,28 @@ pub const LANGUAGES: [(&str, &[&str]); 8] = [
     ("nuget", &["packages.lock.json", ".deps.json"]),
 ];
 
-/// What stands before the name, what ends the name, and what ends the version. With no last, no version follows.
-#[rustfmt::skip]
-const WORDINGS: [(&str, &str, Option<&str>); 5] = [
+/// How one scanner names a package in its messages.
+struct Wording {
+    before_name: &'static str,
+    after_name: &'static str,
+    /// `None` if no version follows `after_name`.
+    after_version: Option<&'static str>,
+}
+
+const WORDINGS: [Wording; 5] = [
     // Trivy.
-    ("Package: ", "\nInstalled Version: ", Some("\n")),
+    Wording { before_name: "Package: ", after_name: "\nInstalled Version: ", after_version: Some("\n") },
     // Grype, since 2023 and before.
-    (" package: ", ", version ", Some(" was found")),
-    (" reports ", " at version ", Some(" ")),
-    // osv-scanner, which joins the two with an `@`.
-    ("Package '", "' is vulnerable", None),
+    Wording { before_name: " package: ", after_name: ", version ", after_version: Some(" was found") },
+    Wording { before_name: " reports ", after_name: " at version ", after_version: Some(" ") },
+    // osv-scanner, which joins the name and the version with an `@`.
+    Wording { before_name: "Package '", after_name: "' is vulnerable", after_version: None },
     // Snyk.
-    ("introduces a vulnerable ", " package", None),
+    Wording { before_name: "introduces a vulnerable ", after_name: " package", after_version: None },
 ];
 
 /// A package as a scanner states it.
-pub enum Installed {
+pub enum InstalledPackage {
     Url(Box<Purl>),
     /// Its type is known only if the file that it was found in tells.
     Named {
@@ -45,14 +51,13 @@ pub enum Installed {
     },
 }
 
-impl Installed {
+impl InstalledPackage {
     /// SARIF has no field for it, so each scanner has a fixed place in its message. Other words there,
     /// such as the version with the fix, say nothing.
     pub fn stated_in(message: &str, path: &str) -> Option<Self> {
-        for (lead, after_name, after_version) in WORDINGS {
-            let Some((name, rest)) = message.split_once(lead).and_then(|(_, rest)| rest.split_once(after_name)) else {
-                continue;
-            };
+        for Wording { before_name, after_name, after_version } in WORDINGS {
+            let Some((_, from_name)) = message.split_once(before_name) else { continue };
+            let Some((name, rest)) = from_name.split_once(after_name) else { continue };
             let (name, version) = match (after_version, name.rsplit_once('@')) {
                 (Some(end), _) => (name, rest.split(end).next()),
                 (None, Some((name, version))) if !name.is_empty() => (name, Some(version)),
@@ -67,7 +72,7 @@ impl Installed {
         url.parse().ok().map(|url| Self::Url(Box::new(url)))
     }
 
-    /// Without its version.
+    /// The package's name, without its version.
     pub fn name(&self) -> String {
         match self {
             Self::Url(url) => full_name(url),
@@ -95,7 +100,7 @@ impl Installed {
     }
 }
 
-/// With its namespace, in the one spelling that its type counts as the same.
+/// The package's name with its namespace. Spellings that its type counts as the same give the same text.
 pub fn full_name(url: &Purl) -> String {
     let name = url.namespace().map_or(url.name().to_owned(), |namespace| format!("{namespace}/{}", url.name()));
     spelled(url.package_type(), &name)
@@ -152,7 +157,7 @@ mod tests {
             ("pkg:deb/debian/zed?arch=arm64", "Package : pkg:deb/debian/zed@1?arch=arm64", "", true),
             ("pkg:deb/debian/zed?arch=arm64", "Package : pkg:deb/debian/zed@1?arch=amd64", "", false),
         ] {
-            let installed = Installed::stated_in(message, path).unwrap();
+            let installed = InstalledPackage::stated_in(message, path).unwrap();
             assert_eq!(installed.is_meant_by(&url.parse().unwrap()), is_meant, "{url} in {message}");
         }
     }

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
-use super::report::Live;
+use super::report::LiveResult;
 use crate::evidence::Tree;
 use crate::kinds::coverage::paths::{is_absolute, normalise};
 
 /// The path of each result. It depends on nothing but the report and the commit.
-pub fn of_results(results: &[Live], tree: &Tree) -> Vec<String> {
+pub fn of_results(results: &[LiveResult], tree: &Tree) -> Vec<String> {
     let based: Vec<_> = results.iter().map(|result| format!("{}{}", result.detail.base, result.detail.uri)).collect();
     let [with_base, without] = [
         paths(based.iter().map(String::as_str), tree),
         paths(results.iter().map(|result| result.detail.uri.as_str()), tree),
     ];
-    let path = |(result, based): (&Live, &String)| {
+    let path = |(result, based): (&LiveResult, &String)| {
         // A base may add folders of the commit. One that lies outside it, such as an image's top, adds nothing.
         let (whole, own) = (&with_base[based.as_str()], &without[result.detail.uri.as_str()]);
         if whole.ends_with(own) && !whole.starts_with(".../") { whole.clone() } else { own.clone() }

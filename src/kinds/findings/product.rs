@@ -15,7 +15,7 @@ pub struct OwnProduct<'a> {
 
 /// A package that one of the commit's manifests describes.
 struct Declared {
-    /// Of a package URL. It is empty for a file such as `VERSION`.
+    /// The type that its package URL would have. It is empty for a file such as `VERSION`.
     package_type: &'static str,
     name: Option<String>,
     version: Option<String>,
@@ -28,7 +28,7 @@ impl<'a> OwnProduct<'a> {
         Self { name: name.map(fold), patterns, declared: declared(tree) }
     }
 
-    /// A statement on another version, or on a namesake, says nothing of this commit.
+    /// Whether a statement's product is this project. One on another version, or on a namesake, is not.
     pub fn is(&self, id: &str) -> bool {
         // A pattern that takes in the version has the user's word for it.
         if self.patterns.iter().any(|pattern| name_matches(pattern, id)) {
@@ -52,7 +52,8 @@ impl<'a> OwnProduct<'a> {
         self.declared.iter().any(|each| each.is(url)) || (name == full_name(url) && !manifests_disagree)
     }
 
-    /// That of its own manifest; for an image or the like, those at the top of the repository.
+    /// The versions that the product may have: that of its own manifest, or for an image or the like, those of the
+    /// manifests at the top of the repository.
     fn versions(&self, url: &Purl) -> impl Iterator<Item = &String> {
         let has_own = self.declared.iter().any(|each| each.is(url) && each.version.is_some());
         let fitting = self.declared.iter().filter(move |each| if has_own { each.is(url) } else { each.is_at_top });

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::facts::{Band, Finding, Level, Mark};
+use super::facts::{Band, Finding, Level, ShortHash};
 use crate::evidence::report::{Content, Report};
 
 /// The content of one SARIF or K11 report.
 #[derive(Default)]
 pub struct Found {
     pub counts: Vec<Finding>,
-    /// Only from SARIF, and only if they were asked for.
-    pub results: Vec<Live>,
+    /// The single results. Only SARIF gives them, and only if they were asked for.
+    pub results: Vec<LiveResult>,
 }
 
-/// One live result.
-pub struct Live {
+/// One SARIF result that the scanner has not suppressed.
+pub struct LiveResult {
     pub rule: Arc<Rule>,
     pub level: Level,
     pub band: Band,
@@ -28,7 +28,7 @@ pub struct Rule {
     /// It names an entry in a database of vulnerabilities.
     pub is_advisory: bool,
     pub scanner: String,
-    pub scanner_version: Mark,
+    pub scanner_version: ShortHash,
 }
 
 impl Rule {
@@ -44,7 +44,7 @@ pub struct Detail {
     pub uri: String,
     /// The id of what `uri` starts from; once it is resolved, that absolute address or nothing.
     pub base: String,
-    /// Among the artifacts of its run.
+    /// The index of its file among the artifacts of its run.
     pub index: Option<usize>,
     pub line: Option<u64>,
     pub snippet: String,
@@ -55,12 +55,12 @@ pub struct Detail {
 /// A result's fingerprints, as one hash of their names and one of their values.
 #[derive(Clone, Copy)]
 pub struct Fingerprints {
-    pub names: Mark,
-    pub values: Mark,
+    pub names: ShortHash,
+    pub values: ShortHash,
 }
 
 impl Content for Found {
-    /// What was read can only speak against a release.
+    /// Keeps everything, because what was read can only speak against a release.
     fn distrust(&mut self, _: bool) {}
 }
 

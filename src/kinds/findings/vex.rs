@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::facts;
-use super::package::Installed;
+use super::package::InstalledPackage;
 use super::product::OwnProduct;
 use crate::digest::Digest;
 use crate::evidence::facts::Problem;
@@ -16,7 +16,7 @@ use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::Stream;
 use crate::words::fold;
 
-/// Recognised by its `@context`.
+/// OpenVEX, which is recognised by its `@context`.
 pub const FORMAT: Format<Vec<Statement>> = Format {
     name: "openvex",
     reader: format::Reader::Text {
@@ -28,11 +28,11 @@ pub const FORMAT: Format<Vec<Statement>> = Format {
 #[derive(Deserialize)]
 struct Document {
     timestamp: Option<Timestamp>,
-    statements: Vec<Written>,
+    statements: Vec<RawStatement>,
 }
 
 #[derive(Deserialize)]
-struct Written {
+struct RawStatement {
     vulnerability: Vulnerability,
     #[serde(default)]
     products: Vec<Component>,
@@ -86,7 +86,7 @@ impl Component {
     }
 }
 
-/// One as it was read, whatever its status. Only `facts::Statement` is stored.
+/// A statement as it was read, whatever its status. Only `facts::Statement` is stored.
 pub struct Statement {
     /// The vulnerability's name, then its aliases.
     pub names: Vec<String>,
@@ -107,38 +107,37 @@ impl Content for Vec<Statement> {
     }
 }
 
-/// Every statement, whatever its status.
+/// Reads every statement, whatever its status.
 pub fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), Problem> {
     report.format = Some(FORMAT.name);
     let bytes = stream.whole(limits::VEX_BYTES, "split it into several files")?;
     report.keep_json(&bytes)?;
     let document: Document = serde_json::from_slice(&bytes).map_err(|error| invalid_json("OpenVEX", &error))?;
-    for (number, written) in (1..).zip(document.statements) {
+    for (number, raw) in (1..).zip(document.statements) {
         let fault = |cause: &str| Problem::new(format!("its statement number {number} {cause}"));
-        let status = fold(&written.status);
-        let has_reason =
-            written.justification.iter().chain(&written.impact_statement).any(|text| !text.trim().is_empty());
+        let status = fold(&raw.status);
+        let has_reason = raw.justification.iter().chain(&raw.impact_statement).any(|text| !text.trim().is_empty());
         if !["not_affected", "affected", "fixed", "under_investigation"].contains(&status.as_str()) {
             return Err(fault("has a status that OpenVEX does not know; correct it"));
         } else if status == "not_affected" && !has_reason {
             return Err(fault("gives no reason for `not_affected`; add a `justification` or an `impact_statement`"));
-        } else if written.products.is_empty() {
+        } else if raw.products.is_empty() {
             return Err(fault("names no product; add one"));
         }
         let mut products = Vec::new();
-        for product in &written.products {
-            let parts: Vec<_> = product.parts().iter().chain(&written.subcomponents).map(Component::ids).collect();
+        for product in &raw.products {
+            let parts: Vec<_> = product.parts().iter().chain(&raw.subcomponents).map(Component::ids).collect();
             if parts.iter().any(Vec::is_empty) {
                 return Err(fault("has a subcomponent with no id; give it its package URL"));
             }
             parts.iter().flatten().try_for_each(|id| report.keep_name(id, 1))?;
             products.push(Product { ids: product.ids(), parts: parts.concat() });
         }
-        let names = match written.vulnerability {
+        let names = match raw.vulnerability {
             Vulnerability::Name(name) => vec![name],
             Vulnerability::Described { name, aliases } => [vec![name], aliases].concat(),
         };
-        let time = written.timestamp.or(document.timestamp);
+        let time = raw.timestamp.or(document.timestamp);
         report.content.push(Statement { names, products, status, time });
     }
     Ok(())
@@ -157,7 +156,7 @@ impl Statement {
     }
 
     /// Whether it is about this project as a whole, or about the package that a finding names.
-    pub(super) fn is_about(&self, package: Option<&Installed>, own: &OwnProduct) -> bool {
+    pub(super) fn is_about(&self, package: Option<&InstalledPackage>, own: &OwnProduct) -> bool {
         let is_meant =
             |id: &String| package.zip(id.parse().ok()).is_some_and(|(package, url)| package.is_meant_by(&url));
         let names_one_of = |ids: &[String]| ids.iter().any(is_meant);
@@ -169,7 +168,7 @@ impl Statement {
         })
     }
 
-    /// The project's own id is left out, because its version changes with each release.
+    /// The form that is stored. Its digest leaves out the project's own id, whose version changes with each release.
     pub(super) fn to_fact(&self, own: &OwnProduct) -> facts::Statement {
         let scope = |product: &Product| {
             (if product.is_own(own) { None } else { Some(product.ids.clone()) }, product.parts.clone())

@@ -32,9 +32,9 @@ pub struct View<'a> {
     /// The statements that are to count for nothing.
     pub ignored_statements: &'a BTreeSet<Digest>,
     pub now: Timestamp,
-    /// Several gates share it.
+    /// The comparison with the baseline, which several gates share.
     pub comparison: OnceCell<Comparison<'a>>,
-    /// Of the entries of `accepted` that have not expired.
+    /// The selectors of the entries of `findings.accepted` that have not expired.
     pub live_selectors: OnceCell<BTreeSet<String>>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> View<'a> {
         self.scanned.groups.iter().filter(move |group| group.grade.is_in(class))
     }
 
-    /// How many count.
+    /// How many findings of the class there are, less those that are set aside.
     pub fn live(&self, class: Class) -> u64 {
         let all = match class {
             Class::Level(level) => self.total(|finding| finding.rule == level.name()),
@@ -95,7 +95,7 @@ impl<'a> View<'a> {
         self.items(live.flat_map(|group| group.spots.iter().map(|spot| (spot, &group.grade))))
     }
 
-    /// By path and line.
+    /// An item for each finding, sorted by path and line.
     pub fn items(&self, spots: impl Iterator<Item = (&'a Spot, &'a Grade)>) -> Vec<Item> {
         let mut spots: Vec<_> = spots.collect();
         spots.sort();
@@ -152,24 +152,25 @@ impl<'a> View<'a> {
 
     /// How many came and how many went, by level. Where only counts are stored, that is their difference.
     pub fn turnover(&self, then: &View<'a>) -> (Vec<String>, Vec<String>) {
-        let mut counts = BTreeMap::<String, [u64; 2]>::new();
+        let (mut came, mut went) = (BTreeMap::<&str, u64>::new(), BTreeMap::<&str, u64>::new());
         if self.scanned.has_identities && then.scanned.has_identities {
             let Comparison { new, fixed } = compare(&self.scanned.groups, &then.scanned.groups, self.changes);
             let name = |grade: &Grade| if grade.band >= Band::Low { grade.band.name() } else { grade.level.name() };
-            new.iter().for_each(|each| counts.entry(name(each.grade).into()).or_default()[0] += 1);
-            fixed.iter().for_each(|grade| counts.entry(name(grade).into()).or_default()[1] += 1);
+            new.iter().for_each(|each| *came.entry(name(each.grade)).or_default() += 1);
+            fixed.iter().for_each(|grade| *went.entry(name(grade)).or_default() += 1);
         } else {
-            for rule in self.findings.iter().chain(then.findings).map(|finding| &finding.rule).collect::<BTreeSet<_>>()
-            {
+            let rules: BTreeSet<_> = self.findings.iter().chain(then.findings).map(|finding| &finding.rule).collect();
+            for rule in rules {
                 let [now, then] = [self, then].map(|view| view.total(|finding| finding.rule == *rule));
-                counts.insert(rule.clone(), [now.saturating_sub(then), then.saturating_sub(now)]);
+                came.insert(rule, now.saturating_sub(then));
+                went.insert(rule, then.saturating_sub(now));
             }
         }
-        let lines = |side: usize| {
-            let some = counts.iter().filter(|(_, counts)| counts[side] > 0);
-            some.map(|(name, counts)| format!("{} ({name})", count(counts[side], "finding"))).collect()
+        let lines = |totals: BTreeMap<&str, u64>| {
+            let some = totals.into_iter().filter(|&(_, total)| total > 0);
+            some.map(|(name, total)| format!("{} ({name})", count(total, "finding"))).collect()
         };
-        (lines(0), lines(1))
+        (lines(came), lines(went))
     }
 
     /// The counts of each report, those that are set aside included.

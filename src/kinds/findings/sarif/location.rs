@@ -1,28 +1,27 @@
 //! Follows a result's location through its run's list of artifacts and its bases.
 
-use super::shape::{Artifact, Run};
+use super::shape::{ArtifactLocation, Run};
 use crate::kinds::findings::report::Detail;
 
-/// Bases may name each other in a ring.
+/// How many bases are followed, because they may name each other in a ring.
 const MOST_BASES: usize = 10;
 const LONGEST_URI: usize = 4096;
 
 /// Puts the whole address in `uri`, and an absolute base, if it has one, in `base`.
-pub fn resolve<const EACH: bool>(detail: &mut Detail, run: &Run<EACH>) {
+pub fn resolve<const KEEP_EACH: bool>(detail: &mut Detail, run: &Run<KEEP_EACH>) {
     let mut base_id = Some(std::mem::take(&mut detail.base)).filter(|id| !id.is_empty());
     if let Some(listed) = detail.index.filter(|_| detail.uri.is_empty()).and_then(|index| run.artifacts.0.get(index)) {
-        let Artifact { uri, uri_base_id, .. } = &listed.location;
+        let ArtifactLocation { uri, uri_base_id, .. } = &listed.location;
         if uri.len() <= LONGEST_URI {
             (detail.uri, base_id) = (uri.clone(), uri_base_id.clone());
         }
     }
     for _ in 0..MOST_BASES {
         let base = base_id.take().and_then(|id| run.original_uri_base_ids.as_ref()?.get(&id));
-        let Some(base) =
-            base.filter(|base| !is_absolute(&detail.uri) && base.uri.len() + detail.uri.len() <= LONGEST_URI)
-        else {
+        let Some(base) = base else { return };
+        if is_absolute(&detail.uri) || base.uri.len() + detail.uri.len() > LONGEST_URI {
             return;
-        };
+        }
         let folder = format!("{}/", base.uri.strip_suffix('/').unwrap_or(&base.uri));
         if is_absolute(&base.uri) {
             detail.base = folder;

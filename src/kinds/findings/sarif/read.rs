@@ -8,19 +8,19 @@ use super::bounded::ShortStrings;
 use super::location::resolve;
 use super::rules::Rules;
 use super::shape::{
-    Counted, External, Invocation, Log, Notification, Reference, Rule, Run, TOO_LONG, TOO_MANY_RULES, Tool,
+    Counted, Descriptor, ExternalFiles, Invocation, Log, Notification, Reference, Run, TOO_LONG, TOO_MANY_RULES, Tool,
 };
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::{Stream, unreadable};
 use crate::kinds::findings::facts::Level;
-use crate::kinds::findings::report::{Found, Live};
+use crate::kinds::findings::report::{Found, LiveResult};
 
 type JsonReader = fn(&[u8], &mut Report<Found>) -> Result<(), Problem>;
 
-/// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`. `EACH` keeps every result.
-pub fn read_json<const EACH: bool>(
+/// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`. `KEEP_EACH` keeps every result.
+pub fn read_json<const KEEP_EACH: bool>(
     mut stream: Stream,
     report: &mut Report<Found>,
     other: JsonReader,
@@ -28,7 +28,7 @@ pub fn read_json<const EACH: bool>(
     let mut head = Vec::new();
     (&mut stream).take(limits::K11_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
     let is_whole = head.len() as u64 <= limits::K11_BYTES;
-    let log: serde_json::Result<Log<EACH>> = match is_whole {
+    let log: serde_json::Result<Log<KEEP_EACH>> = match is_whole {
         true => serde_json::from_slice(&head),
         false => serde_json::from_reader(BufReader::new(ShortStrings::new(
             head.as_slice().chain(stream).take(limits::SARIF_BYTES),
@@ -72,23 +72,27 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
     Problem::at(error.line() as u64, format!("{cause}, at column {}; write the report again", error.column()))
 }
 
-fn read<const EACH: bool>(mut runs: Vec<Run<EACH>>, stray_invocations: &[Invocation], report: &mut Report<Found>) {
+fn read<const KEEP_EACH: bool>(
+    mut runs: Vec<Run<KEEP_EACH>>,
+    stray_invocations: &[Invocation],
+    report: &mut Report<Found>,
+) {
     report.format = Some("sarif");
     let mut found = BTreeMap::<Level, Counted>::new();
     let mut is_too_many = false;
     for run in &mut runs {
         let results: Vec<_> = run.results.iter_mut().flat_map(|results| results.0.drain()).collect();
         let rules = Rules::of(&run.tool, &run.invocations.0);
-        for (sort, Counted { count, details, mut each }) in results {
+        for (key, Counted { count, details, mut each }) in results {
             each.iter_mut().for_each(|detail| resolve(detail, run));
-            let (level, band) = rules.grade(&sort);
+            let (level, band) = rules.grade(&key);
             let total = found.entry(level).or_default();
             total.count += count;
             total.details.extend(details);
-            is_too_many |= EACH && (each.len() as u64) < count;
+            is_too_many |= KEEP_EACH && (each.len() as u64) < count;
             if level != Level::None && !each.is_empty() {
-                let rule = Arc::new(rules.describe(&sort));
-                let live = each.into_iter().map(|detail| Live { rule: rule.clone(), level, band, detail });
+                let rule = Arc::new(rules.describe(&key));
+                let live = each.into_iter().map(|detail| LiveResult { rule: rule.clone(), level, band, detail });
                 is_too_many |= report.keep(live.len() * limits::LISTED_BYTES, 1).is_err();
                 report.content.results.extend(live.filter(|_| !is_too_many));
             }
@@ -107,9 +111,9 @@ fn read<const EACH: bool>(mut runs: Vec<Run<EACH>>, stray_invocations: &[Invocat
         invocation.start_time_utc.iter().chain(&invocation.end_time_utc).for_each(|time| report.saw_time(time));
     }
     let mut external = runs.iter().filter_map(|run| run.external_property_file_references.as_ref());
-    let cause = if runs.iter().any(|run| has_broken(&run.invocations.0, &run.tool))
-        || has_broken(stray_invocations, &Tool::default())
-    {
+    let has_own_error = runs.iter().any(|run| reports_own_error(&run.invocations.0, &run.tool))
+        || reports_own_error(stray_invocations, &Tool::default());
+    let cause = if has_own_error {
         "the scan reports an error of its own, so it may have missed files; look at the scanner's log, then scan again"
     } else if external.any(holds_what_counts) {
         "some of its results, rules or invocations lie in other files, which are not read; have the scanner write one whole file"
@@ -123,16 +127,17 @@ fn read<const EACH: bool>(mut runs: Vec<Run<EACH>>, stray_invocations: &[Invocat
     report.problem = Some(Problem::new(cause));
 }
 
-fn holds_what_counts(files: &External) -> bool {
+fn holds_what_counts(files: &ExternalFiles) -> bool {
     files.driver.is_some()
         || [&files.results, &files.invocations, &files.extensions].iter().any(|list| !list.0.is_empty())
 }
 
-fn has_broken(invocations: &[Invocation], tool: &Tool) -> bool {
+/// Whether the scanner says that it failed, or sent a notification of level error.
+fn reports_own_error(invocations: &[Invocation], tool: &Tool) -> bool {
     let components = || [&tool.driver].into_iter().chain(&tool.extensions.0);
     let is_error =
-        |rule: &&Rule| rule.default_configuration.as_ref().is_some_and(|own| own.level == Some(Level::Error));
-    let errors: HashSet<_> =
+        |rule: &&Descriptor| rule.default_configuration.as_ref().is_some_and(|own| own.level == Some(Level::Error));
+    let errors_by_default: HashSet<_> =
         components().flat_map(|each| &each.notifications.0).filter(is_error).map(|rule| &rule.id).collect();
     let id_of = |descriptor: &Reference| {
         let listed = descriptor.index.and_then(|index| tool.driver.notifications.0.get(usize::try_from(index).ok()?));
@@ -144,13 +149,16 @@ fn has_broken(invocations: &[Invocation], tool: &Tool) -> bool {
             overrides.filter_map(|each| id_of(&each.descriptor).zip(each.configuration.level)).collect();
         let is_error = |notification: &Notification| {
             let id = notification.descriptor.as_ref().and_then(id_of).unwrap_or_default();
-            notification.level.or(levels.get(&id).copied()).map_or(errors.contains(&id), |level| level == Level::Error)
+            match notification.level.or(levels.get(&id).copied()) {
+                Some(level) => level == Level::Error,
+                None => errors_by_default.contains(&id),
+            }
         };
         // SpotBugs calls a whole scan unsuccessful if it found something.
         let mut reasons = invocation.exit_signal_name.iter().chain(&invocation.exit_code_description);
         let has_only_found_bugs = reasons.any(|reason| reason == "BUGS FOUND");
         let notifications = [&invocation.tool_execution_notifications, &invocation.tool_configuration_notifications];
-        (invocation.execution_successful == Some(false) && !has_only_found_bugs)
-            || notifications.iter().flat_map(|list| &list.0).any(is_error)
+        let has_failed = invocation.execution_successful == Some(false) && !has_only_found_bugs;
+        has_failed || notifications.iter().flat_map(|list| &list.0).any(is_error)
     })
 }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::level::level_for;
-use super::shape::{Component, Invocation, Reference, Rule, Sort, Tool};
-use crate::kinds::findings::facts::{Band, Level, Mark};
-use crate::kinds::findings::report;
+use super::shape::{Component, Descriptor, Invocation, Reference, ResultKey, Tool};
+use crate::kinds::findings::facts::{Band, Level, ShortHash};
+use crate::kinds::findings::report::Rule;
 
 /// Words in the names of the tools whose every result is a leaked secret.
 const SECRET_SCANNERS: [&str; 8] =
@@ -15,16 +15,16 @@ const SECRET_SCANNERS: [&str; 8] =
 const ADVISORIES: [&str; 8] = ["CVE-", "GHSA-", "PYSEC-", "RUSTSEC-", "GO-", "OSV-", "MAL-", "SNYK-"];
 const MOST_ALIASES: usize = 100;
 
-/// What a rule says of its results. Of several rules that may be meant, the worst.
+/// What a rule says of its results. Where several rules may be meant, the worst of what they say.
 #[derive(Clone, Copy, Default)]
-struct Terms {
+struct RuleDefaults {
     level: Option<Level>,
     band: Band,
     is_about_secrets: bool,
 }
 
-impl Terms {
-    fn of(rule: &Rule) -> Self {
+impl RuleDefaults {
+    fn of(rule: &Descriptor) -> Self {
         let configured = rule.default_configuration.as_ref().and_then(|configuration| configuration.level);
         let Some(properties) = &rule.properties else { return Self { level: configured, ..Self::default() } };
         let mut tags = properties.tags.as_array().into_iter().flatten().filter_map(|tag| tag.as_str());
@@ -48,14 +48,14 @@ impl Terms {
 /// The rules of one run. Components are numbered from the driver, which is 0.
 pub struct Rules<'a> {
     components: Vec<&'a Component>,
-    /// By guid or by name.
+    /// Each component's number, by its guid and by its name.
     component_named: HashMap<&'a str, usize>,
-    /// By guid or by id: in one component, and under `None` in any.
-    rule_named: HashMap<(Option<usize>, &'a str), (&'a str, Terms)>,
+    /// Each rule's id and defaults, by its component and its guid or id. The component `None` stands for any.
+    rule_named: HashMap<(Option<usize>, &'a str), (&'a str, RuleDefaults)>,
     /// The levels that the invocations gave to rules, by id.
     overrides: HashMap<&'a str, Level>,
     is_secret_scanner: bool,
-    /// By id.
+    /// Each rule's other names, by its id.
     aliases: HashMap<&'a str, Vec<&'a str>>,
     scanner: String,
 }
@@ -77,18 +77,12 @@ impl<'a> Rules<'a> {
             let names = component.guid.iter().chain(&component.name);
             rules.component_named.extend(names.map(|name| (name.as_str(), number)));
             for rule in &component.rules.0 {
-                let terms = Terms::of(rule);
-                let lists =
-                    [&rule.deprecated_ids].into_iter().chain(rule.properties.as_ref().map(|each| &each.aliases));
-                let aliases = lists.filter_map(|list| list.as_array()).flatten().filter_map(|alias| alias.as_str());
-                // govulncheck lists them among its tags.
-                let tags = rule.properties.iter().filter_map(|each| each.tags.as_array()).flatten();
-                let tags = tags.filter_map(|tag| tag.as_str()).filter(|tag| is_advisory(tag) && is_advisory(&rule.id));
-                rules.aliases.entry(&rule.id).or_default().extend(aliases.chain(tags).take(MOST_ALIASES));
+                let defaults = RuleDefaults::of(rule);
+                rules.aliases.entry(&rule.id).or_default().extend(aliases_of(rule));
                 let names = rule.guid.iter().chain([&rule.id]);
                 for key in names.flat_map(|name| [(Some(number), name.as_str()), (None, name.as_str())]) {
-                    let known = rules.rule_named.entry(key).or_insert((&rule.id, terms));
-                    known.1 = known.1.worse(terms);
+                    let (_, known) = rules.rule_named.entry(key).or_insert((&rule.id, defaults));
+                    *known = known.worse(defaults);
                 }
             }
         }
@@ -103,17 +97,18 @@ impl<'a> Rules<'a> {
     }
 
     /// The level is the worse of the result's own, and the one that its score calls for.
-    pub fn grade(&self, sort: &Sort) -> (Level, Band) {
-        let (id, terms) = self.rule_of(sort);
-        let is_secret = self.is_secret_scanner || terms.is_about_secrets;
-        let stated = sort.level.or(self.overrides.get(id).copied()).or(terms.level);
+    pub fn grade(&self, result: &ResultKey) -> (Level, Band) {
+        let (id, defaults) = self.rule_of(result);
+        let is_secret = self.is_secret_scanner || defaults.is_about_secrets;
+        let stated = result.level.or(self.overrides.get(id).copied()).or(defaults.level);
         let level = stated.unwrap_or(if is_secret { Level::Error } else { Level::Warning });
-        if sort.is_pass {
+        if result.is_pass {
             return (level, Band::NotSecurity);
         }
-        let scored = sort.band.max(terms.band);
+        let scored = result.band.max(defaults.band);
         let is_security = is_secret || is_advisory(id);
-        let band = match (scored.max(if is_security { Band::Unscored } else { Band::NotSecurity }), sort.severity) {
+        let least_band = if is_security { Band::Unscored } else { Band::NotSecurity };
+        let band = match (scored.max(least_band), result.severity) {
             (_, Some(Band::Unscored)) => Band::Unscored,
             (band, Some(own)) => band.max(own),
             // The scanner itself calls it minor.
@@ -123,15 +118,15 @@ impl<'a> Rules<'a> {
         (level.max(level_for(scored)), band)
     }
 
-    /// The names that a result of this sort goes by.
-    pub fn describe(&self, sort: &Sort) -> report::Rule {
-        let (found, _) = self.rule_of(sort);
-        let id = sort.rule.id.as_deref().unwrap_or(found);
+    /// The names of the result's rule, and of its scanner.
+    pub fn describe(&self, result: &ResultKey) -> Rule {
+        let (found, _) = self.rule_of(result);
+        let id = result.rule.id.as_deref().unwrap_or(found);
         let listed = self.aliases.get(found).into_iter().flatten().take(MOST_ALIASES).copied();
         let aliases = listed.chain([found]).chain(advisory_in(id)).map(str::to_owned).collect();
         let versions = self.components.iter().flat_map(|each| [&each.version, &each.semantic_version]);
-        let scanner_version = Mark::of(&versions.filter_map(|version| version.as_str()).collect::<Vec<_>>());
-        report::Rule {
+        let scanner_version = ShortHash::of(&versions.filter_map(|version| version.as_str()).collect::<Vec<_>>());
+        Rule {
             id: id.to_owned(),
             aliases,
             is_advisory: is_advisory(id),
@@ -140,8 +135,8 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn rule_of<'s>(&'s self, sort: &'s Sort) -> (&'s str, Terms) {
-        self.find(&sort.rule).unwrap_or((sort.rule.id.as_deref().unwrap_or(""), Terms::default()))
+    fn rule_of<'s>(&'s self, result: &'s ResultKey) -> (&'s str, RuleDefaults) {
+        self.find(&result.rule).unwrap_or((result.rule.id.as_deref().unwrap_or(""), RuleDefaults::default()))
     }
 
     fn component(&self, reference: &Reference) -> Option<usize> {
@@ -150,22 +145,31 @@ impl<'a> Rules<'a> {
         indexed.or_else(|| names.find_map(|name| self.component_named.get(name.as_str()).copied()))
     }
 
-    /// By index, then by guid, then by id. The id `a/b` may mean the rule `a`.
-    fn find(&self, reference: &Reference) -> Option<(&'a str, Terms)> {
+    /// Looks a rule up by index, then by guid, then by id. The id `a/b` may mean the rule `a`.
+    fn find(&self, reference: &Reference) -> Option<(&'a str, RuleDefaults)> {
         let component = reference.tool_component.as_ref().and_then(|named| self.component(named)).unwrap_or(0);
         let id = reference.id.as_deref();
         let index = reference.index.and_then(|index| usize::try_from(index).ok());
         let indexed = index.and_then(|index| self.components.get(component)?.rules.0.get(index));
-        let indexed = indexed.map(|rule| (rule.id.as_str(), Terms::of(rule)));
+        let indexed = indexed.map(|rule| (rule.id.as_str(), RuleDefaults::of(rule)));
         if indexed.is_some_and(|(found, _)| id.is_none_or(|id| id == found)) {
             return indexed;
         }
         let parent = id.and_then(|id| id.rsplit_once('/')).map(|(parent, _)| parent);
         let names = [reference.guid.as_deref(), id, parent].into_iter().flatten();
         let mut keys = names.flat_map(|name| [(Some(component), name), (None, name)]);
-        let named: &HashMap<(Option<usize>, &str), (&'a str, Terms)> = &self.rule_named;
+        let named: &HashMap<(Option<usize>, &str), (&'a str, RuleDefaults)> = &self.rule_named;
         keys.find_map(|key| named.get(&key).copied()).or(indexed)
     }
+}
+
+fn aliases_of(rule: &Descriptor) -> impl Iterator<Item = &str> {
+    let lists = [&rule.deprecated_ids].into_iter().chain(rule.properties.as_ref().map(|each| &each.aliases));
+    let aliases = lists.filter_map(|list| list.as_array()).flatten().filter_map(|alias| alias.as_str());
+    // govulncheck lists them among its tags.
+    let tags = rule.properties.iter().filter_map(|each| each.tags.as_array()).flatten();
+    let tags = tags.filter_map(|tag| tag.as_str()).filter(|tag| is_advisory(tag) && is_advisory(&rule.id));
+    aliases.chain(tags).take(MOST_ALIASES)
 }
 
 fn is_advisory(id: &str) -> bool {

@@ -10,15 +10,15 @@ use serde_json::Value;
 
 use super::level::{band, level, stated_severity};
 use crate::evidence::limits;
-use crate::kinds::findings::facts::{Band, Level, Mark};
+use crate::kinds::findings::facts::{Band, Level, ShortHash};
 use crate::kinds::findings::report::{Detail, Fingerprints};
 
 /// How many results of a run are described in reports.
 const DESCRIBED: usize = 1000;
-/// Enough to name a package and its version.
+/// How much of a message or a snippet is kept. It is enough to name a package and its version.
 const MESSAGE_BYTES: usize = 500;
 
-/// serde can carry a cause only as text.
+/// The causes that `read::invalid` looks for in an error, because serde can carry a cause only as text.
 pub(super) const TOO_LONG: &str = "list too long";
 pub(super) const TOO_MANY_RULES: &str = "too many rules";
 
@@ -30,11 +30,11 @@ macro_rules! objects {
     )*};
 }
 
-/// The whole file. With no `runs`, it is some other JSON. Without `EACH`, results are only counted.
+/// The whole file. With no `runs`, it is some other JSON. Without `KEEP_EACH`, results are only counted.
 #[derive(Deserialize)]
-pub struct Log<const EACH: bool> {
+pub struct Log<const KEEP_EACH: bool> {
     pub version: Option<String>,
-    pub runs: Option<Runs<EACH>>,
+    pub runs: Option<Runs<KEEP_EACH>>,
     /// Not in the standard, but early Semgrep put its errors here.
     #[serde(default)]
     pub invocations: List<Invocation>,
@@ -43,21 +43,21 @@ pub struct Log<const EACH: bool> {
 /// One tool's scan. With no `results`, it did not run.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Run<const EACH: bool> {
+pub struct Run<const KEEP_EACH: bool> {
     #[serde(default)]
     pub tool: Tool,
     #[serde(default)]
     pub invocations: List<Invocation>,
-    pub results: Option<Results<EACH>>,
-    pub external_property_file_references: Option<External>,
-    pub original_uri_base_ids: Option<HashMap<String, Artifact>>,
+    pub results: Option<Results<KEEP_EACH>>,
+    pub external_property_file_references: Option<ExternalFiles>,
+    pub original_uri_base_ids: Option<HashMap<String, ArtifactLocation>>,
     #[serde(default)]
-    pub artifacts: List<Listed>,
+    pub artifacts: List<ListedArtifact>,
 }
 
 objects! {
     /// The parts of a run that lie in other files, which are not read.
-    pub struct External {
+    pub struct ExternalFiles {
         pub results: List<IgnoredAny>,
         pub invocations: List<IgnoredAny>,
         pub extensions: List<IgnoredAny>,
@@ -65,24 +65,24 @@ objects! {
     }
 
     /// A file that results may name by its index.
-    pub struct Listed { pub location: Artifact }
+    pub struct ListedArtifact { pub location: ArtifactLocation }
     /// The scanner, with the rules that it knows.
     pub struct Tool { pub driver: Component, pub extensions: List<Component> }
     /// A tool's driver, or one of its extensions.
     pub struct Component {
         pub name: Option<String>,
         pub guid: Option<String>,
-        pub rules: List<Rule>,
-        pub notifications: List<Rule>,
+        pub rules: List<Descriptor>,
+        pub notifications: List<Descriptor>,
         pub version: Value,
         pub semantic_version: Value,
     }
-    /// What SARIF calls a `reportingDescriptor`.
-    pub struct Rule {
+    /// A rule, or a type of notification. SARIF calls both a `reportingDescriptor`.
+    pub struct Descriptor {
         pub id: String,
         pub guid: Option<String>,
         pub deprecated_ids: Value,
-        pub default_configuration: Option<Leveled>,
+        pub default_configuration: Option<Configuration>,
         pub properties: Option<RuleProperties>,
     }
     /// What scanners add to a rule, outside the standard.
@@ -102,7 +102,7 @@ objects! {
     }
 
     /// A configuration, of which only the level is read.
-    pub struct Leveled {
+    pub struct Configuration {
         #[serde(deserialize_with = "level")]
         pub level: Option<Level>,
     }
@@ -119,8 +119,8 @@ objects! {
         pub notification_configuration_overrides: List<Override>,
     }
     /// A level that one invocation gave to a rule.
-    pub struct Override { pub descriptor: Reference, pub configuration: Leveled }
-    /// To a rule, or to a component of the tool.
+    pub struct Override { pub descriptor: Reference, pub configuration: Configuration }
+    /// A reference to a rule, or to a component of the tool.
     #[derive(PartialEq, Eq, Hash)]
     pub struct Reference {
         pub id: Option<String>,
@@ -129,7 +129,7 @@ objects! {
         pub index: Option<i64>,
         pub tool_component: Option<Box<Reference>>,
     }
-    struct Entry {
+    struct SarifResult {
         #[serde(deserialize_with = "level")]
         level: Option<Level>,
         kind: Option<String>,
@@ -137,22 +137,22 @@ objects! {
         rule_id: Option<String>,
         rule_index: Option<i64>,
         rule: Option<Reference>,
-        properties: Option<EntryProperties>,
+        properties: Option<ResultProperties>,
         suppressions: List<Suppression>,
         locations: List<Location>,
         message: Value,
         fingerprints: Value,
         partial_fingerprints: Value,
     }
-    struct EntryProperties {
+    struct ResultProperties {
         #[serde(rename = "security-severity", deserialize_with = "band")]
         band: Band,
     }
     struct Suppression { status: Option<String> }
-    struct Location { physical_location: Physical }
-    struct Physical { artifact_location: Artifact, region: Region }
+    struct Location { physical_location: PhysicalLocation }
+    struct PhysicalLocation { artifact_location: ArtifactLocation, region: Region }
     /// Where a file is.
-    pub struct Artifact { pub uri: String, pub uri_base_id: Option<String>, index: Option<i64> }
+    pub struct ArtifactLocation { pub uri: String, pub uri_base_id: Option<String>, index: Option<i64> }
     struct Region { start_line: Option<i64>, start_column: Option<i64>, snippet: Option<Snippet> }
     struct Snippet { text: Option<String> }
 }
@@ -196,15 +196,15 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 
 /// The runs of one file. A merged file may hold any number, so they share their limits.
 #[derive(Default)]
-pub struct Runs<const EACH: bool>(pub Vec<Run<EACH>>);
+pub struct Runs<const KEEP_EACH: bool>(pub Vec<Run<KEEP_EACH>>);
 
-impl<'de, const EACH: bool> Deserialize<'de> for Runs<EACH> {
+impl<'de, const KEEP_EACH: bool> Deserialize<'de> for Runs<KEEP_EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, const EACH: bool> Visitor<'de> for Runs<EACH> {
+impl<'de, const KEEP_EACH: bool> Visitor<'de> for Runs<KEEP_EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -213,7 +213,7 @@ impl<'de, const EACH: bool> Visitor<'de> for Runs<EACH> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut runs: A) -> Result<Self, A::Error> {
         let (mut entries, mut told_apart, mut described) = (0, 0, 0);
-        while let Some(mut run) = runs.next_element::<Run<EACH>>()? {
+        while let Some(mut run) = runs.next_element::<Run<KEEP_EACH>>()? {
             for counted in run.results.iter_mut().flat_map(|results| results.0.values_mut()) {
                 told_apart += counted.each.len();
                 described += counted.details.len();
@@ -237,7 +237,7 @@ impl<'de, const EACH: bool> Visitor<'de> for Runs<EACH> {
     }
 }
 
-impl<const EACH: bool> Run<EACH> {
+impl<const KEEP_EACH: bool> Run<KEEP_EACH> {
     /// What it keeps besides single results: itself, its invocations, and the rules that it lists or that were broken.
     fn entries(&self) -> usize {
         let components = [&self.tool.driver].into_iter().chain(&self.tool.extensions.0);
@@ -248,13 +248,13 @@ impl<const EACH: bool> Run<EACH> {
     }
 }
 
-/// All that a result's level depends on.
+/// All that a result's level depends on. Results with the same key are counted together.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Sort {
+pub struct ResultKey {
     pub rule: Reference,
     pub level: Option<Level>,
     pub band: Band,
-    /// What its message says, where that is read.
+    /// The severity that its message states, where messages are read.
     pub severity: Option<Band>,
     /// The result says that all is well, so its rule's score does not apply.
     pub is_pass: bool,
@@ -270,15 +270,15 @@ pub struct Counted {
 
 /// Live results, counted as they are read. The rules may come later in the file.
 #[derive(Default)]
-pub struct Results<const EACH: bool>(pub HashMap<Sort, Counted>);
+pub struct Results<const KEEP_EACH: bool>(pub HashMap<ResultKey, Counted>);
 
-impl<'de, const EACH: bool> Deserialize<'de> for Results<EACH> {
+impl<'de, const KEEP_EACH: bool> Deserialize<'de> for Results<KEEP_EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, const EACH: bool> Visitor<'de> for Results<EACH> {
+impl<'de, const KEEP_EACH: bool> Visitor<'de> for Results<KEEP_EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -288,23 +288,23 @@ impl<'de, const EACH: bool> Visitor<'de> for Results<EACH> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         let (mut seen, mut kept) = (0, 0);
         let (hasher, mut earlier) = (RandomState::new(), HashSet::default());
-        while let Some(mut entry) = entries.next_element::<Entry>()? {
+        while let Some(mut entry) = entries.next_element::<SarifResult>()? {
             if !entry.is_live() {
                 continue;
             }
             let wording = entry.wording(&hasher);
             let locations = std::mem::take(&mut entry.locations);
-            let detail = (EACH && kept < limits::SARIF_RESULTS).then(|| entry.detail(locations.0.first()));
-            let sort = entry.into_sort(EACH);
+            let detail = (KEEP_EACH && kept < limits::SARIF_RESULTS).then(|| entry.detail(locations.0.first()));
+            let key = entry.into_key(KEEP_EACH);
             // OSV-Scanner writes one result again for each alias of its vulnerability.
-            if wording.is_some_and(|wording| !earlier.insert(hasher.hash_one((wording, &sort)))) {
+            if wording.is_some_and(|wording| !earlier.insert(hasher.hash_one((wording, &key)))) {
                 continue;
             }
             kept += 1;
-            seen += usize::from(sort.level != Some(Level::None));
-            let is_described = seen <= DESCRIBED && sort.level != Some(Level::None);
-            let described = is_described.then(|| describe(&sort.rule, locations.0.first()));
-            let counted = self.0.entry(sort).or_default();
+            seen += usize::from(key.level != Some(Level::None));
+            let is_described = seen <= DESCRIBED && key.level != Some(Level::None);
+            let described = is_described.then(|| describe(&key.rule, locations.0.first()));
+            let counted = self.0.entry(key).or_default();
             counted.count += 1;
             counted.details.extend(described);
             counted.each.extend(detail);
@@ -332,10 +332,11 @@ fn fingerprints(object: &Value) -> Option<Fingerprints> {
         given.extend(value.as_str().filter(is_usable).map(|value| (name.as_str(), value)));
     }
     let (names, values): (Vec<_>, Vec<_>) = given.into_iter().unzip();
-    (!names.is_empty()).then(|| Fingerprints { names: Mark::of(&names), values: Mark::of(&values) })
+    (!names.is_empty()).then(|| Fingerprints { names: ShortHash::of(&names), values: ShortHash::of(&values) })
 }
 
-impl Entry {
+impl SarifResult {
+    /// Whether the result counts: it is not suppressed, and the scanner does not list it as gone.
     fn is_live(&self) -> bool {
         let suppressions = &self.suppressions.0;
         let is_suppressed = !suppressions.is_empty()
@@ -373,7 +374,7 @@ impl Entry {
         }
     }
 
-    fn into_sort(self, reads_message: bool) -> Sort {
+    fn into_key(self, reads_message: bool) -> ResultKey {
         let mut rule = self.rule.unwrap_or_default();
         rule.id = self.rule_id.or(rule.id);
         rule.index = self.rule_index.filter(|index| *index >= 0).or(rule.index);
@@ -383,6 +384,6 @@ impl Entry {
         let is_failure = !is_pass && !["open", "review"].contains(&kind.as_str());
         let level = if is_failure { self.level } else { self.level.or(Some(Level::None)) };
         let severity = self.message["text"].as_str().filter(|_| reads_message).and_then(stated_severity);
-        Sort { rule, level, band: self.properties.unwrap_or_default().band, severity, is_pass }
+        ResultKey { rule, level, band: self.properties.unwrap_or_default().band, severity, is_pass }
     }
 }
