@@ -7,7 +7,7 @@ use super::facts::{Package, Sbom};
 use super::{licence, url};
 use crate::kinds::findings::package::Purl;
 
-/// The parts that are read.
+/// The parts of a CycloneDX document that are read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Document {
@@ -30,28 +30,29 @@ struct Component {
     version: Option<String>,
     purl: Option<String>,
     scope: String,
-    licenses: Option<Vec<Choice>>,
-    properties: Vec<Named>,
+    licenses: Option<Vec<LicenceChoice>>,
+    properties: Vec<LicenceOrProperty>,
     components: Option<Vec<Component>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Choice {
+struct LicenceChoice {
     expression: Option<String>,
-    license: Named,
+    license: LicenceOrProperty,
 }
 
+/// A licence, with an `id` or a `name`; or a property, with a `name` and a `value`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Named {
+struct LicenceOrProperty {
     id: Option<String>,
     name: Option<String>,
     value: Option<String>,
 }
 
 impl Document {
-    /// Less the product itself, and what is no package, such as a lock file.
+    /// The packages that ship. The product itself is left out, as is what is no package, such as a lock file.
     pub(super) fn packages(self) -> Sbom {
         let (product, mut sbom) = (self.metadata.component, Sbom::default());
         let mut pending: Vec<_> = self.components.into_iter().chain(product.components).flatten().collect();
@@ -62,7 +63,7 @@ impl Document {
             if !is_package || (purl.is_some() && purl == product.purl) {
                 continue;
             }
-            let says_development = |each: &Named| {
+            let says_development = |each: &LicenceOrProperty| {
                 each.name.as_deref() == Some("cdx:npm:package:development") && each.value.as_deref() == Some("true")
             };
             if scope == "excluded" || properties.iter().any(says_development) {
@@ -80,7 +81,7 @@ impl Document {
     }
 }
 
-/// Enough for a scanner to look at an old release again.
+/// Writes stored packages as CycloneDX, with enough in it for a scanner to look at an old release again.
 pub fn write(product: &str, version: &str, packages: &[Package]) -> Value {
     let component = |(index, package): (usize, &Package)| {
         let url: Purl = package.url.parse().ok()?;
@@ -90,10 +91,11 @@ pub fn write(product: &str, version: &str, packages: &[Package]) -> Value {
             ("version", url.version().map(Value::from)),
             ("licenses", package.licence.as_ref().map(|licence| json!([{ "expression": licence }]))),
         ];
-        optional
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?)))
-            .for_each(|(key, value)| component[key] = value);
+        for (key, value) in optional {
+            if let Some(value) = value {
+                component[key] = value;
+            }
+        }
         Some(component)
     };
     json!({

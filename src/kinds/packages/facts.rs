@@ -8,7 +8,7 @@ use crate::kinds::shared::stored::stored;
 stored! {
     /// What the lists of one check hold.
     pub struct Facts {
-        /// Sorted, and each once.
+        /// The packages, sorted by URL, with no repeats.
         pub listed: Vec<Package> as "packages",
     }
 }

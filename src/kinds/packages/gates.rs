@@ -1,12 +1,14 @@
 //! The gates on licences and on denied packages, and the headline figures.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::facts::Package;
-use super::keys::Packages;
+use super::keys::{AcceptedPackage, Packages};
 use super::licence::{self, Standing};
-use super::url::{Index, family};
+use super::url::{UrlIndex, family};
 use crate::evidence::EvidenceKind;
 use crate::kinds::findings::package::Purl;
 use crate::kinds::shared::baseline::Against;
@@ -26,26 +28,41 @@ pub struct View<'a> {
     pub was_read: bool,
     pub baseline: Against<'a, &'a [Package]>,
     pub now: Timestamp,
+    /// `packages` with their URLs parsed. The gates and the notes share it, and the figures do not need it.
+    pub parsed: OnceCell<Vec<ParsedPackage<'a>>>,
 }
 
-fn parsed(packages: &[Package]) -> impl Iterator<Item = (&Package, Purl)> {
-    packages.iter().filter_map(|package| Some((package, package.url.parse().ok()?)))
+/// A package, with its URL parsed.
+pub struct ParsedPackage<'a> {
+    package: &'a Package,
+    url: Purl,
 }
 
-impl View<'_> {
-    fn unaccepted(&self) -> Vec<(&Package, Purl)> {
-        let live = self.keys.accepted.iter().filter(|each| !each.waiver().is_expired(self.now));
-        let accepted = Index::of(live.map(|each| (&each.package, ())));
-        parsed(self.packages).filter(|(_, url)| accepted.matching(url).next().is_none()).collect()
+/// Leaves out a package whose URL does not parse.
+fn parse_urls(packages: &[Package]) -> impl Iterator<Item = ParsedPackage<'_>> {
+    packages.iter().filter_map(|package| Some(ParsedPackage { package, url: package.url.parse().ok()? }))
+}
+
+impl<'a> View<'a> {
+    fn parsed(&self) -> &[ParsedPackage<'a>] {
+        self.parsed.get_or_init(|| parse_urls(self.packages).collect())
     }
 
-    fn earlier(&self) -> &[Package] {
+    /// The packages that no unexpired entry of `packages.accepted` excuses.
+    fn unaccepted(&self) -> Vec<&ParsedPackage<'a>> {
+        let live = self.keys.accepted.iter().filter(|each| !each.waiver().is_expired(self.now));
+        let accepted = UrlIndex::of(live.map(|each| (&each.package, ())));
+        self.parsed().iter().filter(|each| accepted.matching(&each.url).next().is_none()).collect()
+    }
+
+    fn baseline_packages(&self) -> &[Package] {
         if let Against::Found { facts, .. } = self.baseline { facts } else { &[] }
     }
 
+    /// Marks the gate not checked if the list is empty and the baseline's was not.
     /// A scanner that looked in the wrong folder gives an empty list.
     fn unless_emptied(&self, gate: Gate) -> Gate {
-        if !self.packages.is_empty() || self.earlier().is_empty() {
+        if !self.packages.is_empty() || self.baseline_packages().is_empty() {
             return gate;
         }
         gate.not_checked(
@@ -54,25 +71,28 @@ impl View<'_> {
         )
     }
 
-    /// A line for each entry of `accepted`.
+    /// A line for each entry of `packages.accepted`, if a list was read.
     pub fn notes(&self) -> Vec<Note> {
-        let accepted = Index::of(self.keys.accepted.iter().map(|each| &each.package).zip(0..));
-        let mut matched = vec![Vec::new(); self.keys.accepted.len()];
-        for (package, url) in parsed(self.packages).take_while(|_| !self.keys.accepted.is_empty()) {
-            accepted.matching(&url).for_each(|&index: &usize| matched[index].push(&package.url));
+        let entries = &self.keys.accepted;
+        if entries.is_empty() || !self.was_read {
+            return Vec::new();
         }
-        let entries = self.keys.accepted.iter().zip(matched).filter(|_| self.was_read);
-        let note = |(entry, urls): (&super::keys::AcceptedPackage, Vec<_>)| {
+        let positions = UrlIndex::of(entries.iter().map(|entry| &entry.package).zip(0..));
+        let mut matched = vec![Vec::new(); entries.len()];
+        for ParsedPackage { package, url } in self.parsed() {
+            positions.matching(url).for_each(|&position: &usize| matched[position].push(&package.url));
+        }
+        let note = |(entry, urls): (&AcceptedPackage, Vec<_>)| {
             let matched = (!urls.is_empty()).then(|| some_of(&urls));
             entry.waiver().note(&format!("Accepted package {}", entry.package), matched, "package", self.now)
         };
-        entries.map(note).collect()
+        entries.iter().zip(matched).map(note).collect()
     }
 }
 
 pub const DECLARATIONS: &[&Declaration] = &[&PACKAGE_LICENSES, &DENIED_PACKAGES];
 
-/// Those that are stated.
+/// The gates that the criteria state.
 pub fn checks<'k, 'v>(keys: &Packages) -> Vec<Check<'k, View<'v>>> {
     let mut checks = Vec::new();
     if !keys.allowed_licenses.is_empty() {
@@ -98,14 +118,15 @@ fn licences(view: &View, gate: Gate) -> Gate {
     const CURE: &str = "Replace these, allow their licences, or list them in `packages.accepted`.";
     const DOUBT: &str = "Have someone look these licences up, and approve. The next release does not ask again.";
     let allowed: Vec<_> = view.keys.allowed_licenses.iter().filter_map(|id| licence::licensee(id)).collect();
-    let seen: HashSet<_> = parsed(view.earlier()).map(|(package, url)| (family(&url), &package.licence)).collect();
+    let in_baseline: HashSet<_> =
+        parse_urls(view.baseline_packages()).map(|each| (family(&each.url), &each.package.licence)).collect();
     let (mut standings, mut forbidden, mut unknown) = (HashMap::default(), Vec::new(), Vec::new());
-    for (package, url) in view.unaccepted() {
+    for ParsedPackage { package, url } in view.unaccepted() {
         let licence = package.licence.as_deref();
         let line = format!("{}: {}", package.url, licence.unwrap_or("no known licence"));
         match standings.entry(licence).or_insert_with(|| licence::judge(licence, &allowed)) {
             Standing::Forbidden => forbidden.push(line),
-            Standing::Unknown if !seen.contains(&(family(&url), &package.licence)) => unknown.push(line),
+            Standing::Unknown if !in_baseline.contains(&(family(url), &package.licence)) => unknown.push(line),
             Standing::Unknown | Standing::Allowed => {}
         }
     }
@@ -128,9 +149,9 @@ const DENIED_PACKAGES: Declaration = Declaration {
 };
 
 fn denied(view: &View, gate: Gate) -> Gate {
-    let denied = Index::of(view.keys.denied.iter().map(|url| (url, ())));
-    let found = view.unaccepted().into_iter().filter(|(_, url)| denied.matching(url).next().is_some());
-    let items = found.map(|(package, _)| package.url.clone().into()).collect();
+    let denied = UrlIndex::of(view.keys.denied.iter().map(|url| (url, ())));
+    let found = view.unaccepted().into_iter().filter(|each| denied.matching(&each.url).next().is_some());
+    let items = found.map(|each| each.package.url.clone().into()).collect();
     view.unless_emptied(gate.forbid(items, "denied package", "Replace these, or list them in `packages.accepted`."))
 }
 

@@ -32,7 +32,7 @@ entries! {
 }
 
 impl AcceptedPackage {
-    /// In the form that all acceptances share.
+    /// Its reason and last day, in the form that every kind of acceptance shares.
     pub fn waiver(&self) -> Waiver<'_> {
         Waiver { ticket: None, reason: &self.reason, until: self.until.as_deref() }
     }
@@ -57,11 +57,9 @@ impl Packages {
 
     pub(super) fn undo_tightenings(&mut self, before: &Self) {
         let (allowed, allowed_before) = (&mut self.allowed_licenses, &before.allowed_licenses);
-        undo_if(
-            allowed_before.is_empty() || (!allowed.is_empty() && holds_all(allowed_before, allowed)),
-            allowed,
-            allowed_before,
-        );
+        // An empty list states no gate, and so allows every licence.
+        let allows_no_more = allowed_before.is_empty() || (!allowed.is_empty() && holds_all(allowed_before, allowed));
+        undo_if(allows_no_more, allowed, allowed_before);
         longer(&mut self.denied, &before.denied);
         let accepts_no_more = accept_no_more(&self.accepted, &before.accepted, |each| (&each.package, each.waiver()));
         let had_no_gate = before.allowed_licenses.is_empty() && before.denied.is_empty();

@@ -1,5 +1,7 @@
 //! Packages, as a kind of evidence.
 
+use std::cell::OnceCell;
+
 use super::facts::{Facts, Sbom};
 use super::gates::{self, View};
 use super::{keys, read};
@@ -17,7 +19,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
 use crate::kinds::shared::stored::Read;
 
-/// Its entry in the list of kinds.
+/// The type that stands for this kind in `kinds/list.rs`.
 pub struct Packages;
 
 impl Kind for Packages {
@@ -93,6 +95,7 @@ impl Kind for Packages {
             was_read,
             baseline: baseline.map(|then| &then.own.listed[..]),
             now: context.now,
+            parsed: OnceCell::new(),
         }
     }
 

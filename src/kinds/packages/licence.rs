@@ -4,9 +4,9 @@ use spdx::{Expression, LicenseItem, LicenseReq, Licensee, ParseMode};
 
 /// Stands for a part that cannot be read. Its own words could be anything, such as a path.
 const UNREADABLE: &str = "LicenseRef-unknown";
-const LONGEST: usize = 2000;
+const LONGEST_EXPRESSION: usize = 2000;
 
-/// Best first.
+/// Whether a licence lets a package ship, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Allowed,
@@ -14,7 +14,7 @@ pub enum Standing {
     Forbidden,
 }
 
-/// An entry of `allowedLicenses`.
+/// Parses an entry of `allowedLicenses`.
 pub fn licensee(id: &str) -> Option<Licensee> {
     Licensee::parse_mode(id.trim(), ParseMode::LAX).ok()
 }
@@ -23,9 +23,10 @@ fn parse(text: &str) -> Option<Expression> {
     Expression::parse_mode(text, ParseMode::LAX).ok()
 }
 
-/// As it is stored. Where a package lists several, all of them apply.
+/// The one expression that is stored for a package's licences. Where it lists several, all of them apply.
 pub fn stored<'t>(parts: impl Iterator<Item = &'t str>) -> Option<String> {
-    let is_plain = |part: &&str| part.len() <= LONGEST && !part.contains("NOASSERTION") && parse(part).is_some();
+    let is_plain =
+        |part: &&str| part.len() <= LONGEST_EXPRESSION && !part.contains("NOASSERTION") && parse(part).is_some();
     let mut parts: Vec<_> = parts.map(|part| Some(part.trim()).filter(is_plain).unwrap_or(UNREADABLE)).collect();
     parts.sort_unstable();
     parts.dedup();
@@ -46,7 +47,8 @@ pub fn ids_in(licence: &str) -> Vec<String> {
         .collect()
 }
 
-/// An exception only grants more, so it is allowed wherever its licence is.
+/// Whether the allowed licences are enough to use a package.
+/// An exception (`WITH`) only grants more, so it is allowed wherever its licence is.
 pub fn judge(licence: Option<&str>, allowed: &[Licensee]) -> Standing {
     let Some(expression) = licence.and_then(parse) else { return Standing::Unknown };
     let is_allowed = |needed: &LicenseReq| {

@@ -14,24 +14,24 @@ use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::words::count;
 
-/// They may stand anywhere in the file.
+/// The keys that tell the two formats apart. They may stand anywhere in the file.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Marks {
+struct FormatKeys {
     bom_format: Option<String>,
     spdx_version: Option<String>,
 }
 
-/// CycloneDX or SPDX 2, as JSON.
+/// Reads CycloneDX or SPDX 2, as JSON.
 pub fn read(source: impl Read, report: &mut Report<Sbom>) -> Result<(), Problem> {
     let bytes = Stream::decoding(source, UTF_8).whole(limits::EXPORT_BYTES, "leave the files out of it")?;
     report.keep(memchr::memchr_iter(b'{', &bytes).count() * 200, 1)?;
     let invalid = |error| invalid_json("CycloneDX or SPDX", &error);
-    let marks: Marks = serde_json::from_slice(&bytes).map_err(invalid)?;
-    if marks.bom_format.as_deref() == Some("CycloneDX") {
+    let keys: FormatKeys = serde_json::from_slice(&bytes).map_err(invalid)?;
+    if keys.bom_format.as_deref() == Some("CycloneDX") {
         report.format = Some("cyclonedx");
         report.content = serde_json::from_slice::<cyclonedx::Document>(&bytes).map_err(invalid)?.packages();
-    } else if marks.spdx_version.is_some_and(|version| version.starts_with("SPDX-2")) {
+    } else if keys.spdx_version.is_some_and(|version| version.starts_with("SPDX-2")) {
         report.format = Some("spdx");
         report.content = serde_json::from_slice::<spdx::Document>(&bytes).map_err(invalid)?.packages();
     } else {

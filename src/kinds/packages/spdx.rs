@@ -6,17 +6,17 @@ use serde::Deserialize;
 use super::facts::{Package, Sbom};
 use super::{licence, url};
 
-/// The parts that are read.
+/// The parts of an SPDX document that are read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Document {
-    packages: Vec<Listed>,
+    packages: Vec<SpdxPackage>,
     relationships: Vec<Relationship>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Listed {
+struct SpdxPackage {
     #[serde(rename = "SPDXID")]
     id: String,
     name: String,
@@ -43,7 +43,7 @@ struct Relationship {
 }
 
 impl Document {
-    /// Less the product itself, and what is no package, such as a lock file.
+    /// The packages that ship. The product itself is left out, as is what is no package, such as a lock file.
     pub(super) fn packages(&self) -> Sbom {
         let describing = self.relationships.iter().filter(|each| each.relationship_type == "DESCRIBES");
         let described: Vec<_> = describing.map(|each| &each.related_spdx_element).collect();
@@ -54,8 +54,10 @@ impl Document {
                 .primary_package_purpose
                 .as_deref()
                 .is_none_or(|purpose| ["LIBRARY", "FRAMEWORK"].contains(&purpose));
-            // Some tools say that the document describes every package.
-            if described == [&package.id] || (url.is_none() && !is_library) {
+            // Some tools say that the document describes every package, so only a sole one is the product.
+            let is_product = described == [&package.id];
+            let is_package = url.is_some() || is_library;
+            if is_product || !is_package {
                 continue;
             }
             if for_development.contains(package.id.as_str()) {
@@ -74,7 +76,7 @@ impl Document {
         sbom
     }
 
-    /// Those that only a dependency for development leads to.
+    /// The ids of the packages that only a dependency for development leads to.
     fn for_development(&self) -> HashSet<&str> {
         let (mut needs, mut declared) = (HashMap::<&str, Vec<&str>>::default(), Vec::new());
         for Relationship { spdx_element_id: one, relationship_type, related_spdx_element: other } in &self.relationships
@@ -94,6 +96,7 @@ impl Document {
     }
 }
 
+/// The ids in `pending`, and all that they need, directly or not.
 fn reached<'d>(needs: &HashMap<&'d str, Vec<&'d str>>, mut pending: Vec<&'d str>) -> HashSet<&'d str> {
     let mut found = HashSet::default();
     while let Some(id) = pending.pop() {

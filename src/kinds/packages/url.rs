@@ -5,14 +5,15 @@ use purl::GenericPurlBuilder;
 
 use crate::kinds::findings::package::{Purl, full_name, has_version};
 
-/// They tell builds of a package apart. The others hold addresses, paths and a scanner's own ids.
+/// The qualifiers that are stored, which tell builds of a package apart. The others hold addresses, paths and a
+/// scanner's own ids.
 const QUALIFIERS: [&str; 6] = ["arch", "classifier", "distro", "epoch", "type", "upstream"];
 
 fn is_path(text: &str) -> bool {
     text.contains(['/', '\\'])
 }
 
-/// As it is stored. A package that has no URL gets a generic one, so that it is not lost.
+/// The URL that is stored for a package. One that has no URL gets a generic one, so that it is not lost.
 pub fn stored(url: Option<&str>, name: &str, version: Option<&str>) -> Option<String> {
     let given = url.and_then(|url| url.parse::<Purl>().ok());
     let name = name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("unnamed");
@@ -32,12 +33,12 @@ pub fn stored(url: Option<&str>, name: &str, version: Option<&str>) -> Option<St
     Some(kept.build().ok()?.to_string())
 }
 
-/// Its type and whole name, which all its versions share.
+/// A package's type and whole name, which all its versions share.
 pub fn family(url: &Purl) -> String {
     format!("{}/{}", url.package_type(), full_name(url))
 }
 
-/// A URL that someone typed.
+/// A package URL that someone typed, which stands for one version or for all.
 pub struct Wanted(Purl);
 
 impl Wanted {
@@ -54,11 +55,11 @@ impl Wanted {
     }
 }
 
-/// Many such URLs, each with a value.
-pub struct Index<T>(HashMap<String, Vec<(Wanted, T)>>);
+/// Typed URLs, each with a value, grouped by `family` so that a package is held against only a few.
+pub struct UrlIndex<T>(HashMap<String, Vec<(Wanted, T)>>);
 
-impl<T> Index<T> {
-    /// Those that do not parse are left out. The criteria are refused for them.
+impl<T> UrlIndex<T> {
+    /// Leaves out the URLs that do not parse. Criteria that hold one are refused when they are loaded.
     pub fn of<'t>(entries: impl Iterator<Item = (&'t String, T)>) -> Self {
         let mut by_family = HashMap::<_, Vec<_>>::default();
         for (wanted, value) in entries.filter_map(|(text, value)| Some((Wanted::parse(text)?, value))) {
@@ -67,9 +68,9 @@ impl<T> Index<T> {
         Self(by_family)
     }
 
-    /// The values of those that stand for this package.
+    /// The values of the URLs that stand for this package.
     pub fn matching<'i>(&'i self, package: &'i Purl) -> impl Iterator<Item = &'i T> {
-        let kin = self.0.get(&family(package)).into_iter().flatten();
-        kin.filter(|(wanted, _)| wanted.is(package)).map(|(_, value)| value)
+        let same_family = self.0.get(&family(package)).into_iter().flatten();
+        same_family.filter(|(wanted, _)| wanted.is(package)).map(|(_, value)| value)
     }
 }
