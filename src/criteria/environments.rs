@@ -8,7 +8,7 @@ use crate::kinds::shared::keys::sections;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::words::{fold, list};
 
-const MOST: usize = 1000;
+const MOST_ENVIRONMENTS: usize = 1000;
 
 sections! {
     /// A place that releases are deployed to.
@@ -26,7 +26,7 @@ sections! {
 }
 
 impl Environment {
-    /// None unless stated.
+    /// How many approvals a deployment takes; 0 unless stated.
     pub fn approvals_required(&self) -> usize {
         self.approvals.unwrap_or(0).try_into().unwrap_or(usize::MAX)
     }
@@ -38,7 +38,7 @@ impl Environment {
 }
 
 pub(super) fn check(environments: &BTreeMap<String, Environment>, found: &mut Mistakes) {
-    if environments.len() > MOST {
+    if environments.len() > MOST_ENVIRONMENTS {
         return found.add_if(true, "environments", "has more than the limit of 1,000");
     }
     let (reachable, mut seen) = (reachable(environments), BTreeSet::new());
@@ -60,6 +60,7 @@ pub(super) fn check(environments: &BTreeMap<String, Environment>, found: &mut Mi
     }
 }
 
+/// The environments that a release can get to, because their `after` leads into no circle.
 fn reachable(environments: &BTreeMap<String, Environment>) -> BTreeSet<&String> {
     let mut reached = BTreeSet::new();
     loop {

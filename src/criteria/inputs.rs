@@ -17,7 +17,7 @@ const PACKS: &str = "packs";
 #[serde(try_from = "BTreeMap<String, Vec<String>>")]
 pub struct InputPatterns(pub(super) BTreeMap<String, Vec<String>>);
 
-/// Each with its description.
+/// The keys that `inputs` may have, each with its description.
 fn keys() -> impl Iterator<Item = (&'static str, &'static str)> {
     let of_roles = kinds::roles().filter_map(|role| match role.patterns {
         Patterns::Inputs(description) => Some((role.0.name, description)),
@@ -27,7 +27,7 @@ fn keys() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 impl InputPatterns {
-    /// Empty if the key is not stated.
+    /// The list at this key, which is empty if the key is not stated.
     pub fn list(&self, key: &str) -> &[String] {
         self.0.get(key).map_or(&[], Vec::as_slice)
     }
@@ -43,7 +43,7 @@ impl InputPatterns {
         self.list(PACKS)
     }
 
-    /// Replaces those.
+    /// Replaces the jobs whose packs must be there.
     pub fn set_packs(&mut self, jobs: Vec<String>) {
         self.set(PACKS, jobs);
     }

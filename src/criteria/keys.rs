@@ -51,7 +51,7 @@ macro_rules! criteria {
         }
 
         impl Criteria {
-            /// What the kinds read of them.
+            /// The parts of the criteria that the kinds read.
             pub fn for_kinds(&self) -> AllKeys<'_> {
                 let (name, inputs) = (self.name.as_deref(), &self.inputs.0);
                 let shared = SharedKeys { name, inputs, baseline: &self.baseline, risks: &self.risks };

@@ -38,11 +38,11 @@ pub struct Loaded {
     pub criteria: Arc<Criteria>,
     /// The file's bytes; for a project, the merged JSON.
     pub text: Vec<u8>,
-    /// Of that text.
+    /// The hash of `text`.
     pub sha256: Digest,
     pub path: String,
     pub(super) merged: Value,
-    /// The project's file comes first, as its values win.
+    /// The files that were merged. The project's comes first, as its values win.
     documents: Vec<Document>,
 }
 
@@ -58,7 +58,8 @@ impl Loaded {
     }
 }
 
-/// `check_gates` finds the mistakes that take the list of gates.
+/// Parses, merges and validates the criteria.
+/// `check_gates` finds the mistakes that take the list of gates, which this folder does not know.
 pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria, &mut Mistakes)) -> Result<Loaded> {
     let mut documents = vec![Document::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
     let mut merged = documents[0].value.clone();
@@ -127,7 +128,9 @@ pub fn leaves(value: &Value) -> BTreeMap<String, Value> {
             ),
             Value::Null | Value::Bool(false) => {}
             Value::Array(items) if items.is_empty() => {}
-            _ => drop(found.insert(key, value.clone())),
+            _ => {
+                found.insert(key, value.clone());
+            }
         }
     }
     found

@@ -1,6 +1,6 @@
 //! Holds a value against its type's JSON Schema, and words what is wrong.
 
-use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::error::ValidationErrorKind;
 use schemars::transform::{ReplaceConstValue, Transform};
 use serde_json::{Map, Value};
 
@@ -72,17 +72,17 @@ impl Schema {
             let holder = keyword_path.rsplit_once('/').and_then(|(holder, _)| self.json.pointer(holder));
             let schema = holder.unwrap_or(&Value::Null);
             match (error.kind(), whole_number(error.instance())) {
-                (Kind::AdditionalProperties { unexpected }, _) => {
+                (ValidationErrorKind::AdditionalProperties { unexpected }, _) => {
                     let known = || schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
                     for name in unexpected.iter().take(MOST_UNKNOWN_KEYS) {
                         let nearest = nearest(name, known()).unwrap_or_default().to_owned();
                         violations.push(Violation { path: below(name), fault: Fault::Unknown { nearest } });
                     }
                 }
-                (Kind::Required { property }, _) => {
+                (ValidationErrorKind::Required { property }, _) => {
                     violations.push(Violation { path: below(property.as_str().unwrap_or("")), fault: Fault::Missing });
                 }
-                (Kind::Type { .. }, Some(whole)) if type_of(schema) == "integer" => {
+                (ValidationErrorKind::Type { .. }, Some(whole)) if type_of(schema) == "integer" => {
                     violations.push(Violation { path, fault: Fault::NeedlessPoint(whole) });
                 }
                 _ => violations.push(Violation { path, fault: Fault::Wrong { expected: expectation(schema) } }),

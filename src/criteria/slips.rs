@@ -12,6 +12,12 @@ use crate::error::{Error, Result};
 use crate::kinds::k11::triggers::TRIGGERS;
 use crate::patterns::PathPatterns;
 
+/// One slip. Its message is the dotted key, followed by the cause.
+struct Slip {
+    key: String,
+    cause: String,
+}
+
 impl Loaded {
     /// Refuses a limit of `null`, and a least share that looks like a fraction.
     pub fn require_meant_limits(&self) -> Result<()> {
@@ -49,11 +55,9 @@ impl Loaded {
         if !unmatched.is_empty() {
             compiled.strike_matching(&mut unmatched, ever_tracked()?.iter().map(String::as_str));
         }
-        let slip = |index: usize| {
-            (
-                keys[index].clone(),
-                format!("is {}, which matches no file that git tracks or ever tracked", patterns[index]),
-            )
+        let slip = |index: usize| Slip {
+            key: keys[index].clone(),
+            cause: format!("is {}, which matches no file that git tracks or ever tracked", patterns[index]),
         };
         self.refuse(
             unmatched.into_iter().map(slip).collect(),
@@ -61,10 +65,9 @@ impl Loaded {
         )
     }
 
-    fn refuse(&self, slips: Vec<(String, String)>, next: &str) -> Result<()> {
-        let in_words = |(key, cause): &(String, String)| {
-            format!("{}: `{key}` {cause}", self.origin(key).unwrap_or(self.path.clone()))
-        };
+    fn refuse(&self, slips: Vec<Slip>, next: &str) -> Result<()> {
+        let in_words =
+            |Slip { key, cause }: &Slip| format!("{}: `{key}` {cause}", self.origin(key).unwrap_or(self.path.clone()));
         if slips.is_empty() {
             Ok(())
         } else {
@@ -73,7 +76,7 @@ impl Loaded {
     }
 }
 
-fn find_slips(value: &Value, schema: &Value, key: &str, slips: &mut Vec<(String, String)>) {
+fn find_slips(value: &Value, schema: &Value, key: &str, slips: &mut Vec<Slip>) {
     let can_be = |kind: &str| schema["type"].as_array().is_some_and(|kinds| kinds.iter().any(|own| own == kind));
     let is_least_share = schema["maximum"] == 100 && key.rsplit('.').next().is_some_and(|name| name.starts_with("min"));
     match value {
@@ -87,13 +90,12 @@ fn find_slips(value: &Value, schema: &Value, key: &str, slips: &mut Vec<(String,
             }
         }
         Value::Null if ["number", "integer", "object"].into_iter().any(can_be) => {
-            slips.push((
-                key.to_owned(),
-                "is null, which would switch it off; give it a value, or remove the key".into(),
-            ));
+            let cause = "is null, which would switch it off; give it a value, or remove the key".into();
+            slips.push(Slip { key: key.to_owned(), cause });
         }
         Value::Number(number) if is_least_share && number.as_f64().is_some_and(|share| share > 0.0 && share <= 1.0) => {
-            slips.push((key.to_owned(), format!("is in percent, so {number} asks for {number}%; write 98 for 98%")));
+            let cause = format!("is in percent, so {number} asks for {number}%; write 98 for 98%");
+            slips.push(Slip { key: key.to_owned(), cause });
         }
         _ => {}
     }

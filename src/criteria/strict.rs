@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use jsonc_parser::ast::Value as Node;
+use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
 use super::schema::{Fault, Schema, Violation};
 use crate::error::{Error, Result};
 
-/// Of one settings file.
+/// The greatest size of one settings file.
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_MISTAKES: usize = 100;
 
@@ -17,13 +17,14 @@ const MAX_MISTAKES: usize = 100;
 pub struct Document {
     pub path: String,
     pub value: Value,
-    /// By dotted key, such as `risks.0.id`.
+    /// The line of each dotted key, such as `risks.0.id`.
     lines: HashMap<String, usize>,
     line_starts: Vec<usize>,
     mistakes: Vec<(usize, String)>,
 }
 
 impl Document {
+    /// Parses the file and checks it against the schema.
     /// An `overlay` is merged over another file, so it may leave out required keys.
     pub fn parse(path: &str, bytes: &[u8], schema: &Schema, overlay: bool) -> Result<Self> {
         if bytes.len() > MAX_BYTES {
@@ -54,7 +55,7 @@ impl Document {
             mistakes: Vec::new(),
         };
         document.value = document.convert(&root, "");
-        document.hold_against(schema, overlay);
+        document.remove_violations(schema, overlay);
         Ok(document)
     }
 
@@ -68,7 +69,7 @@ impl Document {
         self.mistakes.push((self.line(key).unwrap_or(1), cause));
     }
 
-    /// Each as `path:line: cause`, by line. Only the first are given if there are many.
+    /// Each mistake as `path:line: cause`, sorted by line. Only the first are given if there are many.
     pub fn mistakes(&self) -> Vec<String> {
         let mut sorted: Vec<_> = self.mistakes.iter().collect();
         sorted.sort();
@@ -80,27 +81,27 @@ impl Document {
         self.line_starts.partition_point(|&start| start <= offset) + 1
     }
 
-    /// Also notes each key's line.
-    fn convert(&mut self, node: &Node, key: &str) -> Value {
+    /// Turns the syntax tree into JSON, and notes each key's line.
+    fn convert(&mut self, node: &ast::Value, key: &str) -> Value {
         let line = self.line_at(node.start());
         self.lines.entry(key.to_owned()).or_insert(line);
         match node {
-            Node::NullKeyword(_) => Value::Null,
-            Node::BooleanLit(flag) => flag.value.into(),
-            Node::StringLit(text) => Value::from(&*text.value),
-            Node::NumberLit(number) => number.value.parse().map(Value::Number).unwrap_or_else(|_| {
+            ast::Value::NullKeyword(_) => Value::Null,
+            ast::Value::BooleanLit(flag) => flag.value.into(),
+            ast::Value::StringLit(text) => Value::from(&*text.value),
+            ast::Value::NumberLit(number) => number.value.parse().map(Value::Number).unwrap_or_else(|_| {
                 self.mistakes.push((line, format!("`{key}` is not a number that JSON can hold")));
                 Value::Null
             }),
-            Node::Array(array) => {
+            ast::Value::Array(array) => {
                 let items = array.elements.iter().enumerate();
                 items.map(|(index, item)| self.convert(item, &join(key, &index.to_string()))).collect()
             }
-            Node::Object(object) => self.convert_object(object, key),
+            ast::Value::Object(object) => self.convert_object(object, key),
         }
     }
 
-    fn convert_object(&mut self, object: &jsonc_parser::ast::Object, key: &str) -> Value {
+    fn convert_object(&mut self, object: &ast::Object, key: &str) -> Value {
         let mut map = Map::new();
         for property in &object.properties {
             let name = property.name.as_str();
@@ -116,7 +117,7 @@ impl Document {
     }
 
     /// Notes each mistake and takes it out, so that the rest can still be checked for others.
-    fn hold_against(&mut self, schema: &Schema, overlay: bool) {
+    fn remove_violations(&mut self, schema: &Schema, overlay: bool) {
         let mut is_first_round = true;
         loop {
             let mut faulty = Vec::new();

@@ -11,12 +11,12 @@ use crate::kinds::{self, Listed, named_evidence};
 use crate::patterns;
 use crate::words::list;
 
-/// Each as its dotted key and its whole message.
+/// Finds the mistakes, and gives each as its dotted key and its whole message.
 pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) -> Vec<(String, String)> {
     let mut found = Mistakes::default();
     check_paths(criteria, &mut found);
     check_release(criteria, &mut found);
-    check_names(criteria, &mut found);
+    check_kind_names(criteria, &mut found);
     check_risks(criteria, &mut found);
     super::environments::check(&criteria.environments, &mut found);
     check_gates(criteria, &mut found);
@@ -24,6 +24,11 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
     for (index, job) in criteria.inputs.packs().iter().enumerate() {
         found.add_if(job.trim().is_empty(), format!("inputs.packs.{index}"), "is empty");
     }
+    check_commands(criteria, &mut found);
+    found.0
+}
+
+fn check_commands(criteria: &Criteria, found: &mut Mistakes) {
     let tests = criteria.patterns(EvidenceKind::JUNIT);
     for (index, command) in criteria.commands.iter().enumerate() {
         let is_read = |pattern: &String| {
@@ -34,7 +39,6 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
             "must be a path from the top that `inputs.junit` matches, or a failure of the command would go unseen";
         found.add_if(!is_inside || !tests.iter().any(is_read), format!("commands.{index}.output"), cause);
     }
-    found.0
 }
 
 fn check_risks(criteria: &Criteria, found: &mut Mistakes) {
@@ -73,8 +77,10 @@ fn check_paths(criteria: &Criteria, found: &mut Mistakes) {
 fn check_release(criteria: &Criteria, found: &mut Mistakes) {
     found.check_patterns("release.bump", &criteria.release.bump);
     for (index, pattern) in criteria.release.bump.iter().enumerate() {
+        let pattern = patterns::tidy(pattern);
+        let lacks_name = pattern.rsplit('/').next().is_some_and(|name| !name.contains(char::is_alphanumeric));
         found.add_if(
-            patterns::tidy(pattern).rsplit('/').next().is_some_and(|name| !name.contains(char::is_alphanumeric)),
+            lacks_name,
             format!("release.bump.{index}"),
             "must end in the name of a file, or in an ending, such as package.json or *.csproj",
         );
@@ -92,7 +98,7 @@ fn check_release(criteria: &Criteria, found: &mut Mistakes) {
     );
 }
 
-fn check_names(criteria: &Criteria, found: &mut Mistakes) {
+fn check_kind_names(criteria: &Criteria, found: &mut Mistakes) {
     let kinds = || named_evidence().map(|reads| reads.name());
     let always =
         criteria.evidence.kinds.iter().enumerate().map(|(index, kind)| (format!("evidence.kinds.{index}"), kind));
