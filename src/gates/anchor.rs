@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use super::edits::differences;
 use super::evidence;
 use super::inputs::{Anchor, Inputs};
-use super::releases::{RELEASES_VERIFIED, already_so, in_words, new_statements, releases_verified, worse_gates};
+use super::releases::{
+    RELEASES_VERIFIED, excuse_in_preview, new_statements, releases_verified, statement_in_words, worse_gates,
+};
 use super::scope::Scope;
 use super::terms::{self, CRITERIA_UNCHANGED, SIGNERS_UNCHANGED};
 use crate::criteria::{self, Criteria};
@@ -16,7 +18,7 @@ use crate::kinds::shared::gate::{Gate, Item};
 use crate::words::{count, fold};
 
 /// Keys that change who decides, or how files are read before any gate sees them.
-const GUARDED: [&str; 10] = [
+const GUARDED_KEYS: [&str; 10] = [
     "approvals.",
     "release.",
     "coverage.paths.",
@@ -29,7 +31,7 @@ const GUARDED: [&str; 10] = [
     "requirements.encoding",
 ];
 
-/// `own` are the other gates, under the commit's own criteria.
+/// The gates that compare with the anchor. `own` are the other gates, under the commit's own criteria.
 pub fn gates(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate> {
     if anchor.is_self {
         notes.push("Trust starts here: this commit's signers and criteria vouch for themselves.".into());
@@ -45,7 +47,7 @@ pub fn gates(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mut Vec<Str
             gate = gate.nothing_to_measure("Trust starts here, so there is nothing earlier to compare with.");
         }
         if was_already_so && !gate.is_met() {
-            already_so(&mut gate);
+            excuse_in_preview(&mut gate);
         }
         if gate.figures.effect != Effect::Off {
             gates.push(gate);
@@ -100,7 +102,7 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
     if **earlier != *inputs.criteria || !statements.is_empty() {
         edits = differences(earlier, &inputs.criteria);
         for statement in &statements {
-            edits.insert(format!("vex {}", statement.digest), in_words(statement));
+            edits.insert(format!("vex {}", statement.digest), statement_in_words(statement));
         }
         let mut scope = Scope::under(inputs, earlier, &anchor.absent);
         scope.ignored_statements = statements.iter().map(|statement| statement.digest).collect();
@@ -109,15 +111,11 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
     }
     if items.is_empty() {
         notes.extend(edits.values().map(|edit| format!("Criteria edit since {name}: {edit}")));
-        return gate.judge(
-            true,
-            if edits.is_empty() {
-                "no edit".into()
-            } else {
-                format!("{}, none that helps", count(edits.len(), "edit"))
-            },
-            "",
-        );
+        let found = match edits.len() {
+            0 => "no edit".to_owned(),
+            edited => format!("{}, none that helps", count(edited, "edit")),
+        };
+        return gate.judge(true, found, "");
     }
     let found = format!("{} that a person must see", count(items.len(), "difference"));
     gate.judge(false, found, "A commit cannot ease its own release. Undo this, or have an approver sign it off.")
@@ -137,5 +135,5 @@ fn is_guarded(key: &str, of_anchor: &Criteria) -> bool {
     if key.starts_with("requirements.") && of_anchor.requirements == Default::default() {
         return false;
     }
-    GUARDED.iter().any(|start| key.starts_with(start))
+    GUARDED_KEYS.iter().any(|start| key.starts_with(start))
 }

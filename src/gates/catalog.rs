@@ -19,7 +19,7 @@ use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::{Listed, tests};
 use crate::words::{fold, nearest};
 
-/// Those of each kind, then those that span kinds, then those that a report brings with it.
+/// Every gate: those of each kind, then those that span kinds, then those that a report brings with it.
 pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
     static ALL: LazyLock<Vec<&Declaration>> = LazyLock::new(|| {
         let mut all = Vec::new();
@@ -31,7 +31,7 @@ pub fn declarations() -> impl Iterator<Item = &'static Declaration> {
     ALL.iter().copied()
 }
 
-/// By the id of a gate, or of its family.
+/// Looks a declaration up by the id of a gate, or of its family.
 pub fn find(id: &str) -> Option<&'static Declaration> {
     declarations().find(|declaration| declaration.id == family(id))
 }
@@ -52,7 +52,7 @@ pub const READERS: &str = "readers";
 /// Raise it whenever the same files could give other facts than before.
 const READERS_VERSION: u32 = 3;
 
-/// Of a gate's rule, or of the readers.
+/// The version of a gate's rule, or of the readers.
 pub fn version_of(rule: &str) -> Option<u32> {
     if rule == READERS { Some(READERS_VERSION) } else { find(rule).map(|declaration| declaration.version) }
 }
@@ -77,7 +77,7 @@ pub fn stated(criteria: &Criteria) -> Vec<Stated> {
     of_kinds.into_iter().chain(spanning).collect()
 }
 
-/// Those of `stated` that `effects` does not switch off.
+/// The stated gates that `effects` does not switch off.
 fn running(criteria: &Criteria) -> impl Iterator<Item = Stated> {
     stated(criteria).into_iter().filter(|gate| criteria.effect(&gate.id, gate.declaration) != Effect::Off)
 }
@@ -129,8 +129,8 @@ pub fn require_gates_for_effects<'a>(loaded: &Loaded, all: impl Iterator<Item = 
         }
         let key = format!("effects.{id}");
         let origin = loaded.origin(&key).unwrap_or(loaded.path.clone());
-        let kin = stated.iter().filter(|known| known.family() == family(id)).map(|known| known.as_str());
-        let guess = nearest(id, kin).map(|known| format!("; the nearest is `{known}`"));
+        let same_family = stated.iter().filter(|known| known.family() == family(id)).map(|known| known.as_str());
+        let guess = nearest(id, same_family).map(|known| format!("; the nearest is `{known}`"));
         causes.push(format!("{origin}: `{key}` names no gate of these criteria{}", guess.unwrap_or_default()));
     }
     if causes.is_empty() {

@@ -17,7 +17,7 @@ use crate::kinds::tests::kind::Tests;
 pub struct Concerns {
     pub failing_tests: Vec<String>,
     pub flaky_tests: Vec<String>,
-    /// They fail, and `tests.accepted` lists them.
+    /// The tests that fail, and that `tests.accepted` lists.
     pub accepted_tests: Vec<String>,
     pub open_defects: Vec<String>,
     /// Counts by report and level, because no text of a finding is stored.
@@ -25,7 +25,7 @@ pub struct Concerns {
 }
 
 impl Concerns {
-    /// Under the commit's own criteria, with no list cut short.
+    /// Lists the concerns under the commit's own criteria, with no list cut short.
     pub fn of(inputs: &Inputs) -> Self {
         Self::in_scope(&Scope::of(inputs))
     }

@@ -1,5 +1,6 @@
 //! The verdict, and the other things that can be asked of the inputs.
 
+use super::engine::GatesAndNotes;
 use super::evidence::gates_under;
 use super::inputs::{Baseline, Inputs};
 use super::plan::Plan;
@@ -7,11 +8,8 @@ use super::scope::Scope;
 use super::summary::Summary;
 use super::{anchor, releases};
 use crate::digest::Digest;
-use crate::kinds::kind::Kind;
-use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::declaration::Effect;
 use crate::kinds::shared::gate::{Gate, Status, Verdict};
-use crate::kinds::shared::note::Note;
 use crate::kinds::tests;
 use crate::kinds::tests::facts::Troubles;
 use crate::kinds::tests::kind::Tests;
@@ -45,7 +43,7 @@ impl Decision {
 pub fn decide(inputs: &Inputs) -> Decision {
     let scope = Scope::of(inputs);
     let mut notes = inputs.facts.notes.clone();
-    let mut gates = gates_under(&scope);
+    let GatesAndNotes { mut gates, notes: notes_of_kinds } = gates_under(&scope);
     let looking_back = match (&inputs.anchor, &inputs.releases) {
         (Some(anchor), _) => anchor::gates(inputs, anchor, &gates, &mut notes),
         (None, Some(releases)) => releases::gates(inputs, releases, &gates, &mut notes),
@@ -54,17 +52,10 @@ pub fn decide(inputs: &Inputs) -> Decision {
     gates.extend(looking_back);
     keep_blocking(&mut gates, inputs);
     notes.extend(scope.plan.notes());
-    notes.extend(notes_of_audit(&scope).into_iter().map(|note| note.text));
+    notes.extend(notes_of_kinds.into_iter().map(|note| note.text));
     notes.extend(tests::gates::retry_note(&scope.view::<Tests>()));
     let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
     Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
-}
-
-/// What was accepted, set aside or dropped.
-pub(super) fn notes_of_audit(scope: &Scope) -> Vec<Note> {
-    let mut notes = Vec::new();
-    for_each_kind!(K => { notes.extend(K::notes(&scope.view::<K>())); });
-    notes
 }
 
 /// The figures alone, for evidence that is not being judged.
@@ -96,7 +87,10 @@ fn keep_blocking(gates: &mut Vec<Gate>, inputs: &Inputs) {
             );
         }
         let gate = &mut gates[position];
-        if (gate.figures.status == Status::NotChecked && !inputs.strict) || gate.extent < extent {
+        // With `strict`, a gate that is not checked gives a no-go as it is.
+        let would_only_ask = gate.figures.status == Status::NotChecked && !inputs.strict;
+        let saw_less_evidence = gate.extent < extent;
+        if would_only_ask || saw_less_evidence {
             gate.why =
                 "This gate blocked an earlier check of these very files, and keeps blocking until it is met on the \
                         whole evidence. Supply that, commit a fix, or override."

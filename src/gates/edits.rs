@@ -15,37 +15,38 @@ pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, Stri
     if before == after {
         return BTreeMap::new();
     }
-    let values = |criteria: &Criteria| {
-        let mut values = leaves(&serde_json::to_value(criteria).unwrap_or_default());
-        // Writing a default down is no edit.
-        values.extend([
-            ("release.tags".into(), criteria.tags().into()),
-            ("approvals.required".into(), criteria.approvals_required().into()),
-        ]);
-        if criteria.overrides_required() == criteria.approvals_required() {
-            values.remove("approvals.overrides");
-        }
-        // An empty list of these is not the default.
-        for (key, words) in [
-            ("release.preReleases", &criteria.release.pre_releases),
-            ("defects.closedStatuses", &criteria.defects.closed_statuses),
-            ("defects.otherSeverities", &criteria.defects.other_severities),
-            ("findings.criticalConsumers", &criteria.findings.critical_consumers),
-        ] {
-            values.extend(words.clone().map(|words| (key.to_owned(), words.into())));
-        }
-        // One that asks for nothing has no key that would show it.
-        values
-            .extend(criteria.environments.keys().map(|name| (format!("environments.{name}"), "an environment".into())));
-        values
-    };
-    let (before, after) = (values(before), values(after));
+    let (before, after) = (values_by_key(before), values_by_key(after));
     let show = |value: Option<&Value>| value.map_or("not set".into(), Value::to_string);
     let keys: BTreeSet<_> =
         before.keys().chain(after.keys()).filter(|key| before.get(*key) != after.get(*key)).collect();
     keys.into_iter()
         .map(|key| (key.clone(), format!("`{key}` was {}, and is now {}", show(before.get(key)), show(after.get(key)))))
         .collect()
+}
+
+/// What the criteria say, by dotted key, in the form in which two sets are compared.
+fn values_by_key(criteria: &Criteria) -> BTreeMap<String, Value> {
+    let mut values = leaves(&serde_json::to_value(criteria).unwrap_or_default());
+    // Writing a default down is no edit.
+    values.extend([
+        ("release.tags".into(), criteria.tags().into()),
+        ("approvals.required".into(), criteria.approvals_required().into()),
+    ]);
+    if criteria.overrides_required() == criteria.approvals_required() {
+        values.remove("approvals.overrides");
+    }
+    // An empty list of these is not the default.
+    for (key, words) in [
+        ("release.preReleases", &criteria.release.pre_releases),
+        ("defects.closedStatuses", &criteria.defects.closed_statuses),
+        ("defects.otherSeverities", &criteria.defects.other_severities),
+        ("findings.criticalConsumers", &criteria.findings.critical_consumers),
+    ] {
+        values.extend(words.clone().map(|words| (key.to_owned(), words.into())));
+    }
+    // An environment that asks for nothing has no key that would show it.
+    values.extend(criteria.environments.keys().map(|name| (format!("environments.{name}"), "an environment".into())));
+    values
 }
 
 /// `after`, less every edit that is provably stricter or cosmetic, and less those that `governing_edits` gives.
@@ -74,6 +75,7 @@ pub fn governing_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, 
     differences(before, &governed)
 }
 
+/// Puts `effects` back as it was, if no gate has become softer.
 fn undo_harder_effects(now: &mut Criteria, before: &Criteria) {
     let by_id = |criteria: &Criteria| -> BTreeMap<String, Effect> {
         // Of two spellings of one id, the first counts.

@@ -8,18 +8,28 @@ use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, Reads};
 use crate::kinds::shared::gate::{Cause, Gate, Status};
+use crate::kinds::shared::note::Note;
 use crate::kinds::tests::gates::no_test;
 
-/// The gates of every kind.
-pub(super) fn gates_of_kinds(scope: &Scope) -> Vec<Gate> {
-    let (keys, mut gates) = (scope.criteria.for_kinds(), Vec::new());
-    for_each_kind!(K => {
-        gates.extend(run(scope, &scope.view::<K>(), K::checks(K::keys(&keys), &scope.facts.files)));
-    });
-    gates
+/// The gates under one set of criteria, and the kinds' notes on what was accepted, set aside or dropped.
+pub(super) struct GatesAndNotes {
+    pub gates: Vec<Gate>,
+    pub notes: Vec<Note>,
 }
 
-/// Those that `effects` does not switch off.
+/// Runs the gates of every kind. A kind's notes come from the same view, so what it works out is worked out once.
+pub(super) fn run_kinds(scope: &Scope) -> GatesAndNotes {
+    let keys = scope.criteria.for_kinds();
+    let (mut gates, mut notes) = (Vec::new(), Vec::new());
+    for_each_kind!(K => {
+        let view = scope.view::<K>();
+        gates.extend(run(scope, &view, K::checks(K::keys(&keys), &scope.facts.files)));
+        notes.extend(K::notes(&view));
+    });
+    GatesAndNotes { gates, notes }
+}
+
+/// Runs the checks that `effects` does not switch off.
 pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
     let mut gates = Vec::new();
     for Check { stated, requirement, measure } in checks {

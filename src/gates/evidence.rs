@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::engine::{gates_of_kinds, on_evidence, run};
+use super::engine::{GatesAndNotes, on_evidence, run, run_kinds};
 use super::inputs::Inputs;
 use super::plan::reads_of;
 use super::scope::Scope;
@@ -21,7 +21,7 @@ use crate::{kinds, patterns};
 pub const DECLARATIONS: &[&Declaration] =
     &[&EVIDENCE_FILES, &EVIDENCE_REQUIRED, &EVIDENCE_AGE, &EVIDENCE_COMPLETE, &EVIDENCE_CURRENT];
 
-/// Those that the criteria state.
+/// The gates on the evidence that the criteria state.
 pub fn checks<'k, 'v>(Criteria { evidence, .. }: &'k Criteria) -> Vec<Check<'k, Scope<'v>>> {
     let mut checks = Vec::new();
     for kind in evidence.kinds.iter().chain(evidence.triggers.keys()).collect::<BTreeSet<_>>() {
@@ -208,8 +208,8 @@ fn current<'k, 'v>() -> Check<'k, Scope<'v>> {
 }
 
 /// Every gate but those that look back to earlier releases.
-pub(super) fn gates_under(scope: &Scope) -> Vec<Gate> {
-    let mut all = gates_of_kinds(scope);
-    all.extend(gates(scope, &all));
+pub(super) fn gates_under(scope: &Scope) -> GatesAndNotes {
+    let mut all = run_kinds(scope);
+    all.gates.extend(gates(scope, &all.gates));
     all
 }

@@ -25,7 +25,7 @@ pub struct Inputs {
     pub facts: Arc<Facts>,
     pub changes: Changes,
     pub earlier: Earlier,
-    /// Only formats 1 and 2 have one.
+    /// Only decisions of formats 1 and 2 have an anchor.
     #[serde(default, skip_serializing)]
     pub anchor: Option<Anchor>,
     /// `None` outside git, and where there are no signers.
@@ -40,7 +40,7 @@ pub struct Inputs {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Earlier {
     pub baseline: Baseline,
-    /// Nearest first.
+    /// The recorded test runs, nearest first.
     pub runs: Vec<EarlierRun>,
     /// The gates that blocked a decision which this one supersedes, each with its extent then.
     pub blocked: BTreeMap<GateId, u64>,
@@ -107,7 +107,7 @@ pub struct Anchor {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct UngatedTag {
     pub tag: String,
-    /// Only ever shown.
+    /// Why it does not verify. It is only ever shown.
     pub cause: String,
 }
 

@@ -1,27 +1,30 @@
 //! What an audit shows of the stored facts. It is small, so that a thousand can be kept.
 
 use super::concerns::Concerns;
-use super::decide::{Decision, notes_of_audit};
+use super::decide::Decision;
 use super::inputs::Inputs;
 use super::scope::Scope;
+use crate::kinds::kind::Kind;
+use crate::kinds::list::for_each_kind;
 use crate::kinds::requirements::kind::Requirements;
 use crate::kinds::shared::gate::{Gate, Verdict};
+use crate::kinds::shared::note::Note;
 use crate::kinds::tests::kind::Tests;
 use crate::kinds::tests::trace::Traced;
 use crate::kinds::{changes, tests};
 use crate::percent::Share;
 use crate::words::first_of;
 
-/// Of each list. `status --explain` shows all.
+/// How many lines of each list are kept. `status --explain` shows all.
 const MOST_LINES: usize = 100;
 const HOW_TO_SEE: &str = "; `status --explain` lists all";
 
 /// What lies behind one decision's figures.
 pub struct Particulars {
-    /// Those that stop the release or need a person.
+    /// The gates that stop the release or need a person.
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
-    /// As the gate judges it, which leaves accepted failures out.
+    /// The pass rate as the gate judges it, which leaves accepted failures out.
     pub pass_rate: Option<Share>,
     /// What was accepted, set aside or dropped, as `decide` words it.
     pub notes: Vec<String>,
@@ -41,7 +44,7 @@ impl Particulars {
         for lines in concerns.lists_mut() {
             *lines = first_of(std::mem::take(lines).into_iter(), MOST_LINES, HOW_TO_SEE);
         }
-        let notes = notes_of_audit(&scope);
+        let notes = notes_of_kinds(&scope);
         Self {
             open_gates: open.map(shortened).collect(),
             concerns,
@@ -53,6 +56,13 @@ impl Particulars {
             risks: tests::gates::trace_risks(&scope.view::<Tests>(), &inputs.criteria.risks),
         }
     }
+}
+
+/// What was accepted, set aside or dropped.
+fn notes_of_kinds(scope: &Scope) -> Vec<Note> {
+    let mut notes = Vec::new();
+    for_each_kind!(K => { notes.extend(K::notes(&scope.view::<K>())); });
+    notes
 }
 
 fn shortened(gate: &Gate) -> Gate {

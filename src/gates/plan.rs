@@ -29,6 +29,7 @@ pub fn own_changes<'a>(criteria: &Criteria, changes: &'a Changes) -> Vec<&'a Cha
     changes.triggering().iter().filter(|change| change.paths().any(is_own)).collect()
 }
 
+/// The evidence that a name in `evidence.kinds` or `evidence.triggers` stands for.
 /// Loading the criteria refuses a name that is not known.
 pub(super) fn reads_of(name: &str) -> Reads {
     named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::FINDINGS))
@@ -47,21 +48,17 @@ fn candidate_paths<'p>(risks: &[Risk], paths: &[&'p str]) -> Vec<Vec<&'p str>> {
 }
 
 impl Plan {
-    /// Without `facts`, it does not say which kinds are present.
+    /// Works out what the changes call for. Without `facts`, it does not say which kinds are present.
     pub fn new(criteria: &Criteria, changes: &Changes, facts: Option<&Facts>) -> Self {
-        let (own, are_known) = (own_changes(criteria, changes), *changes != Changes::Unknown);
-        let own: Vec<_> = own.into_iter().flat_map(Change::paths).collect();
+        let are_known = *changes != Changes::Unknown;
+        let own: Vec<_> = own_changes(criteria, changes).into_iter().flat_map(Change::paths).collect();
         let evidence = &criteria.evidence;
         let kinds: BTreeSet<_> = evidence.kinds.iter().chain(evidence.triggers.keys()).collect();
-        let kind = |kind: &String| Need {
-            present: facts.map(|facts| reads_of(kind).among(&facts.files).next().is_some()),
-            ..Need::new(
-                kind,
-                evidence.kinds.contains(kind),
-                evidence.triggers.get(kind).map_or(&[], Vec::as_slice),
-                &own,
-                are_known,
-            )
+        let kind = |kind: &String| {
+            let is_always_needed = evidence.kinds.contains(kind);
+            let triggers = evidence.triggers.get(kind).map_or(&[][..], Vec::as_slice);
+            let present = facts.map(|facts| reads_of(kind).among(&facts.files).next().is_some());
+            Need { present, ..Need::new(kind, is_always_needed, triggers, &own, are_known) }
         };
         let risk = |(risk, paths): (&Risk, Vec<&str>)| Need::new(&risk.id, risk.always, &risk.paths, &paths, are_known);
         let risks = criteria.risks.iter().zip(candidate_paths(&criteria.risks, &own)).map(risk).collect();

@@ -22,7 +22,7 @@ pub const RELEASES_VERIFIED: Declaration = Declaration {
     rule: "Every release tag between the predecessor and this commit verifies, or is withdrawn.",
 };
 
-/// `own` are the other gates.
+/// The gates on earlier releases and on new VEX statements. `own` are the commit's other gates.
 pub fn gates(inputs: &Inputs, releases: &Releases, own: &[Gate], notes: &mut Vec<String>) -> Vec<Gate> {
     if releases.starts_trust {
         notes.push("Trust starts here: this commit's signers and criteria vouch for themselves.".into());
@@ -30,15 +30,15 @@ pub fn gates(inputs: &Inputs, releases: &Releases, own: &[Gate], notes: &mut Vec
     let mut verified = releases_verified(&releases.since, &releases.ungated);
     verified.figures.effect = inputs.criteria.effect(&verified.figures.id, &RELEASES_VERIFIED);
     if releases.were_ungated_before && !verified.is_met() {
-        already_so(&mut verified);
+        excuse_in_preview(&mut verified);
     }
-    let mut gates = Vec::from_iter(helpful_statements(inputs, releases, own, notes));
+    let mut gates = Vec::from_iter(gate_on_new_statements(inputs, releases, own, notes));
     gates.extend((verified.figures.effect != Effect::Off).then_some(verified));
     gates
 }
 
 /// In a preview, what was merged before must not fail every pull request.
-pub(super) fn already_so(gate: &mut Gate) {
+pub(super) fn excuse_in_preview(gate: &mut Gate) {
     gate.figures.effect = gate.figures.effect.min(Effect::Note);
     gate.why.insert_str(0, "This was already so at the since commit, so it does not stop a preview. For a release: ");
 }
@@ -52,7 +52,7 @@ pub(super) fn releases_verified(since: &str, ungated: &[UngatedTag]) -> Gate {
 }
 
 /// A VEX statement excuses a finding as an edit of the criteria would. `None` unless a new one helps.
-fn helpful_statements(inputs: &Inputs, releases: &Releases, own: &[Gate], notes: &mut Vec<String>) -> Option<Gate> {
+fn gate_on_new_statements(inputs: &Inputs, releases: &Releases, own: &[Gate], notes: &mut Vec<String>) -> Option<Gate> {
     const CURE: &str = "A commit cannot excuse its own findings. Undo this, or have an approver sign it off.";
     let statements = new_statements(inputs, releases.starts_trust);
     if statements.is_empty() {
@@ -61,7 +61,7 @@ fn helpful_statements(inputs: &Inputs, releases: &Releases, own: &[Gate], notes:
     let mut scope = Scope::of(inputs);
     scope.ignored_statements = statements.iter().map(|statement| statement.digest).collect();
     let worse = worse_gates(&scope, "Without the new statements", own);
-    let edits = statements.iter().map(|statement| in_words(statement));
+    let edits = statements.iter().map(|statement| statement_in_words(statement));
     if worse.is_empty() {
         notes.extend(edits.map(|edit| format!("Since {}, {edit}", releases.since)));
         return None;
@@ -73,7 +73,7 @@ fn helpful_statements(inputs: &Inputs, releases: &Releases, own: &[Gate], notes:
     Some(gate.items(worse).items(edits.map(|edit| format!("Edit: {edit}"))))
 }
 
-pub(super) fn in_words(Statement { vulnerability, status, .. }: &Statement) -> String {
+pub(super) fn statement_in_words(Statement { vulnerability, status, .. }: &Statement) -> String {
     format!("a new VEX statement says that {vulnerability} is {status}")
 }
 
@@ -96,7 +96,7 @@ pub(super) fn new_statements(inputs: &Inputs, starts_trust: bool) -> Vec<&Statem
 pub(super) fn worse_gates(scope: &Scope, opening: &str, own: &[Gate]) -> Vec<Item> {
     let inputs = scope.inputs;
     let mut worse = Vec::new();
-    for gate in gates_under(scope) {
+    for gate in gates_under(scope).gates {
         let then = gate.figures;
         let now = own.iter().map(|gate| &gate.figures).find(|now| now.id == then.id);
         let verdict_now = now.map_or(Verdict::Go, |now| now.verdict(inputs.strict));

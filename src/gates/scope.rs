@@ -17,7 +17,7 @@ use crate::kinds::{Facts, Listed, k11};
 use crate::patterns::name_matches;
 use crate::repo::Change;
 
-/// The criteria are the commit's own, or its anchor's.
+/// The inputs, judged by one set of criteria: the commit's own, or its anchor's.
 pub struct Scope<'a> {
     pub inputs: &'a Inputs,
     pub criteria: &'a Criteria,
@@ -32,7 +32,7 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// Under the commit's own criteria.
+    /// The inputs under the commit's own criteria.
     pub fn of(inputs: &'a Inputs) -> Self {
         Self::under(inputs, &inputs.criteria, &inputs.facts.absent)
     }
@@ -80,15 +80,20 @@ impl<'a> Scope<'a> {
 
     /// Whether some of this evidence is missing or broken.
     pub fn is_partial(&self, reads: Reads) -> bool {
-        let mut files = self.facts.files.picked_as(reads.kind);
         let may_be_it =
             |absent: &&Absent| absent.format.as_deref().zip(reads.format).is_none_or(|(its, own)| its == own);
-        self.unmatched(reads.kind).iter().any(may_be_it)
-            || files.any(|file| file.problem.is_some() && file.read_as.is_none_or(|read_as| read_as == reads.kind))
-            || (reads.kind != EvidenceKind::HISTORY && self.missing_jobs().next().is_some())
+        if self.unmatched(reads.kind).iter().any(may_be_it) {
+            return true;
+        }
+        let mut broken = self.facts.files.picked_as(reads.kind).filter(|file| file.problem.is_some());
+        if broken.any(|file| file.read_as.is_none_or(|read_as| read_as == reads.kind)) {
+            return true;
+        }
+        // A pack that is missing could have held any of this run's reports.
+        reads.kind != EvidenceKind::HISTORY && self.missing_jobs().next().is_some()
     }
 
-    /// Those of `inputs.packs` that have no pack.
+    /// The jobs in `inputs.packs` that have no pack.
     pub(super) fn missing_jobs(&self) -> impl Iterator<Item = &String> {
         let given = &self.inputs.provenance.jobs;
         self.criteria.inputs.packs().iter().filter(|wanted| !given.iter().any(|job| name_matches(wanted, job)))
@@ -107,8 +112,9 @@ impl<'a> Scope<'a> {
             let may_be_scan = self.criteria.findings.has_limits() && !self.plan.excuses(SARIF);
             let others = unmatched.iter().filter(|absent| k11::rules::named_in(&absent.pattern) != Some(SARIF)).count();
             let are_unnamed_excused = !may_be_scan && others <= excused;
-            unmatched.retain(|absent| {
-                !k11::rules::named_in(&absent.pattern).map_or(are_unnamed_excused, |report| self.plan.excuses(report))
+            unmatched.retain(|absent| match k11::rules::named_in(&absent.pattern) {
+                Some(report) => !self.plan.excuses(report),
+                None => !are_unnamed_excused,
             });
         }
         unmatched

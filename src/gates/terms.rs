@@ -57,7 +57,7 @@ pub struct Asked {
     pub tightenings: Vec<String>,
 }
 
-/// For each of those gates: whether a preview lets it pass.
+/// For each gate of the terms: whether a preview lets it pass.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Excused {
     pub criteria: bool,
@@ -71,7 +71,7 @@ impl Asked {
         self.always || !self.criteria.is_empty() || !self.signers.is_empty()
     }
 
-    /// Those that are not met.
+    /// The gates of the terms that are not met.
     pub fn open_gates(&self) -> Vec<Gate> {
         self.gates(Excused::default()).into_iter().filter(|gate| !gate.is_met()).collect()
     }
@@ -82,10 +82,11 @@ impl Asked {
     }
 
     fn gates(&self, excused: Excused) -> Vec<Gate> {
-        const MERGED: &str = "This was already so at the since commit, so it does not stop a preview. For a release: ";
+        const ALREADY_SO: &str =
+            "This was already so at the since commit, so it does not stop a preview. For a release: ";
         let mut gates = vec![
-            asking(self.criteria_gate(), excused.criteria.then_some(MERGED)),
-            asking(self.signers_gate(), excused.signers.then_some(MERGED)),
+            asking(self.criteria_gate(), excused.criteria.then_some(ALREADY_SO)),
+            asking(self.signers_gate(), excused.signers.then_some(ALREADY_SO)),
         ];
         if self.always {
             gates.push(asking(sign_off(), excused.sign_off.then_some(NO_HOLD)));
@@ -121,6 +122,7 @@ pub(super) fn sign_off() -> Gate {
     )
 }
 
+/// Makes the gate need a person. If it is not met and has an `excuse`, it is only a note, which starts with that.
 fn asking(mut gate: Gate, excuse: Option<&str>) -> Gate {
     gate.figures.effect = Effect::NeedsPerson;
     if let Some(excuse) = excuse.filter(|_| !gate.is_met()) {

@@ -11,14 +11,14 @@ use crate::kinds::defects::kind::Defects;
 use crate::kinds::findings::kind::Findings;
 use crate::kinds::tests::facts::Outcome;
 
-/// One kind of thing. Each list is sorted.
+/// What came and went of one kind of thing, such as tests. Each list is sorted.
 #[derive(Default, Serialize)]
 pub struct Moved {
     pub came: Vec<String>,
     pub went: Vec<String>,
 }
 
-/// Of each kind of evidence that both decisions read.
+/// What came and went, for each kind of evidence that both decisions read.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Turnover {
