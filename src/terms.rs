@@ -13,10 +13,13 @@ use crate::record::sign_offs::SignedOff;
 use crate::record::signers::{Role, Signers};
 use crate::versions::TagPattern;
 
-/// `None` is the project that `criteria.json` itself describes.
+/// The name of a project. `None` is the project that `criteria.json` itself describes.
 pub type ProjectName = Option<String>;
 
-/// There is one set for the whole repository, whatever a branch has in its files.
+/// The signers and criteria in force.
+///
+/// There is one set for the whole repository, whatever a branch has in its files. So editing those files, or
+/// branching from an old commit, brings no key back and lowers no limit.
 #[derive(Clone, Default)]
 pub struct Terms {
     pub signers: Arc<Signers>,
@@ -32,7 +35,7 @@ pub struct Project {
 }
 
 impl Project {
-    /// Compiles its patterns.
+    /// Compiles the patterns for tags and bump files that the criteria state.
     pub fn new(criteria: Arc<Criteria>) -> Self {
         Self { tags: criteria.tag_pattern(), bump_files: Listed::new(&criteria.release.bump), criteria }
     }
@@ -54,12 +57,12 @@ impl Terms {
         self.projects.get(project).is_none_or(|project| is_looser(&project.criteria, criteria))
     }
 
-    /// The project's own, or the highest if there is no such project.
+    /// The project's quorums. An unknown project gets the highest, so that a made-up name lowers nothing.
     pub fn quorums(&self, project: &ProjectName) -> Quorums {
         self.projects.get(project).map_or_else(|| self.highest_quorums(), |project| Quorums::of(&project.criteria))
     }
 
-    /// What meets those of every project.
+    /// The least quorums that satisfy every project.
     pub fn highest_quorums(&self) -> Quorums {
         self.projects.values().map(|project| Quorums::of(&project.criteria)).fold(Quorums::ONE, Quorums::and)
     }
@@ -72,12 +75,12 @@ impl Terms {
         })
     }
 
-    /// What it asks. `None` if there is no such place.
+    /// What the environment asks of a deployment. `None` if the terms have no such place.
     pub fn environment(&self, place: &Place) -> Option<&Environment> {
         self.projects.get(&place.project)?.criteria.environments.get(&place.environment)
     }
 
-    /// Those whose keys have their roles in these terms.
+    /// The sign-offs whose keys still have their roles in these terms.
     pub fn still_counting(&self, sign_offs: &[SignedOff]) -> Vec<SignedOff> {
         sign_offs.iter().filter_map(|each| SignedOff::under(&self.signers, &each.record, each.role)).collect()
     }

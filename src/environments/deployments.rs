@@ -12,7 +12,7 @@ use crate::record::events::{Destination, Ending, NewDeployment, Place};
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
 
-/// One that was entered.
+/// A deployment that the ledger has admitted.
 #[derive(Clone)]
 pub struct Deployment {
     pub id: Digest,
@@ -24,18 +24,20 @@ pub struct Deployment {
     pub ending: Option<Ending>,
 }
 
-/// Why it was let in.
+/// Why the ledger admitted a deployment.
 #[derive(Clone, PartialEq)]
 pub enum Basis {
+    /// It met all the environment's rules.
     Rules,
     /// The same code has run there before.
     GoingBack,
+    /// A quorum of overrides excused these unmet rules.
     Overridden(Vec<Lack>),
     /// It went ahead offline, and the ledger would have refused it.
     Unallowed(Vec<Lack>),
 }
 
-/// How it ended.
+/// How a deployment ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Outcome {
     Succeeded(Timestamp),
@@ -49,7 +51,7 @@ impl Deployment {
         self.body.release.clone().unwrap_or_else(|| crate::words::short(self.body.to.commit))
     }
 
-    /// One with no command has succeeded.
+    /// How the deployment ended. One that had no command to run succeeded when it was entered.
     pub fn outcome(&self) -> Outcome {
         match &self.ending {
             Some(ending) if ending.succeeded => Outcome::Succeeded(ending.time),
@@ -78,7 +80,7 @@ pub struct Deployments {
     positions: HashMap<Digest, usize>,
     /// The positions of those that succeeded, in the order in which they did.
     successes: BTreeMap<Place, Vec<usize>>,
-    /// How long each ran until something else replaced it.
+    /// How long each commit has run in each place, not counting a run that is still going on.
     ran: HashMap<Destination, SignedDuration>,
     /// Approvals, and the overrides that are still to be spent.
     sign_offs: HashMap<Destination, Vec<SignedOff>>,
@@ -105,20 +107,23 @@ impl Deployments {
         self.note_success(position);
     }
 
+    /// If the deployment has succeeded, makes it the one that runs, and ends the run of the one before it.
     fn note_success(&mut self, position: usize) {
         let deployment = self.all[position].clone();
-        let (Outcome::Succeeded(time), to) = (deployment.outcome(), &deployment.body.to) else { return };
+        let Outcome::Succeeded(time) = deployment.outcome() else { return };
+        let to = &deployment.body.to;
         if let Some(replaced) = self.running(&to.place, None).filter(|replaced| replaced.is_allowed()).cloned() {
             let total = self.ran.entry(replaced.body.to.clone()).or_default();
             *total = total.saturating_add(running_for(&replaced, time));
         }
+        // A deployment that broke the rules offline must not count as a step, nor as something to go back to.
         if deployment.is_allowed() {
             self.ran.entry(to.clone()).or_default();
         }
         self.successes.entry(to.place.clone()).or_default().push(position);
     }
 
-    /// By the id of its entry.
+    /// The deployment whose entry has this id.
     pub fn find(&self, id: Digest) -> Option<&Arc<Deployment>> {
         self.all.get(*self.positions.get(&id)?)
     }
@@ -128,27 +133,27 @@ impl Deployments {
         self.all.iter().map(|deployment| &deployment.body.to.place)
     }
 
-    /// The last that succeeded there, or that had by `moment`.
+    /// The deployment that runs in this place: the last that succeeded, or the last that had by `moment`.
     pub fn running(&self, place: &Place, moment: Option<Timestamp>) -> Option<&Arc<Deployment>> {
         let mut newest_first = self.successes.get(place)?.iter().rev().map(|&position| &self.all[position]);
         newest_first
             .find(|each| moment.is_none_or(|at| matches!(each.outcome(), Outcome::Succeeded(time) if time <= at)))
     }
 
-    /// How long this code has been what runs there, in all. `None` if it never was.
+    /// For how long in all this commit has run in that place. `None` if it never has, or only against the rules.
     pub fn time_run(&self, to: &Destination, now: Timestamp) -> Option<SignedDuration> {
         let earlier = *self.ran.get(to)?;
         let current = self.running(&to.place, None).filter(|each| each.body.to == *to && each.is_allowed());
         Some(earlier.saturating_add(current.map(|each| running_for(each, now)).unwrap_or_default()))
     }
 
-    /// Oldest first. Their keys had their roles when they signed, and may have lost them since.
+    /// The sign-offs for this destination, oldest first. Their keys may have lost their roles since.
     pub fn sign_offs(&self, to: &Destination) -> &[SignedOff] {
         self.sign_offs.get(to).map_or(&[], Vec::as_slice)
     }
 }
 
-/// Two machines' clocks may disagree, so it is never less than nothing.
+/// The time from the deployment's success to `until`. Two clocks may disagree, so it is kept from being negative.
 fn running_for(deployment: &Deployment, until: Timestamp) -> SignedDuration {
     match deployment.outcome() {
         Outcome::Succeeded(since) => until.duration_since(since).max(SignedDuration::ZERO),

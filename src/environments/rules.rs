@@ -1,4 +1,4 @@
-//! What an environment's own keys ask of a deployment.
+//! What an environment's criteria ask of a deployment.
 
 use jiff::SignedDuration;
 
@@ -24,7 +24,7 @@ pub enum Lack {
         ran: Option<SignedDuration>,
         needed: SignedDuration,
     },
-    /// So many more.
+    /// This many more people must approve it.
     Approvals(usize),
 }
 
@@ -35,13 +35,13 @@ impl Lack {
     }
 }
 
-/// The earlier steps and the approvals that it lacks. Whoever overrides it has approved it too.
+/// The earlier steps and the approvals that a deployment lacks. An override counts as an approval too.
 pub fn lacks(rules: &Environment, past: &Deployments, new: &NewDeployment, sign_offs: &[SignedOff]) -> Vec<Lack> {
     let mut lacks = Vec::new();
     for environment in &rules.after {
         let place = Place { environment: environment.clone(), ..new.to.place.clone() };
-        let (ran, needed) =
-            (past.time_run(&Destination { place, commit: new.to.commit }, new.time), rules.least_time());
+        let ran = past.time_run(&Destination { place, commit: new.to.commit }, new.time);
+        let needed = rules.least_time();
         if ran.is_none_or(|ran| ran < needed) {
             lacks.push(Lack::Step { environment: environment.clone(), ran, needed });
         }
