@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fault::Fault;
-use super::state::{Change, Line, Release, Started, State, Withdrawn};
+use super::state::{Change, LiftedWithdrawal, Line, Release, Started, State, TermsChange, Withdrawn};
 use super::{attachments, environments, freezes};
 use crate::criteria::Criteria;
 use crate::criteria::environments::Environment;
@@ -29,7 +29,9 @@ use crate::record::statement::{DecisionRecord, FORMAT, ProjectText, Proposal, Si
 use crate::terms::{Project, Terms};
 use crate::versions::TagPattern;
 
-/// What the entry does to the state. `pinned` holds the ids of entries that `--trust` gave.
+/// Holds an entry to the five rules, and gives what it would do to the state.
+///
+/// `pinned` holds the ids of entries that `--trust` gave.
 pub fn admit(state: &State, entry: &Entry, pinned: &[Digest]) -> Result<Change, Fault> {
     // Rule 2. Stops a copy of an old entry from undoing what came after it, as a lift.
     require(!state.has_used(entry.id), Fault::CountedAlready)?;
@@ -64,6 +66,8 @@ pub(super) fn require(holds: bool, fault: Fault) -> Result<(), Fault> {
 fn is_signed(entry: &Entry, signers: &Signers, roles: &[Role]) -> bool {
     match &entry.signed_by {
         SignedBy::Key(key) => roles.iter().any(|&role| signers.allows(key, role)),
+        // This is a draft. The reader of the ledger lets a stored entry go unsigned only if it rests on a quorum,
+        // and those kinds do not come here.
         SignedBy::Nobody => true,
     }
 }
@@ -85,7 +89,7 @@ fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -
     // Stops whoever can push from starting again with their own keys. Anyone can name a root commit,
     // so only this entry's own id will do.
     require(state.starts.is_empty() || pinned.contains(&entry.id), Fault::SecondStart)?;
-    let terms = replaced(&Terms::default(), entry, start.format, Some(start.signers), &start.projects)?;
+    let terms = terms_with_changes(&Terms::default(), entry, start.format, Some(start.signers), &start.projects)?;
     require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
     // An old history has the terms that it has. They are held to rule 3 when they change.
     if start.old.is_none() {
@@ -93,17 +97,17 @@ fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -
     }
     let terms = Arc::new(terms);
     let mut change = match &start.old {
-        Some(old) => listed(state, entry, old, &terms)?,
+        Some(old) => admit_old_history(state, entry, old, &terms)?,
         None => Change::default(),
     };
     change.start = Some(Started { entry: entry.clone(), root: start.root, terms: terms.clone() });
     change.agreed = Some(entry.id);
-    change.terms = Some((terms, start.root));
+    change.terms = Some(TermsChange { terms, commit: start.root });
     Ok(change)
 }
 
-/// The releases and withdrawals from before the ledger. Audits prove them by the rules of their day.
-fn listed(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) -> Result<Change, Fault> {
+/// Takes in the releases and withdrawals from before the ledger. Audits prove them by the rules of their day.
+fn admit_old_history(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) -> Result<Change, Fault> {
     let mut change = Change::default();
     let (any_name, mut names) = (TagPattern::new("*", None), BTreeSet::new());
     for release in &old.releases {
@@ -134,7 +138,7 @@ fn listed(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) ->
 }
 
 /// The terms with these parts replaced. A project with no criteria is deleted.
-fn replaced(
+fn terms_with_changes(
     terms: &Terms,
     entry: &Entry,
     format: u32,
@@ -173,10 +177,15 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
     // The approvals are all its authority. So any clone can enter a removal at once, with no key.
     let approvals = terms_approvers(&today.signers, &entry.records, proposal);
     require(people(&approvals, Role::Approve) >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
+    // Whoever writes the entry chooses `commit`. This stops them from naming one that no approver signed.
     require(approvals.iter().any(|approval| approval.record.about.commit == *commit), Fault::LacksQuorum)?;
-    let terms = replaced(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
+    let terms = terms_with_changes(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
     require_working(&terms)?;
-    Ok(Change { agreed: Some(entry.id), terms: Some((Arc::new(terms), *commit)), ..Change::default() })
+    Ok(Change {
+        agreed: Some(entry.id),
+        terms: Some(TermsChange { terms: Arc::new(terms), commit: *commit }),
+        ..Change::default()
+    })
 }
 
 /// Rule 5. Approvals answer anything but a no-go, and the two kinds do not add up.
@@ -186,32 +195,34 @@ pub(super) fn is_signed_off(verdict: Verdict, sign_offs: &[SignedOff], quorums: 
 }
 
 /// A decision that has all the sign-offs that it needs.
-pub(super) struct Decided<'e> {
+pub(super) struct AdmittedDecision<'e> {
     pub decision: &'e Signed<DecisionRecord>,
     criteria: &'e Arc<Criteria>,
     sign_offs: Vec<SignedOff>,
+    /// Its criteria are no looser than the terms', or than its line's.
     is_within: bool,
     needs_sign_offs: bool,
 }
 
 /// Rules 1 and 5, for the decision that a release or a deployed commit rests on. Only a release has a `name`.
-pub(super) fn decided<'e>(
+pub(super) fn admit_decision<'e>(
     state: &State,
     entry: &'e Entry,
     id: Digest,
     name: Option<&str>,
-) -> Result<Decided<'e>, Fault> {
+) -> Result<AdmittedDecision<'e>, Fault> {
     let terms = &state.terms;
     // Rule 1. Stops a decision that a key made before its removal, and that is entered after it.
     let mut signatures = entry.records.decisions.iter().filter(|signed| signed.id == id);
     let decision = signatures.find(|signed| terms.signers.allows(&signed.key, Role::Decide));
     let decision = decision.ok_or(Fault::KeyOfDecision)?;
-    let (own, verdict) = (&decision.body.project, decision.body.verdict);
+    let project_name = &decision.body.project;
+    let verdict = decision.body.verdict;
     let criteria = &entry.criteria(decision.body.criteria.sha256).ok_or(Fault::Unreadable)?.criteria;
-    let project = terms.projects.get(own).ok_or(Fault::NameMismatch)?;
+    let project = terms.projects.get(project_name).ok_or(Fault::NameMismatch)?;
     if let Some(name) = name {
         // Rule 4. Stops one project's go from answering for another's tag.
-        let is_owner = terms.project_of(name).is_some_and(|(owner, _)| owner == own);
+        let is_owner = terms.project_of(name).is_some_and(|(owner, _)| owner == project_name);
         require(is_owner && project.tags.is_release(name), Fault::NameMismatch)?;
         // Rule 4. Stops a moved tag, and a withdrawn name that comes back on other code.
         require(state.release(name).is_none(), Fault::NameTaken)?;
@@ -222,39 +233,38 @@ pub(super) fn decided<'e>(
     sign_offs.retain(|sign_off| !state.has_used(sign_off.record.id));
     // Rule 5. It asks the terms and not the verdict, so neither CI's key nor an old branch can drop
     // `approvals.always` or lower a limit.
-    let line = name.map(|name| Line::of(own, &project.tags.number(name)));
-    let is_within = state.is_within(own, line.as_ref(), criteria);
+    let line = name.map(|name| Line::of(project_name, &project.tags.number(name)));
+    let is_within = state.is_within(project_name, line.as_ref(), criteria);
     let needs_sign_offs = verdict >= Verdict::NeedsPerson || project.criteria.approvals.always || !is_within;
-    require(
-        !needs_sign_offs || is_signed_off(verdict, &sign_offs, Quorums::of(&project.criteria)),
-        Fault::NotSignedOff,
-    )?;
-    Ok(Decided { decision, criteria, sign_offs, is_within, needs_sign_offs })
+    if needs_sign_offs {
+        require(is_signed_off(verdict, &sign_offs, Quorums::of(&project.criteria)), Fault::NotSignedOff)?;
+    }
+    Ok(AdmittedDecision { decision, criteria, sign_offs, is_within, needs_sign_offs })
 }
 
 fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<Change, Fault> {
     let terms = &state.terms;
     require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
-    let Decided { decision, criteria, sign_offs, is_within, needs_sign_offs } =
-        decided(state, entry, release.decision, Some(&release.name))?;
+    let AdmittedDecision { decision, criteria, sign_offs, is_within, needs_sign_offs } =
+        admit_decision(state, entry, release.decision, Some(&release.name))?;
     if let Some(freeze) = state.freezes_on(None, release.time).next() {
         return Err(Fault::Frozen(freeze.body.clone()));
     }
-    let name = &decision.body.project;
-    let project = terms.projects.get(name).ok_or(Fault::NameMismatch)?;
+    let project_name = &decision.body.project;
+    let project = terms.projects.get(project_name).ok_or(Fault::NameMismatch)?;
 
     let mut change = Change { used: sign_offs.iter().map(|each| each.record.id).collect(), ..Change::default() };
     // Any key may tighten. None may change who signs, or which tags are releases.
-    if release.tightens && !terms.is_looser(name, criteria) {
+    if release.tightens && !terms.is_looser(project_name, criteria) {
         let mut tighter = Terms::clone(terms);
-        tighter.projects.insert(name.clone(), Project::new(Arc::new(criteria.governed_as(&project.criteria))));
-        change.terms = Some((Arc::new(tighter), release.commit));
+        tighter.projects.insert(project_name.clone(), Project::new(Arc::new(criteria.governed_as(&project.criteria))));
+        change.terms = Some(TermsChange { terms: Arc::new(tighter), commit: release.commit });
     }
     change.releases.push(Release {
         name: release.name.clone(),
         version: project.tags.number(&release.name),
         commit: release.commit,
-        project: name.clone(),
+        project: project_name.clone(),
         decision: decision.id,
         decided: decision.about.commit,
         criteria: criteria.clone(),
@@ -285,18 +295,19 @@ pub fn lift_quorum(terms: &Terms, scope: &WithdrawalScope) -> usize {
     }
 }
 
-/// The people who have lifted this withdrawal, with their own keys.
+/// The people who have lifted this withdrawal, with their own keys. One person with two keys counts once.
 pub fn lifters(signers: &Signers, records: &Note, withdrawal: Digest) -> Vec<LiftedBy> {
-    let (mut found, mut people) = (Vec::new(), BTreeSet::new());
+    let mut lifters = Vec::new();
+    let mut counted = BTreeSet::new();
     for lift in records.lifts.iter().filter(|lift| lift.body.withdrawal == withdrawal) {
-        if let Some(signer) = signers.granting(&lift.key, Role::Override).filter(|signer| people.insert(signer.id())) {
-            found.push(LiftedBy {
-                record: lift.id,
-                by: Signatory { signer: signer.name.clone(), ..lift.body.by.clone() },
-            });
+        let Some(signer) = signers.granting(&lift.key, Role::Override) else { continue };
+        if counted.insert(signer.id()) {
+            // The name comes from the terms, because a record can claim any.
+            let by = Signatory { signer: signer.name.clone(), ..lift.body.by.clone() };
+            lifters.push(LiftedBy { record: lift.id, by });
         }
     }
-    found
+    lifters
 }
 
 fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change, Fault> {
@@ -306,7 +317,7 @@ fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change
     // Rule 1. Stops one of two people from shipping what the other took back.
     let lifted_by = lifters(&terms.signers, &entry.records, withdrawn.id);
     require(lifted_by.len() >= lift_quorum(terms, &withdrawn.body.scope), Fault::LacksQuorum)?;
-    Ok(Change { lifts: Some((withdrawn.id, lifted_by)), ..Change::default() })
+    Ok(Change { lifted: Some(LiftedWithdrawal { id: withdrawn.id, lifted_by }), ..Change::default() })
 }
 
 /// Rule 3: terms work.

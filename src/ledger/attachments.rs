@@ -11,7 +11,7 @@ use crate::record::quorum::Quorums;
 use crate::record::sign_offs::SignedOff;
 use crate::record::signers::Role;
 
-/// One that was entered.
+/// Builds that were added to a release after its entry, with the sign-offs that they have so far.
 #[derive(Clone)]
 pub struct Attachment {
     pub id: Digest,
@@ -35,7 +35,8 @@ pub(super) fn admit_attachment(state: &State, entry: &Entry, new: &NewAttachment
     let release = state.release(&new.release).ok_or(Fault::NothingToAnswer)?;
     require(release.commit == new.commit, Fault::NothingToAnswer)?;
     // Rule 5. Stops CI's key from adding a build of its own to a release that people answered for.
-    let (signed_off_as, quorums) = (release.signed_off_as, state.terms.quorums(&release.project));
+    let signed_off_as = release.signed_off_as;
+    let quorums = state.terms.quorums(&release.project);
     Ok(Attachment { id: entry.id, body: new.clone(), signer, signed_off_as, quorums, sign_offs: Vec::new() })
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::admit::{decided, entered_sign_off, require, signer_of};
+use super::admit::{admit_decision, entered_sign_off, require, signer_of};
 use super::fault::Fault;
 use super::state::State;
 use crate::environments::{self, Basis, Deployment, Lack, Outcome, Progress};
@@ -16,7 +16,7 @@ pub(super) fn admit_sign_off(state: &State, entry: &Entry, new: &EnteredSignOff<
     Ok(Progress::SignedOff(Destination { place: new.of.clone(), commit: new.commit }, Box::new(sign_off)))
 }
 
-/// Those that count for this code in that place, at that time.
+/// The sign-offs that count for this code in that place, at that time.
 pub fn sign_offs_for(state: &State, to: &Destination, time: Timestamp) -> Vec<SignedOff> {
     // Rule 1. Stops an approval by a key that has been removed since.
     let mut sign_offs = state.terms.still_counting(state.deployments.sign_offs(to));
@@ -32,24 +32,36 @@ pub(super) fn admit_deployment(state: &State, entry: &Entry, new: &NewDeployment
     let mut sign_offs = sign_offs_for(state, &new.to, new.time);
     sign_offs.retain(|sign_off| new.sign_offs.contains(&sign_off.record.id));
     let is_going_back = state.deployments.time_run(&new.to, new.time).is_some();
-    let lacks = lacks(state, entry, new, &sign_offs, is_going_back);
+    let lacks = unmet_rules(state, entry, new, &sign_offs, is_going_back);
 
     let is_overridden = people(&sign_offs, Role::Override) >= state.terms.quorums(&new.to.place.project).overrides;
     let (excused, unmet): (Vec<_>, Vec<_>) =
         lacks.into_iter().partition(|lack| is_overridden && lack.can_be_overridden());
-    let basis = match (unmet.is_empty(), excused.is_empty()) {
-        (true, _) if is_going_back => Basis::GoingBack,
-        (true, true) => Basis::Rules,
-        (true, false) => Basis::Overridden(excused),
+    let basis = if !unmet.is_empty() {
+        if new.offline.is_none() {
+            return Err(Fault::Undeployable(unmet));
+        }
         // It has happened, so the audit must show it. It is no step towards anything.
-        (false, _) if new.offline.is_some() => Basis::Unallowed(unmet),
-        (false, _) => return Err(Fault::Undeployable(unmet)),
+        Basis::Unallowed(unmet)
+    } else if is_going_back {
+        Basis::GoingBack
+    } else if excused.is_empty() {
+        Basis::Rules
+    } else {
+        Basis::Overridden(excused)
     };
     let deployment = Deployment { id: entry.id, body: new.clone(), signer, sign_offs, basis, ending: None };
     Ok(Progress::Deployed(Box::new(deployment)))
 }
 
-fn lacks(state: &State, entry: &Entry, new: &NewDeployment, sign_offs: &[SignedOff], is_going_back: bool) -> Vec<Lack> {
+/// All that stands in the way of the deployment, before overrides are counted.
+fn unmet_rules(
+    state: &State,
+    entry: &Entry,
+    new: &NewDeployment,
+    sign_offs: &[SignedOff],
+    is_going_back: bool,
+) -> Vec<Lack> {
     let Place { project, environment } = &new.to.place;
     let Some(rules) = state.terms.environment(&new.to.place) else { return vec![Lack::NoSuchEnvironment] };
     // Stops withdrawn code everywhere, even where it has run before.
@@ -57,17 +69,20 @@ fn lacks(state: &State, entry: &Entry, new: &NewDeployment, sign_offs: &[SignedO
         return vec![Lack::Withdrawn];
     }
     // Stops one release's name from carrying other code in.
-    let is_sound = match (&new.release, new.decision) {
+    let is_releasable = match (&new.release, new.decision) {
         (Some(name), _) => {
             state.release(name).is_some_and(|own| own.commit == new.to.commit && own.project == *project)
         }
         (None, _) if !rules.commits => return vec![Lack::NotARelease],
-        (None, Some(id)) => decided(state, entry, id, None).is_ok_and(|found| found.decision.body.project == *project),
+        (None, Some(id)) => {
+            admit_decision(state, entry, id, None).is_ok_and(|found| found.decision.body.project == *project)
+        }
         (None, None) => is_going_back,
     };
-    if !is_sound {
+    if !is_releasable {
         return vec![Lack::NotReleasable];
     }
+    // Going back to code that has run here must not wait for a freeze, a step or an approval.
     if is_going_back {
         return Vec::new();
     }

@@ -5,7 +5,7 @@ use crate::environments::Lack;
 use crate::record::events::NewFreeze;
 use crate::terms::ProjectName;
 
-/// An entry with a fault changes nothing, and audits list it.
+/// The rule that an entry breaks. Such an entry changes nothing, and audits list it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Fault {
     /// It is no entry that this version knows, or lacks something that it rests on.
@@ -15,14 +15,19 @@ pub enum Fault {
     NeedsUpgrade(Digest),
 
     // Rule 1.
+    /// The entry's key lacks the role that this kind of entry takes.
     Key,
+    /// No key that may decide has signed the decision that the entry rests on.
     KeyOfDecision,
     LacksQuorum,
 
     // Rule 2.
     CountedAlready,
+    /// It names another start than this ledger's.
     OtherLedger,
+    /// It is a start after the first, and `--trust` does not give its id.
     SecondStart,
+    /// The terms that its approvers meant to replace are not those in force.
     StaleProposal,
     /// What it lifts, ends, signs off or adds to is not there.
     NothingToAnswer,
@@ -40,6 +45,7 @@ pub enum Fault {
     },
 
     // Rule 4.
+    /// The terms lack the decision's project, or the name is not that of one of its releases.
     NameMismatch,
     NameTaken,
 

@@ -17,17 +17,17 @@ use crate::repo::Id;
 use crate::terms::{ProjectName, Terms};
 use crate::versions::Numbered;
 
-/// Only `apply` changes it, and only `admit` gives what that takes.
+/// What the ledger says so far. Only `apply` changes it, and only `admit` makes the `Change` that `apply` takes.
 #[derive(Clone, Default)]
 pub struct State {
-    /// Each after the first is a break in trust.
+    /// The admitted starts, oldest first. Each after the first is a break in trust.
     pub starts: Vec<Started>,
     /// The id of the last start or terms entry. Approvals of new terms name it.
     pub agreed: Digest,
     pub terms: Arc<Terms>,
     /// All the terms that there have been, oldest first.
     pub past: Vec<Agreed>,
-    /// In the ledger's order. A name never leaves.
+    /// Every release, in the ledger's order. A withdrawn one stays, so that its name cannot be used again.
     pub releases: Vec<Arc<Release>>,
     pub withdrawals: Vec<Withdrawn>,
     pub freezes: Vec<Freeze>,
@@ -72,10 +72,10 @@ pub struct Release {
     pub commit: Id,
     pub project: ProjectName,
     pub decision: Digest,
-    /// The commit of that decision.
+    /// The commit that the decision is on. It differs from `commit` where the release is a bump.
     pub decided: Id,
     pub criteria: Arc<Criteria>,
-    /// Those in force when it was entered.
+    /// The terms that were in force when it was entered.
     pub terms: Arc<Terms>,
     /// Its criteria were no looser than the terms' or its line's.
     pub is_within: bool,
@@ -92,7 +92,7 @@ pub struct Release {
 pub struct Line(ProjectName, Numbered);
 
 impl Line {
-    /// That of v1.4.2 also has v1.4 and v1.4.0.
+    /// The line that a version belongs to. v1.4, v1.4.0 and v1.4.2 share one.
     pub fn of(project: &ProjectName, version: &Numbered) -> Self {
         Self(project.clone(), version.first_two())
     }
@@ -101,7 +101,7 @@ impl Line {
 /// A withdrawal that was entered.
 #[derive(Clone)]
 pub struct Withdrawn {
-    /// What a lift names.
+    /// The id by which a lift names this withdrawal.
     pub id: Digest,
     pub body: Arc<Withdrawal>,
     /// The quorum that ended it. Empty while it is in force.
@@ -120,15 +120,27 @@ impl Withdrawn {
 pub struct Change {
     pub(super) start: Option<Started>,
     pub(super) agreed: Option<Digest>,
-    pub(super) terms: Option<(Arc<Terms>, Id)>,
+    pub(super) terms: Option<TermsChange>,
     pub(super) releases: Vec<Release>,
     pub(super) withdrawals: Vec<Withdrawn>,
-    pub(super) lifts: Option<(Digest, Vec<LiftedBy>)>,
-    /// Each is new, or replaces the one with its id.
+    pub(super) lifted: Option<LiftedWithdrawal>,
+    /// A freeze or an attachment is new, or replaces the one with its id.
     pub(super) freeze: Option<Freeze>,
     pub(super) attachment: Option<Attachment>,
     pub(super) progress: Option<Progress>,
     pub(super) used: Vec<Digest>,
+}
+
+/// New terms, and the commit whose files proposed them.
+pub(super) struct TermsChange {
+    pub terms: Arc<Terms>,
+    pub commit: Id,
+}
+
+/// The id of a withdrawal, and the quorum that ends it.
+pub(super) struct LiftedWithdrawal {
+    pub id: Digest,
+    pub lifted_by: Vec<LiftedBy>,
 }
 
 impl State {
@@ -137,19 +149,19 @@ impl State {
         self.starts.extend(change.start);
         self.agreed = change.agreed.unwrap_or(self.agreed);
         for release in change.releases.into_iter().map(Arc::new) {
-            // So a sign-off covers one release, and sets no criteria for any other.
+            // Looser criteria were signed off for this one release. Stops the next patch from keeping them unasked.
             if release.is_within {
                 self.lines.insert(Line::of(&release.project, &release.version), release.clone());
             }
             self.names.insert(release.name.clone(), release.clone());
             self.releases.push(release);
         }
-        if let Some((terms, commit)) = change.terms {
+        if let Some(TermsChange { terms, commit }) = change.terms {
             self.past.push(Agreed { terms: terms.clone(), commit, releases: self.releases.len() });
             self.terms = terms;
         }
         self.withdrawals.extend(change.withdrawals);
-        if let Some((id, lifted_by)) = change.lifts
+        if let Some(LiftedWithdrawal { id, lifted_by }) = change.lifted
             && let Some(withdrawn) = self.withdrawals.iter_mut().find(|withdrawn| withdrawn.id == id)
         {
             withdrawn.lifted_by = lifted_by;
@@ -186,12 +198,12 @@ impl State {
         self.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted() && withdrawn.body.scope.covers(project))
     }
 
-    /// Whether one of those lists the name. Only git can say whether a release has a tree that they list.
+    /// Whether a withdrawal in force lists the name. Only git can say whether a release has a tree that one lists.
     pub fn is_name_withdrawn(&self, project: &ProjectName, name: &str) -> bool {
         self.withdrawals_in_force(project).any(|withdrawn| withdrawn.body.names.iter().any(|listed| listed == name))
     }
 
-    /// Whether one of those lists the deployment's name or its code.
+    /// Whether a withdrawal in force lists the deployment's release or its files.
     pub fn withdraws(&self, new: &NewDeployment) -> bool {
         let project = &new.to.place.project;
         let mut trees = self.withdrawals_in_force(project).flat_map(|withdrawn| &withdrawn.body.trees);
@@ -199,14 +211,18 @@ impl State {
             || new.release.iter().any(|name| self.is_name_withdrawn(project, name))
     }
 
-    /// Those that hold in this environment at that time. With no environment, those that stop releases.
+    /// The freezes that hold in this environment at that time. With no environment, those that stop releases.
     pub fn freezes_on(&self, environment: Option<&str>, time: Timestamp) -> impl Iterator<Item = &Freeze> {
-        let holding = self.freezes.iter().filter(move |freeze| freeze.lifts_lacking > 0 && time <= freeze.body.until);
-        holding.filter(move |freeze| freeze.body.environment.as_deref().is_none_or(|own| Some(own) == environment))
+        self.freezes.iter().filter(move |freeze| {
+            let is_in_force = freeze.lifts_lacking > 0 && time <= freeze.body.until;
+            // A freeze that names no environment stops everything.
+            let applies = freeze.body.environment.as_deref().is_none_or(|frozen| Some(frozen) == environment);
+            is_in_force && applies
+        })
     }
 
     /// Whether the criteria are no looser than the terms', or than those of the line. So a patch of
-    /// 1.4 may keep what 1.4 was held to. A withdrawn release lends nothing.
+    /// 1.4 may keep what 1.4 was held to. A withdrawn release's criteria cannot be kept.
     pub fn is_within(&self, project: &ProjectName, line: Option<&Line>, criteria: &Criteria) -> bool {
         if !self.terms.is_looser(project, criteria) {
             return true;
