@@ -13,49 +13,52 @@ use super::Old;
 use crate::criteria::Loaded;
 use crate::error::Result;
 use crate::record::note::{Note, Signed};
+use crate::record::public_key::Fingerprint;
 use crate::record::quorum::Quorums;
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::{DecisionRecord, FORMAT};
-use crate::release::{Counting, Decision, KeyTrust, Lack, OldLink, Settings, bars, bump_lineage, commits_since, flaw};
+use crate::release::{
+    Counting, Decision, KeyTrust, MissingSignOffs, OldLink, Settings, bars, bump_lineage, commits_since, flaw,
+};
 use crate::repo::Id;
 use crate::terms::ProjectName;
 
-/// What a commit hands on.
+/// What a commit hands on to the decisions that have it as their anchor.
 #[derive(Clone)]
 pub struct Authority {
     pub root: Id,
-    /// Its own, less any key that a release before it had removed.
+    /// The commit's signers, less any key that a release before it had removed.
     pub signers: Arc<Signers>,
     /// The commits behind it that changed the signers.
     pub rotations: BTreeSet<Id>,
 }
 
 /// A decision that is sound, and whose anchor has authority.
-pub struct Linked {
+pub struct LinkedDecision {
     pub decision: Arc<Decision>,
     /// The commit that gave the criteria to compare with.
     pub criteria_from: Id,
-    /// It had every signature that it needed.
+    /// Its key counted and it had every signature that it needed, so it gives its commit authority.
     pub vouches: bool,
     authority: Authority,
 }
 
 /// What the old records on one commit amount to.
 #[derive(Default)]
-pub struct Settled {
+pub struct SettledCommit {
     pub note: Arc<Note>,
-    pub decisions: Vec<Linked>,
+    pub decisions: Vec<LinkedDecision>,
     pub authority: Option<Authority>,
 }
 
-/// The commits that have been settled so far.
-pub struct Chain<'a> {
+/// The commits whose old records have been judged so far, with the authority that each has.
+pub struct AnchorChain<'a> {
     pub old: Old<'a>,
     pub roots: Vec<Id>,
-    settled: RefCell<HashMap<Id, Arc<Settled>>>,
+    settled: RefCell<HashMap<Id, Arc<SettledCommit>>>,
 }
 
-/// What a later commit was compared with. For a new project, that is the shared criteria.
+/// The criteria in these files that a later commit was compared with. For a new project, the shared ones.
 pub fn criteria_for_successor<'f>(files: &'f Settings, project: &ProjectName) -> Option<&'f Arc<Loaded>> {
     files.valid_criteria(project).or(files.valid_criteria(&None))
 }
@@ -68,7 +71,7 @@ pub fn lineage(old: Old, commit: Id, project: &ProjectName) -> Result<Vec<Id>> {
     }
 }
 
-/// The longest of those.
+/// The longest `lineage` that any of the commit's projects gives.
 pub fn lineage_in_any_project(old: Old, commit: Id) -> Result<Vec<Id>> {
     let mut longest = vec![commit];
     for project in old.source.settings(commit)?.projects.keys() {
@@ -77,7 +80,7 @@ pub fn lineage_in_any_project(old: Old, commit: Id) -> Result<Vec<Id>> {
     Ok(longest)
 }
 
-impl<'a> Chain<'a> {
+impl<'a> AnchorChain<'a> {
     /// Settles every tagged commit. `roots` are oldest first.
     pub fn new(old: Old<'a>, roots: &[Id]) -> Result<Self> {
         let chain = Self { old, roots: roots.to_vec(), settled: RefCell::default() };
@@ -87,8 +90,10 @@ impl<'a> Chain<'a> {
         Ok(chain)
     }
 
+    /// Judges the old records on the commit, after those on every commit that they build on.
+    ///
     /// Chains can be thousands of links long, so this keeps its own stack.
-    pub fn settled(&self, commit: Id) -> Result<Arc<Settled>> {
+    pub fn settled(&self, commit: Id) -> Result<Arc<SettledCommit>> {
         let (mut stack, mut begun) = (vec![commit], HashSet::default());
         while let Some(&top) = stack.last() {
             if self.settled.borrow().contains_key(&top) {
@@ -97,15 +102,15 @@ impl<'a> Chain<'a> {
                 // A commit that is begun and not settled is part of a loop, and gives no authority.
                 stack.extend(self.builds_on(top)?.into_iter().filter(|link| !begun.contains(link)));
             } else {
-                let settled = Arc::new(self.work_out(top)?);
+                let settled = Arc::new(self.settle(top)?);
                 self.settled.borrow_mut().insert(top, settled);
             }
         }
         Ok(self.known(commit))
     }
 
-    /// Empty unless the commit is settled already.
-    pub fn known(&self, commit: Id) -> Arc<Settled> {
+    /// What `settled` found for the commit. It is empty unless the commit is settled already.
+    pub fn known(&self, commit: Id) -> Arc<SettledCommit> {
         self.settled.borrow().get(&commit).cloned().unwrap_or_default()
     }
 
@@ -114,6 +119,7 @@ impl<'a> Chain<'a> {
         self.settled.borrow().iter().filter(|(_, each)| !each.note.ids.is_empty()).map(|(&commit, _)| commit).collect()
     }
 
+    /// The commits that must be settled before this one can be.
     fn builds_on(&self, commit: Id) -> Result<Vec<Id>> {
         let graph = self.old.graph;
         let mut links = lineage_in_any_project(self.old, commit)?.split_off(1);
@@ -128,7 +134,8 @@ impl<'a> Chain<'a> {
         Ok(links)
     }
 
-    fn work_out(&self, commit: Id) -> Result<Settled> {
+    /// Judges the records on a commit, once all that it builds on is settled.
+    fn settle(&self, commit: Id) -> Result<SettledCommit> {
         let note = (self.old.notes)(commit)?;
         let mut decisions = Vec::new();
         for signed in note.decisions.iter().filter(|signed| signed.body.format < FORMAT) {
@@ -137,15 +144,16 @@ impl<'a> Chain<'a> {
         let vouching = decisions.iter().filter(|linked| linked.vouches);
         let own =
             vouching.max_by_key(|linked| linked.authority.signers.list.len()).map(|linked| linked.authority.clone());
-        let mut authority = self.of_root(commit)?.or(own);
+        let mut authority = self.root_authority(commit)?.or(own);
         // A bump cannot touch the signers or the criteria.
         if let (None, Some(&parent)) = (&authority, lineage_in_any_project(self.old, commit)?.get(1)) {
             authority = self.known(parent).authority.clone();
         }
-        Ok(Settled { note, decisions, authority })
+        Ok(SettledCommit { note, decisions, authority })
     }
 
-    fn of_root(&self, commit: Id) -> Result<Option<Authority>> {
+    /// A root has authority by itself. `None` for any other commit, and for a root with no valid signers.
+    fn root_authority(&self, commit: Id) -> Result<Option<Authority>> {
         if !self.roots.contains(&commit) {
             return Ok(None);
         }
@@ -153,18 +161,22 @@ impl<'a> Chain<'a> {
         Ok(signers.map(|signers| Authority { root: commit, signers, rotations: BTreeSet::new() }))
     }
 
-    /// What `link` hands on to `commit`, if it may. A fresh root cuts off the older ones.
+    /// The authority that `link` hands on to `commit`, if it may.
+    ///
+    /// A fresh root cuts off the older ones, which stops the keys from before a break in trust.
     fn handed_on(&self, link: Id, commit: Id) -> Result<Option<Authority>> {
         let graph = self.old.graph;
         let own_root = self.roots.iter().rposition(|&root| graph.reaches(commit, root));
-        if let Some(authority) = self.of_root(link)? {
+        if let Some(authority) = self.root_authority(link)? {
             return Ok(own_root.is_none_or(|own| self.roots[own] == link).then_some(authority));
         }
         let authority = self.known(link).authority.clone().filter(|_| graph.is_before(link, commit));
         Ok(authority.filter(|authority| self.roots.iter().position(|&root| root == authority.root) >= own_root))
     }
 
-    /// Where the named commit has lost its records, an earlier one with the very same files will do.
+    /// The first commit with authority whose files `gives` accepts. The `named` commits are tried first.
+    ///
+    /// Where those have lost their records, an earlier one with the very same files will do.
     fn first_link(
         &self,
         named: &[Id],
@@ -182,12 +194,14 @@ impl<'a> Chain<'a> {
         Ok(None)
     }
 
-    /// `None` if the decision is false, or no commit with authority gives the files that it names.
-    fn link(&self, signed: &Signed<DecisionRecord>, note: &Note) -> Result<Option<Linked>> {
+    /// Judges an old decision by its anchor's signers and criteria.
+    ///
+    /// `None` if the decision has a flaw, or no commit with authority gives the files that it names.
+    fn link(&self, signed: &Signed<DecisionRecord>, note: &Note) -> Result<Option<LinkedDecision>> {
         let (source, commit, record) = (self.old.source, signed.about.commit, &signed.body);
         let (named, project) = (&record.anchor, &record.project);
         let gives_signers = |_, files: &Settings| files.signers_digest == Some(named.signers);
-        let Some((anchor, mut given)) = self.first_link(&[named.commit], commit, gives_signers)? else {
+        let Some((anchor, mut anchor_authority)) = self.first_link(&[named.commit], commit, gives_signers)? else {
             return Ok(None);
         };
         let gives_criteria =
@@ -202,58 +216,63 @@ impl<'a> Chain<'a> {
         let files = source.settings(commit)?;
         let Some(own) = files.valid_signers() else { return Ok(None) };
         let changes_signers = files.signers_digest != Some(named.signers);
-        let copied = self.copied(record, commit, &given)?;
-        if let Some((authority, of_copied)) = &copied {
-            (given, quorums) = (authority.clone(), *of_copied);
+        let copied = self.copied_authority(record, commit, &anchor_authority)?;
+        if let Some(copied) = &copied {
+            anchor_authority = copied.authority.clone();
+            quorums = copied.quorums;
         }
-        let removed = self.removed_keys(signed, note, anchor, &given)?;
-        let judges = without(&given.signers, &removed);
-        let Some(signer) = [&given.signers, own].into_iter().find_map(|list| list.granting(&signed.key, Role::Decide))
+        let removed = self.removed_keys(signed, note, anchor, &anchor_authority)?;
+        let signers_in_force = without_roles(&anchor_authority.signers, &removed);
+        let Some(signer) =
+            [&anchor_authority.signers, own].into_iter().find_map(|list| list.granting(&signed.key, Role::Decide))
         else {
             return Ok(None);
         };
 
-        let mut decision = Decision::new(signed, &signer.name, note, &judges, quorums);
-        decision.old = Some(OldLink { root: given.root, anchor, criteria, twins: Vec::new() });
+        let mut decision = Decision::new(signed, &signer.name, note, &signers_in_force, quorums);
+        decision.old = Some(OldLink { root: anchor_authority.root, anchor, criteria, twins: Vec::new() });
         if flaw(&decision, &files).is_some() {
             return Ok(None);
         }
         if quorums.not_authors {
-            let commits =
-                commits_since(self.old.graph, Some(criteria_from).filter(|_| record.last_release.is_some()), commit);
-            decision.bar(bars(source, &commits, anchor, &judges)?);
+            let base = record.last_release.is_some().then_some(criteria_from);
+            let commits = commits_since(self.old.graph, base, commit);
+            decision.apply_bars(bars(source, &commits, anchor, &signers_in_force)?);
         }
-        let has_signatures =
-            |decision: &Decision| decision.lack() == Lack::Nothing && (!changes_signers || decision.is_approved());
+        // A change of the signers took approvals, whatever the verdict. Stops a commit from adding its own key.
+        let has_signatures = |decision: &Decision| {
+            decision.missing_sign_offs() == MissingSignOffs::Nothing && (!changes_signers || decision.is_approved())
+        };
         if !has_signatures(&decision) && self.is_of_format_1_days(signed) {
             decision.counting = Counting::KeysOfFormat1;
         }
-        if removed.contains(&(signed.key.clone(), Role::Decide)) {
+        if removed.contains(&LostRole { key: signed.key.clone(), role: Role::Decide }) {
             decision.key_trust = KeyTrust::Removed;
-        } else if !judges.allows(&signed.key, Role::Decide) && !decision.is_approved() {
+        } else if !signers_in_force.allows(&signed.key, Role::Decide) && !decision.is_approved() {
             decision.key_trust = KeyTrust::Pending;
         }
 
-        let mut rotations = given.rotations;
+        let mut rotations = anchor_authority.rotations;
         for merged in self.old.graph.latest_marks(commit, |mark| self.known(mark).authority.is_some()) {
             rotations.extend(self.known(merged).authority.iter().flat_map(|authority| &authority.rotations));
         }
         rotations.extend((changes_signers && copied.is_none()).then_some(commit));
         // A key that was taken from the anchor stays out, unless a person has put it back.
-        let inherited = if changes_signers { own } else { &given.signers };
-        let authority = Authority { root: given.root, signers: without(inherited, &removed), rotations };
+        let inherited = if changes_signers { own } else { &anchor_authority.signers };
+        let authority =
+            Authority { root: anchor_authority.root, signers: without_roles(inherited, &removed), rotations };
         let vouches = decision.is_trusted() && has_signatures(&decision);
-        Ok(Some(Linked { decision: Arc::new(decision), criteria_from, vouches, authority }))
+        Ok(Some(LinkedDecision { decision: Arc::new(decision), criteria_from, vouches, authority }))
     }
 
     /// A hotfix could take the very signers of a later release, and be judged by them and by its quorums.
     /// They must have grown out of the anchor's, so that nobody could go back to keys that are gone.
-    fn copied(
+    fn copied_authority(
         &self,
         record: &DecisionRecord,
         commit: Id,
         of_anchor: &Authority,
-    ) -> Result<Option<(Authority, Quorums)>> {
+    ) -> Result<Option<CopiedAuthority>> {
         let Some(copied) = &record.anchor.copies else { return Ok(None) };
         let Some(authority) = self.known(copied.commit).authority.clone() else { return Ok(None) };
         let (own, theirs) = (self.old.source.settings(commit)?, self.old.source.settings(copied.commit)?);
@@ -263,21 +282,33 @@ impl<'a> Chain<'a> {
         };
         let quorums = criteria_for_successor(&theirs, &record.project)
             .map_or(Quorums::ONE, |loaded| Quorums::of(&loaded.criteria));
-        Ok((grew_out_of_anchor && own.signers_digest == theirs.signers_digest).then_some((authority, quorums)))
+        Ok((grew_out_of_anchor && own.signers_digest == theirs.signers_digest)
+            .then_some(CopiedAuthority { authority, quorums }))
     }
 }
 
-/// A role that a key has lost.
-pub type Removed = Vec<(crate::record::public_key::Fingerprint, Role)>;
+/// What a hotfix is judged by, where it copies the signers of a later release.
+struct CopiedAuthority {
+    authority: Authority,
+    quorums: Quorums,
+}
 
-fn without(signers: &Arc<Signers>, removed: &Removed) -> Arc<Signers> {
+/// A role that a key has lost.
+#[derive(PartialEq)]
+pub struct LostRole {
+    pub key: Fingerprint,
+    pub role: Role,
+}
+
+/// The signers less those roles, and less anyone who then has none.
+fn without_roles(signers: &Arc<Signers>, removed: &[LostRole]) -> Arc<Signers> {
     if removed.is_empty() {
         return signers.clone();
     }
     let mut rest = Signers::clone(signers);
     for signer in &mut rest.list {
         let key = signer.fingerprint().cloned();
-        signer.roles.retain(|&role| !removed.iter().any(|lost| Some(&lost.0) == key.as_ref() && lost.1 == role));
+        signer.roles.retain(|&role| !removed.iter().any(|lost| Some(&lost.key) == key.as_ref() && lost.role == role));
     }
     rest.list.retain(|signer| !signer.roles.is_empty());
     Arc::new(rest)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Old;
-use super::authority::{Chain, Linked, lineage};
+use super::authority::{AnchorChain, LinkedDecision, lineage};
 use super::prove::{Proved, holds_for, prove};
 use super::{roots, withdrawals};
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::record::entry::{Acknowledged, OldHistory, OldRelease};
 use crate::record::facts::FactsError;
 use crate::record::signers::Role;
 use crate::record::statement::{DecisionRecord, NamedCommit, SeenAs};
-use crate::release::{Decision, Lack, Tag, worst};
+use crate::release::{Decision, MissingSignOffs, Tag, worst};
 use crate::repo::Id;
 use crate::versions::{TagPattern, may_float_over};
 
@@ -25,6 +25,8 @@ pub struct Imported {
     pub proved: Proved,
 }
 
+/// Works out what a start is to say of this clone's old history.
+///
 /// `None` where there is no decision of format 1 or 2. The inner error holds rival roots.
 pub fn import(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Option<Imported>, Vec<Id>>> {
     let roots = match roots::roots(old, subject, pinned)? {
@@ -32,7 +34,7 @@ pub fn import(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Opt
         Err(rivals) => return Ok(Err(rivals)),
     };
     let Some(&root) = roots.last() else { return Ok(Ok(None)) };
-    let chain = Chain::new(old, &roots)?;
+    let chain = AnchorChain::new(old, &roots)?;
     let mut tags: Vec<_> = old.tags.iter().collect();
     tags.sort_by_key(|tag| old.graph.rank(tag.commit));
     let pre_releases = pre_releases_of_format_1(&chain);
@@ -56,8 +58,8 @@ fn named(tag: &Tag) -> NamedCommit {
     NamedCommit { name: tag.name.clone(), commit: tag.commit }
 }
 
-/// `None` unless the tag verified.
-fn release_of(chain: &Chain, tag: &Tag) -> Result<Option<OldRelease>> {
+/// The release that this tag was. `None` unless it verified by the rules of its day.
+fn release_of(chain: &AnchorChain, tag: &Tag) -> Result<Option<OldRelease>> {
     let old = chain.old;
     for project in old.source.settings(tag.commit)?.projects.keys() {
         let settled: Vec<_> =
@@ -68,7 +70,11 @@ fn release_of(chain: &Chain, tag: &Tag) -> Result<Option<OldRelease>> {
             .flat_map(|each| &each.decisions)
             .filter(|each| each.decision.body.project == *project)
             .collect();
-        for linked in candidates(chain, tag, &own).into_iter().filter(|_| !lacks_pin) {
+        // A record that the tag names is not here, so the rest cannot be taken for the whole.
+        if lacks_pin {
+            continue;
+        }
+        for linked in candidates(chain, tag, &own) {
             let decision = &linked.decision;
             if takes_name(chain, decision, &tag.name)?
                 && holds_for(chain, tag.commit, linked)?
@@ -89,7 +95,7 @@ fn release_of(chain: &Chain, tag: &Tag) -> Result<Option<OldRelease>> {
 }
 
 /// The decisions that a tag may rest on, in the order in which to try them.
-fn candidates<'l>(chain: &Chain, tag: &Tag, own: &[&'l Linked]) -> Vec<&'l Linked> {
+fn candidates<'l>(chain: &AnchorChain, tag: &Tag, own: &[&'l LinkedDecision]) -> Vec<&'l LinkedDecision> {
     let mut records = chain.release_records(tag.commit);
     records.sort_by_key(|signed| (signed.body.tag != tag.name, !tag.pins.allows_release_record(signed.id)));
     let (for_this_tag, for_other_names): (Vec<_>, Vec<_>) =
@@ -101,7 +107,7 @@ fn candidates<'l>(chain: &Chain, tag: &Tag, own: &[&'l Linked]) -> Vec<&'l Linke
     let ruling_on = |commit| worst(trusted.iter().copied().filter(|decision| decision.commit == commit).collect());
     let is_contested = |pin| {
         let mut ruling = trusted.iter().flat_map(|decision| ruling_on(decision.commit));
-        ruling.any(|other| other.lack() != Lack::Nothing && other.body.supersedes.contains(pin))
+        ruling.any(|other| other.missing_sign_offs() != MissingSignOffs::Nothing && other.body.supersedes.contains(pin))
     };
     ids.extend(tag.pins.decisions.first().filter(|pin| !is_contested(pin)));
     ids.extend(for_other_names.iter().map(|signed| signed.body.decision));
@@ -112,25 +118,30 @@ fn candidates<'l>(chain: &Chain, tag: &Tag, own: &[&'l Linked]) -> Vec<&'l Linke
     ids.iter().filter_map(|&id| own.iter().copied().find(|linked| linked.vouches && linked.decision.id == id)).collect()
 }
 
-/// The pattern came from the anchor. The commit's own counted once a person had signed it off.
-fn takes_name(chain: &Chain, decision: &Decision, name: &str) -> Result<bool> {
+/// Whether the decision could release under this name.
+///
+/// The pattern came from the anchor. The commit's own counted only if the decision needed no person or had its
+/// sign-offs. This stops a lax project from claiming the tags of a strict one.
+fn takes_name(chain: &AnchorChain, decision: &Decision, name: &str) -> Result<bool> {
     let files = chain.old.source.settings(decision.commit)?;
     let own = files.tag_pattern(&decision.body.project);
     let takes =
         |pattern: &TagPattern| pattern.is_release(name) || (decision.body.format == 1 && pattern.was_release(name));
     let of_anchor = decision.old.as_ref().and_then(|link| link.criteria.as_ref());
     let is_new_project = decision.body.project.is_some() && decision.needs_sign_off();
-    Ok(match of_anchor.filter(|criteria| criteria.tags() != own.text || criteria.release.pre_releases.is_some()) {
-        Some(criteria) => {
-            (!is_new_project && takes(&criteria.tag_pattern()))
-                || (takes(own) && (decision.is_signed_off() || !decision.needs_sign_off()))
-        }
-        None => takes(own),
-    })
+    let differing = of_anchor.filter(|criteria| criteria.tags() != own.text || criteria.release.pre_releases.is_some());
+    let Some(of_anchor) = differing else { return Ok(takes(own)) };
+    if !is_new_project && takes(&of_anchor.tag_pattern()) {
+        return Ok(true);
+    }
+    let own_pattern_counts = decision.is_signed_off() || !decision.needs_sign_off();
+    Ok(takes(own) && own_pattern_counts)
 }
 
-/// A decision was good for one release, unless a release record shows that the bump came first.
-fn reuses_decision(chain: &Chain, tag: &Tag, decision: &Decision) -> Result<bool> {
+/// Whether the tag is on a bump of a commit that was released already.
+///
+/// A decision was good for one release, unless the records show that the bump came first.
+fn reuses_decision(chain: &AnchorChain, tag: &Tag, decision: &Decision) -> Result<bool> {
     if decision.commit == tag.commit || !chain.release_records(tag.commit).is_empty() {
         return Ok(false);
     }
@@ -139,8 +150,8 @@ fn reuses_decision(chain: &Chain, tag: &Tag, decision: &Decision) -> Result<bool
     Ok(is_released && !chain.came_later(decision.commit, decision.id))
 }
 
-/// A tag such as `v1` only pointed at a release, unless `tag` made it.
-fn floats(chain: &Chain, release: &OldRelease) -> bool {
+/// Whether the tag only pointed at a release, as `v1` does. One that `tag` made never floats.
+fn floats(chain: &AnchorChain, release: &OldRelease) -> bool {
     let beside = chain.old.tags.on(release.commit);
     let is_own = beside.iter().any(|tag| tag.name == release.name && tag.has_own_pins)
         || chain.release_records(release.commit).iter().any(|signed| signed.body.tag == release.name);
@@ -148,8 +159,10 @@ fn floats(chain: &Chain, release: &OldRelease) -> bool {
     !is_own && beside.iter().any(|tag| is_longer(&tag.name))
 }
 
+/// Whether a tag that is being pushed rests on a key that a published release has removed.
+///
 /// An audit cannot date a removal against another branch. A server can: it had the removal first.
-fn arrives_on_removed_key(chain: &Chain, release: &OldRelease) -> bool {
+fn arrives_on_removed_key(chain: &AnchorChain, release: &OldRelease) -> bool {
     let tags = chain.old.tags;
     if !tags.named(&release.name).is_some_and(|tag| tag.is_arriving) {
         return false;
@@ -167,20 +180,23 @@ fn arrives_on_removed_key(chain: &Chain, release: &OldRelease) -> bool {
         return true;
     };
     let mut keys = decision.sign_offs.iter().map(|each| (&each.record.key, each.record.body.role_of_key(each.role)));
-    let is_current =
+    let keys_still_count =
         newest.signers.allows(&decision.key, Role::Decide) && keys.all(|(key, role)| newest.signers.allows(key, role));
     let is_on_newest_root = own.root == newest.root || chain.roots.last() == Some(&own.root);
-    !(is_on_newest_root && (has_every_rotation || is_current))
+    if !is_on_newest_root {
+        return true;
+    }
+    !has_every_rotation && !keys_still_count
 }
 
 /// The decisions of the tagged commits.
-fn tagged_decisions(chain: &Chain) -> Vec<Arc<Decision>> {
+fn tagged_decisions(chain: &AnchorChain) -> Vec<Arc<Decision>> {
     chain.old.graph.marks().iter().flat_map(|&mark| chain.vouching(mark)).collect()
 }
 
 /// Version 0.1.0 took any suffix after a `-` for a pre-release. The first decisions in format 2 list
 /// the tags of its day. Where there is none, every tag is of that day.
-fn pre_releases_of_format_1(chain: &Chain) -> Vec<NamedCommit> {
+fn pre_releases_of_format_1(chain: &AnchorChain) -> Vec<NamedCommit> {
     let mut decisions = tagged_decisions(chain);
     let any_name = TagPattern::new("*", None);
     let has_format_1 = decisions.iter().any(|decision| decision.body.format == 1);
@@ -202,7 +218,7 @@ fn pre_releases_of_format_1(chain: &Chain) -> Vec<NamedCommit> {
 
 /// The tags with no signers that the first root descends from, and those that the first decisions list.
 /// A history with only format 1 has no such list, so there every tag without signers is one.
-fn before_adoption(chain: &Chain, proved: &Proved) -> Result<Vec<NamedCommit>> {
+fn before_adoption(chain: &AnchorChain, proved: &Proved) -> Result<Vec<NamedCommit>> {
     let (old, mut found) = (chain.old, Vec::new());
     let lists: Vec<_> =
         proved.decisions.values().filter_map(|decision| decision.body.before_adoption.as_ref()).collect();

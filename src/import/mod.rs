@@ -6,7 +6,7 @@
 
 mod authority;
 mod list;
-mod passing;
+mod passed_over;
 mod prove;
 mod roots;
 mod withdrawals;
@@ -25,7 +25,7 @@ use crate::repo::{Ancestry, Id};
 #[derive(Clone, Copy)]
 pub struct Old<'a> {
     pub source: &'a dyn Source,
-    /// It is marked at each of `tags`.
+    /// The ancestry of the commits, marked at each of `tags`.
     pub graph: &'a Ancestry,
     pub tags: &'a Tags,
     /// The clone's notes, or those that a start holds.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Old;
-use super::authority::{Chain, Linked, lineage};
+use super::authority::{AnchorChain, LinkedDecision, lineage};
 use crate::criteria::Loaded;
 use crate::error::Result;
 use crate::record::entry::OldRelease;
@@ -17,7 +17,7 @@ use crate::versions::natural_order;
 /// What a list of old releases comes to.
 #[derive(Default)]
 pub struct Proved {
-    /// By the release's name. One that cannot be proved is left out.
+    /// The decision of each release, by the release's name. One that cannot be proved is left out.
     pub decisions: BTreeMap<String, Arc<Decision>>,
     pub signers: Arc<Signers>,
     pub projects: BTreeMap<ProjectName, Arc<Loaded>>,
@@ -25,12 +25,14 @@ pub struct Proved {
     pub noted: BTreeSet<Id>,
 }
 
+/// Proves each listed release by the rules of its day.
+///
 /// It takes the list for the clone's tags, so that no tag which is made or deleted later has a say.
 pub fn prove(old: Old, roots: &[Id], releases: &[OldRelease]) -> Result<Proved> {
     let here: Vec<_> = releases.iter().filter(|release| old.graph.has(release.commit)).collect();
     let tags = here.iter().map(|release| Tag::new(&release.name, release.commit, "")).collect();
     let graph = old.graph.marked_at(here.iter().map(|release| release.commit).collect());
-    let chain = Chain::new(Old { tags: &tags, graph: &graph, ..old }, roots)?;
+    let chain = AnchorChain::new(Old { tags: &tags, graph: &graph, ..old }, roots)?;
 
     let mut proved = Proved::default();
     for release in &here {
@@ -50,7 +52,7 @@ pub fn prove(old: Old, roots: &[Id], releases: &[OldRelease]) -> Result<Proved> 
 }
 
 /// Whether a release on `commit` could rest on this decision.
-pub(super) fn holds_for(chain: &Chain, commit: Id, linked: &Linked) -> Result<bool> {
+pub(super) fn holds_for(chain: &AnchorChain, commit: Id, linked: &LinkedDecision) -> Result<bool> {
     let (old, decision) = (chain.old, &linked.decision);
     let project = &decision.body.project;
     if !linked.vouches || chain.escapes_a_release(linked)? {
@@ -61,8 +63,8 @@ pub(super) fn holds_for(chain: &Chain, commit: Id, linked: &Linked) -> Result<bo
     Ok(inherit(old.source, &lineage(old, commit, project)?, decision.commit, &described.bump)?.is_ok())
 }
 
-/// A release record closes the list of decisions that may bind their builds to a release.
-fn with_twins(chain: &Chain, release: &OldRelease, linked: &Linked) -> Decision {
+/// The decision, with the others that may bind their builds to its release. A release record closes that list.
+fn with_twins(chain: &AnchorChain, release: &OldRelease, linked: &LinkedDecision) -> Decision {
     let records = chain.release_records(release.commit);
     let record =
         records.iter().find(|signed| signed.body.tag == release.name && signed.body.decision == release.decision);
@@ -76,9 +78,11 @@ fn with_twins(chain: &Chain, release: &OldRelease, linked: &Linked) -> Decision 
     decision
 }
 
-/// The signers are those that were changed most often. A project's criteria are those of its highest
-/// release. A project that has none counts only if the root describes it, because nobody approved any other.
-fn add_terms(chain: &Chain, mut releases: Vec<&OldRelease>, proved: &mut Proved) -> Result<()> {
+/// Adds the terms that the proved releases lead to.
+///
+/// The signers are those that were changed most often. A project's criteria are those of its highest release. A
+/// project that has none counts only if the root describes it, because nobody approved any other.
+fn add_terms(chain: &AnchorChain, mut releases: Vec<&OldRelease>, proved: &mut Proved) -> Result<()> {
     let (source, graph) = (chain.old.source, chain.old.graph);
     let Some(&root) = chain.roots.last().filter(|&&root| graph.has(root)) else { return Ok(()) };
     let authority = |release: &OldRelease| chain.known(release.commit).authority.clone();
@@ -89,7 +93,8 @@ fn add_terms(chain: &Chain, mut releases: Vec<&OldRelease>, proved: &mut Proved)
     let signers = newest.and_then(|release| authority(release)).map(|authority| authority.signers);
     proved.signers = signers.or(of_root.valid_signers().cloned()).unwrap_or_default();
 
-    let last_of = |releases: Vec<&OldRelease>| {
+    // Of the releases that no other descends from, this gives the commit of the highest version.
+    let highest_tip = |releases: Vec<&OldRelease>| {
         let mut tips = Vec::<&OldRelease>::new();
         for release in releases.into_iter().rev() {
             if !tips.iter().any(|tip| graph.is_before(release.commit, tip.commit)) {
@@ -99,11 +104,11 @@ fn add_terms(chain: &Chain, mut releases: Vec<&OldRelease>, proved: &mut Proved)
         tips.into_iter().max_by_key(|tip| natural_order(&tip.name)).map(|tip| tip.commit)
     };
     releases.sort_by_key(|release| graph.rank(release.commit));
-    let newest_files = source.settings(last_of(releases.clone()).unwrap_or(root))?;
+    let newest_files = source.settings(highest_tip(releases.clone()).unwrap_or(root))?;
     let names: BTreeSet<_> = of_root.projects.keys().chain(releases.iter().map(|release| &release.project)).collect();
     for name in names {
         let own = releases.iter().copied().filter(|release| release.project == *name).collect();
-        let last = last_of(own).unwrap_or(root);
+        let last = highest_tip(own).unwrap_or(root);
         let was_deleted =
             !newest_files.describes(name) && releases.iter().any(|later| graph.is_before(last, later.commit));
         if let Some(loaded) = source.settings(last)?.valid_criteria(name).filter(|_| !was_deleted) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Old;
-use super::authority::{Chain, lineage_in_any_project};
+use super::authority::{AnchorChain, lineage_in_any_project};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::record::signers::Role;
@@ -11,13 +11,15 @@ use crate::record::statement::FORMAT;
 use crate::release::Settings;
 use crate::repo::Id;
 
-/// Oldest first, and empty where there is no old decision. Each after the first is a break in trust
-/// that `pinned` names. The inner error holds rivals, between which only a person can choose.
+/// The roots of the old history, oldest first. It is empty where there is no old decision.
+///
+/// Each after the first is a break in trust that `pinned` names. The inner error holds rivals, between which only a
+/// person can choose.
 pub(super) fn roots(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Vec<Id>, Vec<Id>>> {
     let graph = old.graph;
     let mut claimed = claimed_by_releases(old)?;
     if claimed.is_empty() {
-        claimed.extend(claimed_before(old, subject)?);
+        claimed.extend(claimed_before_any_release(old, subject)?);
     }
     if claimed.is_empty() {
         return Ok(Ok(Vec::new()));
@@ -29,7 +31,7 @@ pub(super) fn roots(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Resu
     oldest.sort_by_key(|&root| graph.rank(root));
     let mut distinct = BTreeSet::new();
     for &root in &oldest {
-        distinct.insert(files_of(&*old.source.settings(root)?));
+        distinct.insert(FileHashes::of(&*old.source.settings(root)?));
     }
 
     let mut roots = match distinct.len() {
@@ -41,17 +43,25 @@ pub(super) fn roots(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Resu
     pinned.sort_by_key(|&pin| graph.rank(pin));
     for pin in pinned {
         // Naming a release of an intact chain is no break in trust.
-        if !roots.contains(&pin) && Chain::new(old, &roots)?.settled(pin)?.authority.is_none() {
+        if !roots.contains(&pin) && AnchorChain::new(old, &roots)?.settled(pin)?.authority.is_none() {
             roots.push(pin);
         }
     }
     Ok(Ok(roots))
 }
 
-/// Roots with the same files are one.
-fn files_of(files: &Settings) -> (Option<Digest>, Vec<Option<Digest>>) {
-    let criteria = files.projects.keys().map(|project| files.valid_criteria(project).map(|loaded| loaded.sha256));
-    (files.signers_digest, criteria.collect())
+/// The hashes of a root's signers and criteria. Roots with the same files count as one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FileHashes {
+    signers: Option<Digest>,
+    criteria: Vec<Option<Digest>>,
+}
+
+impl FileHashes {
+    fn of(files: &Settings) -> Self {
+        let criteria = files.projects.keys().map(|project| files.valid_criteria(project).map(|loaded| loaded.sha256));
+        Self { signers: files.signers_digest, criteria: criteria.collect() }
+    }
 }
 
 /// The roots that the oldest releases name.
@@ -78,7 +88,7 @@ fn claimed_by_releases(old: Old) -> Result<BTreeSet<Id>> {
 }
 
 /// Before any release, trust starts where the oldest decision on the subject's line says.
-fn claimed_before(old: Old, subject: Option<Id>) -> Result<Option<Id>> {
+fn claimed_before_any_release(old: Old, subject: Option<Id>) -> Result<Option<Id>> {
     let Some(subject) = subject else { return Ok(None) };
     for commit in old.graph.nearest_first(subject, old.source.noted()).into_iter().rev() {
         if let Some(root) = named_root(old, commit, commit)? {
@@ -88,7 +98,9 @@ fn claimed_before(old: Old, subject: Option<Id>) -> Result<Option<Id>> {
     Ok(None)
 }
 
-/// What a tag pins comes first, so that a record which arrives later cannot move its root.
+/// The root that the old decisions on `decided` name.
+///
+/// A decision that a tag pins comes first, so that a record which arrives later cannot move the root.
 fn named_root(old: Old, decided: Id, tagged: Id) -> Result<Option<Id>> {
     let files = old.source.settings(decided)?;
     let Some(signers) = files.valid_signers() else { return Ok(None) };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::authority::{Chain, lineage};
+use super::authority::{AnchorChain, lineage};
 use super::prove::Proved;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -14,26 +14,28 @@ use crate::record::statement::{self, Signatory};
 use crate::release::trees_of;
 use crate::repo::Id;
 
-/// Those that counted, lifted or not. A release that only now arrives on a withdrawn commit is taken out of `releases`.
-pub(super) fn list(chain: &Chain, releases: &mut Vec<OldRelease>, proved: &Proved) -> Result<Vec<OldWithdrawal>> {
+/// The old withdrawals that counted, lifted or not.
+///
+/// A release that only now arrives on a withdrawn commit is taken out of `releases`.
+pub(super) fn list(chain: &AnchorChain, releases: &mut Vec<OldRelease>, proved: &Proved) -> Result<Vec<OldWithdrawal>> {
     let old = chain.old;
     let mut noted = old.source.noted();
     noted.retain(|&commit| old.source.has_commit(commit));
-    let judge = Judge { chain, proved, seen: seen_by_rotations(chain, releases, proved) };
+    let key_check = KeyCheck { chain, proved, rotations: rotations_of(chain, releases, proved) };
     let mut found = Vec::new();
     for commit in old.source.with_withdrawals(&noted)? {
         let note = (old.notes)(commit)?;
         for signed in &note.withdrawals {
-            let Some(signer) = judge.signer(signed.id, &signed.key, &signed.body.by, &Role::WITHDRAWING)? else {
+            let Some(signer) = key_check.signer(signed.id, &signed.key, &signed.body.by, &Role::WITHDRAWING)? else {
                 continue;
             };
             let mut lifted = None;
             for lift in note.lifts.iter().filter(|lift| lift.body.withdrawal == signed.id) {
-                if let Some(signer) = judge.signer(lift.id, &lift.key, &lift.body.by, &[Role::Override])? {
+                if let Some(signer) = key_check.signer(lift.id, &lift.key, &lift.body.by, &[Role::Override])? {
                     lifted = Some(LiftedBy { record: lift.id, by: Signatory { signer, ..lift.body.by.clone() } });
                 }
             }
-            found.push(OldWithdrawal { withdrawal: withdrawal(chain, releases, signed, signer)?, lifted });
+            found.push(OldWithdrawal { withdrawal: as_ledger_withdrawal(chain, releases, signed, signer)?, lifted });
         }
     }
     found.sort_by_key(|listed| (listed.withdrawal.time, listed.withdrawal.record));
@@ -50,10 +52,12 @@ pub(super) fn list(chain: &Chain, releases: &mut Vec<OldRelease>, proved: &Prove
     Ok(found)
 }
 
-/// An old withdrawal was about a commit and its bumps. Another commit with the same files could be
-/// released after it, as after a mistyped version, and that release stands.
-fn withdrawal(
-    chain: &Chain,
+/// Lists the names and trees that an old withdrawal stops.
+///
+/// It was about a commit and its bumps. Another commit with the same files could be released after it, as after a
+/// mistyped version, and that release stands.
+fn as_ledger_withdrawal(
+    chain: &AnchorChain,
     releases: &[OldRelease],
     signed: &Signed<statement::Withdrawal>,
     signer: String,
@@ -86,16 +90,25 @@ fn withdrawal(
     Ok(Withdrawal { scope: scope.clone(), names, trees, commit, record: Some(signed.id), signer, time, reason })
 }
 
-struct Judge<'a> {
-    chain: &'a Chain<'a>,
-    proved: &'a Proved,
-    /// The withdrawals and lifts that the releases which changed the signers had seen, by their commit.
-    seen: Vec<(Id, Vec<Digest>)>,
+/// A release that changed the signers.
+struct Rotation {
+    commit: Id,
+    /// The ids of the withdrawals and lifts that it had seen.
+    seen: Vec<Digest>,
 }
 
-impl Judge<'_> {
-    /// A record counts if the newest signers list its key. It also counts if the signers that it
-    /// names did, and the release that took the key from them had seen it.
+/// Tells whether the key of an old withdrawal or lift counted.
+struct KeyCheck<'a> {
+    chain: &'a AnchorChain<'a>,
+    proved: &'a Proved,
+    rotations: Vec<Rotation>,
+}
+
+impl KeyCheck<'_> {
+    /// The name of the record's signer, if the record counts.
+    ///
+    /// It counts if the newest signers list its key. It also counts if the signers that it names did, and the
+    /// release that took the key from them had seen it. This stops a removed key from signing as of an earlier day.
     fn signer(&self, id: Digest, key: &Fingerprint, by: &Signatory, roles: &[Role]) -> Result<Option<String>> {
         if let Some(signer) = roles.iter().find_map(|&role| self.proved.signers.granting(key, role)) {
             return Ok(Some(signer.name.clone()));
@@ -109,25 +122,27 @@ impl Judge<'_> {
             authority.is_some_and(|authority| roles.iter().any(|&role| authority.signers.allows(key, role)))
         };
         let mut removals =
-            self.seen.iter().filter(|(commit, _)| !named.rotations.contains(commit) && !has_role(*commit));
+            self.rotations.iter().filter(|each| !named.rotations.contains(&each.commit) && !has_role(each.commit));
         // With no such release, trust has started afresh since.
-        let came_first = removals.next().is_none_or(|(_, seen)| seen.contains(&id));
+        let came_first = removals.next().is_none_or(|removal| removal.seen.contains(&id));
         let signer = roles.iter().find_map(|&role| named.signers.granting(key, role));
         Ok(signer.filter(|_| came_first).map(|signer| signer.name.clone()))
     }
 }
 
-/// The key that a release removes can still sign records on its commit. So where its tag pins
-/// records, only they are asked.
-fn seen_by_rotations(chain: &Chain, releases: &[OldRelease], proved: &Proved) -> Vec<(Id, Vec<Digest>)> {
+/// The releases that changed the signers, with what each had seen.
+///
+/// The key that a release removes can still sign records on its commit. So where its tag pins records, only they
+/// are asked.
+fn rotations_of(chain: &AnchorChain, releases: &[OldRelease], proved: &Proved) -> Vec<Rotation> {
     let mut found = Vec::new();
     for release in releases {
+        let Some(decision) = proved.decisions.get(&release.name) else { continue };
         let authority = chain.known(release.decided).authority.clone();
-        let decision = proved.decisions.get(&release.name);
-        let Some(decision) = decision.filter(|_| authority.is_some_and(|own| own.rotations.contains(&release.decided)))
-        else {
+        let changed_signers = authority.is_some_and(|own| own.rotations.contains(&release.decided));
+        if !changed_signers {
             continue;
-        };
+        }
         let records = chain.release_records(release.commit);
         let mut witnesses = vec![(decision.id, &decision.body.saw)];
         witnesses.extend(decision.sign_offs.iter().map(|each| (each.record.id, &each.record.body.saw)));
@@ -135,7 +150,8 @@ fn seen_by_rotations(chain: &Chain, releases: &[OldRelease], proved: &Proved) ->
         if let Some(pins) = chain.old.tags.named(&release.name).map(|tag| &tag.pins).filter(|pins| !pins.is_empty()) {
             witnesses.retain(|(id, _)| pins.needed().chain(pins.release).any(|pinned| pinned == *id));
         }
-        found.push((release.decided, witnesses.iter().flat_map(|(_, saw)| &saw.withdrawals).copied().collect()));
+        let seen = witnesses.iter().flat_map(|(_, saw)| &saw.withdrawals).copied().collect();
+        found.push(Rotation { commit: release.decided, seen });
     }
     found
 }

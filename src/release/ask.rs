@@ -12,8 +12,10 @@ use crate::error::Result;
 use crate::repo::Id;
 use crate::terms::ProjectName;
 
-/// `status`, `tag`, the hooks, `sync`, `verify` and `log` all ask here. An error means that the
-/// source could not be read.
+/// Answers "may this be released?" A name that has its entry is verified, and anything else is judged as new.
+///
+/// `status`, `tag`, the hooks, `sync`, `verify` and `log` all ask here, so that they give one answer. An error
+/// means that the source could not be read.
 pub fn assess(history: &History, target: Target) -> Result<Assessment> {
     let mut found = Assessment::of(target.clone(), history.root());
     if let Some(release) = target.name().and_then(|name| history.state.release(name)) {

@@ -30,7 +30,7 @@ pub struct Target {
     pub project: ProjectName,
     /// A release tag that exists, or is about to.
     pub tag: Option<Arc<Tag>>,
-    /// For a commit with no such tag.
+    /// The version under which it is asked about.
     pub next: Next,
 }
 
@@ -64,7 +64,7 @@ pub struct Assessment {
     pub target: Target,
     /// `None` where there are no signers.
     pub root: Option<Id>,
-    /// The one that the answer rests on.
+    /// The decision that the answer rests on.
     pub decision: Option<Arc<Decision>>,
     /// `None` unless that decision is on an earlier commit, of which this one is a version bump.
     pub inherited: Option<Inherited>,
@@ -79,20 +79,20 @@ pub struct Assessment {
     pub later_checks: Vec<Arc<Decision>>,
     /// The builds that are bound to it.
     pub artifacts: Vec<Subject>,
-    /// Those that were built after its entry. They are among `artifacts` once they have their sign-offs.
+    /// The builds that were added after its entry. They are among `artifacts` once they have their sign-offs.
     pub attachments: Vec<Attachment>,
     /// How many lines of its note decide nothing.
     pub ignored: BTreeMap<Rejection, u64>,
     pub was_replayed: bool,
     pub remarks: Vec<Remark>,
-    /// What to do first comes first.
+    /// Every reason to refuse. The one to deal with first comes first.
     pub obstacles: Vec<Obstacle>,
 }
 
 /// The signed statement that made a commit a release.
 #[derive(Debug, Clone, Copy)]
 pub struct Entered {
-    /// Of its entry; in format 2, of its release record.
+    /// The id of its entry, or in format 2, of its release record.
     pub id: Digest,
     pub time: Timestamp,
 }
@@ -121,7 +121,7 @@ pub enum Remark {
 }
 
 impl Assessment {
-    /// With nothing found yet.
+    /// An assessment with nothing found yet.
     pub(super) fn of(target: Target, root: Option<Id>) -> Self {
         Self {
             target,
@@ -148,17 +148,17 @@ impl Assessment {
         self.decision.as_ref().filter(|_| self.obstacles.is_empty())
     }
 
-    /// For a tag, this means that it verifies.
+    /// Whether the target has a decision and nothing stops it. For a tag, this means that it verifies.
     pub fn is_releasable(&self) -> bool {
         self.proof().is_some()
     }
 
-    /// What stops it, or would if there were nothing else to say.
+    /// The first reason to refuse, or `NoDecision` if none is listed.
     pub fn first_obstacle(&self) -> Obstacle {
         self.obstacles.first().cloned().unwrap_or(Obstacle::NoDecision)
     }
 
-    /// Those that are in force.
+    /// The withdrawals in force that stop the target.
     pub fn withdrawals(&self) -> impl Iterator<Item = &Withdrawn> {
         self.obstacles.iter().filter_map(|obstacle| match obstacle {
             Obstacle::Withdrawn { withdrawn, .. } => Some(withdrawn),

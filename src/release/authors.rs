@@ -10,7 +10,10 @@ use crate::repo::{Ancestry, Author, Id};
 /// Why `approvals.notAuthors` does not count a signer.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Bar {
-    IsAuthor { email: String },
+    IsAuthor {
+        email: String,
+    },
+    /// The signers file gives no address, so nothing shows that this signer is not an author.
     NoAddress,
 }
 
@@ -24,8 +27,9 @@ pub fn commits_since(graph: &Ancestry, base: Option<Id>, commit: Id) -> Vec<Id> 
     commits
 }
 
-/// Those of `signers` who wrote one of the commits. The `.mailmap` comes from an earlier commit, so
-/// that an author cannot edit it to hide.
+/// The signers who wrote one of the commits, or who have no address to tell by.
+///
+/// The `.mailmap` comes from an earlier commit, so that an author cannot edit it to hide.
 pub fn bars(source: &dyn Source, commits: &[Id], mailmap_of: Id, signers: &Signers) -> Result<Bars> {
     let mailmap = if source.has_commit(mailmap_of) { source.mailmap(mailmap_of)? } else { Default::default() };
     let mut addresses = BTreeSet::new();

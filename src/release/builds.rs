@@ -10,7 +10,7 @@ use crate::record::signers::{Role, SignerId};
 use crate::record::statement::Subject;
 
 impl History<'_> {
-    /// Adds those that were attached later. One counts only once it has its sign-offs.
+    /// Adds the builds that were attached after the release's entry. One counts only once it has its sign-offs.
     pub(super) fn add_attachments(&self, release: &Release, found: &mut Assessment) -> Result<()> {
         for attachment in self.state.attachments.iter().filter(|each| each.body.release == release.name) {
             let mut attachment = attachment.clone();
@@ -44,7 +44,7 @@ impl History<'_> {
     }
 }
 
-/// The build of a no-go takes overrides, as its release did.
+/// The role in which an attachment is signed off. The build of a no-go takes overrides, as its release did.
 pub fn role_for(attachment: &Attachment) -> Role {
     if attachment.signed_off_as == Some(Verdict::NoGo) { Role::Override } else { Role::Approve }
 }

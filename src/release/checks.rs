@@ -21,11 +21,11 @@ use crate::terms::ProjectName;
 /// A longer run of commits that only touch a bump's files must be checked again.
 const MOST_BUMPS_IN_A_ROW: usize = 20;
 
-/// The note on one commit.
+/// The note on one commit, with its decisions judged under the signers in force.
 pub struct Checks {
     pub commit: Id,
     pub note: Arc<Note>,
-    /// Of every project, oldest first.
+    /// The decisions of every project, oldest first.
     pub decisions: Vec<Arc<Decision>>,
     /// How many lines of the note decide nothing.
     pub ignored: BTreeMap<Rejection, u64>,
@@ -59,21 +59,25 @@ impl History<'_> {
         Ok(checks)
     }
 
+    /// The decision, with how far its key is trusted and with the sign-offs that count for it.
+    ///
     /// `None` if no signers, past, present or `proposed`, let its key decide.
     fn judge(&self, signed: &Signed<DecisionRecord>, note: &Note, proposed: Option<&Arc<Signers>>) -> Option<Decision> {
         let today = &self.terms().signers;
-        let (key_trust, listing, judges) = if today.allows(&signed.key, Role::Decide) {
+        let (key_trust, signers_with_key, sign_off_signers) = if today.allows(&signed.key, Role::Decide) {
             (KeyTrust::Trusted, today, today)
         } else if let Some(former) = self.former_signers(&signed.key, Role::Decide) {
             (KeyTrust::Removed, former, former)
         } else {
+            // Today's signers count the sign-offs, so that a commit cannot bring its own approvers.
             (KeyTrust::Pending, proposed?, today)
         };
-        let signer = &listing.granting(&signed.key, Role::Decide)?.name;
+        let signer = &signers_with_key.granting(&signed.key, Role::Decide)?.name;
         let quorums = self.terms().quorums(&signed.body.project);
-        Some(Decision { key_trust, ..Decision::new(signed, signer, note, judges, quorums) })
+        Some(Decision { key_trust, ..Decision::new(signed, signer, note, sign_off_signers, quorums) })
     }
 
+    /// Why a record that does not count in this role is ignored.
     fn rejection<T>(&self, signed: &Signed<T>, role: Role) -> Rejection {
         if self.terms().signers.allows(&signed.key, role) {
             return Rejection::LacksRole;
@@ -90,7 +94,9 @@ impl History<'_> {
         bump_lineage(self.source, commit, &self.terms().bump_files(project))
     }
 
-    /// The commit's own, unless it has no decision and may inherit one. A key that does not count displaces none.
+    /// The checks that decide on a commit: its own, or else those of the nearest commit that it may be a bump of.
+    ///
+    /// A decision whose key does not count never hides a trusted one, so a removed key cannot block a bump.
     pub fn deciding(&self, commit: Id, project: &ProjectName) -> Result<Checks> {
         let own = self.checks(commit)?;
         if !own.trusted(project).is_empty() {
@@ -130,7 +136,7 @@ pub fn bump_lineage(source: &dyn Source, commit: Id, listed: &Listed) -> Result<
     longest_lineage(source, commit, vec![listed])
 }
 
-/// The longest that any one of the lists gives, from one walk.
+/// The longest `bump_lineage` that any one of the lists gives, from one walk.
 pub(super) fn longest_lineage(source: &dyn Source, commit: Id, mut lists: Vec<&Listed>) -> Result<Vec<Id>> {
     let mut lineage = vec![commit];
     let mut child = commit;
@@ -141,6 +147,7 @@ pub(super) fn longest_lineage(source: &dyn Source, commit: Id, mut lists: Vec<&L
             break;
         }
         let paths = source.changed_paths(parent, child)?;
+        // A bump may never touch the signers or the criteria, whatever the list says.
         lists.retain(|listed| paths.iter().all(|path| listed.has(path) && !is_own_file(path)));
         if lists.is_empty() {
             break;
@@ -157,7 +164,7 @@ impl Checks {
         self.decisions.iter().filter(|decision| decision.body.project == *project).collect()
     }
 
-    /// Those whose keys count, oldest first. Superseded ones are among them.
+    /// The project's decisions whose keys count, oldest first. Superseded ones are among them.
     pub fn trusted(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         self.of(project).into_iter().filter(|decision| decision.is_trusted()).collect()
     }
@@ -171,8 +178,10 @@ impl Checks {
         worst(self.trusted(project)).first().copied()
     }
 
-    /// The ruling decision and its twins. Failing those, the ones whose keys do not count.
-    pub(super) fn in_question(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
+    /// The decisions that a release could rest on: the ruling one, and any that are equally bad.
+    ///
+    /// Where none is trusted, it gives those whose keys do not count, so that the refusal can say why.
+    pub(super) fn candidates(&self, project: &ProjectName) -> Vec<&Arc<Decision>> {
         let mut decisions = self.of(project);
         let best = decisions.iter().map(|decision| decision.key_trust).min();
         decisions.retain(|decision| Some(decision.key_trust) == best);
@@ -186,7 +195,9 @@ impl Checks {
         worst(decisions).first().copied()
     }
 
-    /// A record that a key in force signed, and that this version cannot read.
+    /// A record that a key in force signed, and that this version cannot read. It might be a no-go.
+    ///
+    /// Other keys are passed over, so that a stranger cannot demand an upgrade.
     pub(super) fn not_understood(&self, signers: &Signers) -> Option<Digest> {
         self.note.not_understood.iter().find(|(_, key)| signers.find(key).is_some()).map(|(id, _)| *id)
     }

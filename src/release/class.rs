@@ -18,7 +18,7 @@ use crate::versions::{TagPattern, Versioned, may_float_over};
 pub enum Class {
     Release,
     PreRelease,
-    /// Such as `v1`, beside `v1.4.2` on the same commit.
+    /// A tag that only points at a release, such as `v1` beside `v1.4.2` on the same commit.
     Floating,
     BeforeAdoption,
 }
@@ -36,14 +36,16 @@ fn is_listed(list: &[NamedCommit], tag: &Tag) -> bool {
 }
 
 impl History<'_> {
-    /// `None` if no project claims the tag. The patterns are those of the terms, never a branch's.
+    /// What the tag is, and whose. `None` if no project claims it.
+    ///
+    /// The patterns are those of the terms, so that a branch cannot hide a release by editing its own.
     pub fn classify(&self, tag: &Arc<Tag>) -> Result<Option<Classed>> {
         let classed =
             |project: &ProjectName, class| Some(Classed { tag: tag.clone(), project: project.clone(), class });
         if let Some(release) = self.state.release(&tag.name) {
             return Ok(classed(&release.project, Class::Release));
         }
-        let Some((project, pattern)) = self.claim(tag)? else { return Ok(None) };
+        let Some((project, pattern)) = self.claiming_project(tag)? else { return Ok(None) };
         let was_pre_release = self.old().is_some_and(|old| is_listed(&old.pre_releases, tag));
         let is_release = pattern.is_release(&tag.name) || self.acknowledged_before_ledger(tag).is_some();
         let class = if was_pre_release || !is_release {
@@ -58,8 +60,10 @@ impl History<'_> {
         Ok(classed(project, class))
     }
 
+    /// The project that the tag belongs to, and the pattern that takes it.
+    ///
     /// A tag from the days of an earlier pattern stays in the audit, though it can never be entered.
-    fn claim(&self, tag: &Tag) -> Result<Option<(&ProjectName, &TagPattern)>> {
+    fn claiming_project(&self, tag: &Tag) -> Result<Option<(&ProjectName, &TagPattern)>> {
         if let Some((project, described)) = self.terms().project_of(&tag.name) {
             return Ok(Some((project, &described.tags)));
         }
@@ -71,6 +75,7 @@ impl History<'_> {
         Ok((files.projects.is_empty() || files.takes_as_release(&tag.name)).then_some((project, pattern)))
     }
 
+    /// The patterns of the releases that the terms no longer claim, and then those of the first root.
     fn retired_patterns(&self) -> Vec<(ProjectName, TagPattern)> {
         let mut retired = Vec::<(ProjectName, TagPattern)>::new();
         for release in self.state.releases.iter().filter(|release| self.terms().project_of(&release.name).is_none()) {
@@ -78,10 +83,11 @@ impl History<'_> {
                 retired.push((release.project.clone(), release.criteria.tag_pattern()));
             }
         }
-        let at_root =
-            self.roots().first().and_then(|&root| self.source.has_commit(root).then(|| self.source.settings(root)));
-        for (name, project) in at_root.iter().flatten().flat_map(|files| &files.projects) {
-            retired.push((name.clone(), project.tags.clone()));
+        if let Some(&root) = self.roots().first()
+            && self.source.has_commit(root)
+            && let Ok(files) = self.source.settings(root)
+        {
+            retired.extend(files.projects.iter().map(|(name, project)| (name.clone(), project.tags.clone())));
         }
         retired
     }
@@ -144,8 +150,11 @@ impl History<'_> {
         self.first_start().is_some_and(|start| is_listed(&start.before_adoption, tag))
     }
 
-    /// Besides those that the start lists: a tag from before the terms claimed its name, whose own
-    /// commit was not gated under that name either. A project that is added later has such tags.
+    /// Whether the tag is older than the gate, and so need not verify.
+    ///
+    /// The start lists most such tags. A project that is added later has others: they come before the commit at
+    /// which the terms claimed their name, and their own commit was not gated under that name either. Asking for
+    /// both stops a new tag on an old branch from passing as one.
     fn is_before_adoption(&self, tag: &Tag) -> Result<bool> {
         if self.lists_before_adoption(tag) {
             return Ok(true);

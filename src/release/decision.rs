@@ -27,14 +27,15 @@ pub struct Decision {
     pub signer: String,
     pub body: Arc<DecisionRecord>,
     pub key_trust: KeyTrust,
-    /// Whose sign-offs count, and how many it takes.
+    /// The signers whose sign-offs count for it.
     pub signers: Arc<Signers>,
     pub quorums: Quorums,
     pub counting: Counting,
-    /// Those that count, oldest first.
+    /// The sign-offs that count, oldest first.
     pub sign_offs: Vec<SignedOff>,
-    /// The signers that `approvals.notAuthors` does not count, and those of them who signed anyway.
+    /// The signers that `approvals.notAuthors` does not count.
     pub bars: Bars,
+    /// Those of them who signed it off anyway, each with the reason.
     pub barred: Vec<(String, Bar)>,
     /// What the terms ask of its release, besides what the verdict asks.
     pub asked: Asked,
@@ -48,7 +49,7 @@ pub struct OldLink {
     pub root: Id,
     /// The commit that gave it its signers.
     pub anchor: Id,
-    /// Those that its own were compared with.
+    /// The earlier criteria that the decision's own were compared with.
     pub criteria: Option<Arc<Criteria>>,
     /// The other decisions on its commit that its release knew of, and that had their signatures.
     pub twins: Vec<Decision>,
@@ -57,6 +58,7 @@ pub struct OldLink {
 /// How sign-offs are counted.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Counting {
+    /// Each person counts once, however many keys they have.
     Signers,
     /// As version 0.1.0 did: each key is an approver, and one override is enough.
     KeysOfFormat1,
@@ -73,7 +75,7 @@ pub enum KeyTrust {
 
 /// The signatures that a decision still needs.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Lack {
+pub enum MissingSignOffs {
     Nothing,
     Overrides(usize),
     Approvals(usize),
@@ -108,7 +110,7 @@ impl Display for Outcome {
 }
 
 impl Decision {
-    /// With the sign-offs in `note` that count under these signers. Its key is taken to be trusted.
+    /// A decision with the sign-offs in `note` that count under these signers. Its key is taken to be trusted.
     pub fn new(
         signed: &Signed<DecisionRecord>,
         signer: &str,
@@ -135,7 +137,7 @@ impl Decision {
     }
 
     /// Takes out the sign-offs of those whom `approvals.notAuthors` does not count.
-    pub fn bar(&mut self, bars: Bars) {
+    pub fn apply_bars(&mut self, bars: Bars) {
         let bar_of = |sign_off: &SignedOff| bars.get(&SignerId::of(&sign_off.signer)).cloned();
         self.barred = self.sign_offs.iter().filter_map(|each| Some((each.signer.clone(), bar_of(each)?))).collect();
         self.sign_offs.retain(|sign_off| bar_of(sign_off).is_none());
@@ -161,7 +163,7 @@ impl Decision {
         of_sign_offs.flatten().chain([self.id]).collect()
     }
 
-    /// Whether its key counts. It may still be false, or lack sign-offs.
+    /// Whether its key counts. It may still have a flaw, or lack sign-offs.
     pub fn is_trusted(&self) -> bool {
         self.key_trust == KeyTrust::Trusted
     }
@@ -171,7 +173,7 @@ impl Decision {
         self.body.verdict >= Verdict::NeedsPerson || self.asked.needs_person()
     }
 
-    /// The gates that call for that.
+    /// The gates that call for a person: the decision's own, and then those that the terms add.
     pub fn open_gate_ids(&self) -> Vec<GateId> {
         let mut open = self.body.open_gate_ids();
         let asked: Vec<_> = self.asked.open_gate_ids().into_iter().filter(|id| !open.contains(id)).collect();
@@ -179,7 +181,7 @@ impl Decision {
         open
     }
 
-    /// The same, less the sign-off that `approvals.always` asks of every release.
+    /// The open gates, less the sign-off that `approvals.always` asks of every release.
     pub fn exceptional_gate_ids(&self) -> Vec<GateId> {
         self.open_gate_ids().into_iter().filter(|id| !id.is(&SIGN_OFF)).collect()
     }
@@ -190,13 +192,13 @@ impl Decision {
     }
 
     /// The sign-offs that it still needs.
-    pub fn lack(&self) -> Lack {
+    pub fn missing_sign_offs(&self) -> MissingSignOffs {
         if !self.needs_sign_off() || self.is_signed_off() {
-            return Lack::Nothing;
+            return MissingSignOffs::Nothing;
         }
         match self.body.verdict {
-            Verdict::NoGo => Lack::Overrides(self.lacking(Role::Override)),
-            _ => Lack::Approvals(self.lacking(Role::Approve)),
+            Verdict::NoGo => MissingSignOffs::Overrides(self.lacking(Role::Override)),
+            _ => MissingSignOffs::Approvals(self.lacking(Role::Approve)),
         }
     }
 
@@ -227,19 +229,21 @@ impl Decision {
         Approvers::among(&self.signers, role, &self.bars, &self.sign_offs)
     }
 
-    /// The refusal for what it lacks, if it lacks anything.
-    pub(super) fn unsigned(&self) -> Option<Obstacle> {
+    /// The refusal for the sign-offs that it lacks, if it lacks any.
+    pub(super) fn sign_off_obstacle(&self) -> Option<Obstacle> {
         let open = self.open_gate_ids();
-        match self.lack() {
-            Lack::Nothing => None,
-            Lack::Overrides(lacking) => Some(Obstacle::NoGo { open, lacking, ask: self.approvers(Role::Override) }),
-            Lack::Approvals(lacking) => {
+        match self.missing_sign_offs() {
+            MissingSignOffs::Nothing => None,
+            MissingSignOffs::Overrides(lacking) => {
+                Some(Obstacle::NoGo { open, lacking, ask: self.approvers(Role::Override) })
+            }
+            MissingSignOffs::Approvals(lacking) => {
                 Some(Obstacle::LacksApproval { open, lacking, ask: self.approvers(Role::Approve) })
             }
         }
     }
 
-    /// Worst last.
+    /// Orders decisions from best to worst: by verdict, and then by how many gates are open.
     fn badness(&self) -> (Verdict, usize) {
         (self.body.verdict, self.body.open_gates().count())
     }
@@ -251,27 +255,35 @@ pub fn flaw(decision: &Decision, files: &Settings) -> Option<Obstacle> {
     let is_known = |(gate, version): (&String, &u32)| {
         catalog::version_of(gate).is_some_and(|newest| (1..=newest).contains(version))
     };
+    // Stops a decision from claiming newer rules, under which no replay here could check it.
     if !record.rules.iter().all(is_known) {
         return Some(Obstacle::NeedsUpgrade(decision.id));
     }
+    // Stops a decision that was made under other criteria than the commit's.
     if files.valid_criteria(&record.project).map(|loaded| loaded.sha256) != Some(record.criteria.sha256) {
         return Some(Obstacle::ForeignCriteria);
     }
     if files.valid_signers().is_none() {
         return Some(Obstacle::InvalidSigners);
     }
-    let from_gates = record.gates.iter().map(|gate| gate.verdict(record.strict)).max();
-    (from_gates.unwrap_or(Verdict::NeedsPerson) != record.verdict).then_some(Obstacle::Inconsistent)
+    // Stops a go that lists a failed gate. With no gate at all, nothing was checked, and that takes a person.
+    let worst_of_gates = record.gates.iter().map(|gate| gate.verdict(record.strict)).max();
+    if worst_of_gates.unwrap_or(Verdict::NeedsPerson) != record.verdict {
+        return Some(Obstacle::Inconsistent);
+    }
+    None
 }
 
-/// Those that none of the others supersedes.
+/// The decisions that none of the others supersedes.
 pub(super) fn unsuperseded(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
     let superseded: BTreeSet<_> = decisions.iter().flat_map(|decision| &decision.body.supersedes).copied().collect();
     decisions.into_iter().filter(|decision| !superseded.contains(&decision.id)).collect()
 }
 
-/// The worst of those that nothing supersedes. Of twins, the one that was signed off comes first,
-/// so that a late twin does not undo it.
+/// The worst of the decisions that nothing supersedes.
+///
+/// Taking the worst stops a go from outweighing a no-go that it never saw. Of several that are equally bad, one
+/// that was signed off comes first, so that a late twin does not undo the sign-off.
 pub fn worst(decisions: Vec<&Arc<Decision>>) -> Vec<&Arc<Decision>> {
     let mut twins = unsuperseded(decisions);
     let worst = twins.iter().map(|decision| decision.badness()).max();

@@ -27,7 +27,7 @@ pub struct Job {
 }
 
 impl History<'_> {
-    /// The environment of this name, in whatever letter case.
+    /// The project's environment of this name, in whatever letter case.
     pub fn place(&self, project: &ProjectName, typed: &str) -> Result<Place, Obstacle> {
         let known: Vec<_> = self.terms().places().filter(|place| place.project == *project).collect();
         let found = known.iter().find(|place| fold(&place.environment) == fold(typed)).cloned();
@@ -45,7 +45,7 @@ impl History<'_> {
         bars(self.source, &commits, self.mailmap_commit(predecessor).unwrap_or(decided), &self.terms().signers)
     }
 
-    /// The sign-offs that count for it there today.
+    /// The sign-offs that count for this destination today, less those of barred signers.
     pub fn sign_offs_for(&self, to: &Destination, bars: &Bars) -> Vec<SignedOff> {
         let mut sign_offs = ledger::sign_offs_for(&self.state, to, self.now);
         sign_offs.retain(|sign_off| !bars.contains_key(&SignerId::of(&sign_off.signer)));
@@ -59,7 +59,9 @@ impl History<'_> {
         Ok(Signable { role, commit: found.target.commit, decision: None, proposed: Default::default(), ask, bars })
     }
 
-    /// What keeps it out of every environment. A commit that has run there was releasable then, and that will do.
+    /// The first obstacle to a release that also stops this deployment, whatever the environment's rules say.
+    ///
+    /// An untagged commit that has run there was releasable then, so only a withdrawal stops going back to it.
     pub fn bars_deployment(&self, found: &Assessment, to: &Destination) -> Option<Obstacle> {
         let is_going_back = self.state.deployments.time_run(to, self.now).is_some() && found.target.tag.is_none();
         let matters = |obstacle: &&Obstacle| match obstacle {
@@ -71,7 +73,7 @@ impl History<'_> {
         found.obstacles.iter().find(matters).cloned()
     }
 
-    /// Its entry. It rests on every sign-off that counts.
+    /// The entry for a deployment, yet to be signed. It rests on every sign-off that counts.
     pub fn draft_deployment(&self, found: &Assessment, to: &Destination, job: Job) -> Result<Entry> {
         let release = found.target.tag.as_ref().map(|tag| tag.name.clone());
         let decided = found.decision.iter().map(|decision| decision.commit);
@@ -109,7 +111,8 @@ impl History<'_> {
         })
     }
 
-    /// The refusal for the first of those.
+    /// The refusal for what the environment's rules hold against the deployment, with who can answer the first of
+    /// it.
     pub fn hindrance(&self, found: &Assessment, to: &Destination) -> Result<Option<Obstacle>> {
         let lacks = self.lacks_for(found, to)?;
         let Some(first) = lacks.first() else { return Ok(None) };

@@ -103,7 +103,10 @@ impl Position<'_> {
         Ok(record)
     }
 
-    /// The tree on which the draft is to be filed too: a no-go, and what answers one, belong to the files.
+    /// The tree on which the draft is to be filed too, if it is a no-go or supersedes a decision that is filed
+    /// there.
+    ///
+    /// An amended commit has a new id and the same tree, so this is where it finds the no-go.
     pub fn tree_to_file_on(&self, draft: &DecisionRecord) -> Result<Option<Id>> {
         let tree = self.history.source.tree(self.commit())?;
         let answers_one =
@@ -114,19 +117,30 @@ impl Position<'_> {
     /// The decision that the draft would only repeat. Reusing it keeps its sign-offs.
     pub fn repeated(&self, draft: &DecisionRecord) -> Result<Option<&Arc<Decision>>> {
         let Some(latest) = self.checks.latest(&self.project) else { return Ok(None) };
-        let then = &latest.body;
-        let builds_on_the_same = then.last_release == draft.last_release
-            && then.intended == draft.intended
-            && then.ungated_commits() == draft.ungated_commits();
-        let is_sound = flaw(latest, &*self.history.source.settings(self.commit())?).is_none();
-        let others = self.history.on_same_tree(&self.checks, &self.project)?;
-        let is_other_no_go = |other: &&Arc<Decision>| other.id != latest.id && other.body.verdict == Verdict::NoGo;
-        let leaves_no_no_go = !unsuperseded(others.iter().collect()).iter().any(is_other_no_go);
-        let has_artifacts = draft.artifacts.iter().all(|artifact| then.artifacts.contains(artifact));
-        // One that is older than its predecessor's would need an approval.
-        let last = self.slot.predecessor.as_ref().and_then(|last| self.history.decision_of(&last.name));
-        let is_recent = last.is_none_or(|last| last.body.time <= then.time || draft.time < last.body.time);
-        let is_the_same = then.repeats(draft) && builds_on_the_same && has_artifacts;
-        Ok((is_the_same && is_sound && is_recent && leaves_no_no_go).then_some(latest))
+        let recorded = &latest.body;
+        let files = self.history.source.settings(self.commit())?;
+        let on_same_tree = self.history.on_same_tree(&self.checks, &self.project)?;
+
+        let builds_on_the_same = recorded.last_release == draft.last_release
+            && recorded.intended == draft.intended
+            && recorded.ungated_commits() == draft.ungated_commits();
+        let binds_every_artifact = draft.artifacts.iter().all(|artifact| recorded.artifacts.contains(artifact));
+        if !(recorded.repeats(draft) && builds_on_the_same && binds_every_artifact) {
+            return Ok(None);
+        }
+        if flaw(latest, &files).is_some() {
+            return Ok(None);
+        }
+        // A decision that is older than its predecessor's needs an approval, which a new one can spare.
+        let of_predecessor = self.slot.predecessor.as_ref().and_then(|last| self.history.decision_of(&last.name));
+        if of_predecessor.is_some_and(|last| recorded.time < last.body.time && last.body.time <= draft.time) {
+            return Ok(None);
+        }
+        // Only a new decision can supersede another no-go on the same files.
+        let standing = unsuperseded(on_same_tree.iter().collect());
+        if standing.iter().any(|other| other.id != latest.id && other.body.verdict == Verdict::NoGo) {
+            return Ok(None);
+        }
+        Ok(Some(latest))
     }
 }

@@ -21,12 +21,16 @@ use crate::record::signers::{Role, SignerId};
 use crate::record::statement::{self, SignOff};
 use crate::repo::Id;
 
-/// `asked` are the commits that the command is about. A key's removal comes before any tag that it signed for.
+/// Adds to the history all that counts as entered. `asked` are the commits that the command is about.
+///
+/// Withdrawals and terms come before tags. So a tag with no entry cannot get in ahead of its withdrawal, or of the
+/// removal of the key that decided on it.
 pub fn enter_due(history: &mut History, asked: &[Id]) -> Result<()> {
     if history.root().is_none() {
         return Ok(());
     }
     enter_withdrawals(history, asked)?;
+    enter_lifts(history)?;
     if history.is_whole() {
         enter_terms(history)?;
         enter_tags(history)?;
@@ -34,13 +38,13 @@ pub fn enter_due(history: &mut History, asked: &[Id]) -> Result<()> {
     Ok(())
 }
 
+/// Enters the withdrawals that are only in notes.
 fn enter_withdrawals(history: &mut History, asked: &[Id]) -> Result<()> {
     let source = history.source;
     let mut commits: Vec<_> = history.state.releases.iter().flat_map(|each| [each.commit, each.decided]).collect();
     let unentered = history.tags.iter().filter(|tag| history.state.release(&tag.name).is_none());
-    for commit in
-        unentered.filter(|tag| history.is_release_name(&tag.name)).map(|tag| tag.commit).chain(asked.iter().copied())
-    {
+    let tagged = unentered.filter(|tag| history.is_release_name(&tag.name)).map(|tag| tag.commit);
+    for commit in tagged.chain(asked.iter().copied()) {
         commits.extend(history.any_lineage(commit)?);
     }
     commits.retain(|&commit| source.has_commit(commit));
@@ -48,7 +52,7 @@ fn enter_withdrawals(history: &mut History, asked: &[Id]) -> Result<()> {
     commits.dedup();
     for commit in source.with_withdrawals(&commits)? {
         for signed in &source.note(commit)?.withdrawals {
-            if let Some(withdrawal) = only_in_note(history, signed)? {
+            if let Some(withdrawal) = draft_withdrawal(history, signed)? {
                 let entry =
                     Entry::draft(history.state.start(), Event::Withdraw(withdrawal), Note::default(), Vec::new());
                 // The ledger may hold it already.
@@ -56,9 +60,13 @@ fn enter_withdrawals(history: &mut History, asked: &[Id]) -> Result<()> {
             }
         }
     }
+    Ok(())
+}
 
+/// Ends each withdrawal whose lifts make a quorum.
+fn enter_lifts(history: &mut History) -> Result<()> {
     for withdrawn in history.state.withdrawals.clone().iter().filter(|withdrawn| !withdrawn.is_lifted()) {
-        let filed = source.filed(withdrawn.body.commit)?;
+        let filed = history.source.filed(withdrawn.body.commit)?;
         let lifts = filed.lifts.iter().filter(|lift| lift.body.withdrawal == withdrawn.id);
         let lifts = lifts.filter(|lift| history.terms().signers.allows(&lift.key, Role::Override));
         let records = filed.only(&lifts.map(|lift| lift.id).collect::<Vec<_>>());
@@ -69,9 +77,10 @@ fn enter_withdrawals(history: &mut History, asked: &[Id]) -> Result<()> {
     Ok(())
 }
 
-/// `None` unless its key may withdraw today.
-fn only_in_note(history: &History, signed: &Signed<statement::Withdrawal>) -> Result<Option<Withdrawal>> {
-    let (commit, statement::Withdrawal { scope, by, .. }) = (signed.about.commit, &*signed.body);
+/// What the ledger is to say of a withdrawal that is in a note. `None` unless its key may withdraw today.
+fn draft_withdrawal(history: &History, signed: &Signed<statement::Withdrawal>) -> Result<Option<Withdrawal>> {
+    let commit = signed.about.commit;
+    let statement::Withdrawal { scope, by, .. } = &*signed.body;
     let signers = &history.terms().signers;
     let Some(signer) = Role::WITHDRAWING.iter().find_map(|&role| signers.granting(&signed.key, role)) else {
         return Ok(None);
@@ -81,8 +90,11 @@ fn only_in_note(history: &History, signed: &Signed<statement::Withdrawal>) -> Re
         names.push(release.name.clone());
         commits.push(release.decided);
     }
-    for project in history.terms().projects.keys().filter(|project| names.is_empty() && scope.covers(project)) {
-        commits.push(history.deciding(commit, project)?.commit);
+    // The commit is no release. If it is a bump, the commit that was decided has the same code, and goes with it.
+    if names.is_empty() {
+        for project in history.terms().projects.keys().filter(|project| scope.covers(project)) {
+            commits.push(history.deciding(commit, project)?.commit);
+        }
     }
     Ok(Some(Withdrawal {
         scope: scope.clone(),
@@ -96,7 +108,7 @@ fn only_in_note(history: &History, signed: &Signed<statement::Withdrawal>) -> Re
     }))
 }
 
-/// A complete quorum. Its approvals are filed on the root, so that no clone has to search for them.
+/// Enters each proposal whose approvals make a quorum. They are filed on the root, so no clone has to search.
 fn enter_terms(history: &mut History) -> Result<()> {
     let Some(root) = history.root() else { return Ok(()) };
     let filed = history.source.filed(root)?;
@@ -111,6 +123,9 @@ fn enter_terms(history: &mut History) -> Result<()> {
     Ok(())
 }
 
+/// The entry for the proposal that this approval signs, with all its approvals so far.
+///
+/// `None` if the approval does not count, was meant for other terms, or is on a commit that this clone lacks.
 fn draft_terms(history: &History, filed: &Note, approval: &Signed<SignOff>) -> Result<Option<Entry>> {
     let commit = approval.about.commit;
     let proposal = approval.body.terms.as_ref().filter(|proposal| proposal.after == history.state.agreed);
@@ -142,11 +157,16 @@ fn enter_tags(history: &mut History) -> Result<()> {
     for each in tags {
         let found = ready::judge(history, &Target::tag(each.tag.clone(), each.project.clone()), None)?;
         let obstacle = found.first_obstacle();
-        let (code, is_unfetched) = (obstacle.code(), matches!(obstacle, Obstacle::RecordMissing { .. }));
-        if found.draft.is_none_or(|entry| history.suppose(entry).is_err()) {
-            history.unfetched_tags.extend(is_unfetched.then(|| each.tag.name.clone()));
-            history.failing.insert(each.tag.name.clone(), Failing { tag: each.tag, project: each.project, code });
+        if let Some(entry) = found.draft
+            && history.suppose(entry).is_ok()
+        {
+            continue;
         }
+        let name = each.tag.name.clone();
+        if matches!(obstacle, Obstacle::RecordMissing { .. }) {
+            history.unfetched_tags.push(name.clone());
+        }
+        history.failing.insert(name, Failing { tag: each.tag, project: each.project, code: obstacle.code() });
     }
     Ok(())
 }

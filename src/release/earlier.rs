@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::decision::{Decision, Lack, unsuperseded};
+use super::decision::{Decision, MissingSignOffs, unsuperseded};
 use super::draft::evidence_hashes;
 use super::position::Position;
 use crate::criteria::Criteria;
@@ -31,7 +31,7 @@ impl Position<'_> {
         };
         let released = history.decision_of(name).filter(|_| last.is_some());
         if let Some(decision) = released.filter(|decision| decision.body.plan.is_measured()) {
-            return Ok(found(name.clone(), None, &decision));
+            return Ok(baseline_from(name.clone(), None, &decision));
         }
         // A bump has a decision and no note.
         let noted = history.noted_up_to(*since).into_iter().filter(|commit| commit != since);
@@ -39,13 +39,15 @@ impl Position<'_> {
             if commit != *since && history.is_withdrawn(&self.project, None, &[commit])? {
                 continue;
             }
-            if let Some(decision) = self.counting_on(commit)?.filter(|decision| decision.body.plan.is_measured()) {
+            if let Some(decision) =
+                self.baseline_decision_on(commit)?.filter(|decision| decision.body.plan.is_measured())
+            {
                 let mut releases = history.state.releases.iter();
                 let release = releases.find(|release| release.decision == decision.id).map(|release| &release.name);
                 let own = if commit == *since { Some(name) } else { release };
                 return Ok(match own {
-                    Some(own) => found(own.clone(), None, &decision),
-                    None => found(short(commit), Some(&format!("before {name}")), &decision),
+                    Some(own) => baseline_from(own.clone(), None, &decision),
+                    None => baseline_from(short(commit), Some(&format!("before {name}")), &decision),
                 });
             }
         }
@@ -62,18 +64,20 @@ impl Position<'_> {
     fn nearest_releasable(&self) -> Result<Chosen> {
         for commit in self.history.noted_up_to(self.commit()).into_iter().filter(|&commit| commit != self.commit()) {
             let checks = self.history.checks(commit)?;
-            let is_fit = |ruling: &&Arc<Decision>| ruling.lack() == Lack::Nothing && ruling.body.plan.is_measured();
+            let is_fit = |ruling: &&Arc<Decision>| {
+                ruling.missing_sign_offs() == MissingSignOffs::Nothing && ruling.body.plan.is_measured()
+            };
             if let Some(ruling) = checks.ruling(&self.project).filter(is_fit)
                 && !self.history.is_withdrawn(&self.project, None, &[commit])?
             {
-                return Ok(found(short(commit), Some("not tagged"), ruling));
+                return Ok(baseline_from(short(commit), Some("not tagged"), ruling));
             }
         }
         Ok(Baseline::NoneExpected.into())
     }
 
-    /// The decision that a release rests on, so that a later check cannot lower the baseline.
-    fn counting_on(&self, commit: Id) -> Result<Option<Arc<Decision>>> {
+    /// The commit's decision. For a release it is the one that was entered, so no later check lowers the baseline.
+    fn baseline_decision_on(&self, commit: Id) -> Result<Option<Arc<Decision>>> {
         if let Some(released) = self.history.released_as(commit, &self.project)? {
             return Ok(Some(released));
         }
@@ -89,7 +93,7 @@ impl Position<'_> {
         read_troubles: impl Fn(Digest, Part) -> Result<Troubles, FactsError>,
         lost: impl Fn(FactsError, Id) -> Error,
     ) -> Result<Vec<EarlierRun>> {
-        let wanted = Wanted::by(criteria);
+        let needed = RunsNeeded::of(criteria);
         let sieve = Sieve::new(facts.reported_tests(), criteria.tests.repeats_are_retries);
         let graph = self.history.graph;
         let released = self.slot.predecessor.as_ref().map(|last| graph.up_to(last.commit));
@@ -97,17 +101,17 @@ impl Position<'_> {
         let mut runs = Vec::new();
         for commit in self.history.noted_up_to(self.commit()) {
             let since_last_release = !released.as_ref().is_some_and(|released| graph.contains(released, commit));
-            if wanted.part(runs.len(), since_last_release).is_none() {
+            if needed.part(runs.len(), since_last_release).is_none() {
                 continue;
             }
-            // A key that was removed has no say, but for what the ledger took from it.
+            // A decision by a key that was removed counts only if a release rests on it.
             let checks = self.history.checks(commit)?;
             let mut decisions = checks.of(&self.project);
             decisions.retain(|decision| decision.is_trusted() || self.is_released(decision));
             for decision in decisions.into_iter().rev() {
                 let is_new_run = seen.insert((commit, run_of(&decision.body.evidence)));
                 let Some(digest) = decision.body.troubles.filter(|_| is_new_run) else { continue };
-                let Some(part) = wanted.part(runs.len(), since_last_release) else { continue };
+                let Some(part) = needed.part(runs.len(), since_last_release) else { continue };
                 let troubles = match read_troubles(digest, part) {
                     Ok(troubles) => troubles,
                     // Withdrawing is the way past facts that are lost for good.
@@ -119,7 +123,7 @@ impl Position<'_> {
                     Err(error) => return Err(lost(error, commit)),
                 };
                 let name = format!("the check of {}", short(commit));
-                wanted.add(EarlierRun { decision: decision.id, name, since_last_release, troubles }, &mut runs, &sieve);
+                needed.add(EarlierRun { decision: decision.id, name, since_last_release, troubles }, &mut runs, &sieve);
             }
         }
         Ok(runs)
@@ -151,23 +155,23 @@ pub enum Part {
 }
 
 /// What the criteria need of earlier runs.
-struct Wanted {
-    /// How many are needed with every failure.
+struct RunsNeeded {
+    /// How many of the newest runs are needed with every failure.
     whole: usize,
-    /// How many are needed at all.
+    /// How many of the newest runs are needed at all.
     recent: usize,
     vanished_failures: bool,
 }
 
-impl Wanted {
-    fn by(criteria: &Criteria) -> Self {
+impl RunsNeeded {
+    fn of(criteria: &Criteria) -> Self {
         let last_runs = criteria.tests.no_unexplained_failures.as_ref().map_or(0, |rule| rule.last_runs);
         let whole = last_runs.saturating_sub(1).try_into().unwrap_or(usize::MAX);
         let vanished_failures = criteria.baseline.no_vanished_failures;
         Self { whole, recent: RECENT_RUNS.max(whole), vanished_failures }
     }
 
-    /// Of the run that follows `nearer` others. `None` if nothing of it is needed.
+    /// How much is needed of a run that has `nearer` newer runs. `None` if nothing of it is.
     fn part(&self, nearer: usize, since_last_release: bool) -> Option<Part> {
         if nearer < self.whole || (self.vanished_failures && since_last_release) {
             return Some(Part::Whole);
@@ -175,6 +179,7 @@ impl Wanted {
         (nearer < self.recent).then_some(Part::FlakyOnly)
     }
 
+    /// Adds an older run to `runs`, less what no gate will ask about.
     fn add(&self, mut run: EarlierRun, runs: &mut Vec<EarlierRun>, sieve: &Sieve) {
         if runs.len() >= self.whole {
             sieve.sift(&mut run, runs);
@@ -200,8 +205,8 @@ impl From<Baseline> for Chosen {
     }
 }
 
-/// The name is stored with the facts, so its `remark` is worded here.
-fn found(owner: String, remark: Option<&str>, decision: &Decision) -> Chosen {
+/// Makes a baseline of the decision. Its name is stored with the facts, so the `remark` is worded here.
+fn baseline_from(owner: String, remark: Option<&str>, decision: &Decision) -> Chosen {
     let name = remark.map_or(owner.clone(), |remark| format!("{owner} ({remark})"));
     let baseline = Baseline::Found { name, decision: decision.id, inputs: decision.body.facts, facts: Arc::default() };
     Chosen { baseline, owner: Some(owner) }

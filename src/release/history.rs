@@ -22,10 +22,10 @@ use crate::versions::TagPattern;
 /// Everything that the two questions may look at.
 pub struct History<'s> {
     pub source: &'s dyn Source,
-    /// It is empty in a shallow clone.
+    /// The ancestry of the commits. It is empty in a shallow clone.
     pub graph: &'s Ancestry,
     pub tags: &'s Tags,
-    /// After the ledger's entries, and then those in `due`.
+    /// The state after the ledger's entries, and then those in `due`.
     pub state: State,
     /// What counts as entered although the ledger does not hold it yet. The next command that signs writes it.
     pub due: Vec<Entry>,
@@ -48,7 +48,7 @@ pub struct History<'s> {
 pub struct Failing {
     pub tag: Arc<Tag>,
     pub project: ProjectName,
-    /// That of its first obstacle.
+    /// The code of its first obstacle.
     pub code: &'static str,
 }
 
@@ -61,7 +61,7 @@ impl History<'_> {
         Ok(())
     }
 
-    /// Those in force.
+    /// The terms in force.
     pub fn terms(&self) -> &Arc<Terms> {
         &self.state.terms
     }
@@ -71,7 +71,7 @@ impl History<'_> {
         self.state.starts.last().map(|started| started.root)
     }
 
-    /// Oldest first. Each after the first is a break in trust.
+    /// Every commit at which trust has started, oldest first. Each after the first is a break in trust.
     pub fn roots(&self) -> Vec<Id> {
         let mut roots = self.old().map(|old| old.roots.clone()).unwrap_or_default();
         roots.extend(self.state.starts.iter().map(|started| started.root));
@@ -91,7 +91,7 @@ impl History<'_> {
         self.first_start()?.old.as_ref()
     }
 
-    /// False in a shallow clone, where nothing can be said of ancestry.
+    /// Whether the clone has its history. A shallow one does not, and nothing can be said of ancestry there.
     pub fn is_whole(&self) -> bool {
         !self.graph.is_empty()
     }

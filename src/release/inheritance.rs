@@ -14,13 +14,16 @@ use crate::versions::{Numbered, Version};
 pub struct Inherited {
     /// The commit that was decided.
     pub from: Id,
-    /// Oldest first.
+    /// The files that the bumps changed, oldest first.
     pub files: Vec<Bumped>,
 }
 
 impl Inherited {
-    /// Where no manifest vouches for them, the numbers that moved must lead, one after the other, to the release's own.
-    pub(super) fn unconfirmed(&self, version: Option<&Numbered>) -> Option<Obstacle> {
+    /// The refusal for a bump that changed some other number than the version.
+    ///
+    /// Where no manifest confirms them, the numbers that moved must lead, one after the other, to the release's
+    /// own. This stops a changed limit or dependency from shipping untested, as if it were the version.
+    pub(super) fn version_obstacle(&self, version: Option<&Numbered>) -> Option<Obstacle> {
         let mut wanted = version.map(|version| version.numbers.clone());
         let numbers = |text: &str| Version::parse(text).map(|version| Numbered::new("", version.numbers).numbers);
         for file in self.files.iter().rev().filter(|file| file.is_unconfirmed) {
@@ -56,7 +59,7 @@ pub fn inherit(
 }
 
 /// Why a commit with no decision inherits none, if its parent has one and it looks meant as a bump.
-pub(super) fn why_not(history: &History, commit: Id, project: &ProjectName) -> Result<Option<Obstacle>> {
+pub(super) fn why_not_a_bump(history: &History, commit: Id, project: &ProjectName) -> Result<Option<Obstacle>> {
     let listed = history.terms().bump_files(project);
     let Some(parent) = history.graph.only_parent(commit) else { return Ok(None) };
     if history.deciding(parent, project)?.ruling(project).is_none() {

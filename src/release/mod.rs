@@ -46,7 +46,7 @@ pub use authors::{Bar, bars, commits_since};
 pub use builds::role_for;
 pub use checks::{Checks, bump_lineage};
 pub use class::{Class, Classed};
-pub use decision::{Counting, Decision, KeyTrust, Lack, OldLink, Outcome, flaw, worst};
+pub use decision::{Counting, Decision, KeyTrust, MissingSignOffs, OldLink, Outcome, flaw, worst};
 pub use deployment::Job;
 pub use draft::Findings;
 pub use due::enter_due;

@@ -24,14 +24,14 @@ pub enum Obstacle {
     // Of the ledger as a whole.
     LedgerMissing,
     LedgerHasMerge(Id),
-    /// The first commits at which two copies differ.
+    /// Two copies of the ledger have parted. These are the first commits at which they differ.
     LedgerSplit {
         ours: Id,
         theirs: Id,
     },
     LedgerIsOnBranch,
     FalseStart(StartFault),
-    /// This clone's own, which is pending.
+    /// The start that cannot be believed is this clone's own, and has not been published.
     StaleStart(StartFault),
     /// The pinned commit, and the start that is waiting to be pinned for it, if there is one.
     PinDoesNotHold {
@@ -67,6 +67,7 @@ pub enum Obstacle {
         parent: Id,
         fault: NoBump,
     },
+    /// The decision that it would rest on already has a release on another commit.
     ParentReleased {
         tag: String,
     },
@@ -77,12 +78,15 @@ pub enum Obstacle {
     KeyRemoved {
         signer: String,
     },
+    /// The decision was made under other criteria than the commit has.
     ForeignCriteria,
+    /// The decision's verdict does not follow from the gates that it lists.
     Inconsistent,
     Facts {
         digest: Digest,
         fault: FactsFault,
     },
+    /// The stored facts are not those of this decision.
     ForeignFacts(Topic),
     ReplayDiffers {
         from: ReplayedFrom,
@@ -126,6 +130,7 @@ pub enum Obstacle {
         stated: String,
     },
     NotARelease,
+    /// The decision did not measure its changes from the predecessor.
     Unmeasured {
         predecessor: Option<String>,
         name: Option<String>,
@@ -182,7 +187,7 @@ pub enum Obstacle {
     NotPublished,
 
     // Of signing.
-    /// Those who can add a key.
+    /// There is no key to sign with. `approvers` are those who can add one.
     NoKey {
         approvers: Vec<String>,
     },
@@ -245,11 +250,11 @@ pub enum Doubt {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Approvers {
     pub role: Role,
-    /// With keys of their own.
+    /// Those who can sign with keys of their own.
     pub names: Vec<String>,
-    /// Only through a delegate.
+    /// Those who can sign only through a delegate.
     pub by_delegate: Vec<String>,
-    /// They have the role, and `approvals.notAuthors` rules them out.
+    /// Those who have the role, and whom `approvals.notAuthors` rules out.
     pub authors: Vec<String>,
 }
 
@@ -301,7 +306,7 @@ pub enum Difference {
 }
 
 impl Obstacle {
-    /// For a name that is none of these places'.
+    /// The refusal of an environment's name that none of the `known` places has.
     pub fn no_environment(typed: &str, known: impl IntoIterator<Item = Place>) -> Self {
         Self::NoEnvironment {
             typed: typed.to_owned(),
@@ -309,7 +314,7 @@ impl Obstacle {
         }
     }
 
-    /// Scripts rely on these. A code is never changed, or given another meaning.
+    /// The obstacle's code. Scripts rely on these, so a code is never changed, or given another meaning.
     pub fn code(&self) -> &'static str {
         match self {
             Self::LedgerMissing => "ledger-missing",
@@ -383,7 +388,7 @@ impl Obstacle {
         }
     }
 
-    /// The records are sound, and an approval is what they lack.
+    /// Whether the records are sound, and an approval is what they lack.
     pub fn awaits_approval(&self) -> bool {
         match self {
             Self::LacksApproval { .. } | Self::SignersNotApproved { .. } | Self::InDoubt { .. } => true,
@@ -393,12 +398,12 @@ impl Obstacle {
         }
     }
 
-    /// It says no more than the report of a check does.
+    /// Whether it says no more than the report of a check does.
     pub fn follows_from_verdict(&self) -> bool {
         matches!(self, Self::NoGo { .. } | Self::LacksApproval { .. } | Self::SignersNotApproved { .. })
     }
 
-    /// No signature can mend it, so nobody should sign the decision off.
+    /// Whether no signature can mend it, so that nobody should sign the decision off.
     pub(super) fn spoils_decision(&self) -> bool {
         matches!(
             self,
@@ -415,12 +420,12 @@ impl Obstacle {
         )
     }
 
-    /// Only a newer version of this program can give the answer.
+    /// Whether only a newer version of this program can give the answer.
     pub fn needs_upgrade(&self) -> bool {
         matches!(self, Self::NeedsUpgrade(_) | Self::Facts { fault: FactsFault::NotUnderstood, .. })
     }
 
-    /// Records that exist elsewhere may clear it.
+    /// Whether records that exist elsewhere may clear it.
     pub fn is_for_want_of_records(&self) -> bool {
         let lacks_facts = matches!(self, Self::Facts { fault: FactsFault::Missing, .. });
         lacks_facts || matches!(self, Self::NoDecision | Self::RecordMissing { .. } | Self::LedgerMissing)

@@ -20,7 +20,7 @@ use crate::versions::{Numbered, TagPattern, natural_order};
 #[derive(Debug, Clone, PartialEq)]
 pub enum Next {
     Named(String),
-    /// Its manifest's if that is new, or else the one after the release that it seems to follow.
+    /// The version in its manifest if that is new, or else the one after the release that it seems to follow.
     Guessed,
     /// A new line, above every other release.
     Highest,
@@ -40,7 +40,7 @@ impl Predecessor {
         Self { name: release.name.clone(), commit: release.commit, decided: release.decided }
     }
 
-    /// As a decision stores it.
+    /// The predecessor as a decision stores it.
     pub fn named(&self) -> NamedCommit {
         NamedCommit { name: self.name.clone(), commit: self.commit }
     }
@@ -48,15 +48,30 @@ impl Predecessor {
 
 /// A place among one project's releases. Withdrawn ones, and other names of the same commit, are left out.
 pub struct Slot {
-    /// Lowest first.
+    /// The releases with a lower version, lowest first.
     below: Vec<Arc<Release>>,
     above: Vec<Arc<Release>>,
-    /// `None` for a new line.
+    /// The line that the release would be in. `None` for a new line.
     pub line: Option<Line>,
     /// What a new check is measured from.
     pub predecessor: Option<Predecessor>,
-    /// What else a decision may have been measured from.
+    /// The other commits that a decision may have been measured from. `None` stands for no release at all.
     alternatives: Vec<Option<Id>>,
+}
+
+/// Whether a decision started from the right release.
+pub(super) enum MeasuredFrom {
+    /// The predecessor or an alternative to it. `None` if there is no such release.
+    Allowed(Option<Predecessor>),
+    /// The decision must be made again.
+    WrongRelease,
+}
+
+/// Where a version falls among a project's ranked releases.
+struct Placement {
+    releases_below: usize,
+    /// The version that gives it its line. `None` for a new line.
+    version: Option<Numbered>,
 }
 
 impl Slot {
@@ -65,18 +80,23 @@ impl Slot {
         self.above.is_empty()
     }
 
-    /// What a decision that names this last release was measured from. The outer `None` means that it must be made again.
-    pub(super) fn accept(&self, last_release: Option<&NamedCommit>) -> Option<Option<Predecessor>> {
+    /// Whether a decision that names this last release may stand here.
+    ///
+    /// This stops a decision from being measured from a release of its own choice, to hide changes from the gates.
+    pub(super) fn measured_from(&self, last_release: Option<&NamedCommit>) -> MeasuredFrom {
         let commit = last_release.map(|last| last.commit);
         if commit == self.predecessor.as_ref().map(|predecessor| predecessor.commit) {
-            return Some(self.predecessor.clone());
+            return MeasuredFrom::Allowed(self.predecessor.clone());
+        }
+        if !self.alternatives.contains(&commit) {
+            return MeasuredFrom::WrongRelease;
         }
         let release = self.below.iter().rev().find(|release| Some(release.commit) == commit);
-        self.alternatives.contains(&commit).then(|| release.map(|release| Predecessor::of(release)))
+        MeasuredFrom::Allowed(release.map(|release| Predecessor::of(release)))
     }
 
-    /// No higher version may be its ancestor, and no lower one may descend from it.
-    pub(super) fn disorder(&self, history: &History, commit: Id) -> Option<Obstacle> {
+    /// The refusal if a higher version is the commit's ancestor, or a lower one descends from it.
+    pub(super) fn order_obstacle(&self, history: &History, commit: Id) -> Option<Obstacle> {
         if let Some(last) = self.above.iter().rev().find(|higher| history.graph.is_before(higher.commit, commit)) {
             return Some(Obstacle::VersionNotAbove { last: last.name.clone() });
         }
@@ -87,12 +107,12 @@ impl Slot {
 
 /// One project's releases, lowest first. A prefix follows those that were in use before it, and
 /// equal numbers keep the ledger's order.
-struct Ranked {
+struct RankedReleases {
     prefixes: Vec<String>,
     releases: Vec<Arc<Release>>,
 }
 
-impl Ranked {
+impl RankedReleases {
     fn new(mut releases: Vec<Arc<Release>>) -> Self {
         let mut ranked = Self { prefixes: Vec::new(), releases: Vec::new() };
         for release in &releases {
@@ -109,9 +129,10 @@ impl Ranked {
         (known.unwrap_or(self.prefixes.len()), &version.numbers)
     }
 
-    /// How many are below a new release of this version.
-    fn below(&self, version: &Numbered) -> usize {
-        self.releases.partition_point(|release| self.key(&release.version) <= self.key(version))
+    /// Where a new release of this version would fall.
+    fn place(&self, version: Numbered) -> Placement {
+        let releases_below = self.releases.partition_point(|release| self.key(&release.version) <= self.key(&version));
+        Placement { releases_below, version: Some(version) }
     }
 }
 
@@ -121,7 +142,7 @@ impl History<'_> {
         self.slot_under(commit, project, next, self.source.settings(commit)?.tag_pattern(project))
     }
 
-    /// `own_pattern` finds the earlier tags of a project that the terms do not know yet.
+    /// As `slot`. `own_pattern` finds the earlier tags of a project that the terms do not know yet.
     pub(super) fn slot_under(
         &self,
         commit: Id,
@@ -134,16 +155,16 @@ impl History<'_> {
             let list = if self.stands(release)? { &mut standing } else { &mut withdrawn };
             list.push(release.clone());
         }
-        let ranked = Ranked::new(standing);
-        let (lower, version) = match next {
-            Next::Highest => (ranked.releases.len(), None),
+        let ranked = RankedReleases::new(standing);
+        let Placement { releases_below, version } = match next {
+            Next::Highest => Placement { releases_below: ranked.releases.len(), version: None },
             Next::Named(name) => {
                 let version = self.terms().projects.get(project).map(|own| own.tags.number(name)).unwrap_or_default();
-                (ranked.below(&version), Some(version))
+                ranked.place(version)
             }
-            Next::Guessed => self.guess(commit, project, &ranked)?,
+            Next::Guessed => self.guess_placement(commit, project, &ranked)?,
         };
-        let (below, above) = ranked.releases.split_at(lower);
+        let (below, above) = ranked.releases.split_at(releases_below);
         let mut slot = Slot {
             below: below.to_vec(),
             above: above.to_vec(),
@@ -167,15 +188,17 @@ impl History<'_> {
         Ok(slot)
     }
 
-    /// Such a patch of a lower line may be left out: main need not be measured from a hotfix that it lacks.
+    /// Whether the release is a patch of another line that the commit does not descend from.
+    ///
+    /// Such a patch may be left out: main need not be measured from a hotfix that it lacks.
     fn is_unmerged_patch(&self, release: &Release, lower: &Release, commit: Id, own_line: Option<&Line>) -> bool {
         let line = Line::of(&release.project, &release.version);
         let is_patch = Line::of(&lower.project, &lower.version) == line;
         is_patch && Some(&line) != own_line && !self.graph.is_before(release.commit, commit)
     }
 
-    /// How many releases are below the commit, and the version that gives it its line.
-    fn guess(&self, commit: Id, project: &ProjectName, ranked: &Ranked) -> Result<(usize, Option<Numbered>)> {
+    /// Where a commit with no name would fall, by its ancestry and its manifest.
+    fn guess_placement(&self, commit: Id, project: &ProjectName, ranked: &RankedReleases) -> Result<Placement> {
         let (graph, releases) = (self.graph, &ranked.releases);
         let ancestor = releases.iter().rposition(|release| graph.is_before(release.commit, commit));
         let mut lower = ancestor.map_or(0, |index| index + 1);
@@ -188,13 +211,15 @@ impl History<'_> {
             };
             lower += graph.merge_bases(commit, &higher).iter().rposition(forked_after).map_or(0, |index| index + 1);
         }
-        let Some(last) = lower.checked_sub(1).map(|index| &releases[index]) else { return Ok((0, None)) };
+        let Some(last) = lower.checked_sub(1).map(|index| &releases[index]) else {
+            return Ok(Placement { releases_below: 0, version: None });
+        };
         if let Some(version) = self.new_in_manifest(commit, project, last, lower == releases.len())?
             && releases.iter().all(|release| release.version != version)
         {
-            return Ok((ranked.below(&version), Some(version)));
+            return Ok(ranked.place(version));
         }
-        Ok((lower, Some(last.version.clone())))
+        Ok(Placement { releases_below: lower, version: Some(last.version.clone()) })
     }
 
     /// The version in the manifest, if it is above `last`.
@@ -218,7 +243,8 @@ impl History<'_> {
         Ok(version.filter(|version| version.numbers > last.version.numbers))
     }
 
-    /// The nearest such tag that the commit descends from; failing that, the one with the nearest fork.
+    /// The predecessor of a first release: the nearest tag from before adoption that the commit descends from.
+    /// Failing that, it is the one with the nearest fork.
     fn last_before_adoption(
         &self,
         commit: Id,
@@ -226,11 +252,11 @@ impl History<'_> {
         own_pattern: &TagPattern,
     ) -> Result<Option<Predecessor>> {
         let mut tags = Vec::new();
-        let is_another_s = |tag: &Tag| {
+        let is_of_other_project = |tag: &Tag| {
             !own_pattern.matches(&tag.name)
                 && self.terms().project_of(&tag.name).is_some_and(|(owner, _)| owner != project)
         };
-        for tag in self.tags.iter().filter(|tag| !is_another_s(tag)) {
+        for tag in self.tags.iter().filter(|tag| !is_of_other_project(tag)) {
             let is_own = match self.classify(tag)? {
                 Some(classed) => classed.class == Class::BeforeAdoption && classed.project == *project,
                 None if self.terms().projects.contains_key(project) => false,
@@ -242,8 +268,8 @@ impl History<'_> {
         }
         let commits: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
         let nearest = self.graph.latest_marks(commit, |mark| commits.contains(&mark));
-        let mut last =
-            tags.iter().filter(|tag| nearest.contains(&tag.commit)).max_by_key(|tag| natural_order(&tag.name));
+        let ancestors = tags.iter().filter(|tag| nearest.contains(&tag.commit));
+        let mut last = ancestors.max_by_key(|tag| natural_order(&tag.name));
         if last.is_none() && !tags.is_empty() {
             let forks = tags.iter().zip(self.graph.merge_bases(commit, &commits));
             let forks = forks.filter_map(|(tag, fork)| Some((tag, fork.filter(|&fork| fork != commit)?)));

@@ -16,7 +16,7 @@ pub struct Pins {
     pub decisions: Vec<Digest>,
     pub approvals: Vec<Digest>,
     pub overrides: Vec<Digest>,
-    /// Its entry; in format 2, its release record.
+    /// The id of the tag's entry, or in format 2, of its release record.
     pub release: Option<Digest>,
 }
 

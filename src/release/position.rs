@@ -22,7 +22,7 @@ pub struct Position<'h> {
     pub project: ProjectName,
     /// The name that `--as` gave.
     pub intended: Option<String>,
-    /// That, or else the commit's own release tag.
+    /// The name that it is checked under: `intended`, or else the commit's own release tag.
     pub name: Option<String>,
     pub slot: Slot,
     /// Where the changes are measured from: `--since`, or else the predecessor's decision.
@@ -32,6 +32,8 @@ pub struct Position<'h> {
 }
 
 impl<'h> Position<'h> {
+    /// Finds the commit's place among the project's releases.
+    ///
     /// Without `intended`, a release tag on the commit itself gives the name, as when CI runs on a tag.
     pub fn find(
         history: &'h History<'h>,
@@ -68,7 +70,7 @@ impl<'h> Position<'h> {
         })
     }
 
-    /// The one that is being checked.
+    /// The commit that is being checked.
     pub fn commit(&self) -> Id {
         self.checks.commit
     }

@@ -23,7 +23,7 @@ use crate::terms::{Project, ProjectName, Terms};
 #[derive(Clone, Default)]
 pub struct Proposed {
     pub signers: Option<Arc<Signers>>,
-    /// `None` deletes the project.
+    /// The new criteria of each project that changes. `None` deletes the project.
     pub projects: BTreeMap<ProjectName, Option<Arc<Loaded>>>,
 }
 
@@ -60,7 +60,7 @@ impl Proposed {
         let Asked { mut criteria, signers, .. } = self.asked(terms);
         for (name, loaded) in self.projects.iter().filter_map(|(name, loaded)| Some((name, loaded.as_ref()?))) {
             let agreed = terms.projects.get(name).or(terms.projects.get(&None)).map(|agreed| agreed.criteria.clone());
-            let edits = located(differences(&agreed.unwrap_or_default(), &loaded.criteria), loaded);
+            let edits = with_file_and_line(differences(&agreed.unwrap_or_default(), &loaded.criteria), loaded);
             let others: Vec<_> = edits.into_iter().filter(|edit| !criteria.contains(edit)).collect();
             criteria.extend(others);
         }
@@ -77,7 +77,7 @@ impl Proposed {
                 (Some(agreed), Some(loaded)) => {
                     let mut edits = looser_edits(&agreed.criteria, &loaded.criteria);
                     edits.extend(governing_edits(&agreed.criteria, &loaded.criteria));
-                    asked.criteria.extend(located(edits, loaded));
+                    asked.criteria.extend(with_file_and_line(edits, loaded));
                 }
                 (None, _) => asked.criteria.push(format!("{path}: this is a new project")),
                 (_, None) => asked.criteria.push(format!("{path}: this project is deleted")),
@@ -87,15 +87,15 @@ impl Proposed {
     }
 }
 
-/// Each edit after the file and line that make it.
-fn located(edits: BTreeMap<String, String>, loaded: &Loaded) -> Vec<String> {
+/// Puts before each edit the file and line that make it.
+fn with_file_and_line(edits: BTreeMap<String, String>, loaded: &Loaded) -> Vec<String> {
     let line =
         |(key, edit): (String, String)| format!("{}: {edit}", loaded.origin(&key).unwrap_or(loaded.path.clone()));
     edits.into_iter().map(line).collect()
 }
 
 /// One part of the terms, as it can be read from some terms and from some files.
-struct Part<'a, V> {
+struct TermsPart<'a, V> {
     in_terms: &'a dyn Fn(&Terms) -> V,
     in_files: &'a dyn Fn(&Settings) -> V,
 }
@@ -111,6 +111,8 @@ pub struct Demands {
 }
 
 impl History<'_> {
+    /// What the terms ask of a release of this commit, besides what its verdict asks.
+    ///
     /// `files` are the commit's, or those on disk in a preview. `slot` is the commit's place in `project`.
     pub fn demands(&self, commit: Id, files: &Settings, project: &ProjectName, slot: &Slot) -> Result<Demands> {
         let proposed = self.proposed(commit, files, Some((project, slot)))?;
@@ -128,15 +130,17 @@ impl History<'_> {
         } else if self.state.is_within(project, slot.line.as_ref(), &own.criteria) {
             demands.keeps_line = true;
         } else if !demands.proposed.projects.contains_key(project) {
-            demands.asked.criteria.extend(located(looser_edits(&agreed.criteria, &own.criteria), own));
+            demands.asked.criteria.extend(with_file_and_line(looser_edits(&agreed.criteria, &own.criteria), own));
         }
         Ok(demands)
     }
 
+    /// The changes of the terms that the commit's files propose.
+    ///
     /// `known` is the commit's place in one project. Its place in the others is guessed.
     pub fn proposed(&self, commit: Id, files: &Settings, known: Option<(&ProjectName, &Slot)>) -> Result<Proposed> {
         let mut proposed = Proposed::default();
-        let signers = Part {
+        let signers = TermsPart {
             in_terms: &|terms| Some(terms.signers.digest()),
             in_files: &|files: &Settings| files.signers_digest,
         };
@@ -150,12 +154,14 @@ impl History<'_> {
         for name in names {
             let own = files.valid_criteria(name);
             let takes_approvals = match (self.terms().projects.get(name), own) {
+                // A file with mistakes proposes nothing, and above all not the project's deletion.
                 (_, None) if files.describes(name) => false,
                 (Some(agreed), Some(own)) if *agreed.criteria == *own.criteria => false,
                 (Some(agreed), Some(own)) => {
                     is_looser(&agreed.criteria, &own.criteria)
                         || !governing_edits(&agreed.criteria, &own.criteria).is_empty()
                 }
+                // The project is new, or is deleted.
                 _ => true,
             };
             if !takes_approvals || !self.proposes_criteria(commit, files, name)? {
@@ -174,19 +180,24 @@ impl History<'_> {
     }
 
     fn proposes_criteria(&self, commit: Id, files: &Settings, project: &ProjectName) -> Result<bool> {
-        let in_terms = |terms: &Terms| terms.projects.get(project).map(|agreed| Gist(agreed.criteria.clone()));
-        let in_files = |files: &Settings| files.valid_criteria(project).map(|own| Gist(own.criteria.clone()));
-        self.proposes(commit, files, &Part { in_terms: &in_terms, in_files: &in_files })
+        let in_terms =
+            |terms: &Terms| terms.projects.get(project).map(|agreed| CriteriaByMeaning(agreed.criteria.clone()));
+        let in_files =
+            |files: &Settings| files.valid_criteria(project).map(|own| CriteriaByMeaning(own.criteria.clone()));
+        self.proposes(commit, files, &TermsPart { in_terms: &in_terms, in_files: &in_files })
     }
 
-    /// A branch that merely has older files proposes nothing. Going back to them on a branch that
-    /// had the newer ones is a proposal.
-    fn proposes<V: PartialEq>(&self, commit: Id, files: &Settings, part: &Part<V>) -> Result<bool> {
+    /// Whether the commit means to change this part of the terms.
+    ///
+    /// A branch that merely has older files proposes nothing. Going back to them on a branch that had the newer
+    /// ones is a proposal.
+    fn proposes<V: PartialEq>(&self, commit: Id, files: &Settings, part: &TermsPart<V>) -> Result<bool> {
         let (own, today) = ((part.in_files)(files), (part.in_terms)(self.terms()));
         if own == today {
             return Ok(false);
         }
         let past = &self.state.past;
+        // From this index on, the terms have had today's value.
         let since = past.iter().rposition(|agreed| (part.in_terms)(&agreed.terms) != today).map_or(0, |last| last + 1);
         let releases_before = past.get(since).map_or(0, |agreed| agreed.releases);
 
@@ -199,6 +210,7 @@ impl History<'_> {
             Some(base) => (part.in_files)(&*self.source.settings(base)?) == own,
             None => false,
         };
+        // A value that neither the base nor any terms had is new, and cannot be a leftover.
         if !was_at_base && !past.iter().any(|agreed| (part.in_terms)(&agreed.terms) == own) {
             return Ok(true);
         }
@@ -221,6 +233,7 @@ impl History<'_> {
         let mut editing = Vec::new();
         for each in commits_since(self.graph, base, commit) {
             let own = self.source.settings(each)?;
+            // A merge that takes the files of one of its parents has edited nothing.
             let mut differs = true;
             for parent in self.source.parents(each)? {
                 differs &= !Arc::ptr_eq(&own, &self.source.settings(parent)?);
@@ -231,10 +244,10 @@ impl History<'_> {
     }
 }
 
-/// Criteria that are equal if they ask the same.
-struct Gist(Arc<Criteria>);
+/// Criteria that compare as equal if they ask the same, however they are written.
+struct CriteriaByMeaning(Arc<Criteria>);
 
-impl PartialEq for Gist {
+impl PartialEq for CriteriaByMeaning {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0 || differences(&self.0, &other.0).is_empty()
     }

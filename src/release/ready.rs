@@ -9,14 +9,16 @@ use jiff::SignedDuration;
 
 use super::assessment::{Assessment, Remark, Target};
 use super::checks::Checks;
-use super::decision::{Decision, KeyTrust, Lack, flaw, unsuperseded};
+use super::decision::{Decision, KeyTrust, MissingSignOffs, flaw, unsuperseded};
 use super::history::{Failing, History};
-use super::inheritance::{inherit, why_not};
+use super::inheritance::{inherit, why_not_a_bump};
 use super::obstacle::{Doubt, Obstacle};
-use super::order::{Next, Slot};
+use super::order::{MeasuredFrom, Next, Slot};
 use super::proposal::Demands;
 use super::replay::{Replayed, is_worse_once_expired};
-use super::verify::{add_barred, add_replay, add_withdrawals, artifacts, bar_authors, held, is_twin};
+use super::verify::{
+    add_barred_remarks, add_replay, add_withdrawals, bar_authors, bound_artifacts, decision_in_entry, is_twin,
+};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::Verdict;
@@ -36,29 +38,34 @@ pub(super) fn judge(history: &History, target: &Target, signed: Option<Digest>) 
     let checks = history.deciding(commit, project)?;
     let candidates = match signed {
         Some(id) => checks.of(project).into_iter().filter(|decision| decision.id == id).collect(),
-        None => checks.in_question(project),
+        None => checks.candidates(project),
     };
-    let mut first = None;
+    let readiness = Readiness { history, lineage: &lineage, checks: &checks };
+    let mut first_refusal = None;
     for decision in candidates {
-        let found = Case { history, lineage: &lineage, checks: &checks }.judge(target, Some(decision))?;
+        let found = readiness.judge(target, Some(decision))?;
         if found.is_releasable() {
             return Ok(found);
         }
-        first.get_or_insert(found);
+        first_refusal.get_or_insert(found);
     }
-    first.map_or_else(|| Case { history, lineage: &lineage, checks: &checks }.judge(target, None), Ok)
+    match first_refusal {
+        Some(found) => Ok(found),
+        None => readiness.judge(target, None),
+    }
 }
 
-struct Case<'a> {
+/// What is looked up once for a target, to judge each decision that it could rest on.
+struct Readiness<'a> {
     history: &'a History<'a>,
     /// The target's commit, and those that it may be a bump of.
     lineage: &'a [Id],
-    /// Those of the commit that was decided.
+    /// The checks of the commit that was decided.
     checks: &'a Checks,
 }
 
-impl Case<'_> {
-    /// What no signature can mend comes first.
+impl Readiness<'_> {
+    /// Judges the target on one decision, or on none. The obstacles that no signature can mend come first.
     fn judge(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Result<Assessment> {
         let history = self.history;
         let mut found = Assessment::of(target.clone(), history.root());
@@ -66,7 +73,7 @@ impl Case<'_> {
         add_withdrawals(history, &mut found, self.with_same_code(&target.project)?)?;
 
         let files = history.source.settings(target.commit)?;
-        let slot = history.slot(target.commit, &target.project, &self.next(target, decision))?;
+        let slot = history.slot(target.commit, &target.project, &self.next_version(target, decision))?;
         let demands = history.demands(target.commit, &files, &target.project, &slot)?;
         found.proposed = demands.proposed.clone();
         found.predecessor = slot.predecessor.clone();
@@ -74,7 +81,7 @@ impl Case<'_> {
         found.obstacles.extend(self.missing_records(&found)?);
         let Some(decision) = decision else {
             if !found.obstacles.iter().any(|each| each.needs_upgrade() || each.is_for_want_of_records()) {
-                found.obstacles.push(self.undecided(target, files.signers.is_some())?);
+                found.obstacles.push(self.why_undecided(target, files.signers.is_some())?);
             }
             return Ok(found);
         };
@@ -87,19 +94,21 @@ impl Case<'_> {
                 return Ok(found);
             }
         }
-        let version =
-            target.name().zip(history.terms().projects.get(&target.project)).map(|(name, own)| own.tags.number(name));
-        found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.unconfirmed(version.as_ref())));
+        let project = history.terms().projects.get(&target.project);
+        let version = target.name().zip(project).map(|(name, project)| project.tags.number(name));
+        found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.version_obstacle(version.as_ref())));
         let mut decision = Decision { asked: demands.asked.clone(), ..Decision::clone(decision) };
         match flaw(&decision, &files) {
             Some(obstacle) => found.obstacles.push(obstacle),
-            None => self.judge_sound(&mut decision, &slot, &demands, &mut found)?,
+            None => self.judge_flawless(&mut decision, &slot, &demands, &mut found)?,
         }
         found.decision = Some(Arc::new(decision));
         Ok(found)
     }
 
-    /// The commits whose withdrawal stops this one: all that it is a bump of. Checking a bump changes no code.
+    /// The commits whose withdrawal stops this one: itself, and all that it is a bump of.
+    ///
+    /// A bump changes no code, so checking it afresh must not shed the withdrawal of its parent.
     fn with_same_code(&self, project: &ProjectName) -> Result<&[Id]> {
         let (history, listed) = (self.history, self.history.terms().bump_files(project));
         let mut steps = self.lineage.iter().position(|&commit| commit == self.checks.commit).unwrap_or(0);
@@ -113,8 +122,8 @@ impl Case<'_> {
         Ok(&self.lineage[..=steps])
     }
 
-    /// A decision that `--as` named keeps that name until it is taken.
-    fn next(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Next {
+    /// The version to judge the target under. A decision that `--as` named keeps that name until it is taken.
+    fn next_version(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Next {
         let intended = decision.and_then(|decision| decision.body.intended.clone());
         match intended.filter(|name| self.history.state.release(name).is_none()) {
             Some(name) if target.next == Next::Guessed => Next::Named(name),
@@ -122,7 +131,9 @@ impl Case<'_> {
         }
     }
 
-    /// What says that this clone does not have, or cannot read, all that bears on the answer.
+    /// The refusal if this clone does not have, or cannot read, all that bears on the answer.
+    ///
+    /// What it lacks might be a no-go or an earlier release, so it must not say yes.
     fn missing_records(&self, found: &Assessment) -> Result<Option<Obstacle>> {
         let (history, target) = (self.history, &found.target);
         let mut absent: Vec<_> = target.tag.iter().flat_map(|tag| tag.pins.needed()).collect();
@@ -143,7 +154,8 @@ impl Case<'_> {
         Ok(history.unfetched(target.commit, since))
     }
 
-    fn undecided(&self, target: &Target, has_signers: bool) -> Result<Obstacle> {
+    /// The refusal for a target that has no decision, with the most helpful cause.
+    fn why_undecided(&self, target: &Target, has_signers: bool) -> Result<Obstacle> {
         if !has_signers {
             return Ok(Obstacle::NoSigners);
         }
@@ -151,10 +163,11 @@ impl Case<'_> {
             let ignored = self.checks.ignored.iter().map(|(&why, &lines)| (why, lines)).collect();
             return Ok(Obstacle::UntrustedDecision { ignored });
         }
-        Ok(why_not(self.history, target.commit, &target.project)?.unwrap_or(Obstacle::NoDecision))
+        Ok(why_not_a_bump(self.history, target.commit, &target.project)?.unwrap_or(Obstacle::NoDecision))
     }
 
-    fn judge_sound(
+    /// Judges a decision in which `flaw` found nothing, and drafts its entry if nothing stops it.
+    fn judge_flawless(
         &self,
         decision: &mut Decision,
         slot: &Slot,
@@ -165,37 +178,37 @@ impl Case<'_> {
         if decision.key_trust == KeyTrust::Removed {
             found.obstacles.push(Obstacle::KeyRemoved { signer: decision.signer.clone() });
         }
-        self.add_order(decision, slot, found)?;
+        self.add_order_obstacles(decision, slot, found)?;
         let replayed = add_replay(history, decision, found)?;
 
+        // Stops one sign-off from shipping under a second name.
         decision.sign_offs.retain(|sign_off| !history.state.has_used(sign_off.record.id));
         bar_authors(history, decision, found.predecessor.as_ref())?;
-        add_barred(decision, found);
+        add_barred_remarks(decision, found);
         match decision.key_trust {
-            KeyTrust::Trusted => found.obstacles.extend(decision.unsigned()),
+            KeyTrust::Trusted => found.obstacles.extend(decision.sign_off_obstacle()),
             KeyTrust::Pending => {
-                let (signer, ask) =
-                    (decision.signer.clone(), history.approvers_of_terms(decision.commit, &demands.proposed)?);
-                found.obstacles.push(Obstacle::SignersNotApproved { signer, ask });
+                let ask = history.approvers_of_terms(decision.commit, &demands.proposed)?;
+                found.obstacles.push(Obstacle::SignersNotApproved { signer: decision.signer.clone(), ask });
             }
             KeyTrust::Removed => {}
         }
         let others = history.on_same_tree(self.checks, &found.target.project)?;
+        // Stops an amended commit, or a check in another clone, from shedding a no-go.
         found.obstacles.extend(standing_no_go(decision, &others));
-        if !decision.is_signed_off() {
-            let doubt = self.doubt(decision, replayed.as_ref(), found)?;
-            found
-                .obstacles
-                .extend(doubt.map(|doubt| Obstacle::InDoubt { doubt, ask: decision.approvers(Role::Approve) }));
+        if !decision.is_signed_off()
+            && let Some(doubt) = self.find_doubt(decision, replayed.as_ref(), found)?
+        {
+            found.obstacles.push(Obstacle::InDoubt { doubt, ask: decision.approvers(Role::Approve) });
         }
 
         let freeze = history.state.freezes_on(None, history.now).next();
         found.obstacles.extend(freeze.map(|freeze| Obstacle::Frozen(freeze.body.clone())));
 
         let mut twins: Vec<_> = others.iter().map(|other| Decision::clone(other)).collect();
-        twins.iter_mut().for_each(|twin| twin.bar(decision.bars.clone()));
+        twins.iter_mut().for_each(|twin| twin.apply_bars(decision.bars.clone()));
         twins.retain(|twin| twin.id != decision.id && !twin.body.artifacts.is_empty() && is_twin(decision, twin));
-        found.artifacts = artifacts(found, decision, twins.iter());
+        found.artifacts = bound_artifacts(found, decision, twins.iter());
         let is_earlier_no_go = |other: &&Arc<Decision>| other.id != decision.id && other.body.verdict == Verdict::NoGo;
         found.earlier_no_gos = others.iter().filter(is_earlier_no_go).cloned().collect();
         found.remarks.extend(demands.keeps_line.then_some(Remark::KeptLineCriteria));
@@ -208,23 +221,26 @@ impl Case<'_> {
         Ok(())
     }
 
-    fn add_order(&self, decision: &Decision, slot: &Slot, found: &mut Assessment) -> Result<()> {
+    /// Checks that the release fits among the others, and that its decision was measured from the right one.
+    fn add_order_obstacles(&self, decision: &Decision, slot: &Slot, found: &mut Assessment) -> Result<()> {
         let (history, record) = (self.history, &decision.body);
+        // Stops one decision from shipping again and again, through one bump after another.
         for release in history.state.releases.iter().filter(|release| release.project == record.project) {
             if release.decided == decision.commit && release.commit != found.target.commit && history.stands(release)? {
                 found.obstacles.push(Obstacle::ParentReleased { tag: release.name.clone() });
                 return Ok(());
             }
         }
-        if let Some(obstacle) = slot.disorder(history, found.target.commit) {
+        if let Some(obstacle) = slot.order_obstacle(history, found.target.commit) {
             found.obstacles.push(obstacle);
             return Ok(());
         }
+        // Stops a late `--since` from hiding changes from the gates.
         let is_measured = |needed: Id| {
             record.since_commit().is_some_and(|since| history.graph.covers(decision.commit, since, needed))
         };
-        match slot.accept(record.last_release.as_ref()) {
-            Some(predecessor) if predecessor.as_ref().is_none_or(|last| is_measured(last.commit)) => {
+        match slot.measured_from(record.last_release.as_ref()) {
+            MeasuredFrom::Allowed(predecessor) if predecessor.as_ref().is_none_or(|last| is_measured(last.commit)) => {
                 found.predecessor = predecessor;
             }
             _ => found.obstacles.push(Obstacle::Unmeasured {
@@ -235,7 +251,13 @@ impl Case<'_> {
         Ok(())
     }
 
-    fn doubt(&self, decision: &Decision, replayed: Option<&Replayed>, found: &Assessment) -> Result<Option<Doubt>> {
+    /// What has changed since the decision was made, so that a person must look at it again.
+    fn find_doubt(
+        &self,
+        decision: &Decision,
+        replayed: Option<&Replayed>,
+        found: &Assessment,
+    ) -> Result<Option<Doubt>> {
         let history = self.history;
         if let Some(replayed) = replayed {
             if replayed.is_worse_today {
@@ -246,14 +268,13 @@ impl Case<'_> {
             }
         }
         // A clock that is set back would bring an acceptance to life again.
-        let Some(last) = found.predecessor.as_ref().and_then(|last| history.decision_of(&last.name)) else {
-            return Ok(None);
-        };
-        let is_backdated = last.body.time.duration_since(decision.body.time) > CLOCK_SLACK;
-        let predecessor = found.predecessor.as_ref().filter(|_| is_backdated);
-        Ok(predecessor.map(|predecessor| Doubt::DatedBefore { predecessor: predecessor.name.clone() }))
+        let Some(predecessor) = &found.predecessor else { return Ok(None) };
+        let Some(earlier) = history.decision_of(&predecessor.name) else { return Ok(None) };
+        let is_backdated = earlier.body.time.duration_since(decision.body.time) > CLOCK_SLACK;
+        Ok(is_backdated.then(|| Doubt::DatedBefore { predecessor: predecessor.name.clone() }))
     }
 
+    /// Drafts the release's entry and puts it to the ledger's own rules, so that a yes here is a yes there.
     fn add_draft(
         &self,
         decision: &Decision,
@@ -288,14 +309,18 @@ impl Case<'_> {
 
 /// A no-go on the same files that nothing has superseded or overridden.
 fn standing_no_go(decision: &Decision, others: &[Arc<Decision>]) -> Option<Obstacle> {
-    let stands = |other: &&&Arc<Decision>| other.id != decision.id && matches!(other.lack(), Lack::Overrides(_));
-    // Whoever overrode this no-go has answered for its twin too.
-    let is_answered = |other: &Decision| {
-        decision.body.verdict == Verdict::NoGo && other.body.open_gates().eq(decision.body.open_gates())
-    };
-    let standing = unsuperseded(others.iter().collect());
-    let other = standing.iter().filter(stands).find(|other| !is_answered(other))?;
-    Some(Obstacle::LaterNoGo { record: other.id, on: other.commit, open: other.body.open_gate_ids() })
+    for other in unsuperseded(others.iter().collect()) {
+        let lacks_overrides = matches!(other.missing_sign_offs(), MissingSignOffs::Overrides(_));
+        if other.id == decision.id || !lacks_overrides {
+            continue;
+        }
+        // Whoever overrides this no-go answers for another with the same open gates too.
+        if decision.body.verdict == Verdict::NoGo && other.body.open_gates().eq(decision.body.open_gates()) {
+            continue;
+        }
+        return Some(Obstacle::LaterNoGo { record: other.id, on: other.commit, open: other.body.open_gate_ids() });
+    }
+    None
 }
 
 impl History<'_> {
@@ -303,12 +328,12 @@ impl History<'_> {
     pub fn decision_of(&self, name: &str) -> Option<Arc<Decision>> {
         let release = self.state.release(name)?;
         match &release.entry {
-            Some(entry) => held(release, entry, release.decision).map(Arc::new),
+            Some(entry) => decision_in_entry(release, entry, release.decision).map(Arc::new),
             None => self.proved.get(name).cloned(),
         }
     }
 
-    /// The tags between `since` and the commit that do not verify, and that nobody has answered for.
+    /// The tags between `since` and the commit that do not verify, less those that are withdrawn.
     pub(super) fn failing_before(&self, commit: Id, since: Option<Id>) -> impl Iterator<Item = &Failing> {
         self.failing
             .values()
@@ -331,7 +356,7 @@ impl History<'_> {
         })
     }
 
-    /// Whether one of the project's releases that stand is this commit, or a bump of it.
+    /// The decision of a release that is this commit or a bump of it, and that is not withdrawn.
     pub(super) fn released_as(&self, commit: Id, project: &ProjectName) -> Result<Option<Arc<Decision>>> {
         for release in self.state.releases.iter().filter(|release| release.project == *project) {
             if [release.commit, release.decided].contains(&commit) && self.stands(release)? {

@@ -13,9 +13,10 @@ use crate::gates::{CRITERIA_UNCHANGED, Changes, GateId, Inputs, Verdict, catalog
 use crate::kinds::shared::waiver::Waiver;
 use crate::record::entry::Entry;
 use crate::record::facts::FactsError;
-use crate::record::statement::DecisionRecord;
+use crate::record::statement::{DecisionRecord, FORMAT};
 use crate::repo::Change;
 
+/// A date by which every acceptance has run out.
 const LONG_AGO: &str = "1000-01-01";
 
 /// How a replay compares with its record.
@@ -58,9 +59,11 @@ pub(super) fn predates_rules(history: &History, earlier: usize, decision: &Decis
         decisions.any(|other| rules.iter().any(|&rule| other.body.rules.get(rule) > decision.body.rules.get(rule)))
     };
     // A team that upgrades one machine at a time still makes decisions in an older format.
-    let is_of_older_version = decision.body.format < crate::record::statement::FORMAT;
-    is_of_older_version
-        || !history.state.releases[..earlier].iter().filter_map(|each| each.entry.as_ref()).any(is_newer)
+    if decision.body.format < FORMAT {
+        return true;
+    }
+    let mut earlier_entries = history.state.releases[..earlier].iter().filter_map(|each| each.entry.as_ref());
+    !earlier_entries.any(is_newer)
 }
 
 /// Whether an acceptance has run out since the decision, and the decision needed it.
@@ -83,6 +86,8 @@ pub(super) fn is_worse_once_expired(history: &History, decision: &Decision, crit
     Ok(is_worse(&decision.body, &Results::of(&inputs)))
 }
 
+/// Decides again from the stored facts, which stops a key from signing a verdict that they do not give.
+///
 /// Facts that are missing or changed give `Fails`. An error means that the source could not be read.
 pub fn replay(history: &History, decision: &Decision) -> Result<Replay> {
     match try_replay(history, decision) {
@@ -104,6 +109,7 @@ fn try_replay(history: &History, decision: &Decision) -> Result<Replay, FactsErr
         Comparison::Differs(obstacle) => return Ok(Replay::Fails(obstacle)),
     };
     let mut is_worse_today = is_worse(record, &rerun.results);
+    // In format 1, a first release counted no file as changed, and so set off no trigger. Today every file counts.
     let has_triggers = record.plan.evidence.iter().chain(&record.plan.risks).any(|need| need.needed == Some(false));
     if rerun.lacks_files && has_triggers {
         let mut inputs = history.source.inputs(record.facts)?;
@@ -116,6 +122,7 @@ fn try_replay(history: &History, decision: &Decision) -> Result<Replay, FactsErr
     Ok(Replay::Holds(Replayed { rerun, changed_gates, is_worse_today }))
 }
 
+/// Where the stored facts are not this decision's own. Stops a decision from naming the facts of an easier check.
 fn disagreement(history: &History, decision: &Decision, rerun: &Rerun) -> Result<Option<Topic>> {
     let own = history.source.settings(decision.commit)?;
     let own_criteria = own.valid_criteria(&decision.body.project).map(|loaded| &loaded.criteria);
@@ -126,17 +133,21 @@ fn disagreement(history: &History, decision: &Decision, rerun: &Rerun) -> Result
         (_, None) => true,
     };
     let listed = decision.body.evidence.iter().map(|file| (&file.path, file.sha256));
-    Ok(if own_criteria != Some(&rerun.criteria) {
-        Some(Topic::Criteria)
-    } else if !is_about_anchor {
-        Some(Topic::EarlierRelease)
-    } else if !listed.eq(rerun.evidence.iter().map(|(path, sha256)| (path, *sha256))) {
-        Some(Topic::Evidence)
-    } else {
-        None
-    })
+    let in_facts = rerun.evidence.iter().map(|(path, sha256)| (path, *sha256));
+    if own_criteria != Some(&rerun.criteria) {
+        return Ok(Some(Topic::Criteria));
+    }
+    if !is_about_anchor {
+        return Ok(Some(Topic::EarlierRelease));
+    }
+    if !listed.eq(in_facts) {
+        return Ok(Some(Topic::Evidence));
+    }
+    Ok(None)
 }
 
+/// Compares a decision with its replay.
+///
 /// No old gate code is kept. So a gate may differ if its rule has changed, and nothing else may.
 pub fn compare(record: &DecisionRecord, again: &Results, from: ReplayedFrom) -> Comparison {
     compare_under(record, again, from, |id| catalog::version_of(id).unwrap_or(1))

@@ -9,7 +9,7 @@ use crate::gates::{self, Anchor, Changes, Effect, GateId, Inputs, Particulars, S
 /// The stored inputs of one decision, decided again.
 pub struct Rerun {
     pub criteria: Arc<Criteria>,
-    /// Only formats 1 and 2 have one.
+    /// The earlier release that judged the commit. Only formats 1 and 2 have one.
     pub anchor: Option<Anchor>,
     /// The path and hash of each file that the facts came from.
     pub evidence: Vec<(String, Digest)>,

@@ -15,10 +15,10 @@ use crate::versions::TagPattern;
 static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(DEFAULT_TAGS, None));
 
 /// One project's criteria. If they have mistakes, it has the default tags and no bump files.
-pub struct Project {
+pub struct ProjectSettings {
     pub criteria: Result<Arc<Loaded>>,
     pub tags: TagPattern,
-    /// For `import`. Today the terms list them.
+    /// The files of a bump by the rules of format 2, for `import`. Today the terms list them.
     pub bump: Listed,
 }
 
@@ -26,9 +26,9 @@ pub struct Project {
 #[derive(Default)]
 pub struct Settings {
     pub signers: Option<Result<Arc<Signers>>>,
-    /// Of the signers, if they are valid.
+    /// The digest of the signers, if they are valid.
     pub signers_digest: Option<Digest>,
-    pub projects: BTreeMap<ProjectName, Project>,
+    pub projects: BTreeMap<ProjectName, ProjectSettings>,
 }
 
 fn project_in(path: &str) -> Option<&str> {
@@ -42,7 +42,7 @@ pub fn is_setting(path: &str) -> bool {
 }
 
 impl Settings {
-    /// `criteria_file` stands in for `criteria.json`.
+    /// Reads the folder's files. `criteria_file`, if given, stands in for `criteria.json`.
     pub fn parse(files: &[Source], criteria_file: Option<&Source>) -> Self {
         let file_at = |path: &str| files.iter().find(|file| file.path == path);
         let signers = file_at(signers::PATH).map(|file| Signers::parse(&file.bytes).map(Arc::new));
@@ -61,7 +61,7 @@ impl Settings {
     fn add_project(&mut self, name: ProjectName, loaded: Result<Loaded>) {
         let tags = loaded.as_ref().map_or_else(|_| DEFAULT_PATTERN.clone(), |loaded| loaded.criteria.tag_pattern());
         let bump = loaded.as_ref().map(|loaded| Listed::of_format_2(&loaded.criteria.release.bump)).unwrap_or_default();
-        self.projects.insert(name, Project { criteria: loaded.map(Arc::new), tags, bump });
+        self.projects.insert(name, ProjectSettings { criteria: loaded.map(Arc::new), tags, bump });
     }
 
     /// `None` if the file is absent, or has mistakes.
@@ -74,7 +74,7 @@ impl Settings {
         self.projects.get(project)?.criteria.as_ref().ok()
     }
 
-    /// Those whose criteria have no mistakes.
+    /// The projects whose criteria have no mistakes.
     pub fn valid_projects(&self) -> BTreeMap<ProjectName, Arc<Loaded>> {
         self.projects.keys().filter_map(|name| Some((name.clone(), self.valid_criteria(name)?.clone()))).collect()
     }
@@ -89,12 +89,12 @@ impl Settings {
         self.signers.is_some() && self.describes(project)
     }
 
-    /// The default pattern, if the project is absent or its criteria have mistakes.
+    /// The project's pattern. It is the default one if the project is absent, or its criteria have mistakes.
     pub fn tag_pattern(&self, project: &ProjectName) -> &TagPattern {
         self.projects.get(project).map_or(&DEFAULT_PATTERN, |project| &project.tags)
     }
 
-    /// Of every project here.
+    /// The pattern of every project here.
     pub fn tag_patterns(&self) -> impl Iterator<Item = &TagPattern> {
         [self.tag_pattern(&None)].into_iter().chain(self.projects.values().map(|project| &project.tags))
     }

@@ -26,7 +26,7 @@ pub struct Signable {
     /// The commit that the record goes on. For a bump, that is the commit before it.
     pub commit: Id,
     pub decision: Option<Arc<Decision>>,
-    /// It is empty for an override, which never changes the terms.
+    /// The change of the terms. It is empty for an override, which never changes them.
     pub proposed: Proposed,
     pub ask: Approvers,
     pub(super) bars: Bars,
@@ -41,17 +41,19 @@ pub struct Signing<'a> {
     pub now: Timestamp,
 }
 
-/// `assessment` is the target's as it stands. The inner error is why nobody may sign it off.
+/// What a person in this role would sign for the assessed target. The inner error is why nobody may.
 pub fn signable(history: &History, assessment: &Assessment, role: Role) -> Result<Result<Signable, Obstacle>> {
     let proposed = if role == Role::Approve { assessment.proposed.clone() } else { Proposed::default() };
+    // Nobody is asked to approve terms that the ledger would refuse.
     if !proposed.is_empty()
-        && let Err(fault) = crate::ledger::require_working(&proposed.applied_to(history.terms()))
+        && let Err(fault) = ledger::require_working(&proposed.applied_to(history.terms()))
     {
         return Ok(Err(Obstacle::NotAdmitted(fault)));
     }
     let decision = match decision_to_sign(history, assessment)? {
         Ok(decision) => decision,
         Err(obstacle) if proposed.is_empty() => return Ok(Err(obstacle)),
+        // Terms can be approved with no decision, so that a key can be removed with no tests.
         Err(_) => {
             let commit = assessment.target.commit;
             let (ask, bars) = (history.approvers_of_terms(commit, &proposed)?, history.bars_for_terms(commit)?);
@@ -75,16 +77,18 @@ pub fn signable(history: &History, assessment: &Assessment, role: Role) -> Resul
     Ok(Ok(Signable { role, commit: decision.commit, decision: Some(decision), proposed, ask, bars }))
 }
 
-/// The one that would rule if the proposed keys counted.
+/// The decision that would rule if the proposed keys counted. The inner error is why there is none to sign.
 fn decision_to_sign(history: &History, assessment: &Assessment) -> Result<Result<Arc<Decision>, Obstacle>> {
     if let Some(obstacle) = assessment.obstacles.iter().find(|obstacle| obstacle.spoils_decision()) {
         return Ok(Err(obstacle.clone()));
     }
     let Some(judged) = &assessment.decision else { return Ok(Err(assessment.first_obstacle())) };
     let checks = history.checks(judged.commit)?;
-    let latest =
-        checks.latest(&assessment.target.project).filter(|latest| !latest.is_trusted() && latest.id != judged.id);
-    let Some(latest) = latest.filter(|_| assessment.proposed.signers.is_some()) else { return Ok(Ok(judged.clone())) };
+    let Some(latest) = checks.latest(&assessment.target.project) else { return Ok(Ok(judged.clone())) };
+    let is_by_proposed_key = !latest.is_trusted() && assessment.proposed.signers.is_some();
+    if latest.id == judged.id || !is_by_proposed_key {
+        return Ok(Ok(judged.clone()));
+    }
     let mut latest = Decision { asked: judged.asked.clone(), ..Decision::clone(latest) };
     bar_authors(history, &mut latest, assessment.predecessor.as_ref())?;
     Ok(Ok(Arc::new(latest)))
@@ -97,13 +101,13 @@ impl History<'_> {
         Ok(ledger::terms_approvers(&self.terms().signers, &*self.source.filed(root)?, &proposal))
     }
 
-    /// Who can still approve it.
+    /// Who can still approve the terms that the commit proposes.
     pub fn approvers_of_terms(&self, commit: Id, proposed: &Proposed) -> Result<Approvers> {
         let (bars, so_far) = (self.bars_for_terms(commit)?, self.approvals_of(proposed)?);
         Ok(Approvers::among(&self.terms().signers, Role::Approve, &bars, &so_far))
     }
 
-    /// How many more must.
+    /// How many more people must approve the terms that the commit proposes.
     pub fn approvals_lacking(&self, commit: Id, proposed: &Proposed) -> Result<usize> {
         let (bars, mut so_far) = (self.bars_for_terms(commit)?, self.approvals_of(proposed)?);
         so_far.retain(|each| !bars.contains_key(&SignerId::of(&each.signer)));
@@ -111,7 +115,7 @@ impl History<'_> {
     }
 }
 
-/// The error is why this key may not sign it off.
+/// What the record of this sign-off is to say. The error is why this key may not sign it.
 pub fn draft_sign_off(history: &History, signable: &Signable, signing: &Signing) -> Result<SignOff, Obstacle> {
     let Signable { role, decision, ask, .. } = signable;
     let signers = &history.terms().signers;

@@ -15,7 +15,7 @@ use crate::record::facts::FactsError;
 use crate::record::note::Note;
 use crate::repo::{Author, Id, Mailmap};
 
-/// Values by commit or by hash. The same question always gets the same answer.
+/// Looks values up by commit or by hash. The same question always gets the same answer.
 pub trait Source {
     /// Whether this clone has the commit. Ask nothing else about one that it lacks.
     fn has_commit(&self, commit: Id) -> bool;

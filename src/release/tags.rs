@@ -61,7 +61,7 @@ impl FromIterator<Tag> for Tags {
 }
 
 impl Tags {
-    /// In the order of their names.
+    /// Every tag, in the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Tag>> {
         self.by_name.values()
     }
@@ -71,7 +71,7 @@ impl Tags {
         self.by_name.get(name)
     }
 
-    /// Those that lead to this commit.
+    /// The tags that lead to this commit.
     pub fn on(&self, commit: Id) -> &[Arc<Tag>] {
         self.by_commit.get(&commit).map_or(&[], Vec::as_slice)
     }

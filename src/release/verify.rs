@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::assessment::{Assessment, Entered, Remark};
 use super::authors::{bars, commits_since};
 use super::checks::bump_lineage;
-use super::decision::{Counting, Decision, Lack, flaw};
+use super::decision::{Counting, Decision, MissingSignOffs, flaw};
 use super::history::History;
 use super::inheritance::inherit;
 use super::obstacle::{Doubt, Obstacle};
@@ -29,34 +29,37 @@ use crate::repo::Id;
 /// Fills in `found`, whose target is the tag of this release.
 pub(super) fn verify(history: &History, release: &Release, found: &mut Assessment) -> Result<()> {
     add_withdrawals(history, found, &[release.commit, release.decided])?;
+    // Stops a tag that was moved to other code from keeping its entry.
     if found.target.commit != release.commit {
         found.obstacles.push(Obstacle::TagMoved { entered: Some(release.commit) });
         return Ok(());
     }
     let source = history.source;
     let files = source.settings(release.commit)?;
-    let (decision, listed) = match &release.entry {
-        Some(entry) => (held(release, entry, release.decision), release.terms.bump_files(&release.project)),
-        None => (
-            history.proved.get(&release.name).map(|old| Decision::clone(old)),
-            Listed::of_format_2(&release.criteria.release.bump),
-        ),
+    let decision = match &release.entry {
+        Some(entry) => decision_in_entry(release, entry, release.decision),
+        None => history.proved.get(&release.name).map(|old| Decision::clone(old)),
+    };
+    let bump_files = match &release.entry {
+        Some(_) => release.terms.bump_files(&release.project),
+        None => Listed::of_format_2(&release.criteria.release.bump),
     };
     let Some(mut decision) = decision else {
         found.obstacles.push(Obstacle::Unproved);
         return Ok(());
     };
-    found.predecessor = predecessor(history, release, &decision);
+    found.predecessor = confirmed_predecessor(history, release, &decision);
 
+    // The ledger cannot read commits. This stops an entry from resting on the decision of unrelated code.
     let lineage = match release.decided == release.commit {
         true => vec![release.commit],
-        false => bump_lineage(source, release.commit, &listed)?,
+        false => bump_lineage(source, release.commit, &bump_files)?,
     };
-    match inherit(source, &lineage, release.decided, &listed)? {
+    match inherit(source, &lineage, release.decided, &bump_files)? {
         Ok(inherited) => found.inherited = inherited,
         Err(obstacle) => found.obstacles.push(obstacle),
     }
-    found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.unconfirmed(Some(&release.version))));
+    found.obstacles.extend(found.inherited.as_ref().and_then(|bump| bump.version_obstacle(Some(&release.version))));
     let is_sound = match flaw(&decision, &files) {
         Some(obstacle) => {
             found.obstacles.push(obstacle);
@@ -66,10 +69,10 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
     };
     if is_sound {
         if let Some(entry) = &release.entry {
-            look_at_entry(history, release, entry, &mut decision, found)?;
+            check_entry(history, release, entry, &mut decision, found)?;
         }
         if let Some(replayed) = add_replay(history, &decision, found)? {
-            claims_no_older_rules(history, release, &decision, &replayed, found);
+            check_claim_of_older_rules(history, release, &decision, &replayed, found);
         }
         add_other_checks(history, release, &mut decision, found)?;
     }
@@ -79,7 +82,7 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
 }
 
 /// A decision that the entry holds, judged by the terms of that moment.
-pub(super) fn held(release: &Release, entry: &Entry, id: Digest) -> Option<Decision> {
+pub(super) fn decision_in_entry(release: &Release, entry: &Entry, id: Digest) -> Option<Decision> {
     let (terms, records) = (&release.terms, &entry.records);
     let mut signatures = records.decisions.iter().filter(|signed| signed.id == id);
     let (signed, signer) =
@@ -95,30 +98,38 @@ pub(super) fn held(release: &Release, entry: &Entry, id: Digest) -> Option<Decis
     })
 }
 
-/// The one that its decision names, as far as the ledger or the start bears that out.
-fn predecessor(history: &History, release: &Release, decision: &Decision) -> Option<Predecessor> {
-    let last =
-        decision.body.last_release.as_ref().filter(|last| !history.graph.reaches(last.commit, release.decided))?;
-    let earlier = history.state.release(&last.name).filter(|earlier| earlier.position < release.position);
-    if let Some(earlier) = earlier.filter(|earlier| earlier.commit == last.commit) {
+/// The predecessor that the release's decision names, as far as the ledger or the start bears that out.
+///
+/// Authors are looked for from there on, so a false one could hide them.
+fn confirmed_predecessor(history: &History, release: &Release, decision: &Decision) -> Option<Predecessor> {
+    let last = decision.body.last_release.as_ref()?;
+    // The decided commit itself, or one after it, would leave no commits in between.
+    if history.graph.reaches(last.commit, release.decided) {
+        return None;
+    }
+    if let Some(earlier) = history.state.release(&last.name)
+        && earlier.position < release.position
+        && earlier.commit == last.commit
+    {
         return Some(Predecessor { name: last.name.clone(), commit: last.commit, decided: earlier.decided });
     }
     let start = history.first_start()?;
-    let is_older = start.before_adoption.contains(last) || history.graph.is_before(last.commit, start.root);
-    (is_older || release.entry.is_none()).then(|| Predecessor {
-        name: last.name.clone(),
-        commit: last.commit,
-        decided: last.commit,
-    })
+    let is_before_adoption = start.before_adoption.contains(last) || history.graph.is_before(last.commit, start.root);
+    if is_before_adoption || release.entry.is_none() {
+        return Some(Predecessor { name: last.name.clone(), commit: last.commit, decided: last.commit });
+    }
+    None
 }
 
-fn look_at_entry(
+/// Checks what the ledger could not: that the decision is about this very commit, and that no author signed it off.
+fn check_entry(
     history: &History,
     release: &Release,
     entry: &Entry,
     decision: &mut Decision,
     found: &mut Assessment,
 ) -> Result<()> {
+    // A record names the SHA-256 of its commit too. This stops another commit with the same git id.
     let about = history.source.about(release.decided)?;
     if !entry.records.decisions.iter().any(|signed| signed.id == release.decision && signed.about == about) {
         found.obstacles.push(Obstacle::Unproved);
@@ -137,7 +148,7 @@ fn look_at_entry(
         return Ok(());
     }
     bar_authors(history, decision, found.predecessor.as_ref())?;
-    found.obstacles.extend(decision.unsigned());
+    found.obstacles.extend(decision.sign_off_obstacle());
     Ok(())
 }
 
@@ -147,7 +158,7 @@ pub(super) fn bar_authors(history: &History, decision: &mut Decision, predecesso
         let base = predecessor.map(|predecessor| predecessor.decided);
         let commits = commits_since(history.graph, base, decision.commit);
         let mailmap_of = history.mailmap_commit(predecessor).unwrap_or(decision.commit);
-        decision.bar(bars(history.source, &commits, mailmap_of, &decision.signers)?);
+        decision.apply_bars(bars(history.source, &commits, mailmap_of, &decision.signers)?);
     }
     Ok(())
 }
@@ -181,7 +192,8 @@ impl History<'_> {
     }
 }
 
-/// Those in force stop it, and lifted ones are remarked on.
+/// Adds the withdrawals of the target's name or of these commits. One in force is an obstacle, and a lifted one a
+/// remark.
 pub(super) fn add_withdrawals(history: &History, found: &mut Assessment, commits: &[Id]) -> Result<()> {
     for withdrawn in history.withdrawals_of(&found.target.project, found.target.name(), commits)? {
         match withdrawn.is_lifted() {
@@ -193,7 +205,7 @@ pub(super) fn add_withdrawals(history: &History, found: &mut Assessment, commits
     Ok(())
 }
 
-/// `None` if the decision does not replay, or need not.
+/// Replays the decision, and adds what came of it. `None` if the decision does not replay, or need not.
 pub(super) fn add_replay(history: &History, decision: &Decision, found: &mut Assessment) -> Result<Option<Replayed>> {
     if history.just_checked.contains(&decision.id) {
         return Ok(None);
@@ -213,8 +225,10 @@ pub(super) fn add_replay(history: &History, decision: &Decision, found: &mut Ass
     Ok(Some(replayed))
 }
 
+/// Stops a key from claiming an older version of a gate's rule, to excuse a verdict that today's would not give.
+///
 /// Older rules excuse nothing once an earlier release was decided under the newer ones.
-fn claims_no_older_rules(
+fn check_claim_of_older_rules(
     history: &History,
     release: &Release,
     decision: &Decision,
@@ -231,9 +245,11 @@ fn claims_no_older_rules(
     }
 }
 
-/// Its own, and those of the decisions that came to the same results on the same evidence, as when
-/// two jobs each bind their build. A build from before a bump has the old version in it.
-pub(super) fn artifacts<'d>(
+/// The builds that are bound to a release: those of its decision, and of that decision's twins.
+///
+/// Twins arise when two jobs each bind their build. A bump has none, because a build from before it has the old
+/// version in it.
+pub(super) fn bound_artifacts<'d>(
     found: &Assessment,
     decision: &Decision,
     others: impl Iterator<Item = &'d Decision>,
@@ -252,14 +268,16 @@ pub(super) fn artifacts<'d>(
     artifacts
 }
 
-/// Whether `other` binds its builds to the release of `decision`.
+/// Whether `other` came to the same results on the same evidence, and so binds its builds to the same release.
+///
+/// Where the decision took a sign-off, so does the twin. This stops CI's key from adding a build that nobody saw.
 pub(super) fn is_twin(decision: &Decision, other: &Decision) -> bool {
     let is_answered = !decision.needs_sign_off() || other.is_signed_off();
     let is_about_the_same = other.commit == decision.commit && other.body.project == decision.body.project;
     is_about_the_same && other.body.repeats(&decision.body) && is_answered
 }
 
-/// What the notes add. None of it can change whether the release verifies.
+/// Adds the other decisions and sign-offs in the notes. None of them can change whether the release verifies.
 fn add_other_checks(
     history: &History,
     release: &Release,
@@ -276,16 +294,16 @@ fn add_other_checks(
     let seen = history.seen_by(release, decision)?;
     let mut twins: Vec<_> = decision.old.iter().flat_map(|old| old.twins.clone()).collect();
     if let Some(entry) = &release.entry {
-        twins.extend(entry.body.records.iter().filter_map(|&id| held(release, entry, id)));
+        twins.extend(entry.body.records.iter().filter_map(|&id| decision_in_entry(release, entry, id)));
         for twin in &mut twins {
-            twin.bar(decision.bars.clone());
+            twin.apply_bars(decision.bars.clone());
         }
         add_later_approvals(history, entry, &checks.note, decision);
     } else {
         found.entered =
             history.release_record(release)?.map(|signed| Entered { id: signed.id, time: signed.body.time });
     }
-    found.artifacts = artifacts(found, decision, twins.iter());
+    found.artifacts = bound_artifacts(found, decision, twins.iter());
     let (known, later): (Vec<_>, Vec<_>) = others.into_iter().partition(|other| seen.contains(&other.id));
     found.later_checks = later.into_iter().filter(|other| other.is_trusted()).collect();
     found.earlier_no_gos = known.into_iter().filter(|other| other.body.verdict == Verdict::NoGo).collect();
@@ -296,7 +314,7 @@ fn add_other_checks(
 /// A go may be approved after its tag. That is shown, and can make up for nothing.
 fn add_later_approvals(history: &History, entry: &Entry, note: &Note, decision: &mut Decision) {
     let Some(signed) = entry.records.decisions.iter().find(|signed| signed.id == decision.id) else { return };
-    if decision.lack() == Lack::Nothing && !decision.quorums.not_authors {
+    if decision.missing_sign_offs() == MissingSignOffs::Nothing && !decision.quorums.not_authors {
         let mut later = sign_offs::of_decision(note, signed, &history.terms().signers);
         later.retain(|each| each.role == Role::Approve && !entry.body.records.contains(&each.record.id));
         decision.sign_offs.extend(later);
@@ -324,10 +342,10 @@ fn add_remarks(history: &History, release: &Release, decision: &Decision, found:
     if decision.counting == Counting::KeysOfFormat1 {
         found.remarks.push(Remark::OlderQuorum);
     }
-    add_barred(decision, found);
+    add_barred_remarks(decision, found);
 }
 
-pub(super) fn add_barred(decision: &Decision, found: &mut Assessment) {
+pub(super) fn add_barred_remarks(decision: &Decision, found: &mut Assessment) {
     let barred = decision.barred.iter().cloned();
     found.remarks.extend(barred.map(|(signer, bar)| Remark::SignOffBarred { signer, bar }));
 }

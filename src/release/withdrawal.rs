@@ -22,7 +22,9 @@ pub fn trees_of(source: &dyn Source, commits: &[Id]) -> Result<Vec<Id>> {
 }
 
 impl History<'_> {
-    /// Those that list the name, or the tree of one of the commits. Lifted ones are among them.
+    /// The withdrawals that list the name, or the tree of one of the commits. Lifted ones are among them.
+    ///
+    /// Going by the tree stops withdrawn files from shipping as an amended commit, or under a new name.
     pub(super) fn withdrawals_of(
         &self,
         project: &ProjectName,
@@ -41,7 +43,7 @@ impl History<'_> {
         Ok(own)
     }
 
-    /// Whether one of those is in force.
+    /// Whether a withdrawal in force lists the name, or the tree of one of the commits.
     pub fn is_withdrawn(&self, project: &ProjectName, name: Option<&str>, commits: &[Id]) -> Result<bool> {
         Ok(self.withdrawals_of(project, name, commits)?.iter().any(|withdrawn| !withdrawn.is_lifted()))
     }
@@ -69,7 +71,7 @@ impl History<'_> {
         remarks
     }
 
-    /// The refusal for one that is in force, with how many lifts it still lacks.
+    /// The refusal for a withdrawal that is in force, with how many lifts it still lacks.
     pub(super) fn refusal_for(&self, withdrawn: &Withdrawn) -> Result<Obstacle> {
         let filed = self.source.filed(withdrawn.body.commit)?;
         let lifters = ledger::lifters(&self.terms().signers, &filed, withdrawn.id).len();

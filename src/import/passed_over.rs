@@ -3,7 +3,11 @@
 //! Perhaps that release was tagged later, which is honest. Perhaps the clone hid it, to keep a key
 //! or a limit. Only signed records can tell the two apart.
 
-use super::authority::{Authority, Chain, Linked, Removed, criteria_for_successor, lineage_in_any_project};
+use std::sync::Arc;
+
+use super::authority::{
+    AnchorChain, Authority, LinkedDecision, LostRole, criteria_for_successor, lineage_in_any_project,
+};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::{RELEASES_VERIFIED, Status};
@@ -12,23 +16,23 @@ use crate::record::quorum::Quorums;
 use crate::record::sign_offs::{self, people};
 use crate::record::signers::Role;
 use crate::record::statement::{DecisionRecord, ReleaseRecord, SeenAs};
-use crate::release::{Decision, Lack};
+use crate::release::{Decision, MissingSignOffs};
 use crate::repo::Id;
 use crate::versions::natural_order;
 
-impl Chain<'_> {
+impl AnchorChain<'_> {
     /// The decisions that give a commit its authority: its own, and those that it may inherit.
-    pub(super) fn vouching(&self, commit: Id) -> Vec<std::sync::Arc<Decision>> {
+    pub(super) fn vouching(&self, commit: Id) -> Vec<Arc<Decision>> {
         let mut found = Vec::new();
         for decided in lineage_in_any_project(self.old, commit).unwrap_or_default() {
             let settled = self.known(decided);
-            found
-                .extend(settled.decisions.iter().filter(|linked| linked.vouches).map(|linked| linked.decision.clone()));
+            let vouching = settled.decisions.iter().filter(|linked| linked.vouches);
+            found.extend(vouching.map(|linked| linked.decision.clone()));
         }
         found
     }
 
-    /// Those on the commit that name such a decision, and that one of its signers signed.
+    /// The release records on the commit that name a vouching decision, and that a listed key signed.
     pub(super) fn release_records(&self, commit: Id) -> Vec<Signed<ReleaseRecord>> {
         let (settled, vouching) = (self.known(commit), self.vouching(commit));
         let counts = |signed: &&Signed<ReleaseRecord>| {
@@ -51,7 +55,7 @@ impl Chain<'_> {
         let was_releasable_sooner = |decision: &Decision| {
             let mut sooner = decision.clone();
             sooner.sign_offs.retain(|sign_off| !sign_off.record.body.saw.later.contains(&later));
-            !decision.body.saw.later.contains(&later) && sooner.lack() == Lack::Nothing
+            !decision.body.saw.later.contains(&later) && sooner.missing_sign_offs() == MissingSignOffs::Nothing
         };
         let vouching = self.vouching(commit);
         !vouching.is_empty() && !vouching.iter().any(|decision| was_releasable_sooner(decision))
@@ -75,26 +79,31 @@ impl Chain<'_> {
         signed: &Signed<DecisionRecord>,
         note: &Note,
         anchor: Id,
-        given: &Authority,
-    ) -> Result<Removed> {
-        let (graph, mut removed) = (self.old.graph, Removed::new());
+        anchor_authority: &Authority,
+    ) -> Result<Vec<LostRole>> {
+        let (graph, mut removed) = (self.old.graph, Vec::new());
         for mark in graph.marks_between(Some(anchor), signed.about.commit) {
             let Some(passed) = self.known(mark).authority.clone() else { continue };
-            if passed.root != given.root || passed.rotations.is_subset(&given.rotations) || !self.is_release(mark)? {
+            let has_same_root = passed.root == anchor_authority.root;
+            let has_newer_signers = !passed.rotations.is_subset(&anchor_authority.rotations);
+            if !has_same_root || !has_newer_signers || !self.is_release(mark)? {
                 continue;
             }
             // Version 0.1.0 took the signers of one merged line, and let a person answer for a tag that failed.
             let mut open = signed.body.gates.iter().filter(|gate| gate.status == Status::NotMet);
             let was_allowed = !graph.is_before(anchor, mark) || open.any(|gate| gate.id.is(&RELEASES_VERIFIED));
-            if (was_allowed && self.is_of_format_1_days(signed)) || self.is_excused(signed, note, mark)? {
+            if was_allowed && self.is_of_format_1_days(signed) {
                 continue;
             }
-            for &rotation in passed.rotations.difference(&given.rotations) {
+            if self.is_excused(signed, note, mark)? {
+                continue;
+            }
+            for &rotation in passed.rotations.difference(&anchor_authority.rotations) {
                 for decision in self.vouching(rotation) {
                     for signer in &decision.signers.list {
                         let Some(key) = signer.fingerprint() else { continue };
                         let lost = signer.roles.iter().filter(|&&role| !passed.signers.allows(key, role));
-                        removed.extend(lost.map(|&role| (key.clone(), role)));
+                        removed.extend(lost.map(|&role| LostRole { key: key.clone(), role }));
                     }
                 }
             }
@@ -112,7 +121,7 @@ impl Chain<'_> {
         Ok(self.old.tags.on(commit).iter().any(|tag| takes(&tag.name)))
     }
 
-    /// The release came later, or its own approvers knowingly let the decision pass over it.
+    /// Whether the release that was passed over came later, or its own approvers knowingly allowed it.
     fn is_excused(&self, signed: &Signed<DecisionRecord>, note: &Note, passed: Id) -> Result<bool> {
         if self.came_later(passed, signed.id) {
             return Ok(true);
@@ -135,7 +144,7 @@ impl Chain<'_> {
     }
 
     /// Whether the decision escaped the criteria of a release of its own project, or the changes since it.
-    pub(super) fn escapes_a_release(&self, linked: &Linked) -> Result<bool> {
+    pub(super) fn escapes_a_release(&self, linked: &LinkedDecision) -> Result<bool> {
         let (graph, decision) = (self.old.graph, &linked.decision);
         let (record, note) = (&decision.body, self.known(decision.commit).note.clone());
         let Some(signed) = note.decisions.iter().find(|signed| signed.id == decision.id) else { return Ok(true) };
@@ -159,8 +168,10 @@ impl Chain<'_> {
         Ok(false)
     }
 
+    /// Whether the release at `mark` is a lower version that is no ancestor of `criteria_from`.
+    ///
     /// The higher version would have given the criteria anyway.
-    fn is_merged_hotfix(&self, linked: &Linked, mark: Id) -> bool {
+    fn is_merged_hotfix(&self, linked: &LinkedDecision, mark: Id) -> bool {
         let Some(last) = &linked.decision.body.last_release else { return false };
         let is_lower = self.old.tags.on(mark).iter().all(|tag| natural_order(&tag.name) < natural_order(&last.name));
         is_lower && !self.old.graph.reaches(mark, linked.criteria_from)
