@@ -23,7 +23,7 @@ pub struct About {
 }
 
 impl About {
-    /// `None` for an artifact.
+    /// The commit that a subject names. `None` if it names an artifact.
     pub fn of(subject: &Subject) -> Option<Self> {
         Some(Self { commit: parse_id(subject.digest.git_commit.as_ref()?)?, sha256: subject.digest.sha256 })
     }
@@ -55,7 +55,7 @@ struct Versions {
     rules_version: Option<u32>,
 }
 
-/// A statement, in today's types.
+/// Reads a statement of any known format into today's types.
 pub fn decode(payload: &[u8]) -> Result<Decoded, Undecoded> {
     let Ok(header) = serde_json::from_slice::<Header>(payload) else {
         return Err(if Body::decode(payload).is_some() { Undecoded::NotARecord } else { Undecoded::NotUnderstood });

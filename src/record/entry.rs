@@ -37,7 +37,7 @@ pub struct Entry {
 #[derive(Clone, PartialEq)]
 pub enum SignedBy {
     Key(Fingerprint),
-    /// It rests on a quorum. Or it only exists in memory, to find out whether it would be admitted.
+    /// It needs no key because it rests on a quorum. Or it is a draft, which only exists in memory.
     Nobody,
 }
 
@@ -99,10 +99,10 @@ pub struct Start {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OldHistory {
-    /// Oldest first. Each after the first was a break in trust.
+    /// The old roots, oldest first. Each after the first was a break in trust.
     #[serde(with = "hex_ids")]
     pub roots: Vec<Id>,
-    /// Those that verified, oldest first.
+    /// The releases that verified, oldest first.
     pub releases: Vec<OldRelease>,
     /// The tags that version 0.1.0 took for pre-releases, and that would be releases today.
     pub pre_releases: Vec<NamedCommit>,
@@ -222,7 +222,7 @@ impl Event {
         }
     }
 
-    /// As it is stored.
+    /// The name of its kind, as it is stored.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Start(_) => "start",
@@ -240,7 +240,10 @@ impl Event {
         }
     }
 
-    /// No release depends on such an entry. Its line starts with "deploy", and no other's does.
+    /// Whether it is about a deployment, so that no release depends on it.
+    ///
+    /// The message of such an entry's commit starts with "deploy", and no other's may. Readers skip entries by
+    /// that.
     pub fn is_about_deployment(&self) -> bool {
         matches!(self, Self::Deploy(_) | Self::DeployEnd(_) | Self::DeploySignOff(_))
     }

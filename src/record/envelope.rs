@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD as BASE64, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
+use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
@@ -64,6 +64,8 @@ pub enum Rejection {
 }
 
 /// DSSE's pre-authentication encoding: the bytes that are signed.
+///
+/// They include the type, which stops a signature on another kind of payload from passing as a record's.
 fn signed_bytes(payload_type: &str, payload: &[u8]) -> Vec<u8> {
     [format!("DSSEv1 {} {payload_type} {} ", payload_type.len(), payload.len()).as_bytes(), payload].concat()
 }
@@ -79,9 +81,10 @@ pub fn wrap(statement: &impl Serialize, key: Option<&Key>) -> Result<Sealed> {
     let mut signatures = Vec::new();
     if let Some(key) = key {
         let signature = key.sign(&signed_bytes(PAYLOAD_TYPE, &payload))?;
-        signatures.push(Signature { keyid: Some(key.public.fingerprint.clone()), sig: BASE64.encode(signature) });
+        signatures.push(Signature { keyid: Some(key.public.fingerprint.clone()), sig: STANDARD.encode(signature) });
     }
-    let envelope = Envelope { payload_type: PAYLOAD_TYPE.into(), payload: BASE64.encode(&payload).into(), signatures };
+    let envelope =
+        Envelope { payload_type: PAYLOAD_TYPE.into(), payload: STANDARD.encode(&payload).into(), signatures };
     let line = serde_json::to_vec(&envelope).context("cannot encode the record")?;
     if line.len() > MAX_LINE_BYTES {
         return Err(Error::new("the record would be larger than the limit of 64 MiB")
@@ -99,15 +102,18 @@ fn parse(line: &[u8]) -> Option<Envelope<'_>> {
 
 /// The payload, whoever signed it. Good for finding a record, never for believing one.
 pub fn unverified_payload(line: &[u8]) -> Option<Vec<u8>> {
-    decode(&parse(line)?.payload)
+    decode_base64(&parse(line)?.payload)
 }
 
-/// DSSE allows either alphabet.
-fn decode(text: &str) -> Option<Vec<u8>> {
+/// Decodes base64 in either alphabet, as DSSE allows.
+fn decode_base64(text: &str) -> Option<Vec<u8>> {
     STANDARD_PAD_INDIFFERENT.decode(text).or_else(|_| URL_SAFE_PAD_INDIFFERENT.decode(text)).ok()
 }
 
-/// Checks the signatures. One that holds is enough, whatever others stand beside it.
+/// Checks the signatures on a line.
+///
+/// One that holds is enough, so a bad signature beside it does not spoil the record. Only so many are tried, so
+/// that a line which is stuffed with them cannot stall a clone.
 pub fn open(line: &[u8], ring: &KeyRing) -> Result<Opened, Rejection> {
     let envelope = parse(line).ok_or(Rejection::NotARecord)?;
     let (mut named, mut unnamed) = (Vec::new(), Vec::new());
@@ -123,9 +129,10 @@ pub fn open(line: &[u8], ring: &KeyRing) -> Result<Opened, Rejection> {
     if named.is_empty() && unnamed.is_empty() {
         return Err(Rejection::UnknownKey);
     }
-    let payload = decode(&envelope.payload).ok_or(Rejection::BadSignature)?;
+    let payload = decode_base64(&envelope.payload).ok_or(Rejection::BadSignature)?;
     let message = signed_bytes(&envelope.payload_type, &payload);
-    let holds = |key: &PublicKey, text: &str| decode(text).is_some_and(|signature| key.verifies(&message, &signature));
+    let holds =
+        |key: &PublicKey, text: &str| decode_base64(text).is_some_and(|signature| key.verifies(&message, &signature));
     let mut keys = Vec::new();
     for (key, signature) in named.iter().take(MAX_NAMED_SIGNATURES) {
         if !keys.contains(&key.fingerprint) && holds(key, signature) {

@@ -34,15 +34,15 @@ pub struct NewDeployment {
     pub to: Destination,
     /// `None` for a commit that is no release.
     pub release: Option<String>,
-    /// That of such a commit. It and its sign-offs are the entry's records.
+    /// The decision of a commit that is no release. It and its sign-offs are the entry's records.
     pub decision: Option<Digest>,
-    /// Those of the commit and of its decision, for a withdrawal to be held against.
+    /// The trees of the commit and of the commit that was decided, to compare with those of withdrawals.
     #[serde(with = "hex_ids")]
     pub trees: Vec<Id>,
     pub artifacts: Vec<Subject>,
     /// The ids of the entries that sign it off.
     pub sign_offs: Vec<Digest>,
-    /// Without one it has succeeded, and no ending follows.
+    /// Whether the job runs a command. Without one it has succeeded, and no ending follows.
     pub has_command: bool,
     /// Why it went ahead with the remote out of reach.
     pub offline: Option<String>,
@@ -62,17 +62,18 @@ pub struct Ending {
 /// An approval or an override that is an entry of its own.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct EnteredSignOff<Matter> {
+    /// What is signed off: the id of an attachment, or the place of a deployment.
     pub of: Matter,
     pub role: Role,
     #[serde(with = "hex_id")]
     pub commit: Id,
-    /// Of the commit's bytes.
+    /// The SHA-256 of the commit's bytes.
     pub sha256: Digest,
     pub says: SignOff,
 }
 
 impl<Matter> EnteredSignOff<Matter> {
-    /// In the form of one from a note, so that both are counted alike.
+    /// The sign-off in the form of one from a note, so that both are counted alike.
     pub fn signed(&self, id: Digest, key: &Fingerprint) -> Signed<SignOff> {
         let about = About { commit: self.commit, sha256: self.sha256 };
         Signed { id, key: key.clone(), about, body: self.says.clone().into() }

@@ -38,7 +38,7 @@ impl Storable for FlakyOnly {
     }
 }
 
-/// As JSON in today's format, whose number comes first.
+/// Encodes the content as JSON in today's format, whose number comes first.
 pub fn encode(content: &impl Storable) -> Result<Vec<u8>> {
     serde_json::to_vec(&Stored { format: FORMAT, content }).context("cannot encode the facts")
 }

@@ -30,7 +30,7 @@ pub(super) fn files_at(repo: &Repo, tip: Option<Id>) -> Result<Vec<TreeFile>> {
     Ok(files)
 }
 
-/// It is the same for all, because git looks for deltas among files of one name.
+/// The file name of every blob. They share one, because git looks for deltas among files of one name.
 const BLOB_NAME: &str = "release-gate-data";
 
 pub(super) fn blob_path(digest: Digest) -> String {
@@ -45,7 +45,7 @@ pub(super) fn blob_folder(repo: &Repo, tip: Id, digest: Digest) -> Result<Option
     Ok(repo.entry(repo.tree_of(tip)?, folder)?.filter(|(_, is_tree)| *is_tree).map(|(id, _)| id))
 }
 
-/// What is filed under this hash, whether or not it has it.
+/// The blob that is filed under this hash. Whether its content has that hash is not checked.
 pub(super) fn blob_at(repo: &Repo, tip: Id, digest: Digest) -> Result<Option<Id>> {
     let Some(folder) = blob_folder(repo, tip, digest)? else { return Ok(None) };
     if !repo.has_object(folder) {
@@ -54,6 +54,7 @@ pub(super) fn blob_at(repo: &Repo, tip: Id, digest: Digest) -> Result<Option<Id>
     Ok(repo.entry(folder, BLOB_NAME)?.map(|(blob, _)| blob))
 }
 
+/// The hash that a path from `blob_path` spells.
 pub(super) fn digest_at(path: &str) -> Option<Digest> {
     path.rsplit_once('/')?.0.replace('/', "").parse().ok()
 }

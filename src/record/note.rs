@@ -36,7 +36,8 @@ pub struct Note {
     pub releases: Vec<Signed<ReleaseRecord>>,
     pub withdrawals: Vec<Signed<Withdrawal>>,
     pub lifts: Vec<Signed<Lift>>,
-    /// Properly signed, but of a kind or a format that this version does not know.
+    /// The id and key of each record that is properly signed, but of a kind or format that this version does not
+    /// know.
     pub not_understood: Vec<(Digest, Fingerprint)>,
     /// How many lines gave no record.
     pub rejected: BTreeMap<Rejection, u64>,
@@ -52,7 +53,9 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl Note {
-    /// Nothing in a payload is parsed until its signature holds. With no `commit`, it takes records about any.
+    /// Reads the lines of a note. With no `commit`, it takes records about any.
+    ///
+    /// Nothing in a payload is parsed until its signature holds, so a stranger's line decides nothing.
     pub fn open(text: &[u8], commit: Option<About>, ring: &KeyRing) -> Self {
         let mut note = Self::default();
         let mut seen = HashSet::default();
@@ -76,6 +79,8 @@ impl Note {
         note
     }
 
+    /// Files a record whose signature holds. One about another commit is rejected, which stops a go from being
+    /// copied from note to note.
     fn take_in(&mut self, id: Digest, key: Fingerprint, decoded: &Result<Decoded, Undecoded>, commit: Option<About>) {
         let fault = match decoded {
             Ok(Decoded { about, predicate }) if commit.is_some_and(|commit| commit != *about) => {

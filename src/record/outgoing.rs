@@ -23,14 +23,14 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    /// To begin with, every line is to be sent.
+    /// Finds the lines that the remote lacks. To begin with, every one is to be sent.
     pub fn new(repo: &Repo, their_tip: Option<Id>) -> Result<Self> {
         let theirs = Notes::at(repo, their_tip)?;
         let to_send = lines_lacking(repo, &theirs, &Notes::at(repo, repo.tip(NOTES)?)?)?;
         Ok(Self { theirs, their_tip, to_send, held_back: Lines::new() })
     }
 
-    /// Those that the lines to send are about.
+    /// The commits that the lines to send are about.
     pub fn commits(&self) -> HashSet<Id> {
         let about = |filed_on: Id, line: &Vec<u8>| Peek::at(line).and_then(|peek| peek.commit()).unwrap_or(filed_on);
         self.to_send.iter().flat_map(|(&filed_on, lines)| lines.iter().map(move |line| about(filed_on, line))).collect()
@@ -69,32 +69,33 @@ impl Outgoing {
     /// The remote's facts or kept reports, with those added that its records will name.
     pub fn blobs_commit(&self, repo: &Repo, reference: &str, their_tip: Option<Id>) -> Result<Option<Id>> {
         let mut edits = missing_blobs(repo, their_tip, &repo.tip(reference)?.into_iter().collect::<BTreeSet<_>>())?;
-        let mut named = Named::default();
-        peeks(&self.to_send).for_each(|peek| named.add(&peek));
+        let mut referenced = Referenced::default();
+        peeks(&self.to_send).for_each(|peek| referenced.add(&peek));
         let held: BTreeMap<_, _> = peeks(&self.held_back).map(|peek| (peek.id, peek)).collect();
         let of_held: HashSet<_> = held.values().flat_map(Peek::blobs).collect();
         let mut lacking = edits.iter().filter_map(|(path, _)| digest_at(path));
         // Reading every note is slow, and needed only if the remote has records without their blobs.
-        if lacking.any(|digest| !named.blobs.contains(&digest) && !of_held.contains(&digest)) {
+        if lacking.any(|digest| !referenced.blobs.contains(&digest) && !of_held.contains(&digest)) {
             self.theirs.supply(repo, self.theirs.commits())?;
             for commit in self.theirs.commits() {
-                lines(&self.theirs.text(repo, commit)?).filter_map(Peek::at).for_each(|peek| named.add(&peek));
+                lines(&self.theirs.text(repo, commit)?).filter_map(Peek::at).for_each(|peek| referenced.add(&peek));
             }
         }
         // A replay needs the facts of the baseline too.
-        named.blobs.extend(named.decisions_read.iter().filter_map(|id| held.get(id)).flat_map(Peek::blobs));
-        edits.retain(|(path, _)| digest_at(path).is_some_and(|digest| named.blobs.contains(&digest)));
+        referenced.blobs.extend(referenced.decisions_read.iter().filter_map(|id| held.get(id)).flat_map(Peek::blobs));
+        edits.retain(|(path, _)| digest_at(path).is_some_and(|digest| referenced.blobs.contains(&digest)));
         commit_on(repo, their_tip, &edits)
     }
 }
 
+/// The blobs and the earlier decisions that some records name.
 #[derive(Default)]
-struct Named {
+struct Referenced {
     blobs: HashSet<Digest>,
     decisions_read: HashSet<Digest>,
 }
 
-impl Named {
+impl Referenced {
     fn add(&mut self, record: &Peek) {
         self.blobs.extend(record.blobs());
         self.decisions_read.extend(record.decisions_read());

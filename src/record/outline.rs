@@ -34,23 +34,23 @@ impl Tips {
 }
 
 /// One object that the outline has a copy of.
-struct Part {
+struct CopiedObject {
     path: String,
     kind: ObjectKind,
     id: Id,
 }
 
-/// Shows `visit` each part before it is read, and stops at the first that it turns down.
-fn walk(repo: &Repo, tips: Tips, mut visit: impl FnMut(Part) -> Result<bool>) -> Result<bool> {
+/// Shows `visit` each object before it is read, and stops at the first that it turns down.
+fn walk(repo: &Repo, tips: Tips, mut visit: impl FnMut(CopiedObject) -> Result<bool>) -> Result<bool> {
     // Git may spread notes over more levels than we do. Below one level of facts lie the facts themselves.
     for (name, tip, levels) in [("notes", tips.notes, 3), ("facts", tips.facts, 1)] {
-        if !visit(Part { path: format!("{name}/commit"), kind: ObjectKind::Commit, id: tip })? {
+        if !visit(CopiedObject { path: format!("{name}/commit"), kind: ObjectKind::Commit, id: tip })? {
             return Ok(false);
         }
         let mut seen = foldhash::HashSet::default();
         let mut pending = vec![(name.to_owned(), repo.tree_of(tip)?, levels)];
         while let Some((folder, id, levels)) = pending.pop() {
-            if !visit(Part { path: format!("{folder}.tree"), kind: ObjectKind::Tree, id })? {
+            if !visit(CopiedObject { path: format!("{folder}.tree"), kind: ObjectKind::Tree, id })? {
                 return Ok(false);
             }
             if levels > 0 && seen.insert(id) {
@@ -65,8 +65,8 @@ fn walk(repo: &Repo, tips: Tips, mut visit: impl FnMut(Part) -> Result<bool>) ->
 /// The outline of these tips. It is `previous` if that is still right.
 pub fn write(repo: &Repo, tips: Tips, previous: Option<Id>) -> Result<Id> {
     let mut edits = Edits::new();
-    walk(repo, tips, |part| {
-        edits.push((part.path, Some(repo.write_blob(&repo.object(part.id)?)?)));
+    walk(repo, tips, |object| {
+        edits.push((object.path, Some(repo.write_blob(&repo.object(object.id)?)?)));
         Ok(true)
     })?;
     let tree = repo.edit_tree(None, &edits)?;
@@ -84,7 +84,7 @@ pub fn write(repo: &Repo, tips: Tips, previous: Option<Id>) -> Result<Id> {
 /// Makes real objects of the copies. False if the outline is not that of these tips.
 pub fn unfold(repo: &Repo, outline: Id, tips: Tips) -> Result<bool> {
     let copies: BTreeMap<_, _> = files_at(repo, Some(outline))?.into_iter().map(|file| (file.path, file.id)).collect();
-    walk(repo, tips, |Part { path, kind, id }| {
+    walk(repo, tips, |CopiedObject { path, kind, id }| {
         if repo.has_object(id) {
             return Ok(true);
         }

@@ -1,7 +1,7 @@
 //! Looks into a line without checking its signature: good for finding things, never for believing them.
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
+use base64::engine::general_purpose::STANDARD;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
@@ -98,12 +98,12 @@ impl Peek {
 pub struct Mention([Finder<'static>; 3]);
 
 impl Mention {
-    /// For hex digits, both alphabets of base64 agree.
+    /// Finds this hash. For hex digits, both alphabets of base64 agree.
     pub fn of(digest: Digest) -> Self {
         Self::of_text(&digest.to_string())
     }
 
-    /// Of a withdrawal's kind, and of the field in which a lift names one.
+    /// Finds withdrawals and lifts. The word is in a withdrawal's kind, and in the field by which a lift names one.
     pub fn of_withdrawals() -> Self {
         Self::of_text("withdrawal")
     }
@@ -111,7 +111,7 @@ impl Mention {
     /// Base64 spells a text in one of three ways, by where it starts.
     fn of_text(text: &str) -> Self {
         let whole_groups = |start: usize| &text[start..start + (text.len() - start) / 3 * 3];
-        Self([0, 1, 2].map(|start| Finder::new(&BASE64.encode(whole_groups(start))).into_owned()))
+        Self([0, 1, 2].map(|start| Finder::new(&STANDARD.encode(whole_groups(start))).into_owned()))
     }
 
     /// A quick search of the raw text. A yes must be confirmed by decoding.
@@ -128,7 +128,7 @@ mod tests {
     fn a_hash_is_found_wherever_it_starts_and_another_is_not() {
         let (digest, other) = (Digest::of("a"), Digest::of("b"));
         for before in ["", "x", "xy"] {
-            let encoded = BASE64.encode(format!("{before}{digest}"));
+            let encoded = STANDARD.encode(format!("{before}{digest}"));
             assert!(Mention::of(digest).may_be_in(encoded.as_bytes()));
             assert!(!Mention::of(other).may_be_in(encoded.as_bytes()));
         }

@@ -17,7 +17,7 @@ impl Quorums {
     /// What is asked where nothing is stated.
     pub const ONE: Self = Self { approvals: 1, overrides: 1, not_authors: false };
 
-    /// With the defaults filled in.
+    /// The quorums that the criteria state, with the defaults filled in.
     pub fn of(criteria: &Criteria) -> Self {
         Self {
             approvals: criteria.approvals_required().try_into().unwrap_or(usize::MAX),
@@ -26,12 +26,12 @@ impl Quorums {
         }
     }
 
-    /// Any role but `override` gives that of approvals.
+    /// How many people must sign in this role. Any role but `override` gives the quorum of approvals.
     pub fn for_role(self, role: Role) -> usize {
         if role == Role::Override { self.overrides } else { self.approvals }
     }
 
-    /// What meets both.
+    /// The least quorums that satisfy both.
     pub fn and(self, other: Self) -> Self {
         Self {
             approvals: self.approvals.max(other.approvals),
@@ -41,15 +41,17 @@ impl Quorums {
     }
 }
 
-/// One signature, as a quorum sees it. The two differ only where a delegate signed.
+/// One signature, as a quorum sees it. The key holder and the person differ only where a delegate signed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vote {
     pub key_holder: SignerId,
     pub person: SignerId,
 }
 
-/// The most votes among which no key holder and no person appears twice. It does not depend on
-/// their order, and one more vote never lowers it.
+/// How many votes count: the most among which no key holder and no person appears twice.
+///
+/// This stops one person with two keys, or one delegate with two names, from making a quorum alone. The count does
+/// not depend on the votes' order, and one more vote never lowers it.
 pub fn count(votes: &[Vote]) -> usize {
     let key_holders: BTreeSet<_> = votes.iter().map(|vote| &vote.key_holder).collect();
     let mut seats = BTreeMap::new();

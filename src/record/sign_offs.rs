@@ -21,7 +21,10 @@ pub struct SignedOff {
 }
 
 impl SignedOff {
-    /// `None` unless the key has the role, or is a delegate's and signed for someone who has.
+    /// The sign-off, if it counts under these signers.
+    ///
+    /// It does if the key has the role, or is a delegate's and signed for someone who has. The names come from
+    /// `signers`, because a record can claim any.
     pub fn under(signers: &Signers, record: &Signed<SignOff>, role: Role) -> Option<Self> {
         let key_holder = signers.granting(&record.key, record.body.role_of_key(role))?.name.clone();
         let (signer, delegate) = match &record.body.on_behalf_of {
@@ -31,7 +34,7 @@ impl SignedOff {
         Some(Self { role, signer, delegate, record: record.clone(), decided: None })
     }
 
-    /// How a quorum sees it.
+    /// The sign-off as a quorum counts it.
     pub fn vote(&self) -> Vote {
         let key_holder = self.delegate.as_ref().unwrap_or(&self.signer);
         Vote { key_holder: SignerId::of(key_holder), person: SignerId::of(&self.signer) }
@@ -52,7 +55,7 @@ pub fn people(sign_offs: &[SignedOff], role: Role) -> usize {
     quorum::count(&votes)
 }
 
-/// The decision's own, and those that carry over to it. Oldest first.
+/// The sign-offs that count for a decision: its own, and those that carry over to it. Oldest first.
 pub fn of_decision(note: &Note, decision: &Signed<DecisionRecord>, signers: &Signers) -> Vec<SignedOff> {
     let mut found = Vec::new();
     for (role, record) in note.sign_offs() {
@@ -77,8 +80,14 @@ pub fn named_by<'n>(
 }
 
 /// Whether the later decision asks a person for nothing that the earlier one did not.
+///
+/// Running CI again then costs no new sign-off. Each check stops a sign-off from covering what its signer never saw.
 fn carries_over(signed: &Signed<DecisionRecord>, later: &DecisionRecord) -> bool {
     let earlier = &*signed.body;
+    if !later.supersedes.contains(&signed.id) {
+        return false;
+    }
+    // Other criteria, or another range of changes, make it another question.
     let last_release = |record: &DecisionRecord| record.last_release.as_ref().map(|last| last.commit);
     let builds_on_the_same = earlier.project == later.project
         && earlier.criteria == later.criteria
@@ -86,12 +95,23 @@ fn carries_over(signed: &Signed<DecisionRecord>, later: &DecisionRecord) -> bool
         && earlier.since_commit() == later.since_commit()
         && last_release(earlier) == last_release(later)
         && earlier.ungated_commits() == later.ungated_commits();
+    if !builds_on_the_same {
+        return false;
+    }
+    // Stops another build from shipping on the old sign-off.
     let binds_the_same = earlier.artifacts.iter().all(|artifact| later.artifacts.contains(artifact))
         && later.artifacts.iter().all(|artifact| earlier.artifacts.contains(artifact));
+    if !binds_the_same {
+        return false;
+    }
+    // Stops the excuse for one failing test from covering another. Format 1 cannot show which failed.
     let leaves_the_same_open = earlier.verdict == later.verdict
         && earlier.open_gates().eq(later.open_gates())
         && earlier.open_items.is_some()
         && earlier.open_items == later.open_items;
-    let saw_no_less = earlier.extents.iter().all(|(gate, extent)| later.extents.get(gate) >= Some(extent));
-    later.supersedes.contains(&signed.id) && builds_on_the_same && binds_the_same && leaves_the_same_open && saw_no_less
+    if !leaves_the_same_open {
+        return false;
+    }
+    // Stops a run on less evidence from passing as the one that was signed off.
+    earlier.extents.iter().all(|(gate, extent)| later.extents.get(gate) >= Some(extent))
 }

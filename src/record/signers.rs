@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::words::fold;
 use crate::words::list;
 
-/// From the top of the repository.
+/// The path of the file, from the top of the repository.
 pub const PATH: &str = ".release-gate/signers.json";
 
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<SignersFile>);
@@ -35,9 +35,9 @@ pub enum Role {
 impl Role {
     /// A key with any of these is a listed key.
     pub const ALL: [Self; 5] = [Self::Decide, Self::Approve, Self::Override, Self::Delegate, Self::Deploy];
-    /// Those that may withdraw. Only `override` may lift.
+    /// The roles that may withdraw. Only `override` may lift.
     pub const WITHDRAWING: [Self; 2] = [Self::Approve, Self::Override];
-    /// Those in which a key signs in its own name.
+    /// The roles in which a key signs in its own name.
     pub const DIRECT: [Self; 4] = [Self::Decide, Self::Approve, Self::Override, Self::Deploy];
 }
 
@@ -83,7 +83,7 @@ struct Entry {
 pub struct SignerId(String);
 
 impl SignerId {
-    /// `Pat  Lee` and `pat lee` give the same.
+    /// `Pat  Lee` and `pat lee` give the same id, so that two spellings cannot make a quorum.
     pub fn of(name: &str) -> Self {
         let normal: String = fold(&name.nfkc().collect::<String>()).nfkc().collect();
         Self(normal.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -114,7 +114,7 @@ pub struct Signer {
 }
 
 impl Signer {
-    /// The same for all the entries of one signer.
+    /// The id of the person, which is the same for all the entries of one signer.
     pub fn id(&self) -> SignerId {
         SignerId::of(&self.name)
     }
@@ -149,7 +149,7 @@ impl Signer {
         needs_key.filter(|_| self.key.is_none()).map(|role| ("roles", format!("the role `{role}` needs a key")))
     }
 
-    /// All but the key.
+    /// The entry in words, without its key.
     fn described(&self) -> String {
         let emails: String = self.emails.iter().map(|email| format!(" <{email}>")).collect();
         format!("{}{emails} ({})", self.name, list(&self.roles))
@@ -173,7 +173,7 @@ pub struct Signers {
 }
 
 impl Signers {
-    /// The error has a line for each mistake that was found.
+    /// Reads and checks the file. The error has a line for each mistake that was found.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let mut document = Document::parse(PATH, bytes, &SCHEMA, false)?;
         let file: SignersFile = serde_json::from_value(document.value.clone()).unwrap_or_default();
@@ -218,8 +218,9 @@ impl Signers {
         serde_json::to_string_pretty(&file).unwrap_or_default() + "\n"
     }
 
-    /// Of who may do what; layout and order play no part. Records hold it, so a file with no
-    /// addresses must keep the digest that it had in format 1.
+    /// The hash of who may do what. Layout and order play no part.
+    ///
+    /// Records hold it, so a file with no addresses must keep the digest that it had in format 1.
     pub fn digest(&self) -> Digest {
         let roles: BTreeSet<_> =
             self.list.iter().map(|signer| (signer.fingerprint(), &signer.name, &signer.roles)).collect();
@@ -238,7 +239,7 @@ impl Signers {
         self.list.iter().filter_map(|signer| signer.key.as_ref())
     }
 
-    /// The same keys, to check signatures with.
+    /// Every listed key, in the form that checks signatures.
     pub fn ring(&self) -> KeyRing {
         self.keys().map(|key| (key.fingerprint.clone(), key.clone())).collect()
     }
@@ -259,7 +260,7 @@ impl Signers {
         self.granting(holder, role).is_some()
     }
 
-    /// The entries that have it, in the file's order. One signer may come twice.
+    /// The entries that have the role, in the file's order. One signer may come twice.
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Signer> {
         self.list.iter().filter(move |signer| signer.roles.contains(&role))
     }
@@ -279,7 +280,7 @@ impl Signers {
             .filter(|signer| signer.roles.contains(&Role::Approve) || signer.roles.contains(&Role::Override))
     }
 
-    /// From all of one signer's entries.
+    /// The addresses in all of one signer's entries.
     pub fn emails_of(&self, name: &str) -> Vec<&String> {
         self.list.iter().filter(|signer| signer.is(Holder::Name(name))).flat_map(|signer| &signer.emails).collect()
     }

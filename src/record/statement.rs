@@ -76,7 +76,7 @@ pub enum RecordKind {
 }
 
 impl RecordKind {
-    /// `sync` never holds these two back.
+    /// Whether it is one of the two kinds that `sync` never holds back.
     pub fn is_withdrawal_or_lift(self) -> bool {
         matches!(self, Self::Withdrawal | Self::Lift)
     }
@@ -146,6 +146,7 @@ pub struct DecisionRecord {
     pub anchor: AnchorRecord,
     #[serde(with = "hex_id")]
     pub root: Id,
+    /// The earlier decisions on the same files that its clone held, and that it replaces.
     pub supersedes: Vec<Digest>,
     /// The earlier decisions whose facts it used.
     pub read: Vec<Digest>,
@@ -181,7 +182,7 @@ impl DecisionRecord {
         self.gates.iter().filter(|gate| gate.verdict(self.strict) >= Verdict::NeedsPerson)
     }
 
-    /// Those of `open_gates`, in the order in which the gates ran.
+    /// The ids of the open gates, in the order in which the gates ran.
     pub fn open_gate_ids(&self) -> Vec<GateId> {
         self.open_gates().map(|gate| gate.id.clone()).collect()
     }
@@ -242,7 +243,7 @@ pub struct AnchorRecord {
     #[serde(with = "hex_id")]
     pub commit: Id,
     pub signers: Digest,
-    /// Not the anchor itself, if that is a release of another project or line.
+    /// The commit that gave the criteria. It is not the anchor, if that is a release of another project or line.
     #[serde(with = "hex_id")]
     pub criteria_from: Id,
     pub criteria: Option<Digest>,

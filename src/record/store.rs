@@ -19,8 +19,8 @@ fn backup_of(reference: &str) -> String {
     format!("refs/release-gate-backup/{}", reference.rsplit('/').next().unwrap_or(reference))
 }
 
-/// The backup's tip, if the ref has been moved off it. A ref that is only supposed has none.
-fn overwritten(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
+/// The backup's tip, if the ref has been moved off it. A ref whose value is only supposed has no backup.
+fn overwritten_tip(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
     let Some(backup) = repo.tip(&backup_of(reference))?.filter(|_| !repo.is_supposed(reference)) else {
         return Ok(None);
     };
@@ -30,8 +30,9 @@ fn overwritten(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<I
     }
 }
 
-fn restored(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
-    match overwritten(repo, reference, tip)? {
+/// The tip, united with the backup if the ref has been moved off that.
+fn with_backup_restored(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>> {
+    match overwritten_tip(repo, reference, tip)? {
         Some(backup) => unite(repo, reference, Some(backup), tip),
         None => Ok(tip),
     }
@@ -40,14 +41,14 @@ fn restored(repo: &Repo, reference: &str, tip: Option<Id>) -> Result<Option<Id>>
 /// Moves one of our refs to what `next` makes of all that it held, then moves its backup along.
 pub fn update(repo: &Repo, reference: &str, mut next: impl FnMut(Option<Id>) -> Result<Option<Id>>) -> Result<()> {
     repo.update(reference, |tip| {
-        let whole = restored(repo, reference, tip)?;
+        let whole = with_backup_restored(repo, reference, tip)?;
         Ok(next(whole)?.or(whole))
     })?;
-    repo.update(&backup_of(reference), |_| restored(repo, reference, repo.tip(reference)?))
+    repo.update(&backup_of(reference), |_| with_backup_restored(repo, reference, repo.tip(reference)?))
 }
 
 /// Where the remote's ref was at the last `sync --recent`.
-fn borrowed(repo: &Repo, reference: &str) -> Result<Option<Id>> {
+fn lenders_tip(repo: &Repo, reference: &str) -> Result<Option<Id>> {
     Ok(repo.lender()?.filter(|_| !repo.is_supposed(reference)).and_then(|lender| lender.tip(reference)))
 }
 
@@ -55,15 +56,15 @@ fn borrowed(repo: &Repo, reference: &str) -> Result<Option<Id>> {
 pub fn notes(repo: &Repo) -> Result<Notes> {
     let tip = repo.tip(NOTES)?;
     let mut notes = Notes::at(repo, tip)?;
-    notes.include(repo, overwritten(repo, NOTES, tip)?)?;
-    notes.include(repo, borrowed(repo, NOTES)?)?;
+    notes.include(repo, overwritten_tip(repo, NOTES, tip)?)?;
+    notes.include(repo, lenders_tip(repo, NOTES)?)?;
     Ok(notes)
 }
 
 /// Before the lender's notes are replaced by those at `next`: makes our own the records that this
 /// clone has fetched and that `next` lacks, so that a remote which was rewound takes none away.
 pub fn keep_borrowed(repo: &Repo, next: Option<Id>) -> Result<()> {
-    let Some(old) = borrowed(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
+    let Some(old) = lenders_tip(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
         return Ok(());
     };
     let (next, mut fetched) = (Notes::at(repo, next)?, Notes::at(repo, Some(old))?);
@@ -129,17 +130,18 @@ pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[Blob]) -> Result<()> {
     })
 }
 
-fn filed(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Id>> {
+/// The blob under this hash, in this clone's ref or else in the lender's.
+fn filed_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Id>> {
     let at = |tip: Option<Id>| tip.map_or(Ok(None), |tip| blob_at(repo, tip, digest));
     match at(repo.tip(reference)?)? {
         Some(blob) => Ok(Some(blob)),
-        None => at(borrowed(repo, reference)?),
+        None => at(lenders_tip(repo, reference)?),
     }
 }
 
 /// Fetches in one go those of these facts that were left out.
 pub fn supply_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
-    let Some(tip) = borrowed(repo, FACTS)? else { return Ok(()) };
+    let Some(tip) = lenders_tip(repo, FACTS)? else { return Ok(()) };
     let found = |find: fn(&Repo, Id, Digest) -> Result<Option<Id>>| {
         digests.iter().filter_map(|&digest| find(repo, tip, digest).transpose()).collect::<Result<Vec<_>>>()
     };
@@ -150,16 +152,16 @@ pub fn supply_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
 
 /// Whether anything lies under this hash, right or not. False if that cannot be found out.
 pub fn is_filed(repo: &Repo, reference: &str, digest: Digest) -> bool {
-    matches!(filed(repo, reference, digest), Ok(Some(_)))
+    matches!(filed_blob(repo, reference, digest), Ok(Some(_)))
 }
 
-/// `None` if it is absent, or lacks the hash that it is filed under.
+/// The blob with this hash. `None` if it is absent, or if someone has filed other bytes under that hash.
 pub fn read_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Vec<u8>>> {
-    let Some(blob) = filed(repo, reference, digest)? else { return Ok(None) };
+    let Some(blob) = filed_blob(repo, reference, digest)? else { return Ok(None) };
     Ok(repo.blob_within(blob, MAX_BLOB_BYTES)?.filter(|bytes| Digest::of(bytes) == digest))
 }
 
-/// Facts that a trusted decision names.
+/// Reads the facts that a trusted decision names, and tells missing ones from changed ones.
 pub fn read_facts<T: Storable>(repo: &Repo, digest: Digest) -> Result<T, FactsError> {
     let faulty = |fault| FactsError::Faulty(digest, fault);
     match read_blob(repo, FACTS, digest)? {
@@ -179,7 +181,7 @@ impl Unsent {
         Self(repo.state_folder().join("unsent"))
     }
 
-    /// To be called before the entry is stored.
+    /// Notes an entry as unsent. Call it before the entry is stored.
     pub fn add(&self, record: Digest) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(&self.0)?;
@@ -188,13 +190,13 @@ impl Unsent {
         write().context(self.0.display())
     }
 
-    /// In no order. It is empty if the folder cannot be read.
+    /// The ids of the unsent entries, in no order. It is empty if the folder cannot be read.
     pub fn list(&self) -> Vec<Digest> {
         let entries = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
-    /// For an entry that was published or dropped.
+    /// Forgets an entry that was published or dropped.
     pub fn remove(&self, record: Digest) {
         // Another sync may have been quicker.
         std::fs::remove_file(self.0.join(record.to_string())).ok();

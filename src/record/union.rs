@@ -34,7 +34,9 @@ pub fn unite(repo: &Repo, reference: &str, local: Option<Id>, remote: Option<Id>
     repo.write_commit(&format!("{OWN_MESSAGE}unite\n"), tree, &parents).map(Some)
 }
 
-/// Our own commits only add, so only the parents of other commits can hold something that is gone.
+/// The parents of the commits that this tool did not make.
+///
+/// Our own commits only add, so only those can hold a record that someone has deleted since.
 fn before_foreign_edits(repo: &Repo, tips: &[Id]) -> Result<BTreeSet<Id>> {
     let mut found = BTreeSet::new();
     let mut seen = HashSet::default();
@@ -51,6 +53,7 @@ fn before_foreign_edits(repo: &Repo, tips: &[Id]) -> Result<BTreeSet<Id>> {
     Ok(found)
 }
 
+/// The edits that give `base` the lines that `others` have and it lacks.
 fn missing_lines(repo: &Repo, base: Id, others: &BTreeSet<Id>) -> Result<Edits> {
     let notes = Notes::at(repo, Some(base))?;
     let mut additions = Lines::new();

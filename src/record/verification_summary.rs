@@ -8,6 +8,8 @@ use crate::digest::Digest;
 
 pub(super) const PREDICATE_TYPE: &str = "https://slsa.dev/verification_summary/v1";
 
+/// A summary of a release that verified.
+///
 /// There is none for a failure, because some tools accept any summary whose signature holds.
 pub struct Passed<'a> {
     /// The commit, then any artifacts.

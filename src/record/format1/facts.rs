@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::digest::Digest;
-use crate::evidence::{self, facts as live};
+use crate::evidence;
 use crate::kinds::{self, coverage, defects, findings, tests};
 
 pub(super) fn convert<Old, New: From<Old>>(old: Vec<Old>) -> Vec<New> {
@@ -26,7 +26,7 @@ pub(super) struct Facts {
 impl From<Facts> for kinds::Facts {
     fn from(old: Facts) -> Self {
         Self {
-            files: live::Files(convert(old.files)),
+            files: evidence::facts::Files(convert(old.files)),
             tests: tests::facts::Facts {
                 groups: convert(old.tests),
                 history: convert(old.history),
@@ -87,7 +87,7 @@ struct Problem {
     text: String,
 }
 
-impl From<EvidenceFile> for live::EvidenceFile {
+impl From<EvidenceFile> for evidence::facts::EvidenceFile {
     fn from(old: EvidenceFile) -> Self {
         Self {
             path: old.path,
@@ -103,7 +103,7 @@ impl From<EvidenceFile> for live::EvidenceFile {
             modified: old.modified,
             written: old.written,
             unlisted_skips: old.unlisted_skips,
-            problem: old.problem.map(|Problem { line, text }| live::Problem { line, text, quote: None }),
+            problem: old.problem.map(|Problem { line, text }| evidence::facts::Problem { line, text, quote: None }),
         }
     }
 }
@@ -116,7 +116,7 @@ pub(super) struct Absent {
     cause: String,
 }
 
-impl From<Absent> for live::Absent {
+impl From<Absent> for evidence::facts::Absent {
     fn from(Absent { input, pattern, cause }: Absent) -> Self {
         Self { input: input.into(), pattern, cause, format: None }
     }

@@ -13,7 +13,7 @@ use crate::digest::Digest;
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
 use crate::{gates, kinds, repo};
 
-/// Only ever read. `migrate` gives today's type.
+/// The stored inputs of a decision in format 1. They are only ever read, and `migrate` gives today's type.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inputs {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::digest::Digest;
 use crate::gates::{self, GateId};
 use crate::kinds::{coverage, defects, findings, tests};
-use crate::record::statement as live;
+use crate::record::statement;
 use crate::repo::{Id, hex_id};
 
 /// Converts to a `DecisionRecord`, which then says nothing of the releases that it saw.
@@ -37,11 +37,11 @@ pub struct Decision {
     tool_version: String,
 }
 
-impl From<Decision> for live::DecisionRecord {
+impl From<Decision> for statement::DecisionRecord {
     fn from(old: Decision) -> Self {
-        let since = old.since.map(|since| live::NamedCommit { name: since.name, commit: since.commit });
+        let since = old.since.map(|since| statement::NamedCommit { name: since.name, commit: since.commit });
         let evidence =
-            |file: EvidenceHash| live::EvidenceHash { path: file.path, kind: file.kind, sha256: file.sha256 };
+            |file: EvidenceHash| statement::EvidenceHash { path: file.path, kind: file.kind, sha256: file.sha256 };
         Self {
             format: 1,
             verdict: old.verdict.into(),
@@ -53,13 +53,13 @@ impl From<Decision> for live::DecisionRecord {
             rules: BTreeMap::new(),
             summary: old.summary.into(),
             plan: old.plan.into(),
-            criteria: live::HashedPath { path: old.criteria.path, sha256: old.criteria.sha256 },
+            criteria: statement::HashedPath { path: old.criteria.path, sha256: old.criteria.sha256 },
             evidence: old.evidence.into_iter().map(evidence).collect(),
             last_release: since.clone(),
             since,
             intended: None,
             tree: None,
-            anchor: live::AnchorRecord {
+            anchor: statement::AnchorRecord {
                 commit: old.anchor.commit,
                 signers: old.anchor.signers,
                 // Where this guess is wrong, the criteria are found by their hash.
@@ -70,7 +70,7 @@ impl From<Decision> for live::DecisionRecord {
             root: old.root,
             supersedes: old.supersedes,
             read: old.read,
-            saw: live::Seen::default(),
+            saw: statement::Seen::default(),
             before_adoption: None,
             kept_class: Vec::new(),
             blocking: old.blocking,
@@ -95,7 +95,7 @@ pub struct SignOff {
     open_gates: Vec<GateId>,
 }
 
-impl From<SignOff> for live::SignOff {
+impl From<SignOff> for statement::SignOff {
     fn from(SignOff { decision, signer, time, reason, open_gates }: SignOff) -> Self {
         Self {
             format: 1,
@@ -106,7 +106,7 @@ impl From<SignOff> for live::SignOff {
             time,
             reason,
             open_gates,
-            saw: live::Seen::default(),
+            saw: statement::Seen::default(),
         }
     }
 }

@@ -26,7 +26,7 @@ pub struct Agent {
 }
 
 /// Why the agent does not sign.
-pub enum Fault {
+pub enum AgentFault {
     Unreachable(io::Error),
     /// A locked agent answers exactly as an empty one does.
     LockedOrEmpty,
@@ -35,9 +35,9 @@ pub enum Fault {
     TooLarge,
 }
 
-impl Fault {
-    /// `need` says why the agent was asked.
-    pub fn after(self, need: &str) -> Error {
+impl AgentFault {
+    /// The fault in words, with a next step. `need` says why the agent was asked.
+    pub fn into_error(self, need: &str) -> Error {
         let (cause, next_step) = match self {
             Self::Unreachable(error) => {
                 (format!("no ssh-agent answers: {error}"), "Start one, and load the key with `ssh-add`.")
@@ -70,33 +70,33 @@ impl Backend for Agent {
 }
 
 impl Agent {
-    /// For a key of which only the public half was given.
-    pub fn explain(&self, fault: Fault) -> Error {
-        fault.after(&format!("{} is a public key", self.origin))
+    /// The error for a key of which only the public half was given.
+    pub fn explain(&self, fault: AgentFault) -> Error {
+        fault.into_error(&format!("{} is a public key", self.origin))
     }
 
-    pub(super) fn find_key(&self) -> Result<(), Fault> {
-        let reply = ask(&[LIST_REQUEST]).map_err(Fault::Unreachable)?;
+    pub(super) fn find_key(&self) -> Result<(), AgentFault> {
+        let reply = ask(&[LIST_REQUEST]).map_err(AgentFault::Unreachable)?;
         match reply.as_slice() {
-            [LIST_RESPONSE, 0, 0, 0, 0] => Err(Fault::LockedOrEmpty),
+            [LIST_RESPONSE, 0, 0, 0, 0] => Err(AgentFault::LockedOrEmpty),
             [LIST_RESPONSE, keys @ ..] if memchr::memmem::find(keys, &self.key.in_ssh_encoding()).is_some() => Ok(()),
-            _ => Err(Fault::LacksKey),
+            _ => Err(AgentFault::LacksKey),
         }
     }
 
-    pub(super) fn try_sign(&self, message: &[u8]) -> Result<Vec<u8>, Fault> {
+    pub(super) fn try_sign(&self, message: &[u8]) -> Result<Vec<u8>, AgentFault> {
         self.find_key()?;
         let mut request = vec![SIGN_REQUEST];
         request.extend(with_length(&self.key.in_ssh_encoding()));
         request.extend(with_length(message));
         request.extend(if self.key.is_rsa() { RSA_WITH_SHA_256 } else { 0 }.to_be_bytes());
         if request.len() > MAX_MESSAGE_BYTES as usize {
-            return Err(Fault::TooLarge);
+            return Err(AgentFault::TooLarge);
         }
-        let reply = ask(&request).map_err(Fault::Unreachable)?;
-        let [SIGN_RESPONSE, _, _, _, _, encoded @ ..] = reply.as_slice() else { return Err(Fault::Declined) };
-        let signature = Signature::try_from(encoded).map_err(|_| Fault::Declined)?;
-        for_envelope(&signature).map_err(|_| Fault::Declined)
+        let reply = ask(&request).map_err(AgentFault::Unreachable)?;
+        let [SIGN_RESPONSE, _, _, _, _, encoded @ ..] = reply.as_slice() else { return Err(AgentFault::Declined) };
+        let signature = Signature::try_from(encoded).map_err(|_| AgentFault::Declined)?;
+        for_envelope(&signature).map_err(|_| AgentFault::Declined)
     }
 }
 

@@ -13,9 +13,9 @@ use crate::error::{Context, Error, Result};
 /// A private key that is still encrypted.
 pub struct Locked {
     pub private: PrivateKey,
-    /// It is asked first, so that nobody types a passphrase twice.
+    /// The agent is asked first, so that nobody types a passphrase twice.
     pub agent: Agent,
-    /// One command may sign several things.
+    /// The decrypted key is kept, because one command may sign several things.
     pub unlocked: OnceCell<InMemory>,
 }
 
@@ -28,7 +28,7 @@ impl Backend for Locked {
         match self.agent.try_sign(message) {
             Ok(signature) => return Ok(signature),
             Err(fault) if !std::io::stdin().is_terminal() => {
-                return Err(fault.after(&format!("{origin} has a passphrase, there is no terminal to ask for it")));
+                return Err(fault.into_error(&format!("{origin} has a passphrase, there is no terminal to ask for it")));
             }
             Err(_) => {}
         }

@@ -38,7 +38,7 @@ impl Key {
         self.backend.is_silent()
     }
 
-    /// A signature that nobody could verify is never stored.
+    /// Signs the message and checks the result, so that a signature which nobody could verify is never stored.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         let signature = self.backend.sign(message)?;
         if self.public.verifies(message, &signature) {

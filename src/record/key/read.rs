@@ -34,9 +34,10 @@ pub fn looks_private(text: &str) -> bool {
 }
 
 impl Key {
-    /// From an OpenSSH key file. A public key will sign through the ssh-agent.
+    /// Reads an OpenSSH key file. A public key will sign through the ssh-agent.
     pub fn read(path: &Path) -> Result<Self> {
         let mut origin = path.display().to_string();
+        // Someone may give the key's text in place of its path. It must not reach a log through an error.
         if looks_private(&origin) {
             origin = "that was given".into();
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
 use super::Key;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub enum KeySource {
 }
 
 impl KeySource {
-    /// `variable` is the text of `RELEASE_GATE_KEY`.
+    /// Where the key is to come from, if anywhere. `variable` is the text of `RELEASE_GATE_KEY`.
     pub fn find(flag: Option<&Path>, variable: Option<&str>, repo: &Repo) -> Result<Option<Self>> {
         Ok(match (flag, variable) {
             (Some(path), _) => Some(Self::Flag(path.to_owned())),
@@ -45,13 +45,15 @@ impl KeySource {
     }
 }
 
+/// Reads a key from its path, from base64, or from its own text.
+///
 /// GitLab can mask a variable only if it is one line, and otherwise offers to put it in a file.
 fn from_variable(value: &str) -> Result<Key> {
     if Path::new(value).is_file() {
         return Key::read(Path::new(value));
     }
     let unwrapped: String = value.split_whitespace().collect();
-    match BASE64.decode(unwrapped) {
+    match STANDARD_PAD_INDIFFERENT.decode(unwrapped) {
         Ok(decoded) => Key::parse(&String::from_utf8_lossy(&decoded), KEY_VARIABLE),
         Err(_) => Key::parse(value, KEY_VARIABLE),
     }
