@@ -14,7 +14,6 @@ use crate::words::{count, fold, list};
 
 /// How far down the header may be.
 const TITLE_LINES: usize = 50;
-const APPEARS_TWICE: &str = "appears twice";
 const MAX_COLUMNS: usize = 100_000;
 
 /// What one kind wants of a table, and what the criteria say of the file.
@@ -101,7 +100,7 @@ impl<const N: usize> Table<N> {
             text = text.replace('\r', "\n");
         }
         Ok(vec![Self {
-            header: find_header(&text, layout, layout.delimiter)?,
+            header: find_header(&text, layout, layout.delimiter).map_err(NoHeader::into_problem)?,
             text,
             section: layout.section,
             sheet: None,
@@ -116,8 +115,8 @@ impl<const N: usize> Table<N> {
             match find_header(&csv, layout, Some(",")) {
                 Ok(header) => tables.push(Self { text: csv, section: layout.section, sheet: Some(name), header }),
                 // It is such a table, and leaving it out could hide a row.
-                Err(problem) if problem.text.contains(APPEARS_TWICE) => return Err(problem.quoting(in_sheet(&name))),
-                Err(problem) => first_problem = first_problem.or(Some(problem)),
+                Err(NoHeader::Ambiguous(problem)) => return Err(problem.quoting(in_sheet(&name))),
+                Err(NoHeader::Absent(problem)) => first_problem = first_problem.or(Some(problem)),
             }
         }
         if tables.is_empty() { Err(first_problem.unwrap_or_else(unknown_format)) } else { Ok(tables) }
@@ -182,15 +181,29 @@ impl<const N: usize> Table<N> {
     }
 }
 
-/// A row of totals is one whose first filled cell starts with a word such as "total", and whose others hold no letter.
+/// A row of totals has a label such as "Total" or "Sum of tests", and besides that only figures.
+///
+/// A test may be called "Total price" or "Sum", and have no result yet. Leaving that row out would hide it.
 fn is_empty_or_total(row: &StringRecord) -> bool {
-    const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "count"];
+    const HEADS: [&str; 5] = ["total", "totals", "grand", "sum", "count"];
+    const OTHERS: [&str; 9] = ["of", "all", "rows", "issues", "defects", "bugs", "tests", "cases", "requirements"];
     let mut cells = row.iter().filter(|cell| !cell.trim().is_empty());
     let Some(first) = cells.next() else { return true };
-    let is_total = |word: &&str| {
-        fold(first).strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', ':']))
-    };
-    cells.all(|cell| !cell.contains(char::is_alphabetic)) && TOTALS.iter().any(is_total)
+    let (label, after_label) = first.split_once(':').unwrap_or((first, ""));
+    let mut rest = cells.chain([after_label]).flat_map(str::chars);
+    let mut has_figure = false;
+    let has_only_figures = rest.all(|letter| {
+        has_figure |= letter.is_ascii_digit();
+        letter.is_ascii_digit() || letter.is_whitespace() || ".,:%/()".contains(letter)
+    });
+    if !has_only_figures {
+        return false;
+    }
+    let label = fold(label);
+    let words: Vec<_> = label.split_whitespace().collect();
+    let starts_right = words.first().is_some_and(|word| HEADS.contains(word));
+    let is_label = starts_right && words.iter().all(|word| HEADS.contains(word) || OTHERS.contains(word));
+    is_label && (has_figure || label.contains("total"))
 }
 
 fn wrong_encoding(section: &str, line: u64) -> Problem {
@@ -213,8 +226,23 @@ impl Column<'_> {
     }
 }
 
+/// Why a text gives no header.
+enum NoHeader {
+    /// No line names all the columns.
+    Absent(Problem),
+    /// A line names them all, and one of them twice.
+    Ambiguous(Problem),
+}
+
+impl NoHeader {
+    fn into_problem(self) -> Problem {
+        let (Self::Absent(problem) | Self::Ambiguous(problem)) = self;
+        problem
+    }
+}
+
 /// The header is the first line that names all the columns, under any of the separators.
-fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&str>) -> Result<Header<N>, Problem> {
+fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&str>) -> Result<Header<N>, NoHeader> {
     let declared =
         text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
     let stated = stated.and_then(|delimiter| delimiter.bytes().next());
@@ -235,7 +263,7 @@ fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&s
                 .collect();
             if missing.is_empty() {
                 return match found().find(|(column, at)| at.len() > 1 && !column.may_repeat) {
-                    Some((column, _)) => Err(appears_twice(column.key, line)),
+                    Some((column, _)) => Err(NoHeader::Ambiguous(appears_twice(column.key, line))),
                     None => Ok(Header { delimiter, offset, columns, names, line }),
                 };
             }
@@ -251,7 +279,7 @@ fn find_header<const N: usize>(text: &str, layout: &Layout<N>, stated: Option<&s
         }
         offset += content.len();
     }
-    Err(problem)
+    Err(NoHeader::Absent(problem))
 }
 
 fn in_sheet(name: &str) -> String {
@@ -259,7 +287,7 @@ fn in_sheet(name: &str) -> String {
 }
 
 fn appears_twice(key: &str, line: u64) -> Problem {
-    Problem::at(line, format!("the {key} column {APPEARS_TWICE}, so it is not clear which one counts; export it once"))
+    Problem::at(line, format!("the {key} column appears twice, so it is not clear which one counts; export it once"))
 }
 
 fn lacks_columns(section: &str, missing: &[&str], line: u64) -> Problem {

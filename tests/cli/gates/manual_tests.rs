@@ -34,6 +34,19 @@ fn only_a_word_for_a_pass_is_one() {
 }
 
 #[test]
+fn a_row_of_totals_is_left_out_and_a_test_with_such_a_name_is_not() {
+    let scratch = with_sheet(json!({ "minPassRate": 100 }));
+    let totals = ["Total,", "Grand total,1", "Total: 1,", "Sum of tests,100%", "Count,1"];
+    let tests = ["Total price is correct,", "Count updates,✗", "Sum,", "Total 2,", "Total,✗", "Count updates,1"];
+    for (rows, code) in [(&totals[..], 0), (&tests, 1)] {
+        for row in rows {
+            scratch.write("reports/manual.csv", format!("ID,Result\nMT-1,pass\n{row}\n"));
+            scratch.run("check --dry-run").exits(code);
+        }
+    }
+}
+
+#[test]
 fn a_pass_on_another_commit_or_version_is_stale() {
     let scratch = with_sheet(json!({ "minPassRate": 100 }));
     scratch.write("reports/manual.csv", "ID,Result,Tester\nMT-1,pass,Annabel\n");
