@@ -110,7 +110,11 @@ fn address_without_secrets(word: &str) -> String {
         };
     };
     // A password may hold any character, so the last `@` is the one that ends it.
-    let place = rest.rsplit_once('@').map_or(rest, |(_, place)| place);
+    let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+    if user.contains('?') {
+        // The `@` may also lie in a query, and then what follows it is a secret too.
+        return format!("{scheme}://...");
+    }
     let place = place.split_once('?').map_or(place, |(place, _)| place);
     format!("{scheme}://{place}")
 }
@@ -130,6 +134,7 @@ mod tests {
         for (text, shown) in [
             ("to 'https://ci:p@ss/word@example.com/a.git'", "to 'https://example.com/a.git'"),
             ("https://token@example.com/a.git?private_token=abc", "https://example.com/a.git"),
+            ("https://example.com/a.git?user=a@b&token=abc", "https://..."),
             ("ci:token@example.com:a.git", "example.com:a.git"),
             ("git@example.com:a.git and origin", "git@example.com:a.git and origin"),
         ] {
