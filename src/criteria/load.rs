@@ -117,14 +117,16 @@ fn merge(target: &mut Value, patch: &Value) {
     *target = map.into();
 }
 
-/// Every value that says something, by dotted key. A list is one value.
+/// Every value that says something, by dotted key. A list is one value. `$schema` and `$comment` say nothing.
 pub fn leaves(value: &Value) -> BTreeMap<String, Value> {
     let mut found = BTreeMap::new();
     let mut pending = vec![(String::new(), value)];
     while let Some((key, value)) = pending.pop() {
         match value {
             Value::Object(map) => pending.extend(
-                map.iter().filter(|(name, _)| !name.starts_with('$')).map(|(name, child)| (join(&key, name), child)),
+                map.iter()
+                    .filter(|(name, _)| !(key.is_empty() && name.starts_with('$')))
+                    .map(|(name, child)| (join(&key, name), child)),
             ),
             Value::Null | Value::Bool(false) => {}
             Value::Array(items) if items.is_empty() => {}

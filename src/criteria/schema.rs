@@ -113,6 +113,7 @@ fn expectation(schema: &Value) -> String {
         "number" if schema["maximum"].is_number() => {
             format!("a number from {least} to {}, without quotes or %", schema["maximum"])
         }
+        "number" if least.is_null() => "a number, without quotes".into(),
         "number" => format!("a number of at least {least}, without quotes"),
         "array" if schema["minItems"].is_number() => "a list in [ ] with at least one entry".into(),
         "array" => "a list in [ ]".into(),

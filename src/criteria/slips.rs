@@ -81,8 +81,10 @@ fn find_slips(value: &Value, schema: &Value, key: &str, slips: &mut Vec<Slip>) {
     let is_least_share = schema["maximum"] == 100 && key.rsplit('.').next().is_some_and(|name| name.starts_with("min"));
     match value {
         Value::Object(keys) => {
-            keys.iter()
-                .for_each(|(name, child)| find_slips(child, &schema["properties"][name], &join(key, name), slips));
+            for (name, child) in keys {
+                let own_schema = schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]);
+                find_slips(child, own_schema, &join(key, name), slips);
+            }
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {

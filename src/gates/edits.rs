@@ -41,6 +41,7 @@ fn values_by_key(criteria: &Criteria) -> BTreeMap<String, Value> {
         ("defects.closedStatuses", &criteria.defects.closed_statuses),
         ("defects.otherSeverities", &criteria.defects.other_severities),
         ("findings.criticalConsumers", &criteria.findings.critical_consumers),
+        ("manual.passWords", &criteria.manual.pass_words),
     ] {
         values.extend(words.clone().map(|words| (key.to_owned(), words.into())));
     }

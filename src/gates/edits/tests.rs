@@ -53,6 +53,7 @@ fn each_key_is_stricter_in_one_direction_and_looser_in_the_other() {
         ("defects.maxOpen.major", json!(null), json!(0)),
         ("defects.closedStatuses", json!(null), json!([])),
         ("defects.closedStatuses", json!(["Closed", "done", "later"]), json!(null)),
+        ("manual.passWords", json!(null), json!([])),
         ("defects.only", json!({ "Team": ["a"] }), json!({})),
         ("findings.maxNew.high", json!(1), json!(0)),
         ("findings.accepted", finding, json!([])),
@@ -99,6 +100,8 @@ fn an_edit_that_could_flatter_is_looser_both_ways() {
     for (key, value) in [
         ("coverage.exclude", json!(["tests"])),
         ("coverage.paths", json!({ "/app/": "src/" })),
+        ("coverage.paths", json!({ "$(Build.SourcesDirectory)/": "src/" })),
+        ("tests.repeatsAreRetries", json!(true)),
         ("inputs.coverage", json!(["lcov.info", "more.info"])),
         ("defects.columns.severity", json!("Priority")),
         ("defects.maxOpen.major", json!(500)),
@@ -108,6 +111,7 @@ fn an_edit_that_could_flatter_is_looser_both_ways() {
     ] {
         let (before, after) = (criteria(&base()), at(key, value, base()));
         assert!(is_looser(&before, &after) && is_looser(&after, &before), "{key}");
+        assert!(!looser_edits(&before, &after).is_empty(), "{key} is not named");
     }
     let ninety = json!({ "inputs": { "junit": ["a"] }, "tests": { "minPassRate": 90 } });
     assert!(is_looser(&criteria(&ninety), &at("inputs.junit", json!(["a", "padding"]), ninety)));

@@ -100,6 +100,7 @@ fn a_slip_in_the_criteria_is_named() {
     for (key, slip, meant, words) in [
         ("tests.minPassRate", json!(0.98), json!(98), "is in percent"),
         ("tests.maxFlaky", json!(null), json!(0), "is null"),
+        ("environments.live.approvals", json!(null), json!(1), "is null"),
         ("risks", risk("scr/**"), risk("gone/**"), "scr/**, which matches no file"),
         ("evidence.triggers.junit", json!(["scr"]), json!(["src"]), "`evidence.triggers.junit.0`"),
     ] {
