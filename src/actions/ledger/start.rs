@@ -92,11 +92,18 @@ fn old_format_history<'a>(history: &'a History, notes: &'a dyn Fn(Id) -> Result<
 }
 
 /// What the clone's own tags and notes of formats 1 and 2 come to.
-fn import(starting: &Starting, history: &History, roots: &[Id]) -> Result<Result<Option<Imported>, Vec<Id>>> {
+///
+/// Where no tag has an old decision, every note on the line of `subject` is searched for one.
+fn import(
+    starting: &Starting,
+    history: &History,
+    subject: Option<Id>,
+    roots: &[Id],
+) -> Result<Result<Option<Imported>, Vec<Id>>> {
     let records = starting.records;
     records.learn_keys(&[history.graph.marks(), roots].concat())?;
     records.load_notes(history.graph.marks())?;
-    import::import(old_format_history(history, &|commit| records.note(commit)), starting.subject, roots)
+    import::import(old_format_history(history, &|commit| records.note(commit)), subject, roots)
 }
 
 /// Supposes the start that a clone with no ledger would write: from its old records, or else from the files of the
@@ -106,7 +113,8 @@ fn without_ledger(starting: &Starting, history: &mut History) -> Outcome<Result<
     for &root in roots {
         require_signers(&*source.settings(root)?, root)?;
     }
-    let imported = import(starting, history, roots)?.map_err(|rivals| refused(Obstacle::RivalRoots(rivals)))?;
+    let imported =
+        import(starting, history, starting.subject, roots)?.map_err(|rivals| refused(Obstacle::RivalRoots(rivals)))?;
     let pinned_root = roots.iter().copied().max_by_key(|&root| history.graph.rank(root));
     let start = match (imported, pinned_root.or(starting.subject)) {
         (Some(imported), _) => Some(imported_start(starting.records, history, imported)?),
@@ -263,7 +271,10 @@ fn find_omission(
         Sight::Fetched(tags) => (tags, false),
         Sight::Offered(tags) => (tags, true),
     };
-    let Ok(Some(imported)) = import(starting, history, roots)? else { return Ok(None) };
+    // Without an old release, only a withdrawal could have been left out. Every new CI job comes here.
+    let withdrawals_matter = start.old.is_some() || !known_tags.is_empty();
+    let subject = starting.subject.filter(|_| withdrawals_matter);
+    let Ok(Some(imported)) = import(starting, history, subject, roots)? else { return Ok(None) };
     let started = starting.records.repo.commit_time(link.commit)?;
     let is_on_its_root = imported.history.roots.first().is_some_and(|&root| history.graph.reaches(start.root, root));
     let listed = start.old.clone().unwrap_or_default();
@@ -290,7 +301,7 @@ fn find_omission(
             // One that is only in its note counts for as long as its signer does.
             None => !Role::WITHDRAWING.iter().any(|&role| first_signers.allows(Holder::Name(&seen.signer), role)),
         };
-        if is_lost && (start.old.is_some() || !known_tags.is_empty()) {
+        if is_lost && withdrawals_matter {
             return Ok(Some(StartFault::LeavesOutWithdrawal { commit: seen.commit }));
         }
     }

@@ -169,3 +169,29 @@ fn a_withdrawal_outlasts_a_rewound_server_and_reaches_a_second_remote() {
         job.run("verify v3").refuses("withdrawn");
     }
 }
+
+#[test]
+fn a_new_job_leaves_the_notes_of_long_past_commits_on_the_server() {
+    let scratch = Scratch::repository().adopt(&basic_criteria());
+    scratch.tests("a b");
+    scratch.release("v1");
+    let branch = scratch.git("symbolic-ref HEAD");
+    let mut stream =
+        format!("reset {branch}\nfrom HEAD^0\nreset {NOTES}\nfrom {}\n", scratch.git(&format!("rev-parse {NOTES}")));
+    for mark in 1..=300 {
+        let text = if mark == 1 { "long past" } else { "later" };
+        stream += &format!("commit {branch}\nmark :{mark}\ncommitter a <a@b> {mark} +0000\ndata 0\n");
+        stream +=
+            &format!("commit {NOTES}\ncommitter a <a@b> 1 +0000\ndata 0\nN inline :{mark}\ndata <<E\n{text}\nE\n");
+    }
+    scratch.write("../stream", stream.replace("HEAD^0", &scratch.git("rev-parse HEAD")));
+    scratch.sh("git fast-import --quiet < ../stream").ok();
+    scratch.advance();
+    scratch.release("v2");
+    scratch.advance();
+    scratch.server();
+    scratch.publish();
+    scratch.run("sync").ok();
+    assert!(scratch.stored().contains("long past"));
+    assert!(!job(&scratch, "job").stored().contains("long past"));
+}
