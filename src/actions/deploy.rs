@@ -76,7 +76,8 @@ fn exchange(environment: &Environment, request: &Request, push: bool, key: Optio
         environment,
         &sync::Request { remote, push, for_tag, recent: true, trust, ..Default::default() },
         key,
-    )
+    )?
+    .require_none_dropped()
 }
 
 /// A withdrawal or a freeze must never be missed.
@@ -93,7 +94,8 @@ fn fetch(environment: &Environment, request: &Request) -> Outcome<()> {
     let repo = environment.repo()?;
     if repo.is_shallow()? && open(&repo, request)?.folded.state.terms.highest_quorums().not_authors {
         let (remote, trust) = (publishing_remote(&repo), request.trust.clone());
-        sync::sync_with(environment, &sync::Request { remote, recent: true, trust, ..Default::default() }, None)?;
+        sync::sync_with(environment, &sync::Request { remote, recent: true, trust, ..Default::default() }, None)?
+            .require_none_dropped()?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! How a use case ends when it does not succeed. `report/` finds the words for a refusal.
 
 use crate::error::{Error, ErrorKind};
+use crate::record::entry::Event;
 use crate::record::signers::Role;
 use crate::release::{Obstacle, Target};
 
@@ -36,6 +37,8 @@ pub enum Attempt {
         environment: String,
     },
     Verify(String),
+    /// To publish a pending entry, as part of another command.
+    Publish(Event),
     /// To move this ref in a clone, or to push it from one.
     LocalUpdate(String),
     /// To move this ref on a server.

@@ -48,6 +48,7 @@ fn to_error(Refusal { attempt, target, obstacle }: &Refusal) -> Error {
         Attempt::Tag(name) => format!("cannot tag {commit} as {name}: "),
         Attempt::SignOff(role) => format!("cannot {role} {commit}: "),
         Attempt::Verify(name) => format!("cannot answer for {name}: "),
+        Attempt::Publish(event) => format!("stopped, because the pending entry \"{event}\" was dropped: "),
         Attempt::Attest => format!("cannot attest {commit}: "),
         Attempt::Attach(name) => format!("cannot attach to {name}: "),
         Attempt::Deploy { name, environment } => format!("cannot deploy {name} to {environment}: "),

@@ -8,7 +8,7 @@ use super::sendable::hold_back;
 use super::tags::{self, ReleaseNames, RemoteRefs};
 use super::{complete, deploy, recent};
 use crate::actions::environment::Environment;
-use crate::actions::failure::Outcome;
+use crate::actions::failure::{Attempt, Outcome};
 use crate::actions::ledger::{Copy, Written};
 use crate::error::{Context, Error, Result};
 use crate::record::chain::{self, BRANCH, LEDGER};
@@ -79,6 +79,18 @@ pub struct Synced {
     pub differing_tags: Vec<String>,
 }
 
+impl Synced {
+    /// For a command that syncs on its way. A freeze or a withdrawal must not vanish without a word.
+    pub fn require_none_dropped(self) -> Outcome<Self> {
+        match self.dropped.first() {
+            Some(Dropped { event, target, obstacle }) => {
+                Err(Attempt::Publish(event.clone()).refused(target.as_ref(), obstacle.clone()))
+            }
+            None => Ok(self),
+        }
+    }
+}
+
 /// The refs to push, each with its new tip.
 type Updates = Vec<(&'static str, Id)>;
 
@@ -119,7 +131,9 @@ pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>
         |address: &String| exchange(environment, &Request { remote: address.clone(), ..request.clone() }, key);
     let mut synced = push_to(first)?;
     for address in others {
-        synced.pushed |= push_to(address)?.pushed;
+        let other = push_to(address)?;
+        synced.pushed |= other.pushed;
+        synced.dropped.extend(other.dropped);
     }
     synced.fetched |= fetched.fetched;
     synced.new_tags.extend(fetched.new_tags);
@@ -134,7 +148,8 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
     let remote = &request.remote;
     // Another remote is to get every record, and not only those that were made here.
     if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != *remote) {
-        sync(environment, &Request { remote: lender.remote, trust: request.trust.clone(), ..Request::default() })?;
+        let fetch_all = Request { remote: lender.remote, trust: request.trust.clone(), ..Request::default() };
+        sync(environment, &fetch_all)?.require_none_dropped()?;
     }
     let had_records = repo.tip(NOTES)?.is_some();
     let known_tags: Vec<_> = repo.tags()?.into_iter().map(|tag| tag.name).filter(|_| had_records).collect();
@@ -172,8 +187,10 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
     exchange.synced.lapsed = exchange.entries.lapsed(known_entries)?;
     let left_out_old = exchange.is_borrowing;
     let LedgerSync { dropped, written, .. } = exchange.entries;
-    let has_records = left_out_old || repo.tip(NOTES)?.or(repo.tip(LEDGER)?).is_some();
-    let tags = if has_records { Vec::new() } else { repo.tags()? };
+    let has_notes = left_out_old || repo.tip(NOTES)?.is_some();
+    let has_records = has_notes || repo.tip(LEDGER)?.is_some();
+    // A ledger on its branch comes along with any copy of the repository, so it does not show that the notes did.
+    let tags = if has_notes { Vec::new() } else { repo.tags()? };
     let orphaned_tag = tags.iter().map(Tag::from).find(|tag| !tag.pins.is_empty()).map(|tag| tag.name);
     Ok(Synced { has_records, orphaned_tag, left_out_old, dropped, written, ..exchange.synced })
 }

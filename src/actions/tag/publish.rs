@@ -26,7 +26,8 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
     let exchange = |push| -> Outcome<sync::Synced> {
         let recent = environment.repo()?.lender()?.is_some();
         let (remote, key, trust) = (remote.to_owned(), request.key.clone(), request.trust.clone());
-        sync::sync(environment, &sync::Request { remote, push, recent, key, trust, ..sync::Request::default() })
+        sync::sync(environment, &sync::Request { remote, push, recent, key, trust, ..sync::Request::default() })?
+            .require_none_dropped()
     };
     let commit = environment.repo()?.commit(&request.revision)?;
     let is_made = |repo: &Repo| repo.commit(&reference).is_ok_and(|tagged| tagged == commit);

@@ -68,3 +68,16 @@ fn it_takes_a_quorum_to_lift_or_override_and_an_override_answers_only_what_it_sa
     scratch.deploy("v2 --to production").refuses("frozen");
     both("freeze production --lift");
 }
+
+#[test]
+fn a_deployment_stops_to_say_that_a_pending_freeze_was_dropped() {
+    let scratch = service();
+    let laptop = synced_clone(&scratch, "laptop");
+    laptop.sign("freeze staging --until 2999-01-01", "lee").ok();
+    scratch.run("signers remove lee").ok();
+    scratch.commit();
+    scratch.sign("approve", "qa").ok();
+    scratch.publish();
+    laptop.deploy("v2 --to staging").exits(1).says("freeze").says("was dropped").refuses("not-admitted");
+    laptop.deploy("v2 --to staging").ok();
+}

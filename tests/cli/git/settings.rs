@@ -69,15 +69,19 @@ fn no_option_of_git_hides_a_tag_from_the_local_hook() {
 
 #[test]
 fn a_move_that_left_the_records_behind_is_noticed_and_mended() {
-    let scratch = Scratch::released();
-    scratch.server();
-    scratch.publish();
-    scratch.sh("cd .. && mv server.git old.git && git clone --bare old.git server.git").ok();
-    let clone = scratch.fresh_clone("mover");
-    clone.run("sync").exits(1).says("The tag v1 names records").says("sync --fetch OLD-ADDRESS");
-    clone.run("sync --fetch ../old.git").ok();
-    clone.run("sync").ok().says("Pushed records");
-    synced_clone(&scratch, "auditor").run("verify --all").ok();
+    // A ledger on its branch moves along, and the notes still do not.
+    for last_sync in ["sync", "sync --protect"] {
+        let scratch = Scratch::released();
+        scratch.server();
+        scratch.publish();
+        scratch.run(last_sync).ok();
+        scratch.sh("cd .. && mv server.git old.git && git clone --bare old.git server.git").ok();
+        let clone = scratch.fresh_clone("mover");
+        clone.run("sync").exits(1).says("The tag v1 names records").says("sync --fetch OLD-ADDRESS");
+        clone.run("sync --fetch ../old.git").ok();
+        clone.run("sync").ok().says("Pushed records");
+        synced_clone(&scratch, "auditor").run("verify --all").ok();
+    }
 }
 
 #[test]

@@ -56,7 +56,9 @@ fn a_removed_record_comes_back() {
     vandal.git(&format!("push origin {NOTES}"));
     synced_clone(&scratch, "from-history").run("verify v1").ok();
     vandal.git(&format!("push origin :{NOTES} :{FACTS}"));
-    synced_clone(&scratch, "nothing").run("verify v1").exits(1);
+    let empty_handed = scratch.fresh_clone("nothing");
+    empty_handed.run("sync --fetch").exits(1).says("The tag v1 names records");
+    empty_handed.run("verify v1").exits(1);
     scratch.run("sync").ok();
     synced_clone(&scratch, "from-a-clone").run("verify v1").ok();
 }
