@@ -56,10 +56,15 @@ impl Standing {
         self.running.as_ref().is_some_and(|running| is_its(&running.deployment.body.to))
     }
 
+    /// What runs there, and the later deployments that were not heard from.
+    pub fn may_run(&self) -> impl Iterator<Item = &Audited> {
+        let unheard = self.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
+        self.running.iter().chain(unheard)
+    }
+
     /// Whether withdrawn code runs there, or may.
     pub fn has_withdrawn_code(&self) -> bool {
-        let unheard = self.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
-        self.running.iter().chain(unheard).any(|each| each.is_withdrawn)
+        self.may_run().any(|each| each.is_withdrawn)
     }
 }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::audit::{Audit, Request};
-use super::deployed::{self, Standing};
+use super::deployed::{self, Audited};
 use super::failure::Outcome;
 use super::view::as_it_stands;
 use crate::digest::Digest;
-use crate::environments::{self, Deployment};
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceKind;
 use crate::gates::Inputs;
@@ -69,11 +68,6 @@ fn look_in(repo: &Repo, facts: Option<Digest>, wanted: &Wanted) -> Holds {
 }
 
 /// The deployment that runs there, and those after it whose jobs were not heard from.
-fn may_run(standing: &Standing) -> impl Iterator<Item = &Deployment> {
-    let unheard = standing.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
-    standing.running.iter().chain(unheard).map(|each| &*each.deployment)
-}
-
 /// Each release by its name, with its commit. One whose tag was deleted has still shipped.
 fn releases(history: &History, request: &Request) -> Result<BTreeMap<String, Target>> {
     let mut releases = BTreeMap::new();
@@ -98,16 +92,17 @@ pub fn contains(repo: &Repo, package: &str, request: &Request) -> Outcome<Search
     let mut found = BTreeMap::new();
     for (name, target) in releases(&history, request)? {
         let facts = history.decision_of(&name).map(|decision| decision.body.facts);
-        let is_withdrawn = history.is_withdrawn(&target.project, Some(&name), &[target.commit]).unwrap_or(false);
+        let is_withdrawn = history.is_withdrawn(&target.project, Some(&name), &[target.commit]).unwrap_or(true);
         found.insert(name.clone(), (facts, Holder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() }));
     }
     for standing in deployed::standings(&history, deployed::places(&history, None, request)?, None) {
-        for deployment in may_run(&standing) {
+        for Audited { deployment, is_withdrawn, .. } in standing.may_run() {
             let (name, to) = (deployment.name(), &deployment.body.to);
             let of_commit = || {
                 let assessed = as_it_stands(&history, Target::commit(to.commit, to.place.project.clone()));
                 let facts = assessed.ok().and_then(|found| found.decision).map(|decision| decision.body.facts);
-                (facts, Holder { name: name.clone(), holds: Holds::Unknown, is_withdrawn: false, places: Vec::new() })
+                let (name, is_withdrawn) = (name.clone(), *is_withdrawn);
+                (facts, Holder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() })
             };
             let (_, holder) = found.entry(name.clone()).or_insert_with(of_commit);
             holder.places.push(standing.place.clone());

@@ -145,3 +145,15 @@ fn init_proposes_the_gates_of_the_files_that_it_finds() {
     assert_eq!((&criteria["manual"]["minPassRate"], &criteria["changes"]["minReviewers"]), (&json!(100), &json!(1)));
     assert!(criteria["packages"]["allowedLicenses"].as_array().unwrap().contains(&json!("MIT")));
 }
+
+#[test]
+fn a_deployed_commit_that_was_withdrawn_is_listed_as_withdrawn() {
+    let scratch = crate::deployments::environments::service();
+    scratch.advance();
+    scratch.run("check").ok();
+    scratch.publish();
+    scratch.deploy("HEAD --to dev").ok();
+    scratch.run("contains pkg:npm/lodash --format json").lacks("\"withdrawn\": true");
+    scratch.sign("withdraw HEAD", "qa").ok();
+    scratch.run("contains pkg:npm/lodash --format json").says("\"withdrawn\": true");
+}
