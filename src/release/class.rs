@@ -60,6 +60,13 @@ impl History<'_> {
         Ok(classed(project, class))
     }
 
+    /// The project's pattern in the terms, and those that it had before.
+    pub(super) fn patterns_of<'s>(&'s self, project: &'s ProjectName) -> impl Iterator<Item = &'s TagPattern> {
+        let retired = self.retired.get_or_init(|| self.retired_patterns());
+        let earlier = retired.iter().filter(move |(owner, _)| owner == project).map(|(_, pattern)| pattern);
+        self.terms().projects.get(project).map(|agreed| &agreed.tags).into_iter().chain(earlier)
+    }
+
     /// The project that the tag belongs to, and the pattern that takes it.
     ///
     /// A tag from the days of an earlier pattern stays in the audit, though it can never be entered.

@@ -57,6 +57,10 @@ impl History<'_> {
     pub fn suppose(&mut self, entry: Entry) -> Result<(), Fault> {
         let change = ledger::admit(&self.state, &entry, &self.pinned)?;
         self.state.apply(change);
+        if matches!(entry.body.event, Event::Start(_) | Event::Terms(_)) {
+            // New terms may retire a pattern.
+            self.retired.take();
+        }
         self.due.push(entry);
         Ok(())
     }

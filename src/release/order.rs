@@ -252,11 +252,9 @@ impl History<'_> {
         own_pattern: &TagPattern,
     ) -> Result<Option<Predecessor>> {
         let mut tags = Vec::new();
-        let is_of_other_project = |tag: &Tag| {
-            !own_pattern.matches(&tag.name)
-                && self.terms().project_of(&tag.name).is_some_and(|(owner, _)| owner != project)
-        };
-        for tag in self.tags.iter().filter(|tag| !is_of_other_project(tag)) {
+        // Classing a tag tries every project's pattern, which is too slow to do for every project.
+        let patterns: Vec<_> = self.patterns_of(project).chain([own_pattern]).collect();
+        for tag in self.tags.iter().filter(|tag| patterns.iter().any(|pattern| pattern.matches(&tag.name))) {
             let is_own = match self.classify(tag)? {
                 Some(classed) => classed.class == Class::BeforeAdoption && classed.project == *project,
                 None if self.terms().projects.contains_key(project) => false,
