@@ -61,17 +61,18 @@ CRITERIA: dict[str, Any] = {
 }
 
 
-def workload(work: Path, name: str, scale: int) -> Path:
+def workload(work: Path, name: str, scale: int, coverage: str = "lcov.info") -> Path:
     folder = work / name
     if not folder.exists():
         make = [sys.executable, str(HERE / "make_workload.py"), str(folder)]
         subprocess.run([*make, "--scale", str(scale)], check=True)
-        adopt(folder, CRITERIA)
+        inputs = CRITERIA["inputs"] | {"coverage": [f"reports/{coverage}"]}
+        adopt(folder, CRITERIA | {"inputs": inputs})
         sh(folder, "find reports -type f -exec touch {} +")
     return folder
 
 
-def recorded_check(folder: Path, coverage: str) -> Case:
+def recorded_check(folder: Path) -> Case:
     """Return the first recorded check of the commit, held against truth.json."""
     truth = json.loads((folder / "reports" / "truth.json").read_text())
 
@@ -85,7 +86,7 @@ def recorded_check(folder: Path, coverage: str) -> Case:
                 if decision["summary"][section][key] != value:
                     raise SystemExit(f"wrong answer for {section}.{name} in {folder}")
 
-    flags = f"--coverage reports/{coverage} --fail-on never --format json"
+    flags = "--fail-on never --format json"
     return Case(folder, f"{GATE} check {flags}", f"{forget()}; git prune", check)
 
 
@@ -97,13 +98,14 @@ def floor(folder: Path, reports: str = "reports") -> Case:
 
 def bench_check(work: Path) -> None:
     small, large = workload(work, "scale-1", 1), workload(work, "scale-10", 10)
+    # A flag would only add its report to those of the criteria.
+    as_xml = workload(work, "scale-10-xml", 10, "cobertura.xml")
     cases = {
         "floor": floor(large),
-        "lcov": recorded_check(large, "lcov.info"),
-        "cobertura": recorded_check(large, "cobertura.xml"),
-        "xmllint": Case(large, "xmllint --stream --noout reports/cobertura.xml"),
-        "lcov, scale 1": recorded_check(small, "lcov.info"),
-        "cobertura, scale 1": recorded_check(small, "cobertura.xml"),
+        "lcov": recorded_check(large),
+        "cobertura": recorded_check(as_xml),
+        "xmllint": Case(as_xml, "xmllint --stream --noout reports/cobertura.xml"),
+        "lcov, scale 1": recorded_check(small),
     }
     took = measure(cases)
     print(f"lcov: {took['lcov'] / took['floor']:.2f} x the floor")
