@@ -2,14 +2,20 @@
 
 #![no_main]
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
+use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::Corpus;
 use release_gate::bump::{self, Edit, FileKind};
 use release_gate::criteria::{Criteria, Source};
 use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
-use release_gate::record::entry::Body;
+use release_gate::digest::Digest;
+use release_gate::ledger::{State, admit};
+use release_gate::record::entry::{Body, Entry, SignedBy, Text};
+use release_gate::record::note::Note;
+use zip::write::SimpleFileOptions;
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::{KeyRing, PublicKey};
 use release_gate::record::signers::Signers;
@@ -40,7 +46,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
             // No fuzzer gets past a signature, so the statement is also read on its own.
             _ = decode::decode(bytes);
         }
-        "entry" => _ = Body::decode(bytes).map(|body| body.event.to_string()),
+        "ledger" => ledger(bytes),
+        "workbook" => workbook(bytes),
         "manifest" => _ = Pack::from_manifest("pack".as_ref(), bytes),
         "bump" => bump(bytes),
         "facts" => _ = facts::decode(bytes).map(|inputs| gates::decide(&inputs)),
@@ -62,4 +69,44 @@ fn bump(bytes: &[u8]) {
     if let FileKind::Manifest(format) = bump::kind_of(&path) {
         _ = bump::compare_manifests(&[Edit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
     }
+}
+
+/// The signers, the criteria, the lines of a note, and then each entry's statement, with a zero byte between them.
+///
+/// No fuzzer gets past a signature, so each entry is offered as signed by each key in turn.
+fn ledger(bytes: &[u8]) {
+    let parts: Vec<_> = bytes.split(|&byte| byte == 0).collect();
+    let [signers_file, criteria_file, note, statements @ ..] = &parts[..] else { return };
+    let Ok(signers) = Signers::parse(signers_file).map(Arc::new) else { return };
+    let loaded = gates::catalog::load(&Source { path: String::new(), bytes: criteria_file.to_vec() }, None);
+    let criteria = loaded.map_or(Text::Unreadable, |loaded| Text::Criteria(Arc::new(loaded)));
+    let texts = [Text::Signers(signers.clone()), criteria];
+    let texts = BTreeMap::from(texts.map(|text| (text.digest(), text)));
+    let records = Note::open(note, None, &signers.ring());
+    let mut state = State::default();
+    for statement in statements {
+        let Some(body) = Body::decode(statement).map(Arc::new) else { continue };
+        _ = body.event.to_string();
+        let (id, records) = (Digest::of(statement), Arc::new(records.only(&body.records)));
+        let mut entry = Entry { id, signed_by: SignedBy::Nobody, body, records, texts: texts.clone() };
+        for key in signers.ring().into_keys() {
+            entry.signed_by = SignedBy::Key(key);
+            if let Ok(change) = admit(&state, &entry, &[]) {
+                state.apply(change);
+            }
+        }
+    }
+}
+
+/// Each file's name and then its text, with a zero byte between them. No fuzzer gets past an archive's checksums.
+fn workbook(bytes: &[u8]) {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    for file in bytes.split(|&byte| byte == 0).collect::<Vec<_>>().chunks_exact(2) {
+        if archive.start_file(String::from_utf8_lossy(file[0]), stored).is_err() || archive.write_all(file[1]).is_err() {
+            return;
+        }
+    }
+    let Ok(written) = archive.finish() else { return };
+    release_gate::kinds::read_in_memory(written.get_ref(), &CRITERIA.for_kinds());
 }
