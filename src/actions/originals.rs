@@ -165,7 +165,7 @@ fn write_new(path: &Path, bytes: &[u8], original: &EvidenceFile) -> Result<()> {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let mut file = File::create_new(path)?;
         file.write_all(bytes)?;
-        file.set_modified(std::time::UNIX_EPOCH + original.modified.as_duration().unsigned_abs())
+        file.set_modified(original.modified.try_into().map_err(std::io::Error::other)?)
     };
     write()
         .context(format_args!("cannot write {}", path.display()))

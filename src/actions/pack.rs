@@ -92,7 +92,7 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
 fn job_name(request: &Request) -> Result<String> {
     let of_folder = || Some(std::path::absolute(&request.folder).ok()?.file_name()?.to_string_lossy().into_owned());
     let job = request.job.clone().or_else(of_folder).unwrap_or_default();
-    if job.trim().is_empty() || job.len() > LONGEST_JOB_NAME || job.contains(is_active) {
+    if job.trim().is_empty() || job.chars().count() > LONGEST_JOB_NAME || job.contains(is_active) {
         return Err(Error::new(format!("a job's name is one line of at most {LONGEST_JOB_NAME} characters"))
             .next("Give one with --name."));
     }

@@ -13,7 +13,7 @@ use crate::evidence::provenance::Stale;
 use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
-use crate::kinds::shared::gate::{Gate, Item, Status};
+use crate::kinds::shared::gate::{Gate, Item, NOT_TESTED, Status};
 use crate::words::{count, moment};
 use crate::{kinds, patterns};
 
@@ -67,7 +67,7 @@ fn required_kind<'k, 'v>(name: &'k str, is_always_needed: bool) -> Check<'k, Sco
         let need = scope.plan.evidence.iter().find(|need| need.name == name);
         let gate = Gate { reasons: need.map(|need| need.why()).unwrap_or_default(), ..gate };
         match (reads.among(&scope.facts.files).count(), need.and_then(|need| need.needed)) {
-            (0, Some(false)) => gate.with(Status::Met, "not tested", "No changed path calls for it."),
+            (0, Some(false)) => gate.with(Status::Met, NOT_TESTED, "No changed path calls for it."),
             (0, None) => {
                 gate.not_checked("absent, and the changes are not known", "Run inside git, or pass --changed.")
             }

@@ -63,7 +63,9 @@ impl Turnover {
         if both_read(EvidenceKind::DEFECTS) {
             let open = |scope: &Scope| {
                 let view = scope.view::<Defects>();
-                view.open.iter().map(|each| (each.defect.id.clone(), each.in_words())).collect()
+                // Those with no id can be told apart only by what they say.
+                let identity = |id: &str, words: &str| if id.is_empty() { words } else { id }.to_owned();
+                view.open.iter().map(|each| (identity(&each.defect.id, &each.in_words()), each.in_words())).collect()
             };
             turnover.open_defects = Moved::between(&open(&earlier), &open(&later));
         }

@@ -36,7 +36,9 @@ impl History<'_> {
         Some(match found.attachments.iter().find(|each| is_among(&each.body.artifacts)) {
             Some(attachment) => {
                 let role = role_for(attachment);
-                let ask = Approvers::among(&self.terms().signers, role, &Default::default(), &attachment.sign_offs);
+                // This is only advice, and a barred approval is refused all the same.
+                let bars = self.bars_for(found).unwrap_or_default();
+                let ask = Approvers::among(&self.terms().signers, role, &bars, &attachment.sign_offs);
                 Obstacle::BuildNotSignedOff { name: artifact.name.clone(), ask }
             }
             None => Obstacle::UnknownArtifact { given: artifact.clone(), is_image, bound: found.artifacts.clone() },

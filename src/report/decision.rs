@@ -11,11 +11,13 @@ use super::page::{Block, Fields, Page, spans};
 use super::render::Report;
 use super::{entries, flaky, release};
 use crate::actions::check::{Checked, Preview, Recorded};
+use crate::actions::ledger::Written;
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::gates::{
     EVIDENCE_COMPLETE, EVIDENCE_CURRENT, Figures, Gate, Item, Plan, Summary, Verdict, missing_kinds, summarise_baseline,
 };
+use crate::record::entry::Event;
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers;
 use crate::record::statement::{HashedPath, NamedCommit};
@@ -129,9 +131,12 @@ pub(super) fn next_step(checked: &Checked) -> Option<String> {
             return Some(who_could_sign(approvers));
         }
     };
+    let is_entered =
+        |written: &Written| matches!(&written.event, Event::Release(new) if Some(new.commit) == checked.commit);
     Some(match (assessment.obstacles.first(), &assessment.decision) {
         (Some(obstacle), _) if obstacle.follows_from_verdict() => wording(obstacle, Some(&assessment.target)).next_step,
         (Some(obstacle), _) => format!("Not releasable: {}", wording(obstacle, Some(&assessment.target))),
+        (None, _) if checked.written.iter().any(is_entered) => "Publish its entry with `release-gate sync`.".into(),
         (None, Some(decision)) if verdict >= Verdict::NeedsPerson => {
             format!("It is already signed off: {}. {TAG_IT}", decision.outcome())
         }

@@ -105,8 +105,7 @@ fn bare_card(gate: &Gate, strict: bool) -> Card {
     let Figures { id, status, requirement, found, .. } = &gate.figures;
     let met = |summary| Card { tone: Tone::Good, name: gate_name(id), summary, fields: Vec::new(), items: Vec::new() };
     if *status == Status::Met {
-        let has_no_figure = found == "nothing to measure" || found == "not tested";
-        return met(if has_no_figure { gate.why.clone() } else { format!("{found}; required: {requirement}") });
+        return met(if gate.has_figure() { format!("{found}; required: {requirement}") } else { gate.why.clone() });
     }
     let tone = match gate.figures.verdict(strict) {
         Verdict::Go => Tone::Plain,

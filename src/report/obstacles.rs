@@ -128,8 +128,9 @@ pub(super) fn wording(obstacle: &Obstacle, target: Option<&Target>) -> Wording {
             ),
             format!(
                 "Release a later commit, with other code. If the withdrawal was a mistake, {} with the role `override` \
-                 can run `release-gate override {this} --decision {} --reason \"...\"`.",
+                 can run `release-gate override {} --decision {} --reason \"...\"`.",
                 if *lacking > 1 { format!("{lacking} signers") } else { "a signer".into() },
+                commit_arguments(target),
                 id.short()
             ),
         ),
@@ -427,16 +428,21 @@ fn fetch_or_withdraw(name: &str) -> String {
 
 /// Names those who have the role and have not yet signed.
 pub fn ask(who: &Approvers, target: Option<&Target>) -> String {
-    let commit = target.map_or("HEAD".into(), |target| short(target.commit));
-    let step = ask_to_sign(who, &(commit + &project_flag(target)));
-    match step.strip_prefix("Ask ").filter(|_| who.role == Role::Override) {
-        Some(whom) => format!("Fix it and check again, or ask {whom}"),
-        None => step,
-    }
+    let opening = if who.role == Role::Override { "Fix it and check again, or ask" } else { "Ask" };
+    request_to_sign(opening, who, &commit_arguments(target))
+}
+
+/// The target as a command takes it. Its tag may not have been made yet.
+fn commit_arguments(target: Option<&Target>) -> String {
+    target.map_or("HEAD".into(), |target| short(target.commit)) + &project_flag(target)
 }
 
 /// Says whom to ask, and which command they must run. `what` are that command's arguments.
-pub(super) fn ask_to_sign(Approvers { role, names, by_delegate, authors }: &Approvers, what: &str) -> String {
+pub(super) fn ask_to_sign(who: &Approvers, what: &str) -> String {
+    request_to_sign("Ask", who, what)
+}
+
+fn request_to_sign(opening: &str, Approvers { role, names, by_delegate, authors }: &Approvers, what: &str) -> String {
     let mut ways = Vec::new();
     if !names.is_empty() {
         ways.push(format!("{} to run `release-gate {role} {what} --reason \"...\"`", names.join(" or ")));
@@ -455,7 +461,7 @@ pub(super) fn ask_to_sign(Approvers { role, names, by_delegate, authors }: &Appr
             "No further signer has the role `{role}` and a key. Fix what is open and check again. Or add one with \
              `release-gate signers add`, commit that, and have it approved."
         ),
-        ways => format!("Ask {ways}."),
+        ways => format!("{opening} {ways}."),
     }
 }
 

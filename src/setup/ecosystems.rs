@@ -65,7 +65,7 @@ const NODE: ToolCommand = command(
      --test-reporter=junit --test-reporter-destination=reports/junit.xml",
     "c8",
 );
-const NEXTEST: ToolCommand = command(
+pub(super) const NEXTEST: ToolCommand = command(
     r#"cargo nextest run --no-fail-fast --tool-config-file "release-gate:$PWD/.release-gate/nextest.toml""#,
     "cargo-nextest",
 );

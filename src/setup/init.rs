@@ -89,7 +89,7 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
         .filter(|pattern| !EvidenceKind::MANUAL.endings.iter().any(|ending| pattern.ends_with(ending)));
     prepare_folders(&top, made_by_tools, &tracked)?;
     let (path, text) = super::ecosystems::NEXTEST_CONFIG;
-    if starter.advice.iter().any(|line| line.contains(path)) {
+    if starter.needs_nextest_config {
         write_new(&top, path, text)?;
     }
     let written = write_new(&top, criteria::PATH, &laid_out(&starter.criteria))?;
@@ -160,6 +160,9 @@ pub fn write_signers(repo: &Repo, key: Option<&Path>) -> Result<Vec<String>> {
         }],
         schema: None,
     };
-    done.push(format!("{} It gives {name} every role.", write_new(&top, signers::PATH, &signers.to_json())?));
+    done.push(format!(
+        "{} It gives {name} every role but `delegate`.",
+        write_new(&top, signers::PATH, &signers.to_json())?
+    ));
     Ok(done)
 }

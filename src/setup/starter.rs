@@ -56,6 +56,8 @@ pub struct Starter {
     pub projects: BTreeMap<String, Value>,
     /// What was found, and how to write what was not.
     pub advice: Vec<String>,
+    /// One of the commands reads nextest's config file.
+    pub needs_nextest_config: bool,
 }
 
 /// A kind of report that the repository lacks, and how to get one.
@@ -182,7 +184,8 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in:
         criteria["commands"] =
             lines.iter().zip(&outputs).map(|(run, output)| json!({ "run": run, "output": output })).collect();
     }
-    Starter { criteria, projects, advice }
+    let needs_nextest_config = all_recipes.iter().any(|report| report.recipe.command == ecosystems::NEXTEST);
+    Starter { criteria, projects, advice, needs_nextest_config }
 }
 
 /// The versions that the manifests at the top of the repository state.

@@ -38,7 +38,7 @@ class Pipeline:
         options += ["--no-json-schema-validation"] if jobs else []
         for name, value in (self.variables | variables).items():
             options.append(f"--variable={name}={value}")
-        env = {"HOME": str(self.home)}
+        env = {"HOME": str(self.home), "TMPDIR": str(self.home)}
         command = ["gitlab-ci-local", *jobs, *self.inputs, *options]
         return run(*command, code=code, cwd=self.folder, env=env)
 

@@ -151,10 +151,8 @@ fn over_changes<'v>(
     } else if unit == Unit::Branches && records.iter().any(|file| file.lines_only) {
         unit.unmeasured(gate)
     } else {
-        gate.nothing_to_measure(format!(
-            "The changes hold no executable {}.",
-            unit.name().trim_start_matches("changed ")
-        ))
+        let counted = if unit == Unit::Branches { unit } else { Unit::Lines };
+        gate.nothing_to_measure(format!("The changes hold no executable {}.", counted.name()))
     };
     let gate = require_lines(gate, unit, &without_lines);
     require_records(view, gate, unit, changes)

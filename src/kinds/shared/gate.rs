@@ -139,7 +139,17 @@ pub enum Cause {
     Baseline,
 }
 
+/// What a gate that is met has found, where there was nothing to count.
+const NOTHING_TO_MEASURE: &str = "nothing to measure";
+/// What a gate that is met has found, where no change called for its evidence.
+pub const NOT_TESTED: &str = "not tested";
+
 impl Gate {
+    /// False where it is met because there was nothing to look at.
+    pub fn has_figure(&self) -> bool {
+        ![NOTHING_TO_MEASURE, NOT_TESTED].contains(&self.figures.found.as_str())
+    }
+
     /// Starts as not checked, so that only a measurement can meet it.
     pub fn new(id: GateId, requirement: impl Into<String>) -> Self {
         let figures = Figures {
@@ -207,7 +217,7 @@ impl Gate {
 
     /// Meets the gate, because nothing falls under its requirement.
     pub fn nothing_to_measure(self, why: impl Into<String>) -> Self {
-        self.with(Status::Met, "nothing to measure", why)
+        self.with(Status::Met, NOTHING_TO_MEASURE, why)
     }
 
     /// Lets a report tell that cause once, for all the gates that share it.

@@ -60,7 +60,7 @@ pub(super) fn of_checks(log: &Log, most: usize) -> String {
     };
     let charts = by_project(projects.iter().map(|(&project, sources)| (project, charts_of(sources))));
     format!(
-        "<p>The last {most} commits that were checked, on any branch. These figures are signed, and were not \
+        "<p>The commits that were checked last, on any branch: at most {most}. These figures are signed, and were not \
          computed again.</p>\n{charts}"
     )
 }
