@@ -22,7 +22,7 @@ pub enum ErrorKind {
     /// There is no answer.
     CouldNotTell,
     /// There is no answer, but the next attempt may give one.
-    Passing,
+    Transient,
     /// The answer is "no".
     Refusal,
     /// The answer is "not until someone approves".

@@ -8,8 +8,8 @@ use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::actions::environment::Environment;
-use crate::actions::workspace::{Choice, Sources, Workspace};
+use crate::actions::environment::ProcessContext;
+use crate::actions::workspace::{CriteriaChoice, Sources, Workspace};
 use crate::actions::{audit, check, flaky, report};
 use crate::error::{Context, Error, Result};
 use crate::repo::Repo;
@@ -72,24 +72,24 @@ struct ReportArguments {
     since: Option<String>,
 }
 
-fn sources_within_top(environment: &Environment) -> Result<Sources> {
+fn sources_within_top(environment: &ProcessContext) -> Result<Sources> {
     Ok(Sources { fence: Some(top(environment)?), ..Default::default() })
 }
 
 /// The top of the repository, or outside one, the folder that the server was started in.
-fn top(environment: &Environment) -> Result<PathBuf> {
+fn top(environment: &ProcessContext) -> Result<PathBuf> {
     match Repo::discover(&environment.folder)? {
         Some(repo) => repo.top(),
         None => Ok(environment.folder.clone()),
     }
 }
 
-fn choice(project: Option<String>) -> Choice {
-    Choice { criteria: None, project }
+fn choice(project: Option<String>) -> CriteriaChoice {
+    CriteriaChoice { criteria: None, project }
 }
 
 impl ChangeArguments {
-    fn preview(self, environment: &Environment) -> Result<check::Request> {
+    fn preview(self, environment: &ProcessContext) -> Result<check::Request> {
         if self.since.is_some() && self.base_ref.is_some() {
             return Err(Error::new("`since` and `base_ref` mean the same").next("Give one of them."));
         }
@@ -105,8 +105,8 @@ impl ChangeArguments {
 }
 
 /// Does the work of one tool with no key in reach, and turns an error into a short text.
-fn answer(work: impl FnOnce(&Environment) -> Result<String>) -> Result<String, String> {
-    let answer = Environment::without_key().and_then(|environment| work(&environment));
+fn answer(work: impl FnOnce(&ProcessContext) -> Result<String>) -> Result<String, String> {
+    let answer = ProcessContext::without_key().and_then(|environment| work(&environment));
     answer.map_err(|error| error.to_string().chars().take(MOST_BYTES / 10).collect())
 }
 
@@ -234,7 +234,7 @@ impl ServerHandler for Server {
 
 /// Answers one client on standard input and output, from the top of the repository, until it leaves.
 pub fn serve() -> Result<()> {
-    std::env::set_current_dir(top(&Environment::without_key()?)?).context("cannot enter the repository")?;
+    std::env::set_current_dir(top(&ProcessContext::without_key()?)?).context("cannot enter the repository")?;
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().context("cannot start the server")?;
     runtime.block_on(async {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::bump::Listed;
+use crate::bump::BumpFiles;
 use crate::criteria::Criteria;
 use crate::criteria::environments::Environment;
 use crate::gates::is_looser;
 use crate::record::events::Place;
 use crate::record::quorum::{self, Quorums};
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::{Role, Signers};
 use crate::versions::TagPattern;
 
@@ -31,13 +31,13 @@ pub struct Terms {
 pub struct Project {
     pub criteria: Arc<Criteria>,
     pub tags: TagPattern,
-    pub bump_files: Listed,
+    pub bump_files: BumpFiles,
 }
 
 impl Project {
     /// Compiles the patterns for tags and bump files that the criteria state.
     pub fn new(criteria: Arc<Criteria>) -> Self {
-        Self { tags: criteria.tag_pattern(), bump_files: Listed::new(&criteria.release.bump), criteria }
+        Self { tags: criteria.tag_pattern(), bump_files: BumpFiles::new(&criteria.release.bump), criteria }
     }
 }
 
@@ -48,7 +48,7 @@ impl Terms {
     }
 
     /// The files that a version bump of the project may touch.
-    pub fn bump_files(&self, project: &ProjectName) -> Listed {
+    pub fn bump_files(&self, project: &ProjectName) -> BumpFiles {
         self.projects.get(project).map(|project| project.bump_files.clone()).unwrap_or_default()
     }
 
@@ -81,8 +81,8 @@ impl Terms {
     }
 
     /// The sign-offs whose keys still have their roles in these terms.
-    pub fn still_counting(&self, sign_offs: &[SignedOff]) -> Vec<SignedOff> {
-        sign_offs.iter().filter_map(|each| SignedOff::under(&self.signers, &each.record, each.role)).collect()
+    pub fn still_counting(&self, sign_offs: &[CountedSignOff]) -> Vec<CountedSignOff> {
+        sign_offs.iter().filter_map(|each| CountedSignOff::under(&self.signers, &each.record, each.role)).collect()
     }
 
     /// The greatest quorum of approvals that the signers can make.

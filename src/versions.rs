@@ -105,12 +105,12 @@ impl<'a> Version<'a> {
 }
 
 /// A tag's name, taken apart: `web-v` and `1.4.0`.
-pub struct Versioned<'a> {
+pub struct SplitTag<'a> {
     pub prefix: &'a str,
     pub version: Version<'a>,
 }
 
-impl<'a> Versioned<'a> {
+impl<'a> SplitTag<'a> {
     /// Takes apart a name that no pattern explains. `None` unless it looks like a version's, as `8.2.1` and `v8` do.
     pub fn guess(name: &'a str) -> Option<Self> {
         let starts_version = |&at: &usize| {
@@ -131,14 +131,14 @@ impl<'a> Versioned<'a> {
 
 /// What orders a release among the others of its project. Its suffix plays no part.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Numbered {
+pub struct VersionOrder {
     /// Without a final `v`, so that `1.4` and `v1.5` are of one series.
     pub prefix: String,
     /// Without final zeros, so that `1.4` and `1.4.0` are equal. Empty if the name holds no version.
     pub numbers: Vec<u64>,
 }
 
-impl Numbered {
+impl VersionOrder {
     /// Trims the prefix and the numbers, so that different spellings of one version are equal.
     pub fn new(prefix: &str, mut numbers: Vec<u64>) -> Self {
         while numbers.last() == Some(&0) {
@@ -165,7 +165,7 @@ pub fn may_float_over(short: &str, long: &str) -> bool {
     let before_numbers = short.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let numbers = &short[before_numbers.len()..];
     let is_short = !numbers.is_empty() && numbers.split('.').count() <= 2;
-    let has_suffix = Versioned::guess(short).is_some_and(|own| !own.version.suffix.is_empty());
+    let has_suffix = SplitTag::guess(short).is_some_and(|own| !own.version.suffix.is_empty());
     is_short && !has_suffix && added.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
@@ -206,8 +206,8 @@ impl TagPattern {
     }
 
     /// Where a release of this name stands among the others.
-    pub fn number(&self, tag: &str) -> Numbered {
-        self.split(tag).map(|split| Numbered::new(split.prefix, split.version.numbers)).unwrap_or_default()
+    pub fn number(&self, tag: &str) -> VersionOrder {
+        self.split(tag).map(|split| VersionOrder::new(split.prefix, split.version.numbers)).unwrap_or_default()
     }
 
     /// The end of the tag's name, from the first digit after the pattern's fixed start.
@@ -218,8 +218,8 @@ impl TagPattern {
     }
 
     /// The tag's prefix and version. `None` if it does not end in a plain version.
-    pub fn split<'a>(&self, tag: &'a str) -> Option<Versioned<'a>> {
-        Versioned::split_at(tag, tag.len() - self.version_text(tag).len())
+    pub fn split<'a>(&self, tag: &'a str) -> Option<SplitTag<'a>> {
+        SplitTag::split_at(tag, tag.len() - self.version_text(tag).len())
     }
 
     /// Whether the name matches, and is no pre-release. Only a history can tell whether it is a floating tag, such as
@@ -326,7 +326,7 @@ mod tests {
 
     #[test]
     fn a_prefix_is_guessed_only_before_a_version() {
-        let prefix = |name| Versioned::guess(name).map(|found| found.prefix);
+        let prefix = |name| SplitTag::guess(name).map(|found| found.prefix);
         let names = ["8.2.1", "v8", "@shop/web@1.0.0", "log4j-2.1", "s3-2-v1.0", "api/v2.0.1", "build-77", "nightly"];
         let prefixes =
             [Some(""), Some("v"), Some("@shop/web@"), Some("log4j-"), Some("s3-2-v"), Some("api/v"), None, None];

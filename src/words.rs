@@ -68,7 +68,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 }
 
 /// Whether it is a control code, or a character that reorders or breaks the text around it.
-pub fn is_active(letter: char) -> bool {
+pub fn is_display_control(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
@@ -76,7 +76,7 @@ pub fn is_active(letter: char) -> bool {
 pub fn inert(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for letter in text.chars() {
-        if is_active(letter) {
+        if is_display_control(letter) {
             safe.extend(letter.escape_default());
         } else {
             safe.push(letter);

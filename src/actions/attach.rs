@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::audit::{about_one, require_history_for};
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome};
+use super::audit::{require_history_for, target_for_named_tag};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt};
 use super::ledger::write_entry;
 use super::view::{Focus, View};
 use crate::error::{Error, Result};
@@ -36,12 +36,12 @@ pub struct Attached {
 }
 
 /// Binds the artifacts to the release. That takes a key with the role `decide`, and a clean checkout of the tag.
-pub fn attach(environment: &Environment, request: &Request) -> Outcome<Attached> {
+pub fn attach(environment: &ProcessContext, request: &Request) -> ActionResult<Attached> {
     let repo = environment.repo()?;
     let (commit, artifacts) = (repo.commit(&request.tag)?, Artifact::read_all(&request.artifacts)?);
     let mut view = View::open(&repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
-    let target = about_one(&history, &request.tag, commit, &None)?;
+    let target = target_for_named_tag(&history, &request.tag, commit, &None)?;
     let Some(release) = target.tag.as_ref().map(|tag| tag.name.clone()) else {
         let error = Error::new(format!("{} is no release tag", request.tag));
         return Err(error.next("Name one. Before the tag, a build is bound with `check --artifact`.").into());
@@ -70,7 +70,8 @@ pub fn attach(environment: &Environment, request: &Request) -> Outcome<Attached>
     }
     let history = view.history()?;
     assessment = assess(&history, target.clone())?;
-    let awaits = artifacts.iter().find_map(|artifact| history.unbound(&assessment, &artifact.subject(), false));
+    let awaits =
+        artifacts.iter().find_map(|artifact| history.artifact_obstacle(&assessment, &artifact.subject(), false));
     let attachment = assessment.attachments.into_iter().find(|each| Some(each.id) == new_entry_id);
     Ok(Attached { attachment, target, awaits })
 }

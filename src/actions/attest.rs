@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::audit::{about_one, require_history_for};
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome};
-use super::view::{Focus, View, as_it_stands};
+use super::audit::{require_history_for, target_for_named_tag};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt};
+use super::view::{Focus, View, assess_as_it_stands};
 use crate::error::Error;
 use crate::gates::Verdict;
-use crate::record::verification_summary::Passed;
+use crate::record::verification_summary::PassedSummary;
 use crate::record::{envelope, store};
 use crate::release::{self, Decision, ProjectName, Target};
 
@@ -30,15 +30,15 @@ pub struct Attested {
 
 /// Signs a summary for the tag that is named. For a commit, the summary is about a verified release on it, or else
 /// about the commit as the next highest release.
-pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested> {
+pub fn attest(environment: &ProcessContext, request: &Request) -> ActionResult<Attested> {
     let repo = environment.repo()?;
     let commit = repo.commit(&request.revision)?;
     let view = View::open(&repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     view.require_valid_signers(commit)?;
     let history = view.history()?;
-    let target = about_one(&history, &request.revision, commit, &request.project)?.above_all();
+    let target = target_for_named_tag(&history, &request.revision, commit, &request.project)?.above_all();
     require_history_for(&repo, &history, &target)?;
-    let assessment = as_it_stands(&history, target)?;
+    let assessment = assess_as_it_stands(&history, target)?;
     let Some(decision) = assessment.proof() else {
         return Err(Attempt::Attest.refused(Some(&assessment.target), assessment.first_obstacle()));
     };
@@ -49,7 +49,7 @@ pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested>
     }
 
     let sign_offs = decision.sign_offs.iter().map(|sign_off| sign_off.record.id);
-    let summary = Passed {
+    let summary = PassedSummary {
         subjects: [store::subject(&repo, commit)?].into_iter().chain(assessment.artifacts.clone()).collect(),
         verifier: &request.verifier,
         resource: &request.resource,
@@ -65,7 +65,7 @@ pub fn attest(environment: &Environment, request: &Request) -> Outcome<Attested>
 /// The SLSA levels that the decision earns. A consumer can demand a level, but cannot rule one out, so each level
 /// says something good.
 fn levels(decision: &Decision) -> Vec<&'static str> {
-    let is_overridden = matches!(decision.outcome(), release::Outcome::Overridden(_));
+    let is_overridden = matches!(decision.outcome(), release::DecisionOutcome::Overridden(_));
     let levels = [
         ("RELEASE_GATE_RELEASABLE", true),
         ("RELEASE_GATE_NO_OVERRIDE", !is_overridden),

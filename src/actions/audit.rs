@@ -6,12 +6,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::changes::{self, Changes};
-use super::failure::{Attempt, Outcome};
+use super::failure::{ActionResult, Attempt};
 use super::originals::{self, Difference, Folders};
 use super::period::Period;
-use super::report::{self, Comparison};
+use super::report::{self, ReleaseComparison};
 use super::review::{self, Depth, Review};
-use super::view::{Focus, View, as_it_stands, tag_named, target_for};
+use super::view::{Focus, View, assess_as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::progress;
@@ -19,9 +19,11 @@ use crate::provenance::Artifact;
 use crate::record::note::lines;
 use crate::record::peek::{Mention, Peek};
 use crate::record::store;
-use crate::release::{self, Assessment, History, Next, Obstacle, ProjectName, Remark, ReplayedFrom, Rerun, Target};
+use crate::release::{
+    self, Assessment, History, NextVersion, Obstacle, ProjectName, Remark, ReplayedFrom, Rerun, Target,
+};
 use crate::repo::{Author, Id, Repo};
-use crate::versions::Versioned;
+use crate::versions::SplitTag;
 use crate::words::short;
 
 /// What narrows an audit, and where its original files are. With no project, it is about every project.
@@ -78,12 +80,12 @@ pub struct Audit {
     /// `None` unless the request's `extras` ask for the changes.
     pub changes: Option<Changes>,
     /// `None` unless the request's `extras` ask for comparisons.
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<ReleaseComparison>,
 }
 
 /// What an audit comes to.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum State {
+pub enum AuditState {
     Verified,
     NotVerified,
     BeforeAdoption,
@@ -132,7 +134,7 @@ impl Audit {
 
     /// Nothing trusted says when a tag that fails was made, so it is in every period.
     fn is_in(&self, period: Period) -> bool {
-        if self.state() == State::NotVerified {
+        if self.state() == AuditState::NotVerified {
             return true;
         }
         match self.time() {
@@ -142,17 +144,17 @@ impl Audit {
     }
 
     /// What the audit comes to. A withdrawal outweighs every other obstacle.
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> AuditState {
         if self.assessment.is_releasable() {
-            State::Verified
+            AuditState::Verified
         } else if self.assessment.is_withdrawn() {
-            State::Withdrawn
+            AuditState::Withdrawn
         } else if self.assessment.is_before_adoption() {
-            State::BeforeAdoption
+            AuditState::BeforeAdoption
         } else if self.acknowledged_by.is_some() {
-            State::Ungated
+            AuditState::Ungated
         } else {
-            State::NotVerified
+            AuditState::NotVerified
         }
     }
 }
@@ -174,8 +176,8 @@ impl Answer {
 
     fn of(audit: &Audit) -> Self {
         match audit.state() {
-            State::Verified => Self::Yes,
-            State::NotVerified if audit.assessment.obstacles.iter().any(Obstacle::needs_upgrade) => Self::Unknown,
+            AuditState::Verified => Self::Yes,
+            AuditState::NotVerified if audit.assessment.obstacles.iter().any(Obstacle::needs_upgrade) => Self::Unknown,
             _ => Self::No,
         }
     }
@@ -185,16 +187,21 @@ impl Answer {
 /// history that has only the last two kinds proves nothing, so its answer is "no".
 pub fn answer_for_all(audits: &[Audit]) -> Answer {
     let answer = |audit: &Audit| match audit.state() {
-        State::Verified | State::NotVerified => Some(Answer::of(audit)),
-        State::Withdrawn => Some(Answer::Yes),
-        State::Ungated | State::BeforeAdoption => None,
+        AuditState::Verified | AuditState::NotVerified => Some(Answer::of(audit)),
+        AuditState::Withdrawn => Some(Answer::Yes),
+        AuditState::Ungated | AuditState::BeforeAdoption => None,
     };
     audits.iter().filter_map(answer).max().unwrap_or(Answer::No)
 }
 
 /// As `target_for`, where a "yes" is taken to be about the tag that was named. So no project may
 /// answer for a tag that is not its own.
-pub(super) fn about_one(history: &History, revision: &str, commit: Id, stated: &ProjectName) -> Outcome<Target> {
+pub(super) fn target_for_named_tag(
+    history: &History,
+    revision: &str,
+    commit: Id,
+    stated: &ProjectName,
+) -> ActionResult<Target> {
     match tag_named(history, revision, commit) {
         Some(tag) if history.root().is_some() && history.classify(tag)?.is_none() => {
             Err(Attempt::Verify(tag.name.clone()).refused(None, history.name_mismatch()))
@@ -212,7 +219,7 @@ pub(super) fn about_one(history: &History, revision: &str, commit: Id, stated: &
 /// Whether `revision` reads as the name of a release. Where there is no such tag, git takes a branch of that name,
 /// and anyone can push one.
 fn claims_to_be_release(history: &History, revision: &str) -> bool {
-    !revision.starts_with("refs/") && Versioned::guess(revision).is_some() && history.is_release_name(revision)
+    !revision.starts_with("refs/") && SplitTag::guess(revision).is_some() && history.is_release_name(revision)
 }
 
 /// Only a release that has its own entry can be judged without the history.
@@ -239,7 +246,7 @@ pub(super) fn audit_each(view: &View, history: &History, targets: Vec<Target>) -
     let mut audits = Vec::new();
     for target in targets {
         require_history_for(view.records.repo, history, &target)?;
-        audits.push(Audit::new(view, history, as_it_stands(history, target)?));
+        audits.push(Audit::new(view, history, assess_as_it_stands(history, target)?));
     }
     Ok(audits)
 }
@@ -303,17 +310,22 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
 }
 
 /// The tag that `revision` names, else every release tag on the commit, else the commit itself. So it is never empty.
-pub(super) fn targets_on(history: &History, revision: &str, commit: Id, request: &Request) -> Outcome<Vec<Target>> {
+pub(super) fn targets_on(
+    history: &History,
+    revision: &str,
+    commit: Id,
+    request: &Request,
+) -> ActionResult<Vec<Target>> {
     let releases = releases_on(history, commit, request)?;
     let names_one_tag = || tag_named(history, revision, commit).is_some() || claims_to_be_release(history, revision);
     if releases.is_empty() || names_one_tag() {
-        return Ok(vec![about_one(history, revision, commit, &request.project)?]);
+        return Ok(vec![target_for_named_tag(history, revision, commit, &request.project)?]);
     }
     Ok(releases)
 }
 
 /// Audits what `revision` stands for.
-pub fn one(repo: &Repo, revision: &str, request: &Request) -> Outcome<Vec<Audit>> {
+pub fn one(repo: &Repo, revision: &str, request: &Request) -> ActionResult<Vec<Audit>> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::on(commit, &request.trust) })?;
     let history = view.history()?;
@@ -331,7 +343,13 @@ pub struct Status {
 }
 
 /// Assesses a commit for one project: the tag's, or else the stated one. `intended` is the value of `--as`.
-pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Request, depth: Depth) -> Outcome<Status> {
+pub fn status(
+    repo: &Repo,
+    revision: &str,
+    intended: Option<&str>,
+    request: &Request,
+    depth: Depth,
+) -> ActionResult<Status> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
@@ -342,11 +360,11 @@ pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Req
                 .terms()
                 .project_of(name)
                 .ok_or_else(|| Attempt::Verify(name.into()).refused(None, history.name_mismatch()))?;
-            Target { next: Next::Named(name.to_owned()), ..Target::commit(commit, project.clone()) }
+            Target { next: NextVersion::Named(name.to_owned()), ..Target::commit(commit, project.clone()) }
         }
         None => target_for(&history, revision, commit, &request.project)?,
     };
-    let assessment = as_it_stands(&history, target)?;
+    let assessment = assess_as_it_stands(&history, target)?;
     let review = match &assessment.decision {
         Some(decision) => review::review(repo, &history, &assessment, decision, depth)?,
         None => None,
@@ -357,7 +375,7 @@ pub fn status(repo: &Repo, revision: &str, intended: Option<&str>, request: &Req
 }
 
 /// The audits of every release in a period, and what is known of the history as a whole.
-pub struct All {
+pub struct AuditOfAll {
     /// Oldest first.
     pub audits: Vec<Audit>,
     /// The tags that look like versions and belong to no project.
@@ -375,7 +393,7 @@ pub struct All {
     pub name: Option<String>,
 }
 
-impl All {
+impl AuditOfAll {
     /// Whether the period holds no release, in a clone that is known to have them all.
     pub fn is_quiet(&self) -> bool {
         self.audits.is_empty() && self.has_proof && self.untagged.is_empty()
@@ -383,7 +401,7 @@ impl All {
 }
 
 /// Audits the releases of the period. A tag that does not verify is in every period.
-pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
+pub fn all(repo: &Repo, request: &Request) -> ActionResult<AuditOfAll> {
     let view = View::open(repo, &Focus::from_head(repo, &request.trust))?;
     let history = view.history()?;
     let mut releases = history.release_tags()?;
@@ -393,14 +411,14 @@ pub fn all(repo: &Repo, request: &Request) -> Outcome<All> {
     view.records.load_reruns(&decisions.iter().map(|decision| decision.body.facts).collect::<Vec<_>>())?;
     let targets = releases.into_iter().map(|release| Target::tag(release.tag, release.project));
     let mut audits = audit_each(&view, &history, targets.collect())?;
-    let has_proof = audits.iter().any(|audit| audit.state() == State::Verified);
+    let has_proof = audits.iter().any(|audit| audit.state() == AuditState::Verified);
     audits.retain(|audit| audit.is_in(request.period));
 
     let entered =
         history.state.releases.iter().filter(|release| release.entry.is_some() && request.wants(&release.project));
     let untagged = entered.filter(|release| history.tags.named(&release.name).is_none());
     let agreed = history.terms().projects.get(&request.project);
-    Ok(All {
+    Ok(AuditOfAll {
         audits: completed(repo, &history, audits, request)?,
         unclaimed_tags: history.unclaimed_tags(),
         untagged: untagged.map(|release| release.name.clone()).collect(),
@@ -422,7 +440,12 @@ fn pins(view: &View, history: &History) -> Vec<String> {
 
 /// Audits the releases that all the `given` artifacts are bound to: the tag that is named, or else those that verify,
 /// if any does. A commit with no release tag counts if it could follow the highest release.
-pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request: &Request) -> Outcome<Vec<Audit>> {
+pub fn artifacts(
+    repo: &Repo,
+    given: &[PathBuf],
+    revision: Option<&str>,
+    request: &Request,
+) -> ActionResult<Vec<Audit>> {
     let builds = Artifact::read_all(given)?;
     let sha256 = builds.first().map(|first| first.sha256).unwrap_or_default();
     let mut commits = match revision {
@@ -436,7 +459,7 @@ pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request
     let history = view.history()?;
     let mut targets = Vec::new();
     match revision.filter(|revision| tag_named(&history, revision, commits[0]).is_some()) {
-        Some(tag) => targets.push(about_one(&history, tag, commits[0], &request.project)?.above_all()),
+        Some(tag) => targets.push(target_for_named_tag(&history, tag, commits[0], &request.project)?.above_all()),
         None => {
             if revision.is_none() {
                 commits.extend(released_with(&history, sha256));
@@ -450,7 +473,9 @@ pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request
     }
     let mut audits = audit_each(&view, &history, targets)?;
     let unbound = |audit: &Audit| {
-        builds.iter().find_map(|build| history.unbound(&audit.assessment, &build.subject(), build.built.is_none()))
+        builds
+            .iter()
+            .find_map(|build| history.artifact_obstacle(&audit.assessment, &build.subject(), build.built.is_none()))
     };
     if audits.iter().all(|audit| unbound(audit).is_some()) {
         let bound_to_nothing = |build: &Artifact| Obstacle::UnknownArtifact {
@@ -469,8 +494,8 @@ pub fn artifacts(repo: &Repo, given: &[PathBuf], revision: Option<&str>, request
         |audit: &Audit| audit.assessment.withdrawals().any(|withdrawn| !withdrawn.body.trees.is_empty());
     if audits.iter().any(has_withdrawn_code) {
         audits.retain(has_withdrawn_code);
-    } else if audits.iter().any(|audit| audit.state() == State::Verified) {
-        audits.retain(|audit| audit.state() == State::Verified);
+    } else if audits.iter().any(|audit| audit.state() == AuditState::Verified) {
+        audits.retain(|audit| audit.state() == AuditState::Verified);
     }
     Ok(audits)
 }
@@ -505,7 +530,7 @@ fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {
     let notes = store::notes(repo)?;
     let mut commits: Vec<_> = notes.commits().collect();
     commits.sort();
-    notes.supply(repo, commits.iter().copied())?;
+    notes.fetch_missing(repo, commits.iter().copied())?;
     let mention = Mention::of(sha256);
     let names_it = |peek: Peek| peek.subject.iter().skip(1).any(|subject| subject.digest.sha256 == sha256);
     progress::start(commits.len() as u64);

@@ -4,24 +4,29 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::bump::{
-    Bumped, Cause, Edit, FileKind, Listed, MAX_BYTES, Manifest, NoBump, StatedVersion, TextEdit, Workspace,
-    compare_manifests, compare_texts, first_other_change, foreign_follower,
+    BumpFault, BumpFaultCause, BumpFiles, BumpedFile, FileKind, MAX_BYTES, Manifest, ManifestEdit, ManifestSet,
+    StatedVersion, TextEdit, compare_manifests, compare_texts, first_other_change, foreign_follower,
 };
 use crate::criteria::{self, Criteria};
 use crate::error::{Error, Result};
 use crate::patterns::PathPatterns;
-use crate::provenance::Since;
+use crate::provenance::TestedBump;
 use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
 use crate::versions::Version;
 
 /// The files that `commit` bumps, or why it is no bump of `parent`. The outer error is the repository's.
-pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+pub fn between(repo: &Repo, parent: Id, commit: Id, listed: &BumpFiles) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
     let read = |file: &TreeFile| repo.blob_within(file.id, MAX_BYTES);
     judge(repo, parent, listed, &*repo.differences(parent, commit)?, read)
 }
 
 /// As `between`, for the uncommitted edits on top of `commit`.
-fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+fn uncommitted(
+    repo: &Repo,
+    commit: Id,
+    checkout: &Checkout,
+    listed: &BumpFiles,
+) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
     let committed = repo.files(repo.tree_of(commit)?)?;
     let find = |files: &[TreeFile], path: &String| {
         files.binary_search_by(|file| file.path.cmp(path)).ok().map(|index| files[index].clone())
@@ -40,32 +45,34 @@ fn uncommitted(repo: &Repo, commit: Id, checkout: &Checkout, listed: &Listed) ->
 fn judge(
     repo: &Repo,
     parent: Id,
-    listed: &Listed,
+    listed: &BumpFiles,
     differences: &BTreeMap<String, Difference>,
     read_new: impl Fn(&TreeFile) -> Result<Option<Vec<u8>>>,
-) -> Result<Result<Vec<Bumped>, NoBump>> {
+) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
     let (mut edits, mut texts, mut changelogs) = (Vec::new(), Vec::new(), Vec::new());
     for (path, Difference { old, new }) in differences {
-        let refuse = |cause| Ok(Err(NoBump::of_file(path, cause)));
+        let refuse = |cause| Ok(Err(BumpFault::of_file(path, cause)));
         let is_regular = old.iter().chain(new).all(|file| !file.is_link && !file.is_submodule);
         let contents = |old: &TreeFile, new| Ok::<_, Error>(repo.blob_within(old.id, MAX_BYTES)?.zip(read_new(new)?));
-        match (listed.kind_of(path).filter(|_| !criteria::is_own_file(path)), old, new) {
+        match (listed.kind_of(path).filter(|_| !criteria::is_settings_file(path)), old, new) {
             (None, Some(old), Some(new)) if is_regular => {
                 let line = contents(old, new)?.and_then(|(old, new)| first_other_change(&old, &new, &[]));
-                return Ok(Err(NoBump { line, ..NoBump::of_file(path, Cause::NotListed) }));
+                return Ok(Err(BumpFault { line, ..BumpFault::of_file(path, BumpFaultCause::NotListed) }));
             }
-            (None, ..) => return refuse(Cause::NotListed),
-            _ if !is_regular => return refuse(Cause::NotAnEdit),
-            (_, Some(old), Some(new)) if old.is_executable != new.is_executable => return refuse(Cause::NotAnEdit),
-            (Some(FileKind::Changelog), ..) => changelogs.push(Bumped::plain(path)),
+            (None, ..) => return refuse(BumpFaultCause::NotListed),
+            _ if !is_regular => return refuse(BumpFaultCause::NotAnEdit),
+            (_, Some(old), Some(new)) if old.is_executable != new.is_executable => {
+                return refuse(BumpFaultCause::NotAnEdit);
+            }
+            (Some(FileKind::Changelog), ..) => changelogs.push(BumpedFile::plain(path)),
             (Some(kind), Some(old), Some(new)) => {
-                let Some((old, new)) = contents(old, new)? else { return refuse(Cause::TooLarge) };
+                let Some((old, new)) = contents(old, new)? else { return refuse(BumpFaultCause::TooLarge) };
                 match kind {
-                    FileKind::Manifest(format) => edits.push(Edit { path: path.clone(), format, old, new }),
+                    FileKind::Manifest(format) => edits.push(ManifestEdit { path: path.clone(), format, old, new }),
                     _ => texts.push(TextEdit { path: path.clone(), old, new }),
                 }
             }
-            (Some(_), ..) => return refuse(Cause::NotAnEdit),
+            (Some(_), ..) => return refuse(BumpFaultCause::NotAnEdit),
         }
     }
     let unchanged = || manifests_in(repo, parent, |path| listed.has(path) && !differences.contains_key(path));
@@ -89,7 +96,7 @@ fn manifests_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Re
         |path: &str| matches!(crate::bump::kind_of(path), FileKind::Manifest(format) if !format.is_lock());
     let mut files = repo.files(repo.tree_of(commit)?)?;
     files.retain(|file| !file.is_submodule && is_wanted(&file.path) && is_manifest(&file.path));
-    repo.supply(files.iter().map(|file| file.id))?;
+    repo.fetch_missing(files.iter().map(|file| file.id))?;
     let mut manifests = Vec::new();
     for file in files {
         manifests.extend(repo.blob_within(file.id, MAX_BYTES)?.map(|bytes| (file.path, bytes)));
@@ -105,7 +112,7 @@ pub(super) fn stated_version(repo: &Repo, commit: Id, criteria: &Criteria) -> Re
 
 /// The versions in each of the project's topmost folders that has a manifest which `release.bump` lists.
 pub(super) fn stated_versions(repo: &Repo, commit: Id, criteria: &Criteria) -> Result<Vec<Vec<StatedVersion>>> {
-    let (listed, paths) = (Listed::new(&criteria.release.bump), &criteria.paths);
+    let (listed, paths) = (BumpFiles::new(&criteria.release.bump), &criteria.paths);
     if listed.is_empty() {
         return Ok(Vec::new());
     }
@@ -135,9 +142,9 @@ pub(super) fn stated_versions(repo: &Repo, commit: Id, criteria: &Criteria) -> R
     Ok(folders.into_values().collect())
 }
 
-fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<Workspace> {
+fn workspace_in(repo: &Repo, commit: Id, is_wanted: impl Fn(&str) -> bool) -> Result<ManifestSet> {
     let manifests = manifests_in(repo, commit, is_wanted)?.into_iter();
-    Ok(Workspace(
+    Ok(ManifestSet(
         manifests.filter_map(|(path, bytes)| Manifest::read(&path, &bytes).map(|read| (path, read))).collect(),
     ))
 }
@@ -148,17 +155,20 @@ pub enum InCheckout {
     #[default]
     Nothing,
     /// HEAD is a bump of its parent.
-    Committed(Since),
+    Committed(TestedBump),
     /// The uncommitted edits are a bump, and have been taken out of the checkout.
-    Uncommitted(Since),
+    Uncommitted(TestedBump),
     /// A listed file is edited, and the edits are no bump.
-    Spoiled(NoBump),
+    Spoiled(BumpFault),
 }
 
 impl InCheckout {
     /// Where the uncommitted edits are a bump, it takes them out of `checkout`.
-    pub fn find(repo: &Repo, commit: Id, checkout: &mut Arc<Checkout>, listed: &Listed) -> Result<Self> {
-        let since = |base, files: Vec<Bumped>| Since { base, paths: files.into_iter().map(|file| file.path).collect() };
+    pub fn find(repo: &Repo, commit: Id, checkout: &mut Arc<Checkout>, listed: &BumpFiles) -> Result<Self> {
+        let since = |base, files: Vec<BumpedFile>| TestedBump {
+            base,
+            paths: files.into_iter().map(|file| file.path).collect(),
+        };
         if checkout.edits.keys().any(|path| listed.has(path)) {
             return Ok(match uncommitted(repo, commit, checkout, listed)? {
                 Ok(files) => {
@@ -182,7 +192,7 @@ impl InCheckout {
     }
 
     /// `None` unless there is a bump, committed or not.
-    pub fn since(&self) -> Option<&Since> {
+    pub fn since(&self) -> Option<&TestedBump> {
         match self {
             Self::Committed(since) | Self::Uncommitted(since) => Some(since),
             Self::Nothing | Self::Spoiled(_) => None,

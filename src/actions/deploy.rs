@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::audit::{about_one, require_history_for};
-use super::environment::Environment;
-use super::failure::{Attempt, Failure, Outcome};
+use super::audit::{require_history_for, target_for_named_tag};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt, Failure};
 use super::ledger::{self, Reach, pack, published_tip, write_entry};
 use super::signing::check_reason;
 use super::sync::{self, publish_at_once};
-use super::view::{Focus, View, as_it_stands};
+use super::view::{Focus, View, assess_as_it_stands};
 use crate::digest::Digest;
 use crate::environments::Deployment;
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ use crate::record::events::{Destination, Ending};
 use crate::record::key::Key;
 use crate::record::note::Note;
 use crate::record::signers::Role;
-use crate::release::{Assessment, History, Job, Obstacle, ProjectName};
+use crate::release::{Assessment, DeployJob, History, Obstacle, ProjectName};
 use crate::repo::{Id, Repo};
 
 const ATTEMPTS: u64 = 40;
@@ -50,7 +50,7 @@ pub struct Started {
 }
 
 /// All that must happen before the command runs.
-pub fn start(environment: &Environment, request: &Request) -> Outcome<Started> {
+pub fn start(environment: &ProcessContext, request: &Request) -> ActionResult<Started> {
     request.offline.as_deref().map(check_reason).transpose()?;
     let artifacts = Artifact::read_all(&request.artifacts)?;
     let mut key = None;
@@ -66,7 +66,12 @@ pub fn start(environment: &Environment, request: &Request) -> Outcome<Started> {
     Err(Error::new("other jobs kept changing the ledger, so nothing was deployed").next("Run this again.").into())
 }
 
-fn exchange(environment: &Environment, request: &Request, push: bool, key: Option<&Key>) -> Outcome<sync::Synced> {
+fn exchange(
+    environment: &ProcessContext,
+    request: &Request,
+    push: bool,
+    key: Option<&Key>,
+) -> ActionResult<sync::Synced> {
     let repo = environment.repo()?;
     let is_tag =
         repo.commit(&format!("refs/tags/{}", request.revision)).is_ok() || repo.commit(&request.revision).is_err();
@@ -81,7 +86,7 @@ fn exchange(environment: &Environment, request: &Request, push: bool, key: Optio
 }
 
 /// A withdrawal or a freeze must never be missed.
-fn fetch(environment: &Environment, request: &Request) -> Outcome<()> {
+fn fetch(environment: &ProcessContext, request: &Request) -> ActionResult<()> {
     const OFFLINE: &str = "Mend that, and run this again. If it cannot wait, add `--offline \"REASON\"`: it then goes by \
                            what this clone knows, and the audit shows that.";
     let repo = environment.repo()?;
@@ -100,25 +105,25 @@ fn fetch(environment: &Environment, request: &Request) -> Outcome<()> {
     Ok(())
 }
 
-fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
+fn open<'r>(repo: &'r Repo, request: &Request) -> ActionResult<View<'r>> {
     let focus = Focus::on(repo.commit(&request.revision)?, &request.trust);
     View::open(repo, &Focus { may_be_shallow: true, reach: Reach::Everything, ..focus })
 }
 
 /// `None` if the ledger has changed, so that it must be asked again.
 fn try_to_start(
-    environment: &Environment,
+    environment: &ProcessContext,
     request: &Request,
     artifacts: &[Artifact],
     key: &mut Option<Key>,
-) -> Outcome<Option<Deployment>> {
+) -> ActionResult<Option<Deployment>> {
     let repo = environment.repo()?;
     let view = open(&repo, request)?;
     let history = view.history()?;
     let commit = repo.commit(&request.revision)?;
-    let target = about_one(&history, &request.revision, commit, &request.project)?;
+    let target = target_for_named_tag(&history, &request.revision, commit, &request.project)?;
     require_history_for(&repo, &history, &target)?;
-    let found = as_it_stands(&history, target)?;
+    let found = assess_as_it_stands(&history, target)?;
     let attempt = Attempt::Deploy { name: request.revision.clone(), environment: request.environment.clone() };
     let refused = |obstacle| attempt.refused(Some(&found.target), obstacle);
     let to =
@@ -128,7 +133,7 @@ fn try_to_start(
     }
 
     let artifacts = artifacts.iter().map(Artifact::subject).collect();
-    let job = Job { artifacts, has_command: request.has_command, offline: request.offline.clone() };
+    let job = DeployJob { artifacts, has_command: request.has_command, offline: request.offline.clone() };
     let entry = history.draft_deployment(&found, &to, job)?;
     let mut state = history.state.clone();
     state.apply(admit(&state, &entry, &history.pinned).map_err(|fault| refused(Obstacle::NotAdmitted(fault)))?);
@@ -154,7 +159,7 @@ fn try_to_start(
         exchange(environment, request, true, Some(key))?;
         return Ok(None);
     }
-    let published = ledger::Copy { published: view.copy.published.clone(), pending: Vec::new() };
+    let published = ledger::LedgerCopy { published: view.copy.published.clone(), pending: Vec::new() };
     let tip = published_tip(&published).ok_or_else(|| refused(Obstacle::NotPublished))?;
     if !(view.copy.pending.is_empty() && history.due.is_empty()) {
         let state = ledger::fold(&repo, &published, &view.pinned, Reach::Everything, &|_| false)?.state;
@@ -172,13 +177,13 @@ fn first_obstacle(
     to: &Destination,
     artifacts: &[Artifact],
 ) -> Result<Option<Obstacle>> {
-    let hindrance = history.hindrance(found, to)?;
+    let hindrance = history.environment_obstacle(found, to)?;
     let takes_commits = history.terms().environment(&to.place).is_some_and(|rules| rules.commits);
     let is_commit = found.target.tag.is_none();
     if is_commit && !takes_commits {
         return Ok(hindrance);
     }
-    if let Some(obstacle) = history.bars_deployment(found, to) {
+    if let Some(obstacle) = history.obstacle_to_deploying(found, to) {
         return Ok(Some(obstacle));
     }
     if is_commit && !is_on_default_branch(repo, to.commit, request.offline.is_none())? {
@@ -187,8 +192,9 @@ fn first_obstacle(
     if history.terms().quorums(&to.place.project).not_authors {
         repo.require_full_history()?;
     }
-    let unbound =
-        artifacts.iter().find_map(|artifact| history.unbound(found, &artifact.subject(), artifact.built.is_none()));
+    let unbound = artifacts
+        .iter()
+        .find_map(|artifact| history.artifact_obstacle(found, &artifact.subject(), artifact.built.is_none()));
     Ok(unbound.or(hindrance))
 }
 
@@ -207,7 +213,7 @@ fn is_on_default_branch(repo: &Repo, commit: Id, may_ask_remote: bool) -> Result
 }
 
 /// Records how the command ended, and publishes that.
-pub fn end(environment: &Environment, request: &Request, started: &Started, succeeded: bool) -> Outcome<()> {
+pub fn end(environment: &ProcessContext, request: &Request, started: &Started, succeeded: bool) -> ActionResult<()> {
     let Some(key) = &started.key else { return Ok(()) };
     let (deployment, commit) = (started.deployment.id, started.deployment.body.to.commit);
     let mut outcome =
@@ -221,7 +227,7 @@ pub fn end(environment: &Environment, request: &Request, started: &Started, succ
     })
 }
 
-fn write_ending(environment: &Environment, request: &Request, key: &Key, ending: Ending) -> Outcome<()> {
+fn write_ending(environment: &ProcessContext, request: &Request, key: &Key, ending: Ending) -> ActionResult<()> {
     let repo = environment.repo()?;
     let focus = Focus { may_be_shallow: true, reach: Reach::Everything, ..Focus::on(ending.commit, &request.trust) };
     let view = View::open(&repo, &focus)?;

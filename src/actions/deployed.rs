@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::audit::Request;
-use super::failure::{Attempt, Outcome};
+use super::failure::{ActionResult, Attempt};
 use super::ledger::Reach;
 use super::view::{Focus, View};
 use crate::environments::Freeze;
@@ -19,14 +19,14 @@ use crate::repo::Repo;
 use crate::words::fold;
 
 /// One deployment, with what has been learnt of it since.
-pub struct Audited {
+pub struct AuditedDeployment {
     pub deployment: Arc<Deployment>,
     pub is_withdrawn: bool,
     /// What the ledger could not see, and a clone can: it should not have gone ahead.
     pub obstacle: Option<Obstacle>,
 }
 
-impl Audited {
+impl AuditedDeployment {
     /// Whether it had all that the terms asked for.
     pub fn was_allowed(&self) -> bool {
         self.obstacle.is_none() && !matches!(self.deployment.basis, Basis::Unallowed(_))
@@ -34,22 +34,22 @@ impl Audited {
 }
 
 /// One place at one moment.
-pub struct Standing {
+pub struct PlaceStatus {
     pub place: Place,
-    pub running: Option<Audited>,
+    pub running: Option<AuditedDeployment>,
     /// Those that started after it, and failed or were not heard from. Each may have changed the machines.
-    pub later: Vec<Audited>,
+    pub later: Vec<AuditedDeployment>,
 }
 
 /// The answer of `deployed`.
 pub struct Deployed {
-    pub places: Vec<Standing>,
+    pub places: Vec<PlaceStatus>,
     pub freezes: Vec<Freeze>,
     /// `None` for now.
     pub at: Option<Timestamp>,
 }
 
-impl Standing {
+impl PlaceStatus {
     /// Whether that release or commit is what runs there.
     pub fn runs(&self, target: &Target) -> bool {
         let is_its = |to: &Destination| to.commit == target.commit && to.place.project == target.project;
@@ -57,8 +57,9 @@ impl Standing {
     }
 
     /// What runs there, and the later deployments that were not heard from.
-    pub fn may_run(&self) -> impl Iterator<Item = &Audited> {
-        let unheard = self.later.iter().filter(|each| each.deployment.outcome() == environments::Outcome::NotHeardFrom);
+    pub fn may_run(&self) -> impl Iterator<Item = &AuditedDeployment> {
+        let unheard =
+            self.later.iter().filter(|each| each.deployment.outcome() == environments::DeploymentOutcome::NotHeardFrom);
         self.running.iter().chain(unheard)
     }
 
@@ -68,7 +69,7 @@ impl Standing {
     }
 }
 
-pub(super) fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
+pub(super) fn open<'r>(repo: &'r Repo, request: &Request) -> ActionResult<View<'r>> {
     View::open(
         repo,
         &Focus { may_be_shallow: true, reach: Reach::Everything, ..Focus::from_head(repo, &request.trust) },
@@ -76,7 +77,7 @@ pub(super) fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<View<'r>> {
 }
 
 /// Those of the terms, and any that they once had and something went to.
-pub(super) fn places(history: &History, environment: Option<&str>, request: &Request) -> Outcome<BTreeSet<Place>> {
+pub(super) fn places(history: &History, environment: Option<&str>, request: &Request) -> ActionResult<BTreeSet<Place>> {
     let mut places: BTreeSet<_> =
         history.state.deployments.places().collect::<BTreeSet<_>>().into_iter().cloned().collect();
     places.extend(history.terms().places());
@@ -90,12 +91,12 @@ pub(super) fn places(history: &History, environment: Option<&str>, request: &Req
     Ok(named)
 }
 
-fn marked(history: &History, deployment: &Arc<Deployment>) -> Audited {
+fn with_withdrawal(history: &History, deployment: &Arc<Deployment>) -> AuditedDeployment {
     // The job says which code it deployed, and git is asked too.
     let to = &deployment.body.to;
     let is_withdrawn = history.state.withdraws(&deployment.body)
         || history.is_withdrawn(&to.place.project, None, &[to.commit]).unwrap_or(true);
-    Audited { deployment: deployment.clone(), is_withdrawn, obstacle: None }
+    AuditedDeployment { deployment: deployment.clone(), is_withdrawn, obstacle: None }
 }
 
 /// What each of these places runs, or ran `at` that moment.
@@ -103,19 +104,19 @@ pub(super) fn standings(
     history: &History,
     places: impl IntoIterator<Item = Place>,
     at: Option<Timestamp>,
-) -> Vec<Standing> {
+) -> Vec<PlaceStatus> {
     let deployments = &history.state.deployments;
     let mut found = BTreeMap::new();
     for place in places {
-        let running = deployments.running(&place, at).map(|running| marked(history, running));
-        found.insert(place.clone(), Standing { place, running, later: Vec::new() });
+        let running = deployments.running(&place, at).map(|running| with_withdrawal(history, running));
+        found.insert(place.clone(), PlaceStatus { place, running, later: Vec::new() });
     }
     for deployment in deployments.all.iter().filter(|each| at.is_none_or(|at| each.body.time <= at)) {
         let Some(standing) = found.get_mut(&deployment.body.to.place) else { continue };
         if standing.running.as_ref().is_some_and(|running| running.deployment.id == deployment.id) {
             standing.later.clear();
-        } else if !matches!(deployment.outcome(), environments::Outcome::Succeeded(_)) {
-            standing.later.push(marked(history, deployment));
+        } else if !matches!(deployment.outcome(), environments::DeploymentOutcome::Succeeded(_)) {
+            standing.later.push(with_withdrawal(history, deployment));
         }
     }
     found.into_values().collect()
@@ -131,7 +132,12 @@ fn require_ledger(view: &View) -> Result<()> {
 }
 
 /// Every environment, or one.
-pub fn deployed(repo: &Repo, environment: Option<&str>, at: Option<Timestamp>, request: &Request) -> Outcome<Deployed> {
+pub fn deployed(
+    repo: &Repo,
+    environment: Option<&str>,
+    at: Option<Timestamp>,
+    request: &Request,
+) -> ActionResult<Deployed> {
     let view = open(repo, request)?;
     let history = view.history()?;
     require_ledger(&view)?;
@@ -146,7 +152,7 @@ pub fn deployed(repo: &Repo, environment: Option<&str>, at: Option<Timestamp>, r
 }
 
 /// The deployments of the period, oldest first. The release of each is verified again.
-pub fn audit(repo: &Repo, environment: Option<&str>, request: &Request) -> Outcome<Vec<Audited>> {
+pub fn audit(repo: &Repo, environment: Option<&str>, request: &Request) -> ActionResult<Vec<AuditedDeployment>> {
     repo.require_full_history()?;
     let view = open(repo, request)?;
     let history = view.history()?;
@@ -158,12 +164,12 @@ pub fn audit(repo: &Repo, environment: Option<&str>, request: &Request) -> Outco
         if !places.contains(&body.to.place) || !request.period.has(body.time) {
             continue;
         }
-        let mut audited = marked(&history, deployment);
+        let mut audited = with_withdrawal(&history, deployment);
         if let Some(name) = body.release.as_ref().filter(|_| audited.was_allowed()) {
             if !releases.contains_key(name) {
                 releases.insert(name, assess_release(&history, name, &body.to)?);
             }
-            audited.obstacle = look_again(&history, &releases[name], deployment)?;
+            audited.obstacle = find_unseen_obstacle(&history, &releases[name], deployment)?;
         }
         audits.push(audited);
     }
@@ -176,15 +182,16 @@ fn assess_release(history: &History, name: &str, to: &Destination) -> Result<Ass
 }
 
 /// The job's key could have lied about all that the ledger cannot see.
-fn look_again(history: &History, found: &Assessment, deployment: &Deployment) -> Result<Option<Obstacle>> {
+fn find_unseen_obstacle(history: &History, found: &Assessment, deployment: &Deployment) -> Result<Option<Obstacle>> {
     if let Some(obstacle) = found.obstacles.iter().find(|obstacle| !matches!(obstacle, Obstacle::Withdrawn { .. })) {
         return Ok(Some(obstacle.clone()));
     }
-    let unbound = deployment.body.artifacts.iter().find_map(|artifact| history.unbound(found, artifact, false));
+    let unbound =
+        deployment.body.artifacts.iter().find_map(|artifact| history.artifact_obstacle(found, artifact, false));
     let bars = found.decision.as_ref().filter(|decision| decision.quorums.not_authors).map(|_| history.bars_for(found));
     let bars = bars.transpose()?.unwrap_or_default();
     let by_author = deployment.sign_offs.iter().find_map(|sign_off| {
-        let bar @ release::Bar::IsAuthor { .. } = bars.get(&SignerId::of(&sign_off.signer))?.clone() else {
+        let bar @ release::BarReason::IsAuthor { .. } = bars.get(&SignerId::of(&sign_off.signer))?.clone() else {
             return None;
         };
         let ask = release::Approvers::among(&history.terms().signers, sign_off.role, &bars, &[]);

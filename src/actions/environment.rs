@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::failure::{Attempt, Outcome};
+use super::failure::{ActionResult, Attempt};
 use crate::error::{Context, Result};
 use crate::record::key::{KEY_VARIABLE, Key, KeySource};
 use crate::record::signers::Role;
@@ -12,14 +12,14 @@ use crate::release::{History, Obstacle};
 use crate::repo::Repo;
 
 /// The current folder, one reading of the clock, and the key's variable.
-pub struct Environment {
+pub struct ProcessContext {
     pub folder: PathBuf,
     pub now: Timestamp,
     /// The text of `RELEASE_GATE_KEY`.
     key_text: Option<String>,
 }
 
-impl Environment {
+impl ProcessContext {
     /// A blank `RELEASE_GATE_KEY` counts as not set.
     pub fn read() -> Result<Self> {
         let key_text = std::env::var_os(KEY_VARIABLE).map(|text| text.to_string_lossy().into_owned());
@@ -43,7 +43,7 @@ impl Environment {
     }
 
     /// Loads the signing key, and refuses if there is none. It is for commands that do nothing but sign.
-    pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo, history: &History) -> Outcome<Key> {
+    pub(super) fn required_key(&self, flag: Option<&Path>, repo: &Repo, history: &History) -> ActionResult<Key> {
         let Some(source) = self.key_source(flag, repo)? else {
             let approvers = history.terms().signers.names_with_keys(&[Role::Approve]);
             return Err(Attempt::Ask.refused(None, Obstacle::NoKey { approvers }));

@@ -6,7 +6,7 @@ use crate::record::signers::Role;
 use crate::release::{Obstacle, Target};
 
 /// The result of a use case. It has nothing to do with a decision's outcome.
-pub type Outcome<T> = Result<T, Failure>;
+pub type ActionResult<T> = Result<T, Failure>;
 
 /// An error, which has its words already, or a refusal, which has only its obstacle.
 pub enum Failure {
@@ -60,11 +60,11 @@ impl From<Error> for Failure {
 
 /// Runs `work` again after an error that may not last. For one, gix can miss an object while `git gc` moves it
 /// between packs.
-pub(super) fn retrying<T>(mut work: impl FnMut() -> Outcome<T>) -> Outcome<T> {
+pub(super) fn retrying<T>(mut work: impl FnMut() -> ActionResult<T>) -> ActionResult<T> {
     const RETRIES: usize = 2;
     for _ in 0..RETRIES {
         match work() {
-            Err(Failure::Error(error)) if error.kind == ErrorKind::Passing => {}
+            Err(Failure::Error(error)) if error.kind == ErrorKind::Transient => {}
             outcome => return outcome,
         }
     }

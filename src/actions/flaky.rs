@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::failure::Outcome;
+use super::failure::ActionResult;
 use super::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -20,7 +20,7 @@ pub(super) const RECENT_COMMITS: usize = 200;
 
 /// How often one test has been flaky, and when it last was.
 #[derive(Clone)]
-pub struct Past {
+pub struct FlakyHistory {
     /// The runs in which it passed only on a retry.
     pub retries: u64,
     /// The trees on which it failed in one run, and passed in another.
@@ -30,17 +30,17 @@ pub struct Past {
 }
 
 /// The past of several tests, each by its stored id or by the name that reports show.
-pub type Pasts = BTreeMap<String, Past>;
+pub type FlakyHistories = BTreeMap<String, FlakyHistory>;
 
 /// The tests that have been flaky, by stored id, and how many recorded runs were looked at.
 pub struct Ranking {
     /// Worst first.
-    pub tests: Vec<(String, Past)>,
+    pub tests: Vec<(String, FlakyHistory)>,
     pub runs: usize,
 }
 
 /// Ranks the tests from the trusted decisions on every commit in this clone. With no project, it takes every project's.
-pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> Outcome<Ranking> {
+pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> ActionResult<Ranking> {
     let commits: Vec<_> = store::notes(repo)?.commits().filter(|&commit| repo.has_commit(commit)).collect();
     let view = View::open(repo, &Focus { noted: &commits, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&commits)?;
@@ -57,10 +57,10 @@ pub(super) fn of_failures(
     commit: Id,
     project: &ProjectName,
     inputs: &Inputs,
-) -> Result<Pasts> {
+) -> Result<FlakyHistories> {
     let failing = gates::failing_tests(inputs);
     if failing.is_empty() {
-        return Ok(Pasts::new());
+        return Ok(FlakyHistories::new());
     }
     let mut commits = history.noted_up_to(commit);
     commits.truncate(RECENT_COMMITS);
@@ -107,8 +107,8 @@ fn facts_if_present<T: Storable>(repo: &Repo, digest: Digest) -> Result<Option<T
     }
 }
 
-fn pasts(repo: &Repo, runs: &BTreeMap<Id, Vec<Run>>, wants: &dyn Fn(&String) -> bool) -> Result<Pasts> {
-    let mut pasts = Pasts::new();
+fn pasts(repo: &Repo, runs: &BTreeMap<Id, Vec<Run>>, wants: &dyn Fn(&String) -> bool) -> Result<FlakyHistories> {
+    let mut pasts = FlakyHistories::new();
     for same_tree in runs.values() {
         for Run { decision, troubles } in same_tree {
             for id in troubles.flaky.iter().filter(|id| wants(id)).collect::<BTreeSet<_>>() {
@@ -123,9 +123,9 @@ fn pasts(repo: &Repo, runs: &BTreeMap<Id, Vec<Run>>, wants: &dyn Fn(&String) -> 
 }
 
 /// The test's past, with its last sighting moved up to this decision if that is later.
-fn note_sighting<'p>(pasts: &'p mut Pasts, id: &str, decision: &Decision) -> &'p mut Past {
+fn note_sighting<'p>(pasts: &'p mut FlakyHistories, id: &str, decision: &Decision) -> &'p mut FlakyHistory {
     let (last_seen, last_commit) = (decision.body.time, decision.commit);
-    let past = pasts.entry(id.to_owned()).or_insert(Past { retries: 0, flips: 0, last_seen, last_commit });
+    let past = pasts.entry(id.to_owned()).or_insert(FlakyHistory { retries: 0, flips: 0, last_seen, last_commit });
     if last_seen > past.last_seen {
         (past.last_seen, past.last_commit) = (last_seen, last_commit);
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt};
 use super::ledger::write_entry;
 use super::signing::check_reason;
 use super::view::{Focus, View};
@@ -33,7 +33,7 @@ pub enum Action {
 }
 
 /// Gives the freezes that it began or lifted, as they now stand. The entries stay in this clone until `sync`.
-pub fn freeze(environment: &Environment, request: &Request) -> Outcome<Vec<Freeze>> {
+pub fn freeze(environment: &ProcessContext, request: &Request) -> ActionResult<Vec<Freeze>> {
     let repo = environment.repo()?;
     let mut view = View::open(&repo, &Focus::from_head(&repo, &request.trust))?;
     let history = view.history()?;
@@ -51,7 +51,7 @@ pub fn freeze(environment: &Environment, request: &Request) -> Outcome<Vec<Freez
     Ok(view.folded.state.freezes.iter().filter(|freeze| ids.contains(&freeze.id)).cloned().collect())
 }
 
-fn draft_events(history: &History, request: &Request) -> Outcome<Vec<Event>> {
+fn draft_events(history: &History, request: &Request) -> ActionResult<Vec<Event>> {
     let root = history.root().ok_or_else(|| Attempt::Ask.refused(None, Obstacle::NoSigners))?;
     let time = history.now;
     let environment = request.environment.as_deref().map(|typed| agreed_spelling(history, typed)).transpose()?;
@@ -83,7 +83,7 @@ fn draft_events(history: &History, request: &Request) -> Outcome<Vec<Event>> {
 }
 
 /// The environment's name as the terms spell it. An unknown name is refused, because it would freeze nothing.
-fn agreed_spelling(history: &History, typed: &str) -> Outcome<String> {
+fn agreed_spelling(history: &History, typed: &str) -> ActionResult<String> {
     let known = history.terms().places().find(|place| fold(&place.environment) == fold(typed));
     let unknown = || Attempt::Ask.refused(None, Obstacle::no_environment(typed, history.terms().places()));
     known.map(|place| place.environment).ok_or_else(unknown)

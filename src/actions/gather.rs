@@ -4,9 +4,9 @@ use super::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Provenance;
-use crate::evidence::{EvidenceKind, Selection, Tree};
+use crate::evidence::{EvidenceRole, Selection, Tree};
 use crate::kinds::{Collected, Facts, Place};
-use crate::provenance::{Examiner, Head};
+use crate::provenance::{CheckedOut, Examiner};
 
 /// The facts, where each of their files lies, and which code they are about.
 pub struct Gathered {
@@ -22,12 +22,12 @@ pub(super) fn gather(
     selection: Selection,
     root: &std::path::Path,
     tree: &Tree,
-    head: Option<Head>,
+    head: Option<CheckedOut>,
 ) -> Result<Gathered> {
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
     let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
-    let named = &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]);
+    let named = &|| workspace.named_by_any_project(root, &[EvidenceRole::JUNIT, EvidenceRole::FINDINGS]);
     let examiner = Examiner {
         now: workspace.now,
         named,

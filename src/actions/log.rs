@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::failure::Outcome;
+use super::failure::ActionResult;
 use super::ledger::{Reach, Step};
 use super::period::Period;
 use super::view::{Focus, View};
@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::ledger::{Release, Withdrawn};
 use crate::record::envelope::Rejection;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 use crate::record::store;
 use crate::release::{Decision, History, ProjectName, Remark};
@@ -43,14 +43,14 @@ pub struct Logged {
     /// The decisions that its release did not know of.
     pub later_checks: Vec<Digest>,
     /// The approvals that are of new terms alone, and answer no decision.
-    pub approvals_of_terms: Vec<SignedOff>,
+    pub approvals_of_terms: Vec<CountedSignOff>,
     pub withdrawals: Vec<Withdrawn>,
     pub ignored: BTreeMap<Rejection, u64>,
     pub remarks: Vec<Remark>,
 }
 
 /// Reads all of time, and leaves `period` to the report. `only` narrows the records to one project.
-pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> Outcome<Log> {
+pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> ActionResult<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
         store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
     let view = View::open(repo, &Focus { noted: &present, reach: Reach::Everything, ..Focus::from_head(repo, trust) })?;
@@ -98,7 +98,7 @@ fn logged(history: &History, commit: Id, project: &ProjectName, releases: Vec<&R
     let of_terms = checks.note.approvals.iter().filter(|signed| signed.body.decision.is_none() && project.is_none());
     let by_signers_of_any_day = |signed| {
         let mut newest_first = history.state.past.iter().rev();
-        newest_first.find_map(|agreed| SignedOff::under(&agreed.terms.signers, signed, Role::Approve))
+        newest_first.find_map(|agreed| CountedSignOff::under(&agreed.terms.signers, signed, Role::Approve))
     };
     let mut logged = Logged {
         approvals_of_terms: of_terms.filter_map(by_signers_of_any_day).collect(),

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::environment::Environment;
+use super::environment::ProcessContext;
 use super::gather::{Gathered, gather};
-use super::workspace::{Choice, Sources, Workspace};
+use super::workspace::{CriteriaChoice, Sources, Workspace};
 use crate::criteria::Criteria;
 use crate::error::{Context, Error, Result};
 use crate::evidence::facts::Absent;
 use crate::evidence::pack::{FORMAT, MANIFEST, Manifest, Pack, PackedFile};
 use crate::evidence::{Origin, Selection, Tree, hash_file};
 use crate::kinds::Place;
-use crate::provenance::Head;
-use crate::words::{is_active, list, some_of};
+use crate::provenance::CheckedOut;
+use crate::words::{is_display_control, list, some_of};
 
 /// The journal lists each file before it is written, and is removed once the pack is whole. Its name cannot clash,
 /// because no file of a pack starts with a dot.
@@ -24,7 +24,7 @@ const LONGEST_JOB_NAME: usize = 200;
 
 /// Where the reports lie (`root`), and the folder and job name of the pack to make.
 pub struct Request {
-    pub choice: Choice,
+    pub choice: CriteriaChoice,
     pub root: Option<PathBuf>,
     pub folder: PathBuf,
     pub job: Option<String>,
@@ -47,7 +47,7 @@ impl Packed {
 }
 
 /// Replaces any earlier pack in the folder. It fails if tracked files are modified.
-pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
+pub fn pack(environment: &ProcessContext, request: &Request) -> Result<Packed> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = &workspace.criteria()?.criteria;
     let job = job_name(request)?;
@@ -68,7 +68,7 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
     let mut selection = workspace.select(criteria, &sources)?;
     selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
     let tree = Tree::of(&checkout.files, Some(&workspace.top));
-    let head = Head { repo: &repo, commit, checkout: &checkout, bump: None };
+    let head = CheckedOut { repo: &repo, commit, checkout: &checkout, bump: None };
     let gathered = gather(&workspace, criteria, selection, &root, &tree, Some(head))?;
     if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
         let patterns = crate::kinds::reports().flat_map(|kind| criteria.patterns(kind));
@@ -92,7 +92,7 @@ pub fn pack(environment: &Environment, request: &Request) -> Result<Packed> {
 fn job_name(request: &Request) -> Result<String> {
     let of_folder = || Some(std::path::absolute(&request.folder).ok()?.file_name()?.to_string_lossy().into_owned());
     let job = request.job.clone().or_else(of_folder).unwrap_or_default();
-    if job.trim().is_empty() || job.chars().count() > LONGEST_JOB_NAME || job.contains(is_active) {
+    if job.trim().is_empty() || job.chars().count() > LONGEST_JOB_NAME || job.contains(is_display_control) {
         return Err(Error::new(format!("a job's name is one line of at most {LONGEST_JOB_NAME} characters"))
             .next("Give one with --name."));
     }
@@ -173,7 +173,7 @@ fn copy_new(original: &Path, copy: &Path) -> std::io::Result<u64> {
 /// The path of a file inside the pack. Artifact stores leave hidden files out, and refuse the characters that
 /// Windows does.
 fn portable_path(path: &str) -> String {
-    let is_refused = |letter: char| is_active(letter) || "\\:*?\"<>|".contains(letter);
+    let is_refused = |letter: char| is_display_control(letter) || "\\:*?\"<>|".contains(letter);
     let visible = |part: &str| match part.strip_prefix('.') {
         Some(rest) => format!("_{}", rest.trim_matches('.')),
         None => part.to_owned(),

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::audit::{Audit, Request};
-use super::deployed::{self, Audited};
-use super::failure::Outcome;
-use super::view::as_it_stands;
+use super::deployed::{self, AuditedDeployment};
+use super::failure::ActionResult;
+use super::view::assess_as_it_stands;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::gates::Inputs;
 use crate::kinds::packages::facts::Package;
-use crate::kinds::packages::{cyclonedx, url::Wanted};
+use crate::kinds::packages::{cyclonedx, url::PackagePattern};
 use crate::record::events::Place;
 use crate::record::store;
 use crate::release::{History, Target};
@@ -30,7 +30,7 @@ pub enum Holds {
 }
 
 /// One release, or a commit that was deployed with no tag.
-pub struct Holder {
+pub struct PackageHolder {
     pub name: String,
     pub holds: Holds,
     pub is_withdrawn: bool,
@@ -42,18 +42,18 @@ pub struct Holder {
 pub struct Search {
     pub package: String,
     /// In the order of their names.
-    pub holders: Vec<Holder>,
+    pub holders: Vec<PackageHolder>,
 }
 
 /// Whether every SBOM was there and could be read. Otherwise the list cannot show that a package is absent.
 fn has_whole_list(inputs: &Inputs) -> bool {
     let facts = &inputs.facts;
-    let files: Vec<_> = facts.files.picked_as(EvidenceKind::SBOM).collect();
-    let is_absent = facts.absent.iter().any(|absent| absent.input == EvidenceKind::SBOM);
+    let files: Vec<_> = facts.files.picked_as(EvidenceRole::SBOM).collect();
+    let is_absent = facts.absent.iter().any(|absent| absent.input == EvidenceRole::SBOM);
     !files.is_empty() && !is_absent && files.iter().all(|file| file.problem.is_none())
 }
 
-fn look_in(repo: &Repo, facts: Option<Digest>, wanted: &Wanted) -> Holds {
+fn look_in(repo: &Repo, facts: Option<Digest>, wanted: &PackagePattern) -> Holds {
     let Some(inputs) = facts.and_then(|facts| store::read_facts::<Inputs>(repo, facts).ok()) else {
         return Holds::Unknown;
     };
@@ -82,8 +82,8 @@ fn releases(history: &History, request: &Request) -> Result<BTreeMap<String, Tar
 }
 
 /// Looks in every release, and in every commit that runs somewhere.
-pub fn contains(repo: &Repo, package: &str, request: &Request) -> Outcome<Search> {
-    let wanted = Wanted::parse(package).ok_or_else(|| {
+pub fn contains(repo: &Repo, package: &str, request: &Request) -> ActionResult<Search> {
+    let wanted = PackagePattern::parse(package).ok_or_else(|| {
         Error::new(format!("{package} is no package URL"))
             .next("Write it as pkg:npm/lodash, or with a version, as pkg:maven/org.example/name@1.2.0.")
     })?;
@@ -93,23 +93,26 @@ pub fn contains(repo: &Repo, package: &str, request: &Request) -> Outcome<Search
     for (name, target) in releases(&history, request)? {
         let facts = history.decision_of(&name).map(|decision| decision.body.facts);
         let is_withdrawn = history.is_withdrawn(&target.project, Some(&name), &[target.commit]).unwrap_or(true);
-        found.insert(name.clone(), (facts, Holder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() }));
+        found.insert(
+            name.clone(),
+            (facts, PackageHolder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() }),
+        );
     }
     for standing in deployed::standings(&history, deployed::places(&history, None, request)?, None) {
-        for Audited { deployment, is_withdrawn, .. } in standing.may_run() {
+        for AuditedDeployment { deployment, is_withdrawn, .. } in standing.may_run() {
             let (name, to) = (deployment.name(), &deployment.body.to);
             let of_commit = || {
-                let assessed = as_it_stands(&history, Target::commit(to.commit, to.place.project.clone()));
+                let assessed = assess_as_it_stands(&history, Target::commit(to.commit, to.place.project.clone()));
                 let facts = assessed.ok().and_then(|found| found.decision).map(|decision| decision.body.facts);
                 let (name, is_withdrawn) = (name.clone(), *is_withdrawn);
-                (facts, Holder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() })
+                (facts, PackageHolder { name, holds: Holds::Unknown, is_withdrawn, places: Vec::new() })
             };
             let (_, holder) = found.entry(name.clone()).or_insert_with(of_commit);
             holder.places.push(standing.place.clone());
         }
     }
     let (facts, mut holders): (Vec<_>, Vec<_>) = found.into_values().unzip();
-    store::supply_facts(repo, &facts.iter().flatten().copied().collect::<Vec<_>>())?;
+    store::fetch_missing_facts(repo, &facts.iter().flatten().copied().collect::<Vec<_>>())?;
     let answers = repo.map_parallel(&facts, |repo, &facts| look_in(repo, facts, &wanted));
     for (holder, holds) in holders.iter_mut().zip(answers) {
         holder.holds = holds;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::{bump, settings};
-use crate::bump::{Bumped, Listed, NoBump};
+use crate::bump::{BumpFault, BumpFiles, BumpedFile};
 use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -23,7 +23,7 @@ use crate::record::peek::{Mention, Peek};
 use crate::record::public_key::KeyRing;
 use crate::record::statement::{Predicate, Statement};
 use crate::record::store;
-use crate::release::{Rerun, Settings, Source};
+use crate::release::{HistorySource, Rerun, Settings};
 use crate::repo::{Author, Id, Mailmap, Repo};
 
 /// The settings, records and facts of one repository, as they were when it was opened.
@@ -75,7 +75,7 @@ impl<'r> Records<'r> {
     pub(super) fn load_notes(&self, commits: &[Id]) -> Result<()> {
         let mut wanted = commits.to_vec();
         wanted.retain(|commit| self.notes.has(*commit) && !self.opened.borrow().contains_key(commit));
-        self.notes.supply(self.repo, wanted.iter().copied())?;
+        self.notes.fetch_missing(self.repo, wanted.iter().copied())?;
         let (notes, ring) = (&self.notes, &self.ring.borrow().clone());
         progress::start(wanted.len() as u64);
         let opened = self.repo.map_parallel(&wanted, |repo, &commit| {
@@ -83,14 +83,14 @@ impl<'r> Records<'r> {
             open_text(repo, &notes.text(repo, commit)?, commit, ring)
         });
         for (commit, note) in wanted.into_iter().zip(opened) {
-            self.keep(commit, note?)?;
+            self.remember_note(commit, note?)?;
         }
         Ok(())
     }
 
     /// Decides these stored inputs again on every core, ahead of need.
     pub(super) fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
-        store::supply_facts(self.repo, facts)?;
+        store::fetch_missing_facts(self.repo, facts)?;
         progress::start(facts.len() as u64);
         let reruns = self.repo.map_parallel(facts, |repo, &facts| {
             progress::advance(1);
@@ -100,7 +100,7 @@ impl<'r> Records<'r> {
         Ok(())
     }
 
-    fn keep(&self, commit: Id, mut note: Note) -> Result<Arc<Note>> {
+    fn remember_note(&self, commit: Id, mut note: Note) -> Result<Arc<Note>> {
         if note.has_unknown_key {
             note = self.open_widely(&self.text(commit)?, commit)?;
         }
@@ -197,7 +197,7 @@ fn rerun(repo: &Repo, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
     Ok(Arc::new(Rerun::of(&read_inputs(repo, facts)?)))
 }
 
-impl Source for Records<'_> {
+impl HistorySource for Records<'_> {
     fn has_commit(&self, commit: Id) -> bool {
         self.repo.has_commit(commit)
     }
@@ -243,7 +243,7 @@ impl Source for Records<'_> {
             return Ok(note.clone());
         }
         let note = open_text(self.repo, &self.text(commit)?, commit, &self.ring.borrow())?;
-        self.keep(commit, note)
+        self.remember_note(commit, note)
     }
 
     fn filed(&self, object: Id) -> Result<Arc<Note>> {
@@ -257,7 +257,7 @@ impl Source for Records<'_> {
 
     fn with_withdrawals(&self, commits: &[Id]) -> Result<Vec<Id>> {
         let noted: Vec<_> = commits.iter().copied().filter(|&commit| self.notes.has(commit)).collect();
-        self.notes.supply(self.repo, noted.iter().copied())?;
+        self.notes.fetch_missing(self.repo, noted.iter().copied())?;
         let (notes, mention) = (&self.notes, Mention::of_withdrawals());
         let found = self
             .repo
@@ -295,7 +295,7 @@ impl Source for Records<'_> {
         Ok(paths)
     }
 
-    fn bump(&self, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>> {
+    fn bump(&self, parent: Id, commit: Id, listed: &BumpFiles) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
         bump::between(self.repo, parent, commit, listed)
     }
 

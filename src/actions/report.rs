@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::audit::{self, Audit, Request};
-use super::changes::{self, Change};
-use super::deployed::{self, Standing};
-use super::failure::{Attempt, Outcome};
+use super::changes::{self, ReleaseChange};
+use super::deployed::{self, PlaceStatus};
+use super::failure::{ActionResult, Attempt};
 use super::ledger::Reach;
 use super::view::{Focus, View};
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ use crate::release::{Decision, History, Target};
 use crate::repo::Repo;
 
 /// One release beside an earlier one.
-pub struct Comparison {
+pub struct ReleaseComparison {
     /// The earlier one's name.
     pub since: String,
     /// `None` if nothing is recorded of the earlier one.
@@ -29,17 +29,17 @@ pub struct Account {
     /// The releases after the earlier one and before this one, newest first.
     pub between: Vec<Audit>,
     /// `None` for a first release.
-    pub comparison: Option<Comparison>,
-    pub changes: Vec<Change>,
+    pub comparison: Option<ReleaseComparison>,
+    pub changes: Vec<ReleaseChange>,
     /// The places that run it now.
-    pub places: Vec<Standing>,
+    pub places: Vec<PlaceStatus>,
 }
 
 /// Compares a release with the earlier one named `since`, from the stored facts of both. It may run on any thread.
-pub(super) fn compare(repo: &Repo, since: &str, then: Option<&Decision>, now: &Audit) -> Comparison {
+pub(super) fn compare(repo: &Repo, since: &str, then: Option<&Decision>, now: &Audit) -> ReleaseComparison {
     let read = |decision: &Decision| store::read_facts::<Inputs>(repo, decision.body.facts).ok();
     let pair = then.and_then(read).and_then(|then| Some((then, read(now.assessment.decision.as_ref()?)?)));
-    Comparison {
+    ReleaseComparison {
         since: since.to_owned(),
         summary: then.map(|decision| decision.body.summary.clone()),
         turnover: pair.map(|(then, now)| Turnover::between(&then, &now)).unwrap_or_default(),
@@ -47,7 +47,7 @@ pub(super) fn compare(repo: &Repo, since: &str, then: Option<&Decision>, now: &A
 }
 
 /// Compares each release with the one before it.
-pub(super) fn compare_each(repo: &Repo, history: &History, audits: &[Audit]) -> Vec<Option<Comparison>> {
+pub(super) fn compare_each(repo: &Repo, history: &History, audits: &[Audit]) -> Vec<Option<ReleaseComparison>> {
     let mut pairs = Vec::new();
     for audit in audits {
         let last = audit.assessment.predecessor.as_ref().filter(|_| audit.rerun.is_some());
@@ -66,7 +66,7 @@ fn audit_of(view: &View, history: &History, target: Target, request: &Request) -
 
 /// The account of a release, or of a commit that was checked. `since` is the release to compare with; by default,
 /// the one before it.
-pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Request) -> Outcome<Account> {
+pub fn account(repo: &Repo, revision: &str, since: Option<&str>, request: &Request) -> ActionResult<Account> {
     let commit = repo.commit(revision)?;
     let since_commit = since.map(|name| repo.commit(name)).transpose()?;
     let others = Vec::from_iter(since_commit);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::flaky::{self, Pasts};
+use super::flaky::{self, FlakyHistories};
 use crate::error::Result;
-use crate::gates::{Concerns, Gate, differences};
+use crate::gates::{Concerns, Gate, edits_between};
 use crate::record::facts::FactsError;
 use crate::release::{Assessment, Decision, History, commits_since};
 use crate::repo::{Author, CommitLine, Id, Repo};
@@ -22,7 +22,7 @@ pub struct Review {
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
     /// The failing tests that have been flaky.
-    pub flaky: Pasts,
+    pub flaky: FlakyHistories,
     pub changes: Option<Changes>,
 }
 
@@ -61,7 +61,7 @@ pub fn review(
 
 /// The commits of the release, nearest first. A shallow clone cannot tell, and gives none.
 fn commits_of_release(history: &History, assessment: &Assessment) -> Vec<Id> {
-    let Some(decision) = assessment.decision.as_ref().filter(|_| history.is_whole()) else { return Vec::new() };
+    let Some(decision) = assessment.decision.as_ref().filter(|_| history.has_ancestry()) else { return Vec::new() };
     commits_since(history.graph, assessment.predecessor.as_ref().map(|last| last.decided), decision.commit)
 }
 
@@ -77,7 +77,7 @@ pub fn edits(history: &History, assessment: &Assessment) -> Result<Vec<String>> 
     if let Some((before, after)) = earlier.zip(after.valid_criteria(project))
         && before.sha256 != after.sha256
     {
-        edits.extend(differences(&before.criteria, &after.criteria).into_values());
+        edits.extend(edits_between(&before.criteria, &after.criteria).into_values());
     }
     if let Some((before, after)) = before.valid_signers().zip(after.valid_signers()) {
         edits.extend(before.changes_to(after).into_iter().map(|change| format!("signer {change}")));

@@ -1,19 +1,19 @@
 //! Approvals and overrides, and the override that lifts a withdrawal.
 
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt};
 use super::ledger::{Reach, Written, enter_due};
 use super::review::{self, Depth, Review};
 use super::sign_off_entry::{self, Purpose};
 use super::signing;
-use super::view::{Focus, View, as_it_stands, target_for};
+use super::view::{Focus, View, assess_as_it_stands, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::ledger::Withdrawn;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
 use crate::record::statement::{FORMAT_2, Lift, Predicate, SignOff};
-use crate::release::{self, Approvers, Assessment, History, Obstacle, Proposed, Signable, Signing, Target};
+use crate::release::{self, Approvers, Assessment, History, Obstacle, ProposedTerms, Signable, Signing, Target};
 use crate::repo::{Author, Id, Repo};
 
 /// The fewest digits that `--decision` takes. Fewer could match by chance.
@@ -64,7 +64,7 @@ pub struct Intent {
 }
 
 /// What was signed.
-pub struct SignedOff {
+pub struct SignOffResult {
     /// One sign-off, or a lift for each withdrawal.
     pub records: Vec<Digest>,
     pub written: Vec<Written>,
@@ -83,7 +83,7 @@ pub struct TermsLack {
 }
 
 /// Gives what `sign_off` would show before it signs. It needs no key and no reason.
-pub fn dry_run(environment: &Environment, request: &Request) -> Outcome<Shown> {
+pub fn dry_run(environment: &ProcessContext, request: &Request) -> ActionResult<Shown> {
     let repo = environment.repo()?;
     let (view, commit) = open(&repo, request)?;
     what_to_show(&repo, &view.history()?, commit, request, Depth::Explained)
@@ -91,10 +91,10 @@ pub fn dry_run(environment: &Environment, request: &Request) -> Outcome<Shown> {
 
 /// Signs an approval or an override, and stores it in this clone. Nothing is signed if `confirm` fails.
 pub fn sign_off(
-    environment: &Environment,
+    environment: &ProcessContext,
     request: &Request,
     confirm: impl FnOnce(&Shown, &Intent) -> Result<()>,
-) -> Outcome<SignedOff> {
+) -> ActionResult<SignOffResult> {
     let repo = environment.repo()?;
     request.signing.check_reason()?;
     let (mut view, commit) = open(&repo, request)?;
@@ -115,10 +115,10 @@ pub fn sign_off(
         let records = vec![sign_off_entry::write(&view, &history, purpose, signable, says, &key)?];
         view.refresh()?;
         let history = view.history()?;
-        let assessment = as_it_stands(&history, shown.assessment.target)?;
+        let assessment = assess_as_it_stands(&history, shown.assessment.target)?;
         let still_lacks = sign_off_entry::still_lacking(&history, &assessment, purpose)?
             .map(|obstacle| (assessment.target, obstacle));
-        return Ok(SignedOff { records, written: Vec::new(), terms_lack: None, assessment: None, still_lacks });
+        return Ok(SignOffResult { records, written: Vec::new(), terms_lack: None, assessment: None, still_lacks });
     }
     // Tags that have no entry go in first, while the keys that they rest on still count.
     let mut written = enter_due(&view, &history, Some(&key))?;
@@ -131,7 +131,7 @@ pub fn sign_off(
     let history = view.history()?;
     written.extend(enter_due(&view, &history, Some(&key))?);
 
-    let mut done = SignedOff { records, written, terms_lack: None, assessment: None, still_lacks: None };
+    let mut done = SignOffResult { records, written, terms_lack: None, assessment: None, still_lacks: None };
     if let Matter::SignOff(Signable { proposed, commit, decision, .. }) = &shown.matter {
         if !proposed.is_empty() && history.state.agreed == agreed_before {
             done.terms_lack = Some(TermsLack {
@@ -144,11 +144,11 @@ pub fn sign_off(
             return Ok(done);
         }
     }
-    done.assessment = Some(as_it_stands(&history, shown.assessment.target)?);
+    done.assessment = Some(assess_as_it_stands(&history, shown.assessment.target)?);
     Ok(done)
 }
 
-fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<(View<'r>, Id)> {
+fn open<'r>(repo: &'r Repo, request: &Request) -> ActionResult<(View<'r>, Id)> {
     let commit = repo.commit(&request.signing.revision)?;
     let reach = if request.to.is_some() { Reach::Everything } else { Reach::WithoutDeployments };
     let view = View::open(repo, &Focus { reach, ..Focus::on(commit, &request.signing.trust) })?;
@@ -156,9 +156,9 @@ fn open<'r>(repo: &'r Repo, request: &Request) -> Outcome<(View<'r>, Id)> {
     Ok((view, commit))
 }
 
-fn what_to_show(repo: &Repo, history: &History, commit: Id, request: &Request, depth: Depth) -> Outcome<Shown> {
+fn what_to_show(repo: &Repo, history: &History, commit: Id, request: &Request, depth: Depth) -> ActionResult<Shown> {
     let target = target_for(history, &request.signing.revision, commit, &request.signing.project)?;
-    let mut assessment = as_it_stands(history, target)?;
+    let mut assessment = assess_as_it_stands(history, target)?;
     if assessment.target.name().is_some_and(|name| history.state.release(name).is_some()) {
         // A release may have gone out before its files had all their approvals.
         assessment.proposed = history.proposed(commit, &*history.source.settings(commit)?, None)?;
@@ -179,7 +179,7 @@ fn what_to_show(repo: &Repo, history: &History, commit: Id, request: &Request, d
 }
 
 /// What an approval would do to the terms. `None` if nothing is proposed.
-fn change_of_terms(history: &History, proposed: &Proposed) -> Option<ChangeOfTerms> {
+fn change_of_terms(history: &History, proposed: &ProposedTerms) -> Option<ChangeOfTerms> {
     let next = proposed.applied_to(history.terms());
     let leaves_no_spare = next.able_approvers() == next.highest_quorums().approvals;
     let mut lines = proposed.every_edit(history.terms());

@@ -1,11 +1,11 @@
 //! The sign-offs that are entries of their own: for an environment, and for a build that was attached.
 
-use super::failure::{Attempt, Outcome};
+use super::failure::{ActionResult, Attempt};
 use super::ledger::write_entry;
 use super::view::View;
 use crate::digest::Digest;
 use crate::environments::Freeze;
-use crate::environments::Lack;
+use crate::environments::UnmetRule;
 use crate::error::{Error, Result};
 use crate::ledger::Attachment;
 use crate::record::entry::{Entry, Event};
@@ -19,7 +19,7 @@ use crate::release::{Assessment, History, Obstacle, Signable, role_for};
 /// What such a sign-off is for.
 pub enum Purpose {
     /// A deployment, with what it still lacks to enter that environment.
-    Deployment(Destination, Vec<Lack>),
+    Deployment(Destination, Vec<UnmetRule>),
     Build(Box<Attachment>),
 }
 
@@ -35,12 +35,12 @@ pub(super) fn for_environment(
         Err(obstacle) => return Ok(Err(obstacle)),
     };
     let lacks = history.lacks_for(assessment, &to)?;
-    let hindrance = history.hindrance(assessment, &to)?.filter(|_| lacks.contains(&Lack::NotARelease));
-    if let Some(obstacle) = hindrance.or(history.bars_deployment(assessment, &to)) {
+    let hindrance = history.environment_obstacle(assessment, &to)?.filter(|_| lacks.contains(&UnmetRule::NotARelease));
+    if let Some(obstacle) = hindrance.or(history.obstacle_to_deploying(assessment, &to)) {
         return Ok(Err(obstacle));
     }
     // An override with nothing to override would lie in wait, and excuse something that its signer never saw.
-    if role == Role::Override && !lacks.iter().any(Lack::can_be_overridden) {
+    if role == Role::Override && !lacks.iter().any(UnmetRule::can_be_overridden) {
         let error = Error::new(format!("no freeze and no missing step keeps it out of {}", to.place.environment));
         return Err(error
             .refusal()
@@ -74,7 +74,7 @@ pub(super) fn write(
     signable: &Signable,
     says: SignOff,
     key: &Key,
-) -> Outcome<Digest> {
+) -> ActionResult<Digest> {
     let (role, commit) = (signable.role, signable.commit);
     let sha256 = history.source.about(commit)?.sha256;
     let event = match purpose {
@@ -96,9 +96,9 @@ pub(super) fn write(
 /// What the deployment or the build still lacks, now that the sign-off is written.
 pub(super) fn still_lacking(history: &History, assessment: &Assessment, purpose: &Purpose) -> Result<Option<Obstacle>> {
     match purpose {
-        Purpose::Deployment(to, _) => history.hindrance(assessment, to),
+        Purpose::Deployment(to, _) => history.environment_obstacle(assessment, to),
         Purpose::Build(attachment) => {
-            Ok(attachment.body.artifacts.iter().find_map(|each| history.unbound(assessment, each, false)))
+            Ok(attachment.body.artifacts.iter().find_map(|each| history.artifact_obstacle(assessment, each, false)))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The signers in force, beside those that the working tree's file proposes.
 
-use super::failure::Outcome;
+use super::failure::ActionResult;
 use super::settings;
 use super::view::{Focus, View};
 use crate::record::signers::Signers;
@@ -9,14 +9,14 @@ use crate::repo::{Id, Repo};
 use crate::setup;
 
 /// What `signers list` shows.
-pub struct Listed {
+pub struct SignersListing {
     /// The signers in force. Before trust has started, those of the file.
     pub signers: Signers,
-    pub file: File,
+    pub file: SignersFileState,
 }
 
 /// How the file stands to the signers in force.
-pub enum File {
+pub enum SignersFileState {
     /// Nothing is recorded yet, so the first check will make it the terms.
     WillStartTrust,
     Same,
@@ -27,7 +27,7 @@ pub enum File {
 }
 
 /// The commit at which trust starts. `None` while nothing is recorded.
-pub fn root(repo: &Repo) -> Outcome<Option<Id>> {
+pub fn root(repo: &Repo) -> ActionResult<Option<Id>> {
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
     let history = view.load()?.history;
     Ok(recorded_root(&view, &history))
@@ -40,21 +40,21 @@ fn recorded_root(view: &View, history: &History) -> Option<Id> {
 }
 
 /// Lists the signers. `who` narrows the list to one, who may be one that the file only proposes.
-pub fn list(repo: &Repo, who: Option<&str>) -> Outcome<Listed> {
+pub fn list(repo: &Repo, who: Option<&str>) -> ActionResult<SignersListing> {
     let on_disk = || setup::signers::read(&repo.top()?);
     let view = View::open(repo, &Focus { may_be_shallow: true, ..Focus::from_head(repo, &[]) })?;
     let history = view.load()?.history;
     let mut listed = match recorded_root(&view, &history) {
-        None => Listed { signers: on_disk()?, file: File::WillStartTrust },
-        Some(_) => Listed { signers: Signers::clone(&history.terms().signers), file: File::Same },
+        None => SignersListing { signers: on_disk()?, file: SignersFileState::WillStartTrust },
+        Some(_) => SignersListing { signers: Signers::clone(&history.terms().signers), file: SignersFileState::Same },
     };
-    if let (File::Same, Ok(top), Ok(head)) = (&listed.file, repo.top(), repo.commit("HEAD")) {
+    if let (SignersFileState::Same, Ok(top), Ok(head)) = (&listed.file, repo.top(), repo.commit("HEAD")) {
         let files = settings::on_disk(&top, None)?;
         let own = files.signers.clone().transpose()?;
         let changes = own.map(|own| listed.signers.changes_to(&own)).unwrap_or_default();
         if !changes.is_empty() {
-            let is_proposal = !history.is_whole() || history.proposed(head, &files, None)?.signers.is_some();
-            listed.file = if is_proposal { File::Proposes(changes) } else { File::Older };
+            let is_proposal = !history.has_ancestry() || history.proposed(head, &files, None)?.signers.is_some();
+            listed.file = if is_proposal { SignersFileState::Proposes(changes) } else { SignersFileState::Older };
         }
     }
     if let Some(who) = who {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::failure::{Attempt, Outcome};
-use super::ledger::{self, Copy, Folded, Pinned, Reach, Sight, Starting};
+use super::failure::{ActionResult, Attempt};
+use super::ledger::{self, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Starting};
 use super::records::Records;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::ledger::Fault;
 use crate::record::chain::LEDGER;
 use crate::record::entry::{Body, Event};
 use crate::record::unseal::Claim;
-use crate::release::{self, Class, Classed, History, Obstacle, ProjectName, Source, Tag, Tags};
+use crate::release::{self, ClassifiedTag, History, HistorySource, Obstacle, ProjectName, Tag, TagClass, Tags};
 use crate::repo::{Ancestry, Id, Repo};
 
 /// What a command is about.
@@ -31,7 +31,7 @@ pub struct Focus<'a, 's> {
     pub may_be_shallow: bool,
     /// Commits whose notes it will list.
     pub noted: &'a [Id],
-    pub sight: Sight<'s>,
+    pub sight: StartAcceptance<'s>,
     pub reach: Reach,
     /// Pending entries that are to count for nothing.
     pub undone: &'a [Digest],
@@ -52,7 +52,7 @@ impl<'a> Focus<'a, '_> {
 /// A repository's ledger, tags and records, from which its history is worked out.
 pub struct View<'r> {
     pub records: Records<'r>,
-    pub copy: Copy,
+    pub copy: LedgerCopy,
     pub folded: Folded,
     pub pinned: Pinned,
     tags: Tags,
@@ -60,7 +60,7 @@ pub struct View<'r> {
     subject: Option<Id>,
     asked: Vec<Id>,
     arriving: Vec<String>,
-    sight: Sight<'r>,
+    sight: StartAcceptance<'r>,
     reach: Reach,
     starts_again: bool,
     /// The decisions that this command has made or repeated.
@@ -69,7 +69,7 @@ pub struct View<'r> {
 }
 
 /// A history, and what kept it from starting.
-pub struct Loaded<'v> {
+pub struct LoadedHistory<'v> {
     pub history: History<'v>,
     /// There is no ledger, and the subject's files could start none.
     pub unworkable: Option<Fault>,
@@ -79,14 +79,14 @@ pub struct Loaded<'v> {
 
 impl<'r> View<'r> {
     /// Folds the ledger, and walks the commits.
-    pub fn open(repo: &'r Repo, focus: &Focus<'_, 'r>) -> Outcome<Self> {
+    pub fn open(repo: &'r Repo, focus: &Focus<'_, 'r>) -> ActionResult<Self> {
         let pinned = Pinned::read(repo, focus.trust)?;
         let copy = ledger::read(repo, &pinned)?;
         Self::of(repo, focus, copy, pinned)
     }
 
     /// As `open`, had this clone's ledger been `copy`.
-    pub(super) fn of(repo: &'r Repo, focus: &Focus<'_, 'r>, copy: Copy, pinned: Pinned) -> Outcome<Self> {
+    pub(super) fn of(repo: &'r Repo, focus: &Focus<'_, 'r>, copy: LedgerCopy, pinned: Pinned) -> ActionResult<Self> {
         let is_whole = !focus.may_be_shallow || !repo.is_shallow()?;
         if is_whole {
             repo.require_full_history()?;
@@ -142,7 +142,7 @@ impl<'r> View<'r> {
     }
 
     /// Takes in the records, entries and tags that this command has stored, on commits that it knew.
-    pub fn refresh(&mut self) -> Outcome<()> {
+    pub fn refresh(&mut self) -> ActionResult<()> {
         let repo = self.records.repo;
         let (copy, tags) = (ledger::read(repo, &self.pinned)?, read_tags(repo, &self.arriving)?);
         if copy.links() != self.copy.links() || !self.folded.undone.is_empty() {
@@ -153,8 +153,8 @@ impl<'r> View<'r> {
     }
 
     /// The history, with all that counts as entered. It refuses if the ledger cannot be believed.
-    pub fn history(&self) -> Outcome<History<'_>> {
-        let Loaded { history, fresh_root, .. } = self.load()?;
+    pub fn history(&self) -> ActionResult<History<'_>> {
+        let LoadedHistory { history, fresh_root, .. } = self.load()?;
         match fresh_root.zip(history.root()) {
             Some((pinned, root)) => {
                 Err(Attempt::Ask.refused(None, Obstacle::PinDoesNotHold { pinned, root, start: None }))
@@ -164,14 +164,14 @@ impl<'r> View<'r> {
     }
 
     /// As `history`, for a command that can start a ledger, or need not.
-    pub fn load(&self) -> Outcome<Loaded<'_>> {
+    pub fn load(&self) -> ActionResult<LoadedHistory<'_>> {
         let mut loaded = self.load_entered()?;
         release::enter_due(&mut loaded.history, &self.asked)?;
         Ok(loaded)
     }
 
     /// As `load`, with only what the ledger holds.
-    pub(super) fn load_entered(&self) -> Outcome<Loaded<'_>> {
+    pub(super) fn load_entered(&self) -> ActionResult<LoadedHistory<'_>> {
         if let Some(entry) = self.folded.needs_upgrade() {
             return Err(Attempt::Ask.refused(None, Obstacle::NeedsUpgrade(entry)));
         }
@@ -196,12 +196,16 @@ impl<'r> View<'r> {
             folded: &self.folded,
             pinned: &self.pinned,
             subject: self.subject,
-            sight: if is_only_fetched && matches!(self.sight, Sight::Known) { Sight::Fetched(&[]) } else { self.sight },
+            sight: if is_only_fetched && matches!(self.sight, StartAcceptance::Known) {
+                StartAcceptance::Fetched(&[])
+            } else {
+                self.sight
+            },
             starts_again: self.starts_again,
         };
         Ok(match ledger::start_history(&starting, &mut history)? {
-            Ok(fresh_root) => Loaded { history, unworkable: None, fresh_root },
-            Err(fault) => Loaded { history, unworkable: Some(fault), fresh_root: None },
+            Ok(fresh_root) => LoadedHistory { history, unworkable: None, fresh_root },
+            Err(fault) => LoadedHistory { history, unworkable: Some(fault), fresh_root: None },
         })
     }
 
@@ -227,7 +231,14 @@ fn read_tags(repo: &Repo, arriving: &[String]) -> Result<Tags> {
 }
 
 /// `git tag -d` undoes a pending release. Amending the root undoes a start that nothing has followed.
-fn fold(repo: &Repo, copy: &Copy, pinned: &Pinned, tags: &Tags, reach: Reach, undone: &[Digest]) -> Result<Folded> {
+fn fold(
+    repo: &Repo,
+    copy: &LedgerCopy,
+    pinned: &Pinned,
+    tags: &Tags,
+    reach: Reach,
+    undone: &[Digest],
+) -> Result<Folded> {
     let is_abandoned = |root: Id| {
         let tips = [repo.tips_under("refs/heads/"), repo.tips_under("refs/remotes/")].into_iter().flatten().flatten();
         let tips: Vec<_> = tips.chain(repo.commit("HEAD")).chain(tags.iter().map(|tag| tag.commit)).collect();
@@ -250,7 +261,7 @@ pub(super) fn tag_named<'h>(history: &'h History, revision: &str, commit: Id) ->
 }
 
 /// The same, if it is some project's.
-pub(super) fn classed_named(history: &History, revision: &str, commit: Id) -> Result<Option<Classed>> {
+pub(super) fn classed_named(history: &History, revision: &str, commit: Id) -> Result<Option<ClassifiedTag>> {
     tag_named(history, revision, commit).map_or(Ok(None), |tag| history.classify(tag))
 }
 
@@ -261,16 +272,16 @@ pub(super) fn target_for(
     revision: &str,
     commit: Id,
     stated: &ProjectName,
-) -> Outcome<release::Target> {
-    if let Some(Classed { tag, project, class }) = classed_named(history, revision, commit)? {
+) -> ActionResult<release::Target> {
+    if let Some(ClassifiedTag { tag, project, class }) = classed_named(history, revision, commit)? {
         if let Some(stated) = stated.clone().filter(|_| *stated != project) {
             return Err(Attempt::Ask.refused(None, Obstacle::OtherProject { stated }));
         }
         let longer = history.floated_over(&tag).first().map(|&longer| longer.clone());
         return Ok(match class {
-            Class::PreRelease => release::Target::commit(commit, project),
-            Class::Floating => release::Target::tag(longer.unwrap_or(tag), project),
-            Class::Release | Class::BeforeAdoption => release::Target::tag(tag, project),
+            TagClass::PreRelease => release::Target::commit(commit, project),
+            TagClass::Floating => release::Target::tag(longer.unwrap_or(tag), project),
+            TagClass::Release | TagClass::BeforeAdoption => release::Target::tag(tag, project),
         });
     }
     if stated.is_some() {
@@ -292,7 +303,7 @@ pub(super) fn target_for(
 }
 
 /// A release as that, and a commit as the release that it is or could become.
-pub(super) fn as_it_stands(history: &History, target: release::Target) -> Result<release::Assessment> {
+pub(super) fn assess_as_it_stands(history: &History, target: release::Target) -> Result<release::Assessment> {
     match target.tag {
         Some(_) => release::assess(history, target),
         None => release::status(history, target.commit, &target.project, target.next),

@@ -1,8 +1,8 @@
 //! Takes a release, or a commit's right to be one, back.
 
-use super::deployed::{Standing, standings};
-use super::environment::Environment;
-use super::failure::{Attempt, Outcome};
+use super::deployed::{PlaceStatus, standings};
+use super::environment::ProcessContext;
+use super::failure::{ActionResult, Attempt};
 use super::ledger::{Reach, write_entry};
 use super::signing::Request;
 use super::view::{Focus, View, classed_named};
@@ -14,7 +14,7 @@ use crate::record::note::Note;
 use crate::record::signers::Role;
 use crate::record::statement::{self, FORMAT_2, Predicate, Statement, WithdrawalScope};
 use crate::record::{envelope, store};
-use crate::release::{self, Class, History, Obstacle, Signing, Target, trees_of};
+use crate::release::{self, History, Obstacle, Signing, TagClass, Target, trees_of};
 use crate::repo::Id;
 
 /// The withdrawal that was signed. It stays in this clone until `sync`.
@@ -39,7 +39,7 @@ struct TakenBack {
 
 /// Signs a withdrawal. It covers the stated project, else that of the tag that is named, else every project. With
 /// `is_name_only`, the same code can take another name.
-pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool) -> Outcome<Withdrew> {
+pub fn withdraw(environment: &ProcessContext, request: &Request, is_name_only: bool) -> ActionResult<Withdrew> {
     let repo = environment.repo()?;
     request.check_reason()?;
     let resolved = repo.commit(&request.revision);
@@ -109,7 +109,7 @@ pub fn withdraw(environment: &Environment, request: &Request, is_name_only: bool
     let history = view.history()?;
     let mut standings =
         standings(&history, history.terms().places().filter(|place| scope.covers(&place.project)), None);
-    standings.retain(Standing::has_withdrawn_code);
+    standings.retain(PlaceStatus::has_withdrawn_code);
     let running_in = standings.into_iter().map(|standing| standing.place).collect();
     Ok(Withdrew { record: record.unwrap_or(entry.id), commit, signer: by.signer, tags, is_name_only, running_in })
 }
@@ -129,10 +129,11 @@ fn of_commit(history: &History, request: &Request, commit: Id) -> Result<TakenBa
     let mut commits = vec![commit];
     for project in history.terms().projects.keys().filter(|project| scope.covers(project)) {
         // A false bump is no reason to withdraw its parent.
-        let found = release::status(history, commit, project, release::Next::Guessed)?;
+        let found = release::status(history, commit, project, release::NextVersion::Guessed)?;
         commits.extend(found.inherited.map(|inherited| inherited.from));
     }
-    let is_release = |named: &release::Classed| matches!(named.class, Class::Release | Class::BeforeAdoption);
+    let is_release =
+        |named: &release::ClassifiedTag| matches!(named.class, TagClass::Release | TagClass::BeforeAdoption);
     let names = Vec::from_iter(named.filter(is_release).map(|named| named.tag.name.clone()));
     Ok(TakenBack { scope, commit, names, commits })
 }

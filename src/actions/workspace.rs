@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::environment::Environment;
+use super::environment::ProcessContext;
 use super::settings;
-use crate::criteria::{self, Criteria, Loaded, Source};
+use crate::criteria::{self, Criteria, CriteriaFile, LoadedCriteria};
 use crate::error::{Context, Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::{Selection, Tree, search};
 use crate::gates::{Inputs, catalog};
 use crate::kinds::{self, Collected};
@@ -21,7 +21,7 @@ use crate::words::{list, short};
 
 /// Which criteria to use.
 #[derive(Debug, Clone, Default)]
-pub struct Choice {
+pub struct CriteriaChoice {
     pub criteria: Option<PathBuf>,
     pub project: ProjectName,
 }
@@ -30,7 +30,7 @@ pub struct Choice {
 #[derive(Debug, Clone, Default)]
 pub struct Sources {
     /// The paths that flags such as `--junit` gave. In a preview, each replaces that kind's `inputs`.
-    pub flags: BTreeMap<EvidenceKind, Vec<PathBuf>>,
+    pub flags: BTreeMap<EvidenceRole, Vec<PathBuf>>,
     pub root: Option<PathBuf>,
     /// Packs, or folders of packs.
     pub packs: Vec<PathBuf>,
@@ -61,11 +61,11 @@ pub struct Workspace {
 
 impl Workspace {
     /// Works outside git too. Mistakes in the settings come out only when those are asked for.
-    pub fn open(environment: &Environment, choice: &Choice) -> Result<Self> {
+    pub fn open(environment: &ProcessContext, choice: &CriteriaChoice) -> Result<Self> {
         let repo = Repo::discover(&environment.folder)?;
         let top = repo.as_ref().map_or(Ok(environment.folder.clone()), Repo::top)?;
         let named = |path: &PathBuf| {
-            Source::read(path, &path.display().to_string())
+            CriteriaFile::read(path, &path.display().to_string())
                 .map_err(|error| error.next("Correct the path after --criteria."))
         };
         let settings = settings::on_disk(&top, choice.criteria.as_ref().map(named).transpose()?)?;
@@ -74,7 +74,7 @@ impl Workspace {
     }
 
     /// The chosen project's criteria. It fails if they are absent or have mistakes.
-    pub fn criteria(&self) -> Result<Arc<Loaded>> {
+    pub fn criteria(&self) -> Result<Arc<LoadedCriteria>> {
         let Some(project) = self.settings.projects.get(&self.project) else { return Err(self.no_criteria()) };
         let loaded = project.criteria.clone()?;
         loaded.require_meant_limits()?;
@@ -115,7 +115,7 @@ impl Workspace {
     }
 
     /// As `criteria`, but `None` where no project has a criteria file.
-    pub fn criteria_if_any(&self) -> Result<Option<Arc<Loaded>>> {
+    pub fn criteria_if_any(&self) -> Result<Option<Arc<LoadedCriteria>>> {
         (!self.settings.projects.is_empty()).then(|| self.criteria()).transpose()
     }
 
@@ -135,7 +135,7 @@ impl Workspace {
         let mut selection = sources.empty_selection()?;
         for (&input, paths) in &sources.flags {
             for (index, path) in paths.iter().enumerate() {
-                selection.add_path(Some(input), path, (input == EvidenceKind::HISTORY).then_some(index))?;
+                selection.add_path(Some(input), path, (input == EvidenceRole::HISTORY).then_some(index))?;
             }
         }
         for input in kinds::reports().filter(|input| !sources.flags.contains_key(input)) {
@@ -157,7 +157,7 @@ impl Workspace {
     }
 
     /// The reports in these roles that the criteria of any project name, as far as they can be searched.
-    pub fn named_by_any_project(&self, root: &Path, roles: &[EvidenceKind]) -> HashSet<PathBuf> {
+    pub fn named_by_any_project(&self, root: &Path, roles: &[EvidenceRole]) -> HashSet<PathBuf> {
         let mut named = HashSet::default();
         for loaded in self.settings.projects.keys().filter_map(|name| self.settings.valid_criteria(name)) {
             for &role in roles {

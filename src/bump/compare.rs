@@ -5,14 +5,14 @@ use super::format::{Ecosystem, ManifestFormat, Reference, ValueRole};
 use super::node::{Node, Trail};
 use super::parse::Unreadable;
 use super::text::{VersionMove, first_other_change};
-use super::workspace::{Follower, Manifest, Workspace, parse};
+use super::workspace::{Follower, Manifest, ManifestSet, parse};
 use crate::error::Result;
 use crate::versions::Version;
 
 const OPERATORS: [&str; 7] = ["", "=", "==", "^", "~", "~=", ">="];
 
 /// A manifest or a lock file that changed.
-pub struct Edit {
+pub struct ManifestEdit {
     pub path: String,
     pub format: &'static ManifestFormat,
     pub old: Vec<u8>,
@@ -21,7 +21,7 @@ pub struct Edit {
 
 /// One file of a bump.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Bumped {
+pub struct BumpedFile {
     pub path: String,
     /// The old version and the new one, if the file states a version of its own that moved.
     pub versions: Option<(String, String)>,
@@ -29,7 +29,7 @@ pub struct Bumped {
     pub is_unconfirmed: bool,
 }
 
-impl Bumped {
+impl BumpedFile {
     /// A file that states no version of its own.
     pub fn plain(path: &str) -> Self {
         Self { path: path.to_owned(), versions: None, is_unconfirmed: false }
@@ -45,11 +45,11 @@ pub struct TextEdit {
 
 /// Checks that each text file moves only the versions that the `manifests` moved. If those moved none, the first
 /// version that a text file raises is taken for the project's.
-pub fn compare_texts(edits: &[TextEdit], manifests: &[Bumped]) -> Result<Vec<Bumped>, NoBump> {
+pub fn compare_texts(edits: &[TextEdit], manifests: &[BumpedFile]) -> Result<Vec<BumpedFile>, BumpFault> {
     let mut moves: Vec<_> =
         manifests.iter().filter_map(|each| each.versions.clone()).map(|(from, to)| VersionMove { from, to }).collect();
     moves.dedup();
-    let mut bumped: Vec<_> = edits.iter().map(|edit| Bumped::plain(&edit.path)).collect();
+    let mut bumped: Vec<_> = edits.iter().map(|edit| BumpedFile::plain(&edit.path)).collect();
     if moves.is_empty() {
         for (edit, file) in edits.iter().zip(&mut bumped) {
             let Some(moved) = VersionMove::seen_in(&edit.old, &edit.new) else { continue };
@@ -69,34 +69,34 @@ pub fn compare_texts(edits: &[TextEdit], manifests: &[Bumped]) -> Result<Vec<Bum
             allowed.push(seen);
         }
         if let Some(line) = first_other_change(old, new, &allowed) {
-            return Err(NoBump { path: path.clone(), line: Some(line), cause: Cause::MoreThanVersion });
+            return Err(BumpFault { path: path.clone(), line: Some(line), cause: BumpFaultCause::MoreThanVersion });
         }
     }
     Ok(bumped)
 }
 
 /// The first dependency that takes its manifest's own version, and is no package of the workspace. A bump would move it.
-pub fn foreign_follower(workspace: &Workspace) -> Option<NoBump> {
+pub fn foreign_follower(workspace: &ManifestSet) -> Option<BumpFault> {
     let packages = workspace.by_name();
     workspace.0.iter().find_map(|(path, manifest)| {
         let is_foreign =
             |follower: &&Follower| !packages.contains_key(&(manifest.ecosystem, follower.package.as_str()));
         let Follower { package, line } = manifest.followers.iter().find(is_foreign)?;
-        Some(NoBump { path: path.clone(), line: Some(*line), cause: Cause::Dependency(package.clone()) })
+        Some(BumpFault { path: path.clone(), line: Some(*line), cause: BumpFaultCause::Dependency(package.clone()) })
     })
 }
 
 /// The first thing in a change that no bump would do.
 #[derive(Debug, Clone, PartialEq)]
-pub struct NoBump {
+pub struct BumpFault {
     pub path: String,
     pub line: Option<usize>,
-    pub cause: Cause,
+    pub cause: BumpFaultCause,
 }
 
 /// Why a change to one file is more than a bump.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Cause {
+pub enum BumpFaultCause {
     NotListed,
     /// It was added or removed, or is no longer the same kind of file.
     NotAnEdit,
@@ -116,9 +116,9 @@ pub enum Cause {
     Dependency(String),
 }
 
-impl NoBump {
+impl BumpFault {
     /// A fault of the whole file, which has no line.
-    pub fn of_file(path: &str, cause: Cause) -> Self {
+    pub fn of_file(path: &str, cause: BumpFaultCause) -> Self {
         Self { path: path.to_owned(), line: None, cause }
     }
 }
@@ -137,10 +137,10 @@ struct MovedReference<'a> {
 /// Checks that the edits move only the versions of the workspace's own packages. `unchanged` reads the listed manifests
 /// that did not change, and the outer error is the one that it gives.
 pub fn compare_manifests(
-    edits: &[Edit],
+    edits: &[ManifestEdit],
     unchanged: impl FnOnce() -> Result<Vec<(String, Vec<u8>)>>,
-) -> Result<Result<Vec<Bumped>, NoBump>> {
-    let (mut before, mut after) = (Workspace::default(), Workspace::default());
+) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
+    let (mut before, mut after) = (ManifestSet::default(), ManifestSet::default());
     let (mut bumped, mut moved) = (Vec::new(), Vec::new());
     for edit in edits {
         let mut comparison = FileComparison { edit, versions: None, moved: &mut moved };
@@ -148,7 +148,7 @@ pub fn compare_manifests(
             Ok(documents) => documents,
             Err(fault) => return Ok(Err(fault)),
         };
-        bumped.push(Bumped { versions: comparison.versions, ..Bumped::plain(&edit.path) });
+        bumped.push(BumpedFile { versions: comparison.versions, ..BumpedFile::plain(&edit.path) });
         before.0.extend(Manifest::of(edit.format, &old).map(|manifest| (edit.path.clone(), manifest)));
         after.0.extend(Manifest::of(edit.format, &new).map(|manifest| (edit.path.clone(), manifest)));
     }
@@ -164,7 +164,7 @@ pub fn compare_manifests(
 }
 
 /// The first reference that did not simply follow one of the workspace's own packages.
-fn first_foreign_move(moved: &[MovedReference], before: &Workspace, after: &Workspace) -> Option<NoBump> {
+fn first_foreign_move(moved: &[MovedReference], before: &ManifestSet, after: &ManifestSet) -> Option<BumpFault> {
     let packages = after.by_name();
     let follows_own_package = |moved: &MovedReference| {
         let Some(manifest) = packages.get(&(moved.ecosystem, moved.reference.package.as_str())) else { return false };
@@ -182,8 +182,8 @@ fn first_foreign_move(moved: &[MovedReference], before: &Workspace, after: &Work
         is_other_package && has_moved && admits(&moved.operator, &moved.from, &old.version)
     };
     let foreign = moved.iter().find(|moved| !follows_own_package(moved))?;
-    let cause = Cause::Dependency(foreign.reference.package.clone());
-    Some(NoBump { path: foreign.path.to_owned(), line: Some(foreign.line), cause })
+    let cause = BumpFaultCause::Dependency(foreign.reference.package.clone());
+    Some(BumpFault { path: foreign.path.to_owned(), line: Some(foreign.line), cause })
 }
 
 /// Whether the range took in this version. If not, the tests ran on a published copy of the package.
@@ -203,7 +203,7 @@ fn admits(operator: &str, lowest: &str, version: &str) -> bool {
 
 /// Compares one manifest or lock file with what it was.
 struct FileComparison<'a, 'm> {
-    edit: &'a Edit,
+    edit: &'a ManifestEdit,
     /// The old and the new version of the file's own package, once they are found to differ.
     versions: Option<(String, String)>,
     /// The references that moved, in this file and in those compared before it.
@@ -211,26 +211,27 @@ struct FileComparison<'a, 'm> {
 }
 
 impl FileComparison<'_, '_> {
-    fn fault(&self, line: usize, cause: Cause) -> NoBump {
-        NoBump { path: self.edit.path.clone(), line: Some(line), cause }
+    fn fault(&self, line: usize, cause: BumpFaultCause) -> BumpFault {
+        BumpFault { path: self.edit.path.clone(), line: Some(line), cause }
     }
 
     /// Parses and compares both sides. Returns the old document and the new one.
-    fn run(&mut self) -> Result<[Node; 2], NoBump> {
-        let Edit { path, format, old, new } = self.edit;
-        let read = |bytes| parse(format, bytes).map_err(|Unreadable(line)| self.fault(line, Cause::Unreadable));
+    fn run(&mut self) -> Result<[Node; 2], BumpFault> {
+        let ManifestEdit { path, format, old, new } = self.edit;
+        let read =
+            |bytes| parse(format, bytes).map_err(|Unreadable(line)| self.fault(line, BumpFaultCause::Unreadable));
         let documents = [read(old)?, read(new)?];
         self.compare(&documents[0], &mut vec![&documents[1]])?;
         // All bytes that are not UTF-8 read alike.
         let invalid = |bytes: &[u8]| bytes.utf8_chunks().flat_map(|chunk| chunk.invalid().to_vec()).collect::<Vec<_>>();
         if invalid(old) != invalid(new) {
-            return Err(NoBump::of_file(path, Cause::Unreadable));
+            return Err(BumpFault::of_file(path, BumpFaultCause::Unreadable));
         }
         Ok(documents)
     }
 
     /// Compares a node and all below it with its new form, which is the last node of `trail`.
-    fn compare(&mut self, old: &Node, trail: &mut Vec<&Node>) -> Result<(), NoBump> {
+    fn compare(&mut self, old: &Node, trail: &mut Vec<&Node>) -> Result<(), BumpFault> {
         let Some(&new) = trail.last() else { return Ok(()) };
         if old.value != new.value {
             self.compare_values(old, new, Trail(trail))?;
@@ -244,8 +245,8 @@ impl FileComparison<'_, '_> {
                 None => {
                     let is_gone = |was: &&&Node| new.children[index..].iter().all(|later| later.name != was.name);
                     let cause = match old_children.peek().filter(is_gone) {
-                        Some(gone) => Cause::Removed(name_of(&[new, gone])),
-                        None => Cause::Added(name_of(trail)),
+                        Some(gone) => BumpFaultCause::Removed(name_of(&[new, gone])),
+                        None => BumpFaultCause::Added(name_of(trail)),
                     };
                     return Err(self.fault(child.line, cause));
                 }
@@ -253,7 +254,7 @@ impl FileComparison<'_, '_> {
             trail.pop();
         }
         match old_children.next() {
-            Some(gone) => Err(self.fault(gone.line, Cause::Removed(name_of(&[new, gone])))),
+            Some(gone) => Err(self.fault(gone.line, BumpFaultCause::Removed(name_of(&[new, gone])))),
             None => Ok(()),
         }
     }
@@ -264,18 +265,18 @@ impl FileComparison<'_, '_> {
         is_plain && matches!((self.edit.format.role)(trail), ValueRole::OwnVersion)
     }
 
-    fn compare_values(&mut self, old: &Node, new: &Node, trail: Trail) -> Result<(), NoBump> {
+    fn compare_values(&mut self, old: &Node, new: &Node, trail: Trail) -> Result<(), BumpFault> {
         let (from, to) = (old.as_text().unwrap_or_default(), new.as_text().unwrap_or_default());
         match (self.edit.format.role)(trail) {
             ValueRole::OwnVersion if Version::parse(from).is_some() && Version::parse(to).is_some() => {
                 self.versions.get_or_insert((from.to_owned(), to.to_owned()));
                 Ok(())
             }
-            ValueRole::OwnVersion => Err(self.fault(new.line, Cause::NotPlain(name_of(trail.0)))),
+            ValueRole::OwnVersion => Err(self.fault(new.line, BumpFaultCause::NotPlain(name_of(trail.0)))),
             ValueRole::Reference(reference) => {
                 let ranges = VersionRange::parse(from, &reference.lead).zip(VersionRange::parse(to, &reference.lead));
                 let Some((from, to)) = ranges.filter(|(from, to)| from.prefix == to.prefix) else {
-                    return Err(self.fault(new.line, Cause::Dependency(reference.package)));
+                    return Err(self.fault(new.line, BumpFaultCause::Dependency(reference.package)));
                 };
                 self.moved.push(MovedReference {
                     path: &self.edit.path,
@@ -292,7 +293,7 @@ impl FileComparison<'_, '_> {
                 Ok(())
             }
             ValueRole::Link(_) | ValueRole::Stamp | ValueRole::Other => {
-                Err(self.fault(new.line, Cause::Changed(name_of(trail.0))))
+                Err(self.fault(new.line, BumpFaultCause::Changed(name_of(trail.0))))
             }
         }
     }
@@ -321,22 +322,24 @@ impl<'a> VersionRange<'a> {
     }
 }
 
-impl std::fmt::Display for NoBump {
+impl std::fmt::Display for BumpFault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.path)?;
         self.line.iter().try_for_each(|line| write!(f, ":{line}"))?;
         match &self.cause {
-            Cause::NotListed => write!(f, " is not in `release.bump`"),
-            Cause::NotAnEdit => write!(f, " is new, is gone, or is not the plain file that it was"),
-            Cause::TooLarge => write!(f, " is larger than the limit of {} MiB", super::files::MAX_BYTES >> 20),
-            Cause::Unreadable => write!(f, " cannot be read"),
-            Cause::Changed(key) => write!(f, " changes `{key}`"),
-            Cause::Added(key) => write!(f, " adds `{key}`"),
-            Cause::Removed(key) => write!(f, " removes `{key}`"),
-            Cause::NotPlain(key) => write!(f, " changes `{key}` from or to more than a plain version"),
-            Cause::MoreThanVersion => write!(f, " changes more than the project's version and a release date"),
-            Cause::NotTheVersion(to) => write!(f, " moves a number to {to}, which is not the version of this release"),
-            Cause::Dependency(name) => {
+            BumpFaultCause::NotListed => write!(f, " is not in `release.bump`"),
+            BumpFaultCause::NotAnEdit => write!(f, " is new, is gone, or is not the plain file that it was"),
+            BumpFaultCause::TooLarge => write!(f, " is larger than the limit of {} MiB", super::files::MAX_BYTES >> 20),
+            BumpFaultCause::Unreadable => write!(f, " cannot be read"),
+            BumpFaultCause::Changed(key) => write!(f, " changes `{key}`"),
+            BumpFaultCause::Added(key) => write!(f, " adds `{key}`"),
+            BumpFaultCause::Removed(key) => write!(f, " removes `{key}`"),
+            BumpFaultCause::NotPlain(key) => write!(f, " changes `{key}` from or to more than a plain version"),
+            BumpFaultCause::MoreThanVersion => write!(f, " changes more than the project's version and a release date"),
+            BumpFaultCause::NotTheVersion(to) => {
+                write!(f, " moves a number to {to}, which is not the version of this release")
+            }
+            BumpFaultCause::Dependency(name) => {
                 write!(f, " changes the dependency {name}, while a bump may change only this project's own version")
             }
         }

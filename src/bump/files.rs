@@ -77,13 +77,13 @@ pub fn kind_of(path: &str) -> FileKind {
 
 /// The files that `release.bump` lists. Its patterns start at the top of the repository.
 #[derive(Clone, Default)]
-pub struct Listed {
+pub struct BumpFiles {
     patterns: GlobSet,
     /// Set for a release from before the ledger, which is judged by the rules of its day.
     pub is_of_format_2: bool,
 }
 
-impl Listed {
+impl BumpFiles {
     /// A pattern that does not parse lists nothing.
     pub fn new(patterns: &[String]) -> Self {
         let mut builder = GlobSetBuilder::new();

@@ -19,8 +19,10 @@ mod xml_projects;
 #[cfg(test)]
 mod tests;
 
-pub use compare::{Bumped, Cause, Edit, NoBump, TextEdit, compare_manifests, compare_texts, foreign_follower};
-pub use files::{FileKind, Listed, MAX_BYTES, is_named_changelog, kind_of};
+pub use compare::{
+    BumpFault, BumpFaultCause, BumpedFile, ManifestEdit, TextEdit, compare_manifests, compare_texts, foreign_follower,
+};
+pub use files::{BumpFiles, FileKind, MAX_BYTES, is_named_changelog, kind_of};
 pub use format::Ecosystem;
 pub use text::{VersionMove, first_other_change};
-pub use workspace::{Manifest, StatedVersion, Workspace};
+pub use workspace::{Manifest, ManifestSet, StatedVersion};

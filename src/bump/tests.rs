@@ -15,7 +15,7 @@ fn judge(files: &[(&str, &str)]) -> String {
     let (edited, unchanged): (Vec<_>, Vec<_>) = files.iter().partition(|(_, text)| text.contains('«'));
     let edit = |&(path, text): &(&str, &str)| {
         let FileKind::Manifest(format) = kind_of(path) else { panic!("{path} is no manifest") };
-        Edit { path: path.to_owned(), format, old: side(text, 0), new: side(text, 1) }
+        ManifestEdit { path: path.to_owned(), format, old: side(text, 0), new: side(text, 1) }
     };
     let unchanged =
         || Ok(unchanged.iter().map(|&(path, text): &(&str, &str)| (path.to_owned(), text.into())).collect());

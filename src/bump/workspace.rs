@@ -86,9 +86,9 @@ pub struct StatedVersion {
 
 /// The manifests of one repository, by their paths.
 #[derive(Default)]
-pub struct Workspace(pub BTreeMap<String, Manifest>);
+pub struct ManifestSet(pub BTreeMap<String, Manifest>);
 
-impl Workspace {
+impl ManifestSet {
     /// The version of the manifest at `path`: its own, or the one that it inherits or shares.
     pub fn version_in(&self, path: &str) -> Option<StatedVersion> {
         let package = &self.0.get(path)?.package;

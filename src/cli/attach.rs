@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::options::{SigningKey, Trust};
 use super::terminal;
 use crate::actions::attach::{Request, attach};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::Result;
 use crate::report::done;
 
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let request = Request { tag: self.tag, artifacts: self.artifact, key: self.key.key, trust: self.trust.trust };
         let attached = attach(environment, &request)?;
         terminal::print_lines(done::attached(&attached))?;

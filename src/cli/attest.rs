@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::options::{Project, SigningKey, Trust};
 use super::terminal;
 use crate::actions::attest::{Attested, Request, attest};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::Result;
 use crate::words::{inert, short};
 
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let request = Request {
             revision: self.rev,
             project: self.project.project,

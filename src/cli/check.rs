@@ -7,12 +7,12 @@ use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, EvidenceOptions, Output, SigningKey, Trust};
 use super::terminal;
 use crate::actions::check::{Request, check, check_all};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::{Context, Result};
 use crate::gates::Verdict;
 use crate::report::decision::DecisionReport;
 use crate::report::projects::ProjectsReport;
-use crate::report::{Format, Report, github};
+use crate::report::{OutputFormat, Report, github};
 
 /// Decide whether this commit may ship, and record the signed decision
 #[derive(clap::Args)]
@@ -86,7 +86,7 @@ impl FailOn {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let request = Request {
             choice: self.criteria.into(),
             sources: self.evidence.into(),
@@ -103,7 +103,7 @@ impl Args {
         };
         let folder = self.output_dir.or_else(folder_on_github);
         // The reader of a page has no flag to pass.
-        let explain = self.explain || self.output.format == Format::Html;
+        let explain = self.explain || self.output.format == OutputFormat::Html;
         if self.all_projects {
             let projects = terminal::with_progress(|| check_all(environment, &request))?;
             let report = ProjectsReport { projects: &projects, explain };
@@ -152,16 +152,17 @@ fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> 
     let Some(folder) = folder else { return Ok(String::new()) };
     let write = || {
         std::fs::create_dir_all(folder)?;
-        std::fs::write(folder.join("release-decision.json"), report.render(Format::Json))?;
+        std::fs::write(folder.join("release-decision.json"), report.render(OutputFormat::Json))?;
         let markdown = std::path::absolute(folder.join("release-decision.md"))?;
-        std::fs::write(&markdown, report.render(Format::Markdown)).map(|()| markdown.to_string_lossy().into_owned())
+        std::fs::write(&markdown, report.render(OutputFormat::Markdown))
+            .map(|()| markdown.to_string_lossy().into_owned())
     };
     write().context(format_args!("cannot write the reports to {}", folder.display()))
 }
 
 /// Appends the report to the job's summary, and `outputs` to the step's outputs.
 fn tell_github(report: &impl Report, outputs: &str) -> Result<()> {
-    let summary = report.render(Format::Markdown);
+    let summary = report.render(OutputFormat::Markdown);
     for (name, text) in [("GITHUB_STEP_SUMMARY", summary.as_str()), ("GITHUB_OUTPUT", outputs)] {
         let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());
         path_in_variable(name).map_or(Ok(()), append).context(format_args!("cannot write to {name}"))?;

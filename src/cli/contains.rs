@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::options::{AuditOptions, Output};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::packages::contains;
 use crate::error::Result;
 
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         self.output.print(&contains(&environment.repo()?, &self.package, &self.options.request(environment))?)?;
         Ok(Exit::Yes)
     }

@@ -7,7 +7,7 @@ use super::exit::Exit;
 use super::options::{Project, SigningKey, Trust};
 use super::terminal;
 use crate::actions::deploy::{Request, end, start};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::{Error, Result};
 use crate::report::deployments::started;
 use crate::runner;
@@ -53,7 +53,7 @@ impl Args {
         self.command.len()
     }
 
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let request = Request {
             revision: self.rev,
             environment: self.to,

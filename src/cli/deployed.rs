@@ -4,8 +4,8 @@ use jiff::Timestamp;
 
 use super::exit::Exit;
 use super::options::{AuditOptions, Output, parse_moment};
-use crate::actions::deployed::{Standing, deployed};
-use crate::actions::environment::Environment;
+use crate::actions::deployed::{PlaceStatus, deployed};
+use crate::actions::environment::ProcessContext;
 use crate::error::Result;
 
 /// Show what runs where, since when, and who let it in; exit 1 if a withdrawn release still runs
@@ -27,11 +27,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let found = deployed(&environment.repo()?, self.name.as_deref(), self.at, &self.options.request(environment))?;
         self.output.print(&found)?;
         let is_now = self.at.is_none_or(|at| at >= environment.now);
-        let withdrawn_code_runs = is_now && found.places.iter().any(Standing::has_withdrawn_code);
+        let withdrawn_code_runs = is_now && found.places.iter().any(PlaceStatus::has_withdrawn_code);
         Ok(Exit::yes_if(!withdrawn_code_runs))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::exit::Exit;
 use super::options::{CriteriaOptions, EvidenceOptions, Output};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::workspace::Workspace;
 use crate::error::Result;
 use crate::report::listings::EvidenceReport;
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let workspace = Workspace::open(environment, &self.criteria.into())?;
         let report = EvidenceReport(terminal::with_progress(|| workspace.survey(&self.files, &self.evidence.into()))?);
         self.output.print(&report).map(|()| Exit::yes_if(report.problems().is_empty()))

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::options::{Output, Project, Trust};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::flaky::rank;
 use crate::error::Result;
 
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
         let ranking = terminal::with_progress(|| rank(&repo, &self.project.project, &self.trust.trust))?;
         self.output.print(&ranking).map(|()| Exit::Yes)

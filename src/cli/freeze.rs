@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::exit::Exit;
 use super::options::{SigningKey, Trust, parse_moment};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::freeze::{Action, Request, freeze};
 use crate::error::Result;
 use crate::report::deployments::froze;
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let action = match self.until {
             Some(until) => Action::Freeze { until, reason: self.reason.unwrap_or_default() },
             None => Action::Lift { reason: self.reason },

@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::options::{CriteriaOptions, Output};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::workspace::Workspace;
 use crate::error::Result;
 use crate::report::listings::GatesReport;
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let criteria = Workspace::open(environment, &self.criteria.into())?.criteria_if_any()?;
         self.output.print(&GatesReport(criteria)).map(|()| Exit::Yes)
     }

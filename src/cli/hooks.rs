@@ -5,7 +5,7 @@ use std::io::Read;
 use super::exit::Exit;
 use super::options::Trust;
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::hooks::{self, Hook};
 use crate::error::{Context, Result};
 
@@ -44,7 +44,7 @@ enum Action {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         terminal::print_lines(match self.action {
             Action::Install { server: true, trust } => hooks::install_server(&environment.repo()?, &trust.trust)?,
             Action::Install { server: false, trust } => hooks::install_local(&environment.repo()?, &trust.trust)?,

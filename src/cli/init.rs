@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::exit::Exit;
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::signers;
-use crate::actions::workspace::{Choice, Workspace};
+use crate::actions::workspace::{CriteriaChoice, Workspace};
 use crate::error::Result;
 use crate::setup::ci::{self, Forge};
 use crate::setup::init::{write_criteria, write_signers};
@@ -24,13 +24,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
         repo.require_trust()?;
         terminal::print_lines(terminal::with_progress(|| write_criteria(&repo))?)?;
         terminal::print_lines(write_signers(&repo, self.key.as_deref())?)?;
         if let Some(forge) = self.ci {
-            let workspace = Workspace::open(environment, &Choice::default())?;
+            let workspace = Workspace::open(environment, &CriteriaChoice::default())?;
             let (criteria, root) = (workspace.criteria()?.criteria.clone(), signers::root(&repo)?);
             return terminal::print_lines(ci::set_up(&repo, forge, &criteria, root)?);
         }

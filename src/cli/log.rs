@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use super::exit::Exit;
 use super::options::{AuditOptions, TableFormat, TableOptions};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::{audit, deployed, log};
 use crate::error::Result;
 use crate::report::{self, audit_page};
@@ -27,7 +27,7 @@ pub struct Args {
 const MOST_ON_TERMINAL: usize = 50;
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
         let request = audit::Request { period: self.table.period()?, ..self.options.request(environment) };
         let mut log = terminal::with_progress(|| log::read(&repo, &request.project, &request.trust, request.period))?;

@@ -38,7 +38,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::Exit;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::record::key::{KEY_VARIABLE, looks_private};
 use crate::record::signers::Role;
@@ -116,7 +116,7 @@ fn run(cli: Cli) -> Result<Exit> {
             .context(format_args!("-C {}", folder.display()))
             .map_err(|error| error.next("Name a folder that exists."))?;
     }
-    let environment = Environment::read()?;
+    let environment = ProcessContext::read()?;
     match cli.command {
         Command::Demo(args) => args.run(),
         Command::Init(args) => args.run(&environment),
@@ -179,7 +179,7 @@ pub fn main() -> ExitCode {
         match error.kind {
             ErrorKind::Refusal => Exit::No,
             ErrorKind::NeedsPerson => Exit::NeedsPerson,
-            ErrorKind::CouldNotTell | ErrorKind::Passing | ErrorKind::ClosedPipe => Exit::CouldNotTell,
+            ErrorKind::CouldNotTell | ErrorKind::Transient | ErrorKind::ClosedPipe => Exit::CouldNotTell,
         }
     });
     ExitCode::from(exit as u8)

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use jiff::civil::Date;
 
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::period::Period;
-use crate::actions::workspace::{Choice, Sources};
+use crate::actions::workspace::{CriteriaChoice, Sources};
 use crate::actions::{audit, signing};
 use crate::error::Result;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds;
-use crate::report::{Format, Report};
+use crate::report::{OutputFormat, Report};
 use crate::words::parse_day;
 
 // `--format`, for the commands that print one report.
@@ -20,7 +20,7 @@ use crate::words::parse_day;
 pub struct Output {
     /// How to print the report
     #[arg(long, value_enum, default_value = "text")]
-    pub format: Format,
+    pub format: OutputFormat,
 }
 
 impl Output {
@@ -58,7 +58,7 @@ pub struct AuditOptions {
 
 impl AuditOptions {
     /// A request about all of time, with no original files to look at.
-    pub fn request(self, environment: &Environment) -> audit::Request {
+    pub fn request(self, environment: &ProcessContext) -> audit::Request {
         let (project, trust) = (self.project.project, self.trust.trust);
         audit::Request { project, trust, ..audit::Request::at(environment.now) }
     }
@@ -110,10 +110,10 @@ impl TableOptions {
     /// As `Output::print`. `csv` is called only if that format was asked for.
     pub fn print(&self, report: &impl Report, csv: impl FnOnce() -> String) -> Result<()> {
         super::terminal::print(&match self.format {
-            TableFormat::Text => report.render(Format::Text),
-            TableFormat::Markdown => report.render(Format::Markdown),
-            TableFormat::Json => report.render(Format::Json),
-            TableFormat::Html => report.render(Format::Html),
+            TableFormat::Text => report.render(OutputFormat::Text),
+            TableFormat::Markdown => report.render(OutputFormat::Markdown),
+            TableFormat::Json => report.render(OutputFormat::Json),
+            TableFormat::Html => report.render(OutputFormat::Html),
             TableFormat::Csv => csv(),
         })
     }
@@ -156,7 +156,7 @@ pub struct CriteriaOptions {
     project: Project,
 }
 
-impl From<CriteriaOptions> for Choice {
+impl From<CriteriaOptions> for CriteriaChoice {
     fn from(options: CriteriaOptions) -> Self {
         Self { criteria: options.criteria, project: options.project.project }
     }
@@ -173,15 +173,15 @@ pub struct ChangeOptions {
 }
 
 /// A flag for each role that has one.
-struct RoleFlags(BTreeMap<EvidenceKind, Vec<PathBuf>>);
+struct RoleFlags(BTreeMap<EvidenceRole, Vec<PathBuf>>);
 
-fn flagged_roles() -> impl Iterator<Item = EvidenceKind> {
+fn flagged_roles() -> impl Iterator<Item = EvidenceRole> {
     kinds::roles().filter(|role| role.flag.is_some())
 }
 
 impl clap::Args for RoleFlags {
     fn augment_args(command: clap::Command) -> clap::Command {
-        let flag = |EvidenceKind(about)| {
+        let flag = |EvidenceRole(about)| {
             let flag =
                 clap::Arg::new(about.name).long(about.name).value_name("PATH").help(about.flag.unwrap_or_default());
             let flag = flag.action(clap::ArgAction::Append).value_parser(clap::value_parser!(PathBuf));
@@ -197,7 +197,7 @@ impl clap::Args for RoleFlags {
 
 impl clap::FromArgMatches for RoleFlags {
     fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
-        let given = |role: EvidenceKind| Some((role, matches.get_many::<PathBuf>(role.name)?.cloned().collect()));
+        let given = |role: EvidenceRole| Some((role, matches.get_many::<PathBuf>(role.name)?.cloned().collect()));
         Ok(Self(flagged_roles().filter_map(given).collect()))
     }
 

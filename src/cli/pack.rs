@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::exit::Exit;
 use super::options::CriteriaOptions;
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::pack::{Request, pack};
 use crate::error::Result;
 use crate::report::pack::lines;
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let request =
             Request { choice: self.criteria.into(), root: self.evidence_root, folder: self.dir, job: self.name };
         let packed = terminal::with_progress(|| pack(environment, &request))?;

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::options::{ChangeOptions, CriteriaOptions, Output, Trust};
 use crate::actions::check::{Request, plan};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::error::Result;
 
 /// Show which evidence and which risks this change needs, and why
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let planned = plan(
             environment,
             &Request {

@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::options::{AuditOptions, Output};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::report::account;
 use crate::error::Result;
 
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let (repo, request) = (environment.repo()?, self.options.request(environment));
         self.output.print(&account(&repo, &self.rev, self.since.as_deref(), &request)?)?;
         Ok(Exit::Yes)

@@ -7,13 +7,13 @@ use std::time::Duration;
 use super::exit::Exit;
 use super::options::Project;
 use super::terminal;
-use crate::actions::environment::Environment;
-use crate::actions::workspace::{Choice, Workspace};
+use crate::actions::environment::ProcessContext;
+use crate::actions::workspace::{CriteriaChoice, Workspace};
 use crate::error::{Context, Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds;
 use crate::kinds::tests::facts::Outcome;
-use crate::runner::{self, Limits, Subject, Test, Watch};
+use crate::runner::{self, Limits, Runnable, Test, Watch};
 use crate::words::inert;
 
 /// Run the criteria's commands, one command or a folder of scripts, and write the results as JUnit
@@ -60,7 +60,7 @@ impl Args {
         self.command.len().saturating_sub(1)
     }
 
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         if self.dir.is_none() && self.command.is_empty() {
             self.run_criteria(environment)
         } else {
@@ -69,9 +69,9 @@ impl Args {
     }
 
     /// Runs the criteria's `commands`. It goes on after a failure, so that every report is of this run.
-    fn run_criteria(self, environment: &Environment) -> Result<Exit> {
+    fn run_criteria(self, environment: &ProcessContext) -> Result<Exit> {
         let workspace =
-            Workspace::open(environment, &Choice { project: self.project.project.clone(), criteria: None })?;
+            Workspace::open(environment, &CriteriaChoice { project: self.project.project.clone(), criteria: None })?;
         let loaded = workspace.criteria()?;
         let criteria = &loaded.criteria;
         if criteria.commands.is_empty() || self.output.is_some() || self.name.is_some() {
@@ -97,12 +97,12 @@ impl Args {
     }
 
     /// Runs the tests, and notes which code the reports that they write ran on.
-    fn run_and_note_code(self, environment: &Environment) -> Result<Exit> {
+    fn run_and_note_code(self, environment: &ProcessContext) -> Result<Exit> {
         let made_from_code = kinds::reports().filter(|role| role.can_be_stale).collect();
         watch(environment, made_from_code).note_code(environment.repo().ok().as_ref(), || self.run_tests(environment))
     }
 
-    fn run_tests(self, environment: &Environment) -> Result<Exit> {
+    fn run_tests(self, environment: &ProcessContext) -> Result<Exit> {
         let file_name = self.dir.as_deref().or(self.command.first().map(Path::new)).and_then(Path::file_name);
         let suite =
             self.name.unwrap_or_else(|| file_name.map_or("scripts".into(), |name| name.to_string_lossy().into()));
@@ -126,9 +126,9 @@ impl Args {
         }
         let limits = Limits { attempts: self.attempts, timeout: self.timeout };
         let subject = if self.dir.is_some() {
-            Subject::Script
+            Runnable::Script
         } else {
-            Subject::Command(Box::new(watch(environment, vec![EvidenceKind::JUNIT, EvidenceKind::FINDINGS])))
+            Runnable::Command(Box::new(watch(environment, vec![EvidenceRole::JUNIT, EvidenceRole::FINDINGS])))
         };
         let announce = |test: &runner::Finished| {
             let outcome = match test.outcome {
@@ -155,8 +155,8 @@ impl Args {
 }
 
 /// Watches what the `inputs` of any project match.
-fn watch(environment: &Environment, roles: Vec<EvidenceKind>) -> Watch {
-    let workspace = Workspace::open(environment, &Choice::default()).ok();
+fn watch(environment: &ProcessContext, roles: Vec<EvidenceRole>) -> Watch {
+    let workspace = Workspace::open(environment, &CriteriaChoice::default()).ok();
     Watch {
         named: Box::new(move || {
             workspace.iter().flat_map(|each| each.named_by_any_project(&each.top, &roles)).collect()

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::options::SigningOptions;
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::sign_off::{Intent, Request, Shown, dry_run, sign_off};
 use crate::error::{Error, Result};
 use crate::record::signers::Role;
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment, role: Role) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext, role: Role) -> Result<Exit> {
         let signing = self.signing.request(self.rev, self.reason.unwrap_or_default());
         let request = Request { role, signing, to: self.to, on_behalf_of: self.on_behalf_of, expected: self.decision };
         if self.dry_run {

@@ -2,11 +2,11 @@
 
 use super::exit::Exit;
 use super::terminal;
-use crate::actions::environment::Environment;
-use crate::actions::{self, signers::Listed};
+use crate::actions::environment::ProcessContext;
+use crate::actions::{self, signers::SignersListing};
 use crate::error::{Error, Result};
 use crate::record::signers::Role;
-use crate::report::{Format, Report, listings};
+use crate::report::{OutputFormat, Report, listings};
 use crate::setup::signers;
 
 /// Edit or list who may sign
@@ -62,7 +62,7 @@ enum ListFormat {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
         match self.action {
             Action::Add { name, key, email, role } => {
@@ -74,12 +74,12 @@ impl Args {
     }
 }
 
-fn list(signers: &Listed, format: ListFormat) -> Result<Exit> {
+fn list(signers: &SignersListing, format: ListFormat) -> Result<Exit> {
     let text = match format {
-        ListFormat::Text => signers.render(Format::Text),
-        ListFormat::Markdown => signers.render(Format::Markdown),
-        ListFormat::Json => signers.render(Format::Json),
-        ListFormat::Html => signers.render(Format::Html),
+        ListFormat::Text => signers.render(OutputFormat::Text),
+        ListFormat::Markdown => signers.render(OutputFormat::Markdown),
+        ListFormat::Json => signers.render(OutputFormat::Json),
+        ListFormat::Html => signers.render(OutputFormat::Html),
         ListFormat::Pem => listings::signers_as_pem(&signers.signers),
     };
     if text.is_empty() {

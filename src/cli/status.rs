@@ -4,7 +4,7 @@ use super::exit::Exit;
 use super::options::{AuditOptions, Output};
 use super::terminal;
 use crate::actions::audit::{Answer, status};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::review::Depth;
 use crate::error::Result;
 use crate::release::Obstacle;
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let depth = if self.explain { Depth::Explained } else { Depth::Brief };
         let (repo, request) = (environment.repo()?, self.options.request(environment));
         let report = terminal::with_progress(|| status(&repo, &self.rev, self.intended.as_deref(), &request, depth))?;

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::options::{SigningKey, Trust};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::sync::{Request, sync};
 use crate::error::Result;
 use crate::record::chain::publishing_remote;
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let remote = self.remote.unwrap_or(publishing_remote(&environment.repo()?));
         terminal::announce_exchange(&remote);
         let request = Request {

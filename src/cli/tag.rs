@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::exit::Exit;
 use super::options::{SigningKey, Trust};
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::tag::{Request, create, create_and_push};
 use crate::error::{Context, Error, Result};
 use crate::record::chain::publishing_remote;
@@ -64,7 +64,7 @@ fn read_notes(path: &Path) -> Result<String> {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let notes = match &self.file {
             Some(path) => read_notes(path)?,
             None => self.message.join("\n\n"),

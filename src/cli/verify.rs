@@ -6,7 +6,7 @@ use super::exit::Exit;
 use super::options::{AuditOptions, TableOptions};
 use super::terminal;
 use crate::actions::audit::{self, Extras, Request};
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::originals::Folders;
 use crate::actions::{deployed, packages};
 use crate::error::{Error, Result};
@@ -58,7 +58,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
         let folders = Folders { evidence: self.evidence, write_evidence: self.write_evidence };
         let period = self.table.period()?;

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::options::SigningOptions;
 use super::terminal;
-use crate::actions::environment::Environment;
+use crate::actions::environment::ProcessContext;
 use crate::actions::withdraw::withdraw;
 use crate::error::Result;
 use crate::report::done;
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, environment: &Environment) -> Result<Exit> {
+    pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let withdrew = withdraw(environment, &self.signing.request(self.rev, self.reason), self.name_only)?;
         terminal::print_lines(done::withdrew(&withdrew))
     }

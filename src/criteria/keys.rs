@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use super::environments::Environment;
 use super::inputs::InputPatterns;
-use crate::evidence::{EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns};
 use crate::kinds::kind::{Kind, SharedKeys};
 use crate::kinds::list::{for_each_kind, with_kinds};
 use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId};
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::tests::keys::Risk;
-use crate::kinds::{AllKeys, Listed};
+use crate::kinds::{AllKeys, ListedKind};
 use crate::versions::TagPattern;
 use crate::words::fold;
 
@@ -154,7 +154,7 @@ impl Criteria {
     }
 
     /// Where the files of this role are looked for.
-    pub fn patterns(&self, role: EvidenceKind) -> Vec<String> {
+    pub fn patterns(&self, role: EvidenceRole) -> Vec<String> {
         if let Patterns::Own = role.patterns {
             for_each_kind!(K => {
                 if K::ROLES.contains(&role) {

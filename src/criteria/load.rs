@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::keys::{Criteria, DEFAULT_TAGS};
 use super::schema::Schema;
-use super::strict::{Document, MAX_BYTES, join};
+use super::strict::{MAX_BYTES, SettingsDocument, join};
 use super::validate;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
@@ -18,12 +18,12 @@ use crate::kinds::shared::mistakes::Mistakes;
 static SCHEMA: LazyLock<Schema> = LazyLock::new(Schema::of::<Criteria>);
 
 /// One criteria file, not yet parsed. Its `path` is for messages.
-pub struct Source {
+pub struct CriteriaFile {
     pub path: String,
     pub bytes: Vec<u8>,
 }
 
-impl Source {
+impl CriteriaFile {
     /// Stops just past the limit of a settings file, so that parsing refuses it. `name` is for messages.
     pub fn read(location: &Path, name: &str) -> Result<Self> {
         let mut bytes = Vec::new();
@@ -34,7 +34,7 @@ impl Source {
 }
 
 /// Valid criteria, and where they came from.
-pub struct Loaded {
+pub struct LoadedCriteria {
     pub criteria: Arc<Criteria>,
     /// The file's bytes; for a project, the merged JSON.
     pub text: Vec<u8>,
@@ -43,10 +43,10 @@ pub struct Loaded {
     pub path: String,
     pub(super) merged: Value,
     /// The files that were merged. The project's comes first, as its values win.
-    documents: Vec<Document>,
+    documents: Vec<SettingsDocument>,
 }
 
-impl Loaded {
+impl LoadedCriteria {
     /// The `file:line` that gives a dotted key its value.
     pub fn origin(&self, key: &str) -> Option<String> {
         self.documents.iter().find_map(|document| Some(format!("{}:{}", document.path, document.line(key)?)))
@@ -60,12 +60,16 @@ impl Loaded {
 
 /// Parses, merges and validates the criteria.
 /// `check_gates` finds the mistakes that take the list of gates, which this folder does not know.
-pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria, &mut Mistakes)) -> Result<Loaded> {
-    let mut documents = vec![Document::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
+pub fn load(
+    shared: &CriteriaFile,
+    project: Option<&CriteriaFile>,
+    check_gates: fn(&Criteria, &mut Mistakes),
+) -> Result<LoadedCriteria> {
+    let mut documents = vec![SettingsDocument::parse(&shared.path, &shared.bytes, &SCHEMA, false)?];
     let mut merged = documents[0].value.clone();
     let mut text = shared.bytes.clone();
     if let Some(project) = project {
-        let mut overlay = Document::parse(&project.path, &project.bytes, &SCHEMA, true)?;
+        let mut overlay = SettingsDocument::parse(&project.path, &project.bytes, &SCHEMA, true)?;
         let tags = |file: &Value| file["release"]["tags"].as_str().unwrap_or(DEFAULT_TAGS).to_owned();
         let shared_tags = tags(&merged);
         merge(&mut merged, &overlay.value);
@@ -87,11 +91,11 @@ pub fn load(shared: &Source, project: Option<&Source>, check_gates: fn(&Criteria
         let holder = documents.iter().position(|document| document.line(&key).is_some());
         documents[holder.unwrap_or(0)].reject(&key, cause);
     }
-    let mistakes: Vec<_> = documents.iter().flat_map(Document::mistakes).collect();
+    let mistakes: Vec<_> = documents.iter().flat_map(SettingsDocument::mistakes).collect();
     match criteria {
         Ok(criteria) if mistakes.is_empty() => {
             let (sha256, path) = (Digest::of(&text), documents[0].path.clone());
-            Ok(Loaded { criteria: Arc::new(criteria), text, sha256, path, merged, documents })
+            Ok(LoadedCriteria { criteria: Arc::new(criteria), text, sha256, path, merged, documents })
         }
         _ => {
             Err(Error::several(mistakes)

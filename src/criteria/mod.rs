@@ -12,5 +12,5 @@ mod stricter;
 mod validate;
 
 pub use keys::{Criteria, DEFAULT_TAGS};
-pub use load::{Loaded, Source, leaves, load};
-pub use places::{FOLDER, PATH, is_own_file, project_path};
+pub use load::{CriteriaFile, LoadedCriteria, leaves, load};
+pub use places::{FOLDER, PATH, is_settings_file, project_path};

@@ -11,6 +11,6 @@ pub fn project_path(name: &str) -> String {
 }
 
 /// Whether a path from the top of the repository lies in `FOLDER`.
-pub fn is_own_file(path: &str) -> bool {
+pub fn is_settings_file(path: &str) -> bool {
     path.strip_prefix(FOLDER).is_some_and(|rest| rest.starts_with('/'))
 }

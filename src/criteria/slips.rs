@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::keys::Criteria;
-use super::load::Loaded;
+use super::load::LoadedCriteria;
 use super::schema::schema_of;
 use super::strict::join;
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ struct Slip {
     cause: String,
 }
 
-impl Loaded {
+impl LoadedCriteria {
     /// Refuses a limit of `null`, and a least share that looks like a fraction.
     pub fn require_meant_limits(&self) -> Result<()> {
         static SCHEMA: std::sync::LazyLock<Value> = std::sync::LazyLock::new(schema_of::<Criteria>);

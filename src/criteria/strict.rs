@@ -14,7 +14,7 @@ pub const MAX_BYTES: usize = 1 << 20;
 const MAX_MISTAKES: usize = 100;
 
 /// A settings file, less whatever was wrong with it.
-pub struct Document {
+pub struct SettingsDocument {
     pub path: String,
     pub value: Value,
     /// The line of each dotted key, such as `risks.0.id`.
@@ -23,7 +23,7 @@ pub struct Document {
     mistakes: Vec<(usize, String)>,
 }
 
-impl Document {
+impl SettingsDocument {
     /// Parses the file and checks it against the schema.
     /// An `overlay` is merged over another file, so it may leave out required keys.
     pub fn parse(path: &str, bytes: &[u8], schema: &Schema, overlay: bool) -> Result<Self> {

@@ -1,12 +1,14 @@
 //! Which edits of the criteria are provably stricter, or cosmetic. Every other edit is looser.
 
 use super::keys::Criteria;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
-use crate::kinds::shared::direction::{Direction, holds_all, longer, lower, reordered, undo_if};
+use crate::kinds::shared::direction::{
+    Direction, holds_all, undo_if, undo_if_longer, undo_if_lower, undo_if_reordered,
+};
 use crate::kinds::tests::stricter::keeps_risks;
-use crate::kinds::{Listed, named_evidence};
+use crate::kinds::{ListedKind, named_evidence};
 
 impl Criteria {
     /// These criteria with the `approvals`, `release` and `environments` of others. No branch has a say in those.
@@ -18,7 +20,7 @@ impl Criteria {
     /// Puts back each key that is no looser than before, but for `effects`, which takes the list of gates.
     pub fn undo_tightenings(&mut self, before: &Self) {
         // VEX statements may name the project by it.
-        let name_is_read = !before.patterns(EvidenceKind::VEX).is_empty() && before.findings.products.is_empty();
+        let name_is_read = !before.patterns(EvidenceRole::VEX).is_empty() && before.findings.products.is_empty();
         undo_if(!name_is_read, &mut self.name, &before.name);
         self.undo_wider_paths(before);
         self.undo_more_inputs(before);
@@ -33,7 +35,7 @@ impl Criteria {
     fn undo_wider_paths(&mut self, before: &Self) {
         let is_wider = self.paths.is_empty() || (!before.paths.is_empty() && holds_all(&self.paths, &before.paths));
         undo_if(is_wider && !before.coverage.limits_changes(), &mut self.paths, &before.paths);
-        reordered(&mut self.paths, &before.paths);
+        undo_if_reordered(&mut self.paths, &before.paths);
     }
 
     fn undo_more_inputs(&mut self, before: &Self) {
@@ -50,9 +52,9 @@ impl Criteria {
     fn undo_more_evidence(&mut self, before: &Self) {
         undo_if(self.keeps_triggers(before), &mut self.evidence.triggers, &before.evidence.triggers);
         let (now, earlier) = (&mut self.evidence, &before.evidence);
-        longer(&mut now.required, &earlier.required);
-        longer(&mut now.kinds, &earlier.kinds);
-        lower(&mut now.max_age_hours, &earlier.max_age_hours);
+        undo_if_longer(&mut now.required, &earlier.required);
+        undo_if_longer(&mut now.kinds, &earlier.kinds);
+        undo_if_lower(&mut now.max_age_hours, &earlier.max_age_hours);
     }
 
     /// A first trigger also excuses its kind whenever no path sets it off.
@@ -60,7 +62,7 @@ impl Criteria {
         let (now, earlier) = (&self.evidence.triggers, &before.evidence.triggers);
         let was_read = |name: &str| {
             let mut kinds = named_evidence().filter(|reads| reads.name() == name).map(|reads| reads.kind);
-            kinds.any(|kind: EvidenceKind| !before.patterns(kind).is_empty())
+            kinds.any(|kind: EvidenceRole| !before.patterns(kind).is_empty())
         };
         now.keys().chain(earlier.keys()).all(|name| match (now.get(name), earlier.get(name)) {
             _ if self.evidence.kinds.contains(name) => true,

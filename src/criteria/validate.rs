@@ -3,11 +3,11 @@
 use std::path::{Component, Path};
 
 use super::keys::Criteria;
-use crate::evidence::{EvidenceKind, matcher};
+use crate::evidence::{EvidenceRole, matcher};
 use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::{self, Listed, named_evidence};
+use crate::kinds::{self, ListedKind, named_evidence};
 use crate::patterns;
 use crate::words::list;
 
@@ -29,10 +29,10 @@ pub fn mistakes(criteria: &Criteria, check_gates: fn(&Criteria, &mut Mistakes)) 
 }
 
 fn check_commands(criteria: &Criteria, found: &mut Mistakes) {
-    let tests = criteria.patterns(EvidenceKind::JUNIT);
+    let tests = criteria.patterns(EvidenceRole::JUNIT);
     for (index, command) in criteria.commands.iter().enumerate() {
         let is_read = |pattern: &String| {
-            matcher(&patterns::tidy(pattern), EvidenceKind::JUNIT).is_ok_and(|matches| matches(&command.output))
+            matcher(&patterns::tidy(pattern), EvidenceRole::JUNIT).is_ok_and(|matches| matches(&command.output))
         };
         let is_inside = Path::new(&command.output).components().all(|part| matches!(part, Component::Normal(_)));
         let cause =

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::{SignedDuration, Timestamp};
 
-use super::rules::Lack;
+use super::rules::UnmetRule;
 use crate::digest::Digest;
 use crate::record::events::{Destination, Ending, NewDeployment, Place};
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 
 /// A deployment that the ledger has admitted.
@@ -18,7 +18,7 @@ pub struct Deployment {
     pub id: Digest,
     pub body: NewDeployment,
     pub signer: String,
-    pub sign_offs: Vec<SignedOff>,
+    pub sign_offs: Vec<CountedSignOff>,
     pub basis: Basis,
     /// `None` until its command is heard from.
     pub ending: Option<Ending>,
@@ -32,14 +32,14 @@ pub enum Basis {
     /// The same code has run there before.
     GoingBack,
     /// A quorum of overrides excused these unmet rules.
-    Overridden(Vec<Lack>),
+    Overridden(Vec<UnmetRule>),
     /// It went ahead offline, and the ledger would have refused it.
-    Unallowed(Vec<Lack>),
+    Unallowed(Vec<UnmetRule>),
 }
 
 /// How a deployment ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Outcome {
+pub enum DeploymentOutcome {
     Succeeded(Timestamp),
     Failed(Timestamp),
     NotHeardFrom,
@@ -52,12 +52,12 @@ impl Deployment {
     }
 
     /// How the deployment ended. One that had no command to run succeeded when it was entered.
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> DeploymentOutcome {
         match &self.ending {
-            Some(ending) if ending.succeeded => Outcome::Succeeded(ending.time),
-            Some(ending) => Outcome::Failed(ending.time),
-            None if self.body.has_command => Outcome::NotHeardFrom,
-            None => Outcome::Succeeded(self.body.time),
+            Some(ending) if ending.succeeded => DeploymentOutcome::Succeeded(ending.time),
+            Some(ending) => DeploymentOutcome::Failed(ending.time),
+            None if self.body.has_command => DeploymentOutcome::NotHeardFrom,
+            None => DeploymentOutcome::Succeeded(self.body.time),
         }
     }
 
@@ -68,7 +68,7 @@ impl Deployment {
 
 /// What one admitted entry adds.
 pub enum Progress {
-    SignedOff(Destination, Box<SignedOff>),
+    SignedOff(Destination, Box<CountedSignOff>),
     /// A new deployment, or one that is known with its ending.
     Deployed(Box<Deployment>),
 }
@@ -83,7 +83,7 @@ pub struct Deployments {
     /// How long each commit has run in each place, not counting a run that is still going on.
     ran: HashMap<Destination, SignedDuration>,
     /// Approvals, and the overrides that are still to be spent.
-    sign_offs: HashMap<Destination, Vec<SignedOff>>,
+    sign_offs: HashMap<Destination, Vec<CountedSignOff>>,
 }
 
 impl Deployments {
@@ -110,7 +110,7 @@ impl Deployments {
     /// If the deployment has succeeded, makes it the one that runs, and ends the run of the one before it.
     fn note_success(&mut self, position: usize) {
         let deployment = self.all[position].clone();
-        let Outcome::Succeeded(time) = deployment.outcome() else { return };
+        let DeploymentOutcome::Succeeded(time) = deployment.outcome() else { return };
         let to = &deployment.body.to;
         if let Some(replaced) = self.running(&to.place, None).filter(|replaced| replaced.is_allowed()).cloned() {
             let total = self.ran.entry(replaced.body.to.clone()).or_default();
@@ -136,8 +136,9 @@ impl Deployments {
     /// The deployment that runs in this place: the last that succeeded, or the last that had by `moment`.
     pub fn running(&self, place: &Place, moment: Option<Timestamp>) -> Option<&Arc<Deployment>> {
         let mut newest_first = self.successes.get(place)?.iter().rev().map(|&position| &self.all[position]);
-        newest_first
-            .find(|each| moment.is_none_or(|at| matches!(each.outcome(), Outcome::Succeeded(time) if time <= at)))
+        newest_first.find(|each| {
+            moment.is_none_or(|at| matches!(each.outcome(), DeploymentOutcome::Succeeded(time) if time <= at))
+        })
     }
 
     /// For how long in all this commit has run in that place. `None` if it never has, or only against the rules.
@@ -148,7 +149,7 @@ impl Deployments {
     }
 
     /// The sign-offs for this destination, oldest first. Their keys may have lost their roles since.
-    pub fn sign_offs(&self, to: &Destination) -> &[SignedOff] {
+    pub fn sign_offs(&self, to: &Destination) -> &[CountedSignOff] {
         self.sign_offs.get(to).map_or(&[], Vec::as_slice)
     }
 }
@@ -156,7 +157,7 @@ impl Deployments {
 /// The time from the deployment's success to `until`. Two clocks may disagree, so it is kept from being negative.
 fn running_for(deployment: &Deployment, until: Timestamp) -> SignedDuration {
     match deployment.outcome() {
-        Outcome::Succeeded(since) => until.duration_since(since).max(SignedDuration::ZERO),
-        Outcome::Failed(_) | Outcome::NotHeardFrom => SignedDuration::ZERO,
+        DeploymentOutcome::Succeeded(since) => until.duration_since(since).max(SignedDuration::ZERO),
+        DeploymentOutcome::Failed(_) | DeploymentOutcome::NotHeardFrom => SignedDuration::ZERO,
     }
 }

@@ -6,6 +6,6 @@ mod deployments;
 mod freeze;
 mod rules;
 
-pub use deployments::{Basis, Deployment, Deployments, Outcome, Progress};
+pub use deployments::{Basis, Deployment, DeploymentOutcome, Deployments, Progress};
 pub use freeze::Freeze;
-pub use rules::{Lack, lacks};
+pub use rules::{UnmetRule, lacks};

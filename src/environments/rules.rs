@@ -6,11 +6,11 @@ use super::deployments::Deployments;
 use crate::criteria::environments::Environment;
 use crate::record::events::{Destination, NewDeployment, NewFreeze, Place};
 use crate::record::quorum;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 
 /// Something that stands between some code and an environment.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Lack {
+pub enum UnmetRule {
     NoSuchEnvironment,
     /// It is no release, and the environment takes no commits.
     NotARelease,
@@ -28,7 +28,7 @@ pub enum Lack {
     Approvals(usize),
 }
 
-impl Lack {
+impl UnmetRule {
     /// Whether an override lets a deployment past it.
     pub fn can_be_overridden(&self) -> bool {
         matches!(self, Self::Frozen(_) | Self::Step { .. })
@@ -36,20 +36,25 @@ impl Lack {
 }
 
 /// The earlier steps and the approvals that a deployment lacks. An override counts as an approval too.
-pub fn lacks(rules: &Environment, past: &Deployments, new: &NewDeployment, sign_offs: &[SignedOff]) -> Vec<Lack> {
+pub fn lacks(
+    rules: &Environment,
+    past: &Deployments,
+    new: &NewDeployment,
+    sign_offs: &[CountedSignOff],
+) -> Vec<UnmetRule> {
     let mut lacks = Vec::new();
     for environment in &rules.after {
         let place = Place { environment: environment.clone(), ..new.to.place.clone() };
         let ran = past.time_run(&Destination { place, commit: new.to.commit }, new.time);
         let needed = rules.least_time();
         if ran.is_none_or(|ran| ran < needed) {
-            lacks.push(Lack::Step { environment: environment.clone(), ran, needed });
+            lacks.push(UnmetRule::Step { environment: environment.clone(), ran, needed });
         }
     }
-    let votes: Vec<_> = sign_offs.iter().map(SignedOff::vote).collect();
+    let votes: Vec<_> = sign_offs.iter().map(CountedSignOff::vote).collect();
     let lacking = rules.approvals_required().saturating_sub(quorum::count(&votes));
     if lacking > 0 {
-        lacks.push(Lack::Approvals(lacking));
+        lacks.push(UnmetRule::Approvals(lacking));
     }
     lacks
 }

@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::kind::EvidenceKind;
+use super::kind::EvidenceRole;
 use crate::digest::Digest;
 
 /// The evidence files of one decision, sorted by path. The facts of each kind name their file by its index here.
@@ -23,12 +23,12 @@ impl std::ops::Deref for Files {
 
 impl Files {
     /// The files that were picked up for this kind, whatever they turned out to hold.
-    pub fn picked_as(&self, kind: EvidenceKind) -> impl Iterator<Item = &EvidenceFile> {
+    pub fn picked_as(&self, kind: EvidenceRole) -> impl Iterator<Item = &EvidenceFile> {
         self.iter().filter(move |file| file.inputs.contains(&kind))
     }
 
     /// The files that were read as this kind, and not merely caught by its pattern.
-    pub fn read_as(&self, kind: EvidenceKind) -> impl Iterator<Item = &EvidenceFile> {
+    pub fn read_as(&self, kind: EvidenceRole) -> impl Iterator<Item = &EvidenceFile> {
         self.picked_as(kind).filter(move |file| file.read_as == Some(kind))
     }
 
@@ -53,11 +53,11 @@ pub struct EvidenceFile {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub packed_sha256: Option<Digest>,
     /// The roles for which it was picked up.
-    pub inputs: Vec<EvidenceKind>,
+    pub inputs: Vec<EvidenceRole>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub patterns: Vec<String>,
     /// The input whose facts it gave, if it gave any.
-    pub read_as: Option<EvidenceKind>,
+    pub read_as: Option<EvidenceRole>,
     /// The name of its format, as recognised by its content.
     pub kind: String,
     pub sha256: Digest,
@@ -138,7 +138,7 @@ impl std::fmt::Display for Problem {
 /// A pattern or a required path that gave no file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Absent {
-    pub input: EvidenceKind,
+    pub input: EvidenceRole,
     pub pattern: String,
     pub cause: String,
     /// The one format that the pattern can have been for. Gates on other formats do not miss it.
@@ -148,7 +148,7 @@ pub struct Absent {
 
 impl Absent {
     /// An absence that concerns every gate on this kind, whatever format the gate reads.
-    pub fn new(input: EvidenceKind, pattern: &str, cause: &str) -> Self {
+    pub fn new(input: EvidenceRole, pattern: &str, cause: &str) -> Self {
         Self { input, pattern: pattern.to_owned(), cause: cause.to_owned(), format: None }
     }
 }

@@ -83,6 +83,6 @@ pub fn compact_json(start: &str) -> String {
 }
 
 /// The count that a report's header claims. It is 0 if the value is absent or is no number.
-pub fn claimed(value: &str) -> u64 {
+pub fn header_count(value: &str) -> u64 {
     value.trim().parse::<u32>().map_or(0, u64::from)
 }

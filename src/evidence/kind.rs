@@ -6,10 +6,10 @@ use serde::{Serialize, Serializer};
 
 /// The role that a file plays in a decision.
 #[derive(Clone, Copy)]
-pub struct EvidenceKind(pub &'static About);
+pub struct EvidenceRole(pub &'static RoleDeclaration);
 
 /// All that is said of a role before any file is read.
-pub struct About {
+pub struct RoleDeclaration {
     /// The role's name, as it is stored, and as the criteria and the flags spell it.
     pub name: &'static str,
     /// The name of the role whose files it takes: its own, unless it is another use of the same reports.
@@ -38,17 +38,17 @@ pub enum Patterns {
     Nowhere,
 }
 
-impl std::ops::Deref for EvidenceKind {
-    type Target = About;
+impl std::ops::Deref for EvidenceRole {
+    type Target = RoleDeclaration;
 
-    fn deref(&self) -> &About {
+    fn deref(&self) -> &RoleDeclaration {
         self.0
     }
 }
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// The role of a file that `evidence.required` lists. Such a file is only hashed.
-    pub const REQUIRED: Self = Self(&About {
+    pub const REQUIRED: Self = Self(&RoleDeclaration {
         name: "required",
         holds: "required",
         patterns: Patterns::Nowhere,
@@ -76,34 +76,34 @@ impl EvidenceKind {
 }
 
 /// Reports come first, so that a file with two roles is read as a report of this run.
-impl Ord for EvidenceKind {
+impl Ord for EvidenceRole {
     fn cmp(&self, other: &Self) -> Ordering {
         (!self.is_report(), self.name).cmp(&(!other.is_report(), other.name))
     }
 }
 
-impl PartialOrd for EvidenceKind {
+impl PartialOrd for EvidenceRole {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for EvidenceKind {
+impl PartialEq for EvidenceRole {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl Eq for EvidenceKind {}
+impl Eq for EvidenceRole {}
 
-impl std::fmt::Debug for EvidenceKind {
+impl std::fmt::Debug for EvidenceRole {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.name)
     }
 }
 
 /// Reading a name back takes the list of kinds, so that is in `kinds/roles.rs`.
-impl Serialize for EvidenceKind {
+impl Serialize for EvidenceRole {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name)
     }

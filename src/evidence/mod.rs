@@ -19,7 +19,7 @@ pub mod workbook;
 pub mod xml;
 
 pub use file::hash_file;
-pub use kind::{About, EvidenceKind, Patterns};
+pub use kind::{EvidenceRole, Patterns, RoleDeclaration};
 pub use search::{matcher, walk};
 pub use select::{Origin, Picked, Selection, stored_name};
 pub use tree::{Tree, blob_reader};

@@ -5,10 +5,10 @@ use std::sync::{Mutex, PoisonError};
 use crate::repo::{Id, Repo};
 
 /// What has happened since the last release.
-pub struct Past<'a> {
+pub struct ReleasePast<'a> {
     pub repo: Mutex<Repo>,
     pub commit: Id,
-    pub range: Range,
+    pub range: CommitRange,
     /// Whether the second commit only moves the version of the first.
     pub is_bump: &'a (dyn Fn(&Repo, Id, Id) -> bool + Sync),
     /// The numbers of the version that it is to have, where a name or a manifest says.
@@ -18,14 +18,14 @@ pub struct Past<'a> {
 }
 
 /// The commits that a release brings.
-pub enum Range {
+pub enum CommitRange {
     /// A first release, or a preview of something that is yet to be merged.
     NothingToCompare,
     /// The commits since the last release. The one that is judged comes first.
     Commits(Vec<Id>),
 }
 
-impl Past<'_> {
+impl ReleasePast<'_> {
     /// A handle on the repository that the calling thread has to itself.
     pub fn repo(&self) -> Repo {
         self.repo.lock().unwrap_or_else(PoisonError::into_inner).clone()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 
-use super::kind::EvidenceKind;
+use super::kind::EvidenceRole;
 use super::limits;
 use crate::error::{Context, Error, Result};
 use crate::patterns;
@@ -28,7 +28,7 @@ fn has_report_ending(path: &Path, endings: &[&str]) -> bool {
 }
 
 /// Whether `expand` would find a file at a path, for a file that is no longer there.
-pub fn matcher(pattern: &str, input: EvidenceKind) -> Result<impl Fn(&str) -> bool> {
+pub fn matcher(pattern: &str, input: EvidenceRole) -> Result<impl Fn(&str) -> bool> {
     let glob = patterns::glob(pattern).context(pattern)?.compile_matcher();
     Ok(move |path: &str| {
         let is_in_folder = pattern == "." || Path::new(path).starts_with(pattern);
@@ -94,7 +94,7 @@ impl FolderSearch<'_> {
 }
 
 /// What a pattern from the criteria matches on disk under `root`.
-pub fn matches(root: &Path, pattern: &str, role: EvidenceKind) -> Result<Vec<PathBuf>> {
+pub fn matches(root: &Path, pattern: &str, role: EvidenceRole) -> Result<Vec<PathBuf>> {
     expand(root, &patterns::tidy(pattern), role.endings, None)
 }
 

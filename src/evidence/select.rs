@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::facts::{Absent, EvidenceFile};
-use super::kind::EvidenceKind;
+use super::kind::EvidenceRole;
 use super::limits;
 use super::moved::stood_for;
 use super::pack::{InPack, MANIFEST, Packs};
@@ -28,7 +28,7 @@ pub struct Selection {
 #[derive(Default, Clone)]
 pub struct Picked {
     /// The roles for which it was picked. There are none when only the content is to say what the file is.
-    pub inputs: BTreeSet<EvidenceKind>,
+    pub inputs: BTreeSet<EvidenceRole>,
     /// The metrics' patterns that matched it. Each metric reads only its own files.
     pub patterns: BTreeSet<String>,
     /// Which `--history` path it lies under.
@@ -53,7 +53,7 @@ impl Selection {
     }
 
     /// Adds what a pattern from the criteria matches under `root`, and in the packs.
-    pub fn add_pattern(&mut self, root: &Path, input: EvidenceKind, pattern: &str) -> Result<()> {
+    pub fn add_pattern(&mut self, root: &Path, input: EvidenceRole, pattern: &str) -> Result<()> {
         let tidied = patterns::tidy(pattern);
         let mut found = expand(root, &tidied, input.endings, self.fence.as_deref())?;
         if !self.packs.given.is_empty() {
@@ -67,7 +67,7 @@ impl Selection {
     pub fn add_beside_flags(
         &mut self,
         roots: &BTreeSet<&PathBuf>,
-        role: EvidenceKind,
+        role: EvidenceRole,
         patterns: &[String],
     ) -> Result<()> {
         self.absent.retain(|absent| absent.input != role || !patterns.contains(&absent.pattern));
@@ -97,7 +97,7 @@ impl Selection {
     }
 
     /// Adds a file, a folder or a pattern from the command line. A link that is named is followed.
-    pub fn add_path(&mut self, input: Option<EvidenceKind>, path: &Path, history_run: Option<usize>) -> Result<()> {
+    pub fn add_path(&mut self, input: Option<EvidenceRole>, path: &Path, history_run: Option<usize>) -> Result<()> {
         let text = path.to_string_lossy();
         let endings = input.map_or(self.any_endings.as_slice(), |input| input.0.endings);
         let found = match path.metadata() {
@@ -121,11 +121,11 @@ impl Selection {
             Path::new(&relative).ancestors().any(|part| part != Path::new("") && root.join(part).is_symlink());
         let packed = self.packed(required, |path| Path::new(path) == Path::new(&relative));
         if !packed.is_empty() {
-            return self.add(packed, Some(EvidenceKind::REQUIRED), required, None);
+            return self.add(packed, Some(EvidenceRole::REQUIRED), required, None);
         }
         let path = root.join(&relative);
         if !has_link && path.is_file() {
-            return self.add(vec![path], Some(EvidenceKind::REQUIRED), required, None);
+            return self.add(vec![path], Some(EvidenceRole::REQUIRED), required, None);
         }
         let cause = if has_link {
             "is a link, or lies behind one; put the file itself there"
@@ -134,14 +134,14 @@ impl Selection {
         } else {
             "does not exist; put it there, or pass --evidence-root"
         };
-        self.absent.push(Absent::new(EvidenceKind::REQUIRED, required, cause));
+        self.absent.push(Absent::new(EvidenceRole::REQUIRED, required, cause));
         Ok(())
     }
 
     fn add(
         &mut self,
         mut found: Vec<PathBuf>,
-        input: Option<EvidenceKind>,
+        input: Option<EvidenceRole>,
         pattern: &str,
         history_run: Option<usize>,
     ) -> Result<()> {
@@ -156,7 +156,7 @@ impl Selection {
             let picked = self.files.entry(path).or_default();
             picked.origin = in_pack.map_or(Origin::Disk, Origin::Pack);
             picked.inputs.extend(input);
-            picked.patterns.extend(input.is_some_and(EvidenceKind::has_own_patterns).then(|| pattern.to_owned()));
+            picked.patterns.extend(input.is_some_and(EvidenceRole::has_own_patterns).then(|| pattern.to_owned()));
             picked.history_run = picked.history_run.or(history_run);
         }
         if self.files.len() > limits::FILES {

@@ -24,7 +24,7 @@ pub struct Tree<'a> {
     /// Sorted ranges of the lines that were added or edited.
     pub added: foldhash::HashMap<&'a str, &'a [LineRange]>,
     /// `None` where the history is not used.
-    pub past: Option<&'a super::past::Past<'a>>,
+    pub past: Option<&'a super::past::ReleasePast<'a>>,
 }
 
 impl<'a> Tree<'a> {

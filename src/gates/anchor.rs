@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::edits::differences;
+use super::edits::edits_between;
 use super::evidence;
 use super::inputs::{Anchor, Inputs};
 use super::releases::{
@@ -100,7 +100,7 @@ fn criteria_unchanged(inputs: &Inputs, anchor: &Anchor, own: &[Gate], notes: &mu
     let mut edits = BTreeMap::new();
     let statements = new_statements(inputs, anchor.is_self);
     if **earlier != *inputs.criteria || !statements.is_empty() {
-        edits = differences(earlier, &inputs.criteria);
+        edits = edits_between(earlier, &inputs.criteria);
         for statement in &statements {
             edits.insert(format!("vex {}", statement.digest), statement_in_words(statement));
         }

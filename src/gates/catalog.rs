@@ -8,15 +8,15 @@ use serde_json::{Value, json};
 use super::releases::RELEASES_VERIFIED;
 use super::{evidence, terms};
 use crate::criteria::schema::schema_of;
-use crate::criteria::{self, Criteria, Loaded, Source};
+use crate::criteria::{self, Criteria, CriteriaFile, LoadedCriteria};
 use crate::error::{Error, Result};
 use crate::evidence::facts::Files;
 use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
-use crate::kinds::shared::check::{Check, Stated};
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs, family};
+use crate::kinds::shared::check::{Check, StatedGate};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs, family};
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::{Listed, tests};
+use crate::kinds::{ListedKind, tests};
 use crate::words::{fold, nearest};
 
 /// Every gate: those of each kind, then those that span kinds, then those that a report brings with it.
@@ -65,30 +65,33 @@ pub fn rule_versions() -> BTreeMap<String, u32> {
 }
 
 /// The gates that these criteria state.
-pub fn stated(criteria: &Criteria) -> Vec<Stated> {
-    fn of<V>(checks: Vec<Check<V>>) -> Vec<Stated> {
+pub fn stated(criteria: &Criteria) -> Vec<StatedGate> {
+    fn of<V>(checks: Vec<Check<V>>) -> Vec<StatedGate> {
         checks.into_iter().map(|check| check.stated).collect()
     }
     let mut of_kinds = Vec::new();
     for_each_kind!(K => { of_kinds.extend(of(K::checks(K::keys(&criteria.for_kinds()), &Files::default()))); });
-    let sign_off =
-        Stated { declaration: &terms::SIGN_OFF, id: terms::SIGN_OFF.gate_id(), key: Some("approvals.always".into()) };
+    let sign_off = StatedGate {
+        declaration: &terms::SIGN_OFF,
+        id: terms::SIGN_OFF.gate_id(),
+        key: Some("approvals.always".into()),
+    };
     let spanning = of(evidence::checks(criteria)).into_iter().chain(criteria.approvals.always.then_some(sign_off));
     of_kinds.into_iter().chain(spanning).collect()
 }
 
 /// The stated gates that `effects` does not switch off.
-fn running(criteria: &Criteria) -> impl Iterator<Item = Stated> {
+fn running(criteria: &Criteria) -> impl Iterator<Item = StatedGate> {
     stated(criteria).into_iter().filter(|gate| criteria.effect(&gate.id, gate.declaration) != Effect::Off)
 }
 
 /// The evidence that the stated gates read in every release.
-pub fn always_read(criteria: &Criteria) -> impl Iterator<Item = Reads> {
+pub fn always_read(criteria: &Criteria) -> impl Iterator<Item = EvidenceNeeded> {
     running(criteria).filter(|gate| !gate.id.is(&tests::gates::RISK)).filter_map(|gate| gate.declaration.reads)
 }
 
 /// Reads the shared criteria, with a project's file merged over them.
-pub fn load(shared: &Source, project: Option<&Source>) -> Result<Loaded> {
+pub fn load(shared: &CriteriaFile, project: Option<&CriteriaFile>) -> Result<LoadedCriteria> {
     criteria::load(shared, project, check_effects)
 }
 
@@ -106,7 +109,7 @@ fn check_effects(criteria: &Criteria, mistakes: &mut Mistakes) {
 }
 
 /// Criteria that state no gate can still tell `evidence` how to read, but cannot decide.
-pub fn require_gate(loaded: &Loaded) -> Result<()> {
+pub fn require_gate(loaded: &LoadedCriteria) -> Result<()> {
     // A preview skips the sign-off, so that gate alone would let anything pass.
     if running(&loaded.criteria).any(|gate| !gate.id.is(&terms::SIGN_OFF)) {
         return Ok(());
@@ -117,7 +120,7 @@ pub fn require_gate(loaded: &Loaded) -> Result<()> {
 
 /// Refuses an effect for a gate such as `risk:monye`, which none of `all` states. Criteria that are
 /// already committed are not held to this, because releases were made under them.
-pub fn require_gates_for_effects<'a>(loaded: &Loaded, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
+pub fn require_gates_for_effects<'a>(loaded: &LoadedCriteria, all: impl Iterator<Item = &'a Criteria>) -> Result<()> {
     if !loaded.criteria.effects.keys().any(|id| id.contains(':')) {
         return Ok(());
     }

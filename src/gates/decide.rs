@@ -17,7 +17,7 @@ use crate::kinds::tests::view::TESTS;
 
 /// The verdict and the gates behind it, before anything is signed.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Decision {
+pub struct GateResults {
     pub verdict: Verdict,
     pub gates: Vec<Gate>,
     pub summary: Summary,
@@ -25,7 +25,7 @@ pub struct Decision {
     pub notes: Vec<String>,
 }
 
-impl Decision {
+impl GateResults {
     /// Tells whether two decisions leave the very same things open.
     pub fn digest_of_open_items(&self, strict: bool) -> Digest {
         let mut open = Vec::new();
@@ -40,7 +40,7 @@ impl Decision {
 }
 
 /// Runs every gate. The verdict is the worst of theirs, or needs-person if none ran.
-pub fn decide(inputs: &Inputs) -> Decision {
+pub fn decide(inputs: &Inputs) -> GateResults {
     let scope = Scope::of(inputs);
     let mut notes = inputs.facts.notes.clone();
     let GatesAndNotes { mut gates, notes: notes_of_kinds } = gates_under(&scope);
@@ -55,7 +55,7 @@ pub fn decide(inputs: &Inputs) -> Decision {
     notes.extend(notes_of_kinds.into_iter().map(|note| note.text));
     notes.extend(tests::gates::retry_note(&scope.view::<Tests>()));
     let verdict = gates.iter().map(|gate| gate.figures.verdict(inputs.strict)).max().unwrap_or(Verdict::NeedsPerson);
-    Decision { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
+    GateResults { verdict, gates, summary: Summary::of(&scope), plan: scope.plan, notes }
 }
 
 /// The figures alone, for evidence that is not being judged.

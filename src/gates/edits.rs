@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::catalog;
 use crate::criteria::{Criteria, leaves};
 use crate::kinds::shared::declaration::{Effect, Runs, family};
-use crate::kinds::shared::direction::reordered;
+use crate::kinds::shared::direction::undo_if_reordered;
 use crate::words::fold;
 
 /// Each edited key, with both of its values.
-pub fn differences(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
+pub fn edits_between(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
     if before == after {
         return BTreeMap::new();
     }
@@ -64,16 +64,16 @@ pub fn is_looser(before: &Criteria, after: &Criteria) -> bool {
     before != after && loosened(before, after) != *before
 }
 
-/// The edits that make `after` looser, as `differences` gives them.
+/// The edits that make `after` looser, as `edits_between` gives them.
 pub fn looser_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
-    differences(before, &loosened(before, after))
+    edits_between(before, &loosened(before, after))
 }
 
 /// The edits of `approvals`, `release` and `environments`. In either direction, they change who signs what.
 pub fn governing_edits(before: &Criteria, after: &Criteria) -> BTreeMap<String, String> {
     let mut governed = before.governed_as(after);
-    reordered(&mut governed.release.bump, &before.release.bump);
-    differences(before, &governed)
+    undo_if_reordered(&mut governed.release.bump, &before.release.bump);
+    edits_between(before, &governed)
 }
 
 /// Puts `effects` back as it was, if no gate has become softer.

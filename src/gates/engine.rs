@@ -1,12 +1,12 @@
 //! Runs gates. Missing and partial evidence is dealt with here, once, so that no gate can forget to.
 
 use super::scope::Scope;
-use crate::evidence::EvidenceKind;
-use crate::kinds::Listed;
+use crate::evidence::EvidenceRole;
+use crate::kinds::ListedKind;
 use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Effect, Reads};
+use crate::kinds::shared::declaration::{Effect, EvidenceNeeded};
 use crate::kinds::shared::gate::{Cause, Gate, Status};
 use crate::kinds::shared::note::Note;
 use crate::kinds::tests::gates::no_test;
@@ -38,12 +38,12 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
             continue;
         }
         let mut gate = measure(view, Gate::new(stated.id, requirement));
-        if let Some(mut reads) = stated.declaration.reads.filter(|_| !gate.is_moot) {
+        if let Some(mut reads) = stated.declaration.reads.filter(|_| !gate.stands_without_evidence) {
             let is_stated = |role| !scope.criteria.patterns(role).is_empty();
-            if gate.takes_manual_tests && is_stated(EvidenceKind::MANUAL) && !is_stated(EvidenceKind::JUNIT) {
-                reads = Reads::any(EvidenceKind::MANUAL);
+            if gate.takes_manual_tests && is_stated(EvidenceRole::MANUAL) && !is_stated(EvidenceRole::JUNIT) {
+                reads = EvidenceNeeded::any(EvidenceRole::MANUAL);
             }
-            if reads.kind == EvidenceKind::JUNIT && gate.is_met() && scope.run.executed() == 0 {
+            if reads.kind == EvidenceRole::JUNIT && gate.is_met() && scope.run.executed() == 0 {
                 gate = no_test(gate);
             }
             gate = on_evidence(scope, reads, gate);
@@ -57,15 +57,15 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
 }
 
 /// What a measured gate comes to, given how much of its evidence there was.
-pub(super) fn on_evidence(scope: &Scope, reads: Reads, gate: Gate) -> Gate {
+pub(super) fn on_evidence(scope: &Scope, reads: EvidenceNeeded, gate: Gate) -> Gate {
     let files = reads.among(&scope.facts.files).count() as u64;
-    let is_on_tests = reads.kind == EvidenceKind::JUNIT;
+    let is_on_tests = reads.kind == EvidenceRole::JUNIT;
     let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run.extent } else { files }, ..gate };
     let is_partial = scope.is_partial(reads);
     let (name, key) = (reads.name(), reads.kind.0.name);
     if files == 0 {
         let gate = Gate { items: Vec::new(), ..gate };
-        if !is_partial && !gate.insists && scope.plan.excuses(reads) {
+        if !is_partial && !gate.always_needs_evidence && scope.plan.excuses(reads) {
             return gate.nothing_to_measure(format!("Not tested: no changed path calls for {name} evidence."));
         }
         let flag = if reads.kind.flag.is_none() { String::new() } else { format!(" or --{key}") };

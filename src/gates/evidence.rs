@@ -7,12 +7,12 @@ use super::inputs::Inputs;
 use super::plan::reads_of;
 use super::scope::Scope;
 use crate::criteria::Criteria;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::EvidenceFile;
 use crate::evidence::provenance::Stale;
 use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::{Gate, Item, NOT_TESTED, Status};
 use crate::words::{count, moment};
 use crate::{kinds, patterns};
@@ -44,10 +44,11 @@ fn gates(scope: &Scope, others: &[Gate]) -> Vec<Gate> {
 /// The kinds that the criteria call for, and of which no file was read.
 pub fn missing_kinds(inputs: &Inputs) -> Vec<String> {
     let scope = Scope::of(inputs);
-    let is_unread = |reads: Reads| reads.among(&inputs.facts.files).next().is_none();
-    let unmatched = kinds::reports().filter(|&kind| !scope.unmatched(kind).is_empty()).map(Reads::any);
+    let is_unread = |reads: EvidenceNeeded| reads.among(&inputs.facts.files).next().is_none();
+    let unmatched = kinds::reports().filter(|&kind| !scope.unmatched(kind).is_empty()).map(EvidenceNeeded::any);
     let needed = scope.plan.evidence.iter().filter(|need| need.needed != Some(false)).map(|need| reads_of(&need.name));
-    let missing: BTreeSet<_> = unmatched.chain(needed).filter(|&reads| is_unread(reads)).map(Reads::name).collect();
+    let missing: BTreeSet<_> =
+        unmatched.chain(needed).filter(|&reads| is_unread(reads)).map(EvidenceNeeded::name).collect();
     missing.into_iter().map(str::to_owned).collect()
 }
 
@@ -107,10 +108,10 @@ fn required_files<'k, 'v>(required: &'k [String]) -> Check<'k, Scope<'v>> {
 }
 
 fn fault_of_required(scope: &Scope, path: &str) -> Option<Item> {
-    let absent = scope.absent.iter().find(|absent| absent.input == EvidenceKind::REQUIRED && absent.pattern == path);
+    let absent = scope.absent.iter().find(|absent| absent.input == EvidenceRole::REQUIRED && absent.pattern == path);
     let tidied = patterns::tidy(path);
     let is_it = |file: &&EvidenceFile| std::path::Path::new(&file.path) == std::path::Path::new(&tidied);
-    let cause = match (absent, scope.facts.files.picked_as(EvidenceKind::REQUIRED).find(is_it)) {
+    let cause = match (absent, scope.facts.files.picked_as(EvidenceRole::REQUIRED).find(is_it)) {
         (Some(absent), _) => absent.cause.as_str(),
         (None, Some(file)) if file.bytes > 0 => return None,
         (None, _) => "is empty or cannot be read; write it again",
@@ -155,12 +156,12 @@ pub const EVIDENCE_COMPLETE: Declaration = Declaration {
     rule: "Every needed pattern matches, every job has its pack, every file is readable and shows a whole run, and no failing report beside them is left unread.",
 };
 
-fn complete<'k, 'v>(needed: Vec<EvidenceKind>) -> Check<'k, Scope<'v>> {
+fn complete<'k, 'v>(needed: Vec<EvidenceRole>) -> Check<'k, Scope<'v>> {
     const CURE: &str = "Write these reports again. Without them, the figures may look better than they are.";
     EVIDENCE_COMPLETE.check("every needed report is there, readable and whole", move |scope: &Scope, gate| {
         let unmatched = needed.iter().flat_map(|&kind| scope.unmatched(kind));
         let mut items: Vec<_> = unmatched.map(|absent| Item::from(absent.to_string())).collect();
-        for file in scope.facts.files.iter().filter(|file| file.inputs != [EvidenceKind::REQUIRED]) {
+        for file in scope.facts.files.iter().filter(|file| file.inputs != [EvidenceRole::REQUIRED]) {
             let line = file.problem.as_ref().and_then(|problem| problem.line);
             items.extend(file.problem_in_words().map(|words| Item::at(words, file.shown_path(), line)));
         }

@@ -1,4 +1,4 @@
-//! `Inputs` to a `Decision`: the engine, the plan, and the gates that span kinds. Pure: no I/O, no
+//! `Inputs` to `GateResults`: the engine, the plan, and the gates that span kinds. Pure: no I/O, no
 //! clock, no git.
 
 mod anchor;
@@ -18,16 +18,16 @@ mod terms;
 mod turnover;
 
 pub use concerns::{Concerns, failing_tests, passing_tests};
-pub use decide::{Decision, decide, summarise, summarise_baseline, troubles};
-pub use edits::{differences, governing_edits, is_looser, looser_edits};
+pub use decide::{GateResults, decide, summarise, summarise_baseline, troubles};
+pub use edits::{edits_between, governing_edits, is_looser, looser_edits};
 pub use evidence::{EVIDENCE_COMPLETE, EVIDENCE_CURRENT, missing_kinds};
 pub use inputs::*;
-pub use particulars::Particulars;
+pub use particulars::DecisionDetails;
 pub use plan::{Plan, own_changes};
 pub use releases::RELEASES_VERIFIED;
 pub use summary::Summary;
-pub use terms::{Asked, CRITERIA_UNCHANGED, Excused, SIGN_OFF};
-pub use turnover::{Moved, Turnover};
+pub use terms::{CRITERIA_UNCHANGED, PreviewExcuses, SIGN_OFF, TermsQuestions};
+pub use turnover::{CameAndWent, Turnover};
 
 pub use crate::kinds::shared::changes::{Changes, Need, Reason};
 pub use crate::kinds::shared::declaration::{Effect, GateId};

@@ -1,7 +1,7 @@
 //! What an audit shows of the stored facts. It is small, so that a thousand can be kept.
 
 use super::concerns::Concerns;
-use super::decide::Decision;
+use super::decide::GateResults;
 use super::inputs::Inputs;
 use super::scope::Scope;
 use crate::kinds::kind::Kind;
@@ -20,7 +20,7 @@ const MOST_LINES: usize = 100;
 const HOW_TO_SEE: &str = "; `status --explain` lists all";
 
 /// What lies behind one decision's figures.
-pub struct Particulars {
+pub struct DecisionDetails {
     /// The gates that stop the release or need a person.
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
@@ -35,9 +35,9 @@ pub struct Particulars {
     pub risks: Vec<Traced>,
 }
 
-impl Particulars {
+impl DecisionDetails {
     /// `decision` is what the gates made of these inputs.
-    pub fn of(inputs: &Inputs, decision: &Decision) -> Self {
+    pub fn of(inputs: &Inputs, decision: &GateResults) -> Self {
         let scope = Scope::of(inputs);
         let open = decision.gates.iter().filter(|gate| gate.figures.verdict(inputs.strict) >= Verdict::NeedsPerson);
         let mut concerns = Concerns::in_scope(&scope);

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::clues::{Clues, of_path_pattern};
 use crate::criteria::{self, Criteria};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::shared::changes::{Changes, Need};
-use crate::kinds::shared::declaration::Reads;
+use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::tests::keys::Risk;
 use crate::kinds::{Facts, named_evidence};
 use crate::patterns::PathPatterns;
@@ -25,14 +25,14 @@ pub struct Plan {
 /// The changes that belong to the project.
 pub fn own_changes<'a>(criteria: &Criteria, changes: &'a Changes) -> Vec<&'a Change> {
     let project = PathPatterns::new(&criteria.paths);
-    let is_own = |path: &str| !criteria::is_own_file(path) && (criteria.paths.is_empty() || project.matches(path));
+    let is_own = |path: &str| !criteria::is_settings_file(path) && (criteria.paths.is_empty() || project.matches(path));
     changes.triggering().iter().filter(|change| change.paths().any(is_own)).collect()
 }
 
 /// The evidence that a name in `evidence.kinds` or `evidence.triggers` stands for.
 /// Loading the criteria refuses a name that is not known.
-pub(super) fn reads_of(name: &str) -> Reads {
-    named_evidence().find(|reads| reads.name() == name).unwrap_or(Reads::any(EvidenceKind::FINDINGS))
+pub(super) fn reads_of(name: &str) -> EvidenceNeeded {
+    named_evidence().find(|reads| reads.name() == name).unwrap_or(EvidenceNeeded::any(EvidenceRole::FINDINGS))
 }
 
 /// For each risk, at least all the paths that one of its patterns matches.
@@ -66,7 +66,7 @@ impl Plan {
     }
 
     /// Adds the evidence that gates read, which `evidence` need not list.
-    pub fn with_implied(mut self, read: impl Iterator<Item = Reads>) -> Self {
+    pub fn with_implied(mut self, read: impl Iterator<Item = EvidenceNeeded>) -> Self {
         for reads in read {
             if self.evidence.iter().all(|need| need.name != reads.name()) {
                 self.evidence.push(Need::new(reads.name(), true, &[], &[], true));
@@ -76,14 +76,15 @@ impl Plan {
     }
 
     /// Whether the kind has triggers, is not triggered, and is absent.
-    pub fn excuses(&self, reads: Reads) -> bool {
+    pub fn excuses(&self, reads: EvidenceNeeded) -> bool {
         let need = |name: &str| self.evidence.iter().find(|need| need.name == name);
         need(reads.name()).or_else(|| need(reads.kind.0.name)).is_some_and(Need::is_excused)
     }
 
     /// False for a release that needed no tests or no coverage, such as one that only edits docs.
     pub fn is_measured(&self) -> bool {
-        !self.excuses(Reads::any(EvidenceKind::JUNIT)) && !self.excuses(Reads::any(EvidenceKind::COVERAGE))
+        !self.excuses(EvidenceNeeded::any(EvidenceRole::JUNIT))
+            && !self.excuses(EvidenceNeeded::any(EvidenceRole::COVERAGE))
     }
 
     pub(super) fn notes(&self) -> impl Iterator<Item = String> {

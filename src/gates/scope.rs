@@ -6,14 +6,14 @@ use super::inputs::{Baseline, Inputs};
 use super::plan::{Plan, own_changes};
 use crate::criteria::{self, Criteria};
 use crate::digest::Digest;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Absent;
 use crate::kinds::findings::view::SARIF;
-use crate::kinds::kind::Context;
-use crate::kinds::shared::baseline::Against;
-use crate::kinds::shared::declaration::Reads;
+use crate::kinds::kind::ViewContext;
+use crate::kinds::shared::baseline::InBaseline;
+use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::tests::run::Run;
-use crate::kinds::{Facts, Listed, k11};
+use crate::kinds::{Facts, ListedKind, k11};
 use crate::patterns::name_matches;
 use crate::repo::Change;
 
@@ -53,33 +53,33 @@ impl<'a> Scope<'a> {
     }
 
     /// What the kind's gates are shown.
-    pub fn view<K: Listed>(&self) -> K::View<'_> {
+    pub fn view<K: ListedKind>(&self) -> K::View<'_> {
         let baseline = match &self.inputs.earlier.baseline {
-            Baseline::Missing => Against::Missing,
-            Baseline::NoneExpected => Against::NoneExpected,
-            Baseline::Found { name, facts, .. } => Against::Found { name, facts: facts.seen_by::<K>() },
+            Baseline::Missing => InBaseline::Missing,
+            Baseline::NoneExpected => InBaseline::NoneExpected,
+            Baseline::Found { name, facts, .. } => InBaseline::Found { name, facts: facts.seen_by::<K>() },
         };
-        let context = Context {
+        let context = ViewContext {
             now: self.inputs.now,
             changes: &self.inputs.changes,
             own_changes: &self.own_changes,
-            is_setting: criteria::is_own_file,
+            is_setting: criteria::is_settings_file,
             run: &self.run,
             earlier_runs: &self.inputs.earlier.runs,
             risks: &self.plan.risks,
             ignored_statements: &self.ignored_statements,
-            partial: K::ROLES.iter().copied().filter(|&role| self.is_partial(Reads::any(role))).collect(),
+            partial: K::ROLES.iter().copied().filter(|&role| self.is_partial(EvidenceNeeded::any(role))).collect(),
         };
         K::view(K::keys(&self.criteria.for_kinds()).own, self.facts.seen_by::<K>(), baseline, context)
     }
 
     /// The kind's headline figures.
-    pub fn summary<K: Listed>(&self) -> K::Summary {
+    pub fn summary<K: ListedKind>(&self) -> K::Summary {
         K::summary(&self.view::<K>())
     }
 
     /// Whether some of this evidence is missing or broken.
-    pub fn is_partial(&self, reads: Reads) -> bool {
+    pub fn is_partial(&self, reads: EvidenceNeeded) -> bool {
         let may_be_it =
             |absent: &&Absent| absent.format.as_deref().zip(reads.format).is_none_or(|(its, own)| its == own);
         if self.unmatched(reads.kind).iter().any(may_be_it) {
@@ -90,7 +90,7 @@ impl<'a> Scope<'a> {
             return true;
         }
         // A pack that is missing could have held any of this run's reports.
-        reads.kind != EvidenceKind::HISTORY && self.missing_jobs().next().is_some()
+        reads.kind != EvidenceRole::HISTORY && self.missing_jobs().next().is_some()
     }
 
     /// The jobs in `inputs.packs` that have no pack.
@@ -100,12 +100,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The patterns that match nothing, less those for kinds that this change does not call for.
-    pub(super) fn unmatched(&self, kind: EvidenceKind) -> Vec<&'a Absent> {
-        if self.plan.excuses(Reads::any(kind)) {
+    pub(super) fn unmatched(&self, kind: EvidenceRole) -> Vec<&'a Absent> {
+        if self.plan.excuses(EvidenceNeeded::any(kind)) {
             return Vec::new();
         }
         let mut unmatched: Vec<_> = self.absent.iter().filter(|absent| absent.input == kind).collect();
-        if kind == EvidenceKind::FINDINGS {
+        if kind == EvidenceRole::FINDINGS {
             // No file says what such a pattern was for. Its words may; if they do not, each excused
             // kind accounts for one pattern, unless that pattern could be a scanner's.
             let excused = k11::rules::reports().chain([SARIF]).filter(|&report| self.plan.excuses(report)).count();

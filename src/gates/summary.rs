@@ -4,7 +4,7 @@ use super::scope::Scope;
 use crate::kinds::coverage::{self, kind::Coverage};
 use crate::kinds::kind::Kind;
 use crate::kinds::list::with_kinds;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 
 macro_rules! summary {
     ($($(#[$doc:meta])* $name:ident: $kind:ident,)*) => {
@@ -12,7 +12,7 @@ macro_rules! summary {
             /// The headline figures. A kind of evidence that was not measured has none.
             pub struct Summary {
                 $(
-                    #[serde(default, skip_serializing_if = "Figures::is_left_out")]
+                    #[serde(default, skip_serializing_if = "HeadlineFigures::is_left_out")]
                     pub $name: <crate::kinds::$name::kind::$kind as Kind>::Summary,
                 )*
                 pub changed: Option<coverage::summary::Changed>,

@@ -3,7 +3,7 @@
 //! They are no part of the signed verdict. The ledger asks the same itself, so a decision could
 //! not answer for them; and once a change is approved, the decision that showed it is still good.
 
-use super::decide::Decision;
+use super::decide::GateResults;
 use crate::kinds::shared::declaration::{Declaration, Effect, GateId, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::words::count;
@@ -47,7 +47,7 @@ const NO_HOLD: &str = "This does not hold a preview. ";
 
 /// What the terms ask a person to answer for. Each list has a line for each difference.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Asked {
+pub struct TermsQuestions {
     /// The edits that are not provably stricter, and those of `approvals` and `release`.
     pub criteria: Vec<String>,
     pub signers: Vec<String>,
@@ -59,13 +59,13 @@ pub struct Asked {
 
 /// For each gate of the terms: whether a preview lets it pass.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Excused {
+pub struct PreviewExcuses {
     pub criteria: bool,
     pub signers: bool,
     pub sign_off: bool,
 }
 
-impl Asked {
+impl TermsQuestions {
     /// Whether even a go waits for its sign-offs.
     pub fn needs_person(&self) -> bool {
         self.always || !self.criteria.is_empty() || !self.signers.is_empty()
@@ -73,7 +73,7 @@ impl Asked {
 
     /// The gates of the terms that are not met.
     pub fn open_gates(&self) -> Vec<Gate> {
-        self.gates(Excused::default()).into_iter().filter(|gate| !gate.is_met()).collect()
+        self.gates(PreviewExcuses::default()).into_iter().filter(|gate| !gate.is_met()).collect()
     }
 
     /// The ids of `open_gates`.
@@ -81,7 +81,7 @@ impl Asked {
         self.open_gates().into_iter().map(|gate| gate.figures.id).collect()
     }
 
-    fn gates(&self, excused: Excused) -> Vec<Gate> {
+    fn gates(&self, excused: PreviewExcuses) -> Vec<Gate> {
         const ALREADY_SO: &str =
             "This was already so at the since commit, so it does not stop a preview. For a release: ";
         let mut gates = vec![
@@ -132,7 +132,7 @@ fn asking(mut gate: Gate, excuse: Option<&str>) -> Gate {
     gate
 }
 
-impl Decision {
+impl GateResults {
     /// For a preview outside git, where there are no terms to compare with.
     pub fn add_sign_off_note(&mut self, is_always_needed: bool, strict: bool) {
         let gate = asking(sign_off(), Some(NO_HOLD));
@@ -143,7 +143,7 @@ impl Decision {
     }
 
     /// Adds what the terms ask, for the report of a check. The record is made without it.
-    pub fn add_asked(&mut self, asked: &Asked, excused: Excused, strict: bool) {
+    pub fn add_asked(&mut self, asked: &TermsQuestions, excused: PreviewExcuses, strict: bool) {
         for gate in asked.gates(excused) {
             self.verdict = self.verdict.max(gate.figures.verdict(strict));
             match self.gates.iter_mut().find(|signed| signed.figures.id == gate.figures.id) {

@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::inputs::Inputs;
 use super::scope::Scope;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::defects::kind::Defects;
 use crate::kinds::findings::kind::Findings;
 use crate::kinds::tests::facts::Outcome;
 
 /// What came and went of one kind of thing, such as tests. Each list is sorted.
 #[derive(Default, Serialize)]
-pub struct Moved {
+pub struct CameAndWent {
     pub came: Vec<String>,
     pub went: Vec<String>,
 }
@@ -22,14 +22,14 @@ pub struct Moved {
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Turnover {
-    pub tests: Moved,
-    pub failing_tests: Moved,
-    pub findings: Moved,
-    pub open_defects: Moved,
-    pub packages: Moved,
+    pub tests: CameAndWent,
+    pub failing_tests: CameAndWent,
+    pub findings: CameAndWent,
+    pub open_defects: CameAndWent,
+    pub packages: CameAndWent,
 }
 
-impl Moved {
+impl CameAndWent {
     /// Each thing is known by its key, and shown by its value.
     fn between(then: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Self {
         let only_in = |one: &BTreeMap<String, String>, other: &BTreeMap<String, String>| {
@@ -48,28 +48,28 @@ impl Turnover {
     pub fn between(then: &Inputs, now: &Inputs) -> Self {
         let both_read = |role| [then, now].iter().all(|inputs| inputs.facts.files.read_as(role).next().is_some());
         let (earlier, later) = (Scope::of(then), Scope::of(now));
-        let names = |of: fn(&Scope) -> BTreeSet<String>| Moved::of_names(&of(&earlier), &of(&later));
+        let names = |of: fn(&Scope) -> BTreeSet<String>| CameAndWent::of_names(&of(&earlier), &of(&later));
         let mut turnover = Self::default();
-        if both_read(EvidenceKind::JUNIT) {
+        if both_read(EvidenceRole::JUNIT) {
             turnover.tests = names(|scope| scope.run.all().map(|test| test.id()).collect());
             turnover.failing_tests = names(|scope| {
                 scope.run.all().filter(|test| test.outcome == Outcome::Failed).map(|test| test.id()).collect()
             });
         }
-        if both_read(EvidenceKind::FINDINGS) {
+        if both_read(EvidenceRole::FINDINGS) {
             let (came, went) = later.view::<Findings>().turnover(&earlier.view::<Findings>());
-            turnover.findings = Moved { came, went };
+            turnover.findings = CameAndWent { came, went };
         }
-        if both_read(EvidenceKind::DEFECTS) {
+        if both_read(EvidenceRole::DEFECTS) {
             let open = |scope: &Scope| {
                 let view = scope.view::<Defects>();
                 // Those with no id can be told apart only by what they say.
                 let identity = |id: &str, words: &str| if id.is_empty() { words } else { id }.to_owned();
                 view.open.iter().map(|each| (identity(&each.defect.id, &each.in_words()), each.in_words())).collect()
             };
-            turnover.open_defects = Moved::between(&open(&earlier), &open(&later));
+            turnover.open_defects = CameAndWent::between(&open(&earlier), &open(&later));
         }
-        if both_read(EvidenceKind::SBOM) {
+        if both_read(EvidenceRole::SBOM) {
             turnover.packages =
                 names(|scope| scope.facts.packages.listed.iter().map(|each| each.url.clone()).collect());
         }

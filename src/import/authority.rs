@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Old;
-use crate::criteria::Loaded;
+use super::OldSource;
+use crate::criteria::LoadedCriteria;
 use crate::error::Result;
 use crate::record::note::{Note, Signed};
 use crate::record::public_key::Fingerprint;
@@ -53,18 +53,18 @@ pub struct SettledCommit {
 
 /// The commits whose old records have been judged so far, with the authority that each has.
 pub struct AnchorChain<'a> {
-    pub old: Old<'a>,
+    pub old: OldSource<'a>,
     pub roots: Vec<Id>,
     settled: RefCell<HashMap<Id, Arc<SettledCommit>>>,
 }
 
 /// The criteria in these files that a later commit was compared with. For a new project, the shared ones.
-pub fn criteria_for_successor<'f>(files: &'f Settings, project: &ProjectName) -> Option<&'f Arc<Loaded>> {
+pub fn criteria_for_successor<'f>(files: &'f Settings, project: &ProjectName) -> Option<&'f Arc<LoadedCriteria>> {
     files.valid_criteria(project).or(files.valid_criteria(&None))
 }
 
 /// The commit, and those that it may be a bump of by its own list.
-pub fn lineage(old: Old, commit: Id, project: &ProjectName) -> Result<Vec<Id>> {
+pub fn lineage(old: OldSource, commit: Id, project: &ProjectName) -> Result<Vec<Id>> {
     match old.source.settings(commit)?.projects.get(project) {
         Some(described) => bump_lineage(old.source, commit, &described.bump),
         None => Ok(vec![commit]),
@@ -72,7 +72,7 @@ pub fn lineage(old: Old, commit: Id, project: &ProjectName) -> Result<Vec<Id>> {
 }
 
 /// The longest `lineage` that any of the commit's projects gives.
-pub fn lineage_in_any_project(old: Old, commit: Id) -> Result<Vec<Id>> {
+pub fn lineage_in_any_project(old: OldSource, commit: Id) -> Result<Vec<Id>> {
     let mut longest = vec![commit];
     for project in old.source.settings(commit)?.projects.keys() {
         longest = std::cmp::max_by_key(longest, lineage(old, commit, project)?, Vec::len);
@@ -82,7 +82,7 @@ pub fn lineage_in_any_project(old: Old, commit: Id) -> Result<Vec<Id>> {
 
 impl<'a> AnchorChain<'a> {
     /// Settles every tagged commit. `roots` are oldest first.
-    pub fn new(old: Old<'a>, roots: &[Id]) -> Result<Self> {
+    pub fn new(old: OldSource<'a>, roots: &[Id]) -> Result<Self> {
         let chain = Self { old, roots: roots.to_vec(), settled: RefCell::default() };
         for &commit in roots.iter().chain(old.graph.marks()).filter(|&&commit| old.graph.has(commit)) {
             chain.settled(commit)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Old;
+use super::OldSource;
 use super::authority::{AnchorChain, LinkedDecision, lineage};
 use super::prove::{Proved, holds_for, prove};
 use super::{roots, withdrawals};
@@ -28,7 +28,7 @@ pub struct Imported {
 /// Works out what a start is to say of this clone's old history.
 ///
 /// `None` where there is no decision of format 1 or 2. The inner error holds rival roots.
-pub fn import(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Option<Imported>, Vec<Id>>> {
+pub fn import(old: OldSource, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Option<Imported>, Vec<Id>>> {
     let roots = match roots::roots(old, subject, pinned)? {
         Ok(roots) => roots,
         Err(rivals) => return Ok(Err(rivals)),
@@ -234,7 +234,7 @@ fn before_adoption(chain: &AnchorChain, proved: &Proved) -> Result<Vec<NamedComm
 }
 
 /// The tags that did not verify, and that the sign-off of a later release named.
-fn acknowledged(old: Old, releases: &[OldRelease], proved: &Proved) -> Result<Vec<Acknowledged>> {
+fn acknowledged(old: OldSource, releases: &[OldRelease], proved: &Proved) -> Result<Vec<Acknowledged>> {
     let mut found = Vec::new();
     for release in releases {
         let Some(decision) = proved.decisions.get(&release.name) else { continue };
@@ -255,7 +255,7 @@ fn acknowledged(old: Old, releases: &[OldRelease], proved: &Proved) -> Result<Ve
 }
 
 /// Format 1 names those tags only in its facts.
-fn ungated_in_facts(old: Old, decision: &Decision) -> Result<Vec<NamedCommit>> {
+fn ungated_in_facts(old: OldSource, decision: &Decision) -> Result<Vec<NamedCommit>> {
     let rerun = match old.source.rerun(decision.body.facts) {
         Ok(rerun) => rerun,
         Err(FactsError::Faulty(..)) => return Ok(Vec::new()),

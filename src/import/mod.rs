@@ -18,13 +18,13 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::record::note::Note;
-use crate::release::{Source, Tags};
+use crate::release::{HistorySource, Tags};
 use crate::repo::{Ancestry, Id};
 
 /// What an old history is read from.
 #[derive(Clone, Copy)]
-pub struct Old<'a> {
-    pub source: &'a dyn Source,
+pub struct OldSource<'a> {
+    pub source: &'a dyn HistorySource,
     /// The ancestry of the commits, marked at each of `tags`.
     pub graph: &'a Ancestry,
     pub tags: &'a Tags,

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::gates::{RELEASES_VERIFIED, Status};
 use crate::record::note::{Note, Signed};
 use crate::record::quorum::Quorums;
-use crate::record::sign_offs::{self, people};
+use crate::record::sign_offs::{self, count_people};
 use crate::record::signers::Role;
 use crate::record::statement::{DecisionRecord, ReleaseRecord, SeenAs};
 use crate::release::{Decision, MissingSignOffs};
@@ -136,7 +136,7 @@ impl AnchorChain<'_> {
             let mut approvals = sign_offs::of_decision(note, signed, &authority.signers);
             let is_ungated = ungated.clone().any(|seen| seen.commit == named);
             approvals.retain(|each| is_ungated || each.record.body.saw.earlier.iter().any(|seen| seen.commit == named));
-            if people(&approvals, Role::Approve) >= required {
+            if count_people(&approvals, Role::Approve) >= required {
                 return Ok(true);
             }
         }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Old;
+use super::OldSource;
 use super::authority::{AnchorChain, LinkedDecision, lineage};
-use crate::criteria::Loaded;
+use crate::criteria::LoadedCriteria;
 use crate::error::Result;
 use crate::record::entry::OldRelease;
 use crate::record::signers::Signers;
@@ -20,7 +20,7 @@ pub struct Proved {
     /// The decision of each release, by the release's name. One that cannot be proved is left out.
     pub decisions: BTreeMap<String, Arc<Decision>>,
     pub signers: Arc<Signers>,
-    pub projects: BTreeMap<ProjectName, Arc<Loaded>>,
+    pub projects: BTreeMap<ProjectName, Arc<LoadedCriteria>>,
     /// The commits whose notes the proof reads.
     pub noted: BTreeSet<Id>,
 }
@@ -28,11 +28,11 @@ pub struct Proved {
 /// Proves each listed release by the rules of its day.
 ///
 /// It takes the list for the clone's tags, so that no tag which is made or deleted later has a say.
-pub fn prove(old: Old, roots: &[Id], releases: &[OldRelease]) -> Result<Proved> {
+pub fn prove(old: OldSource, roots: &[Id], releases: &[OldRelease]) -> Result<Proved> {
     let here: Vec<_> = releases.iter().filter(|release| old.graph.has(release.commit)).collect();
     let tags = here.iter().map(|release| Tag::new(&release.name, release.commit, "")).collect();
     let graph = old.graph.marked_at(here.iter().map(|release| release.commit).collect());
-    let chain = AnchorChain::new(Old { tags: &tags, graph: &graph, ..old }, roots)?;
+    let chain = AnchorChain::new(OldSource { tags: &tags, graph: &graph, ..old }, roots)?;
 
     let mut proved = Proved::default();
     for release in &here {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Old;
+use super::OldSource;
 use super::authority::{AnchorChain, lineage_in_any_project};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::repo::Id;
 ///
 /// Each after the first is a break in trust that `pinned` names. The inner error holds rivals, between which only a
 /// person can choose.
-pub(super) fn roots(old: Old, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Vec<Id>, Vec<Id>>> {
+pub(super) fn roots(old: OldSource, subject: Option<Id>, pinned: &[Id]) -> Result<Result<Vec<Id>, Vec<Id>>> {
     let graph = old.graph;
     let mut claimed = claimed_by_releases(old)?;
     if claimed.is_empty() {
@@ -65,7 +65,7 @@ impl FileHashes {
 }
 
 /// The roots that the oldest releases name.
-fn claimed_by_releases(old: Old) -> Result<BTreeSet<Id>> {
+fn claimed_by_releases(old: OldSource) -> Result<BTreeSet<Id>> {
     let (mut claimed, mut claiming) = (BTreeSet::new(), Vec::new());
     for &commit in old.graph.marks() {
         if claiming.iter().any(|&earlier| old.graph.is_before(earlier, commit)) {
@@ -88,7 +88,7 @@ fn claimed_by_releases(old: Old) -> Result<BTreeSet<Id>> {
 }
 
 /// Before any release, trust starts where the oldest decision on the subject's line says.
-fn claimed_before_any_release(old: Old, subject: Option<Id>) -> Result<Option<Id>> {
+fn claimed_before_any_release(old: OldSource, subject: Option<Id>) -> Result<Option<Id>> {
     let Some(subject) = subject else { return Ok(None) };
     for commit in old.graph.nearest_first(subject, old.source.noted()).into_iter().rev() {
         if let Some(root) = named_root(old, commit, commit)? {
@@ -101,7 +101,7 @@ fn claimed_before_any_release(old: Old, subject: Option<Id>) -> Result<Option<Id
 /// The root that the old decisions on `decided` name.
 ///
 /// A decision that a tag pins comes first, so that a record which arrives later cannot move the root.
-fn named_root(old: Old, decided: Id, tagged: Id) -> Result<Option<Id>> {
+fn named_root(old: OldSource, decided: Id, tagged: Id) -> Result<Option<Id>> {
     let files = old.source.settings(decided)?;
     let Some(signers) = files.valid_signers() else { return Ok(None) };
     let note = (old.notes)(decided)?;

@@ -7,16 +7,16 @@ use rayon::prelude::*;
 
 use super::kind::{Joining, Kind};
 use super::list::for_each_kind;
-use super::parts::{AllKeys, AnyContent, Facts, Listed};
+use super::parts::{AllKeys, AnyContent, Facts, ListedKind};
 use super::read::{Taken, read};
-use super::shared::stored::Read;
-use super::tests::join::Scan;
+use super::shared::stored::ReadReport;
+use super::tests::join::ScanSummary;
 use crate::error::{Error, Result};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
 use crate::evidence::limits::KEPT_BYTES;
 use crate::evidence::report::Report;
-use crate::evidence::{EvidenceKind, Origin, Picked, Selection, Tree, stored_name};
+use crate::evidence::{EvidenceRole, Origin, Picked, Selection, Tree, stored_name};
 use crate::progress;
 
 /// Where one of `Facts::files` lies.
@@ -62,7 +62,7 @@ impl Collected {
         // The largest goes first, so that the small ones fill the other cores around it.
         sized.sort_by_key(|file| std::cmp::Reverse(file.0));
         let read_one = |(_, path, picked): (u64, PathBuf, Picked)| {
-            let only_hashed = picked.inputs.iter().eq([&EvidenceKind::REQUIRED]);
+            let only_hashed = picked.inputs.iter().eq([&EvidenceRole::REQUIRED]);
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let file =
                 file::read(
@@ -93,9 +93,9 @@ impl Collected {
             let mut content = if entry.read_as.is_some() { report.content.content } else { AnyContent::Nothing };
             for_each_kind!(K => {
                 let explains = K::content(&mut content).and_then(|own| K::explains_failure(K::keys(keys).own, &entry, own));
-                scans.extend(explains.map(|has_judged_finding| Scan { file, has_judged_finding }));
+                scans.extend(explains.map(|has_judged_finding| ScanSummary { file, has_judged_finding }));
             });
-            reports.push(Read { file, history_run, content });
+            reports.push(ReadReport { file, history_run, content });
             facts.files.0.push(entry);
             places.push(place);
         }
@@ -106,9 +106,15 @@ impl Collected {
 }
 
 /// Takes the kind's own content out of `reports`, and fills in its part of the facts.
-fn join<K: Listed>(facts: &mut Facts, reports: &mut [Read<AnyContent>], scans: &[Scan], tree: &Tree, keys: &AllKeys) {
-    let take = |Read { file, history_run, content }: &mut Read<AnyContent>| {
-        Some(Read { file: *file, history_run: *history_run, content: std::mem::take(K::content(content)?) })
+fn join<K: ListedKind>(
+    facts: &mut Facts,
+    reports: &mut [ReadReport<AnyContent>],
+    scans: &[ScanSummary],
+    tree: &Tree,
+    keys: &AllKeys,
+) {
+    let take = |ReadReport { file, history_run, content }: &mut ReadReport<AnyContent>| {
+        Some(ReadReport { file: *file, history_run: *history_run, content: std::mem::take(K::content(content)?) })
     };
     let own = reports.iter_mut().filter_map(take).collect();
     let Facts { files, absent, notes, tests, manual, .. } = facts;
@@ -139,7 +145,7 @@ impl Described {
             Origin::Pack(other) => {
                 let is_sound = own.problem.is_none() && other.file().stale.is_none();
                 let has_same_tree = other.pack.manifest.tree == packed.pack.manifest.tree;
-                is_sound && has_same_tree && self.report.content.role != Some(EvidenceKind::JUNIT)
+                is_sound && has_same_tree && self.report.content.role != Some(EvidenceRole::JUNIT)
             }
             Origin::Disk | Origin::Recorded(_) => true,
         };
@@ -183,14 +189,14 @@ fn describe(
     let serves = report.content.role;
     let inputs: Vec<_> =
         if picked.inputs.is_empty() { serves.into_iter().collect() } else { picked.inputs.into_iter().collect() };
-    let is_served = |input: &EvidenceKind| serves.is_some_and(|role| role.name == input.holds);
+    let is_served = |input: &EvidenceRole| serves.is_some_and(|role| role.name == input.holds);
     let read_as = inputs.iter().copied().find(is_served);
     let misplaced = match (report.format, serves, read_as) {
         (Some(format), Some(kind), None) => Some(caught_by_wrong_pattern(format, kind)),
         _ => None,
     };
     let other_use = inputs.iter().find(|input| input.is_report() && Some(**input) != read_as);
-    let doubled = other_use.filter(|_| read_as.is_some_and(EvidenceKind::has_own_patterns));
+    let doubled = other_use.filter(|_| read_as.is_some_and(EvidenceRole::has_own_patterns));
     let doubled = doubled.map(|&other| named_by_metric_and(other));
     let mut entry = EvidenceFile {
         patterns: picked.patterns.into_iter().collect(),
@@ -213,14 +219,14 @@ fn describe(
     Described { entry, report, place, history_run: picked.history_run }
 }
 
-fn caught_by_wrong_pattern(format: &str, kind: EvidenceKind) -> Problem {
+fn caught_by_wrong_pattern(format: &str, kind: EvidenceRole) -> Problem {
     let key = kind.key();
     Problem::new(format!(
         "this is a {format} report, caught by the wrong pattern; list it under `{key}`, or narrow the pattern"
     ))
 }
 
-fn named_by_metric_and(other: EvidenceKind) -> Problem {
+fn named_by_metric_and(other: EvidenceRole) -> Problem {
     let key = other.key();
     Problem::new(format!("both a metric and `{key}` name it, and a file has one use; give the metric a copy"))
 }

@@ -4,31 +4,31 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::shared::baseline::{Against, BaselineKeys};
+use super::shared::baseline::{BaselineKeys, InBaseline};
 use super::shared::changes::{Changes, Need};
 use super::shared::check::Check;
-use super::shared::claim::{Candidate, Claim, Input};
+use super::shared::claim::{Claim, Input, UnclaimedFile};
 use super::shared::declaration::Declaration;
 use super::shared::direction::Direction;
-use super::shared::keys::Figures;
+use super::shared::keys::HeadlineFigures;
 use super::shared::mistakes::Mistakes;
 use super::shared::note::Note;
-use super::shared::stored::{Read, Stored};
+use super::shared::stored::{ReadReport, Stored};
 use super::tests::facts::EarlierRun;
-use super::tests::join::Scan;
+use super::tests::join::ScanSummary;
 use super::tests::keys::Risk;
-use super::tests::run::{Reported, Run};
+use super::tests::run::{ReportedTests, Run};
 use crate::digest::Digest;
 use crate::evidence::facts::{Absent, EvidenceFile, Files};
 use crate::evidence::report::{Content, Report};
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
+use crate::evidence::{EvidenceRole, Tree};
 use crate::repo::Change;
 
 /// One kind of evidence, from its keys in the criteria to its figures in a report.
 pub trait Kind {
     /// The roles that its files can play.
-    const ROLES: &[EvidenceKind];
+    const ROLES: &[EvidenceRole];
     /// The heading under which reports show its figures.
     const TITLE: &str;
     /// Whether some of its gates set `Gate::is_doubt`, and so may ask for a person where they would otherwise block.
@@ -43,7 +43,7 @@ pub trait Kind {
     /// All that its gates may look at.
     type View<'a>;
     /// Its headline figures, which are signed.
-    type Summary: Figures;
+    type Summary: HeadlineFigures;
 
     /// Lists every gate of this kind, whether or not the criteria state it.
     fn gates() -> Vec<&'static Declaration>;
@@ -52,42 +52,47 @@ pub trait Kind {
     fn validate(keys: &Self::Keys, found: &mut Mistakes);
 
     /// Puts back each key that is provably no looser than before. Whatever still differs takes a person.
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>);
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>);
 
     /// What one more pattern under `inputs` does to a release.
-    fn more_patterns(before: Keyed<Self::Keys>, role: EvidenceKind) -> Direction;
+    fn more_patterns(before: KindKeys<Self::Keys>, role: EvidenceRole) -> Direction;
 
     /// Lists the file patterns in its own section of the criteria. Only a role with `Patterns::Own` has any.
     fn own_patterns(keys: &Self::Keys) -> Vec<String>;
 
     /// Whether a gate or a note compares with the baseline.
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool;
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool;
 
     /// Says how sure it is that the file is of this kind, or `None` if it is not. `root` is given for XML.
-    fn claims(keys: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim>;
+    fn claims(keys: KindKeys<Self::Keys>, file: &UnclaimedFile, root: Option<&Element>) -> Option<Claim>;
 
     /// Reads a file that it has claimed. What is wrong becomes the report's problem.
-    fn read(keys: Keyed<Self::Keys>, file: &Candidate, role: EvidenceKind, input: Input) -> Report<Self::Content>;
+    fn read(
+        keys: KindKeys<Self::Keys>,
+        file: &UnclaimedFile,
+        role: EvidenceRole,
+        input: Input,
+    ) -> Report<Self::Content>;
 
     /// Whether the file explains why a wrapped command failed. `None` if it says nothing of that.
     fn explains_failure(keys: &Self::Keys, file: &EvidenceFile, content: &Self::Content) -> Option<bool>;
 
     /// Puts its files together.
-    fn join(keys: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Self::Facts;
+    fn join(keys: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Self::Facts;
 
     /// Takes out what may not be stored, once every kind has joined.
-    fn conceal(keys: Keyed<Self::Keys>, facts: &mut Self::Facts, tree: &Tree);
+    fn conceal(keys: KindKeys<Self::Keys>, facts: &mut Self::Facts, tree: &Tree);
 
     /// Chooses what its gates see.
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Self::Facts>,
-        baseline: Against<'a, Seen<'a, Self::Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Self::Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Self::Facts>>,
+        context: ViewContext<'a>,
     ) -> Self::View<'a>;
 
     /// The gates that the criteria state, or that these files bring with them.
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>>;
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>>;
 
     /// What was accepted, set aside or dropped. Audits show it too.
     fn notes(view: &Self::View<'_>) -> Vec<Note>;
@@ -97,7 +102,7 @@ pub trait Kind {
 }
 
 /// A kind's own section, with the keys that several kinds read.
-pub struct Keyed<'a, K> {
+pub struct KindKeys<'a, K> {
     pub own: &'a K,
     pub shared: SharedKeys<'a>,
 }
@@ -119,7 +124,7 @@ pub struct Joining<'a> {
     pub notes: &'a mut Vec<String>,
     pub tree: &'a Tree<'a>,
     /// The files of every kind that may explain why a command failed.
-    pub scans: &'a [Scan],
+    pub scans: &'a [ScanSummary],
     /// The tests, with their names not yet concealed. They are joined before every other kind.
     pub tests: &'a super::tests::facts::Facts,
     /// The manual tests, which are joined before the requirements.
@@ -127,14 +132,14 @@ pub struct Joining<'a> {
 }
 
 /// A kind's facts in one decision: this one, or the baseline.
-pub struct Seen<'a, F> {
+pub struct KindFacts<'a, F> {
     pub own: &'a F,
     pub files: &'a Files,
-    pub tests: Reported<'a>,
+    pub tests: ReportedTests<'a>,
 }
 
 /// What is known of a check besides its facts.
-pub struct Context<'a> {
+pub struct ViewContext<'a> {
     pub now: Timestamp,
     pub changes: &'a Changes,
     /// The changed files that belong to the project.
@@ -149,5 +154,5 @@ pub struct Context<'a> {
     /// The VEX statements that are to count for nothing.
     pub ignored_statements: &'a BTreeSet<Digest>,
     /// The kind's roles that have a missing or broken file.
-    pub partial: Vec<EvidenceKind>,
+    pub partial: Vec<EvidenceRole>,
 }

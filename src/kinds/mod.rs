@@ -25,6 +25,6 @@ mod roles;
 mod unread;
 
 pub use collect::{Collected, Place};
-pub use parts::{AllKeys, Facts, Listed};
+pub use parts::{AllKeys, Facts, ListedKind};
 pub use read::{read_in_memory, read_tests_only};
 pub use roles::{endings, named_evidence, reports, roles};

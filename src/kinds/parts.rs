@@ -4,17 +4,17 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::kind::{Keyed, Kind, Seen, SharedKeys};
+use super::kind::{Kind, KindFacts, KindKeys, SharedKeys};
 use super::list::{for_each_kind, with_kinds};
 use super::shared::stored::Stored;
-use super::tests::run::Reported;
+use super::tests::run::ReportedTests;
 use crate::evidence::facts::{Absent, Files};
 use crate::evidence::report::Content;
 
 /// A kind that is in the list, and so has its part in each of the structs.
-pub trait Listed: Kind {
+pub trait ListedKind: Kind {
     /// Picks this kind's section out of the criteria.
-    fn keys<'a>(all: &AllKeys<'a>) -> Keyed<'a, Self::Keys>;
+    fn keys<'a>(all: &AllKeys<'a>) -> KindKeys<'a, Self::Keys>;
     /// Picks this kind's part out of the facts.
     fn facts(all: &Facts) -> &Self::Facts;
     /// Picks this kind's part out of the facts, to change it.
@@ -51,9 +51,9 @@ macro_rules! parts {
             $($kind(<super::$name::kind::$kind as Kind>::Content),)*
         }
 
-        $(impl Listed for super::$name::kind::$kind {
-            fn keys<'a>(all: &AllKeys<'a>) -> Keyed<'a, Self::Keys> {
-                Keyed { own: all.$name, shared: all.shared }
+        $(impl ListedKind for super::$name::kind::$kind {
+            fn keys<'a>(all: &AllKeys<'a>) -> KindKeys<'a, Self::Keys> {
+                KindKeys { own: all.$name, shared: all.shared }
             }
 
             fn facts(all: &Facts) -> &Self::Facts {
@@ -89,8 +89,8 @@ impl Content for AnyContent {
 
 impl Facts {
     /// This run's tests, without those of `--history`.
-    pub fn reported_tests(&self) -> Reported<'_> {
-        Reported {
+    pub fn reported_tests(&self) -> ReportedTests<'_> {
+        ReportedTests {
             files: &self.files,
             groups: &self.tests.groups,
             hidden_matches: &self.tests.hidden_matches,
@@ -109,8 +109,8 @@ impl Facts {
     }
 
     /// The part of the facts that the kind `K` may look at.
-    pub fn seen_by<K: Listed>(&self) -> Seen<'_, K::Facts> {
-        Seen { own: K::facts(self), files: &self.files, tests: self.reported_tests() }
+    pub fn seen_by<K: ListedKind>(&self) -> KindFacts<'_, K::Facts> {
+        KindFacts { own: K::facts(self), files: &self.files, tests: self.reported_tests() }
     }
 }
 

@@ -6,22 +6,22 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::kind::Kind;
 use super::list::for_each_kind;
-use super::parts::{AllKeys, AnyContent, Listed};
-use super::shared::claim::{Candidate, Claim, Input, Strength};
+use super::parts::{AllKeys, AnyContent, ListedKind};
+use super::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use super::{tests, unread};
 use crate::evidence::facts::Problem;
 use crate::evidence::format::unknown_format;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::{Stream, unreadable};
 use crate::evidence::xml::{Document, Element};
-use crate::evidence::{EvidenceKind, Picked};
+use crate::evidence::{EvidenceRole, Picked};
 
 const HEAD_BYTES: u64 = 4096;
 
 /// What was taken from one file, and the role that it is fit for.
 #[derive(Default)]
 pub struct Taken {
-    pub role: Option<EvidenceKind>,
+    pub role: Option<EvidenceRole>,
     pub content: AnyContent,
 }
 
@@ -37,7 +37,7 @@ pub fn read(source: &mut dyn Read, name: &str, picked: &Picked, keys: &AllKeys) 
         Ok(read) => read,
         Err(problem) => return Report::fill(|_| Err(problem)),
     };
-    let file = Candidate { name: &name.to_lowercase(), start: &start, picked };
+    let file = UnclaimedFile { name: &name.to_lowercase(), start: &start, picked };
     let claim = strongest_claim(keys, &file, None);
     let is_named = claim.is_some_and(|claim| claim.strength == Strength::Named);
     let source = &mut head.as_slice().chain(source);
@@ -55,20 +55,25 @@ pub fn read(source: &mut dyn Read, name: &str, picked: &Picked, keys: &AllKeys) 
         report.content = Taken::default();
         // A `select` can read any JSON, so its own fault says more.
         let is_workbook = head.starts_with(crate::evidence::workbook::MARK);
-        let is_expected = is_named || is_workbook || picked.inputs.contains(&EvidenceKind::SBOM);
+        let is_expected = is_named || is_workbook || picked.inputs.contains(&EvidenceRole::SBOM);
         let is_at_a_line = is_expected && report.problem.as_ref().is_some_and(|problem| problem.line.is_some());
         report.problem = unread::by_start(&head, &start).filter(|_| !is_at_a_line).or(report.problem);
     }
     report
 }
 
-fn strongest_claim(keys: &AllKeys, file: &Candidate, root: Option<&Element>) -> Option<Claim> {
+fn strongest_claim(keys: &AllKeys, file: &UnclaimedFile, root: Option<&Element>) -> Option<Claim> {
     let mut claims = Vec::new();
     for_each_kind!(K => { claims.extend(K::claims(K::keys(keys), file, root)); });
     claims.into_iter().min_by_key(|claim| std::cmp::Reverse(claim.strength))
 }
 
-fn hand_over(keys: &AllKeys, file: &Candidate, claim: Option<Claim>, input: Input) -> Result<Report<Taken>, Problem> {
+fn hand_over(
+    keys: &AllKeys,
+    file: &UnclaimedFile,
+    claim: Option<Claim>,
+    input: Input,
+) -> Result<Report<Taken>, Problem> {
     let role = claim.ok_or_else(unknown_format)?.role;
     for_each_kind!(K => {
         if K::ROLES.contains(&role) {
@@ -79,7 +84,7 @@ fn hand_over(keys: &AllKeys, file: &Candidate, claim: Option<Claim>, input: Inpu
     Err(unknown_format())
 }
 
-fn read_xml(keys: &AllKeys, file: &Candidate, source: &mut dyn Read) -> Result<Report<Taken>, Problem> {
+fn read_xml(keys: &AllKeys, file: &UnclaimedFile, source: &mut dyn Read) -> Result<Report<Taken>, Problem> {
     let document = open_xml(source, file.start)?;
     let root = document.root();
     if let Some(problem) = unread::by_root(&root) {
@@ -94,11 +99,11 @@ fn read_xml(keys: &AllKeys, file: &Candidate, source: &mut dyn Read) -> Result<R
 }
 
 /// It holds no test if it is any other file, which is not read beyond its start.
-pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::Tests> {
+pub fn read_tests_only(source: &mut dyn Read) -> Option<tests::report::TestResults> {
     let (head, start) = read_head(source).ok()?;
     let source = &mut head.as_slice().chain(source);
     let input = if start.starts_with('<') { Input::Xml(open_xml(source, &start).ok()?) } else { Input::Bytes(source) };
-    let file = Candidate { name: "", start: &start, picked: &Picked::default() };
+    let file = UnclaimedFile { name: "", start: &start, picked: &Picked::default() };
     Some(input.read_by_mark(tests::formats::ALL, &file).content)
 }
 
@@ -130,12 +135,12 @@ pub struct Tried {
 
 /// Reads one report from memory, in whichever role it fits. It is for the fuzzer.
 pub fn read_in_memory(bytes: &[u8], keys: &AllKeys) -> Tried {
-    let read_as = |role: Option<EvidenceKind>| {
+    let read_as = |role: Option<EvidenceRole>| {
         read(&mut &*bytes, "", &Picked { inputs: role.into_iter().collect(), ..Picked::default() }, keys)
     };
     let mut report = read_as(None);
     // These have no mark to be known by.
-    for role in [EvidenceKind::REVIEWS, EvidenceKind::MANUAL, EvidenceKind::REQUIREMENTS] {
+    for role in [EvidenceRole::REVIEWS, EvidenceRole::MANUAL, EvidenceRole::REQUIREMENTS] {
         if report.format.is_none() {
             report = read_as(Some(role));
         }

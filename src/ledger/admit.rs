@@ -23,7 +23,7 @@ use crate::record::entry::{
 use crate::record::events::EnteredSignOff;
 use crate::record::note::{Note, Signed};
 use crate::record::quorum::Quorums;
-use crate::record::sign_offs::{self, SignedOff, people};
+use crate::record::sign_offs::{self, CountedSignOff, count_people};
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::{DecisionRecord, FORMAT, ProjectText, Proposal, Signatory, WithdrawalScope};
 use crate::terms::{Project, Terms};
@@ -79,10 +79,14 @@ pub(super) fn signer_of(state: &State, entry: &Entry, role: Role) -> Result<Stri
 }
 
 /// Rule 1, for a sign-off that is an entry of its own.
-pub(super) fn entered_sign_off<M>(state: &State, entry: &Entry, new: &EnteredSignOff<M>) -> Result<SignedOff, Fault> {
+pub(super) fn entered_sign_off<M>(
+    state: &State,
+    entry: &Entry,
+    new: &EnteredSignOff<M>,
+) -> Result<CountedSignOff, Fault> {
     require([Role::Approve, Role::Override].contains(&new.role), Fault::Key)?;
     let signed = new.signed(entry.id, entry.key().ok_or(Fault::Key)?);
-    SignedOff::under(&state.terms.signers, &signed, new.role).ok_or(Fault::Key)
+    CountedSignOff::under(&state.terms.signers, &signed, new.role).ok_or(Fault::Key)
 }
 
 fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -> Result<Change, Fault> {
@@ -163,9 +167,9 @@ fn terms_with_changes(
 }
 
 /// The approvals of this very proposal whose keys count.
-pub fn terms_approvers(signers: &Signers, records: &Note, proposal: &Proposal) -> Vec<SignedOff> {
+pub fn terms_approvers(signers: &Signers, records: &Note, proposal: &Proposal) -> Vec<CountedSignOff> {
     let of_it = records.approvals.iter().filter(|approval| approval.body.terms.as_ref() == Some(proposal));
-    of_it.filter_map(|approval| SignedOff::under(signers, approval, Role::Approve)).collect()
+    of_it.filter_map(|approval| CountedSignOff::under(signers, approval, Role::Approve)).collect()
 }
 
 fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &NewTerms) -> Result<Change, Fault> {
@@ -176,7 +180,7 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
     // It comes before the texts are read, so that no stray key can demand an upgrade.
     // The approvals are all its authority. So any clone can enter a removal at once, with no key.
     let approvals = terms_approvers(&today.signers, &entry.records, proposal);
-    require(people(&approvals, Role::Approve) >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
+    require(count_people(&approvals, Role::Approve) >= today.highest_quorums().approvals, Fault::LacksQuorum)?;
     // Whoever writes the entry chooses `commit`. This stops them from naming one that no approver signed.
     require(approvals.iter().any(|approval| approval.record.about.commit == *commit), Fault::LacksQuorum)?;
     let terms = terms_with_changes(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
@@ -189,16 +193,16 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
 }
 
 /// Rule 5. Approvals answer anything but a no-go, and the two kinds do not add up.
-pub(super) fn is_signed_off(verdict: Verdict, sign_offs: &[SignedOff], quorums: Quorums) -> bool {
-    let is_approved = verdict != Verdict::NoGo && people(sign_offs, Role::Approve) >= quorums.approvals;
-    is_approved || people(sign_offs, Role::Override) >= quorums.overrides
+pub(super) fn is_signed_off(verdict: Verdict, sign_offs: &[CountedSignOff], quorums: Quorums) -> bool {
+    let is_approved = verdict != Verdict::NoGo && count_people(sign_offs, Role::Approve) >= quorums.approvals;
+    is_approved || count_people(sign_offs, Role::Override) >= quorums.overrides
 }
 
 /// A decision that has all the sign-offs that it needs.
 pub(super) struct AdmittedDecision<'e> {
     pub decision: &'e Signed<DecisionRecord>,
     criteria: &'e Arc<Criteria>,
-    sign_offs: Vec<SignedOff>,
+    sign_offs: Vec<CountedSignOff>,
     /// Its criteria are no looser than the terms', or than its line's.
     is_within: bool,
     needs_sign_offs: bool,

@@ -8,7 +8,7 @@ use crate::gates::Verdict;
 use crate::record::entry::Entry;
 use crate::record::events::{EnteredSignOff, NewAttachment};
 use crate::record::quorum::Quorums;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 
 /// Builds that were added to a release after its entry, with the sign-offs that they have so far.
@@ -20,7 +20,7 @@ pub struct Attachment {
     /// The release's verdict, if that took sign-offs. They covered its artifacts, so these take them too.
     pub signed_off_as: Option<Verdict>,
     pub quorums: Quorums,
-    pub sign_offs: Vec<SignedOff>,
+    pub sign_offs: Vec<CountedSignOff>,
 }
 
 impl Attachment {

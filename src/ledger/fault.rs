@@ -1,7 +1,7 @@
 //! Why an entry is not admitted.
 
 use crate::digest::Digest;
-use crate::environments::Lack;
+use crate::environments::UnmetRule;
 use crate::record::events::NewFreeze;
 use crate::terms::ProjectName;
 
@@ -53,5 +53,5 @@ pub enum Fault {
     NotSignedOff,
 
     Frozen(NewFreeze),
-    Undeployable(Vec<Lack>),
+    Undeployable(Vec<UnmetRule>),
 }

@@ -15,7 +15,7 @@ use crate::record::entry::{Entry, Event, LiftedBy, Withdrawal};
 use crate::record::events::NewDeployment;
 use crate::repo::Id;
 use crate::terms::{ProjectName, Terms};
-use crate::versions::Numbered;
+use crate::versions::VersionOrder;
 
 /// What the ledger says so far. Only `apply` changes it, and only `admit` makes the `Change` that `apply` takes.
 #[derive(Clone, Default)]
@@ -68,7 +68,7 @@ pub struct Agreed {
 /// A name that has been entered.
 pub struct Release {
     pub name: String,
-    pub version: Numbered,
+    pub version: VersionOrder,
     pub commit: Id,
     pub project: ProjectName,
     pub decision: Digest,
@@ -89,11 +89,11 @@ pub struct Release {
 
 /// A project, a prefix and the first two numbers of a version.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Line(ProjectName, Numbered);
+pub struct Line(ProjectName, VersionOrder);
 
 impl Line {
     /// The line that a version belongs to. v1.4, v1.4.0 and v1.4.2 share one.
-    pub fn of(project: &ProjectName, version: &Numbered) -> Self {
+    pub fn of(project: &ProjectName, version: &VersionOrder) -> Self {
         Self(project.clone(), version.first_two())
     }
 }

@@ -9,26 +9,26 @@ use jiff::Timestamp;
 
 use super::artifact::Artifact;
 use super::beside::{Surroundings, failing_names, shows_new_failure};
-use super::timeline::{ReportSpan, Since, Timeline};
+use super::timeline::{ReportSpan, TestedBump, Timeline};
 use super::untracked::ran_untracked;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::facts::EvidenceFile;
 use crate::evidence::pack::{InPack, Pack, Packs};
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
-use crate::evidence::{EvidenceKind, Origin, Tree, stored_name};
+use crate::evidence::{EvidenceRole, Origin, Tree, stored_name};
 use crate::kinds::findings::view::SARIF;
 use crate::kinds::{Facts, Place};
 use crate::repo::{Checkout, Id, Repo};
 
 /// The commit that is checked out.
 #[derive(Clone, Copy)]
-pub struct Head<'a> {
+pub struct CheckedOut<'a> {
     pub repo: &'a Repo,
     pub commit: Id,
     pub checkout: &'a Checkout,
     /// A bump that lies just behind the working tree. Reports from before it are current too.
-    pub bump: Option<&'a Since>,
+    pub bump: Option<&'a TestedBump>,
 }
 
 /// All that is needed to tell which reports are stale, and which were left unread.
@@ -42,7 +42,7 @@ pub struct Examiner<'a> {
     pub root: &'a Path,
     pub tree: &'a Tree<'a>,
     /// `None` outside git.
-    pub head: Option<Head<'a>>,
+    pub head: Option<CheckedOut<'a>>,
     /// Where each of the facts' files lies.
     pub places: &'a [Place],
     pub given_packs: &'a [Arc<Pack>],
@@ -93,7 +93,7 @@ impl Examiner<'_> {
         let oldest_allowed = self.now.as_second().saturating_sub((hours * 3600.0) as i64);
         let far_enough = Timestamp::from_second(oldest_allowed).unwrap_or(Timestamp::MIN);
         for (file, place) in facts.files.0.iter_mut().zip(self.places) {
-            if file.read_as != Some(EvidenceKind::DEFECTS) {
+            if file.read_as != Some(EvidenceRole::DEFECTS) {
                 continue;
             }
             let mut tracked = self.tracked_path(&place.location);
@@ -109,7 +109,7 @@ impl Examiner<'_> {
     }
 
     fn timeline(&self, facts: &Facts, artifacts: &[Artifact]) -> Result<Option<Timeline<'_>>> {
-        let Some(Head { repo, commit, checkout, bump }) = self.head else { return Ok(None) };
+        let Some(CheckedOut { repo, commit, checkout, bump }) = self.head else { return Ok(None) };
         let evidence = self.places.iter().filter_map(|place| self.tracked_path(&place.location)).collect();
         let reports = facts.files.iter().filter(|file| is_about_code(file) && file.job.is_none());
         let times: Vec<_> =
@@ -141,7 +141,7 @@ impl Examiner<'_> {
         let mut stale = Vec::new();
         for (index, (file, place)) in facts.files.iter().zip(self.places).enumerate() {
             let cause = match (&place.origin, timeline.as_deref_mut()) {
-                _ if file.read_as == Some(EvidenceKind::HISTORY) => None,
+                _ if file.read_as == Some(EvidenceRole::HISTORY) => None,
                 (Origin::Pack(InPack { pack, .. }), _) if !trees.is_empty() && !trees.contains(&pack.manifest.tree) => {
                     Some(Staleness::OtherTree(pack.manifest.tree.to_string()))
                 }
@@ -170,7 +170,7 @@ impl Examiner<'_> {
             // Outside git, nothing tells a report in another folder from a test's sample data.
             self.surroundings.beside(self.root, &reports, self.head.is_some(), endings)
         };
-        let mut files = beside(&|file| file.read_as == Some(EvidenceKind::JUNIT), &["xml", "trx", "json"]);
+        let mut files = beside(&|file| file.read_as == Some(EvidenceRole::JUNIT), &["xml", "trx", "json"]);
         if self.criteria.findings.max.error.is_some() || self.criteria.findings.needs_each_result() {
             files.extend(beside(&|file| file.kind == SARIF.name(), &["sarif"]));
         }

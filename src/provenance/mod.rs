@@ -9,6 +9,6 @@ mod untracked;
 
 pub use artifact::{Artifact, first_stale};
 pub use beside::Surroundings;
-pub use examine::{Examiner, Head};
+pub use examine::{CheckedOut, Examiner};
 pub use runs::{CodeSnapshot, RunNote};
-pub use timeline::Since;
+pub use timeline::TestedBump;

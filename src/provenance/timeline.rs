@@ -9,7 +9,7 @@ use crate::criteria;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::evidence::provenance::Staleness;
-use crate::repo::{Checkout, HeadMove, Id, MoveKind, Repo, Stamp};
+use crate::repo::{Checkout, FileTime, HeadMove, Id, MoveKind, Repo};
 
 /// A file server's clock may be this far ahead.
 const CLOCK_SLACK: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
@@ -17,7 +17,7 @@ const CLOCK_SLACK: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
 const MOST_MOVES: usize = 500;
 
 /// A bump that lies between the code that was tested and the working tree.
-pub struct Since {
+pub struct TestedBump {
     /// The commit before it. That is HEAD itself while the bump is not committed.
     pub base: Id,
     pub paths: BTreeSet<String>,
@@ -74,7 +74,7 @@ pub struct Timeline<'a> {
     commit: Id,
     committed: Timestamp,
     checkout: &'a Checkout,
-    bump: Option<&'a Since>,
+    bump: Option<&'a TestedBump>,
     /// Tracked files that are evidence, and so not code.
     evidence: BTreeSet<&'a str>,
     first_report: Timestamp,
@@ -101,7 +101,7 @@ struct ReflogPlace {
 
 /// The times of the code files.
 struct Stamps<'a> {
-    each: Vec<Stamp<'a>>,
+    each: Vec<FileTime<'a>>,
     oldest: Timestamp,
     newest: Timestamp,
 }
@@ -112,7 +112,7 @@ impl<'a> Timeline<'a> {
         repo: &'a Repo,
         commit: Id,
         checkout: &'a Checkout,
-        bump: Option<&'a Since>,
+        bump: Option<&'a TestedBump>,
         evidence: BTreeSet<&'a str>,
         reports: &[Timestamp],
     ) -> Result<Self> {
@@ -139,7 +139,7 @@ impl<'a> Timeline<'a> {
 
     /// False for our own settings and for tracked evidence, whose edits make no report stale.
     pub fn is_code(&self, path: &str) -> bool {
-        !criteria::is_own_file(path) && !self.evidence.contains(path)
+        !criteria::is_settings_file(path) && !self.evidence.contains(path)
     }
 
     /// Judges a file by what `run` noted of it, or else by the times.
@@ -236,7 +236,7 @@ impl<'a> Timeline<'a> {
         let report_second = self.moves[before..up_to].last().map(|step| step.second);
 
         let mut suspects = Suspects::default();
-        for stamp @ Stamp { file, modified, .. } in self.stamps.iter().flat_map(|stamps| &stamps.each) {
+        for stamp @ FileTime { file, modified, .. } in self.stamps.iter().flat_map(|stamps| &stamps.each) {
             let path = &file.path;
             let changed_meanwhile = meanwhile.contains_key(path) && Some(modified.as_second()) <= report_second;
             match later.get(path) {

@@ -15,7 +15,7 @@ use super::note::Note;
 use super::public_key::Fingerprint;
 use super::signers::Signers;
 use super::statement::{NamedCommit, ProjectText, Proposal, STATEMENT_TYPE, Signatory, WithdrawalScope};
-use crate::criteria::Loaded;
+use crate::criteria::LoadedCriteria;
 use crate::digest::Digest;
 use crate::repo::{Id, hex_id, hex_ids};
 use crate::words::{count, list, moment, short};
@@ -45,7 +45,7 @@ pub enum SignedBy {
 #[derive(Clone)]
 pub enum Text {
     Signers(Arc<Signers>),
-    Criteria(Arc<Loaded>),
+    Criteria(Arc<LoadedCriteria>),
     /// It has the right hash, and this version cannot read it.
     Unreadable,
 }
@@ -363,7 +363,7 @@ impl Entry {
     }
 
     /// The criteria that it holds under this hash.
-    pub fn criteria(&self, digest: Digest) -> Option<&Arc<Loaded>> {
+    pub fn criteria(&self, digest: Digest) -> Option<&Arc<LoadedCriteria>> {
         match self.texts.get(&digest)? {
             Text::Criteria(loaded) => Some(loaded),
             _ => None,

@@ -49,7 +49,7 @@ pub(super) fn blob_folder(repo: &Repo, tip: Id, digest: Digest) -> Result<Option
 pub(super) fn blob_at(repo: &Repo, tip: Id, digest: Digest) -> Result<Option<Id>> {
     let Some(folder) = blob_folder(repo, tip, digest)? else { return Ok(None) };
     if !repo.has_object(folder) {
-        repo.supply([folder])?;
+        repo.fetch_missing([folder])?;
     }
     Ok(repo.entry(folder, BLOB_NAME)?.map(|(blob, _)| blob))
 }

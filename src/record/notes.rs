@@ -105,8 +105,8 @@ impl Notes {
     }
 
     /// Fetches in one go those of these commits' notes that were left out.
-    pub fn supply(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
-        repo.supply(commits.into_iter().flat_map(|commit| self.blobs(commit)))
+    pub fn fetch_missing(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
+        repo.fetch_missing(commits.into_iter().flat_map(|commit| self.blobs(commit)))
     }
 
     /// Keeps only the notes that this clone holds, and that differ from those of `other`.

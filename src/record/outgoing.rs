@@ -76,7 +76,7 @@ impl Outgoing {
         let mut lacking = edits.iter().filter_map(|(path, _)| digest_at(path));
         // Reading every note is slow, and needed only if the remote has records without their blobs.
         if lacking.any(|digest| !referenced.blobs.contains(&digest) && !of_held.contains(&digest)) {
-            self.theirs.supply(repo, self.theirs.commits())?;
+            self.theirs.fetch_missing(repo, self.theirs.commits())?;
             for commit in self.theirs.commits() {
                 lines(&self.theirs.text(repo, commit)?).filter_map(Peek::at).for_each(|peek| referenced.add(&peek));
             }

@@ -4,12 +4,12 @@ use jiff::Timestamp;
 
 use super::note::{Note, Signed};
 use super::quorum::{self, Vote};
-use super::signers::{Holder, Role, SignerId, Signers};
+use super::signers::{Role, RoleHolder, SignerId, Signers};
 use super::statement::{DecisionRecord, SignOff};
 
 /// An approval or an override whose key counts.
 #[derive(Clone)]
-pub struct SignedOff {
+pub struct CountedSignOff {
     pub role: Role,
     /// The person who answers for it.
     pub signer: String,
@@ -20,7 +20,7 @@ pub struct SignedOff {
     pub decided: Option<Timestamp>,
 }
 
-impl SignedOff {
+impl CountedSignOff {
     /// The sign-off, if it counts under these signers.
     ///
     /// It does if the key has the role, or is a delegate's and signed for someone who has. The names come from
@@ -28,7 +28,7 @@ impl SignedOff {
     pub fn under(signers: &Signers, record: &Signed<SignOff>, role: Role) -> Option<Self> {
         let key_holder = signers.granting(&record.key, record.body.role_of_key(role))?.name.clone();
         let (signer, delegate) = match &record.body.on_behalf_of {
-            Some(person) => (signers.granting(Holder::Name(person), role)?.name.clone(), Some(key_holder)),
+            Some(person) => (signers.granting(RoleHolder::Name(person), role)?.name.clone(), Some(key_holder)),
             None => (key_holder, None),
         };
         Some(Self { role, signer, delegate, record: record.clone(), decided: None })
@@ -50,18 +50,18 @@ impl SignedOff {
 }
 
 /// How many people these sign-offs make in one role.
-pub fn people(sign_offs: &[SignedOff], role: Role) -> usize {
-    let votes: Vec<_> = sign_offs.iter().filter(|each| each.role == role).map(SignedOff::vote).collect();
+pub fn count_people(sign_offs: &[CountedSignOff], role: Role) -> usize {
+    let votes: Vec<_> = sign_offs.iter().filter(|each| each.role == role).map(CountedSignOff::vote).collect();
     quorum::count(&votes)
 }
 
 /// The sign-offs that count for a decision: its own, and those that carry over to it. Oldest first.
-pub fn of_decision(note: &Note, decision: &Signed<DecisionRecord>, signers: &Signers) -> Vec<SignedOff> {
+pub fn of_decision(note: &Note, decision: &Signed<DecisionRecord>, signers: &Signers) -> Vec<CountedSignOff> {
     let mut found = Vec::new();
     for (role, record) in note.sign_offs() {
         let Some(named) = named_by(record, note, decision) else { continue };
-        if let Some(sign_off) = SignedOff::under(signers, record, role) {
-            found.push(SignedOff { decided: Some(named.body.time), ..sign_off });
+        if let Some(sign_off) = CountedSignOff::under(signers, record, role) {
+            found.push(CountedSignOff { decided: Some(named.body.time), ..sign_off });
         }
     }
     found.sort_by_key(|sign_off| (sign_off.record.body.time, sign_off.record.id));

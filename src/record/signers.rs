@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::public_key::{Fingerprint, KeyRing, PublicKey};
 use crate::criteria::schema::Schema;
-use crate::criteria::strict::Document;
+use crate::criteria::strict::SettingsDocument;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::words::fold;
@@ -92,13 +92,13 @@ impl SignerId {
 
 /// What a role is given to.
 #[derive(Debug, Clone, Copy)]
-pub enum Holder<'a> {
+pub enum RoleHolder<'a> {
     Key(&'a Fingerprint),
     /// A signer, by any of their entries.
     Name(&'a str),
 }
 
-impl<'a> From<&'a Fingerprint> for Holder<'a> {
+impl<'a> From<&'a Fingerprint> for RoleHolder<'a> {
     fn from(key: &'a Fingerprint) -> Self {
         Self::Key(key)
     }
@@ -124,10 +124,10 @@ impl Signer {
         self.key.as_ref().map(|key| &key.fingerprint)
     }
 
-    fn is(&self, holder: Holder) -> bool {
+    fn is(&self, holder: RoleHolder) -> bool {
         match holder {
-            Holder::Key(key) => self.fingerprint() == Some(key),
-            Holder::Name(name) => self.id() == SignerId::of(name),
+            RoleHolder::Key(key) => self.fingerprint() == Some(key),
+            RoleHolder::Name(name) => self.id() == SignerId::of(name),
         }
     }
 
@@ -175,7 +175,7 @@ pub struct Signers {
 impl Signers {
     /// Reads and checks the file. The error has a line for each mistake that was found.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut document = Document::parse(PATH, bytes, &SCHEMA, false)?;
+        let mut document = SettingsDocument::parse(PATH, bytes, &SCHEMA, false)?;
         let file: SignersFile = serde_json::from_value(document.value.clone()).unwrap_or_default();
         let mut signers = Self { list: Vec::new(), schema: file.schema };
         for (index, Entry { name, key, emails, roles }) in file.signers.into_iter().enumerate() {
@@ -250,13 +250,13 @@ impl Signers {
     }
 
     /// The entry that gives the holder this role.
-    pub fn granting<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> Option<&Signer> {
+    pub fn granting<'h>(&self, holder: impl Into<RoleHolder<'h>>, role: Role) -> Option<&Signer> {
         let holder = holder.into();
         self.with_role(role).find(|signer| signer.is(holder))
     }
 
     /// Whether this file gives the key or name the role.
-    pub fn allows<'h>(&self, holder: impl Into<Holder<'h>>, role: Role) -> bool {
+    pub fn allows<'h>(&self, holder: impl Into<RoleHolder<'h>>, role: Role) -> bool {
         self.granting(holder, role).is_some()
     }
 
@@ -282,7 +282,7 @@ impl Signers {
 
     /// The addresses in all of one signer's entries.
     pub fn emails_of(&self, name: &str) -> Vec<&String> {
-        self.list.iter().filter(|signer| signer.is(Holder::Name(name))).flat_map(|signer| &signer.emails).collect()
+        self.list.iter().filter(|signer| signer.is(RoleHolder::Name(name))).flat_map(|signer| &signer.emails).collect()
     }
 
     /// A line for each entry that `later` removes or changes, then for each that it adds.

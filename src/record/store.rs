@@ -48,8 +48,11 @@ pub fn update(repo: &Repo, reference: &str, mut next: impl FnMut(Option<Id>) -> 
 }
 
 /// Where the remote's ref was at the last `sync --recent`.
-fn lenders_tip(repo: &Repo, reference: &str) -> Result<Option<Id>> {
-    Ok(repo.lender()?.filter(|_| !repo.is_supposed(reference)).and_then(|lender| lender.tip(reference)))
+fn listed_tip(repo: &Repo, reference: &str) -> Result<Option<Id>> {
+    Ok(repo
+        .record_remote()?
+        .filter(|_| !repo.is_supposed(reference))
+        .and_then(|record_remote| record_remote.tip(reference)))
 }
 
 /// This clone's notes, with any that a fetch has overwritten, and those that it fetches as it needs them.
@@ -57,19 +60,19 @@ pub fn notes(repo: &Repo) -> Result<Notes> {
     let tip = repo.tip(NOTES)?;
     let mut notes = Notes::at(repo, tip)?;
     notes.include(repo, overwritten_tip(repo, NOTES, tip)?)?;
-    notes.include(repo, lenders_tip(repo, NOTES)?)?;
+    notes.include(repo, listed_tip(repo, NOTES)?)?;
     Ok(notes)
 }
 
-/// Before the lender's notes are replaced by those at `next`: makes our own the records that this
+/// Before the record remote's notes are replaced by those at `next`: makes our own the records that this
 /// clone has fetched and that `next` lacks, so that a remote which was rewound takes none away.
 pub fn keep_borrowed(repo: &Repo, next: Option<Id>) -> Result<()> {
-    let Some(old) = lenders_tip(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
+    let Some(old) = listed_tip(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
         return Ok(());
     };
     let (next, mut fetched) = (Notes::at(repo, next)?, Notes::at(repo, Some(old))?);
     fetched.retain_fetched(repo, &next);
-    next.supply(repo, fetched.commits())?;
+    next.fetch_missing(repo, fetched.commits())?;
     for (commit, lines) in lines_lacking(repo, &next, &fetched)? {
         lines.iter().try_for_each(|line| append(repo, commit, line))?;
     }
@@ -130,24 +133,24 @@ pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[Blob]) -> Result<()> {
     })
 }
 
-/// The blob under this hash, in this clone's ref or else in the lender's.
+/// The blob under this hash, in this clone's ref or else in the record remote's.
 fn filed_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Id>> {
     let at = |tip: Option<Id>| tip.map_or(Ok(None), |tip| blob_at(repo, tip, digest));
     match at(repo.tip(reference)?)? {
         Some(blob) => Ok(Some(blob)),
-        None => at(lenders_tip(repo, reference)?),
+        None => at(listed_tip(repo, reference)?),
     }
 }
 
 /// Fetches in one go those of these facts that were left out.
-pub fn supply_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
-    let Some(tip) = lenders_tip(repo, FACTS)? else { return Ok(()) };
+pub fn fetch_missing_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
+    let Some(tip) = listed_tip(repo, FACTS)? else { return Ok(()) };
     let found = |find: fn(&Repo, Id, Digest) -> Result<Option<Id>>| {
         digests.iter().filter_map(|&digest| find(repo, tip, digest).transpose()).collect::<Result<Vec<_>>>()
     };
-    repo.supply(found(blob_folder)?)?;
+    repo.fetch_missing(found(blob_folder)?)?;
     // A partial clone gets a folder without what it holds.
-    repo.supply(found(blob_at)?)
+    repo.fetch_missing(found(blob_at)?)
 }
 
 /// Whether anything lies under this hash, right or not. False if that cannot be found out.

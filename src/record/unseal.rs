@@ -11,7 +11,7 @@ use super::envelope::{self, unverified_payload};
 use super::note::Note;
 use super::public_key::KeyRing;
 use super::signers::Signers;
-use crate::criteria::{self, Source};
+use crate::criteria::{self, CriteriaFile};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::catalog;
@@ -52,7 +52,7 @@ impl Claim {
     }
 
     /// `None` if it needs a key, and neither `signers` nor those that it brings signed it.
-    pub fn open(&self, repo: &Repo, link: Link, signers: &Signers, parsed: &Parsed) -> Result<Option<Entry>> {
+    pub fn open(&self, repo: &Repo, link: Link, signers: &Signers, parsed: &ParsedCriteria) -> Result<Option<Entry>> {
         let mut texts = BTreeMap::new();
         let ring: KeyRing = signers.ring();
         let mut wider = ring.clone();
@@ -104,15 +104,15 @@ impl Claim {
 
 /// The criteria that have been parsed. A thousand releases share a few.
 #[derive(Default)]
-pub struct Parsed(Mutex<BTreeMap<Digest, Text>>);
+pub struct ParsedCriteria(Mutex<BTreeMap<Digest, Text>>);
 
-impl Parsed {
+impl ParsedCriteria {
     /// Each entry must hold its own copy, so that no other entry decides whether it can be read.
     fn criteria(&self, repo: &Repo, link: Link, digest: Digest) -> Result<Option<Text>> {
         let Some(bytes) = link.text(repo, digest)? else { return Ok(None) };
         let mut parsed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let text = parsed.entry(digest).or_insert_with(|| {
-            let loaded = catalog::load(&Source { path: criteria::PATH.into(), bytes }, None);
+            let loaded = catalog::load(&CriteriaFile { path: criteria::PATH.into(), bytes }, None);
             loaded.map_or(Text::Unreadable, |loaded| Text::Criteria(Arc::new(loaded)))
         });
         Ok(Some(text.clone()))

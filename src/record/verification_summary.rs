@@ -11,7 +11,7 @@ pub(super) const PREDICATE_TYPE: &str = "https://slsa.dev/verification_summary/v
 /// A summary of a release that verified.
 ///
 /// There is none for a failure, because some tools accept any summary whose signature holds.
-pub struct Passed<'a> {
+pub struct PassedSummary<'a> {
     /// The commit, then any artifacts.
     pub subjects: Vec<Subject>,
     pub verifier: &'a str,
@@ -23,7 +23,7 @@ pub struct Passed<'a> {
     pub time: Timestamp,
 }
 
-impl Passed<'_> {
+impl PassedSummary<'_> {
     /// The in-toto statement, not yet signed.
     pub fn to_statement(&self) -> Value {
         let HashedPath { path, sha256 } = self.criteria;

@@ -1,10 +1,10 @@
 //! Sends each target to the one of the two questions that fits it.
 
 use super::assessment::{Assessment, Target};
-use super::class::Class;
+use super::class::TagClass;
 use super::history::History;
 use super::obstacle::Obstacle;
-use super::order::Next;
+use super::order::NextVersion;
 use super::ready;
 use super::verify::{add_withdrawals, verify};
 use crate::digest::Digest;
@@ -27,7 +27,7 @@ pub fn assess(history: &History, target: Target) -> Result<Assessment> {
         None => None,
     };
     let obstacle = match (history.root(), class) {
-        (_, Some(Class::BeforeAdoption)) => Obstacle::BeforeAdoption,
+        (_, Some(TagClass::BeforeAdoption)) => Obstacle::BeforeAdoption,
         (None, _) => Obstacle::NoSigners,
         (Some(_), _) => return ready::judge(history, &target, None),
     };
@@ -43,9 +43,9 @@ pub fn judge_pending(history: &History, target: &Target, decision: Digest) -> Re
 }
 
 /// Whether a commit is a verified release, or else whether it could become one with its next version.
-pub fn status(history: &History, commit: Id, project: &ProjectName, next: Next) -> Result<Assessment> {
+pub fn status(history: &History, commit: Id, project: &ProjectName, next: NextVersion) -> Result<Assessment> {
     let mut failing = None;
-    if !matches!(next, Next::Named(_)) {
+    if !matches!(next, NextVersion::Named(_)) {
         for release in history.releases_on(commit)?.into_iter().filter(|release| release.project == *project) {
             let audit = assess(history, Target::tag(release.tag, release.project))?;
             if audit.is_releasable() {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::authors::Bar;
+use super::authors::BarReason;
 use super::decision::Decision;
 use super::inheritance::Inherited;
 use super::obstacle::Obstacle;
-use super::order::{Next, Predecessor};
-use super::pins::Pins;
-use super::proposal::Proposed;
+use super::order::{NextVersion, Predecessor};
+use super::pins::TagPins;
+use super::proposal::ProposedTerms;
 use super::tags::Tag;
 use crate::digest::Digest;
 use crate::gates::{GateId, Verdict};
@@ -31,30 +31,30 @@ pub struct Target {
     /// A release tag that exists, or is about to.
     pub tag: Option<Arc<Tag>>,
     /// The version under which it is asked about.
-    pub next: Next,
+    pub next: NextVersion,
 }
 
 impl Target {
     /// A commit by itself, with no tag.
     pub fn commit(commit: Id, project: ProjectName) -> Self {
-        Self { commit, project, tag: None, next: Next::Guessed }
+        Self { commit, project, tag: None, next: NextVersion::Guessed }
     }
 
     /// A release, by its tag.
     pub fn tag(tag: Arc<Tag>, project: ProjectName) -> Self {
-        Self { commit: tag.commit, project, next: Next::Named(tag.name.clone()), tag: Some(tag) }
+        Self { commit: tag.commit, project, next: NextVersion::Named(tag.name.clone()), tag: Some(tag) }
     }
 
     /// A commit with no name is then asked about as a new release above every other.
     pub fn above_all(self) -> Self {
-        if self.next == Next::Guessed { Self { next: Next::Highest, ..self } } else { self }
+        if self.next == NextVersion::Guessed { Self { next: NextVersion::Highest, ..self } } else { self }
     }
 
     /// The name that it has, or is to get.
     pub fn name(&self) -> Option<&str> {
         match &self.next {
-            Next::Named(name) => Some(name),
-            Next::Guessed | Next::Highest => None,
+            NextVersion::Named(name) => Some(name),
+            NextVersion::Guessed | NextVersion::Highest => None,
         }
     }
 }
@@ -73,7 +73,7 @@ pub struct Assessment {
     /// The entry that would release it. `None` unless it has a name, and nothing stops it.
     pub draft: Option<Entry>,
     /// What its files propose, if it is not entered.
-    pub proposed: Proposed,
+    pub proposed: ProposedTerms,
     pub earlier_no_gos: Vec<Arc<Decision>>,
     /// The decisions that the release did not know of. They change nothing.
     pub later_checks: Vec<Arc<Decision>>,
@@ -108,7 +108,7 @@ pub enum Remark {
     KeptLineCriteria,
     OlderRules { gates: Vec<GateId> },
     OlderQuorum,
-    SignOffBarred { signer: String, bar: Bar },
+    SignOffBarred { signer: String, bar: BarReason },
     AuthorsNotLookedAt,
     DatedBeforeDecision { signer: String },
     DatedInFuture { signer: String },
@@ -131,7 +131,7 @@ impl Assessment {
             predecessor: None,
             entered: None,
             draft: None,
-            proposed: Proposed::default(),
+            proposed: ProposedTerms::default(),
             earlier_no_gos: Vec::new(),
             later_checks: Vec::new(),
             artifacts: Vec::new(),
@@ -177,10 +177,10 @@ impl Assessment {
     }
 
     /// The records that a tag is to name.
-    pub fn pins(&self) -> Pins {
+    pub fn pins(&self) -> TagPins {
         let sign_offs = self.decision.iter().flat_map(|decision| &decision.sign_offs);
         let of_role = |role| sign_offs.clone().filter(|each| each.role == role).map(|each| each.record.id).collect();
-        Pins {
+        TagPins {
             decisions: self.decision.iter().map(|decision| decision.id).collect(),
             approvals: of_role(Role::Approve),
             overrides: of_role(Role::Override),

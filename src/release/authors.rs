@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::source::Source;
+use super::source::HistorySource;
 use crate::error::Result;
 use crate::record::signers::{SignerId, Signers};
 use crate::repo::{Ancestry, Author, Id};
 
 /// Why `approvals.notAuthors` does not count a signer.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Bar {
+pub enum BarReason {
     IsAuthor {
         email: String,
     },
@@ -18,7 +18,7 @@ pub enum Bar {
 }
 
 /// The signers whose sign-offs do not count, each with the reason.
-pub type Bars = BTreeMap<SignerId, Bar>;
+pub type Bars = BTreeMap<SignerId, BarReason>;
 
 /// The commit, and all before it that `base` does not reach. Nearest first.
 pub fn commits_since(graph: &Ancestry, base: Option<Id>, commit: Id) -> Vec<Id> {
@@ -30,7 +30,7 @@ pub fn commits_since(graph: &Ancestry, base: Option<Id>, commit: Id) -> Vec<Id> 
 /// The signers who wrote one of the commits, or who have no address to tell by.
 ///
 /// The `.mailmap` comes from an earlier commit, so that an author cannot edit it to hide.
-pub fn bars(source: &dyn Source, commits: &[Id], mailmap_of: Id, signers: &Signers) -> Result<Bars> {
+pub fn bars(source: &dyn HistorySource, commits: &[Id], mailmap_of: Id, signers: &Signers) -> Result<Bars> {
     let mailmap = if source.has_commit(mailmap_of) { source.mailmap(mailmap_of)? } else { Default::default() };
     let mut addresses = BTreeSet::new();
     for author in source.authors(commits)? {
@@ -44,9 +44,9 @@ pub fn bars(source: &dyn Source, commits: &[Id], mailmap_of: Id, signers: &Signe
             signers.emails_of(&signer.name).into_iter().map(|email| Author::new(&signer.name, email)).collect();
         let mut known_as = own.iter().flat_map(|author| [author.email.clone(), mailmap.resolve(author).email]);
         if own.is_empty() {
-            bars.insert(signer.id(), Bar::NoAddress);
+            bars.insert(signer.id(), BarReason::NoAddress);
         } else if let Some(email) = known_as.find(|email| addresses.contains(email)) {
-            bars.insert(signer.id(), Bar::IsAuthor { email });
+            bars.insert(signer.id(), BarReason::IsAuthor { email });
         }
     }
     Ok(bars)

@@ -27,7 +27,7 @@ impl History<'_> {
     }
 
     /// Why this is no build of that release. The same digest is the same build, whatever its name or registry.
-    pub fn unbound(&self, found: &Assessment, artifact: &Subject, is_image: bool) -> Option<Obstacle> {
+    pub fn artifact_obstacle(&self, found: &Assessment, artifact: &Subject, is_image: bool) -> Option<Obstacle> {
         let is_among =
             |artifacts: &[Subject]| artifacts.iter().any(|each| each.digest.sha256 == artifact.digest.sha256);
         if is_among(&found.artifacts) {

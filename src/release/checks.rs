@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::decision::{Decision, KeyTrust, unsuperseded, worst};
 use super::history::History;
-use super::source::Source;
-use crate::bump::Listed;
-use crate::criteria::is_own_file;
+use super::source::HistorySource;
+use crate::bump::BumpFiles;
+use crate::criteria::is_settings_file;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::record::envelope::Rejection;
 use crate::record::note::{Note, Signed};
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::DecisionRecord;
 use crate::repo::Id;
@@ -50,7 +50,7 @@ impl History<'_> {
         checks.decisions.sort_by_key(|each| (each.body.supersedes.len(), each.body.time, each.id, each.key_trust));
         checks.decisions.dedup_by_key(|decision| decision.id);
         for (role, signed) in checks.note.sign_offs() {
-            if SignedOff::under(&self.terms().signers, signed, role).is_none() && !self.state.has_used(signed.id) {
+            if CountedSignOff::under(&self.terms().signers, signed, role).is_none() && !self.state.has_used(signed.id) {
                 *checks.ignored.entry(self.rejection(signed, signed.body.role_of_key(role))).or_default() += 1;
             }
         }
@@ -132,12 +132,12 @@ impl History<'_> {
 
 /// The commit, then its parent for as long as the changed paths are all listed. That is quick to
 /// tell. Whether each really is a bump is for `inherit` to say.
-pub fn bump_lineage(source: &dyn Source, commit: Id, listed: &Listed) -> Result<Vec<Id>> {
+pub fn bump_lineage(source: &dyn HistorySource, commit: Id, listed: &BumpFiles) -> Result<Vec<Id>> {
     longest_lineage(source, commit, vec![listed])
 }
 
 /// The longest `bump_lineage` that any one of the lists gives, from one walk.
-pub(super) fn longest_lineage(source: &dyn Source, commit: Id, mut lists: Vec<&Listed>) -> Result<Vec<Id>> {
+pub(super) fn longest_lineage(source: &dyn HistorySource, commit: Id, mut lists: Vec<&BumpFiles>) -> Result<Vec<Id>> {
     let mut lineage = vec![commit];
     let mut child = commit;
     lists.retain(|listed| !listed.is_empty());
@@ -148,7 +148,7 @@ pub(super) fn longest_lineage(source: &dyn Source, commit: Id, mut lists: Vec<&L
         }
         let paths = source.changed_paths(parent, child)?;
         // A bump may never touch the signers or the criteria, whatever the list says.
-        lists.retain(|listed| paths.iter().all(|path| listed.has(path) && !is_own_file(path)));
+        lists.retain(|listed| paths.iter().all(|path| listed.has(path) && !is_settings_file(path)));
         if lists.is_empty() {
             break;
         }

@@ -11,11 +11,11 @@ use crate::record::entry::Acknowledged;
 use crate::record::statement::{NamedCommit, SeenAs};
 use crate::repo::Id;
 use crate::terms::ProjectName;
-use crate::versions::{TagPattern, Versioned, may_float_over};
+use crate::versions::{SplitTag, TagPattern, may_float_over};
 
 /// What a tag of some project is.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Class {
+pub enum TagClass {
     Release,
     PreRelease,
     /// A tag that only points at a release, such as `v1` beside `v1.4.2` on the same commit.
@@ -25,10 +25,10 @@ pub enum Class {
 
 /// A tag, and the project that it belongs to.
 #[derive(Clone)]
-pub struct Classed {
+pub struct ClassifiedTag {
     pub tag: Arc<Tag>,
     pub project: ProjectName,
-    pub class: Class,
+    pub class: TagClass,
 }
 
 fn is_listed(list: &[NamedCommit], tag: &Tag) -> bool {
@@ -39,23 +39,23 @@ impl History<'_> {
     /// What the tag is, and whose. `None` if no project claims it.
     ///
     /// The patterns are those of the terms, so that a branch cannot hide a release by editing its own.
-    pub fn classify(&self, tag: &Arc<Tag>) -> Result<Option<Classed>> {
+    pub fn classify(&self, tag: &Arc<Tag>) -> Result<Option<ClassifiedTag>> {
         let classed =
-            |project: &ProjectName, class| Some(Classed { tag: tag.clone(), project: project.clone(), class });
+            |project: &ProjectName, class| Some(ClassifiedTag { tag: tag.clone(), project: project.clone(), class });
         if let Some(release) = self.state.release(&tag.name) {
-            return Ok(classed(&release.project, Class::Release));
+            return Ok(classed(&release.project, TagClass::Release));
         }
         let Some((project, pattern)) = self.claiming_project(tag)? else { return Ok(None) };
         let was_pre_release = self.old().is_some_and(|old| is_listed(&old.pre_releases, tag));
         let is_release = pattern.is_release(&tag.name) || self.acknowledged_before_ledger(tag).is_some();
         let class = if was_pre_release || !is_release {
-            Class::PreRelease
+            TagClass::PreRelease
         } else if !self.floated_over(tag).is_empty() {
-            Class::Floating
+            TagClass::Floating
         } else if self.is_before_adoption(tag)? {
-            Class::BeforeAdoption
+            TagClass::BeforeAdoption
         } else {
-            Class::Release
+            TagClass::Release
         };
         Ok(classed(project, class))
     }
@@ -100,11 +100,11 @@ impl History<'_> {
     }
 
     /// Every release tag, and those from before adoption. Oldest first.
-    pub fn release_tags(&self) -> Result<Vec<Classed>> {
+    pub fn release_tags(&self) -> Result<Vec<ClassifiedTag>> {
         let mut found = Vec::new();
         for tag in self.tags.iter() {
             found.extend(
-                self.classify(tag)?.filter(|each| matches!(each.class, Class::Release | Class::BeforeAdoption)),
+                self.classify(tag)?.filter(|each| matches!(each.class, TagClass::Release | TagClass::BeforeAdoption)),
             );
         }
         found.sort_by_key(|each| self.graph.rank(each.tag.commit));
@@ -112,11 +112,11 @@ impl History<'_> {
     }
 
     /// The release tags on one commit, whether or not they verify.
-    pub fn releases_on(&self, commit: Id) -> Result<Vec<Classed>> {
+    pub fn releases_on(&self, commit: Id) -> Result<Vec<ClassifiedTag>> {
         let mut found = Vec::new();
         for tag in self.tags.on(commit) {
             found.extend(
-                self.classify(tag)?.filter(|each| matches!(each.class, Class::Release | Class::BeforeAdoption)),
+                self.classify(tag)?.filter(|each| matches!(each.class, TagClass::Release | TagClass::BeforeAdoption)),
             );
         }
         Ok(found)
@@ -203,7 +203,7 @@ impl History<'_> {
         let mut tags: Vec<_> = self
             .tags
             .iter()
-            .filter(|tag| Versioned::guess(&tag.name).is_some() && matches!(self.classify(tag), Ok(None)))
+            .filter(|tag| SplitTag::guess(&tag.name).is_some() && matches!(self.classify(tag), Ok(None)))
             .collect();
         tags.sort_by_key(|tag| self.graph.rank(tag.commit));
         tags.iter().rev().map(|tag| tag.name.clone()).collect()

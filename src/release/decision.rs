@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use super::authors::{Bar, Bars};
+use super::authors::{BarReason, Bars};
 use super::obstacle::{Approvers, Obstacle};
 use super::settings::Settings;
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::{Asked, GateId, SIGN_OFF, Verdict, catalog};
+use crate::gates::{GateId, SIGN_OFF, TermsQuestions, Verdict, catalog};
 use crate::record::note::{Note, Signed};
 use crate::record::public_key::Fingerprint;
 use crate::record::quorum::Quorums;
-use crate::record::sign_offs::{self, SignedOff, people};
+use crate::record::sign_offs::{self, CountedSignOff, count_people};
 use crate::record::signers::{Role, SignerId, Signers};
 use crate::record::statement::DecisionRecord;
 use crate::repo::Id;
@@ -32,13 +32,13 @@ pub struct Decision {
     pub quorums: Quorums,
     pub counting: Counting,
     /// The sign-offs that count, oldest first.
-    pub sign_offs: Vec<SignedOff>,
+    pub sign_offs: Vec<CountedSignOff>,
     /// The signers that `approvals.notAuthors` does not count.
     pub bars: Bars,
     /// Those of them who signed it off anyway, each with the reason.
-    pub barred: Vec<(String, Bar)>,
+    pub barred: Vec<(String, BarReason)>,
     /// What the terms ask of its release, besides what the verdict asks.
-    pub asked: Asked,
+    pub asked: TermsQuestions,
     /// `None` unless it is judged by the rules of format 1 or 2.
     pub old: Option<OldLink>,
 }
@@ -83,13 +83,13 @@ pub enum MissingSignOffs {
 
 /// A verdict, and what people made of it. An overridden no-go stays a no-go.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Outcome {
+pub enum DecisionOutcome {
     AsDecided(Verdict),
     Approved(Verdict),
     Overridden(Verdict),
 }
 
-impl Outcome {
+impl DecisionOutcome {
     /// In words, for a commit that has a release tag.
     pub fn of_release(self) -> String {
         match self {
@@ -99,7 +99,7 @@ impl Outcome {
     }
 }
 
-impl Display for Outcome {
+impl Display for DecisionOutcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AsDecided(verdict) => f.write_str(verdict.name()),
@@ -131,30 +131,30 @@ impl Decision {
             sign_offs: sign_offs::of_decision(note, signed, signers),
             bars: Bars::new(),
             barred: Vec::new(),
-            asked: Asked::default(),
+            asked: TermsQuestions::default(),
             old: None,
         }
     }
 
     /// Takes out the sign-offs of those whom `approvals.notAuthors` does not count.
     pub fn apply_bars(&mut self, bars: Bars) {
-        let bar_of = |sign_off: &SignedOff| bars.get(&SignerId::of(&sign_off.signer)).cloned();
+        let bar_of = |sign_off: &CountedSignOff| bars.get(&SignerId::of(&sign_off.signer)).cloned();
         self.barred = self.sign_offs.iter().filter_map(|each| Some((each.signer.clone(), bar_of(each)?))).collect();
         self.sign_offs.retain(|sign_off| bar_of(sign_off).is_none());
         self.bars = bars;
     }
 
     /// The verdict, as approved or overridden only where that was needed and the quorum is met.
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> DecisionOutcome {
         let verdict = self.body.verdict;
         let approved_terms = self.sign_offs.iter().any(|sign_off| sign_off.record.body.terms.is_some());
         if verdict != Verdict::NoGo && (self.needs_sign_off() || approved_terms) && self.is_approved() {
-            return Outcome::Approved(verdict);
+            return DecisionOutcome::Approved(verdict);
         }
         if self.needs_sign_off() && self.lacking(Role::Override) == 0 {
-            return Outcome::Overridden(verdict);
+            return DecisionOutcome::Overridden(verdict);
         }
-        Outcome::AsDecided(verdict)
+        DecisionOutcome::AsDecided(verdict)
     }
 
     /// The ids of the records that an entry must hold for it: itself, its sign-offs, and the decisions that they name.
@@ -204,7 +204,7 @@ impl Decision {
 
     /// How many more signers must sign in this role to make its quorum.
     fn lacking(&self, role: Role) -> usize {
-        let today = self.quorums.for_role(role).saturating_sub(people(&self.sign_offs, role));
+        let today = self.quorums.for_role(role).saturating_sub(count_people(&self.sign_offs, role));
         if self.counting == Counting::Signers {
             return today;
         }

@@ -6,13 +6,13 @@ use super::history::History;
 use super::obstacle::{Approvers, Obstacle};
 use super::sign_off::Signable;
 use super::withdrawal::trees_of;
-use crate::environments::Lack;
+use crate::environments::UnmetRule;
 use crate::error::Result;
 use crate::ledger::{self, Fault};
 use crate::record::entry::{Entry, Event, Text};
 use crate::record::events::{Destination, NewDeployment, Place};
 use crate::record::note::Note;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::{Role, SignerId};
 use crate::record::statement::Subject;
 use crate::terms::ProjectName;
@@ -20,7 +20,7 @@ use crate::words::fold;
 
 /// What the job adds to what the records say.
 #[derive(Default)]
-pub struct Job {
+pub struct DeployJob {
     pub artifacts: Vec<Subject>,
     pub has_command: bool,
     pub offline: Option<String>,
@@ -36,7 +36,7 @@ impl History<'_> {
 
     /// Those who may not sign anything off for this release or commit, under `approvals.notAuthors`.
     pub fn bars_for(&self, found: &Assessment) -> Result<Bars> {
-        if !self.terms().quorums(&found.target.project).not_authors || !self.is_whole() {
+        if !self.terms().quorums(&found.target.project).not_authors || !self.has_ancestry() {
             return Ok(Bars::new());
         }
         let predecessor = found.predecessor.as_ref();
@@ -46,14 +46,14 @@ impl History<'_> {
     }
 
     /// The sign-offs that count for this destination today, less those of barred signers.
-    pub fn sign_offs_for(&self, to: &Destination, bars: &Bars) -> Vec<SignedOff> {
+    pub fn sign_offs_for(&self, to: &Destination, bars: &Bars) -> Vec<CountedSignOff> {
         let mut sign_offs = ledger::sign_offs_for(&self.state, to, self.now);
         sign_offs.retain(|sign_off| !bars.contains_key(&SignerId::of(&sign_off.signer)));
         sign_offs
     }
 
     /// What a person would sign in this role, to add to the sign-offs `so_far`.
-    pub fn signable_beside(&self, found: &Assessment, role: Role, so_far: &[SignedOff]) -> Result<Signable> {
+    pub fn signable_beside(&self, found: &Assessment, role: Role, so_far: &[CountedSignOff]) -> Result<Signable> {
         let bars = self.bars_for(found)?;
         let ask = Approvers::among(&self.terms().signers, role, &bars, so_far);
         Ok(Signable { role, commit: found.target.commit, decision: None, proposed: Default::default(), ask, bars })
@@ -62,7 +62,7 @@ impl History<'_> {
     /// The first obstacle to a release that also stops this deployment, whatever the environment's rules say.
     ///
     /// An untagged commit that has run there was releasable then, so only a withdrawal stops going back to it.
-    pub fn bars_deployment(&self, found: &Assessment, to: &Destination) -> Option<Obstacle> {
+    pub fn obstacle_to_deploying(&self, found: &Assessment, to: &Destination) -> Option<Obstacle> {
         let is_going_back = self.state.deployments.time_run(to, self.now).is_some() && found.target.tag.is_none();
         let matters = |obstacle: &&Obstacle| match obstacle {
             Obstacle::Withdrawn { .. } => true,
@@ -74,7 +74,7 @@ impl History<'_> {
     }
 
     /// The entry for a deployment, yet to be signed. It rests on every sign-off that counts.
-    pub fn draft_deployment(&self, found: &Assessment, to: &Destination, job: Job) -> Result<Entry> {
+    pub fn draft_deployment(&self, found: &Assessment, to: &Destination, job: DeployJob) -> Result<Entry> {
         let release = found.target.tag.as_ref().map(|tag| tag.name.clone());
         let decided = found.decision.iter().map(|decision| decision.commit);
         let trees = trees_of(self.source, &decided.chain([to.commit]).collect::<Vec<_>>())?;
@@ -102,18 +102,18 @@ impl History<'_> {
     }
 
     /// What the environment's rules hold against it now. What no approval can mend comes first.
-    pub fn lacks_for(&self, found: &Assessment, to: &Destination) -> Result<Vec<Lack>> {
-        let draft = self.draft_deployment(found, to, Job::default())?;
+    pub fn lacks_for(&self, found: &Assessment, to: &Destination) -> Result<Vec<UnmetRule>> {
+        let draft = self.draft_deployment(found, to, DeployJob::default())?;
         Ok(match ledger::admit(&self.state, &draft, &self.pinned) {
             Ok(_) => Vec::new(),
             Err(Fault::Undeployable(lacks)) => lacks,
-            Err(_) => vec![Lack::NotReleasable],
+            Err(_) => vec![UnmetRule::NotReleasable],
         })
     }
 
     /// The refusal for what the environment's rules hold against the deployment, with who can answer the first of
     /// it.
-    pub fn hindrance(&self, found: &Assessment, to: &Destination) -> Result<Option<Obstacle>> {
+    pub fn environment_obstacle(&self, found: &Assessment, to: &Destination) -> Result<Option<Obstacle>> {
         let lacks = self.lacks_for(found, to)?;
         let Some(first) = lacks.first() else { return Ok(None) };
         let role = if first.can_be_overridden() { Role::Override } else { Role::Approve };

@@ -14,9 +14,9 @@ use crate::record::statement::{
 use crate::repo::Id;
 
 /// What a check found.
-pub struct Findings<'a> {
+pub struct CheckResults<'a> {
     pub inputs: &'a Inputs,
-    pub decision: &'a gates::Decision,
+    pub decision: &'a gates::GateResults,
     pub criteria: HashedPath,
     pub label: Option<String>,
     pub artifacts: Vec<Subject>,
@@ -41,8 +41,8 @@ impl Position<'_> {
     }
 
     /// The decision, less the hashes of its facts, which are known once they are stored.
-    pub fn draft_decision(&self, root: Id, found: Findings) -> Result<DecisionRecord> {
-        let Findings { inputs, decision, .. } = found;
+    pub fn draft_decision(&self, root: Id, found: CheckResults) -> Result<DecisionRecord> {
+        let CheckResults { inputs, decision, .. } = found;
         let source = self.history.source;
         let baseline = match inputs.earlier.baseline {
             Baseline::Found { decision, .. } => Some(decision),

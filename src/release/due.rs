@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::assessment::Target;
 use super::checks::longest_lineage;
-use super::class::Class;
+use super::class::TagClass;
 use super::history::{Failing, History};
 use super::obstacle::Obstacle;
 use super::ready;
@@ -31,7 +31,7 @@ pub fn enter_due(history: &mut History, asked: &[Id]) -> Result<()> {
     }
     enter_withdrawals(history, asked)?;
     enter_lifts(history)?;
-    if history.is_whole() {
+    if history.has_ancestry() {
         enter_terms(history)?;
         enter_tags(history)?;
     }
@@ -149,7 +149,7 @@ fn draft_terms(history: &History, filed: &Note, approval: &Signed<SignOff>) -> R
 /// Each release tag that has no entry is judged as new, with the lower ones counted as entered.
 fn enter_tags(history: &mut History) -> Result<()> {
     let mut tags = history.release_tags()?;
-    tags.retain(|each| each.class == Class::Release && history.state.release(&each.tag.name).is_none());
+    tags.retain(|each| each.class == TagClass::Release && history.state.release(&each.tag.name).is_none());
     let terms = Arc::clone(history.terms());
     tags.sort_by_cached_key(|each| {
         terms.projects.get(&each.project).map(|own| own.tags.number(&each.tag.name).numbers)

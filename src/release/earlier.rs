@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::gates::{Baseline, EarlierRun, GateId, RECENT_RUNS, Troubles};
 use crate::kinds::Facts;
-use crate::kinds::tests::earlier::Sieve;
+use crate::kinds::tests::earlier::VanishedFailureFilter;
 use crate::kinds::tests::formats;
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::statement::{EvidenceHash, NamedCommit};
@@ -22,7 +22,7 @@ impl Position<'_> {
     /// The decision of the predecessor, or with a narrower `--since`, the one on that commit. One that
     /// needed no tests or coverage, such as a docs-only release, gives way to the nearest before it.
     /// Its facts are not loaded.
-    pub fn baseline(&self) -> Result<Chosen> {
+    pub fn baseline(&self) -> Result<ChosenBaseline> {
         let history = self.history;
         // An earlier `--since` widens the diff, but must not swap the baseline for an easier one.
         let last = self.slot.predecessor.as_ref().filter(|_| self.covers_predecessor(false)).map(|last| last.named());
@@ -61,7 +61,7 @@ impl Position<'_> {
     }
 
     /// The baseline while no release was gated yet: an earlier commit that had a go, or its sign-offs.
-    fn nearest_releasable(&self) -> Result<Chosen> {
+    fn nearest_releasable(&self) -> Result<ChosenBaseline> {
         for commit in self.history.noted_up_to(self.commit()).into_iter().filter(|&commit| commit != self.commit()) {
             let checks = self.history.checks(commit)?;
             let is_fit = |ruling: &&Arc<Decision>| {
@@ -90,11 +90,11 @@ impl Position<'_> {
         &self,
         facts: &Facts,
         criteria: &Criteria,
-        read_troubles: impl Fn(Digest, Part) -> Result<Troubles, FactsError>,
+        read_troubles: impl Fn(Digest, TroublesNeeded) -> Result<Troubles, FactsError>,
         lost: impl Fn(FactsError, Id) -> Error,
     ) -> Result<Vec<EarlierRun>> {
         let needed = RunsNeeded::of(criteria);
-        let sieve = Sieve::new(facts.reported_tests(), criteria.tests.repeats_are_retries);
+        let sieve = VanishedFailureFilter::new(facts.reported_tests(), criteria.tests.repeats_are_retries);
         let graph = self.history.graph;
         let released = self.slot.predecessor.as_ref().map(|last| graph.up_to(last.commit));
         let mut seen = BTreeSet::from([(self.commit(), run_of(&evidence_hashes(facts)))]);
@@ -149,7 +149,7 @@ impl Position<'_> {
 
 /// How much of a run's troubles is needed.
 #[derive(Clone, Copy)]
-pub enum Part {
+pub enum TroublesNeeded {
     Whole,
     FlakyOnly,
 }
@@ -172,15 +172,15 @@ impl RunsNeeded {
     }
 
     /// How much is needed of a run that has `nearer` newer runs. `None` if nothing of it is.
-    fn part(&self, nearer: usize, since_last_release: bool) -> Option<Part> {
+    fn part(&self, nearer: usize, since_last_release: bool) -> Option<TroublesNeeded> {
         if nearer < self.whole || (self.vanished_failures && since_last_release) {
-            return Some(Part::Whole);
+            return Some(TroublesNeeded::Whole);
         }
-        (nearer < self.recent).then_some(Part::FlakyOnly)
+        (nearer < self.recent).then_some(TroublesNeeded::FlakyOnly)
     }
 
     /// Adds an older run to `runs`, less what no gate will ask about.
-    fn add(&self, mut run: EarlierRun, runs: &mut Vec<EarlierRun>, sieve: &Sieve) {
+    fn add(&self, mut run: EarlierRun, runs: &mut Vec<EarlierRun>, sieve: &VanishedFailureFilter) {
         if runs.len() >= self.whole {
             sieve.sift(&mut run, runs);
         }
@@ -194,22 +194,22 @@ impl RunsNeeded {
 }
 
 /// A baseline, and how a command would name its release or commit.
-pub struct Chosen {
+pub struct ChosenBaseline {
     pub baseline: Baseline,
     pub owner: Option<String>,
 }
 
-impl From<Baseline> for Chosen {
+impl From<Baseline> for ChosenBaseline {
     fn from(baseline: Baseline) -> Self {
         Self { baseline, owner: None }
     }
 }
 
 /// Makes a baseline of the decision. Its name is stored with the facts, so the `remark` is worded here.
-fn baseline_from(owner: String, remark: Option<&str>, decision: &Decision) -> Chosen {
+fn baseline_from(owner: String, remark: Option<&str>, decision: &Decision) -> ChosenBaseline {
     let name = remark.map_or(owner.clone(), |remark| format!("{owner} ({remark})"));
     let baseline = Baseline::Found { name, decision: decision.id, inputs: decision.body.facts, facts: Arc::default() };
-    Chosen { baseline, owner: Some(owner) }
+    ChosenBaseline { baseline, owner: Some(owner) }
 }
 
 /// The hashes of the test reports, which tell one run from another on the same commit.

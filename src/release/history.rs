@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::decision::Decision;
 use super::obstacle::Obstacle;
-use super::source::Source;
+use super::source::HistorySource;
 use super::tags::{Tag, Tags};
 use crate::digest::Digest;
 use crate::ledger::{self, Fault, State};
@@ -21,7 +21,7 @@ use crate::versions::TagPattern;
 
 /// Everything that the two questions may look at.
 pub struct History<'s> {
-    pub source: &'s dyn Source,
+    pub source: &'s dyn HistorySource,
     /// The ancestry of the commits. It is empty in a shallow clone.
     pub graph: &'s Ancestry,
     pub tags: &'s Tags,
@@ -96,7 +96,7 @@ impl History<'_> {
     }
 
     /// Whether the clone has its history. A shallow one does not, and nothing can be said of ancestry there.
-    pub fn is_whole(&self) -> bool {
+    pub fn has_ancestry(&self) -> bool {
         !self.graph.is_empty()
     }
 

@@ -2,12 +2,12 @@
 
 use super::history::History;
 use super::obstacle::Obstacle;
-use super::source::Source;
-use crate::bump::{Bumped, Cause, FileKind, Listed, NoBump};
+use super::source::HistorySource;
+use crate::bump::{BumpFault, BumpFaultCause, BumpFiles, BumpedFile, FileKind};
 use crate::error::Result;
 use crate::repo::Id;
 use crate::terms::ProjectName;
-use crate::versions::{Numbered, Version};
+use crate::versions::{Version, VersionOrder};
 
 /// What lies between a commit and the decision that it inherits.
 #[derive(Debug, Clone)]
@@ -15,7 +15,7 @@ pub struct Inherited {
     /// The commit that was decided.
     pub from: Id,
     /// The files that the bumps changed, oldest first.
-    pub files: Vec<Bumped>,
+    pub files: Vec<BumpedFile>,
 }
 
 impl Inherited {
@@ -23,13 +23,13 @@ impl Inherited {
     ///
     /// Where no manifest confirms them, the numbers that moved must lead, one after the other, to the release's
     /// own. This stops a changed limit or dependency from shipping untested, as if it were the version.
-    pub(super) fn version_obstacle(&self, version: Option<&Numbered>) -> Option<Obstacle> {
+    pub(super) fn version_obstacle(&self, version: Option<&VersionOrder>) -> Option<Obstacle> {
         let mut wanted = version.map(|version| version.numbers.clone());
-        let numbers = |text: &str| Version::parse(text).map(|version| Numbered::new("", version.numbers).numbers);
+        let numbers = |text: &str| Version::parse(text).map(|version| VersionOrder::new("", version.numbers).numbers);
         for file in self.files.iter().rev().filter(|file| file.is_unconfirmed) {
             let (from, to) = file.versions.as_ref()?;
             if wanted.is_some() && numbers(to) != wanted {
-                let fault = NoBump::of_file(&file.path, Cause::NotTheVersion(to.clone()));
+                let fault = BumpFault::of_file(&file.path, BumpFaultCause::NotTheVersion(to.clone()));
                 return Some(Obstacle::NotABump { parent: self.from, fault });
             }
             wanted = numbers(from);
@@ -41,10 +41,10 @@ impl Inherited {
 /// Reads each commit of `lineage` down to the one that was decided. It gives nothing for a decision
 /// of the commit's own. The inner error is the first commit that is no bump.
 pub fn inherit(
-    source: &dyn Source,
+    source: &dyn HistorySource,
     lineage: &[Id],
     decided: Id,
-    listed: &Listed,
+    listed: &BumpFiles,
 ) -> Result<Result<Option<Inherited>, Obstacle>> {
     let Some(steps) = lineage.iter().position(|&commit| commit == decided) else { return Ok(Err(Obstacle::Unproved)) };
     let mut files = Vec::new();
@@ -69,7 +69,7 @@ pub(super) fn why_not_a_bump(history: &History, commit: Id, project: &ProjectNam
     let holds_version = |path: &String| matches!(listed.kind_of(path), Some(FileKind::Manifest(_) | FileKind::Text));
     if !changed.iter().any(holds_version) {
         // It may move the version in files that nobody has listed.
-        let with_all = history.source.bump(parent, commit, &Listed::new(&["**".into()]))?;
+        let with_all = history.source.bump(parent, commit, &BumpFiles::new(&["**".into()]))?;
         if !with_all.is_ok_and(|files| files.iter().any(|file| file.versions.is_some())) {
             return Ok(None);
         }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::authors::{Bar, Bars};
-use crate::bump::{NoBump, StatedVersion};
+use super::authors::{BarReason, Bars};
+use crate::bump::{BumpFault, StatedVersion};
 use crate::digest::Digest;
-use crate::environments::Lack;
+use crate::environments::UnmetRule;
 use crate::gates::{GateId, Verdict};
 use crate::ledger::{Fault, Withdrawn};
 use crate::record::envelope::Rejection;
@@ -13,7 +13,7 @@ use crate::record::events::{NewFreeze, Place};
 use crate::record::facts::FactsFault;
 use crate::record::public_key::Fingerprint;
 use crate::record::quorum::{self, Vote};
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::{Role, Signers};
 use crate::record::statement::Subject;
 use crate::repo::Id;
@@ -65,7 +65,7 @@ pub enum Obstacle {
     NoDecision,
     NotABump {
         parent: Id,
-        fault: NoBump,
+        fault: BumpFault,
     },
     /// The decision that it would rest on already has a release on another commit.
     ParentReleased {
@@ -180,7 +180,7 @@ pub enum Obstacle {
     },
     Undeployable {
         environment: String,
-        lacks: Vec<Lack>,
+        lacks: Vec<UnmetRule>,
         ask: Approvers,
     },
     NotOnDefaultBranch,
@@ -212,7 +212,7 @@ pub enum Obstacle {
     },
     Barred {
         signer: String,
-        bar: Bar,
+        bar: BarReason,
         ask: Approvers,
     },
     DecisionChanged(Digest),
@@ -260,8 +260,8 @@ pub struct Approvers {
 
 impl Approvers {
     /// Those of `signers` whose signature would add to the sign-offs so far.
-    pub fn among(signers: &Signers, role: Role, bars: &Bars, so_far: &[SignedOff]) -> Self {
-        let votes: Vec<_> = so_far.iter().filter(|each| each.role == role).map(SignedOff::vote).collect();
+    pub fn among(signers: &Signers, role: Role, bars: &Bars, so_far: &[CountedSignOff]) -> Self {
+        let votes: Vec<_> = so_far.iter().filter(|each| each.role == role).map(CountedSignOff::vote).collect();
         let adds_one =
             |vote: &Vote| quorum::count(&[&votes[..], std::slice::from_ref(vote)].concat()) > quorum::count(&votes);
         let useful: Vec<_> = quorum::possible_votes(signers, role).into_iter().filter(adds_one).collect();
@@ -271,10 +271,10 @@ impl Approvers {
             let person = signer.id();
             let own: Vec<_> = useful.iter().filter(|vote| vote.person == person).collect();
             let list = match bars.get(&person) {
-                Some(Bar::IsAuthor { .. }) => &mut found.authors,
+                Some(BarReason::IsAuthor { .. }) => &mut found.authors,
                 None if own.iter().any(|vote| vote.key_holder == person) => &mut found.names,
                 None if !own.is_empty() => &mut found.by_delegate,
-                Some(Bar::NoAddress) | None => continue,
+                Some(BarReason::NoAddress) | None => continue,
             };
             list.push(signer.name.clone());
         }
@@ -351,12 +351,12 @@ impl Obstacle {
             Self::LacksApproval { .. } | Self::BuildNotSignedOff { .. } => "lacks-approval",
             Self::NoEnvironment { .. } => "no-environment",
             Self::Undeployable { lacks, .. } => match lacks.first() {
-                Some(Lack::Frozen(_)) => "frozen",
-                Some(Lack::Step { .. }) => "missing-step",
-                Some(Lack::Approvals(_)) => "lacks-approval",
-                Some(Lack::NotARelease) => "not-a-release",
-                Some(Lack::Withdrawn) => "withdrawn",
-                Some(Lack::NoSuchEnvironment | Lack::NotReleasable) | None => "not-admitted",
+                Some(UnmetRule::Frozen(_)) => "frozen",
+                Some(UnmetRule::Step { .. }) => "missing-step",
+                Some(UnmetRule::Approvals(_)) => "lacks-approval",
+                Some(UnmetRule::NotARelease) => "not-a-release",
+                Some(UnmetRule::Withdrawn) => "withdrawn",
+                Some(UnmetRule::NoSuchEnvironment | UnmetRule::NotReleasable) | None => "not-admitted",
             },
             Self::NotOnDefaultBranch => "not-on-default-branch",
             Self::NotPublished => "records-not-sent",
@@ -379,8 +379,8 @@ impl Obstacle {
             Self::EvidenceChanged { .. } => "evidence-changed",
             Self::UnknownArtifact { .. } => "unknown-artifact",
             Self::LacksRole { .. } | Self::NotADelegate { .. } | Self::NameLacksRole { .. } => "lacks-role",
-            Self::Barred { bar: Bar::IsAuthor { .. }, .. } => "signer-is-author",
-            Self::Barred { bar: Bar::NoAddress, .. } => "signer-lacks-address",
+            Self::Barred { bar: BarReason::IsAuthor { .. }, .. } => "signer-is-author",
+            Self::Barred { bar: BarReason::NoAddress, .. } => "signer-lacks-address",
             Self::NoKey { .. } => "no-key",
             Self::DecisionChanged(_) => "decision-changed",
             Self::NothingToSign => "nothing-to-sign",
@@ -393,7 +393,7 @@ impl Obstacle {
         match self {
             Self::LacksApproval { .. } | Self::SignersNotApproved { .. } | Self::InDoubt { .. } => true,
             Self::BuildNotSignedOff { .. } => true,
-            Self::Undeployable { lacks, .. } => matches!(lacks[..], [Lack::Approvals(_)]),
+            Self::Undeployable { lacks, .. } => matches!(lacks[..], [UnmetRule::Approvals(_)]),
             _ => false,
         }
     }

@@ -5,20 +5,19 @@
 
 use std::sync::Arc;
 
-use super::class::Class;
+use super::class::TagClass;
 use super::history::History;
 use super::obstacle::Obstacle;
-use super::tags::Tag;
 use crate::error::Result;
 use crate::ledger::{Line, Release};
 use crate::record::statement::NamedCommit;
 use crate::repo::Id;
 use crate::terms::ProjectName;
-use crate::versions::{Numbered, TagPattern, natural_order};
+use crate::versions::{TagPattern, VersionOrder, natural_order};
 
 /// Which version a commit is to get.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Next {
+pub enum NextVersion {
     Named(String),
     /// The version in its manifest if that is new, or else the one after the release that it seems to follow.
     Guessed,
@@ -71,7 +70,7 @@ pub(super) enum MeasuredFrom {
 struct Placement {
     releases_below: usize,
     /// The version that gives it its line. `None` for a new line.
-    version: Option<Numbered>,
+    version: Option<VersionOrder>,
 }
 
 impl Slot {
@@ -124,13 +123,13 @@ impl RankedReleases {
         Self { releases, ..ranked }
     }
 
-    fn key<'n>(&self, version: &'n Numbered) -> (usize, &'n [u64]) {
+    fn key<'n>(&self, version: &'n VersionOrder) -> (usize, &'n [u64]) {
         let known = self.prefixes.iter().position(|prefix| *prefix == version.prefix);
         (known.unwrap_or(self.prefixes.len()), &version.numbers)
     }
 
     /// Where a new release of this version would fall.
-    fn place(&self, version: Numbered) -> Placement {
+    fn place(&self, version: VersionOrder) -> Placement {
         let releases_below = self.releases.partition_point(|release| self.key(&release.version) <= self.key(&version));
         Placement { releases_below, version: Some(version) }
     }
@@ -138,7 +137,7 @@ impl RankedReleases {
 
 impl History<'_> {
     /// The place that the commit would take with its next version.
-    pub fn slot(&self, commit: Id, project: &ProjectName, next: &Next) -> Result<Slot> {
+    pub fn slot(&self, commit: Id, project: &ProjectName, next: &NextVersion) -> Result<Slot> {
         self.slot_under(commit, project, next, self.source.settings(commit)?.tag_pattern(project))
     }
 
@@ -147,7 +146,7 @@ impl History<'_> {
         &self,
         commit: Id,
         project: &ProjectName,
-        next: &Next,
+        next: &NextVersion,
         own_pattern: &TagPattern,
     ) -> Result<Slot> {
         let (mut standing, mut withdrawn) = (Vec::new(), Vec::new());
@@ -157,12 +156,12 @@ impl History<'_> {
         }
         let ranked = RankedReleases::new(standing);
         let Placement { releases_below, version } = match next {
-            Next::Highest => Placement { releases_below: ranked.releases.len(), version: None },
-            Next::Named(name) => {
+            NextVersion::Highest => Placement { releases_below: ranked.releases.len(), version: None },
+            NextVersion::Named(name) => {
                 let version = self.terms().projects.get(project).map(|own| own.tags.number(name)).unwrap_or_default();
                 ranked.place(version)
             }
-            Next::Guessed => self.guess_placement(commit, project, &ranked)?,
+            NextVersion::Guessed => self.guess_placement(commit, project, &ranked)?,
         };
         let (below, above) = ranked.releases.split_at(releases_below);
         let mut slot = Slot {
@@ -229,7 +228,7 @@ impl History<'_> {
         project: &ProjectName,
         last: &Release,
         is_highest: bool,
-    ) -> Result<Option<Numbered>> {
+    ) -> Result<Option<VersionOrder>> {
         let files = self.source.settings(commit)?;
         let (Some(own), Some(agreed)) = (files.valid_criteria(project), self.terms().projects.get(project)) else {
             return Ok(None);
@@ -239,7 +238,7 @@ impl History<'_> {
             return Ok(None);
         }
         let numbers = self.source.stated_version(commit, &own.criteria.governed_as(&agreed.criteria))?;
-        let version = numbers.map(|numbers| Numbered::new(&last.version.prefix, numbers));
+        let version = numbers.map(|numbers| VersionOrder::new(&last.version.prefix, numbers));
         Ok(version.filter(|version| version.numbers > last.version.numbers))
     }
 
@@ -256,7 +255,7 @@ impl History<'_> {
         let patterns: Vec<_> = self.patterns_of(project).chain([own_pattern]).collect();
         for tag in self.tags.iter().filter(|tag| patterns.iter().any(|pattern| pattern.matches(&tag.name))) {
             let is_own = match self.classify(tag)? {
-                Some(classed) => classed.class == Class::BeforeAdoption && classed.project == *project,
+                Some(classed) => classed.class == TagClass::BeforeAdoption && classed.project == *project,
                 None if self.terms().projects.contains_key(project) => false,
                 None => own_pattern.is_release(&tag.name) && !self.source.settings(tag.commit)?.is_gated(project),
             };

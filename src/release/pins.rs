@@ -12,7 +12,7 @@ const MAX_PINS: usize = 100;
 
 /// The records that a tag names.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Pins {
+pub struct TagPins {
     pub decisions: Vec<Digest>,
     pub approvals: Vec<Digest>,
     pub overrides: Vec<Digest>,
@@ -20,7 +20,7 @@ pub struct Pins {
     pub release: Option<Digest>,
 }
 
-impl Pins {
+impl TagPins {
     /// Skips any line that is no pin, and stops after 100 lines that hold an id.
     pub fn parse(message: &str) -> Self {
         let trailers = message.lines().filter_map(|line| line.split_once(": "));

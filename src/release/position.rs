@@ -2,11 +2,11 @@
 
 use super::authors::{Bars, bars, commits_since};
 use super::checks::Checks;
-use super::class::Class;
-use super::decision::Outcome;
+use super::class::TagClass;
+use super::decision::DecisionOutcome;
 use super::history::{Failing, History};
 use super::obstacle::{Approvers, Obstacle};
-use super::order::{Next, Slot};
+use super::order::{NextVersion, Slot};
 use crate::error::Result;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -44,11 +44,11 @@ impl<'h> Position<'h> {
         stated_since: Option<NamedCommit>,
     ) -> Result<Self> {
         let mut own = history.releases_on(commit)?;
-        own.retain(|each| each.project == *project && each.class == Class::Release);
+        own.retain(|each| each.project == *project && each.class == TagClass::Release);
         own.retain(|each| !history.state.is_name_withdrawn(project, &each.tag.name));
         let tagged = own.iter().map(|each| each.tag.name.clone()).max_by_key(|name| natural_order(name).0);
         let name = intended.clone().or(tagged);
-        let next = name.clone().map_or(Next::Guessed, Next::Named);
+        let next = name.clone().map_or(NextVersion::Guessed, NextVersion::Named);
         let slot = history.slot_under(commit, project, &next, own_pattern)?;
         let last = slot.predecessor.as_ref();
         let since = stated_since.or(last.map(|last| NamedCommit { name: last.name.clone(), commit: last.decided }));
@@ -88,7 +88,7 @@ impl<'h> Position<'h> {
 
     /// The outcome of the release that the commit already is. Another decision could only do harm,
     /// unless it is for another name.
-    pub fn already_released(&self) -> Result<Option<Outcome>> {
+    pub fn already_released(&self) -> Result<Option<DecisionOutcome>> {
         if self.intended.as_ref().is_some_and(|name| self.history.state.release(name).is_none()) {
             return Ok(None);
         }

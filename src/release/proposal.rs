@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use super::authors::{Bars, bars, commits_since};
 use super::history::History;
-use super::order::{Next, Slot};
+use super::order::{NextVersion, Slot};
 use super::settings::Settings;
-use crate::criteria::{self, Criteria, Loaded};
+use crate::criteria::{self, Criteria, LoadedCriteria};
 use crate::error::Result;
-use crate::gates::{Asked, differences, governing_edits, is_looser, looser_edits};
+use crate::gates::{TermsQuestions, edits_between, governing_edits, is_looser, looser_edits};
 use crate::record::entry::Text;
 use crate::record::signers::{self, Signers};
 use crate::record::statement::{FORMAT, ProjectText, Proposal};
@@ -21,13 +21,13 @@ use crate::terms::{Project, ProjectName, Terms};
 
 /// The parts of the terms that a commit would replace, and that take approvals.
 #[derive(Clone, Default)]
-pub struct Proposed {
+pub struct ProposedTerms {
     pub signers: Option<Arc<Signers>>,
     /// The new criteria of each project that changes. `None` deletes the project.
-    pub projects: BTreeMap<ProjectName, Option<Arc<Loaded>>>,
+    pub projects: BTreeMap<ProjectName, Option<Arc<LoadedCriteria>>>,
 }
 
-impl Proposed {
+impl ProposedTerms {
     /// Whether it changes nothing.
     pub fn is_empty(&self) -> bool {
         self.signers.is_none() && self.projects.is_empty()
@@ -35,7 +35,7 @@ impl Proposed {
 
     /// What its approvers sign. `None` if it changes nothing.
     pub fn to_sign(&self, history: &History) -> Option<Proposal> {
-        let text = |(project, loaded): (&ProjectName, &Option<Arc<Loaded>>)| ProjectText {
+        let text = |(project, loaded): (&ProjectName, &Option<Arc<LoadedCriteria>>)| ProjectText {
             project: project.clone(),
             criteria: loaded.as_ref().map(|loaded| loaded.sha256),
         };
@@ -57,10 +57,10 @@ impl Proposed {
 
     /// A line for each edit, for those who are to approve it. The stricter ones come with it.
     pub fn every_edit(&self, terms: &Terms) -> Vec<String> {
-        let Asked { mut criteria, signers, .. } = self.asked(terms);
+        let TermsQuestions { mut criteria, signers, .. } = self.asked(terms);
         for (name, loaded) in self.projects.iter().filter_map(|(name, loaded)| Some((name, loaded.as_ref()?))) {
             let agreed = terms.projects.get(name).or(terms.projects.get(&None)).map(|agreed| agreed.criteria.clone());
-            let edits = with_file_and_line(differences(&agreed.unwrap_or_default(), &loaded.criteria), loaded);
+            let edits = with_file_and_line(edits_between(&agreed.unwrap_or_default(), &loaded.criteria), loaded);
             let others: Vec<_> = edits.into_iter().filter(|edit| !criteria.contains(edit)).collect();
             criteria.extend(others);
         }
@@ -68,8 +68,8 @@ impl Proposed {
     }
 
     /// A line for each edit that takes the approvals.
-    pub fn asked(&self, terms: &Terms) -> Asked {
-        let mut asked = Asked::default();
+    pub fn asked(&self, terms: &Terms) -> TermsQuestions {
+        let mut asked = TermsQuestions::default();
         asked.signers.extend(self.signers.iter().flat_map(|signers| terms.signers.changes_to(signers)));
         for (name, loaded) in &self.projects {
             let path = name.as_deref().map_or(criteria::PATH.to_owned(), criteria::project_path);
@@ -88,7 +88,7 @@ impl Proposed {
 }
 
 /// Puts before each edit the file and line that make it.
-fn with_file_and_line(edits: BTreeMap<String, String>, loaded: &Loaded) -> Vec<String> {
+fn with_file_and_line(edits: BTreeMap<String, String>, loaded: &LoadedCriteria) -> Vec<String> {
     let line =
         |(key, edit): (String, String)| format!("{}: {edit}", loaded.origin(&key).unwrap_or(loaded.path.clone()));
     edits.into_iter().map(line).collect()
@@ -102,8 +102,8 @@ struct TermsPart<'a, V> {
 
 /// What a release of one project would have to answer for.
 pub struct Demands {
-    pub proposed: Proposed,
-    pub asked: Asked,
+    pub proposed: ProposedTerms,
+    pub asked: TermsQuestions,
     /// Its files propose stricter criteria, which become the terms' with its entry.
     pub tightens: bool,
     /// Its criteria are looser than today's, and no looser than its line's.
@@ -124,7 +124,7 @@ impl History<'_> {
         demands.asked.always = agreed.criteria.approvals.always;
         let as_governed = own.criteria.governed_as(&agreed.criteria);
         if !is_looser(&agreed.criteria, &as_governed) {
-            let edits = differences(&agreed.criteria, &as_governed);
+            let edits = edits_between(&agreed.criteria, &as_governed);
             demands.tightens = !edits.is_empty() && self.proposes_criteria(commit, files, project)?;
             demands.asked.tightenings.extend(edits.into_values().filter(|_| demands.tightens));
         } else if self.state.is_within(project, slot.line.as_ref(), &own.criteria) {
@@ -138,8 +138,13 @@ impl History<'_> {
     /// The changes of the terms that the commit's files propose.
     ///
     /// `known` is the commit's place in one project. Its place in the others is guessed.
-    pub fn proposed(&self, commit: Id, files: &Settings, known: Option<(&ProjectName, &Slot)>) -> Result<Proposed> {
-        let mut proposed = Proposed::default();
+    pub fn proposed(
+        &self,
+        commit: Id,
+        files: &Settings,
+        known: Option<(&ProjectName, &Slot)>,
+    ) -> Result<ProposedTerms> {
+        let mut proposed = ProposedTerms::default();
         let signers = TermsPart {
             in_terms: &|terms| Some(terms.signers.digest()),
             in_files: &|files: &Settings| files.signers_digest,
@@ -170,7 +175,7 @@ impl History<'_> {
             // What is approved for a hotfix covers that release alone.
             let is_highest = match known {
                 Some((project, slot)) if project == name => slot.is_highest(),
-                _ => self.slot(commit, name, &Next::Guessed)?.is_highest(),
+                _ => self.slot(commit, name, &NextVersion::Guessed)?.is_highest(),
             };
             if is_highest {
                 proposed.projects.insert(name.clone(), own.cloned());
@@ -249,6 +254,6 @@ struct CriteriaByMeaning(Arc<Criteria>);
 
 impl PartialEq for CriteriaByMeaning {
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 || differences(&self.0, &other.0).is_empty()
+        self.0 == other.0 || edits_between(&self.0, &other.0).is_empty()
     }
 }

@@ -13,7 +13,7 @@ use super::decision::{Decision, KeyTrust, MissingSignOffs, flaw, unsuperseded};
 use super::history::{Failing, History};
 use super::inheritance::{inherit, why_not_a_bump};
 use super::obstacle::{Doubt, Obstacle};
-use super::order::{MeasuredFrom, Next, Slot};
+use super::order::{MeasuredFrom, NextVersion, Slot};
 use super::proposal::Demands;
 use super::replay::{Replayed, is_worse_once_expired};
 use super::verify::{
@@ -123,10 +123,10 @@ impl Readiness<'_> {
     }
 
     /// The version to judge the target under. A decision that `--as` named keeps that name until it is taken.
-    fn next_version(&self, target: &Target, decision: Option<&Arc<Decision>>) -> Next {
+    fn next_version(&self, target: &Target, decision: Option<&Arc<Decision>>) -> NextVersion {
         let intended = decision.and_then(|decision| decision.body.intended.clone());
         match intended.filter(|name| self.history.state.release(name).is_none()) {
-            Some(name) if target.next == Next::Guessed => Next::Named(name),
+            Some(name) if target.next == NextVersion::Guessed => NextVersion::Named(name),
             _ => target.next.clone(),
         }
     }
@@ -214,7 +214,7 @@ impl Readiness<'_> {
         found.remarks.extend(demands.keeps_line.then_some(Remark::KeptLineCriteria));
         found.remarks.extend((history.root() == Some(decision.commit)).then_some(Remark::TrustStartsHere));
         if found.obstacles.is_empty() {
-            found.remarks.extend((found.target.next == Next::Highest).then_some(Remark::CouldFollowHighest));
+            found.remarks.extend((found.target.next == NextVersion::Highest).then_some(Remark::CouldFollowHighest));
             let seen = others.iter().map(|other| other.id).collect();
             self.add_draft(decision, &twins, seen, demands, found)?;
         }

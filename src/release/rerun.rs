@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::criteria::Criteria;
 use crate::digest::Digest;
-use crate::gates::{self, Anchor, Changes, Effect, GateId, Inputs, Particulars, Status, Summary, Verdict};
+use crate::gates::{self, Anchor, Changes, DecisionDetails, Effect, GateId, Inputs, Status, Summary, Verdict};
 
 /// The stored inputs of one decision, decided again.
 pub struct Rerun {
@@ -16,7 +16,7 @@ pub struct Rerun {
     /// A first release in format 1, for which no file counted as changed.
     pub lacks_files: bool,
     pub results: Results,
-    pub particulars: Particulars,
+    pub particulars: DecisionDetails,
 }
 
 /// The part of a decision that a replay must reproduce.
@@ -46,7 +46,7 @@ impl Rerun {
             anchor: inputs.anchor.clone(),
             evidence: inputs.facts.files.iter().map(|file| (file.path.clone(), file.sha256)).collect(),
             lacks_files: matches!(&inputs.changes, Changes::FirstRelease(files) if files.is_empty()),
-            particulars: Particulars::of(inputs, &decision),
+            particulars: DecisionDetails::of(inputs, &decision),
             results: Results::from_decision(decision, inputs.strict),
         }
     }
@@ -58,7 +58,7 @@ impl Results {
         Self::from_decision(gates::decide(inputs), inputs.strict)
     }
 
-    fn from_decision(decision: gates::Decision, strict: bool) -> Self {
+    fn from_decision(decision: gates::GateResults, strict: bool) -> Self {
         let result = |gate: gates::Gate| GateResult {
             verdict: gate.figures.verdict(strict),
             id: gate.figures.id,

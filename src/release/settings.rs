@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use crate::bump::Listed;
-use crate::criteria::{self, DEFAULT_TAGS, FOLDER, Loaded, Source};
+use crate::bump::BumpFiles;
+use crate::criteria::{self, CriteriaFile, DEFAULT_TAGS, FOLDER, LoadedCriteria};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::catalog;
@@ -16,10 +16,10 @@ static DEFAULT_PATTERN: LazyLock<TagPattern> = LazyLock::new(|| TagPattern::new(
 
 /// One project's criteria. If they have mistakes, it has the default tags and no bump files.
 pub struct ProjectSettings {
-    pub criteria: Result<Arc<Loaded>>,
+    pub criteria: Result<Arc<LoadedCriteria>>,
     pub tags: TagPattern,
     /// The files of a bump by the rules of format 2, for `import`. Today the terms list them.
-    pub bump: Listed,
+    pub bump: BumpFiles,
 }
 
 /// The signers, and each project's criteria. A file that has mistakes is kept as its error.
@@ -43,7 +43,7 @@ pub fn is_setting(path: &str) -> bool {
 
 impl Settings {
     /// Reads the folder's files. `criteria_file`, if given, stands in for `criteria.json`.
-    pub fn parse(files: &[Source], criteria_file: Option<&Source>) -> Self {
+    pub fn parse(files: &[CriteriaFile], criteria_file: Option<&CriteriaFile>) -> Self {
         let file_at = |path: &str| files.iter().find(|file| file.path == path);
         let signers = file_at(signers::PATH).map(|file| Signers::parse(&file.bytes).map(Arc::new));
         let mut settings = Self { signers, ..Self::default() };
@@ -58,9 +58,10 @@ impl Settings {
         settings
     }
 
-    fn add_project(&mut self, name: ProjectName, loaded: Result<Loaded>) {
+    fn add_project(&mut self, name: ProjectName, loaded: Result<LoadedCriteria>) {
         let tags = loaded.as_ref().map_or_else(|_| DEFAULT_PATTERN.clone(), |loaded| loaded.criteria.tag_pattern());
-        let bump = loaded.as_ref().map(|loaded| Listed::of_format_2(&loaded.criteria.release.bump)).unwrap_or_default();
+        let bump =
+            loaded.as_ref().map(|loaded| BumpFiles::of_format_2(&loaded.criteria.release.bump)).unwrap_or_default();
         self.projects.insert(name, ProjectSettings { criteria: loaded.map(Arc::new), tags, bump });
     }
 
@@ -70,12 +71,12 @@ impl Settings {
     }
 
     /// `None` if there is no such project, or its criteria have mistakes.
-    pub fn valid_criteria(&self, project: &ProjectName) -> Option<&Arc<Loaded>> {
+    pub fn valid_criteria(&self, project: &ProjectName) -> Option<&Arc<LoadedCriteria>> {
         self.projects.get(project)?.criteria.as_ref().ok()
     }
 
     /// The projects whose criteria have no mistakes.
-    pub fn valid_projects(&self) -> BTreeMap<ProjectName, Arc<Loaded>> {
+    pub fn valid_projects(&self) -> BTreeMap<ProjectName, Arc<LoadedCriteria>> {
         self.projects.keys().filter_map(|name| Some((name.clone(), self.valid_criteria(name)?.clone()))).collect()
     }
 

@@ -9,14 +9,14 @@ use super::authors::Bars;
 use super::decision::Decision;
 use super::history::History;
 use super::obstacle::{Approvers, Obstacle};
-use super::proposal::Proposed;
+use super::proposal::ProposedTerms;
 use super::verify::bar_authors;
 use crate::error::Result;
 use crate::gates::Verdict;
 use crate::ledger;
 use crate::record::public_key::Fingerprint;
-use crate::record::sign_offs::{SignedOff, people};
-use crate::record::signers::{Holder, Role, SignerId};
+use crate::record::sign_offs::{CountedSignOff, count_people};
+use crate::record::signers::{Role, RoleHolder, SignerId};
 use crate::record::statement::{FORMAT, FORMAT_2, Seen, SignOff, Signatory};
 use crate::repo::Id;
 
@@ -27,7 +27,7 @@ pub struct Signable {
     pub commit: Id,
     pub decision: Option<Arc<Decision>>,
     /// The change of the terms. It is empty for an override, which never changes them.
-    pub proposed: Proposed,
+    pub proposed: ProposedTerms,
     pub ask: Approvers,
     pub(super) bars: Bars,
 }
@@ -43,7 +43,7 @@ pub struct Signing<'a> {
 
 /// What a person in this role would sign for the assessed target. The inner error is why nobody may.
 pub fn signable(history: &History, assessment: &Assessment, role: Role) -> Result<Result<Signable, Obstacle>> {
-    let proposed = if role == Role::Approve { assessment.proposed.clone() } else { Proposed::default() };
+    let proposed = if role == Role::Approve { assessment.proposed.clone() } else { ProposedTerms::default() };
     // Nobody is asked to approve terms that the ledger would refuse.
     if !proposed.is_empty()
         && let Err(fault) = ledger::require_working(&proposed.applied_to(history.terms()))
@@ -96,22 +96,22 @@ fn decision_to_sign(history: &History, assessment: &Assessment) -> Result<Result
 
 impl History<'_> {
     /// The approvals so far of what a commit proposes.
-    pub fn approvals_of(&self, proposed: &Proposed) -> Result<Vec<SignedOff>> {
+    pub fn approvals_of(&self, proposed: &ProposedTerms) -> Result<Vec<CountedSignOff>> {
         let Some((root, proposal)) = self.root().zip(proposed.to_sign(self)) else { return Ok(Vec::new()) };
         Ok(ledger::terms_approvers(&self.terms().signers, &*self.source.filed(root)?, &proposal))
     }
 
     /// Who can still approve the terms that the commit proposes.
-    pub fn approvers_of_terms(&self, commit: Id, proposed: &Proposed) -> Result<Approvers> {
+    pub fn approvers_of_terms(&self, commit: Id, proposed: &ProposedTerms) -> Result<Approvers> {
         let (bars, so_far) = (self.bars_for_terms(commit)?, self.approvals_of(proposed)?);
         Ok(Approvers::among(&self.terms().signers, Role::Approve, &bars, &so_far))
     }
 
     /// How many more people must approve the terms that the commit proposes.
-    pub fn approvals_lacking(&self, commit: Id, proposed: &Proposed) -> Result<usize> {
+    pub fn approvals_lacking(&self, commit: Id, proposed: &ProposedTerms) -> Result<usize> {
         let (bars, mut so_far) = (self.bars_for_terms(commit)?, self.approvals_of(proposed)?);
         so_far.retain(|each| !bars.contains_key(&SignerId::of(&each.signer)));
-        Ok(self.terms().highest_quorums().approvals.saturating_sub(people(&so_far, Role::Approve)))
+        Ok(self.terms().highest_quorums().approvals.saturating_sub(count_people(&so_far, Role::Approve)))
     }
 }
 
@@ -128,7 +128,7 @@ pub fn draft_sign_off(history: &History, signable: &Signable, signing: &Signing)
     let mut person = key_holder;
     if let Some(name) = signing.on_behalf_of {
         let lacks_role = || Obstacle::NameLacksRole { name: name.to_owned(), ask: ask.clone() };
-        person = signers.granting(Holder::Name(name), *role).ok_or_else(lacks_role)?;
+        person = signers.granting(RoleHolder::Name(name), *role).ok_or_else(lacks_role)?;
     }
     if let Some(bar) = signable.bars.get(&person.id()) {
         return Err(Obstacle::Barred { signer: person.name.clone(), bar: bar.clone(), ask: ask.clone() });

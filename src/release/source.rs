@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::rerun::Rerun;
 use super::settings::Settings;
-use crate::bump::{Bumped, Listed, NoBump};
+use crate::bump::{BumpFault, BumpFiles, BumpedFile};
 use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::record::note::Note;
 use crate::repo::{Author, Id, Mailmap};
 
 /// Looks values up by commit or by hash. The same question always gets the same answer.
-pub trait Source {
+pub trait HistorySource {
     /// Whether this clone has the commit. Ask nothing else about one that it lacks.
     fn has_commit(&self, commit: Id) -> bool;
 
@@ -58,7 +58,7 @@ pub trait Source {
     fn changed_paths(&self, parent: Id, commit: Id) -> Result<Arc<BTreeSet<String>>>;
 
     /// Whether the commit is a version bump of its parent, by the content of those files.
-    fn bump(&self, parent: Id, commit: Id, listed: &Listed) -> Result<Result<Vec<Bumped>, NoBump>>;
+    fn bump(&self, parent: Id, commit: Id, listed: &BumpFiles) -> Result<Result<Vec<BumpedFile>, BumpFault>>;
 
     /// The numbers of the version that the project's manifest states in this commit.
     fn stated_version(&self, commit: Id, criteria: &Criteria) -> Result<Option<Vec<u64>>>;

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 
-use super::pins::Pins;
+use super::pins::TagPins;
 use crate::repo::{self, Id};
 use crate::versions::TagPattern;
 
@@ -14,7 +14,7 @@ use crate::versions::TagPattern;
 pub struct Tag {
     pub name: String,
     pub commit: Id,
-    pub pins: Pins,
+    pub pins: TagPins,
     /// False if it has no pins, or only those of another tag that it points at.
     pub has_own_pins: bool,
     /// It comes with the push that is being judged.
@@ -30,14 +30,14 @@ impl Tag {
 
     /// Takes the pins in `message` as its own. It is not arriving.
     pub fn new(name: &str, commit: Id, message: &str) -> Self {
-        let pins = Pins::parse(message);
+        let pins = TagPins::parse(message);
         Self { name: name.to_owned(), commit, has_own_pins: !pins.is_empty(), pins, is_arriving: false }
     }
 }
 
 impl From<&repo::Tag> for Tag {
     fn from(tag: &repo::Tag) -> Self {
-        let has_own_pins = !Pins::parse(&tag.own_message).is_empty();
+        let has_own_pins = !TagPins::parse(&tag.own_message).is_empty();
         Self { has_own_pins, ..Self::new(&tag.name, tag.commit, &tag.message) }
     }
 }

@@ -14,10 +14,10 @@ use super::inheritance::inherit;
 use super::obstacle::{Doubt, Obstacle};
 use super::order::Predecessor;
 use super::replay::{Replay, Replayed, predates_rules, replay};
-use crate::bump::Listed;
+use crate::bump::BumpFiles;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::gates::{Asked, GateId, Verdict, looser_edits};
+use crate::gates::{GateId, TermsQuestions, Verdict, looser_edits};
 use crate::ledger::Release;
 use crate::record::entry::{Entry, Event, SignedBy};
 use crate::record::note::{Note, Signed};
@@ -42,7 +42,7 @@ pub(super) fn verify(history: &History, release: &Release, found: &mut Assessmen
     };
     let bump_files = match &release.entry {
         Some(_) => release.terms.bump_files(&release.project),
-        None => Listed::of_format_2(&release.criteria.release.bump),
+        None => BumpFiles::of_format_2(&release.criteria.release.bump),
     };
     let Some(mut decision) = decision else {
         found.obstacles.push(Obstacle::Unproved);
@@ -88,7 +88,7 @@ pub(super) fn decision_in_entry(release: &Release, entry: &Entry, id: Digest) ->
     let (signed, signer) =
         signatures.find_map(|signed| Some((signed, terms.signers.granting(&signed.key, Role::Decide)?)))?;
     let agreed = &terms.projects.get(&release.project)?.criteria;
-    let mut asked = Asked { always: agreed.approvals.always, ..Asked::default() };
+    let mut asked = TermsQuestions { always: agreed.approvals.always, ..TermsQuestions::default() };
     if !release.is_within {
         asked.criteria = looser_edits(agreed, &release.criteria).into_values().collect();
     }
@@ -143,7 +143,7 @@ fn check_entry(
     }
     // The signer of the entry has looked at the authors. Where the history is here, we look again.
     let base = found.predecessor.as_ref().map(|predecessor| predecessor.decided);
-    if !history.is_whole() || base.is_some_and(|base| !history.graph.has(base)) {
+    if !history.has_ancestry() || base.is_some_and(|base| !history.graph.has(base)) {
         found.remarks.push(Remark::AuthorsNotLookedAt);
         return Ok(());
     }

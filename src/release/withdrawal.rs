@@ -3,7 +3,7 @@
 use super::assessment::Remark;
 use super::history::History;
 use super::obstacle::Obstacle;
-use super::source::Source;
+use super::source::HistorySource;
 use crate::error::Result;
 use crate::ledger::{self, Release, Withdrawn};
 use crate::record::note::Note;
@@ -12,7 +12,7 @@ use crate::repo::Id;
 use crate::terms::ProjectName;
 
 /// The trees of those commits that this clone has, as git shows them.
-pub fn trees_of(source: &dyn Source, commits: &[Id]) -> Result<Vec<Id>> {
+pub fn trees_of(source: &dyn HistorySource, commits: &[Id]) -> Result<Vec<Id>> {
     let mut trees = Vec::new();
     for &commit in commits.iter().filter(|&&commit| source.has_commit(commit)) {
         trees.push(source.tree(commit)?);

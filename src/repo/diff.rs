@@ -105,7 +105,7 @@ impl Repo {
         let mut new_sides: Vec<_> = pairs.iter().map(|&(_, new)| new).chain(added.clone()).collect();
         old_sides.retain(|file| !file.is_submodule);
         new_sides.retain(|file| !file.is_submodule && !checkout.edits.contains_key(&file.path));
-        self.supply(old_sides.iter().chain(&new_sides).map(|file| file.id))?;
+        self.fetch_missing(old_sides.iter().chain(&new_sides).map(|file| file.id))?;
         let texts = Texts::preload(self, checkout, &old_sides, &new_sides);
         let sources = self.find_renames(&deleted, &added, &texts)?;
         pairs.extend(added.iter().zip(&sources).map(|(new, source)| (source.map(|index| deleted[index]), *new)));

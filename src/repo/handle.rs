@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::id::Id;
 use super::past::Differences;
-use super::program::Program;
+use super::program::GitProgram;
 use super::reftable::Reftable;
 use crate::error::{Context, Error, Result};
 
@@ -46,7 +46,8 @@ impl Repo {
             Err(error) => return Err(error).context("cannot open the git repository"),
         };
         // Git knows more ways than gix to allow another user's repository.
-        let git_trusts_it = || Program::default().with_option("-C", here).run(&["rev-parse", "--git-dir"], "").is_ok();
+        let git_trusts_it =
+            || GitProgram::default().with_option("-C", here).run(&["rev-parse", "--git-dir"], "").is_ok();
         if git.git_dir_trust() == Trust::Reduced && git_trusts_it() {
             let options = gix::open::Options::default().with_enforced_trust(Trust::Full);
             let trusted = gix::open_opts(git.workdir().unwrap_or(git.git_dir()), options);
@@ -85,14 +86,14 @@ impl Repo {
 
     /// Under `safe.bareRepository=explicit`, git must be told of a bare repository. That setting
     /// guards against one that came inside another's files, so git is not told of such a one.
-    pub fn program(&self) -> Result<Program> {
+    pub fn program(&self) -> Result<GitProgram> {
         self.require_trust()?;
         let folder = dunce::canonicalize(self.git.git_dir()).unwrap_or_default();
         let is_embedded = || folder.ancestors().skip(1).any(|outer| outer.join(".git").exists());
         if self.is_bare() && !is_embedded() {
-            return Ok(Program::default().with_option("--git-dir", folder));
+            return Ok(GitProgram::default().with_option("--git-dir", folder));
         }
-        Ok(Program::default())
+        Ok(GitProgram::default())
     }
 
     /// As `discover`, but it is an error if there is none.
@@ -103,7 +104,7 @@ impl Repo {
     }
 
     /// A handle that shares no open files with this one, and so lets go of the packs that it maps when it is dropped.
-    pub fn apart(&self) -> Result<Self> {
+    pub fn reopened(&self) -> Result<Self> {
         Ok(Self { recent_differences: self.recent_differences.clone(), ..Self::open(&self.top()?)? })
     }
 

@@ -51,7 +51,7 @@ pub(super) fn missing<E: std::error::Error>(id: Id) -> impl FnOnce(E) -> Error {
             "If this is a partial clone, run `release-gate sync --fetch`. If `git gc` is running, try again. \
              Otherwise run `git fsck`.",
         );
-        error.of_kind(ErrorKind::Passing)
+        error.of_kind(ErrorKind::Transient)
     }
 }
 
@@ -81,7 +81,7 @@ impl Repo {
         let header = match self.git.find_header(id) {
             Ok(header) => header,
             Err(_) => {
-                self.supply([id])?;
+                self.fetch_missing([id])?;
                 self.git.find_header(id).map_err(missing(id))?
             }
         };

@@ -14,15 +14,18 @@ impl Repo {
             .or(self.config("extensions.partialClone"))
     }
 
-    /// Whether git left objects out, as with `clone --filter`. Having a lender does not count.
+    /// Whether git left objects out, as with `clone --filter`. Having a record remote does not count.
     pub fn is_partial(&self) -> bool {
         self.promisor().is_some()
     }
 
     /// Fetches those of the objects that were left out, all at once.
-    pub fn supply(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        let (promisor, lender) = (self.promisor(), self.lender()?);
-        let Some(remote) = promisor.as_ref().or(lender.as_ref().map(|lender| &lender.remote)) else { return Ok(()) };
+    pub fn fetch_missing(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
+        let (promisor, record_remote) = (self.promisor(), self.record_remote()?);
+        let Some(remote) = promisor.as_ref().or(record_remote.as_ref().map(|record_remote| &record_remote.remote))
+        else {
+            return Ok(());
+        };
         let lacking: Vec<_> = ids.into_iter().filter(|&id| !id.is_null() && !self.has_object(id)).collect();
         if lacking.is_empty() {
             return Ok(());
@@ -38,12 +41,12 @@ impl Repo {
     }
 
     /// Fetches every tree, and every version of the files that these patterns match from the top.
-    pub fn supply_history_of(&self, patterns: &[String]) -> Result<()> {
-        self.supply(self.left_out(&["--filter=blob:none"])?)?;
+    pub fn fetch_history_of(&self, patterns: &[String]) -> Result<()> {
+        self.fetch_missing(self.left_out(&["--filter=blob:none"])?)?;
         let specs: Vec<_> = patterns.iter().map(|pattern| format!(":(top,glob){pattern}")).collect();
         let mut arguments = vec!["--full-history", "--"];
         arguments.extend(specs.iter().map(String::as_str));
-        self.supply(self.left_out(&arguments)?)
+        self.fetch_missing(self.left_out(&arguments)?)
     }
 
     /// The objects that some ref reaches and this clone lacks. `narrowing` are further arguments of `git rev-list`.

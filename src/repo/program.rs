@@ -24,12 +24,12 @@ const FETCH_OPTIONS: [&str; 9] = [
 
 /// Git, run in the current folder.
 #[derive(Clone, Default)]
-pub struct Program {
+pub struct GitProgram {
     /// Git's own options, which come before the command.
     options: Vec<std::ffi::OsString>,
 }
 
-impl Program {
+impl GitProgram {
     pub(super) fn with_option(mut self, name: &str, value: impl Into<std::ffi::OsString>) -> Self {
         self.options.extend([name.into(), value.into()]);
         self

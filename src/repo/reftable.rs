@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::id::{Id, parse_id};
-use super::program::Program;
+use super::program::GitProgram;
 use crate::error::Result;
 
 type RefsByName = Arc<BTreeMap<String, Id>>;
@@ -13,7 +13,7 @@ type RefsByName = Arc<BTreeMap<String, Id>>;
 /// Reads and moves refs through the git program.
 #[derive(Clone)]
 pub(super) struct Reftable {
-    git: Program,
+    git: GitProgram,
     /// The refs as last listed. An audit asks for a ref thousands of times, and each asking would start a process.
     listed: Arc<Mutex<Option<RefsByName>>>,
 }
@@ -30,7 +30,7 @@ impl Reftable {
     /// Runs nothing until a ref is asked for.
     pub fn at(git_dir: &Path) -> Self {
         // As with gix, our own updates run no hooks.
-        let git = Program::default().with_option("--git-dir", git_dir).with_option("-c", "core.hooksPath=/dev/null");
+        let git = GitProgram::default().with_option("--git-dir", git_dir).with_option("-c", "core.hooksPath=/dev/null");
         Self { git, listed: Arc::default() }
     }
 

@@ -35,7 +35,7 @@ pub struct Checkout {
 }
 
 /// When a tracked file was last written.
-pub struct Stamp<'a> {
+pub struct FileTime<'a> {
     pub file: &'a TreeFile,
     pub modified: Timestamp,
     is_in_index: bool,
@@ -43,7 +43,7 @@ pub struct Stamp<'a> {
 
 impl Checkout {
     /// When git put the file there, if it seems that git did. Git makes a new file, and notes it in the index.
-    pub fn checked_out(&self, stamp: &Stamp) -> Option<Timestamp> {
+    pub fn checked_out(&self, stamp: &FileTime) -> Option<Timestamp> {
         if stamp.file.is_submodule {
             let Submodule { repo, checkout, .. } = open_submodule(&location_of(&self.top, stamp.file)).ok()??;
             let stamps = repo.stamps(&checkout).ok()?;
@@ -106,13 +106,13 @@ impl Repo {
     }
 
     /// Of the files that are on disk.
-    pub fn stamps<'c>(&self, checkout: &'c Checkout) -> Result<Vec<Stamp<'c>>> {
+    pub fn stamps<'c>(&self, checkout: &'c Checkout) -> Result<Vec<FileTime<'c>>> {
         let index = self.git.index_or_empty().context("cannot read git's index")?;
         let index: &Index = &index;
         let stamp = |file: &'c TreeFile| {
             let noted = index.entry_by_path(file.git_path()).map(time_in_index);
             let modified = if checkout.touched.contains(&file.path) { modified(&checkout.top, file) } else { noted }?;
-            Some(Stamp { file, modified, is_in_index: noted == Some(modified) })
+            Some(FileTime { file, modified, is_in_index: noted == Some(modified) })
         };
         Ok(checkout.files.par_iter().filter_map(stamp).collect())
     }

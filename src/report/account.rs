@@ -5,34 +5,36 @@ use serde_json::{Value, json};
 use super::page::{Block, Page, Tone};
 use super::render::Report;
 use super::{audit_json, changes, deployments, exceptions, figures, matrix, release};
-use crate::actions::audit::{Audit, State};
-use crate::actions::changes::Change;
-use crate::actions::deployed::Standing;
-use crate::actions::report::{Account, Comparison};
-use crate::gates::{Moved, Verdict};
-use crate::record::sign_offs::SignedOff;
+use crate::actions::audit::{Audit, AuditState};
+use crate::actions::changes::ReleaseChange;
+use crate::actions::deployed::PlaceStatus;
+use crate::actions::report::{Account, ReleaseComparison};
+use crate::gates::{CameAndWent, Verdict};
+use crate::record::sign_offs::CountedSignOff;
 use crate::words::{count, day, list, without_hashes};
 
 fn result_in_words(audit: &Audit) -> String {
     let Some(decision) = &audit.assessment.decision else { return String::new() };
-    let approvers = match list(decision.sign_offs.iter().map(SignedOff::names)) {
+    let approvers = match list(decision.sign_offs.iter().map(CountedSignOff::names)) {
         nobody if nobody.is_empty() => nobody,
         names => format!(" It was approved by {names}."),
     };
     match audit.state() {
-        State::Withdrawn => {
+        AuditState::Withdrawn => {
             let withdrawals = audit.assessment.withdrawals().map(|each| &each.body);
             let lines = withdrawals.map(|body| format!("by {} on {}: {}", body.signer, day(body.time), body.reason));
             format!("It must not be used. It was withdrawn {}", list(lines))
         }
-        State::NotVerified | State::Ungated | State::BeforeAdoption => {
+        AuditState::NotVerified | AuditState::Ungated | AuditState::BeforeAdoption => {
             "It is NOT cleared for release. `release-gate status` says why.".into()
         }
-        State::Verified if exceptions::of(audit).is_some() => {
+        AuditState::Verified if exceptions::of(audit).is_some() => {
             "It did not pass every check, and was let through as an exception.".into()
         }
-        State::Verified if conditions(audit).is_empty() => format!("It passed every check.{approvers}"),
-        State::Verified => format!("It passed every check that stops a release, with the shortfalls below.{approvers}"),
+        AuditState::Verified if conditions(audit).is_empty() => format!("It passed every check.{approvers}"),
+        AuditState::Verified => {
+            format!("It passed every check that stops a release, with the shortfalls below.{approvers}")
+        }
     }
 }
 
@@ -46,9 +48,9 @@ fn conditions(audit: &Audit) -> Vec<String> {
 }
 
 /// A row for each change. The last columns are left out, where they are empty.
-fn table_of(rows: &[Change]) -> Block {
+fn table_of(rows: &[ReleaseChange]) -> Block {
     const COLUMNS: [&str; 5] = ["Change", "Author", "Pull request", "Reviewers", "Tickets"];
-    let row = |change: &Change| {
+    let row = |change: &ReleaseChange| {
         let line = change.line.as_ref();
         let remarks: String = changes::exceptions_of(change).iter().map(|each| format!(" ({each})")).collect();
         vec![
@@ -68,10 +70,10 @@ fn table_of(rows: &[Change]) -> Block {
 }
 
 /// Adds the changes, and the tests, findings, defects and packages that came and went.
-pub(super) fn add_what_changed(page: &mut Page, rows: &[Change], comparison: &Comparison) {
+pub(super) fn add_what_changed(page: &mut Page, rows: &[ReleaseChange], comparison: &ReleaseComparison) {
     page.section(&format!("{} since {}", count(rows.len(), "change"), comparison.since), [table_of(rows)]);
     let turnover = &comparison.turnover;
-    for (Moved { came, went }, came_as, went_as) in [
+    for (CameAndWent { came, went }, came_as, went_as) in [
         (&turnover.tests, "New tests", "Tests that are gone"),
         (&turnover.failing_tests, "Tests that began to fail", "Tests that no longer fail"),
         (&turnover.findings, "New findings of scanners", "Findings of scanners that are gone"),
@@ -84,13 +86,13 @@ pub(super) fn add_what_changed(page: &mut Page, rows: &[Change], comparison: &Co
 }
 
 /// Each figure, with the earlier release's after it.
-pub(super) fn figures_of(audit: &Audit, comparison: Option<&Comparison>) -> Option<Block> {
+pub(super) fn figures_of(audit: &Audit, comparison: Option<&ReleaseComparison>) -> Option<Block> {
     let earlier = comparison.and_then(|each| Some((each.since.clone(), each.summary.clone()?)));
     let fields = figures::beside(&audit.assessment.decision.as_ref()?.body.summary, earlier.as_ref());
     (!fields.is_empty()).then_some(Block::Fields(fields))
 }
 
-fn signed_line(sign_off: &SignedOff, deed: &str) -> String {
+fn signed_line(sign_off: &CountedSignOff, deed: &str) -> String {
     let body = &sign_off.record.body;
     format!("{} {deed} on {}, and wrote: “{}”", sign_off.names(), day(body.time), body.reason)
 }
@@ -112,7 +114,7 @@ fn edit_lines(audit: &Audit) -> Vec<String> {
     lines
 }
 
-fn place_line(standing: &Standing) -> Option<String> {
+fn place_line(standing: &PlaceStatus) -> Option<String> {
     let deployment = &standing.running.as_ref()?.deployment;
     let since = deployment.ending.as_ref().map_or(deployment.body.time, |ending| ending.time);
     let mut parts = vec![format!("{}, since {}", deployments::place_name(&standing.place), day(since))];
@@ -136,8 +138,8 @@ impl Report for Account {
             (None, None) => "What is new".into(),
         };
         let tone = match audit.state() {
-            State::Verified if exceptions::of(audit).is_none() => Tone::Good,
-            State::Verified => Tone::Caution,
+            AuditState::Verified if exceptions::of(audit).is_none() => Tone::Good,
+            AuditState::Verified => Tone::Caution,
             _ => Tone::Bad,
         };
         page.add(Block::Title(tone, title));

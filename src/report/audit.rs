@@ -9,7 +9,7 @@ use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
 use super::render::Report;
 use super::{audit_json, exceptions, matrix, remarks};
-use crate::actions::audit::{All, Answer, Audit, State, answer_for_all};
+use crate::actions::audit::{Answer, Audit, AuditOfAll, AuditState, answer_for_all};
 use crate::actions::period::Period;
 use crate::gates::{Concerns, Figures, Status, Verdict};
 use crate::ledger::{Attachment, Withdrawn};
@@ -21,20 +21,20 @@ pub fn tally(audits: &[Audit]) -> (Tone, String) {
     let number_in = |state| audits.iter().filter(|audit| audit.state() == state).count();
     let mut text = format!(
         "{} verified, {} not verified",
-        count(number_in(State::Verified), "release"),
-        number_in(State::NotVerified)
+        count(number_in(AuditState::Verified), "release"),
+        number_in(AuditState::NotVerified)
     );
     for (state, words) in [
-        (State::Withdrawn, ", # withdrawn"),
-        (State::Ungated, ", # ungated"),
-        (State::BeforeAdoption, ", and # from before adoption"),
+        (AuditState::Withdrawn, ", # withdrawn"),
+        (AuditState::Ungated, ", # ungated"),
+        (AuditState::BeforeAdoption, ", and # from before adoption"),
     ] {
         if number_in(state) > 0 {
             text += &words.replace('#', &number_in(state).to_string());
         }
     }
     let tone = match answer_for_all(audits) {
-        Answer::Yes if number_in(State::Verified) > 0 => Tone::Good,
+        Answer::Yes if number_in(AuditState::Verified) > 0 => Tone::Good,
         Answer::Yes => Tone::Caution,
         Answer::Unknown | Answer::No => Tone::Bad,
     };
@@ -87,7 +87,7 @@ pub(super) fn add_failures<'a>(page: &mut Page, audits: impl Iterator<Item = &'a
 /// What is wrong or open, what to do about it, and then the rest.
 pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     let assessment = &audit.assessment;
-    if audit.state() == State::BeforeAdoption {
+    if audit.state() == AuditState::BeforeAdoption {
         return page
             .add(Block::Text("This tag is older than the project's signers, so nothing is proved about it.".into()));
     }
@@ -192,10 +192,10 @@ impl From<Vec<Audit>> for VerifyReport {
     }
 }
 
-impl From<All> for VerifyReport {
-    fn from(all: All) -> Self {
+impl From<AuditOfAll> for VerifyReport {
+    fn from(all: AuditOfAll) -> Self {
         let is_quiet = all.is_quiet();
-        let All { audits, unclaimed_tags, untagged, period, .. } = all;
+        let AuditOfAll { audits, unclaimed_tags, untagged, period, .. } = all;
         Self { audits, is_all: true, unclaimed_tags, untagged, period, is_quiet, explain: false }
     }
 }
@@ -213,7 +213,7 @@ impl VerifyReport {
     /// The audits that make the answer "no".
     pub(super) fn failing(&self) -> impl Iterator<Item = &Audit> {
         let fails = |audit: &&Audit| {
-            if self.is_all { audit.state() == State::NotVerified } else { audit.state() != State::Verified }
+            if self.is_all { audit.state() == AuditState::NotVerified } else { audit.state() != AuditState::Verified }
         };
         self.audits.iter().filter(fails)
     }
@@ -231,7 +231,7 @@ impl VerifyReport {
         }
     }
 
-    fn in_state(&self, state: State) -> impl Iterator<Item = &Audit> {
+    fn in_state(&self, state: AuditState) -> impl Iterator<Item = &Audit> {
         self.audits.iter().filter(move |audit| audit.state() == state)
     }
 
@@ -252,7 +252,7 @@ impl VerifyReport {
 
     fn page_of_all(&self) -> Page {
         let mut page = Page::default();
-        let gated = || self.audits.iter().filter(|audit| audit.state() != State::BeforeAdoption);
+        let gated = || self.audits.iter().filter(|audit| audit.state() != AuditState::BeforeAdoption);
         if self.explain {
             gated().for_each(|audit| add_release(&mut page, audit, Detail::Whole));
         } else {
@@ -261,7 +261,7 @@ impl VerifyReport {
                 .extend((!rows.is_empty()).then_some(Block::Table(&["Release", "Date", "State", "Result"], rows)));
             add_failures(&mut page, self.failing());
         }
-        let early: Vec<_> = self.in_state(State::BeforeAdoption).map(Audit::name).collect();
+        let early: Vec<_> = self.in_state(AuditState::BeforeAdoption).map(Audit::name).collect();
         if !early.is_empty() {
             page.add(Block::Text(format!(
                 "Before adoption: {}.",
@@ -290,8 +290,8 @@ pub(super) fn ungated_in_words(audit: &Audit) -> String {
 fn overview_row(audit: &Audit) -> Vec<String> {
     let (state, assessment) = (audit.state(), &audit.assessment);
     let mut result = vec![match state {
-        State::Withdrawn => list(assessment.withdrawals().map(withdrawal_line)),
-        State::Ungated => ungated_in_words(audit),
+        AuditState::Withdrawn => list(assessment.withdrawals().map(withdrawal_line)),
+        AuditState::Ungated => ungated_in_words(audit),
         _ => release::outcome(assessment).unwrap_or_default(),
     }];
     let open = assessment.decision.as_ref().map(|decision| decision.exceptional_gate_ids()).unwrap_or_default();
@@ -300,7 +300,7 @@ fn overview_row(audit: &Audit) -> Vec<String> {
     result.extend(exceptions::kept_older_criteria(audit).then(|| "it kept older criteria".to_owned()));
     let is_of_trust = |remark: &&Remark| matches!(remark, Remark::OnFreshRoot { .. });
     result.extend(assessment.remarks.iter().filter(is_of_trust).map(remarks::in_words));
-    let state = if state == State::NotVerified { "NOT VERIFIED" } else { state_name(state) };
+    let state = if state == AuditState::NotVerified { "NOT VERIFIED" } else { state_name(state) };
     vec![audit.name(), audit.time().map(day).unwrap_or_default(), state.into(), result.join("; ")]
 }
 

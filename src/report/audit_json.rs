@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::obstacles::wording;
 use super::{release, remarks};
-use crate::actions::audit::{Audit, State};
-use crate::bump::Bumped;
+use crate::actions::audit::{Audit, AuditState};
+use crate::bump::BumpedFile;
 use crate::ledger::{Attachment, Withdrawn};
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
 use crate::release::{Decision, Inherited};
 
 /// One item of the list `signOffs`, which `log` prints too.
-pub fn sign_off(SignedOff { role, signer, delegate, record, .. }: &SignedOff) -> Value {
+pub fn sign_off(CountedSignOff { role, signer, delegate, record, .. }: &CountedSignOff) -> Value {
     json!({
         "type": if *role == Role::Approve { "approval" } else { "override" },
         "record": record.id,
@@ -49,7 +49,7 @@ fn attachment(attachment: &Attachment) -> Value {
 }
 
 fn bump(Inherited { from, files }: &Inherited) -> Value {
-    let file = |file: &Bumped| {
+    let file = |file: &BumpedFile| {
         let (from, to) = file.versions.clone().unzip();
         json!({ "path": file.path, "from": from, "to": to })
     };
@@ -76,7 +76,7 @@ pub fn audit(audit: &Audit) -> Value {
     let (mut problems, mut obstacles) = (Vec::new(), Vec::new());
     for obstacle in &assessment.obstacles {
         let words = wording(obstacle, Some(&assessment.target));
-        problems.extend((audit.state() != State::BeforeAdoption).then(|| words.to_string()));
+        problems.extend((audit.state() != AuditState::BeforeAdoption).then(|| words.to_string()));
         obstacles.push(json!({ "code": obstacle.code(), "cause": words.cause, "nextStep": words.next_step }));
     }
     json!({

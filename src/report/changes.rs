@@ -8,54 +8,59 @@ use super::page::{Block, Page, Tone};
 use super::render::Report;
 use super::{exceptions, release};
 use crate::actions::audit::{Answer, Audit};
-use crate::actions::changes::{Basis, Change, Exception};
+use crate::actions::changes::{ChangeException, ChangesBasis, ReleaseChange};
 use crate::kinds::changes::facts::Exemption;
 use crate::words::{count, list, short, some_of};
 
 /// The audits, with their changes.
 pub struct ChangesReport(pub VerifyReport);
 
-fn exception_in_words(exception: &Exception) -> String {
+fn exception_in_words(exception: &ChangeException) -> String {
     match exception {
-        Exception::Exempt(Exemption::Bump) => "exempt: it only moves the version".into(),
-        Exception::Exempt(Exemption::Author(author)) => format!("exempt: by {author}"),
-        Exception::Exempt(Exemption::CleanMerge) => "needs no ticket: it only merges".into(),
-        Exception::Unreviewed(lack) => format!("not reviewed: {lack}"),
-        Exception::NoTicket => "no ticket".into(),
-        Exception::LeftOut => "LEFT OUT of the record".into(),
+        ChangeException::Exempt(Exemption::Bump) => "exempt: it only moves the version".into(),
+        ChangeException::Exempt(Exemption::Author(author)) => format!("exempt: by {author}"),
+        ChangeException::Exempt(Exemption::CleanMerge) => "needs no ticket: it only merges".into(),
+        ChangeException::Unreviewed(lack) => format!("not reviewed: {lack}"),
+        ChangeException::NoTicket => "no ticket".into(),
+        ChangeException::LeftOut => "LEFT OUT of the record".into(),
     }
 }
 
 /// The exceptions of a change, in words. A plain change has none.
-pub(super) fn exceptions_of(change: &Change) -> Vec<String> {
+pub(super) fn exceptions_of(change: &ReleaseChange) -> Vec<String> {
     change.entry.exceptions.iter().map(exception_in_words).collect()
 }
 
 /// The exceptions of a change, and who let it through where that took a person.
-fn exceptions_with_sign_offs(audit: &Audit, change: &Change) -> Vec<String> {
+fn exceptions_with_sign_offs(audit: &Audit, change: &ReleaseChange) -> Vec<String> {
     let mut words = exceptions_of(change);
-    if change.entry.exceptions.iter().any(|each| matches!(each, Exception::Unreviewed(_) | Exception::NoTicket)) {
+    if change
+        .entry
+        .exceptions
+        .iter()
+        .any(|each| matches!(each, ChangeException::Unreviewed(_) | ChangeException::NoTicket))
+    {
         let sign_offs = exceptions::of(audit).into_iter().flat_map(|exception| exception.sign_offs);
         words.extend(sign_offs.map(|each| format!("{}: {}", release::signed_by(each), each.record.body.reason)));
     }
     words
 }
 
-pub(super) fn pull_of(change: &Change) -> String {
+pub(super) fn pull_of(change: &ReleaseChange) -> String {
     change.entry.pull.map(|number| format!("#{number}")).unwrap_or_default()
 }
 
-fn basis_name(basis: Basis) -> &'static str {
+fn basis_name(basis: ChangesBasis) -> &'static str {
     match basis {
-        Basis::FirstRelease => "first-release",
-        Basis::GitAlone => "git",
-        Basis::RecordAlone => "record",
-        Basis::Both => "git-and-record",
+        ChangesBasis::FirstRelease => "first-release",
+        ChangesBasis::GitAlone => "git",
+        ChangesBasis::RecordAlone => "record",
+        ChangesBasis::Both => "git-and-record",
     }
 }
 
 impl ChangesReport {
-    fn rows(&self) -> impl Iterator<Item = (&Audit, &Change)> {
+    fn rows(&self) -> impl Iterator<Item = (&Audit, &ReleaseChange)> {
         self.0
             .audits
             .iter()
@@ -75,7 +80,7 @@ impl ChangesReport {
     /// One row for each change.
     pub fn csv(&self) -> String {
         let header = ["release", "commit", "author", "pull_request", "reviewers", "tickets", "exception", "subject"];
-        let row = |(audit, change): (&Audit, &Change)| {
+        let row = |(audit, change): (&Audit, &ReleaseChange)| {
             [
                 audit.name(),
                 change.commit.to_string(),
@@ -91,16 +96,19 @@ impl ChangesReport {
     }
 
     fn notes(&self) -> Vec<String> {
-        let note = |(basis, words): (Basis, &str)| {
+        let note = |(basis, words): (ChangesBasis, &str)| {
             let of_basis =
                 self.0.audits.iter().filter(|audit| audit.changes.as_ref().is_some_and(|own| own.basis == basis));
             let names: Vec<_> = of_basis.map(Audit::name).collect();
             (!names.is_empty()).then(|| format!("{}: {words}", some_of(&names)))
         };
         let notes = [
-            (Basis::FirstRelease, "a first release has nothing to compare with."),
-            (Basis::GitAlone, "the list is git's alone, as the criteria asked for no reviews or tickets."),
-            (Basis::RecordAlone, "the list is the record's alone. To prove it complete, run this in a full clone."),
+            (ChangesBasis::FirstRelease, "a first release has nothing to compare with."),
+            (ChangesBasis::GitAlone, "the list is git's alone, as the criteria asked for no reviews or tickets."),
+            (
+                ChangesBasis::RecordAlone,
+                "the list is the record's alone. To prove it complete, run this in a full clone.",
+            ),
         ];
         notes.into_iter().filter_map(note).collect()
     }
@@ -109,7 +117,7 @@ impl ChangesReport {
 impl Report for ChangesReport {
     fn page(&self) -> Page {
         const COLUMNS: &[&str] = &["Release", "Commit", "Author", "Pull request", "Reviewers", "Tickets", "Exception"];
-        let row = |(audit, change): (&Audit, &Change)| {
+        let row = |(audit, change): (&Audit, &ReleaseChange)| {
             vec![
                 audit.name(),
                 short(change.commit),
@@ -143,7 +151,7 @@ impl Report for ChangesReport {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let row = |(audit, change): (&Audit, &Change)| {
+        let row = |(audit, change): (&Audit, &ReleaseChange)| {
             let mut row = json(change);
             (row["release"], row["exceptions"]) =
                 (json!(audit.name()), json!(exceptions_with_sign_offs(audit, change)));
@@ -161,7 +169,7 @@ impl Report for ChangesReport {
     }
 }
 
-pub(super) fn json(change: &Change) -> Value {
+pub(super) fn json(change: &ReleaseChange) -> Value {
     json!({
         "commit": change.commit.to_string(),
         "author": change.line.as_ref().map(|line| &line.author),

@@ -8,10 +8,10 @@ use super::obstacles::{Wording, said, wording};
 use super::page::{Block, Card, Page, Tone};
 use super::render::Report;
 use super::{audit_json, release};
-use crate::actions::deployed::{Audited, Deployed, Standing};
+use crate::actions::deployed::{AuditedDeployment, Deployed, PlaceStatus};
 use crate::actions::period::Period;
 use crate::environments::Freeze;
-use crate::environments::{Basis, Deployment, Lack, Outcome};
+use crate::environments::{Basis, Deployment, DeploymentOutcome, UnmetRule};
 use crate::record::events::{NewFreeze, Place};
 use crate::record::statement::Subject;
 use crate::release::Approvers;
@@ -34,38 +34,40 @@ pub(super) fn freeze_in_words(freeze: &NewFreeze) -> String {
     format!("{what} frozen until {}: {}", moment(freeze.until), freeze.reason.trim_end_matches('.'))
 }
 
-pub(super) fn lack_in_words(lack: &Lack) -> String {
+pub(super) fn lack_in_words(lack: &UnmetRule) -> String {
     match lack {
-        Lack::NoSuchEnvironment => "the terms have no such environment".into(),
-        Lack::NotARelease => "it has no release tag, and this environment takes only releases".into(),
-        Lack::NotReleasable => "the ledger does not show it to be releasable".into(),
-        Lack::Withdrawn => "it was withdrawn".into(),
-        Lack::Frozen(freeze) => freeze_in_words(freeze),
-        Lack::Step { environment, ran: None, .. } => format!("it has not run in {environment}"),
-        Lack::Step { environment, ran: Some(ran), needed } => {
+        UnmetRule::NoSuchEnvironment => "the terms have no such environment".into(),
+        UnmetRule::NotARelease => "it has no release tag, and this environment takes only releases".into(),
+        UnmetRule::NotReleasable => "the ledger does not show it to be releasable".into(),
+        UnmetRule::Withdrawn => "it was withdrawn".into(),
+        UnmetRule::Frozen(freeze) => freeze_in_words(freeze),
+        UnmetRule::Step { environment, ran: None, .. } => format!("it has not run in {environment}"),
+        UnmetRule::Step { environment, ran: Some(ran), needed } => {
             format!(
                 "it has run in {environment} for {}, and `minHours` asks for {}",
                 duration_in_words(*ran),
                 duration_in_words(*needed)
             )
         }
-        Lack::Approvals(lacking) => format!("it lacks {}", count(lacking, "approval")),
+        UnmetRule::Approvals(lacking) => format!("it lacks {}", count(lacking, "approval")),
     }
 }
 
 /// Why a deployment is refused, and what to do. `this` is how a command names the release or the commit.
-pub(super) fn refusal(this: &str, environment: &str, lacks: &[Lack], who: &Approvers) -> Wording {
+pub(super) fn refusal(this: &str, environment: &str, lacks: &[UnmetRule], who: &Approvers) -> Wording {
     let ask = super::obstacles::ask_to_sign(who, &format!("{this} --to {environment}"));
     let next_step = match lacks.first() {
-        Some(Lack::Frozen(_)) => format!("Wait, or go back to a release that has run there. If it cannot wait: {ask}"),
-        Some(Lack::Step { environment: earlier, ran: None, .. }) => {
+        Some(UnmetRule::Frozen(_)) => {
+            format!("Wait, or go back to a release that has run there. If it cannot wait: {ask}")
+        }
+        Some(UnmetRule::Step { environment: earlier, ran: None, .. }) => {
             format!("Run `release-gate deploy {this} --to {earlier}` first. If it cannot wait: {ask}")
         }
-        Some(Lack::Step { environment: earlier, .. }) => {
+        Some(UnmetRule::Step { environment: earlier, .. }) => {
             format!("Let it run longer in {earlier}. If it cannot wait: {ask}")
         }
-        Some(Lack::Approvals(_)) => ask,
-        Some(Lack::NotARelease) => {
+        Some(UnmetRule::Approvals(_)) => ask,
+        Some(UnmetRule::NotARelease) => {
             "Name a release tag, or give the environment \"commits\": true in the criteria.".into()
         }
         _ => format!("`release-gate status {this}` says more."),
@@ -75,15 +77,15 @@ pub(super) fn refusal(this: &str, environment: &str, lacks: &[Lack], who: &Appro
 
 fn outcome_name(deployment: &Deployment) -> &'static str {
     match deployment.outcome() {
-        Outcome::Succeeded(_) => "succeeded",
-        Outcome::Failed(_) => "failed",
-        Outcome::NotHeardFrom => "started, and not heard from",
+        DeploymentOutcome::Succeeded(_) => "succeeded",
+        DeploymentOutcome::Failed(_) => "failed",
+        DeploymentOutcome::NotHeardFrom => "started, and not heard from",
     }
 }
 
 /// All that makes it more than a plain deployment under the rules.
 pub(super) fn exceptions(deployment: &Deployment) -> Vec<String> {
-    let in_words = |lacks: &[Lack]| lacks.iter().map(lack_in_words).collect::<Vec<_>>().join("; ");
+    let in_words = |lacks: &[UnmetRule]| lacks.iter().map(lack_in_words).collect::<Vec<_>>().join("; ");
     let basis = match &deployment.basis {
         Basis::Rules => None,
         Basis::GoingBack => Some("it had run there before".to_owned()),
@@ -93,7 +95,7 @@ pub(super) fn exceptions(deployment: &Deployment) -> Vec<String> {
     basis.into_iter().chain(deployment.body.offline.iter().map(|reason| format!("offline: {reason}"))).collect()
 }
 
-fn remarks(audited: &Audited) -> Vec<String> {
+fn remarks(audited: &AuditedDeployment) -> Vec<String> {
     let mut remarks = exceptions(&audited.deployment);
     remarks.extend(audited.obstacle.iter().map(|obstacle| format!("NOT ALLOWED: {}", wording(obstacle, None).cause)));
     remarks.extend(audited.is_withdrawn.then(|| "it is withdrawn".to_owned()));
@@ -112,12 +114,12 @@ pub(super) fn artifact_name(artifact: &Subject) -> String {
     format!("{}@sha256:{}", artifact.name, artifact.digest.sha256)
 }
 
-fn json(audited: &Audited) -> Value {
+fn json(audited: &AuditedDeployment) -> Value {
     let (deployment, body) = (&audited.deployment, &audited.deployment.body);
     let (outcome, ended) = match deployment.outcome() {
-        Outcome::Succeeded(time) => ("succeeded", Some(time)),
-        Outcome::Failed(time) => ("failed", Some(time)),
-        Outcome::NotHeardFrom => ("not-heard-from", None),
+        DeploymentOutcome::Succeeded(time) => ("succeeded", Some(time)),
+        DeploymentOutcome::Failed(time) => ("failed", Some(time)),
+        DeploymentOutcome::NotHeardFrom => ("not-heard-from", None),
     };
     json!({
         "entry": deployment.id,
@@ -139,16 +141,18 @@ fn json(audited: &Audited) -> Value {
 }
 
 /// What runs in one place, as the end of a sentence that starts with its name.
-pub(super) fn running_in_words(standing: &Standing) -> String {
-    let Some(Audited { deployment, is_withdrawn, .. }) = &standing.running else { return "nothing is recorded".into() };
+pub(super) fn running_in_words(standing: &PlaceStatus) -> String {
+    let Some(AuditedDeployment { deployment, is_withdrawn, .. }) = &standing.running else {
+        return "nothing is recorded".into();
+    };
     let since = deployment.ending.as_ref().map_or(deployment.body.time, |ending| ending.time);
     format!("{}, since {}{}", deployment.name(), moment(since), if *is_withdrawn { "; it is WITHDRAWN" } else { "" })
 }
 
-fn standing_card(standing: &Standing) -> Block {
+fn standing_card(standing: &PlaceStatus) -> Block {
     const SHOWN: usize = 5;
     let mut fields = Vec::new();
-    if let Some(Audited { deployment, .. }) = &standing.running {
+    if let Some(AuditedDeployment { deployment, .. }) = &standing.running {
         fields.push(("Deployed by", deployment.signer.clone()));
         fields.extend(sign_offs(deployment).into_iter().map(|line| ("Sign-off", line)));
         fields.extend(exceptions(deployment).into_iter().map(|line| ("Note", line)));
@@ -156,7 +160,7 @@ fn standing_card(standing: &Standing) -> Block {
         let artifacts = crate::words::first_of(artifacts, SHOWN, "; the JSON lists all");
         fields.extend(artifacts.into_iter().map(|line| ("Artifact", line)));
     }
-    for Audited { deployment, is_withdrawn, .. } in standing.later.iter().rev().take(SHOWN) {
+    for AuditedDeployment { deployment, is_withdrawn, .. } in standing.later.iter().rev().take(SHOWN) {
         let (name, withdrawn) = (deployment.name(), if *is_withdrawn { "; it is WITHDRAWN" } else { "" });
         fields.push((
             "Since then",
@@ -191,7 +195,7 @@ impl Report for Deployed {
         }
         let line = |freeze: &Freeze| format!("{} ({})", freeze_in_words(&freeze.body), freeze.signer);
         page.section("Freezes", [Block::List(self.freezes.iter().map(line).collect())]);
-        if self.at.is_none() && self.places.iter().any(Standing::has_withdrawn_code) {
+        if self.at.is_none() && self.places.iter().any(PlaceStatus::has_withdrawn_code) {
             page.add(Block::Text(
                 "Deploy another release there. One that has run there before needs no approval.".into(),
             ));
@@ -200,7 +204,7 @@ impl Report for Deployed {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let place = |standing: &Standing| {
+        let place = |standing: &PlaceStatus| {
             let later: Value = standing.later.iter().map(json).collect();
             let Place { project, environment } = &standing.place;
             json!({ "environment": environment, "project": project, "running": standing.running.as_ref().map(json), "later": later })
@@ -222,13 +226,13 @@ impl Report for Deployed {
 
 /// The audit of some deployments, oldest first.
 pub struct DeploymentsReport {
-    pub audits: Vec<Audited>,
+    pub audits: Vec<AuditedDeployment>,
     pub period: Period,
 }
 
 /// A table with a row for each deployment.
-pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a Audited>) -> Block {
-    let row = |audited: &Audited| {
+pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a AuditedDeployment>) -> Block {
+    let row = |audited: &AuditedDeployment| {
         let deployment = &audited.deployment;
         vec![
             moment(deployment.body.time),
@@ -248,7 +252,7 @@ pub(super) fn rows<'a>(audits: impl Iterator<Item = &'a Audited>) -> Block {
 impl DeploymentsReport {
     /// Whether every deployment was allowed. That holds for a period with none, too.
     pub fn holds(&self) -> bool {
-        self.audits.iter().all(Audited::was_allowed)
+        self.audits.iter().all(AuditedDeployment::was_allowed)
     }
 
     /// One row for each deployment.
@@ -258,7 +262,7 @@ impl DeploymentsReport {
             "started", "ended", "environment", "project", "tag", "commit", "outcome", "allowed", "signer", "sign-offs",
             "reasons", "artifacts", "notes",
         ];
-        let row = |audited: &Audited| {
+        let row = |audited: &AuditedDeployment| {
             let (deployment, body) = (&audited.deployment, &audited.deployment.body);
             [
                 moment(body.time),
@@ -281,8 +285,8 @@ impl DeploymentsReport {
 }
 
 /// Counts the deployments and names the unusual ones, as in "3 deployments; overridden: v2; offline: v3".
-pub(super) fn tally(audits: &[Audited]) -> String {
-    let named = |words: &str, is_one: fn(&Audited) -> bool| {
+pub(super) fn tally(audits: &[AuditedDeployment]) -> String {
+    let named = |words: &str, is_one: fn(&AuditedDeployment) -> bool| {
         let names: Vec<_> = audits.iter().filter(|each| is_one(each)).map(|each| each.deployment.name()).collect();
         (!names.is_empty()).then(|| format!("{words}: {}", some_of(&names)))
     };

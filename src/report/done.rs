@@ -3,9 +3,9 @@
 use super::obstacles::{ask, wording};
 use super::{deployments, entries};
 use crate::actions::attach::Attached;
-use crate::actions::sign_off::SignedOff;
+use crate::actions::sign_off::SignOffResult;
 use crate::actions::sync::{Dropped, Lapsed, Synced};
-use crate::actions::tag::{Entering, Published, Tagged};
+use crate::actions::tag::{EntryStatus, Published, Tagged};
 use crate::actions::withdraw::Withdrew;
 use crate::words::{count, list, short, some_of, without_secrets};
 
@@ -35,16 +35,18 @@ fn made_tag(name: &str, Tagged { commit, decision, entry }: &Tagged) -> Vec<Stri
     const UNSIGNED: &str =
         "It has no entry in the ledger, and is judged afresh until a signer's `release-gate sync` enters it";
     match entry {
-        Entering::Signed(id) => lines.push(format!("Entered it in the ledger, as {}.", id.short())),
-        Entering::Needless => {}
-        Entering::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
-        Entering::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
+        EntryStatus::Signed(id) => lines.push(format!("Entered it in the ledger, as {}.", id.short())),
+        EntryStatus::Needless => {}
+        EntryStatus::NoKey => lines.push(format!("{UNSIGNED}. Next time, pass --key.")),
+        EntryStatus::UnusableKey(error) => lines.push(format!("{UNSIGNED}: {error}")),
     }
     lines
 }
 
 /// The new records, what they have brought into force, and whether the commit is now releasable.
-pub fn signed_off(SignedOff { records, written, terms_lack, assessment, still_lacks }: &SignedOff) -> Vec<String> {
+pub fn signed_off(
+    SignOffResult { records, written, terms_lack, assessment, still_lacks }: &SignOffResult,
+) -> Vec<String> {
     const SHARE: &str = "Share the record with `release-gate sync`.";
     let next_step = match (assessment, terms_lack) {
         (Some(found), _) if !found.is_releasable() => {

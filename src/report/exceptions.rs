@@ -1,9 +1,9 @@
 //! What every overview must name: a release that shipped with more than the routine sign-off open.
 
-use crate::actions::audit::{Audit, State};
+use crate::actions::audit::{Audit, AuditState};
 use crate::gates::{Gate, GateId, SIGN_OFF, catalog};
-use crate::record::sign_offs::SignedOff;
-use crate::release::{Outcome, Remark};
+use crate::record::sign_offs::CountedSignOff;
+use crate::release::{DecisionOutcome, Remark};
 use crate::words::some_of;
 
 /// A release that people let through although gates were open.
@@ -11,7 +11,7 @@ pub struct ReleaseException<'a> {
     pub is_override: bool,
     /// A line for each open gate.
     pub open: Vec<String>,
-    pub sign_offs: &'a [SignedOff],
+    pub sign_offs: &'a [CountedSignOff],
 }
 
 /// The gate's title in plain words. What follows a `:` in its id is added in brackets.
@@ -34,9 +34,9 @@ fn open_in_words(gate: &Gate) -> String {
 pub fn of(audit: &Audit) -> Option<ReleaseException<'_>> {
     let decision = audit.assessment.decision.as_ref()?;
     let is_override = match decision.outcome() {
-        Outcome::Overridden(_) => true,
-        Outcome::Approved(_) if !decision.is_routine() => false,
-        Outcome::Approved(_) | Outcome::AsDecided(_) => return None,
+        DecisionOutcome::Overridden(_) => true,
+        DecisionOutcome::Approved(_) if !decision.is_routine() => false,
+        DecisionOutcome::Approved(_) | DecisionOutcome::AsDecided(_) => return None,
     };
     let of_terms = decision.asked.open_gates();
     let gates = audit.rerun.iter().flat_map(|rerun| &rerun.particulars.open_gates).chain(&of_terms);
@@ -53,7 +53,7 @@ pub fn kept_older_criteria(audit: &Audit) -> bool {
 /// name.
 pub fn named(audits: &[Audit]) -> String {
     let part = |words: &str, is_one: fn(&Audit) -> bool| {
-        let released = audits.iter().rev().filter(|audit| audit.state() != State::NotVerified);
+        let released = audits.iter().rev().filter(|audit| audit.state() != AuditState::NotVerified);
         let names: Vec<_> = released.filter(|audit| is_one(audit)).map(Audit::name).collect();
         (!names.is_empty()).then(|| format!("; {words}: {}", some_of(&names)))
     };

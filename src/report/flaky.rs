@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use super::page::{Block, Page, Tone};
 use super::render::Report;
-use crate::actions::flaky::{Past, Pasts, Ranking};
+use crate::actions::flaky::{FlakyHistories, FlakyHistory, Ranking};
 use crate::words::{count, first_of, moment, short};
 
 /// A note for each failing test of one decision that has been flaky before.
-pub fn notes(pasts: &Pasts) -> Vec<String> {
+pub fn notes(pasts: &FlakyHistories) -> Vec<String> {
     const SHOWN: usize = 20;
-    let note = |(test, past): (&String, &Past)| {
+    let note = |(test, past): (&String, &FlakyHistory)| {
         let retries = (past.retries > 0).then(|| format!("passed only on a retry in {}", count(past.retries, "run")));
         let flips = (past.flips > 0).then(|| format!("both failed and passed on {}", count(past.flips, "tree")));
         let deeds: Vec<_> = retries.into_iter().chain(flips).collect();
@@ -29,8 +29,8 @@ impl Report for Ranking {
         let mut page = Page::default();
         let title = format!("{} in {}", count(self.tests.len(), "flaky test"), count(self.runs, "recorded run"));
         page.add(Block::Title(if self.tests.is_empty() { Tone::Plain } else { Tone::Caution }, title));
-        let row = |(test, past): &(String, Past)| {
-            let Past { retries, flips, last_seen, last_commit } = past;
+        let row = |(test, past): &(String, FlakyHistory)| {
+            let FlakyHistory { retries, flips, last_seen, last_commit } = past;
             vec![retries.to_string(), flips.to_string(), moment(*last_seen), short(last_commit), test.clone()]
         };
         if !self.tests.is_empty() {
@@ -42,7 +42,7 @@ impl Report for Ranking {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let test = |(test, past): &(String, Past)| {
+        let test = |(test, past): &(String, FlakyHistory)| {
             json!({
                 "test": test,
                 "passedOnRetry": past.retries,

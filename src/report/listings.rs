@@ -7,8 +7,8 @@ use super::figures;
 use super::page::{Block, Card, Page, Tone};
 use super::render::Report;
 use crate::actions::check::Planned;
-use crate::actions::signers::{File, Listed};
-use crate::criteria::{Criteria, Loaded};
+use crate::actions::signers::{SignersFileState, SignersListing};
+use crate::criteria::{Criteria, LoadedCriteria};
 use crate::gates::{self, GateId, Inputs, Need, catalog};
 use crate::kinds::shared::declaration::Runs;
 use crate::record::signers::{Signer, Signers};
@@ -115,7 +115,7 @@ impl Report for Planned {
 }
 
 /// Every gate under these criteria. With `None`, it lists the gates with their default effects.
-pub struct GatesReport(pub Option<std::sync::Arc<Loaded>>);
+pub struct GatesReport(pub Option<std::sync::Arc<LoadedCriteria>>);
 
 struct GateRow {
     id: String,
@@ -192,7 +192,7 @@ impl Report for GatesReport {
     }
 }
 
-impl Report for Listed {
+impl Report for SignersListing {
     fn page(&self) -> Page {
         let row = |signer: &Signer| {
             let key = signer.fingerprint().map_or("none".into(), ToString::to_string);
@@ -201,13 +201,13 @@ impl Report for Listed {
         let mut page = Page::default();
         page.add(Block::Table(&["Name", "Roles", "Key", "Addresses"], self.signers.list.iter().map(row).collect()));
         match &self.file {
-            File::Same => {}
-            File::WillStartTrust => {
+            SignersFileState::Same => {}
+            SignersFileState::WillStartTrust => {
                 page.add(Block::Text("These are the file's. The first recorded check puts them in force.".into()))
             }
-            File::Older => page
+            SignersFileState::Older => page
                 .add(Block::Text("These are in force. This branch has an older file, which changes nothing.".into())),
-            File::Proposes(changes) => {
+            SignersFileState::Proposes(changes) => {
                 page.section("The file proposes", [Block::List(changes.clone())]);
                 page.add(Block::Text(
                     "That counts once it is committed, and approved with `release-gate approve`.".into(),
@@ -227,7 +227,7 @@ impl Report for Listed {
                 "emails": signer.emails,
             })
         };
-        let proposed = if let File::Proposes(changes) = &self.file { &changes[..] } else { &[] };
+        let proposed = if let SignersFileState::Proposes(changes) = &self.file { &changes[..] } else { &[] };
         json!({ "signers": self.signers.list.iter().map(entry).collect::<Value>(), "proposed": proposed })
     }
 }

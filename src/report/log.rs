@@ -12,7 +12,7 @@ use crate::actions::period::Period;
 use crate::digest::Digest;
 use crate::ledger::Withdrawn;
 use crate::record::entry::LiftedBy;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 use crate::release::{Decision, KeyTrust};
 use crate::words::{count, list, moment, short};
@@ -62,7 +62,7 @@ fn decision_line(logged: &Logged, decision: &Decision) -> RecordLine {
     RecordLine { time: record.time, id: decision.id, signer: decision.signer.clone(), what, json }
 }
 
-fn sign_off_line(sign_off: &SignedOff) -> RecordLine {
+fn sign_off_line(sign_off: &CountedSignOff) -> RecordLine {
     let body = &sign_off.record.body;
     let kind = if sign_off.role == Role::Approve { "approval" } else { "override" };
     let what = format!("{kind} of {}: {}", body.decision.map_or("the terms".into(), |id| id.short()), body.reason);

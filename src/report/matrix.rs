@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::page::{Block, Page};
-use crate::gates::Particulars;
+use crate::gates::DecisionDetails;
 use crate::kinds::tests::trace::Traced;
 use crate::words::some_of;
 
 /// Adds a table of requirements and one of risks, where there are any.
-pub fn add(page: &mut Page, particulars: &Particulars) {
+pub fn add(page: &mut Page, particulars: &DecisionDetails) {
     /// A risk's pattern often takes in a whole suite. The JSON lists more.
     const TESTS_OF_RISK: usize = 10;
     let requirements = particulars.requirements.iter().flat_map(|row| rows(row, usize::MAX));
@@ -18,7 +18,7 @@ pub fn add(page: &mut Page, particulars: &Particulars) {
 }
 
 /// Adds how many requirements and risks there are in each state.
-pub fn add_sum(page: &mut Page, particulars: &Particulars) {
+pub fn add_sum(page: &mut Page, particulars: &DecisionDetails) {
     for (heading, all) in [("Requirements", &particulars.requirements), ("Risks", &particulars.risks)] {
         let mut by_state = BTreeMap::<_, Vec<_>>::new();
         all.iter().for_each(|row| by_state.entry(row.standing.to_string()).or_default().push(&row.id));

@@ -12,7 +12,7 @@ use crate::record::facts::FactsFault;
 use crate::record::key::{KEY_CONFIG, KEY_VARIABLE};
 use crate::record::signers::{self, Role};
 use crate::record::statement::Subject;
-use crate::release::{Approvers, Bar, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Target, Topic};
+use crate::release::{Approvers, BarReason, Difference, Doubt, Obstacle, ReplayedFrom, StartFault, Target, Topic};
 use crate::words::{count, list, moment, short, some_of};
 
 const FETCH: &str = "Fetch the records with `release-gate sync --fetch`.";
@@ -474,10 +474,10 @@ pub(super) fn who_could_sign(Approvers { role, names, by_delegate, .. }: &Approv
 }
 
 /// Why this signer's sign-off does not count, as a clause.
-pub fn barred(signer: &str, bar: &Bar) -> String {
+pub fn barred(signer: &str, bar: &BarReason) -> String {
     let why = match bar {
-        Bar::IsAuthor { email } => format!("wrote or committed a change since the last release, as {email}"),
-        Bar::NoAddress => "has no address among the signers".into(),
+        BarReason::IsAuthor { email } => format!("wrote or committed a change since the last release, as {email}"),
+        BarReason::NoAddress => "has no address among the signers".into(),
     };
     format!("{signer} {why}, and `approvals.notAuthors` is set")
 }

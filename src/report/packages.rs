@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::deployments::place_name;
 use super::page::{Block, Page, Tone};
 use super::render::Report;
-use crate::actions::packages::{Holder, Holds, Search};
+use crate::actions::packages::{Holds, PackageHolder, Search};
 use crate::words::{count, list};
 
-fn row(holder: &Holder) -> Option<Vec<String>> {
+fn row(holder: &PackageHolder) -> Option<Vec<String>> {
     let holds = match &holder.holds {
         Holds::Yes(urls) => list(urls),
         Holds::Unknown => "unknown: no whole list of packages is recorded".into(),
@@ -42,7 +42,7 @@ impl Report for Search {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let entry = |holder: &Holder| {
+        let entry = |holder: &PackageHolder| {
             let (holds, packages) = match &holder.holds {
                 Holds::Yes(urls) => ("yes", &urls[..]),
                 Holds::No => ("no", &[][..]),

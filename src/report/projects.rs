@@ -6,7 +6,7 @@ use super::decision::{DecisionReport, next_step, preview_reason};
 use super::gate::cards_by_cause;
 use super::page::{Block, Page, Tone};
 use super::render::Report;
-use crate::actions::check::{Checked, OfProject, ProjectResult, Recorded};
+use crate::actions::check::{Checked, ProjectResult, ProjectRow, Recorded};
 use crate::error::Error;
 use crate::gates::{Gate, Verdict};
 use crate::words::{count, list};
@@ -15,11 +15,11 @@ const COLUMNS: &[&str] = &["Project", "Since", "Verdict", "Open gates", "Record"
 
 /// A row for each project, and then the gates that hold each one back.
 pub struct ProjectsReport<'a> {
-    pub projects: &'a [OfProject],
+    pub projects: &'a [ProjectRow],
     pub explain: bool,
 }
 
-fn name_of(project: &OfProject) -> String {
+fn name_of(project: &ProjectRow) -> String {
     project.project.clone().unwrap_or("(main)".into())
 }
 
@@ -27,7 +27,7 @@ fn open_gates(checked: &Checked) -> impl Iterator<Item = &Gate> {
     checked.decision.gates.iter().filter(|gate| gate.figures.verdict(checked.inputs.strict) != Verdict::Go)
 }
 
-fn row(project: &OfProject) -> Vec<String> {
+fn row(project: &ProjectRow) -> Vec<String> {
     let [since, verdict, open, record] = match &project.result {
         ProjectResult::Unchanged { since } => [since.clone(), "unchanged".into(), String::new(), String::new()],
         ProjectResult::Failed(_) => [String::new(), "error".into(), String::new(), String::new()],
@@ -109,7 +109,7 @@ impl Report for ProjectsReport<'_> {
     }
 
     fn json(&self) -> impl serde::Serialize {
-        let entry = |project: &OfProject| {
+        let entry = |project: &ProjectRow| {
             let mut entry =
                 json!({ "project": project.project, "decision": null, "unchangedSince": null, "error": null });
             match &project.result {

@@ -3,33 +3,33 @@
 use std::sync::Arc;
 
 use super::page::{Fields, Tone};
-use crate::actions::audit::{Audit, State};
-use crate::bump::Bumped;
+use crate::actions::audit::{Audit, AuditState};
+use crate::bump::BumpedFile;
 use crate::gates::SIGN_OFF;
 use crate::ledger::Attachment;
-use crate::record::sign_offs::SignedOff;
+use crate::record::sign_offs::CountedSignOff;
 use crate::record::signers::Role;
 use crate::record::statement::Subject;
-use crate::release::{Assessment, Decision, Inherited, Outcome, ProjectName, ReplayedFrom, Target};
+use crate::release::{Assessment, Decision, DecisionOutcome, Inherited, ProjectName, ReplayedFrom, Target};
 use crate::repo::Author;
 use crate::words::{first_of, fold, list, moment};
 
-pub(super) fn state_tone(state: State) -> Tone {
+pub(super) fn state_tone(state: AuditState) -> Tone {
     match state {
-        State::Verified => Tone::Good,
-        State::NotVerified => Tone::Bad,
-        State::Withdrawn | State::Ungated => Tone::Caution,
-        State::BeforeAdoption => Tone::Plain,
+        AuditState::Verified => Tone::Good,
+        AuditState::NotVerified => Tone::Bad,
+        AuditState::Withdrawn | AuditState::Ungated => Tone::Caution,
+        AuditState::BeforeAdoption => Tone::Plain,
     }
 }
 
-pub(super) fn state_name(state: State) -> &'static str {
+pub(super) fn state_name(state: AuditState) -> &'static str {
     match state {
-        State::Verified => "verified",
-        State::NotVerified => "not verified",
-        State::Withdrawn => "withdrawn",
-        State::Ungated => "ungated",
-        State::BeforeAdoption => "before adoption",
+        AuditState::Verified => "verified",
+        AuditState::NotVerified => "not verified",
+        AuditState::Withdrawn => "withdrawn",
+        AuditState::Ungated => "ungated",
+        AuditState::BeforeAdoption => "before adoption",
     }
 }
 
@@ -47,9 +47,9 @@ pub fn outcome(assessment: &Assessment) -> Option<String> {
 }
 
 fn outcome_of(decision: &Decision, target: &Target) -> String {
-    let Outcome::Approved(verdict) = decision.outcome() else { return bare_outcome_of(decision, target) };
+    let DecisionOutcome::Approved(verdict) = decision.outcome() else { return bare_outcome_of(decision, target) };
     let approvals = decision.sign_offs.iter().filter(|sign_off| sign_off.role == Role::Approve);
-    let names = list(approvals.map(SignedOff::names));
+    let names = list(approvals.map(CountedSignOff::names));
     if !decision.is_routine() {
         return format!("{}, approved by {names} as an exception", verdict.name());
     }
@@ -102,7 +102,7 @@ pub(super) fn decision_fields(decision: &Decision, target: &Target, artifacts: &
 
 /// A line for each file.
 pub(super) fn bump_lines(inherited: &Inherited) -> Vec<String> {
-    let line = |file: &Bumped| match &file.versions {
+    let line = |file: &BumpedFile| match &file.versions {
         Some((from, to)) => format!("{}: {from} to {to}", file.path),
         None => file.path.clone(),
     };
@@ -110,7 +110,7 @@ pub(super) fn bump_lines(inherited: &Inherited) -> Vec<String> {
 }
 
 /// A sign-off in a few words, such as "approved by Ann".
-pub(super) fn signed_by(sign_off: &SignedOff) -> String {
+pub(super) fn signed_by(sign_off: &CountedSignOff) -> String {
     let verb = if sign_off.role == Role::Approve { "approved" } else { "overridden" };
     format!("{verb} by {}", sign_off.names())
 }
@@ -132,7 +132,7 @@ pub(super) fn sign_off_lines(decision: &Decision) -> Vec<String> {
     decision.sign_offs.iter().map(|sign_off| sign_off_line(sign_off, decision)).collect()
 }
 
-fn sign_off_line(sign_off @ SignedOff { role, record, .. }: &SignedOff, decision: &Decision) -> String {
+fn sign_off_line(sign_off @ CountedSignOff { role, record, .. }: &CountedSignOff, decision: &Decision) -> String {
     let verb = if *role == Role::Approve { "Approved" } else { "Overridden" };
     let open = match list(&record.body.open_gates) {
         none if none.is_empty() => none,

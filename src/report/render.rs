@@ -7,7 +7,7 @@ use super::{html, markdown, text};
 
 /// The values of `--format`.
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     Text,
     Markdown,
     Json,
@@ -21,12 +21,12 @@ pub trait Report {
     fn json(&self) -> impl Serialize;
 
     /// Text holds colour codes, which the output stream strips unless it is a terminal.
-    fn render(&self, format: Format) -> String {
+    fn render(&self, format: OutputFormat) -> String {
         match format {
-            Format::Text => text::render(&self.page()),
-            Format::Markdown => markdown::render(&self.page()),
-            Format::Json => inert_json(serde_json::to_string_pretty(&self.json()).unwrap_or_default() + "\n"),
-            Format::Html => html::render_whole(&self.page()),
+            OutputFormat::Text => text::render(&self.page()),
+            OutputFormat::Markdown => markdown::render(&self.page()),
+            OutputFormat::Json => inert_json(serde_json::to_string_pretty(&self.json()).unwrap_or_default() + "\n"),
+            OutputFormat::Html => html::render_whole(&self.page()),
         }
     }
 }
@@ -38,7 +38,7 @@ pub fn page_text(page: &Page) -> String {
 
 /// JSON allows characters that a terminal or a CI runner would act on, so they are escaped too.
 pub(super) fn inert_json(text: String) -> String {
-    let is_unsafe = |letter: char| letter >= '\u{7f}' && crate::words::is_active(letter);
+    let is_unsafe = |letter: char| letter >= '\u{7f}' && crate::words::is_display_control(letter);
     // A large report is seldom worth a copy.
     if !text.contains("##") && !text.contains(is_unsafe) {
         return text;

@@ -7,7 +7,7 @@ use super::obstacles::{ask, name_of};
 use super::page::{Block, Page, Tone};
 use super::render::Report;
 use super::{audit_json, deployments, flaky, gate, release};
-use crate::actions::audit::{State, Status};
+use crate::actions::audit::{AuditState, Status};
 use crate::actions::review::Review;
 use crate::actions::sign_off::{ChangeOfTerms, Intent, Matter, Shown};
 use crate::actions::sign_off_entry::Purpose;
@@ -35,7 +35,7 @@ fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review)
 impl Report for Status {
     fn page(&self) -> Page {
         let (tone, state) = match self.audit.state() {
-            State::Verified => (Tone::Good, "RELEASABLE"),
+            AuditState::Verified => (Tone::Good, "RELEASABLE"),
             _ => (Tone::Bad, "NOT RELEASABLE"),
         };
         let mut page = Page::default();

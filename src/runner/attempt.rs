@@ -29,7 +29,7 @@ pub struct Limits {
 }
 
 /// What sort of thing is run, which decides where its input and output go.
-pub enum Subject {
+pub enum Runnable {
     /// It gets no input, and its output goes to standard error, clear of the summary.
     Script,
     /// It may write reports of its own.
@@ -61,7 +61,7 @@ pub fn end_tests_on_signal() -> Result<()> {
 
 impl Test {
     /// Tries until it passes or has no attempt left. A pass after a failure is flaky.
-    pub fn run(self, subject: &Subject, limits: Limits) -> Finished {
+    pub fn run(self, subject: &Runnable, limits: Limits) -> Finished {
         let started = Instant::now();
         let (mut outcome, mut failures, mut command) = (Outcome::Skipped, Vec::new(), None);
         while !self.is_quarantined && failures.len() < limits.attempts as usize {
@@ -72,8 +72,8 @@ impl Test {
                 ending
             };
             match subject {
-                Subject::Script => _ = attempt(),
-                Subject::Command(watch) => command = Some(watch.record(attempt)),
+                Runnable::Script => _ = attempt(),
+                Runnable::Command(watch) => command = Some(watch.record(attempt)),
             }
             if failures.len() == failed_before {
                 outcome = if failures.is_empty() { Outcome::Passed } else { Outcome::Flaky };
@@ -85,9 +85,9 @@ impl Test {
     }
 
     /// Runs the test once. `None` if it timed out.
-    fn attempt(&self, subject: &Subject, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
+    fn attempt(&self, subject: &Runnable, limits: Limits) -> std::io::Result<Option<ExitStatus>> {
         let mut command = command_of(&self.command)?;
-        if matches!(subject, Subject::Script) {
+        if matches!(subject, Runnable::Script) {
             command.stdin(Stdio::null()).stdout(std::io::stderr());
         }
         let Some(timeout) = limits.timeout else { return command.status().map(Some) };

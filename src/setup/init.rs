@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{release_keys, starter, version_files};
 use crate::criteria::{self, FOLDER};
 use crate::error::{Context, Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::record::key::{KEY_CONFIG, Key};
 use crate::record::signers::{self, Role, Signer, Signers};
 use crate::repo::Repo;
@@ -86,7 +86,7 @@ pub fn write_criteria(repo: &Repo) -> Result<Vec<String>> {
         .filter_map(Value::as_array)
         .flatten()
         .filter_map(Value::as_str)
-        .filter(|pattern| !EvidenceKind::MANUAL.endings.iter().any(|ending| pattern.ends_with(ending)));
+        .filter(|pattern| !EvidenceRole::MANUAL.endings.iter().any(|ending| pattern.ends_with(ending)));
     prepare_folders(&top, made_by_tools, &tracked)?;
     let (path, text) = super::ecosystems::NEXTEST_CONFIG;
     if starter.needs_nextest_config {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::gates::Summary;
 use crate::kinds::Facts;
 use crate::kinds::metrics::keys::MetricFormat;
@@ -13,7 +13,7 @@ use crate::kinds::packages::licence;
 /// The section `findings`. A project with old errors starts from where it is.
 pub fn findings(facts: &Facts, summary: &Summary) -> Value {
     let has_errors = summary.findings.as_ref().is_some_and(|findings| findings.error > 0);
-    let has_vex = facts.files.read_as(EvidenceKind::VEX).next().is_some();
+    let has_vex = facts.files.read_as(EvidenceRole::VEX).next().is_some();
     let most = match (has_errors, has_vex) {
         (false, false) => json!({ "error": 0 }),
         _ => json!({ "critical": 0 }),
@@ -28,7 +28,7 @@ pub fn packages(facts: &Facts) -> Value {
     let stated: BTreeSet<_> = facts.packages.listed.iter().filter_map(|package| package.licence.as_deref()).collect();
     for expression in stated {
         let so_far: Vec<_> = allowed.iter().filter_map(|id| licence::licensee(id)).collect();
-        if licence::judge(Some(expression), &so_far) == licence::Standing::Forbidden {
+        if licence::judge(Some(expression), &so_far) == licence::LicenceStanding::Forbidden {
             allowed.extend(licence::ids_in(expression));
         }
     }
@@ -38,7 +38,7 @@ pub fn packages(facts: &Facts) -> Value {
 /// The entries of `metrics`: one for each report, each with a limit on getting worse.
 pub fn metrics(facts: &Facts) -> Vec<Value> {
     let (mut metrics, mut files, mut ids) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for file in facts.files.read_as(EvidenceKind::METRICS) {
+    for file in facts.files.read_as(EvidenceRole::METRICS) {
         let Some(format) = MetricFormat::REPORTS.into_iter().find(|format| format.name() == file.kind) else {
             continue;
         };

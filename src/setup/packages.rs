@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::release_keys::{VersionTag, is_own_code};
-use crate::bump::{Ecosystem, Workspace};
+use crate::bump::{Ecosystem, ManifestSet};
 
 /// What may stand between a package's name and its version.
 const JOINTS: [&str; 8] = ["@", "@v", "-v", "-", "/v", "/", "_v", "_"];
@@ -71,7 +71,7 @@ impl<'a> Member<'a> {
     }
 }
 
-fn members<'a>(workspace: &'a Workspace, paths: &[&'a str]) -> Vec<Member<'a>> {
+fn members<'a>(workspace: &'a ManifestSet, paths: &[&'a str]) -> Vec<Member<'a>> {
     let mut members = Vec::new();
     for &manifest in paths.iter().filter(|path| is_own_code(path)) {
         let Some((folder, file)) = manifest.rsplit_once('/') else { continue };
@@ -85,7 +85,7 @@ fn members<'a>(workspace: &'a Workspace, paths: &[&'a str]) -> Vec<Member<'a>> {
 }
 
 /// The packages that have tags, and the published ones beside them, which will get such tags.
-pub fn find(workspace: &Workspace, paths: &[&str], tags: &[VersionTag]) -> Vec<TaggedPackage> {
+pub fn find(workspace: &ManifestSet, paths: &[&str], tags: &[VersionTag]) -> Vec<TaggedPackage> {
     let members = members(workspace, paths);
     let mut ages = BTreeMap::new();
     for (age, tag) in tags.iter().enumerate() {
@@ -119,7 +119,7 @@ fn file_name_for(name: &str) -> String {
 /// The member's folder and those of the packages that it uses, since a change in any is a change in what it ships.
 fn folders_used(
     member: &Member,
-    workspace: &Workspace,
+    workspace: &ManifestSet,
     by_name: &foldhash::HashMap<(Ecosystem, &str), &str>,
 ) -> Vec<String> {
     let (mut seen, mut pending) = (BTreeSet::from([member.manifest]), vec![member.manifest]);

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::sources::is_shipped;
-use crate::bump::{Ecosystem, FileKind, MAX_BYTES, Manifest, Workspace, is_named_changelog, kind_of};
+use crate::bump::{Ecosystem, FileKind, MAX_BYTES, Manifest, ManifestSet, is_named_changelog, kind_of};
 use crate::error::Result;
 use crate::repo::Repo;
-use crate::versions::Versioned;
+use crate::versions::SplitTag;
 
 /// How a team names its tags today shows in this many of the newest.
 pub(super) const RECENT_TAGS: usize = 10;
@@ -24,7 +24,7 @@ pub struct VersionTag {
 pub(super) fn version_tags(repo: &Repo) -> Result<Vec<VersionTag>> {
     let mut dated = Vec::new();
     for tag in repo.tags()? {
-        if let Some(Versioned { prefix, version }) = Versioned::guess(&tag.name) {
+        if let Some(SplitTag { prefix, version }) = SplitTag::guess(&tag.name) {
             let order = (repo.commit_time(tag.commit)?, version.numbers);
             dated.push((order, VersionTag { prefix: prefix.to_owned(), name: tag.name.clone() }));
         }
@@ -57,7 +57,7 @@ pub(super) fn is_own_code(path: &str) -> bool {
 }
 
 /// The manifests on disk, less those of samples.
-pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
+pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> ManifestSet {
     let read = |path: &&str| {
         if !matches!(kind_of(path), FileKind::Manifest(format) if !format.is_lock()) {
             return None;
@@ -70,7 +70,7 @@ pub(super) fn read_workspace(top: &Path, paths: &[&str]) -> Workspace {
         let bytes = std::fs::read(location).ok()?;
         Some((path.to_string(), Manifest::read(path, &bytes)?))
     };
-    Workspace(paths.iter().filter(|path| is_own_code(path)).filter_map(read).collect())
+    ManifestSet(paths.iter().filter(|path| is_own_code(path)).filter_map(read).collect())
 }
 
 /// `packages/web/package.json` gives `packages/*/package.json`, so that a later package is covered too.
@@ -86,7 +86,7 @@ fn widened(path: &str) -> String {
 }
 
 /// The patterns for `release.bump`: the manifests, their lock files and the changelogs.
-pub(super) fn bump_patterns(workspace: &Workspace, paths: &[&str]) -> Vec<String> {
+pub(super) fn bump_patterns(workspace: &ManifestSet, paths: &[&str]) -> Vec<String> {
     // In these, a manifest with no version may still get one, or refer to the others.
     let has_version = |path: &str, manifest: &Manifest| {
         workspace.version_in(path).is_some() || [Ecosystem::Npm, Ecosystem::Cargo].contains(&manifest.ecosystem)

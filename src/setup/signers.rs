@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use crate::criteria::CriteriaFile;
 use crate::criteria::FOLDER;
-use crate::criteria::Source;
 use crate::error::{Context, Error, Result};
 use crate::record::key::Key;
 use crate::record::public_key::{PublicKey, Unusable};
@@ -13,7 +13,7 @@ use crate::words::list;
 /// The working tree's signers. It fails if the file is absent or has mistakes.
 pub fn read(top: &Path) -> Result<Signers> {
     Signers::parse(
-        &Source::read(&top.join(PATH), PATH)
+        &CriteriaFile::read(&top.join(PATH), PATH)
             .map_err(|error| error.next("Run `release-gate init`, or `release-gate signers add`."))?
             .bytes,
     )

@@ -13,9 +13,9 @@ use super::release_keys::{self, RECENT_TAGS, VersionTag, pattern_for};
 use super::sources::{self, ending};
 use super::version_files;
 use super::widen::{Widener, narrowed, stands_alone, worth_reading};
-use crate::bump::Workspace;
+use crate::bump::ManifestSet;
 use crate::criteria::Criteria;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
 use crate::evidence::{Picked, Selection, Tree, limits};
 use crate::gates::{self, Inputs, Summary};
@@ -63,7 +63,7 @@ pub struct Starter {
 /// A kind of report that the repository lacks, and how to get one.
 #[derive(Clone)]
 struct MissingReport {
-    kind: EvidenceKind,
+    kind: EvidenceRole,
     recipe: Recipe,
 }
 
@@ -92,11 +92,11 @@ fn survey(top: &Path, paths: &[&str]) -> Facts {
 fn recipes(ecosystems: &[&EcosystemRecipes], facts: &Facts) -> Vec<MissingReport> {
     let mut recipes = Vec::new();
     for ecosystem in ecosystems {
-        recipes.push(MissingReport { kind: EvidenceKind::JUNIT, recipe: ecosystem.tests });
-        recipes.push(MissingReport { kind: EvidenceKind::COVERAGE, recipe: ecosystem.coverage });
+        recipes.push(MissingReport { kind: EvidenceRole::JUNIT, recipe: ecosystem.tests });
+        recipes.push(MissingReport { kind: EvidenceRole::COVERAGE, recipe: ecosystem.coverage });
     }
     if recipes.is_empty() {
-        recipes.push(MissingReport { kind: EvidenceKind::JUNIT, recipe: ecosystems::ANY_TESTS });
+        recipes.push(MissingReport { kind: EvidenceRole::JUNIT, recipe: ecosystems::ANY_TESTS });
     }
     recipes.retain(|report| facts.files.read_as(report.kind).next().is_none());
     recipes
@@ -131,10 +131,10 @@ fn command_lines(top: &Path, planned: &[MissingReport], paths: &[&str]) -> Vec<S
 }
 
 /// `seen` are the files that are there, and `planned` those that the recipes will write.
-fn input_patterns(seen: &Files, planned: &[MissingReport], paths: &[&str]) -> BTreeMap<EvidenceKind, Vec<String>> {
-    let mut reports = BTreeMap::<EvidenceKind, Vec<&str>>::new();
+fn input_patterns(seen: &Files, planned: &[MissingReport], paths: &[&str]) -> BTreeMap<EvidenceRole, Vec<String>> {
+    let mut reports = BTreeMap::<EvidenceRole, Vec<&str>>::new();
     // Each metric names its own file.
-    for kind in crate::kinds::reports().filter(|&kind| kind != EvidenceKind::METRICS) {
+    for kind in crate::kinds::reports().filter(|&kind| kind != EvidenceRole::METRICS) {
         reports.insert(kind, worth_reading(seen, kind).iter().map(|file| file.path.as_str()).collect());
     }
     for MissingReport { kind, recipe } in planned {
@@ -153,21 +153,21 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in:
     let mut planned = recipes(&ecosystems, &facts);
     let all_recipes = planned.clone();
     // Nobody is stopped for lacking coverage, unless the command that they are about to run writes it.
-    let comes_with_tests = facts.files.read_as(EvidenceKind::JUNIT).next().is_none()
+    let comes_with_tests = facts.files.read_as(EvidenceRole::JUNIT).next().is_none()
         && ecosystems.iter().all(|ecosystem| ecosystem.tests.command == ecosystem.coverage.command);
-    planned.retain(|report| report.kind == EvidenceKind::JUNIT || comes_with_tests);
+    planned.retain(|report| report.kind == EvidenceRole::JUNIT || comes_with_tests);
     let (mut inputs, lines) = (input_patterns(&facts.files, &planned, paths), command_lines(top, &planned, paths));
     let outputs: Vec<_> = (1..=lines.len()).map(|number| format!("reports/run/command-{number}.xml")).collect();
-    inputs.entry(EvidenceKind::JUNIT).or_default().extend(outputs.clone());
+    inputs.entry(EvidenceRole::JUNIT).or_default().extend(outputs.clone());
 
     let found = inputs.iter().filter(|(kind, _)| facts.files.read_as(**kind).next().is_some());
     let mut advice: Vec<_> =
         found.map(|(kind, patterns)| format!("Found {} reports: {}", kind.0.name, some_of(patterns))).collect();
-    let metrics: Vec<_> = facts.files.read_as(EvidenceKind::METRICS).map(|file| &file.path).collect();
+    let metrics: Vec<_> = facts.files.read_as(EvidenceRole::METRICS).map(|file| &file.path).collect();
     advice.extend((!metrics.is_empty()).then(|| format!("Found metrics: {}", some_of(&metrics))));
     advice.extend(lines.iter().map(|line| format!("Listed under `commands`: {line}")));
     advice.extend(how_to_write(&all_recipes, &lines, paths));
-    if !inputs.contains_key(&EvidenceKind::COVERAGE) {
+    if !inputs.contains_key(&EvidenceRole::COVERAGE) {
         advice.push("No coverage gate is stated. Once you have a report, add `inputs.coverage` and `coverage`.".into());
     }
     let mut totals = Criteria::default();
@@ -189,7 +189,7 @@ pub(super) fn propose(top: &Path, paths: &[&str], tags: &[VersionTag], moved_in:
 }
 
 /// The versions that the manifests at the top of the repository state.
-fn top_versions(workspace: &Workspace) -> Vec<String> {
+fn top_versions(workspace: &ManifestSet) -> Vec<String> {
     let at_top = workspace.0.keys().filter(|path| !path.contains('/'));
     at_top.filter_map(|path| workspace.version_in(path)).map(|stated| stated.version).collect()
 }
@@ -198,7 +198,7 @@ fn top_versions(workspace: &Workspace) -> Vec<String> {
 fn version_texts(
     top: &Path,
     paths: &[&str],
-    workspace: &Workspace,
+    workspace: &ManifestSet,
     tags: &[VersionTag],
     mut moved_in: BTreeSet<String>,
     advice: &mut Vec<String>,
@@ -218,7 +218,7 @@ fn version_texts(
 
 /// The section `release`. It says in `advice` where each key came from.
 fn release_section(
-    workspace: &Workspace,
+    workspace: &ManifestSet,
     paths: &[&str],
     tags: &[VersionTag],
     packages: &[TaggedPackage],
@@ -260,7 +260,7 @@ fn release_section(
 
 /// The criteria of one package's project. Of each kind of report, it reads only its own and those of what it uses, if
 /// there are such.
-fn project(package: &TaggedPackage, inputs: &BTreeMap<EvidenceKind, Vec<String>>, seen: &Files) -> Value {
+fn project(package: &TaggedPackage, inputs: &BTreeMap<EvidenceRole, Vec<String>>, seen: &Files) -> Value {
     let paths: Vec<_> = package.folders.iter().map(|folder| format!("{}/**", globset::escape(folder))).collect();
     let mut project =
         json!({ "name": package.name, "paths": paths, "release": { "tags": pattern_for(&package.prefix) } });
@@ -277,7 +277,7 @@ fn project(package: &TaggedPackage, inputs: &BTreeMap<EvidenceKind, Vec<String>>
 fn criteria(
     top: &Path,
     release: Map<String, Value>,
-    inputs: &BTreeMap<EvidenceKind, Vec<String>>,
+    inputs: &BTreeMap<EvidenceRole, Vec<String>>,
     facts: &Facts,
     summary: &Summary,
     paths: &[&str],
@@ -293,7 +293,7 @@ fn criteria(
         "tests": { "minPassRate": 100, "maxSkippedShare": (skipped + 10).min(100), "maxFlaky": 0 },
     });
     let mut baseline = json!({ "maxNewSkips": 0, "maxMissingShare": 5, "noVanishedFailures": true });
-    if inputs.contains_key(&EvidenceKind::COVERAGE) {
+    if inputs.contains_key(&EvidenceRole::COVERAGE) {
         let now = floored_to_five(
             summary.coverage.as_ref().and_then(|coverage| Share::of(coverage.lines_covered, coverage.lines_total)),
         );
@@ -306,7 +306,7 @@ fn criteria(
         criteria["defects"] = json!({ "closedStatuses": ["closed", "done"], "maxOpen": { "blocker": 0, "critical": 0,
             "highest": 0 }, "otherSeverities": others, "maxAgeHours": DEFECTS_MAX_AGE_HOURS });
     }
-    let has = |kind: &str| facts.files.read_as(EvidenceKind::FINDINGS).any(|file| file.kind == kind);
+    let has = |kind: &str| facts.files.read_as(EvidenceRole::FINDINGS).any(|file| file.kind == kind);
     if has("sarif") {
         criteria["findings"] = measures::findings(facts, summary);
     }
@@ -319,10 +319,10 @@ fn criteria(
         let now = floored_to_five(Share::of(requirements.verified, requirements.total)).filter(|&now| now > 0);
         criteria["requirements"] = json!({ "minVerified": now.unwrap_or(100) });
     }
-    if facts.files.read_as(EvidenceKind::MANUAL).next().is_some() {
+    if facts.files.read_as(EvidenceRole::MANUAL).next().is_some() {
         criteria["manual"] = json!({ "minPassRate": 100 });
     }
-    if facts.files.read_as(EvidenceKind::REVIEWS).next().is_some() {
+    if facts.files.read_as(EvidenceRole::REVIEWS).next().is_some() {
         criteria["changes"] = json!({ "minReviewers": 1 });
     }
     if summary.packages.is_some() {
@@ -334,7 +334,7 @@ fn criteria(
     }
     criteria["effects"] = json!({ "flaky-count": "condition", "missing-tests": "needs-person",
         "vanished-failures": "needs-person", "new-skips": "condition" });
-    if inputs.contains_key(&EvidenceKind::COVERAGE) {
+    if inputs.contains_key(&EvidenceRole::COVERAGE) {
         criteria["effects"]["coverage-drop"] = "condition".into();
     }
     criteria

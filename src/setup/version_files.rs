@@ -8,7 +8,7 @@ use crate::bump::{FileKind, MAX_BYTES, VersionMove, first_other_change, kind_of}
 use crate::error::Result;
 use crate::evidence::Tree;
 use crate::repo::{Difference, Repo};
-use crate::versions::{Version, Versioned};
+use crate::versions::{SplitTag, Version};
 
 /// The settings files of release tools. They name the files that the tool edits, and some hold the version themselves.
 const TOOL_SETTINGS: [&str; 14] = [
@@ -34,14 +34,14 @@ const USUAL_NAMES: [&str; 8] =
 const MOST_FILES: usize = 100;
 
 fn is_text(path: &str) -> bool {
-    matches!(kind_of(path), FileKind::Text) && !crate::criteria::is_own_file(path)
+    matches!(kind_of(path), FileKind::Text) && !crate::criteria::is_settings_file(path)
 }
 
 /// The files in which the latest release commits moved the version to their tag's, and did nothing else.
 pub(super) fn from_history(repo: &Repo, tags: &[VersionTag]) -> Result<BTreeSet<String>> {
     let mut found = BTreeSet::new();
     for tag in tags.iter().take(RECENT_TAGS) {
-        let Some(Versioned { version, .. }) = Versioned::guess(&tag.name) else { continue };
+        let Some(SplitTag { version, .. }) = SplitTag::guess(&tag.name) else { continue };
         let commit = repo.commit(&format!("refs/tags/{}", tag.name))?;
         let Some(parent) =
             repo.commit_parts(commit)?.parents.into_iter().next().filter(|&parent| repo.has_commit(parent))

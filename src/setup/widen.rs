@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::ecosystems::{USUAL_PLACES, is_marker};
 use super::sources::ending;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::findings::view::SARIF;
 use crate::kinds::tests::formats::COMPANION;
@@ -91,13 +91,13 @@ pub(super) fn narrowed(pattern: &str, folder: &str, seen: &Files) -> Option<Stri
 }
 
 /// The reports of this kind that are worth reading.
-pub(super) fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFile> {
+pub(super) fn worth_reading(seen: &Files, kind: EvidenceRole) -> Vec<&EvidenceFile> {
     let mut reports: Vec<_> = seen.read_as(kind).filter(|file| file.kind != COMPANION).collect();
     // Maven writes the same results as JUnit.
     if reports.iter().any(|file| file.kind == "junit" && file.path.contains("TEST-")) {
         reports.retain(|file| file.kind != "testng");
     }
-    if kind == EvidenceKind::COVERAGE {
+    if kind == EvidenceRole::COVERAGE {
         // One tool often writes the same coverage in several formats, and lcov says the most.
         let mut best = BTreeMap::new();
         for file in &reports {
@@ -114,9 +114,9 @@ pub(super) fn worth_reading(seen: &Files, kind: EvidenceKind) -> Vec<&EvidenceFi
 /// A tracker's export and a K11 report stand alone, among files of the same ending that are no reports.
 pub fn stands_alone(file: &EvidenceFile) -> bool {
     match file.read_as {
-        Some(role) if role == EvidenceKind::JUNIT => ending(&file.path) == "json",
-        Some(role) if role == EvidenceKind::FINDINGS => file.kind != SARIF.name() || ending(&file.path) == "json",
-        Some(role) if role == EvidenceKind::SBOM => true,
+        Some(role) if role == EvidenceRole::JUNIT => ending(&file.path) == "json",
+        Some(role) if role == EvidenceRole::FINDINGS => file.kind != SARIF.name() || ending(&file.path) == "json",
+        Some(role) if role == EvidenceRole::SBOM => true,
         role => role.is_some_and(|role| !role.can_be_stale),
     }
 }

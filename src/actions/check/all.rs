@@ -1,20 +1,20 @@
 //! Decides every project that has something to release.
 
 use super::checked::Checked;
-use super::flow::{Decided, Place, check_folder, decide, look_again, store, usable_criteria};
+use super::flow::{CheckContext, Decided, assess_after_storing, check_folder, decide, store, usable_criteria};
 use super::locate::{Located, diff_base, usable_repo};
 use super::measure::Measurer;
 use super::request::Request;
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Failure, Outcome, retrying};
-use crate::actions::workspace::{Choice, Workspace};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Failure, retrying};
+use crate::actions::workspace::{CriteriaChoice, Workspace};
 use crate::criteria::{self, Criteria};
 use crate::error::Result;
 use crate::gates::own_changes;
 use crate::release::{History, ProjectName};
 
 /// One row of `check --all-projects`.
-pub struct OfProject {
+pub struct ProjectRow {
     pub project: ProjectName,
     pub result: ProjectResult,
 }
@@ -30,7 +30,7 @@ pub enum ProjectResult {
 }
 
 /// In the order of the projects' names. One that fails does not stop the others.
-pub fn check_all(environment: &Environment, request: &Request) -> Outcome<Vec<OfProject>> {
+pub fn check_all(environment: &ProcessContext, request: &Request) -> ActionResult<Vec<ProjectRow>> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
         workspace.criteria()?;
@@ -47,29 +47,30 @@ fn each_project<'w>(workspace: &'w Workspace, history: Option<&History>) -> impl
     projects.map(|project| Workspace { project: project.clone(), ..workspace.clone() })
 }
 
-fn in_folder(own: &Workspace, request: &Request) -> OfProject {
+fn in_folder(own: &Workspace, request: &Request) -> ProjectRow {
     let result = match usable_criteria(own).and_then(|loaded| check_folder(own, request, &loaded)) {
         Ok(checked) => ProjectResult::Checked(checked.into()),
         Err(error) => ProjectResult::Failed(error.into()),
     };
-    OfProject { project: own.project.clone(), result }
+    ProjectRow { project: own.project.clone(), result }
 }
 
 /// All are decided on one view of the history, and stored in one step.
 fn in_history(
-    environment: &Environment,
+    environment: &ProcessContext,
     workspace: &Workspace,
     mut located: Located,
     request: &Request,
-) -> Outcome<Vec<OfProject>> {
+) -> ActionResult<Vec<ProjectRow>> {
     let found = located.load()?;
-    let place = Place { located: &located, found: &found, measurer: &Measurer::default() };
+    let place = CheckContext { located: &located, found: &found, measurer: &Measurer::default() };
     let (mut results, mut decided) = (Vec::new(), Vec::new());
     for own in each_project(workspace, Some(&found.history)) {
-        let request = Request { choice: Choice { criteria: None, project: own.project.clone() }, ..request.clone() };
+        let request =
+            Request { choice: CriteriaChoice { criteria: None, project: own.project.clone() }, ..request.clone() };
         let criteria = own.settings.valid_criteria(&own.project).map(|loaded| &loaded.criteria);
         if let Some(since) = criteria.map_or(Ok(None), |criteria| unchanged_since(&place, &request, criteria))? {
-            results.push(OfProject { project: own.project, result: ProjectResult::Unchanged { since } });
+            results.push(ProjectRow { project: own.project, result: ProjectResult::Unchanged { since } });
             continue;
         }
         match usable_criteria(&own)
@@ -77,14 +78,14 @@ fn in_history(
             .and_then(|loaded| decide(environment, &place, &own, &request, &loaded))
         {
             Ok(decision) => decided.push(decision),
-            Err(failure) => results.push(OfProject { project: own.project, result: ProjectResult::Failed(failure) }),
+            Err(failure) => results.push(ProjectRow { project: own.project, result: ProjectResult::Failed(failure) }),
         }
     }
     store(&place, &mut decided)?;
     drop(found);
-    look_again(&mut located, request, &mut decided)?;
+    assess_after_storing(&mut located, request, &mut decided)?;
     for Decided { checked, .. } in decided {
-        results.push(OfProject { project: checked.project.clone(), result: ProjectResult::Checked(checked.into()) });
+        results.push(ProjectRow { project: checked.project.clone(), result: ProjectResult::Checked(checked.into()) });
     }
     results.sort_by(|one, other| one.project.cmp(&other.project));
     Ok(results)
@@ -103,7 +104,7 @@ fn is_only_shared(workspace: &Workspace, history: Option<&History>) -> bool {
 
 /// The name of the since commit, if the project has a gated release and nothing of it has changed.
 fn unchanged_since(
-    &Place { located, found, measurer }: &Place,
+    &CheckContext { located, found, measurer }: &CheckContext,
     request: &Request,
     criteria: &Criteria,
 ) -> Result<Option<String>> {

@@ -1,19 +1,19 @@
 //! What comes of a check.
 
 use crate::actions::failure::Failure;
-use crate::actions::flaky::Pasts;
+use crate::actions::flaky::FlakyHistories;
 use crate::actions::ledger::Written;
 use crate::digest::Digest;
-use crate::gates::{Decision, Inputs};
+use crate::gates::{GateResults, Inputs};
 use crate::record::statement::{HashedPath, NamedCommit};
-use crate::release::{Approvers, Assessment, Outcome, ProjectName};
+use crate::release::{Approvers, Assessment, DecisionOutcome, ProjectName};
 use crate::repo::Id;
 
 /// A decision or a preview, with all that its report needs.
 pub struct Checked {
     pub inputs: Inputs,
     /// With what the terms ask, which the record leaves out.
-    pub decision: Decision,
+    pub decision: GateResults,
     pub criteria: HashedPath,
     pub project: ProjectName,
     pub label: Option<String>,
@@ -29,7 +29,7 @@ pub struct Checked {
     /// This clone is known to lack an earlier release's records.
     pub lacks_records: bool,
     /// The failing tests that have been flaky before.
-    pub flaky: Pasts,
+    pub flaky: FlakyHistories,
     pub recorded: Recorded,
     /// The entries that it wrote.
     pub written: Vec<Written>,
@@ -69,7 +69,7 @@ pub enum Preview {
     ListedChanges,
     NarrowSince,
     ForeignCriteria,
-    AlreadyReleased(Outcome),
+    AlreadyReleased(DecisionOutcome),
     NoKey,
     /// With the key from git config. Had this run been given the key, it would have stopped.
     Failed(Failure),

@@ -4,30 +4,30 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::checked::{Checked, Preview, Recorded};
-use super::locate::{Located, OfTerms, ask_of_since, diff_base, excused, of_terms, usable_repo};
+use super::locate::{Located, TermsDemands, ask_of_since, demands_of_terms, diff_base, excused, usable_repo};
 use super::measure::Measurer;
 use super::permit::{Permit, permit};
 use super::record::Prepared;
 use super::request::Request;
 use super::{read, record};
 use crate::actions::bump::InCheckout;
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Outcome, retrying};
-use crate::actions::flaky::{self, Pasts};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, retrying};
+use crate::actions::flaky::{self, FlakyHistories};
 use crate::actions::ledger::{Pinned, TRUST_CONFIG, enter_due};
 use crate::actions::view;
 use crate::actions::workspace::Workspace;
-use crate::criteria::Loaded;
+use crate::criteria::LoadedCriteria;
 use crate::error::{Error, Result};
-use crate::gates::{self, Excused, Plan, Verdict, catalog};
+use crate::gates::{self, Plan, PreviewExcuses, Verdict, catalog};
 use crate::provenance::Artifact;
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
-use crate::release::{self, Findings, Next, Position};
+use crate::release::{self, CheckResults, NextVersion, Position};
 use crate::words::list;
 
 /// Decides on the working tree, and records the decision where it may. A no-go is no failure.
-pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
+pub fn check(environment: &ProcessContext, request: &Request) -> ActionResult<Checked> {
     retrying(|| {
         let workspace = Workspace::open(environment, &request.choice)?;
         let loaded = usable_criteria(&workspace)?;
@@ -36,18 +36,18 @@ pub fn check(environment: &Environment, request: &Request) -> Outcome<Checked> {
         };
         let mut located = Located::open(repo, request)?;
         let found = located.load()?;
-        let place = Place { located: &located, found: &found, measurer: &Measurer::default() };
+        let place = CheckContext { located: &located, found: &found, measurer: &Measurer::default() };
         let mut decided = [decide(environment, &place, &workspace, request, &loaded)?];
         store(&place, &mut decided)?;
         drop(found);
-        look_again(&mut located, request, &mut decided)?;
+        assess_after_storing(&mut located, request, &mut decided)?;
         let [Decided { checked, .. }] = decided;
         Ok(checked)
     })
 }
 
 /// The chosen project's, if a check can be made with them.
-pub(super) fn usable_criteria(workspace: &Workspace) -> Result<Arc<Loaded>> {
+pub(super) fn usable_criteria(workspace: &Workspace) -> Result<Arc<LoadedCriteria>> {
     let loaded = workspace.criteria()?;
     catalog::require_gate(&loaded)?;
     require_addresses(workspace, &loaded)?;
@@ -55,9 +55,9 @@ pub(super) fn usable_criteria(workspace: &Workspace) -> Result<Arc<Loaded>> {
 }
 
 /// What the projects of one command share.
-pub(super) struct Place<'a> {
+pub(super) struct CheckContext<'a> {
     pub located: &'a Located<'a>,
-    pub found: &'a view::Loaded<'a>,
+    pub found: &'a view::LoadedHistory<'a>,
     pub measurer: &'a Measurer,
 }
 
@@ -69,7 +69,7 @@ pub(super) struct Decided {
 }
 
 /// Once released, such a pair of files could leave nobody able to approve the change that mends it.
-fn require_addresses(workspace: &Workspace, loaded: &Loaded) -> Result<()> {
+fn require_addresses(workspace: &Workspace, loaded: &LoadedCriteria) -> Result<()> {
     let Some(signers) = workspace.settings.valid_signers().filter(|_| loaded.criteria.approvals.not_authors) else {
         return Ok(());
     };
@@ -83,11 +83,11 @@ fn require_addresses(workspace: &Workspace, loaded: &Loaded) -> Result<()> {
         .next(format!("Add \"emails\" to each of those signers in {}.", signers::PATH)))
 }
 
-fn hashed(loaded: &Loaded) -> HashedPath {
+fn hashed(loaded: &LoadedCriteria) -> HashedPath {
     HashedPath { path: loaded.path.clone(), sha256: loaded.sha256 }
 }
 
-pub(super) fn check_folder(workspace: &Workspace, request: &Request, loaded: &Loaded) -> Result<Checked> {
+pub(super) fn check_folder(workspace: &Workspace, request: &Request, loaded: &LoadedCriteria) -> Result<Checked> {
     let inputs = read::without_history(workspace, request, &loaded.criteria)?;
     let mut decision = gates::decide(&inputs);
     decision.add_sign_off_note(loaded.criteria.approvals.always, inputs.strict);
@@ -103,29 +103,29 @@ pub(super) fn check_folder(workspace: &Workspace, request: &Request, loaded: &Lo
         pending_bump: Vec::new(),
         missed_tags: Vec::new(),
         lacks_records: false,
-        flaky: Pasts::new(),
+        flaky: FlakyHistories::new(),
         recorded: Recorded::Preview(Preview::NoCommit),
         written: Vec::new(),
     })
 }
 
-/// Reads, decides and, where it may, signs. `recorded` is left for `look_again` to fill in.
+/// Reads, decides and, where it may, signs. `recorded` is left for `assess_after_storing` to fill in.
 pub(super) fn decide(
-    environment: &Environment,
-    &Place { located, found, measurer }: &Place,
+    environment: &ProcessContext,
+    &CheckContext { located, found, measurer }: &CheckContext,
     workspace: &Workspace,
     request: &Request,
-    loaded: &Loaded,
-) -> Outcome<Decided> {
+    loaded: &LoadedCriteria,
+) -> ActionResult<Decided> {
     let (repo, history) = (located.view.records.repo, &found.history);
     let position = located.position(history, request, &loaded.criteria)?;
     let built = Artifact::read_all(&request.artifacts)?;
     let mut reading = read::for_commit(repo, workspace, request, &loaded.criteria, &position, &built, measurer)?;
     let artifacts = built.iter().map(Artifact::subject).collect();
-    let OfTerms { mut asked, unworkable } = of_terms(&position, workspace)?;
+    let TermsDemands { mut asked, unworkable } = demands_of_terms(&position, workspace)?;
     let permit = permit(environment, repo, request, &position, &reading, unworkable.or(found.unworkable.clone()))?;
 
-    let mut excuses = Excused::default();
+    let mut excuses = PreviewExcuses::default();
     if let Permit::Denied(_) = permit {
         excuses = excused(&position, workspace, request)?;
         if located.view.folded.first_start().is_none() && history.old().is_none() {
@@ -146,7 +146,7 @@ pub(super) fn decide(
                 record::keep_evidence(repo, &inputs.facts, &reading.locations)?;
             }
             let (criteria, label) = (criteria.clone(), request.label.clone());
-            let findings = Findings { inputs: &inputs, decision: &decision, criteria, label, artifacts };
+            let findings = CheckResults { inputs: &inputs, decision: &decision, criteria, label, artifacts };
             if let Some(start) = history.state.start().filter(|_| found.fresh_root.is_some()) {
                 let pins = [Pinned::given(repo, &[]), vec![start.to_string()]].concat();
                 repo.program()?.set_config(TRUST_CONFIG, &pins)?;
@@ -180,7 +180,7 @@ pub(super) fn decide(
 }
 
 /// A decision shows that there is a ledger, so the ledger comes first.
-pub(super) fn store(place: &Place, decided: &mut [Decided]) -> Outcome<()> {
+pub(super) fn store(place: &CheckContext, decided: &mut [Decided]) -> ActionResult<()> {
     let view = &place.located.view;
     let Some((checked, prepared)) =
         decided.iter_mut().find_map(|each| Some((&mut each.checked, each.prepared.as_ref()?)))
@@ -193,12 +193,16 @@ pub(super) fn store(place: &Place, decided: &mut [Decided]) -> Outcome<()> {
 }
 
 /// Asks what the new decisions allow. A tag that was waiting for one is entered.
-pub(super) fn look_again(located: &mut Located, request: &Request, decided: &mut [Decided]) -> Outcome<()> {
+pub(super) fn assess_after_storing(
+    located: &mut Located,
+    request: &Request,
+    decided: &mut [Decided],
+) -> ActionResult<()> {
     // They are stored by now, and to start the whole check again would sign them twice.
     retrying(|| assess_recorded(located, request, decided))
 }
 
-fn assess_recorded(located: &mut Located, request: &Request, decided: &mut [Decided]) -> Outcome<()> {
+fn assess_recorded(located: &mut Located, request: &Request, decided: &mut [Decided]) -> ActionResult<()> {
     let mut recorded: Vec<_> =
         decided.iter_mut().filter_map(|each| Some((&mut each.checked, each.prepared.as_ref()?))).collect();
     let view = &mut located.view;
@@ -209,7 +213,7 @@ fn assess_recorded(located: &mut Located, request: &Request, decided: &mut [Deci
     let history = view.history()?;
     first.written.extend(enter_due(view, &history, Some(&prepared.grant.key))?);
     for (checked, Prepared { id, grant, new }) in recorded {
-        let next = request.intended.clone().map_or(Next::Guessed, Next::Named);
+        let next = request.intended.clone().map_or(NextVersion::Guessed, NextVersion::Named);
         let assessment = release::status(&history, located.commit, &checked.project, next)?;
         checked.recorded = match new {
             Some(_) => Recorded::New { id: *id, signer: grant.signer.clone(), assessment },
@@ -235,7 +239,7 @@ pub struct Planned {
 }
 
 /// Measures the changes as `check` would, and reads no evidence.
-pub fn plan(environment: &Environment, request: &Request) -> Outcome<Planned> {
+pub fn plan(environment: &ProcessContext, request: &Request) -> ActionResult<Planned> {
     let workspace = Workspace::open(environment, &request.choice)?;
     let criteria = workspace.criteria()?.criteria.clone();
     let listed = request.listed_changes(&workspace.top)?;

@@ -1,13 +1,13 @@
 //! Finds the commit, its place in the history, and what the terms ask of it.
 
 use super::request::Request;
-use crate::actions::failure::{Attempt, Outcome};
+use crate::actions::failure::{ActionResult, Attempt};
 use crate::actions::ledger::fresh_start;
-use crate::actions::view::{Focus, Loaded, View};
+use crate::actions::view::{Focus, LoadedHistory, View};
 use crate::actions::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::{Error, Result};
-use crate::gates::{Asked, Excused, differences, looser_edits};
+use crate::gates::{PreviewExcuses, TermsQuestions, edits_between, looser_edits};
 use crate::ledger::Fault;
 use crate::record::statement::NamedCommit;
 use crate::release::{self, History, Obstacle, Position};
@@ -35,7 +35,7 @@ pub struct Located<'r> {
 
 impl<'r> Located<'r> {
     /// Fails in a shallow clone, and if `--since` names no commit.
-    pub fn open(repo: &'r Repo, request: &Request) -> Outcome<Self> {
+    pub fn open(repo: &'r Repo, request: &Request) -> ActionResult<Self> {
         repo.require_full_history()?;
         let commit = repo.commit("HEAD")?;
         let stated_since = match &request.since {
@@ -48,7 +48,7 @@ impl<'r> Located<'r> {
     }
 
     /// The history. Where a commit with new signers is pinned, as after the loss of every key, trust starts afresh there.
-    pub fn load(&self) -> Outcome<Loaded<'_>> {
+    pub fn load(&self) -> ActionResult<LoadedHistory<'_>> {
         let mut loaded = self.view.load_entered()?;
         let history = &mut loaded.history;
         if let Some((pinned, root)) = loaded.fresh_root.zip(history.root()) {
@@ -101,19 +101,22 @@ pub(super) fn diff_base(position: &Position) -> Result<Option<Id>> {
 }
 
 /// What the terms ask of the files on disk.
-pub struct OfTerms {
-    pub asked: Asked,
+pub struct TermsDemands {
+    pub asked: TermsQuestions,
     /// The terms that the files propose could never be agreed.
     pub unworkable: Option<Fault>,
 }
 
-pub(super) fn of_terms(position: &Position, workspace: &Workspace) -> Result<OfTerms> {
+pub(super) fn demands_of_terms(position: &Position, workspace: &Workspace) -> Result<TermsDemands> {
     let history = position.history;
     let demands = history.demands(position.commit(), &workspace.settings, &position.project, &position.slot)?;
     let is_proposal = history.root().is_some() && !demands.proposed.is_empty();
     let proposed = is_proposal.then(|| demands.proposed.applied_to(history.terms()));
     let unworkable = proposed.and_then(|terms| crate::ledger::require_working(&terms).err());
-    Ok(OfTerms { asked: if history.root().is_some() { demands.asked } else { Asked::default() }, unworkable })
+    Ok(TermsDemands {
+        asked: if history.root().is_some() { demands.asked } else { TermsQuestions::default() },
+        unworkable,
+    })
 }
 
 /// A preview in a clone with no ledger has no terms to go on, so it compares with the since commit.
@@ -121,9 +124,9 @@ pub(super) fn ask_of_since(
     position: &Position,
     workspace: &Workspace,
     criteria: &Criteria,
-    asked: &mut Asked,
+    asked: &mut TermsQuestions,
 ) -> Result<()> {
-    *asked = Asked { always: criteria.approvals.always, ..Asked::default() };
+    *asked = TermsQuestions { always: criteria.approvals.always, ..TermsQuestions::default() };
     let Some(base) = diff_base(position)? else { return Ok(()) };
     let then = position.history.source.settings(base)?;
     if let Some(earlier) = then.valid_criteria(&workspace.project) {
@@ -136,8 +139,8 @@ pub(super) fn ask_of_since(
 }
 
 /// For a preview with `--since`, so that one merged edit does not fail every pull request.
-pub(super) fn excused(position: &Position, workspace: &Workspace, request: &Request) -> Result<Excused> {
-    let mut excused = Excused { sign_off: true, ..Excused::default() };
+pub(super) fn excused(position: &Position, workspace: &Workspace, request: &Request) -> Result<PreviewExcuses> {
+    let mut excused = PreviewExcuses { sign_off: true, ..PreviewExcuses::default() };
     let Some(since) = position.since.as_ref().filter(|_| request.since.is_some()) else { return Ok(excused) };
     let now = workspace.settings.valid_projects();
     // A branch may be behind the commit that it is compared with.
@@ -148,7 +151,7 @@ pub(super) fn excused(position: &Position, workspace: &Workspace, request: &Requ
             && projects
                 .values()
                 .zip(now.values())
-                .all(|(then, now)| differences(&then.criteria, &now.criteria).is_empty());
+                .all(|(then, now)| edits_between(&then.criteria, &now.criteria).is_empty());
         excused.signers |= then.signers_digest == workspace.settings.signers_digest;
     }
     Ok(excused)

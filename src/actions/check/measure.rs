@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 use crate::actions::bump::InCheckout;
-use crate::bump::Listed;
+use crate::bump::BumpFiles;
 use crate::error::Result;
 use crate::gates::Changes;
 use crate::repo::{Change, Checkout, Id, Repo};
@@ -35,7 +35,7 @@ impl Measurer {
         commit: Id,
         base: Option<Id>,
         listed: Option<Changes>,
-        bump_files: &Listed,
+        bump_files: &BumpFiles,
     ) -> Result<Measure> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let on_disk = known.checkout.clone().map_or_else(|| repo.checkout(commit).map(Arc::new), Ok)?;

@@ -10,7 +10,7 @@ mod read;
 mod record;
 mod request;
 
-pub use all::{OfProject, ProjectResult, check_all};
+pub use all::{ProjectResult, ProjectRow, check_all};
 pub use checked::{Checked, Preview, Recorded};
 pub use flow::{Planned, check, plan};
 pub use request::Request;

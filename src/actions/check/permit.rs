@@ -4,8 +4,8 @@ use super::checked::Preview;
 use super::read::Reading;
 use super::request::Request;
 use crate::actions::bump::InCheckout;
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Attempt, Failure};
 use crate::error::Error;
 use crate::ledger::Fault;
 use crate::record::key::{Key, KeySource};
@@ -28,13 +28,13 @@ pub struct Grant {
 
 /// `unworkable` is what is wrong with the terms that the files would start or propose.
 pub(super) fn permit(
-    environment: &Environment,
+    environment: &ProcessContext,
     repo: &Repo,
     request: &Request,
     position: &Position,
     reading: &Reading,
     unworkable: Option<Fault>,
-) -> Outcome<Permit> {
+) -> ActionResult<Permit> {
     let history = position.history;
     if history.source.settings(position.commit())?.signers.is_none() {
         return Ok(Permit::Denied(Preview::NoSigners));
@@ -80,7 +80,7 @@ fn preview_asked_for(request: &Request, position: &Position, reading: &Reading) 
     }
 }
 
-fn grant(position: &Position, reading: &Reading, source: &KeySource) -> Outcome<Grant> {
+fn grant(position: &Position, reading: &Reading, source: &KeySource) -> ActionResult<Grant> {
     if !reading.modified.is_empty() {
         let mut cause = format!("tracked files are modified: {}", some_of(&reading.modified));
         if let InCheckout::Spoiled(fault) = &reading.bump {

@@ -10,18 +10,18 @@ use crate::actions::bump::{self, InCheckout};
 use crate::actions::gather::{Gathered, gather};
 use crate::actions::records::load_baseline;
 use crate::actions::workspace::Workspace;
-use crate::criteria::{Criteria, Loaded};
+use crate::criteria::{Criteria, LoadedCriteria};
 use crate::error::{Error, Result};
-use crate::evidence::EvidenceKind;
-use crate::evidence::past::{Past, Range};
+use crate::evidence::EvidenceRole;
+use crate::evidence::past::{CommitRange, ReleasePast};
 use crate::evidence::{Tree, blob_reader};
 use crate::gates::{Baseline, FlakyOnly, Inputs};
 use crate::kinds::Collected;
-use crate::kinds::coverage::losses::{self, Measured};
-use crate::provenance::{Artifact, Examiner, Head};
+use crate::kinds::coverage::losses::{self, DecisionCoverage};
+use crate::provenance::{Artifact, CheckedOut, Examiner};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
-use crate::release::{Chosen, Part, Position, commits_since};
+use crate::release::{ChosenBaseline, Position, TroublesNeeded, commits_since};
 use crate::repo::{Change, Id, Repo};
 use crate::words::short;
 
@@ -35,7 +35,7 @@ pub struct Reading {
     pub bump: InCheckout,
     /// The commit's criteria, if they are those in use. Line endings may differ on disk, so it is
     /// these bytes that are hashed.
-    pub committed: Option<Arc<Loaded>>,
+    pub committed: Option<Arc<LoadedCriteria>>,
 }
 
 fn empty_inputs(workspace: &Workspace, request: &Request, criteria: &Arc<Criteria>) -> Inputs {
@@ -47,7 +47,7 @@ pub(super) fn without_history(workspace: &Workspace, request: &Request, criteria
     let changes = request.listed_changes(&workspace.top)?.unwrap_or_default();
     let checked_out = workspace.repo.as_ref().and_then(|repo| Some((repo, repo.commit("HEAD").ok()?)));
     let checkout = checked_out.map(|(repo, commit)| repo.checkout(commit)).transpose()?;
-    let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| Head {
+    let head = checked_out.zip(checkout.as_ref()).map(|((repo, commit), checkout)| CheckedOut {
         repo,
         commit,
         checkout,
@@ -77,15 +77,15 @@ pub(super) fn for_commit(
     let select = if may_be_recorded { Workspace::select_all } else { Workspace::select };
     let selection = select(workspace, criteria, &request.sources)?;
     let is_baseline_judged = criteria.needs_baseline();
-    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceKind::COVERAGE));
-    let Chosen { mut baseline, owner } =
+    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceRole::COVERAGE));
+    let ChosenBaseline { mut baseline, owner } =
         if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected.into() };
     let keys = criteria.for_kinds();
     let given_packs = selection.packs.given.clone();
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes(&workspace.top)?);
     let top = &workspace.top;
-    let (for_changes, for_baseline) = (repo.apart()?, repo.apart()?);
+    let (for_changes, for_baseline) = (repo.reopened()?, repo.reopened()?);
     let (bump_files, to_load) = (request.bump_files(criteria), &mut baseline);
     let (measured, (collected, loaded)) = rayon::join(
         move || measurer.measure(&for_changes, commit, base, listed, &bump_files),
@@ -125,9 +125,9 @@ pub(super) fn for_commit(
     workspace.criteria()?.require_known_paths(&tree.paths, ever_tracked)?;
     let root = &workspace.evidence_root(&request.sources)?;
     let (mut facts, places) = collected?.into_facts(root, &tree, &keys);
-    let head = Some(Head { repo, commit, checkout: &checkout, bump: bump.since() });
+    let head = Some(CheckedOut { repo, commit, checkout: &checkout, bump: bump.since() });
     let (now, named) =
-        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceKind::JUNIT, EvidenceKind::FINDINGS]));
+        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceRole::JUNIT, EvidenceRole::FINDINGS]));
     let examiner = Examiner {
         now,
         named,
@@ -142,7 +142,7 @@ pub(super) fn for_commit(
     inputs.provenance = examiner.examine(&mut facts, artifacts)?;
     if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
         let [then, now] =
-            [&**then, &facts].map(|facts| Measured { files: &facts.files, covered: &facts.coverage.covered });
+            [&**then, &facts].map(|facts| DecisionCoverage { files: &facts.files, covered: &facts.coverage.covered });
         let notes = losses::notes(name, then, now, &tree, &criteria.coverage);
         facts.notes.extend(notes);
     }
@@ -154,8 +154,8 @@ pub(super) fn for_commit(
     if position.history.root().is_some() {
         inputs.releases = Some(position.releases_for_gates());
         let troubles = |digest, part| match part {
-            Part::Whole => read_facts(repo, digest),
-            Part::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
+            TroublesNeeded::Whole => read_facts(repo, digest),
+            TroublesNeeded::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
         };
         let lost = |error, on: Id| lost_facts(error, &short(on));
         inputs.earlier.runs = position.earlier_runs(&facts, criteria, troubles, lost)?;
@@ -176,24 +176,24 @@ fn past<'a>(
     criteria: &Criteria,
     position: &Position,
     is_bump: &'a (dyn Fn(&Repo, Id, Id) -> bool + Sync),
-) -> Result<Past<'a>> {
+) -> Result<ReleasePast<'a>> {
     let (commit, graph) = (position.commit(), position.history.graph);
     // A pull request's own reviews are for the forge to demand.
     let is_unmerged = request.dry_run
         && request.since.is_some()
         && repo.default_branch().is_some_and(|tip| !graph.reaches(tip, commit));
     let range = match position.since.as_ref().filter(|_| !is_unmerged) {
-        Some(since) if graph.reaches(since.commit, commit) => Range::Commits(Vec::new()),
-        Some(since) => Range::Commits(commits_since(graph, Some(since.commit), commit)),
-        None => Range::NothingToCompare,
+        Some(since) if graph.reaches(since.commit, commit) => CommitRange::Commits(Vec::new()),
+        Some(since) => CommitRange::Commits(commits_since(graph, Some(since.commit), commit)),
+        None => CommitRange::NothingToCompare,
     };
     let numbers = |name: &String| criteria.tag_pattern().number(name).numbers;
     let mut version = position.name.as_ref().map(numbers);
-    if version.is_none() && !criteria.patterns(EvidenceKind::MANUAL).is_empty() {
+    if version.is_none() && !criteria.patterns(EvidenceRole::MANUAL).is_empty() {
         version = bump::stated_version(repo, commit, criteria)?;
     }
     let last_version = position.slot.predecessor.as_ref().map(|last| numbers(&last.name));
-    Ok(Past { repo: repo.clone().into(), commit, range, is_bump, version, last_version })
+    Ok(ReleasePast { repo: repo.clone().into(), commit, range, is_bump, version, last_version })
 }
 
 /// `owner` names the commit whose check stored the facts.

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use super::permit::Grant;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::gates::{self, Inputs};
 use crate::kinds::Facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
 use crate::record::statement::{DecisionRecord, Predicate, Statement};
 use crate::record::store::{self, Blob};
 use crate::record::{envelope, facts};
-use crate::release::{Findings, Position};
+use crate::release::{CheckResults, Position};
 use crate::repo::{Id, Repo};
 
 /// A decision that is signed, or one that the notes have already.
@@ -33,7 +33,7 @@ pub struct Unstored {
 }
 
 /// Signs the decision, and moves no ref.
-pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: Findings) -> Result<Prepared> {
+pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: CheckResults) -> Result<Prepared> {
     let inputs = found.inputs;
     let mut draft = position.draft_decision(grant.root, found)?;
     if let Some(earlier) = position.repeated(&draft)?
@@ -50,7 +50,7 @@ pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: Findings) 
 
 fn write_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<Vec<Blob>> {
     let (one, other) = (repo.clone(), repo.clone());
-    let has_tests = inputs.facts.files.read_as(EvidenceKind::JUNIT).next().is_some();
+    let has_tests = inputs.facts.files.read_as(EvidenceRole::JUNIT).next().is_some();
     let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
     let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
     let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::actions::workspace::{Choice, Sources};
-use crate::bump::Listed;
+use crate::actions::workspace::{CriteriaChoice, Sources};
+use crate::bump::BumpFiles;
 use crate::criteria::Criteria;
 use crate::error::{Context, Result};
 use crate::gates::Changes;
@@ -12,7 +12,7 @@ use crate::repo::parse_changed_list;
 /// The flags of `check`. `plan` uses those that choose the criteria and the changes.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
-    pub choice: Choice,
+    pub choice: CriteriaChoice,
     pub sources: Sources,
     pub since: Option<String>,
     /// The value of `--as`.
@@ -29,8 +29,8 @@ pub struct Request {
 
 impl Request {
     /// A build from a bumped tree is not the commit's, so with an artifact a bump is an edit like any other.
-    pub(super) fn bump_files(&self, criteria: &Criteria) -> Listed {
-        if self.artifacts.is_empty() { Listed::new(&criteria.release.bump) } else { Listed::default() }
+    pub(super) fn bump_files(&self, criteria: &Criteria) -> BumpFiles {
+        if self.artifacts.is_empty() { BumpFiles::new(&criteria.release.bump) } else { BumpFiles::default() }
     }
 
     /// What `--changed` lists, if it was given.

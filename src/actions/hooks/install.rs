@@ -6,7 +6,7 @@ use super::caller::CAN_SEE_CALLER;
 use super::host::{ServerHookPaths, require_server};
 use super::script::{Hook, MARK, SET_ASIDE, script};
 use super::server::GUARDED_CONFIG;
-use crate::actions::failure::Outcome;
+use crate::actions::failure::ActionResult;
 use crate::actions::ledger::{Pinned, TRUST_CONFIG};
 use crate::actions::view::{Focus, View};
 use crate::error::{Context, Error, Result};
@@ -50,7 +50,7 @@ fn install_one(hook: Hook, path: PathBuf) -> Result<String> {
 }
 
 /// Installs a clone's hooks, and pins `trust` if it is given. Returns what was done, a line each.
-pub fn install_local(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
+pub fn install_local(repo: &Repo, trust: &[String]) -> ActionResult<Vec<String>> {
     let pinned = if trust.is_empty() { None } else { Some(pin_named(repo, trust)?) };
     let folder = repo.program()?.hooks_folder()?;
     let first = match CAN_SEE_CALLER {
@@ -71,7 +71,7 @@ fn pin(repo: &Repo, ids: &[String]) -> Result<String> {
 }
 
 /// Pins the ids that `--trust` gave.
-fn pin_named(repo: &Repo, trust: &[String]) -> Outcome<String> {
+fn pin_named(repo: &Repo, trust: &[String]) -> ActionResult<String> {
     // This refuses an id that cannot be a pin.
     View::open(repo, &Focus { trust, ..Focus::default() })?.load_entered()?;
     let in_full = |digits: &String| repo.commit_by_id(digits).map_or(digits.clone(), |commit| commit.to_string());
@@ -79,7 +79,7 @@ fn pin_named(repo: &Repo, trust: &[String]) -> Outcome<String> {
 }
 
 /// Pins what git config pins already, or else where trust starts in this repository.
-fn pin_found(repo: &Repo) -> Outcome<String> {
+fn pin_found(repo: &Repo) -> ActionResult<String> {
     let configured = Pinned::given(repo, &[]);
     let view = View::open(repo, &Focus { subject: repo.default_branch(), ..Focus::default() })?;
     let history = view.load_entered()?.history;
@@ -93,7 +93,7 @@ fn pin_found(repo: &Repo) -> Outcome<String> {
 }
 
 /// Installs `pre-receive` and pins the root, if there is one. Returns what was done, a line each.
-pub fn install_server(repo: &Repo, trust: &[String]) -> Outcome<Vec<String>> {
+pub fn install_server(repo: &Repo, trust: &[String]) -> ActionResult<Vec<String>> {
     require_server(repo)?;
     let pinned = if trust.is_empty() { pin_found(repo)? } else { pin_named(repo, trust)? };
     repo.program()?.set_config(GUARDED_CONFIG, &["true".into()])?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::release::{Assessment, Class, History, Obstacle, Tag, Target, assess};
+use crate::release::{Assessment, History, Obstacle, Tag, TagClass, Target, assess};
 
 /// A tag that is being made, moved or deleted.
 pub struct TagChange {
@@ -47,7 +47,7 @@ pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
     };
     let is_release_name = history.is_release_name(&change.name);
     let was_release = match change.old {
-        Some(_) => matches!(old_class, Some(Class::Release | Class::BeforeAdoption)),
+        Some(_) => matches!(old_class, Some(TagClass::Release | TagClass::BeforeAdoption)),
         None => change.replaces && is_release_name,
     };
     if was_release {
@@ -59,9 +59,9 @@ pub fn judge(history: &History, change: &TagChange) -> Result<Option<Stop>> {
     };
     let Some(classed) = history.classify(tag)? else { return judge_unknown_project(history, tag) };
     match classed.class {
-        Class::PreRelease => Ok(None),
-        Class::Floating => judge_floating(history, tag, change.replaces),
-        Class::BeforeAdoption if !change.replaces && (history.lists_before_adoption(tag) || !tag.is_arriving) => {
+        TagClass::PreRelease => Ok(None),
+        TagClass::Floating => judge_floating(history, tag, change.replaces),
+        TagClass::BeforeAdoption if !change.replaces && (history.lists_before_adoption(tag) || !tag.is_arriving) => {
             Ok(None)
         }
         _ if change.replaces => Ok(Some(Obstacle::FloatsOverNothing { name: tag.name.clone() }.into())),

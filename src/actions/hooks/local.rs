@@ -3,8 +3,8 @@
 use super::caller::is_tagging;
 use super::judge::{Stop, TagChange, judge};
 use super::update::Update;
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Attempt, Failure};
 use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::record::layout::{FACTS, NOTES};
 use crate::record::note::lines;
 use crate::record::notes::Notes;
 use crate::record::store;
-use crate::release::{Class, Obstacle};
+use crate::release::{Obstacle, TagClass};
 use crate::repo::{Id, Repo};
 
 fn refuse(change: &TagChange, stop: Stop) -> Failure {
@@ -36,7 +36,7 @@ fn needs_judging(repo: &Repo, changes: &[TagChange]) -> Result<bool> {
 }
 
 /// The `reference-transaction` hook. `caller` is git's process id.
-pub fn before_tag(environment: &Environment, input: &str, caller: u32) -> Outcome<()> {
+pub fn before_tag(environment: &ProcessContext, input: &str, caller: u32) -> ActionResult<()> {
     let mut updates = Update::of_transaction(input);
     updates.retain(|update| update.tag_name().is_some() && update.new.is_some());
     if updates.is_empty() || !is_tagging(caller) {
@@ -66,7 +66,7 @@ pub fn before_tag(environment: &Environment, input: &str, caller: u32) -> Outcom
 }
 
 /// The `pre-push` hook. It asks what the server's hook would: of this clone's records, and then of the remote's.
-pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome<()> {
+pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> ActionResult<()> {
     let updates = Update::of_push(input);
     let mut changes = Vec::new();
     for update in &updates {
@@ -91,7 +91,7 @@ pub fn before_push(mut repo: Repo, input: &str, remote: Option<&str>) -> Outcome
                 return Err(refuse(change, stop));
             }
             let classed = change.new.as_ref().map(|tag| history.classify(tag)).transpose()?.flatten();
-            if classed.is_some_and(|classed| classed.class == Class::Release) {
+            if classed.is_some_and(|classed| classed.class == TagClass::Release) {
                 releases.push(change);
             }
         }

@@ -2,8 +2,8 @@
 
 use super::judge::judge;
 use super::update::Update;
-use crate::actions::failure::{Attempt, Failure, Outcome};
-use crate::actions::ledger::{Copy, Reach, Sight, TRUST_CONFIG};
+use crate::actions::failure::{ActionResult, Attempt, Failure};
+use crate::actions::ledger::{LedgerCopy, Reach, StartAcceptance, TRUST_CONFIG};
 use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::error::{Context, Result};
@@ -22,7 +22,7 @@ fn refuse(name: &str, obstacle: Obstacle) -> Failure {
 }
 
 /// Judges git's lines of `old new name`. If no root is pinned, the first release pins its own.
-pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
+pub fn before_receive(mut before: Repo, input: &str) -> ActionResult<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     before.see_quarantine(scratch.path())?;
     let mut after = before.clone();
@@ -53,7 +53,11 @@ pub fn before_receive(mut before: Repo, input: &str) -> Outcome<()> {
         after.suppose(&name, before.tip(&name)?);
     }
     let subject = after.default_branch().or(changes.iter().find_map(|change| Some(change.new.as_ref()?.commit)));
-    let sight = if old_tip.is_none() && new_tip.is_some() { Sight::Offered(&known_tags) } else { Sight::Known };
+    let sight = if old_tip.is_none() && new_tip.is_some() {
+        StartAcceptance::Offered(&known_tags)
+    } else {
+        StartAcceptance::Known
+    };
     let added = added_to_ledger(&before, old_tip, new_tip)?;
     let reach = Reach::for_links(added.iter().copied().filter(|_| old_tip.is_some()));
     let added: foldhash::HashSet<_> = added.into_iter().map(|link| link.commit).collect();
@@ -92,8 +96,8 @@ fn ledger_tip(repo: &Repo) -> Result<Option<Id>> {
 }
 
 /// The commits that the push adds to the ledger. It fails unless the ledger still starts with the old ones.
-fn added_to_ledger(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> Outcome<Vec<Link>> {
-    let (old, new) = (Copy::at(repo, old_tip)?.published, Copy::at(repo, new_tip)?.published);
+fn added_to_ledger(repo: &Repo, old_tip: Option<Id>, new_tip: Option<Id>) -> ActionResult<Vec<Link>> {
+    let (old, new) = (LedgerCopy::at(repo, old_tip)?.published, LedgerCopy::at(repo, new_tip)?.published);
     let kept = old.iter().zip(&new).take_while(|(one, other)| one.commit == other.commit).count();
     if kept < old.len() {
         return Err(refuse(LEDGER, Obstacle::DropsRecords(old.len() - kept)));
@@ -121,7 +125,7 @@ fn is_bystander(before: &Repo, after: &Repo, updates: &[Update]) -> Result<bool>
 }
 
 /// Refuses an update of the notes or the facts that would lose any.
-fn require_records_kept(repo: &Repo, update: &Update) -> Outcome<()> {
+fn require_records_kept(repo: &Repo, update: &Update) -> ActionResult<()> {
     if ![NOTES, FACTS].contains(&update.name) {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::pins::Pinned;
-use super::read::Copy;
+use super::read::LedgerCopy;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::ledger::{self, Fault, State};
@@ -14,7 +14,7 @@ use crate::record::chain::Link;
 use crate::record::entry::{Body, Entry, Event};
 use crate::record::public_key::KeyRing;
 use crate::record::statement::FORMAT;
-use crate::record::unseal::{Claim, Parsed};
+use crate::record::unseal::{Claim, ParsedCriteria};
 use crate::repo::Repo;
 
 /// How much of a ledger a command reads.
@@ -63,7 +63,7 @@ pub struct Step {
 /// `is_undone` is asked of each pending entry.
 pub fn fold(
     repo: &Repo,
-    copy: &Copy,
+    copy: &LedgerCopy,
     pinned: &Pinned,
     reach: Reach,
     is_undone: &dyn Fn(&Claim) -> bool,
@@ -83,7 +83,7 @@ pub fn fold(
     }
 
     // Between two changes of the signers, the same keys count for every entry.
-    let parsed = Parsed::default();
+    let parsed = ParsedCriteria::default();
     for run in unopened.split_inclusive(|(_, claim, _)| claim.as_deref().is_some_and(Claim::may_change_signers)) {
         let signers = folded.state.terms.signers.clone();
         let mut seen = HashSet::default();

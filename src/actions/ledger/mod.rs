@@ -8,6 +8,6 @@ mod write;
 
 pub use fold::{Folded, Reach, Step, fold};
 pub use pins::{Pinned, TRUST_CONFIG};
-pub use read::{Copy, published_tip, read, unite};
-pub use start::{Sight, Starting, fresh_start, start_history};
+pub use read::{LedgerCopy, published_tip, read, unite};
+pub use start::{StartAcceptance, Starting, fresh_start, start_history};
 pub use write::{Written, enter_due, pack, write_entry};

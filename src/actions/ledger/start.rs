@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use super::fold::Folded;
 use super::pins::Pinned;
-use crate::actions::failure::{Attempt, Failure, Outcome};
+use crate::actions::failure::{ActionResult, Attempt, Failure};
 use crate::actions::records::{Records, open_text};
-use crate::criteria::Loaded;
+use crate::criteria::LoadedCriteria;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::gates::{differences, governing_edits};
-use crate::import::{self, Imported, Old};
+use crate::gates::{edits_between, governing_edits};
+use crate::import::{self, Imported, OldSource};
 use crate::ledger::Fault;
 use crate::record::chain::Link;
 use crate::record::entry::{Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text, Withdrawal};
 use crate::record::note::Note;
-use crate::record::signers::{self, Holder, Role, Signers};
+use crate::record::signers::{self, Role, RoleHolder, Signers};
 use crate::record::statement::{FORMAT, NamedCommit, ProjectText};
-use crate::release::{History, Obstacle, Settings, Source, StartFault, Tag};
+use crate::release::{History, HistorySource, Obstacle, Settings, StartFault, Tag};
 use crate::repo::Id;
 use crate::terms::{Project, ProjectName, Terms};
 use crate::words::short;
@@ -33,7 +33,7 @@ pub struct Starting<'a> {
     pub pinned: &'a Pinned,
     /// With no ledger, trust starts on this commit's line.
     pub subject: Option<Id>,
-    pub sight: Sight<'a>,
+    pub sight: StartAcceptance<'a>,
     /// The clone's pending start is being made again.
     pub starts_again: bool,
 }
@@ -41,7 +41,7 @@ pub struct Starting<'a> {
 /// Whether a repository has taken the ledger's start as its own. Until it has, the start is held
 /// against the old releases that it can see. Each list names the tags that were there first.
 #[derive(Clone, Copy, Default)]
-pub enum Sight<'a> {
+pub enum StartAcceptance<'a> {
     #[default]
     Known,
     /// The start is published, so the old releases that it lacks may have come after it.
@@ -58,7 +58,7 @@ fn refused(obstacle: Obstacle) -> Failure {
 ///
 /// It gives a pinned commit at which trust is to start afresh, if there is one. The inner error is why
 /// the subject's files can start no ledger.
-pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Result<Option<Id>, Fault>> {
+pub fn start_history(starting: &Starting, history: &mut History) -> ActionResult<Result<Option<Id>, Fault>> {
     let Starting { folded, pinned, .. } = starting;
     let claimed = folded.steps.iter().filter_map(|step| step.claim.as_ref());
     pinned.require_known(|id| claimed.clone().any(|(claimed_id, _)| *claimed_id == id))?;
@@ -75,7 +75,7 @@ pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Resu
         return Err(refused(fault));
     }
     if !is_vouched_for
-        && history.is_whole()
+        && history.has_ancestry()
         && let Some(fault) = find_omission(starting, history, start, step.link, &roots)?
     {
         return Err(refused(Obstacle::FalseStart(fault)));
@@ -87,8 +87,8 @@ pub fn start_history(starting: &Starting, history: &mut History) -> Outcome<Resu
     Ok(Ok(fresh))
 }
 
-fn old_format_history<'a>(history: &'a History, notes: &'a dyn Fn(Id) -> Result<Arc<Note>>) -> Old<'a> {
-    Old { source: history.source, graph: history.graph, tags: history.tags, notes }
+fn old_format_history<'a>(history: &'a History, notes: &'a dyn Fn(Id) -> Result<Arc<Note>>) -> OldSource<'a> {
+    OldSource { source: history.source, graph: history.graph, tags: history.tags, notes }
 }
 
 /// What the clone's own tags and notes of formats 1 and 2 come to.
@@ -108,7 +108,7 @@ fn import(
 
 /// Supposes the start that a clone with no ledger would write: from its old records, or else from the files of the
 /// pinned root or the subject. The inner error is why the ledger's rules would not admit it.
-fn without_ledger(starting: &Starting, history: &mut History) -> Outcome<Result<(), Fault>> {
+fn without_ledger(starting: &Starting, history: &mut History) -> ActionResult<Result<(), Fault>> {
     let (source, roots) = (history.source, &starting.pinned.commits);
     for &root in roots {
         require_signers(&*source.settings(root)?, root)?;
@@ -156,7 +156,7 @@ fn require_signers(files: &Settings, root: Id) -> Result<()> {
 fn draft_start(
     root: Id,
     signers: Arc<Signers>,
-    projects: BTreeMap<ProjectName, Arc<Loaded>>,
+    projects: BTreeMap<ProjectName, Arc<LoadedCriteria>>,
     before_adoption: Vec<NamedCommit>,
     old: Option<(OldHistory, Vec<Text>)>,
 ) -> Entry {
@@ -197,9 +197,13 @@ fn imported_start(records: &Records, history: &mut History, imported: Imported) 
 }
 
 /// Whether these are the very terms, whatever the layout of their files.
-fn are_the_same(terms: &Terms, signers: Option<&Arc<Signers>>, projects: &BTreeMap<ProjectName, Arc<Loaded>>) -> bool {
-    let has_same_criteria = |((name, agreed), (other, loaded)): ((_, &Project), (_, &Arc<Loaded>))| {
-        name == other && differences(&agreed.criteria, &loaded.criteria).is_empty()
+fn are_the_same(
+    terms: &Terms,
+    signers: Option<&Arc<Signers>>,
+    projects: &BTreeMap<ProjectName, Arc<LoadedCriteria>>,
+) -> bool {
+    let has_same_criteria = |((name, agreed), (other, loaded)): ((_, &Project), (_, &Arc<LoadedCriteria>))| {
+        name == other && edits_between(&agreed.criteria, &loaded.criteria).is_empty()
     };
     signers.is_some_and(|signers| signers.digest() == terms.signers.digest())
         && terms.projects.len() == projects.len()
@@ -225,7 +229,7 @@ fn find_falsehood(
         let is_false = !are_the_same(&terms, files.valid_signers(), &files.valid_projects());
         return Ok(is_false.then_some(Obstacle::FalseStart(StartFault::OtherTerms)));
     };
-    if !history.is_whole() {
+    if !history.has_ancestry() {
         return if roots.is_empty() { Ok(None) } else { records.repo.require_full_history().map(|()| None) };
     }
     let notes = held_notes(records, listed, link)?;
@@ -267,9 +271,9 @@ fn find_omission(
     roots: &[Id],
 ) -> Result<Option<StartFault>> {
     let (known_tags, is_offered) = match starting.sight {
-        Sight::Known => return Ok(None),
-        Sight::Fetched(tags) => (tags, false),
-        Sight::Offered(tags) => (tags, true),
+        StartAcceptance::Known => return Ok(None),
+        StartAcceptance::Fetched(tags) => (tags, false),
+        StartAcceptance::Offered(tags) => (tags, true),
     };
     // Without an old release, only a withdrawal could have been left out. Every new CI job comes here.
     let withdrawals_matter = start.old.is_some() || !known_tags.is_empty();
@@ -299,7 +303,7 @@ fn find_omission(
         let is_lost = match listed.withdrawals.iter().find(|listed| listed.withdrawal.record == seen.record) {
             Some(as_listed) => is_weakened(as_listed, seen, &listed.releases),
             // One that is only in its note counts for as long as its signer does.
-            None => !Role::WITHDRAWING.iter().any(|&role| first_signers.allows(Holder::Name(&seen.signer), role)),
+            None => !Role::WITHDRAWING.iter().any(|&role| first_signers.allows(RoleHolder::Name(&seen.signer), role)),
         };
         if is_lost && withdrawals_matter {
             return Ok(Some(StartFault::LeavesOutWithdrawal { commit: seen.commit }));
@@ -341,7 +345,7 @@ fn judge_pin(
     start: &Start,
     pin: Id,
     is_vouched_for: bool,
-) -> Outcome<Option<Id>> {
+) -> ActionResult<Option<Id>> {
     let (state, graph) = (&history.state, history.graph);
     let files = history.source.settings(pin)?;
     require_signers(&files, pin)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::read::{Copy, published_tip, unite};
+use super::read::{LedgerCopy, published_tip, unite};
 use crate::actions::view::View;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
@@ -101,11 +101,11 @@ fn append(view: &View, entries: &[&Entry], packed: &[Packed]) -> Result<()> {
     }
     let (repo, unsent) = (view.records.repo, Unsent::of(view.records.repo));
     let overtaken = || {
-        Error::new("another run has changed the ledger meanwhile").next("Run this again.").of_kind(ErrorKind::Passing)
+        Error::new("another run has changed the ledger meanwhile").next("Run this again.").of_kind(ErrorKind::Transient)
     };
     entries.iter().try_for_each(|entry| unsent.add(entry.id))?;
     repo.update(LEDGER, |tip| {
-        let own = Copy::own_at(repo, tip).map_err(|_| overtaken())?;
+        let own = LedgerCopy::own_at(repo, tip).map_err(|_| overtaken())?;
         let mut copy = unite(repo, own, view.copy.published.clone(), &view.pinned).map_err(|_| overtaken())?;
         copy.pending.retain(|(_, id)| !view.folded.undone.contains(id));
         let is_there = |entry: &Entry| copy.pending.iter().any(|(_, id)| *id == entry.id);

@@ -1,7 +1,7 @@
 //! Makes a shallow or a partial clone usable.
 
 use super::tags::RemoteRefs;
-use crate::actions::failure::Outcome;
+use crate::actions::failure::ActionResult;
 use crate::actions::settings;
 use crate::actions::view::{Focus, View};
 use crate::criteria::FOLDER;
@@ -32,19 +32,19 @@ pub(super) fn fetch_files(repo: &Repo) -> Result<()> {
     for loaded in settings.projects.keys().filter_map(|name| settings.valid_criteria(name)) {
         patterns.extend(loaded.criteria.release.bump.iter().map(|pattern| tidy(pattern)));
     }
-    repo.supply_history_of(&patterns)?;
+    repo.fetch_history_of(&patterns)?;
     // If the history is at fault, the check will say so.
     for base in diff_bases(repo, head).unwrap_or_default() {
         let differences = repo.differences(base, head)?;
         let files = differences.values().flat_map(|difference| [&difference.old, &difference.new]).flatten();
-        repo.supply(files.filter(|file| !file.is_submodule).map(|file| file.id))?;
+        repo.fetch_missing(files.filter(|file| !file.is_submodule).map(|file| file.id))?;
     }
     Ok(())
 }
 
 /// The commits that a check of HEAD may be measured from: its merge bases with each project's last release, and with
 /// the default branch.
-fn diff_bases(repo: &Repo, head: Id) -> Outcome<Vec<Id>> {
+fn diff_bases(repo: &Repo, head: Id) -> ActionResult<Vec<Id>> {
     let view = View::open(repo, &Focus::on(head, &[]))?;
     let history = view.history()?;
     let mut since = Vec::from_iter(repo.default_branch());

@@ -1,7 +1,7 @@
 //! For `sync --for TAG`: the few commits that one release needs, in a clone that has no history.
 
 use super::tags::RemoteRefs;
-use crate::actions::failure::Outcome;
+use crate::actions::failure::ActionResult;
 use crate::actions::ledger::{self, Pinned, Reach};
 use crate::actions::view::{Focus, View};
 use crate::error::{Error, Result};
@@ -26,7 +26,7 @@ pub(super) fn fetch_tag(repo: &Repo, remote: &str, theirs: &RemoteRefs, tag: &st
 
 /// Fetches what verifying this release reads. False if the whole history is needed: the release has no entry, or is
 /// from before the ledger.
-pub(super) fn fetch_needs(repo: &Repo, remote: &str, tag: &str, trust: &[String]) -> Outcome<bool> {
+pub(super) fn fetch_needs(repo: &Repo, remote: &str, tag: &str, trust: &[String]) -> ActionResult<bool> {
     let commit = repo.commit(&format!("refs/tags/{tag}"))?;
     let pinned = Pinned::read(repo, trust)?;
     let copy = ledger::read(repo, &pinned)?;

@@ -1,8 +1,8 @@
 //! Puts this clone's pending entries on top of the remote's ledger, and chooses those that may go.
 
 use super::tags::RemoteRefs;
-use crate::actions::failure::{Attempt, Failure, Outcome};
-use crate::actions::ledger::{self, Copy, Folded, Pinned, Reach, Sight, Step, Written, published_tip};
+use crate::actions::failure::{ActionResult, Attempt, Failure};
+use crate::actions::ledger::{self, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Step, Written, published_tip};
 use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::record::entry::{Entry, Event};
 use crate::record::key::Key;
 use crate::record::signers::Role;
 use crate::record::store::Unsent;
-use crate::release::{self, History, Obstacle, Source, Target};
+use crate::release::{self, History, HistorySource, Obstacle, Target};
 use crate::repo::{Id, Repo};
 
 /// A pending entry that was taken out, and why.
@@ -72,15 +72,16 @@ impl LedgerSync<'_> {
     }
 
     /// Takes the remote's ledger, unless its start is false. True if that brought entries.
-    pub fn take(&mut self, their_tip: Option<Id>) -> Outcome<bool> {
+    pub fn take(&mut self, their_tip: Option<Id>) -> ActionResult<bool> {
         let repo = self.repo;
         let pinned = Pinned::read(repo, self.trust)?;
-        let own = Copy::own_at(repo, repo.tip(LEDGER)?)?;
+        let own = LedgerCopy::own_at(repo, repo.tip(LEDGER)?)?;
         let published_before = own.published.len();
-        let united = ledger::unite(repo, ledger::read(repo, &pinned)?, Copy::at(repo, their_tip)?.published, &pinned)?;
+        let united =
+            ledger::unite(repo, ledger::read(repo, &pinned)?, LedgerCopy::at(repo, their_tip)?.published, &pinned)?;
         if published_before == 0 && !united.published.is_empty() {
-            let focus = Focus { sight: Sight::Fetched(self.known_tags), ..self.focus() };
-            let published = Copy { published: united.published.clone(), pending: Vec::new() };
+            let focus = Focus { sight: StartAcceptance::Fetched(self.known_tags), ..self.focus() };
+            let published = LedgerCopy { published: united.published.clone(), pending: Vec::new() };
             // Any other refusal is for the command that needs the answer.
             if let Err(failure) = View::of(repo, &focus, published, pinned.clone())?.load_entered()
                 && is_false_start(&failure)
@@ -101,7 +102,7 @@ impl LedgerSync<'_> {
     }
 
     /// The pending entries that were undone, repeat a published one, or are no longer admitted or ready.
-    fn entries_to_drop(&mut self, copy: &Copy, pinned: &Pinned) -> Outcome<Vec<Digest>> {
+    fn entries_to_drop(&mut self, copy: &LedgerCopy, pinned: &Pinned) -> ActionResult<Vec<Digest>> {
         let Views { whole, base } = self.views(copy, pinned)?;
         let mut gone = whole.folded.undone.clone();
         let mut pending = pending_after(&whole.folded, &base.folded).peekable();
@@ -124,17 +125,17 @@ impl LedgerSync<'_> {
         Ok(gone)
     }
 
-    fn views(&self, copy: &Copy, pinned: &Pinned) -> Outcome<Views<'_>> {
+    fn views(&self, copy: &LedgerCopy, pinned: &Pinned) -> ActionResult<Views<'_>> {
         let focus = Focus { reach: Reach::for_links(copy.pending.iter().map(|&(link, _)| link)), ..self.focus() };
         let whole = View::of(self.repo, &focus, copy.clone(), pinned.clone())?;
         let starts_ledger = whole.folded.first_start().filter(|step| step.is_pending).map(|step| step.link);
         let pending = copy.pending.iter().copied().filter(|(link, _)| Some(*link) == starts_ledger).collect();
-        let base = Copy { published: copy.published.clone(), pending };
+        let base = LedgerCopy { published: copy.published.clone(), pending };
         Ok(Views { whole, base: View::of(self.repo, &focus, base, pinned.as_far_as_present())? })
     }
 
     /// Writes what counts as entered. A pending start is made again if the fetch has shown old releases that it lacks.
-    pub fn enter(&mut self, will_push: bool) -> Outcome<()> {
+    pub fn enter(&mut self, will_push: bool) -> ActionResult<()> {
         let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
         let copy = ledger::read(repo, &pinned)?;
         let mut undone = Vec::new();
@@ -142,7 +143,7 @@ impl LedgerSync<'_> {
             let every_tag: Vec<_> = repo.tags()?.into_iter().map(|tag| tag.name).collect();
             let view = View::of(
                 repo,
-                &Focus { sight: Sight::Offered(&every_tag), ..self.focus() },
+                &Focus { sight: StartAcceptance::Offered(&every_tag), ..self.focus() },
                 copy.clone(),
                 pinned.clone(),
             )?;
@@ -168,7 +169,7 @@ impl LedgerSync<'_> {
     }
 
     /// The approvals that still lacked their quorum when other terms came into force, after the first `known` entries.
-    pub fn lapsed(&self, known: usize) -> Outcome<Vec<Lapsed>> {
+    pub fn lapsed(&self, known: usize) -> ActionResult<Vec<Lapsed>> {
         let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
         let copy = ledger::read(repo, &pinned)?;
         // A fresh clone was waiting for nothing.
@@ -195,7 +196,7 @@ impl LedgerSync<'_> {
 
     /// Chooses the pending entries that may go now. `held_back` are the records that stay in this clone. A remote that
     /// does not publish gets no pending entry.
-    pub fn sendable(&self, theirs: &RemoteRefs, held_back: &[Digest], publishes: bool) -> Outcome<Sendable> {
+    pub fn sendable(&self, theirs: &RemoteRefs, held_back: &[Digest], publishes: bool) -> ActionResult<Sendable> {
         let (repo, pinned) = (self.repo, Pinned::read(self.repo, self.trust)?);
         let copy = ledger::read(repo, &pinned)?;
         let mut sendable = Sendable { tip: published_tip(&copy), sent: Vec::new(), waiting: Vec::new() };
@@ -227,11 +228,11 @@ impl LedgerSync<'_> {
     }
 
     /// Counts the entries of `sendable` as published. Call it once the remote has taken them.
-    pub fn mark_sent(&self, sendable: &Sendable) -> Outcome<()> {
+    pub fn mark_sent(&self, sendable: &Sendable) -> ActionResult<()> {
         if sendable.sent.is_empty() {
             return Ok(());
         }
-        let published = Copy::at(self.repo, sendable.tip)?.published;
+        let published = LedgerCopy::at(self.repo, sendable.tip)?.published;
         store(self.repo, &published, &[], &Pinned::read(self.repo, self.trust)?)?;
         sendable.sent.iter().for_each(|&id| Unsent::of(self.repo).remove(id));
         Ok(())
@@ -239,10 +240,10 @@ impl LedgerSync<'_> {
 }
 
 /// Moves this clone's ref to these published entries, with the pending ones on top, less those that are `gone`.
-pub(super) fn store(repo: &Repo, published: &[Link], gone: &[Digest], pinned: &Pinned) -> Outcome<()> {
+pub(super) fn store(repo: &Repo, published: &[Link], gone: &[Digest], pinned: &Pinned) -> ActionResult<()> {
     let mut failure = None;
     repo.update(LEDGER, |tip| {
-        let united = Copy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
+        let united = LedgerCopy::own_at(repo, tip).and_then(|own| ledger::unite(repo, own, published.to_vec(), pinned));
         let Ok(copy) = united.map_err(|refusal| failure = Some(refusal)) else { return Ok(None) };
         let kept: Vec<_> = copy.pending.iter().filter(|(_, id)| !gone.contains(id)).map(|&(link, _)| link).collect();
         chain::rebase(repo, published_tip(&copy), &kept)
@@ -279,7 +280,7 @@ fn put_on_top(history: &mut History, step: &Step) -> Result<Option<Dropped>> {
     if let Event::Release(new) = &body.event
         && history.state.release(&new.name).is_none()
         && let Some(decision) = entry.records.decisions.iter().find(|signed| signed.id == new.decision)
-        && let Some(tag) = history.tags.named(&new.name).filter(|_| history.is_whole())
+        && let Some(tag) = history.tags.named(&new.name).filter(|_| history.has_ancestry())
     {
         let assessment =
             release::judge_pending(history, &Target::tag(tag.clone(), decision.body.project.clone()), new.decision)?;

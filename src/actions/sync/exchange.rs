@@ -7,9 +7,9 @@ use super::entries::{Dropped, Lapsed, LedgerSync, Sendable};
 use super::sendable::hold_back;
 use super::tags::{self, ReleaseNames, RemoteRefs};
 use super::{complete, deploy, recent};
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Outcome};
-use crate::actions::ledger::{Copy, Written};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Attempt};
+use crate::actions::ledger::{LedgerCopy, Written};
 use crate::error::{Context, Error, Result};
 use crate::record::chain::{self, BRANCH, LEDGER};
 use crate::record::entry::Event;
@@ -20,7 +20,7 @@ use crate::record::outline::{self, OUTLINE};
 use crate::record::store;
 use crate::record::union::{dropped, unite};
 use crate::release::Tag;
-use crate::repo::{Id, Lender, Program, Repo};
+use crate::repo::{GitProgram, Id, RecordRemote, Repo};
 use crate::words::without_secrets;
 
 /// A depth that holds any ledger. It is below git's greatest depth, which would deepen all of the clone.
@@ -81,7 +81,7 @@ pub struct Synced {
 
 impl Synced {
     /// For a command that syncs on its way. A freeze or a withdrawal must not vanish without a word.
-    pub fn require_none_dropped(self) -> Outcome<Self> {
+    pub fn require_none_dropped(self) -> ActionResult<Self> {
         match self.dropped.first() {
             Some(Dropped { event, target, obstacle }) => {
                 Err(Attempt::Publish(event.clone()).refused(target.as_ref(), obstacle.clone()))
@@ -109,7 +109,7 @@ struct Exchange<'a> {
 }
 
 /// Takes the remote's ledger, records and release tags, then sends what may go. It pushes no tag.
-pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
+pub fn sync(environment: &ProcessContext, request: &Request) -> ActionResult<Synced> {
     // A key that was not named may be meant for another job, so it is used only if that costs nothing.
     let source = environment.key_source(request.key.as_deref(), &environment.repo()?).ok().flatten();
     let key = match source.map(|source| source.load()) {
@@ -120,7 +120,7 @@ pub fn sync(environment: &Environment, request: &Request) -> Outcome<Synced> {
 }
 
 /// As `sync`, for a command that has its key in hand.
-pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>) -> Outcome<Synced> {
+pub fn sync_with(environment: &ProcessContext, request: &Request, key: Option<&Key>) -> ActionResult<Synced> {
     let addresses = environment.repo()?.config_values(&format!("remote.{}.pushurl", request.remote));
     let Some((first, others)) = addresses.split_first().filter(|_| request.push) else {
         return exchange(environment, request, key);
@@ -143,12 +143,14 @@ pub fn sync_with(environment: &Environment, request: &Request, key: Option<&Key>
     Ok(Synced { remote: request.remote.clone(), ..synced })
 }
 
-fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> Outcome<Synced> {
+fn exchange(environment: &ProcessContext, request: &Request, key: Option<&Key>) -> ActionResult<Synced> {
     let repo = &environment.repo()?;
     let remote = &request.remote;
     // Another remote is to get every record, and not only those that were made here.
-    if let Some(lender) = repo.lender().ok().flatten().filter(|lender| request.push && lender.remote != *remote) {
-        let fetch_all = Request { remote: lender.remote, trust: request.trust.clone(), ..Request::default() };
+    if let Some(record_remote) =
+        repo.record_remote().ok().flatten().filter(|record_remote| request.push && record_remote.remote != *remote)
+    {
+        let fetch_all = Request { remote: record_remote.remote, trust: request.trust.clone(), ..Request::default() };
         sync(environment, &fetch_all)?.require_none_dropped()?;
     }
     let had_records = repo.tip(NOTES)?.is_some();
@@ -174,7 +176,7 @@ fn exchange(environment: &Environment, request: &Request, key: Option<&Key>) -> 
         synced: Synced { remote: remote.clone(), published_by: other_publisher(repo, remote), ..Synced::default() },
     };
 
-    let known_entries = Copy::own_at(repo, repo.tip(LEDGER)?).map_or(0, |own| own.published.len());
+    let known_entries = LedgerCopy::own_at(repo, repo.tip(LEDGER)?).map_or(0, |own| own.published.len());
     let theirs = exchange.list_their_refs()?;
     match &request.for_tag {
         Some(tag) => exchange.fetch_for_tag(&theirs, tag)?,
@@ -219,10 +221,10 @@ fn may_borrow(repo: &Repo, remote: &str) -> Result<bool> {
     if !repo.is_remote_name(remote) {
         return Ok(false);
     }
-    let lender = repo.lender()?;
+    let record_remote = repo.record_remote()?;
     let has_notes = repo.tip(NOTES)?.is_some();
-    match lender {
-        Some(lender) => Ok(lender.remote == remote),
+    match record_remote {
+        Some(record_remote) => Ok(record_remote.remote == remote),
         // A full clone stays full.
         None => Ok(!has_notes),
     }
@@ -236,7 +238,7 @@ impl Exchange<'_> {
         )
     }
 
-    fn fetch_all(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
+    fn fetch_all(&mut self, theirs: &RemoteRefs) -> ActionResult<()> {
         self.synced.fetched_history = complete::fetch_history(self.repo, self.remote, theirs)?;
         self.take_ledger_and_records(theirs)?;
         // Some servers hand out no single object.
@@ -247,7 +249,7 @@ impl Exchange<'_> {
         Ok(complete::fetch_files(self.repo)?)
     }
 
-    fn fetch_for_tag(&mut self, theirs: &RemoteRefs, tag: &str) -> Outcome<()> {
+    fn fetch_for_tag(&mut self, theirs: &RemoteRefs, tag: &str) -> ActionResult<()> {
         deploy::fetch_tag(self.repo, self.remote, theirs, tag)?;
         self.take_ledger_and_records(theirs)?;
         if deploy::fetch_needs(self.repo, self.remote, tag, &self.request.trust).is_ok_and(|is_enough| is_enough) {
@@ -259,7 +261,7 @@ impl Exchange<'_> {
     }
 
     /// The ledger names tags, and its start is held against the records. So it is fetched first, and taken last.
-    fn take_ledger_and_records(&mut self, theirs: &RemoteRefs) -> Outcome<()> {
+    fn take_ledger_and_records(&mut self, theirs: &RemoteRefs) -> ActionResult<()> {
         let repo = self.repo;
         if let Some((name, tip)) = ledger_of(theirs) {
             if repo.is_shallow()? {
@@ -270,13 +272,13 @@ impl Exchange<'_> {
             }
         }
         let their_tip = ledger_of(theirs).map(|(_, tip)| tip);
-        let their_links = Copy::at(repo, their_tip)?.published;
+        let their_links = LedgerCopy::at(repo, their_tip)?.published;
         if self.request.for_tag.is_none() {
             self.names.add_entered(repo, &their_links)?;
         }
         self.take_records(theirs)?;
         self.synced.fetched |= self.entries.take(their_tip)?;
-        let published = Copy::own_at(repo, repo.tip(LEDGER)?)?.published;
+        let published = LedgerCopy::own_at(repo, repo.tip(LEDGER)?)?.published;
         self.synced.lost_entries = published.len().saturating_sub(their_links.len());
         Ok(())
     }
@@ -336,8 +338,8 @@ impl Exchange<'_> {
                 unite(repo, name, ours, their_tip)
             })?;
         }
-        let is_superseded = match repo.lender() {
-            Ok(Some(lender)) if lender.remote == self.remote => {
+        let is_superseded = match repo.record_remote() {
+            Ok(Some(record_remote)) if record_remote.remote == self.remote => {
                 store::keep_borrowed(repo, theirs.get(NOTES).copied())?;
                 true
             }
@@ -345,11 +347,11 @@ impl Exchange<'_> {
             // One that cannot be read is of no use either.
             Err(_) => true,
         };
-        if is_superseded { repo.forget_lender() } else { Ok(()) }
+        if is_superseded { repo.forget_record_remote() } else { Ok(()) }
     }
 
     /// Pushes what may go. If another push came first, it takes that in and tries again.
-    fn send(&mut self, mut theirs: RemoteRefs) -> Outcome<()> {
+    fn send(&mut self, mut theirs: RemoteRefs) -> ActionResult<()> {
         let mut attempt = 0;
         loop {
             let mut outgoing = Outgoing::new(self.repo, theirs.get(NOTES).copied())?;
@@ -417,10 +419,10 @@ impl Exchange<'_> {
     }
 
     /// Brings this clone in line with a push that succeeded. `theirs` are the remote's refs after it.
-    fn finish(&mut self, updates: &Updates, theirs: &RemoteRefs, sendable: Sendable) -> Outcome<()> {
+    fn finish(&mut self, updates: &Updates, theirs: &RemoteRefs, sendable: Sendable) -> ActionResult<()> {
         self.entries.mark_sent(&sendable)?;
         if let Some(tips) = recent::tips_of(theirs).filter(|_| self.is_borrowing) {
-            self.repo.set_lender(&Lender::new(self.remote, tips.by_name()))?;
+            self.repo.set_record_remote(&RecordRemote::new(self.remote, tips.by_name()))?;
         } else {
             for &(name, pushed) in updates.iter().filter(|(name, _)| self.record_refs.contains(name)) {
                 store::update(self.repo, name, |ours| unite(self.repo, name, ours, Some(pushed)))?;
@@ -439,7 +441,7 @@ impl Exchange<'_> {
 
 /// Even in an atomic push, git takes the other refs when it hides one. So the notes wait until
 /// the remote has shown that it takes the facts.
-fn push_all(git: &Program, remote: &str, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
+fn push_all(git: &GitProgram, remote: &str, updates: &Updates, theirs: &RemoteRefs) -> Result<()> {
     if updates.is_empty() {
         return Ok(());
     }

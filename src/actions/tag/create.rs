@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::message::message;
 use super::version::wrong_version;
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Outcome, retrying};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Attempt, retrying};
 use crate::actions::ledger::write_entry;
 use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::record::entry::Entry;
 use crate::record::key::KeySource;
-use crate::release::{Class, Decision, History, Next, Obstacle, Pins, Tag, Target, assess};
+use crate::release::{Decision, History, NextVersion, Obstacle, Tag, TagClass, TagPins, Target, assess};
 use crate::repo::Id;
 
 /// The tag to make. `key` and `trust` are the values of those flags.
@@ -31,11 +31,11 @@ pub struct Tagged {
     /// The commit that was tagged: the decision's, or a version bump of it.
     pub commit: Id,
     pub decision: Arc<Decision>,
-    pub entry: Entering,
+    pub entry: EntryStatus,
 }
 
 /// Whether the release was entered, and if not, why.
-pub enum Entering {
+pub enum EntryStatus {
     Signed(Digest),
     /// It is a pre-release, or the ledger has it already.
     Needless,
@@ -45,11 +45,11 @@ pub enum Entering {
 }
 
 /// Tags the commit in this clone, if it is releasable and the version fits. It pushes nothing.
-pub fn create(environment: &Environment, request: &Request) -> Outcome<Tagged> {
+pub fn create(environment: &ProcessContext, request: &Request) -> ActionResult<Tagged> {
     retrying(|| create_once(environment, request))
 }
 
-fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> {
+fn create_once(environment: &ProcessContext, request: &Request) -> ActionResult<Tagged> {
     let (repo, name) = (environment.repo()?, &request.name);
     repo.check_new_tag_name(name)?;
     let commit = repo.commit(&request.revision)?;
@@ -70,16 +70,16 @@ fn create_once(environment: &Environment, request: &Request) -> Outcome<Tagged> 
 
     // The tag is made before its entry is stored. A crash between the two leaves a tag with no entry, which verifies.
     let make_tag = |release: Option<Digest>| {
-        let pins = Pins { release, ..assessment.pins() };
+        let pins = TagPins { release, ..assessment.pins() };
         repo.create_tag(name, commit, &message(name, &request.notes, &decision, commit, &pins))
     };
     let entry = match (&assessment.draft, environment.key_source(request.key.as_deref(), &repo)) {
-        (None, _) => Entering::Needless,
-        (Some(_), Err(error)) => Entering::UnusableKey(error),
-        (Some(_), Ok(None)) => Entering::NoKey,
+        (None, _) => EntryStatus::Needless,
+        (Some(_), Err(error)) => EntryStatus::UnusableKey(error),
+        (Some(_), Ok(None)) => EntryStatus::NoKey,
         (Some(draft), Ok(Some(source))) => tag_and_enter(&view, &history, draft, &source, make_tag)?,
     };
-    if !matches!(entry, Entering::Signed(_)) {
+    if !matches!(entry, EntryStatus::Signed(_)) {
         make_tag(assessment.entered.map(|entered| entered.id))?;
     }
     Ok(Tagged { commit, decision, entry })
@@ -90,8 +90,8 @@ fn target_of_tag(history: &History, name: &str, commit: Id) -> Result<Result<Tar
     // A tag that is made here never floats.
     let tag = Arc::new(Tag { has_own_pins: true, ..Tag::new(name, commit, "") });
     Ok(match history.classify(&tag)? {
-        Some(classed) if classed.class == Class::PreRelease => {
-            Ok(Target { next: Next::Named(name.to_owned()), ..Target::commit(commit, classed.project) })
+        Some(classed) if classed.class == TagClass::PreRelease => {
+            Ok(Target { next: NextVersion::Named(name.to_owned()), ..Target::commit(commit, classed.project) })
         }
         Some(classed) => Ok(Target::tag(tag, classed.project)),
         None if history.root().is_none() => Err(Obstacle::NoSigners),
@@ -107,7 +107,7 @@ fn tag_and_enter(
     draft: &Entry,
     source: &KeySource,
     make_tag: impl Fn(Option<Digest>) -> Result<()>,
-) -> Result<Entering> {
+) -> Result<EntryStatus> {
     let mut is_signed = false;
     let signing = source.load().and_then(|key| {
         let written = write_entry(view, history, draft, &key, || {
@@ -120,10 +120,10 @@ fn tag_and_enter(
         })
     });
     match signing {
-        Ok(()) => Ok(Entering::Signed(draft.id)),
+        Ok(()) => Ok(EntryStatus::Signed(draft.id)),
         // The tag may be there, so there is no second try.
-        Err(error) if is_signed && error.kind == ErrorKind::Passing => Err(error.of_kind(ErrorKind::CouldNotTell)),
+        Err(error) if is_signed && error.kind == ErrorKind::Transient => Err(error.of_kind(ErrorKind::CouldNotTell)),
         Err(error) if is_signed || matches!(source, KeySource::Flag(_)) => Err(error),
-        Err(error) => Ok(Entering::UnusableKey(error)),
+        Err(error) => Ok(EntryStatus::UnusableKey(error)),
     }
 }

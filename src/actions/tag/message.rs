@@ -1,7 +1,7 @@
 //! The message of a release tag.
 
 use crate::record::signers::Role;
-use crate::release::{Decision, Pins};
+use crate::release::{Decision, TagPins};
 use crate::repo::Id;
 use crate::words::{inert, short};
 
@@ -9,7 +9,7 @@ use crate::words::{inert, short};
 const RESERVED_STARTS: [&str; 5] = ["Release-Gate-", "Verdict:", "Approved by", "Overridden by", "-----BEGIN"];
 
 /// The text of the tag. Names and reasons are kept to one line each, so that they cannot pass for a trailer.
-pub fn message(name: &str, notes: &str, decision: &Decision, commit: Id, pins: &Pins) -> String {
+pub fn message(name: &str, notes: &str, decision: &Decision, commit: Id, pins: &TagPins) -> String {
     let mut text = match notes.trim() {
         "" => format!("Release {name}\n"),
         notes => notes.lines().map(harmless_line).collect(),

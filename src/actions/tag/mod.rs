@@ -5,5 +5,5 @@ mod message;
 mod publish;
 mod version;
 
-pub use create::{Entering, Request, Tagged, create};
+pub use create::{EntryStatus, Request, Tagged, create};
 pub use publish::{Published, create_and_push};

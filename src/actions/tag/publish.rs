@@ -1,12 +1,12 @@
 //! Sends a release: its records, its commit and its tag, so that a failure on the way leaves nothing broken.
 
-use super::create::{Entering, Request, Tagged, create};
-use crate::actions::environment::Environment;
-use crate::actions::failure::{Attempt, Failure, Outcome};
+use super::create::{EntryStatus, Request, Tagged, create};
+use crate::actions::environment::ProcessContext;
+use crate::actions::failure::{ActionResult, Attempt, Failure};
 use crate::actions::sync;
 use crate::actions::view::{Focus, View, classed_named};
 use crate::error::{Error, Result};
-use crate::release::{Class, Target, assess};
+use crate::release::{TagClass, Target, assess};
 use crate::repo::{Id, Repo};
 
 /// What `tag --push` did, besides sending the records and the tag.
@@ -21,10 +21,10 @@ pub struct Published {
 ///
 /// A tag must not arrive before its records. And an entry must not arrive unless its commit is
 /// taken, because a name is entered for good.
-pub fn create_and_push(environment: &Environment, request: &Request, remote: &str) -> Outcome<Published> {
+pub fn create_and_push(environment: &ProcessContext, request: &Request, remote: &str) -> ActionResult<Published> {
     let (name, reference) = (&request.name, format!("refs/tags/{}", request.name));
-    let exchange = |push| -> Outcome<sync::Synced> {
-        let recent = environment.repo()?.lender()?.is_some();
+    let exchange = |push| -> ActionResult<sync::Synced> {
+        let recent = environment.repo()?.record_remote()?.is_some();
         let (remote, key, trust) = (remote.to_owned(), request.key.clone(), request.trust.clone());
         sync::sync(environment, &sync::Request { remote, push, recent, key, trust, ..sync::Request::default() })?
             .require_none_dropped()
@@ -53,18 +53,18 @@ pub fn create_and_push(environment: &Environment, request: &Request, remote: &st
     require_pushable(&environment.repo()?, request, commit)?;
     repo.program()?.push_code(remote, &reference, &reference).map_err(with_next_step)?;
     // A tag that `git tag` made, or that had no key, is entered only now that the remote has it.
-    let was_entered = tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, Entering::Signed(_)));
+    let was_entered = tagged.as_ref().is_some_and(|tagged| matches!(tagged.entry, EntryStatus::Signed(_)));
     if !synced.waiting.is_empty() || !was_entered {
         exchange(true)?;
     }
     Ok(Published { tagged, branch })
 }
 
-fn require_pushable(repo: &Repo, request: &Request, commit: Id) -> Outcome<()> {
+fn require_pushable(repo: &Repo, request: &Request, commit: Id) -> ActionResult<()> {
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     let history = view.history()?;
     let named = classed_named(&history, &request.name, commit)?;
-    let Some(release) = named.filter(|named| named.class == Class::Release) else { return Ok(()) };
+    let Some(release) = named.filter(|named| named.class == TagClass::Release) else { return Ok(()) };
     let assessment = assess(&history, Target::tag(release.tag, release.project))?;
     if assessment.is_releasable() {
         return Ok(());

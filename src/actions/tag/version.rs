@@ -5,7 +5,7 @@ use crate::bump::StatedVersion;
 use crate::error::Result;
 use crate::release::{Assessment, History, Obstacle};
 use crate::repo::Repo;
-use crate::versions::{Version, Versioned};
+use crate::versions::{SplitTag, Version};
 
 /// Why the tag's version is wrong: it is not above the predecessor's, or a manifest states another.
 pub(super) fn wrong_version(repo: &Repo, history: &History, assessment: &Assessment) -> Result<Option<Obstacle>> {
@@ -19,7 +19,7 @@ pub(super) fn wrong_version(repo: &Repo, history: &History, assessment: &Assessm
         assessment.predecessor.as_ref().filter(|last| history.graph.is_before(last.commit, target.commit))
     {
         // A team that changes its prefix may start its numbers afresh. A `v` is no such change.
-        let is_comparable = |last: &Versioned| last.prefix.trim_end_matches('v') == own.prefix.trim_end_matches('v');
+        let is_comparable = |last: &SplitTag| last.prefix.trim_end_matches('v') == own.prefix.trim_end_matches('v');
         let comparable = project.tags.split(&last.name).filter(is_comparable);
         let stands = !history.is_withdrawn(&target.project, Some(&last.name), &[last.commit])?;
         if stands && comparable.is_some_and(|last| !own.version.may_follow(&last.version)) {

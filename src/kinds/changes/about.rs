@@ -1,10 +1,10 @@
 //! The role of a forge's export.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// Merged pull requests, with their reviews.
-    pub const REVIEWS: Self = Self(&About {
+    pub const REVIEWS: Self = Self(&RoleDeclaration {
         name: "reviews",
         holds: "reviews",
         patterns: Patterns::Inputs("The merged pull requests, as GitHub, GitLab or Gitea exports them."),

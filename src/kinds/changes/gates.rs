@@ -2,11 +2,11 @@
 
 use super::facts::{Facts, Listing};
 use super::keys::Changes;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::{Cause, Gate};
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::words::{count, short};
 
 /// All that the gates may look at.
@@ -48,7 +48,7 @@ const REVIEWED_CHANGES: Declaration = Declaration {
     title: "Reviewed changes",
     runs: Runs::IfStated("changes.minReviewers"),
     effect: Effect::Block,
-    reads: Some(Reads::any(EvidenceKind::REVIEWS)),
+    reads: Some(EvidenceNeeded::any(EvidenceRole::REVIEWS)),
     version: 1,
     rule: "Each commit since the last release came through a pull request that enough people, other than its authors, approved as it was merged.",
 };
@@ -116,7 +116,7 @@ pub fn summary(view: &View) -> Option<Commits> {
     (*listing == Listing::Whole).then_some(Commits { commits: commits.len() as u64, pull_requests: pulls.len() as u64 })
 }
 
-impl Figures for Option<Commits> {
+impl HeadlineFigures for Option<Commits> {
     fn is_left_out(&self) -> bool {
         self.is_none()
     }

@@ -11,7 +11,7 @@ use super::keys::{Changes, Exempt};
 use super::reviews::{self, Authors};
 use super::tickets::named_in;
 use crate::error::Result;
-use crate::evidence::past::{Past, Range};
+use crate::evidence::past::{CommitRange, ReleasePast};
 use crate::patterns::PathPatterns;
 use crate::repo::{Id, Repo};
 use crate::words::fold;
@@ -37,15 +37,15 @@ struct Link {
 }
 
 /// Lists the release's commits. What cannot be read in git leaves the list unknown, which is never a pass.
-pub fn join(keys: &Changes, export: &[MergedPull], past: Option<&Past>) -> Facts {
+pub fn join(keys: &Changes, export: &[MergedPull], past: Option<&ReleasePast>) -> Facts {
     let Some(past) = past.filter(|_| keys.has_gates() || !export.is_empty()) else { return Facts::default() };
     match &past.range {
-        Range::NothingToCompare => Facts { listing: Listing::NothingToCompare, ..Facts::default() },
-        Range::Commits(range) => list(keys, export, past, range).unwrap_or_default(),
+        CommitRange::NothingToCompare => Facts { listing: Listing::NothingToCompare, ..Facts::default() },
+        CommitRange::Commits(range) => list(keys, export, past, range).unwrap_or_default(),
     }
 }
 
-fn list(keys: &Changes, export: &[MergedPull], past: &Past, range: &[Id]) -> Result<Facts> {
+fn list(keys: &Changes, export: &[MergedPull], past: &ReleasePast, range: &[Id]) -> Result<Facts> {
     let repo = past.repo();
     let graph = Graph::read(&repo, range)?;
     let mut seen = HashSet::default();
@@ -141,7 +141,7 @@ fn exempt_opener(
 }
 
 /// The exemption that git alone shows for a commit.
-fn exemption(repo: &Repo, keys: &Changes, past: &Past, graph: &Graph, commit: &Commit) -> Option<Exemption> {
+fn exemption(repo: &Repo, keys: &Changes, past: &ReleasePast, graph: &Graph, commit: &Commit) -> Option<Exemption> {
     let own = &graph.commits[&commit.id];
     let base = *own.parents.first()?;
     if (past.is_bump)(repo, base, commit.id) {

@@ -1,6 +1,6 @@
 //! The criteria on how changes came in.
 
-use crate::kinds::shared::direction::{higher, holds_all, undo_if};
+use crate::kinds::shared::direction::{holds_all, undo_if, undo_if_higher};
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::mistakes::Mistakes;
 
@@ -50,7 +50,7 @@ impl Changes {
     }
 
     pub(super) fn undo_tightenings(&mut self, before: &Self) {
-        higher(&mut self.min_reviewers, &before.min_reviewers);
+        undo_if_higher(&mut self.min_reviewers, &before.min_reviewers);
         let takes_no_more = !self.tickets.is_empty() && holds_all(&before.tickets, &self.tickets);
         undo_if(takes_no_more || before.tickets.is_empty(), &mut self.tickets, &before.tickets);
         let was_exempt = |now: &Exempt| {

@@ -1,10 +1,10 @@
 //! The role of coverage reports.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// Coverage reports, in any format.
-    pub const COVERAGE: Self = Self(&About {
+    pub const COVERAGE: Self = Self(&RoleDeclaration {
         name: "coverage",
         holds: "coverage",
         patterns: Patterns::Inputs("lcov, Cobertura, JaCoCo, Clover, OpenCover, SonarQube's or Go profiles."),

@@ -6,28 +6,28 @@ use super::{formats, gates, keys, merge, report, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input};
+use crate::kinds::shared::claim::{Claim, Input, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::undo_if;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// Stands for coverage in the list of kinds.
 pub struct Coverage;
 
 impl Kind for Coverage {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::COVERAGE];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::COVERAGE];
     const TITLE: &str = "Coverage";
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Coverage;
-    type Content = report::Covered;
+    type Content = report::CoverageRecords;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<summary::Coverage>;
@@ -44,12 +44,12 @@ impl Kind for Coverage {
         found.check_patterns("coverage.changedLines.ignore", &keys.changed_lines.ignore);
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         keys.undo_tightenings(before.own);
         undo_if(!is_limited(&before), keys, before.own);
     }
 
-    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(before: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::of_more(is_limited(&before))
     }
 
@@ -57,15 +57,15 @@ impl Kind for Coverage {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         keys.shared.baseline.max_coverage_drop.is_some() || keys.own.changed_lines.max_unmeasured_files.is_some()
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {
-        Claim::by_mark(formats::ALL, EvidenceKind::COVERAGE, file, root)
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, root: Option<&Element>) -> Option<Claim> {
+        Claim::by_mark(formats::ALL, EvidenceRole::COVERAGE, file, root)
     }
 
-    fn read(_: Keyed<Self::Keys>, file: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_by_mark(formats::ALL, file)
     }
 
@@ -73,18 +73,18 @@ impl Kind for Coverage {
         None
     }
 
-    fn join(keys: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(keys: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         merge::merge(reports, joining.files, joining.tree, &keys.own.paths, joining.notes)
     }
 
     /// There is nothing left to conceal, because paths lose a machine's folders as they are mapped.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
         View {
             keys,
@@ -97,7 +97,7 @@ impl Kind for Coverage {
         }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own, keys.shared.baseline)
     }
 
@@ -111,6 +111,6 @@ impl Kind for Coverage {
 }
 
 /// Whether the criteria state any gate on coverage, the one against the baseline included.
-fn is_limited(keys: &Keyed<keys::Coverage>) -> bool {
+fn is_limited(keys: &KindKeys<keys::Coverage>) -> bool {
     keys.own.has_limits() || keys.shared.baseline.max_coverage_drop.is_some()
 }

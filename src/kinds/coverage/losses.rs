@@ -3,21 +3,21 @@
 use super::facts::FileCoverage;
 use super::keys::Coverage;
 use crate::evidence::facts::Files;
-use crate::evidence::{EvidenceKind, Tree};
+use crate::evidence::{EvidenceRole, Tree};
 use crate::patterns::PathPatterns;
 use crate::words::{count, some_of};
 
 /// The coverage facts of one decision.
-pub struct Measured<'a> {
+pub struct DecisionCoverage<'a> {
     pub files: &'a Files,
     /// The coverage of each source file, sorted by path.
     pub covered: &'a [FileCoverage],
 }
 
 /// Says which reports and records the baseline had and this run lacks. `name` is the baseline's.
-pub fn notes(name: &str, then: Measured, now: Measured, tree: &Tree, keys: &Coverage) -> Vec<String> {
+pub fn notes(name: &str, then: DecisionCoverage, now: DecisionCoverage, tree: &Tree, keys: &Coverage) -> Vec<String> {
     let mut notes = Vec::new();
-    let [had, has] = [then.files, now.files].map(|files| files.read_as(EvidenceKind::COVERAGE).count());
+    let [had, has] = [then.files, now.files].map(|files| files.read_as(EvidenceRole::COVERAGE).count());
     if has < had {
         let reports = count(has, "coverage report");
         notes.push(format!(

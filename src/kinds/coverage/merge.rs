@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::facts::{Facts, FileCoverage};
 use super::lines::LineData;
 use super::paths::{Mapper, Target, is_absolute, normalise};
-use super::report::Covered;
+use super::report::CoverageRecords;
 use crate::evidence::Tree;
 use crate::evidence::facts::{Files, Problem};
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 use crate::words::{count, some_of};
 
 /// All the records of one source file, put together.
@@ -38,7 +38,7 @@ enum RecordIdentity {
 
 /// Merges the reports into one record for each source file, and marks in `entries` those that measure nothing.
 pub fn merge(
-    reports: Vec<Read<Covered>>,
+    reports: Vec<ReadReport<CoverageRecords>>,
     entries: &mut Files,
     tree: &Tree,
     rewrites: &BTreeMap<String, String>,
@@ -49,7 +49,7 @@ pub fn merge(
     let mut files = Vec::<Merged>::with_capacity(most_records);
     let mut strays = Vec::new();
     let mut positions = HashMap::<RecordIdentity, usize>::with_capacity(most_records);
-    for Read { file: index, content: report, .. } in reports {
+    for ReadReport { file: index, content: report, .. } in reports {
         let entry = &mut entries.0[index];
         if report.files.iter().all(|file| file.data.line_tally().total() == 0) {
             let cause = "it measures no line; check that coverage was on and found the sources";
@@ -106,7 +106,7 @@ fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Opt
 
 /// Gives an identity for each record of the report, which is at `index` among the files.
 fn identities(
-    report: &Covered,
+    report: &CoverageRecords,
     targets: &[Target],
     report_path: &str,
     tree: &Tree,

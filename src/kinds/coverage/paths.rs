@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::facts::Stray;
-use super::report::{Covered, Module};
+use super::report::{CoverageRecords, Module};
 use crate::evidence::Tree;
 use crate::kinds::shared::private::concealed;
 
@@ -124,7 +124,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// One target for each covered file of the report at `report_path`.
-    pub fn map(&self, report_path: &str, format: &str, report: &Covered) -> Vec<Target> {
+    pub fn map(&self, report_path: &str, format: &str, report: &CoverageRecords) -> Vec<Target> {
         let roots: Vec<_> =
             report.source_roots.iter().map(|root| normalise(root)).filter(|root| !root.is_empty()).collect();
         let modules = report.by_module();
@@ -395,7 +395,7 @@ mod tests {
     fn mapped(files: &[&str], report_path: &str, roots: &[&str], paths: &[&str]) -> Vec<String> {
         let tree = Tree { paths: files.to_vec(), ..Default::default() };
         let mapper = Mapper::new(&tree, &BTreeMap::from([("/mnt/".into(), "b/".into())]));
-        let mut report = Report::<Covered>::default();
+        let mut report = Report::<CoverageRecords>::default();
         report.content.source_roots = roots.iter().map(|root| root.to_string()).collect();
         paths.iter().for_each(|path| report.add_covered(path, 1, LineData::default()).unwrap());
         let name = |target: &Target| match target {

@@ -7,7 +7,7 @@ use crate::evidence::report::{Content, Report};
 
 /// One report's records, before their paths are mapped to the commit.
 #[derive(Default)]
-pub struct Covered {
+pub struct CoverageRecords {
     pub files: Vec<CoveredFile>,
     /// Folders that the paths may be relative to.
     pub source_roots: Vec<String>,
@@ -21,7 +21,7 @@ pub struct Module<'a> {
     pub files: &'a [CoveredFile],
 }
 
-impl Covered {
+impl CoverageRecords {
     /// Splits the files by module. Together the modules hold every file, in order.
     pub(super) fn by_module(&self) -> Vec<Module<'_>> {
         let mut modules = Vec::new();
@@ -38,7 +38,7 @@ impl Covered {
     }
 }
 
-impl Content for Covered {
+impl Content for CoverageRecords {
     fn distrust(&mut self, _: bool) {
         self.files = Vec::new();
     }
@@ -52,7 +52,7 @@ pub struct CoveredFile {
     pub data: LineData,
 }
 
-impl Report<Covered> {
+impl Report<CoverageRecords> {
     pub(super) fn add_covered(&mut self, path: &str, line: u64, mut data: LineData) -> Result<(), Problem> {
         self.keep(256, line)?;
         self.keep_name(path, line)?;

@@ -2,7 +2,7 @@
 
 use super::view::{Unit, View};
 use crate::kinds::shared::changes::Changes;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::percent::Share;
 use crate::words::{count, list};
 
@@ -58,7 +58,7 @@ pub fn of_changes(view: &View) -> Option<Changed> {
     })
 }
 
-impl Figures for Option<Coverage> {
+impl HeadlineFigures for Option<Coverage> {
     fn is_left_out(&self) -> bool {
         false
     }

@@ -2,17 +2,17 @@
 
 use super::facts::{FileCoverage, Tally};
 use super::keys::Coverage;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::changes::Changes;
-use crate::kinds::shared::declaration::Reads;
+use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::patterns::PathPatterns;
 use crate::percent::Percent;
 use crate::repo::Change;
 
-pub(super) const COVERAGE: Reads = Reads::any(EvidenceKind::COVERAGE);
+pub(super) const COVERAGE: EvidenceNeeded = EvidenceNeeded::any(EvidenceRole::COVERAGE);
 
 /// The merged coverage of each file, before `coverage.exclude`, and what changed.
 pub struct View<'a> {
@@ -20,7 +20,7 @@ pub struct View<'a> {
     pub files: &'a Files,
     /// The coverage of each source file, sorted by path.
     pub covered: &'a [FileCoverage],
-    pub baseline: Against<'a, &'a [FileCoverage]>,
+    pub baseline: InBaseline<'a, &'a [FileCoverage]>,
     pub changes: &'a Changes,
     /// The changed files that belong to the project.
     pub own_changes: &'a [&'a Change],
@@ -104,7 +104,7 @@ impl<'a> View<'a> {
     /// Whether an edited file has no record, and had none in the baseline. It may hold only comments, or be for
     /// another platform.
     pub(super) fn was_never_measured(&self, change: &Change) -> bool {
-        let (Against::Found { facts: then, .. }, Changes::Measured(_)) = (&self.baseline, self.changes) else {
+        let (InBaseline::Found { facts: then, .. }, Changes::Measured(_)) = (&self.baseline, self.changes) else {
             return false;
         };
         let had_record = |path: &str| then.binary_search_by(|file| file.path.as_str().cmp(path)).is_ok();

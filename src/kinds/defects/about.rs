@@ -1,10 +1,10 @@
 //! The role of a tracker's exports.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// A table with a row for each defect.
-    pub const DEFECTS: Self = Self(&About {
+    pub const DEFECTS: Self = Self(&RoleDeclaration {
         name: "defects",
         holds: "defects",
         patterns: Patterns::Inputs("A tracker's exports, as CSV, .xlsx or .ods."),

@@ -2,15 +2,15 @@
 
 use super::keys::Defects;
 use super::view::{OpenDefect, SeverityRank, View};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::shared::age::judge_age;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::Item;
 use crate::words::count;
 use crate::words::fold;
 
-const DEFECTS: Reads = Reads::any(EvidenceKind::DEFECTS);
+const DEFECTS: EvidenceNeeded = EvidenceNeeded::any(EvidenceRole::DEFECTS);
 
 /// Every gate on defects, whether or not the criteria state it.
 pub const DECLARATIONS: &[&Declaration] = &[&OPEN_DEFECTS, &DEFECT_SEVERITY, &DEFECTS_AGE];

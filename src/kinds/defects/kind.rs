@@ -8,23 +8,23 @@ use super::{csv, gates, keys, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 use crate::words::fold;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Defects;
 
 impl Kind for Defects {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::DEFECTS];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::DEFECTS];
     const TITLE: &str = "Defects";
     const ASKS_IN_DOUBT: bool = false;
 
@@ -55,11 +55,11 @@ impl Kind for Defects {
         }
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         keys.undo_tightenings(before.own);
     }
 
-    fn more_patterns(_: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(_: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::Stricter
     }
 
@@ -67,16 +67,16 @@ impl Kind for Defects {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         !keys.own.max_open.is_empty() || keys.own.max_open_total.is_some()
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
-        let role = EvidenceKind::DEFECTS;
-        (file.is(role) || file.is_surveyed()).then_some(Claim { strength: Strength::LastResort, role })
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceRole::DEFECTS;
+        (file.is(role) || file.has_no_role()).then_some(Claim { strength: Strength::LastResort, role })
     }
 
-    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(keys: KindKeys<Self::Keys>, _: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_bytes(|source, report| csv::read(source, keys.own, report))
     }
 
@@ -84,9 +84,9 @@ impl Kind for Defects {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, _: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, _: &mut Joining) -> Facts {
         let mut facts = Facts::default();
-        for Read { file, content, .. } in reports {
+        for ReadReport { file, content, .. } in reports {
             facts.empty_exports.extend(content.is_only_header.then_some(file));
             facts.rows.extend(content.rows.into_iter().map(|row| row.in_file(file)));
         }
@@ -94,18 +94,18 @@ impl Kind for Defects {
     }
 
     /// Only ids, severities and statuses were read.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
         View::new(keys, now, baseline, context.now)
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own)
     }
 

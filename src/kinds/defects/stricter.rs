@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::keys::{CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
-use crate::kinds::shared::direction::{fewer_words, holds_all, lower, undo_if};
+use crate::kinds::shared::direction::{holds_all, undo_if, undo_if_fewer_words, undo_if_lower};
 use crate::kinds::shared::keys::folded_or;
 use crate::kinds::shared::waiver::accept_no_more;
 use crate::words::fold;
@@ -15,10 +15,10 @@ impl Defects {
         undo_if(self.reads_no_fewer_rows(before), &mut self.only, &before.only);
         let accepts_no_more = accept_no_more(&self.accepted, &before.accepted, |each| (&each.id, each.waiver()));
         undo_if(accepts_no_more, &mut self.accepted, &before.accepted);
-        lower(&mut self.max_open_total, &before.max_open_total);
-        lower(&mut self.max_age_hours, &before.max_age_hours);
-        fewer_words(&mut self.closed_statuses, &before.closed_statuses, CLOSED_STATUSES);
-        fewer_words(&mut self.other_severities, &before.other_severities, OTHER_SEVERITIES);
+        undo_if_lower(&mut self.max_open_total, &before.max_open_total);
+        undo_if_lower(&mut self.max_age_hours, &before.max_age_hours);
+        undo_if_fewer_words(&mut self.closed_statuses, &before.closed_statuses, CLOSED_STATUSES);
+        undo_if_fewer_words(&mut self.other_severities, &before.other_severities, OTHER_SEVERITIES);
         undo_if(before.max_open.is_empty(), &mut self.other_severities, &before.other_severities);
         undo_if(!before.has_limits(), self, before);
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::view::View;
-use crate::evidence::EvidenceKind;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::evidence::EvidenceRole;
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::words::some_of;
 
 figures! {
@@ -18,7 +18,7 @@ figures! {
 
 /// `None` if no export was read without a problem, and none gave a row.
 pub fn of(view: &View) -> Option<Defects> {
-    let was_read = view.files.read_as(EvidenceKind::DEFECTS).any(|file| file.problem.is_none());
+    let was_read = view.files.read_as(EvidenceRole::DEFECTS).any(|file| file.problem.is_none());
     let mut summary = Defects::default();
     for defect in &view.open {
         summary.open_total += 1;
@@ -27,7 +27,7 @@ pub fn of(view: &View) -> Option<Defects> {
     (was_read || !view.rows.is_empty()).then_some(summary)
 }
 
-impl Figures for Option<Defects> {
+impl HeadlineFigures for Option<Defects> {
     fn is_left_out(&self) -> bool {
         false
     }

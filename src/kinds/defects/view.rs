@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use super::facts::{Defect, Facts};
 use super::keys::{AcceptedDefect, CLOSED_STATUSES, Defects, OTHER_SEVERITIES};
 use crate::evidence::facts::{EvidenceFile, Files};
-use crate::kinds::kind::Seen;
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::kind::KindFacts;
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::keys::folded_or;
 use crate::kinds::shared::note::Note;
 use crate::words::fold;
@@ -27,8 +27,8 @@ impl<'a> View<'a> {
     /// Works out which defects are open. One that has several open rows counts once, by its worst.
     pub fn new(
         keys: &'a Defects,
-        seen: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
+        seen: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
         now: Timestamp,
     ) -> Self {
         let (files, rows) = (seen.files, &seen.own.rows);
@@ -66,10 +66,10 @@ impl<'a> View<'a> {
 /// The exports that have only a header, if an open defect of the baseline lay in a file that has no row now.
 fn emptied_exports<'a>(
     keys: &Defects,
-    now: &Seen<'a, Facts>,
-    baseline: &Against<Seen<Facts>>,
+    now: &KindFacts<'a, Facts>,
+    baseline: &InBaseline<KindFacts<Facts>>,
 ) -> Vec<&'a EvidenceFile> {
-    let Against::Found { facts: then, .. } = baseline else { return Vec::new() };
+    let InBaseline::Found { facts: then, .. } = baseline else { return Vec::new() };
     let empty: Vec<_> = now.own.empty_exports.iter().filter_map(|&file| now.files.get(file)).collect();
     if empty.is_empty() {
         return Vec::new();

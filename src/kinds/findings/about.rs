@@ -1,10 +1,10 @@
 //! The roles of scans, and of the statements on them.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// K11's reports bring gates of their own, so they are needed even where none is stated.
-    pub const FINDINGS: Self = Self(&About {
+    pub const FINDINGS: Self = Self(&RoleDeclaration {
         name: "findings",
         holds: "findings",
         patterns: Patterns::Inputs("SARIF, or the reports of K11 Software Solutions' testing tools."),
@@ -16,7 +16,7 @@ impl EvidenceKind {
     });
 
     /// Statements that a vulnerability does not matter.
-    pub const VEX: Self = Self(&About {
+    pub const VEX: Self = Self(&RoleDeclaration {
         name: "vex",
         holds: "vex",
         patterns: Patterns::Inputs("OpenVEX documents."),

@@ -9,14 +9,14 @@ use crate::kinds::shared::stored::stored;
 stored! {
     /// What the scans of one check say.
     pub struct Facts {
-        pub counts: Vec<Finding> as "findings",
+        pub counts: Vec<RuleCount> as "findings",
         pub scanned: Scanned as "scanned",
     }
 }
 
 /// How often one rule fired in one file. SARIF's rules are its levels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct RuleCount {
     pub file: usize,
     pub rule: String,
     pub count: u64,
@@ -25,7 +25,7 @@ pub struct Finding {
     pub details: Vec<String>,
 }
 
-impl Finding {
+impl RuleCount {
     /// Sets its file's index, which a reader does not know.
     pub fn in_file(self, file: usize) -> Self {
         Self { file, ..self }

@@ -3,7 +3,7 @@
 use super::facts::{Band, Scanned};
 use super::keys::{Class, Findings};
 use super::view::{SARIF, View};
-use crate::kinds::shared::baseline::{Against, no_figure};
+use crate::kinds::shared::baseline::{InBaseline, no_figure};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
@@ -59,7 +59,7 @@ fn measure_all(view: &View, gate: Gate, class: Class, most: u64) -> Gate {
 }
 
 fn measure_new<'v>(view: &View<'v>, gate: Gate, class: Class, most: u64) -> Gate {
-    if matches!(view.baseline, Against::NoneExpected) {
+    if matches!(view.baseline, InBaseline::NoneExpected) {
         // The scan is still needed, because it is the next release's baseline.
         return gate.nothing_to_measure("No earlier commit could be released, so these findings become the baseline.");
     }

@@ -5,30 +5,30 @@ use std::cell::OnceCell;
 use encoding_rs::UTF_8;
 
 use super::facts::Facts;
-use super::report::Found;
+use super::report::FindingsReport;
 use super::view::{SARIF, View};
 use super::{gates, join, keys, sarif, summary, vex};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::Stream;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
+use crate::evidence::{EvidenceRole, Tree};
 use crate::kinds::k11;
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Findings;
 
 impl Kind for Findings {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::FINDINGS, EvidenceKind::VEX];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::FINDINGS, EvidenceRole::VEX];
     const TITLE: &str = "Findings";
     const ASKS_IN_DOUBT: bool = false;
 
@@ -51,34 +51,34 @@ impl Kind for Findings {
         }
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         keys.undo_tightenings(before.own);
     }
 
-    fn more_patterns(_: Keyed<Self::Keys>, role: EvidenceKind) -> Direction {
-        if role == EvidenceKind::VEX { Direction::Looser } else { Direction::Stricter }
+    fn more_patterns(_: KindKeys<Self::Keys>, role: EvidenceRole) -> Direction {
+        if role == EvidenceRole::VEX { Direction::Looser } else { Direction::Stricter }
     }
 
     fn own_patterns(_: &Self::Keys) -> Vec<String> {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         keys.own.compares_with_baseline() || has_vex(&keys)
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
         // With sorted keys, a long document's mark may come last.
         let is_vex =
-            vex::FORMAT.takes_text(file.start) || (file.is(EvidenceKind::VEX) && file.start.contains("\"statements\""));
+            vex::FORMAT.takes_text(file.start) || (file.is(EvidenceRole::VEX) && file.start.contains("\"statements\""));
         if is_vex {
-            return Some(Claim { strength: Strength::Likely, role: EvidenceKind::VEX });
+            return Some(Claim { strength: Strength::Likely, role: EvidenceRole::VEX });
         }
-        file.start.starts_with('{').then_some(Claim { strength: Strength::AnyJson, role: EvidenceKind::FINDINGS })
+        file.start.starts_with('{').then_some(Claim { strength: Strength::AnyJson, role: EvidenceRole::FINDINGS })
     }
 
-    fn read(keys: Keyed<Self::Keys>, _: &Candidate, role: EvidenceKind, input: Input) -> Report<Self::Content> {
-        if role == EvidenceKind::VEX {
+    fn read(keys: KindKeys<Self::Keys>, _: &UnclaimedFile, role: EvidenceRole, input: Input) -> Report<Self::Content> {
+        if role == EvidenceRole::VEX {
             let report = input.read_bytes(|source, report| vex::read(Stream::decoding(source, UTF_8), report));
             return report.map(|statements| ScanOrVex { statements, ..ScanOrVex::default() });
         }
@@ -92,13 +92,13 @@ impl Kind for Findings {
     fn explains_failure(keys: &Self::Keys, file: &EvidenceFile, content: &Self::Content) -> Option<bool> {
         let is_judged = keys.has_limits() || file.kind != SARIF.name();
         let has_finding = content.found.counts.iter().any(|finding| finding.count > 0);
-        (file.read_as == Some(EvidenceKind::FINDINGS)).then_some(is_judged && has_finding)
+        (file.read_as == Some(EvidenceRole::FINDINGS)).then_some(is_judged && has_finding)
     }
 
-    fn join(keys: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(keys: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         k11::rules::name_formats(joining.absent);
         let (mut counts, mut results, mut statements) = (Vec::new(), Vec::new(), Vec::new());
-        for Read { file, content, .. } in reports {
+        for ReadReport { file, content, .. } in reports {
             counts.extend(content.found.counts.into_iter().map(|finding| finding.in_file(file)));
             results.extend((joining.files[file].kind == SARIF.name()).then_some((file, content.found.results)));
             statements.extend(content.statements);
@@ -107,13 +107,13 @@ impl Kind for Findings {
     }
 
     /// Of a result, only hashes are stored.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
         View {
             keys,
@@ -129,7 +129,7 @@ impl Kind for Findings {
         }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own).into_iter().chain(k11::rules::checks(files)).collect()
     }
 
@@ -145,7 +145,7 @@ impl Kind for Findings {
 /// What is taken from a scan, or from a VEX document.
 #[derive(Default)]
 pub struct ScanOrVex {
-    found: Found,
+    found: FindingsReport,
     statements: Vec<vex::Statement>,
 }
 
@@ -156,8 +156,8 @@ impl Content for ScanOrVex {
     }
 }
 
-fn has_vex(keys: &Keyed<keys::Findings>) -> bool {
-    keys.shared.inputs.contains_key(EvidenceKind::VEX.name)
+fn has_vex(keys: &KindKeys<keys::Findings>) -> bool {
+    keys.shared.inputs.contains_key(EvidenceRole::VEX.name)
 }
 
 /// Whether it is SARIF with a result of level error that is not suppressed.

@@ -1,7 +1,7 @@
 //! Whether a product in a VEX statement is this project, at this version.
 
 use super::package::{LANGUAGES, Purl, full_name, has_version, spelled};
-use crate::bump::{self, Ecosystem, Manifest, Workspace};
+use crate::bump::{self, Ecosystem, Manifest, ManifestSet};
 use crate::evidence::Tree;
 use crate::patterns::name_matches;
 use crate::words::fold;
@@ -76,7 +76,7 @@ impl Declared {
 fn declared(tree: &Tree) -> Vec<Declared> {
     let manifest = |path: &&str| Some((path.to_string(), Manifest::read(path, tree.text(path)?.as_bytes())?));
     let is_manifest = |path: &&&str| matches!(bump::kind_of(path), bump::FileKind::Manifest(own) if !own.is_lock());
-    let workspace = Workspace(tree.paths.iter().filter(is_manifest).filter_map(manifest).collect());
+    let workspace = ManifestSet(tree.paths.iter().filter(is_manifest).filter_map(manifest).collect());
     let mut found = Vec::new();
     for (path, manifest) in &workspace.0 {
         let package_type = match manifest.ecosystem {

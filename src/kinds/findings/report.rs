@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::facts::{Band, Finding, Level, ShortHash};
+use super::facts::{Band, Level, RuleCount, ShortHash};
 use crate::evidence::report::{Content, Report};
 
 /// The content of one SARIF or K11 report.
 #[derive(Default)]
-pub struct Found {
-    pub counts: Vec<Finding>,
+pub struct FindingsReport {
+    pub counts: Vec<RuleCount>,
     /// The single results. Only SARIF gives them, and only if they were asked for.
     pub results: Vec<LiveResult>,
 }
@@ -59,14 +59,14 @@ pub struct Fingerprints {
     pub values: ShortHash,
 }
 
-impl Content for Found {
+impl Content for FindingsReport {
     /// Keeps everything, because what was read can only speak against a release.
     fn distrust(&mut self, _: bool) {}
 }
 
-impl Report<Found> {
+impl Report<FindingsReport> {
     /// Notes how often a rule fired. `details` may describe fewer than `count`.
     pub fn add_finding(&mut self, rule: &str, count: u64, details: Vec<String>) {
-        self.content.counts.push(Finding { file: 0, rule: rule.to_owned(), count, details });
+        self.content.counts.push(RuleCount { file: 0, rule: rule.to_owned(), count, details });
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::keys::{AcceptedFinding, CRITICAL_CONSUMERS, FindingLimits, Findings};
-use crate::kinds::shared::direction::{holds_all, lower, undo_if};
+use crate::kinds::shared::direction::{holds_all, undo_if, undo_if_lower};
 use crate::kinds::shared::keys::folded_or;
 
 impl Findings {
@@ -23,13 +23,13 @@ impl Findings {
 
 impl FindingLimits {
     fn undo_tightenings(&mut self, before: &Self) {
-        lower(&mut self.error, &before.error);
-        lower(&mut self.warning, &before.warning);
-        lower(&mut self.note, &before.note);
-        lower(&mut self.critical, &before.critical);
-        lower(&mut self.high, &before.high);
-        lower(&mut self.medium, &before.medium);
-        lower(&mut self.low, &before.low);
+        undo_if_lower(&mut self.error, &before.error);
+        undo_if_lower(&mut self.warning, &before.warning);
+        undo_if_lower(&mut self.note, &before.note);
+        undo_if_lower(&mut self.critical, &before.critical);
+        undo_if_lower(&mut self.high, &before.high);
+        undo_if_lower(&mut self.medium, &before.medium);
+        undo_if_lower(&mut self.low, &before.low);
     }
 }
 

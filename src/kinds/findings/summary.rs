@@ -3,7 +3,7 @@
 use super::facts::Level;
 use super::keys::Class;
 use super::view::{SARIF, View};
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::words::{count, list};
 
 figures! {
@@ -23,7 +23,7 @@ pub fn of(view: &View) -> Option<Findings> {
     Some(Findings { error, warning, note })
 }
 
-impl Figures for Option<Findings> {
+impl HeadlineFigures for Option<Findings> {
     fn is_left_out(&self) -> bool {
         false
     }

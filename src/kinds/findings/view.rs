@@ -5,29 +5,29 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::facts::{Band, Finding, Grade, Group, Scanned, Spot, Statement};
+use super::facts::{Band, Grade, Group, RuleCount, Scanned, Spot, Statement};
 use super::keys::{AcceptedFinding, Class, Findings};
 use super::new::{Comparison, compare};
 use crate::digest::Digest;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
-use crate::kinds::shared::baseline::Against;
-use crate::kinds::shared::declaration::Reads;
+use crate::kinds::shared::baseline::InBaseline;
+use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::kinds::shared::note::Note;
 use crate::repo::Change;
 use crate::words::count;
 
 /// The findings reports that are not K11's.
-pub const SARIF: Reads = Reads { kind: EvidenceKind::FINDINGS, format: Some("sarif") };
+pub const SARIF: EvidenceNeeded = EvidenceNeeded { kind: EvidenceRole::FINDINGS, format: Some("sarif") };
 
 /// This check's findings, with what could set one aside and what they are compared with.
 pub struct View<'a> {
     pub keys: &'a Findings,
     pub files: &'a Files,
-    pub findings: &'a [Finding],
+    pub findings: &'a [RuleCount],
     pub scanned: &'a Scanned,
-    pub baseline: Against<'a, &'a Scanned>,
+    pub baseline: InBaseline<'a, &'a Scanned>,
     pub changes: &'a [Change],
     /// The statements that are to count for nothing.
     pub ignored_statements: &'a BTreeSet<Digest>,
@@ -47,17 +47,17 @@ impl Grade {
 
 impl<'a> View<'a> {
     /// The sum of the findings that `counts` takes, those that are set aside included.
-    pub fn total(&self, counts: impl Fn(&Finding) -> bool) -> u64 {
+    pub fn total(&self, counts: impl Fn(&RuleCount) -> bool) -> u64 {
         self.findings.iter().filter(|finding| counts(finding)).fold(0, |sum, finding| sum.saturating_add(finding.count))
     }
 
     /// Met when that `total` is at most `most`.
-    pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&Finding) -> bool, cure: &str) -> Gate {
+    pub fn judge(&self, gate: Gate, most: u64, counts: impl Fn(&RuleCount) -> bool, cure: &str) -> Gate {
         let total = self.total(&counts);
         gate.judge(total <= most, count(total, "finding"), cure).items(self.details(counts))
     }
 
-    fn details(&self, counts: impl Fn(&Finding) -> bool) -> Vec<Item> {
+    fn details(&self, counts: impl Fn(&RuleCount) -> bool) -> Vec<Item> {
         let mut items = Vec::new();
         for finding in self.findings.iter().filter(|finding| counts(finding)) {
             items.extend(finding.details.iter().map(|text| Item::at(text, self.files.path_of(finding.file), None)));
@@ -175,7 +175,7 @@ impl<'a> View<'a> {
 
     /// The counts of each report, those that are set aside included.
     pub fn in_words(&self) -> Vec<String> {
-        let in_words = |finding: &Finding| {
+        let in_words = |finding: &RuleCount| {
             format!("{}: {} ({})", self.files.path_of(finding.file), count(finding.count, "finding"), finding.rule)
         };
         self.findings.iter().filter(|finding| finding.count > 0).map(in_words).collect()

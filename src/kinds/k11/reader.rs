@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::evidence::facts::Problem;
 use crate::evidence::format::unknown_format;
 use crate::evidence::report::Report;
-use crate::kinds::findings::report::Found;
+use crate::kinds::findings::report::FindingsReport;
 use crate::kinds::findings::sarif::invalid;
 use crate::kinds::shared::keys::whole_number;
 use crate::words::fold;
@@ -17,7 +17,7 @@ struct Format {
     tool: Option<&'static str>,
     /// JSON pointers. A report that has them all is in this format, whatever its `tool` says.
     shape: &'static [&'static str],
-    count_findings: fn(&Value, &mut Report<Found>) -> Result<(), Problem>,
+    count_findings: fn(&Value, &mut Report<FindingsReport>) -> Result<(), Problem>,
 }
 
 impl Format {
@@ -64,7 +64,7 @@ const FORMATS: [Format; 7] = [
 ];
 
 /// Tells which of the seven reports it is, by its `tool` or its shape, and counts each rule's findings.
-pub fn read(bytes: &[u8], report: &mut Report<Found>) -> Result<(), Problem> {
+pub fn read(bytes: &[u8], report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     report.keep_json(bytes)?;
     let json: Value = serde_json::from_slice(bytes).map_err(|error| invalid(&error))?;
     let format = FORMATS.iter().find(|format| format.takes(&json)).ok_or_else(unknown_format)?;
@@ -129,7 +129,7 @@ fn describe_where(items: &[Value], key: &str, words: &[&str], fields: &[&str]) -
     items.iter().filter(|item| is_one_of(&item[key], words)).map(|item| describe(item, fields)).collect()
 }
 
-impl Report<Found> {
+impl Report<FindingsReport> {
     /// A rule fires as often as its items or its counter say, whichever is more.
     fn fire(&mut self, rule: &str, counter: u64, items: Vec<String>) {
         self.add_finding(rule, counter.max(items.len() as u64), items);
@@ -163,7 +163,7 @@ impl Report<Found> {
 const SEVERITIES: [&str; 5] = ["critical", "high", "medium", "low", "info"];
 const FLOW_STATUSES: [&str; 5] = ["passed", "failed", "blocked", "error", "skipped"];
 
-fn ui_heal(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn ui_heal(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let items = required_list(json, "/items")?;
     let failures = optional_list(json, "/otherFailures")?.iter().map(|item| describe(item, &["test", "error"]));
     report.fire("ui.real_failures", 0, failures.collect());
@@ -177,7 +177,7 @@ fn ui_heal(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn contract(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn contract(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let impact = json
         .get("impact")
         .filter(|impact| impact.as_object().is_some_and(|keys| !keys.is_empty()))
@@ -201,7 +201,7 @@ fn contract(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn api_tests(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn api_tests(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let flows = required_list(json, "/flows")?;
     let mut server_errors = Vec::new();
     for flow in flows {
@@ -229,7 +229,7 @@ fn api_tests(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn llm(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn llm(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let results = required_list(json, "/results")?;
     let failed: Vec<_> = results.iter().filter(|result| is_one_of(&result["status"], &["fail"])).cloned().collect();
     for severity in &SEVERITIES[..4] {
@@ -248,7 +248,7 @@ fn llm(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn perf(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn perf(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("perf.not_run", json, &["blocked", "error"])
         | report.fire_on_status("perf.aborted", json, &["aborted"]);
     let findings = if stopped { optional_list(json, "/findings")? } else { required_list(json, "/findings")? };
@@ -271,7 +271,7 @@ fn has_entries(value: &Value) -> bool {
     value.as_array().is_some_and(|items| !items.is_empty()) || value.as_object().is_some_and(|keys| !keys.is_empty())
 }
 
-fn security(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn security(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("security.not_run", json, &["blocked", "error"]);
     let scanned = optional_list(json, "/scanners/findings")?;
     let is_live =
@@ -300,7 +300,7 @@ fn security(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn integration(json: &Value, report: &mut Report<Found>) -> Result<(), Problem> {
+fn integration(json: &Value, report: &mut Report<FindingsReport>) -> Result<(), Problem> {
     let stopped = report.fire_on_status("integration.not_run", json, &["not_run"]);
     let flows = if stopped { optional_list(json, "/flows")? } else { required_list(json, "/flows")? };
     for (rule, statuses) in

@@ -1,18 +1,18 @@
 //! The rules that each kind of K11 report brings with it.
 
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::{Absent, Files};
-use crate::kinds::findings::facts::Finding;
+use crate::kinds::findings::facts::RuleCount;
 use crate::kinds::findings::keys::CRITICAL_CONSUMERS;
 use crate::kinds::findings::view::{SARIF, View};
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::Effect::{self, Block, Condition, NeedsPerson, Note};
-use crate::kinds::shared::declaration::{Declaration, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, EvidenceNeeded, Runs};
 use crate::kinds::shared::keys::folded_or;
 use crate::words::fold;
 
-const fn reads(report: &'static str) -> Reads {
-    Reads { kind: EvidenceKind::FINDINGS, format: Some(report) }
+const fn reads(report: &'static str) -> EvidenceNeeded {
+    EvidenceNeeded { kind: EvidenceRole::FINDINGS, format: Some(report) }
 }
 
 /// One kind of K11 report.
@@ -76,12 +76,12 @@ pub const DECLARATIONS: &[Declaration] = &[
 ];
 
 /// Each kind of report, once.
-pub fn reports() -> impl Iterator<Item = Reads> {
+pub fn reports() -> impl Iterator<Item = EvidenceNeeded> {
     DECLARATIONS.chunk_by(|a, b| a.reads == b.reads).filter_map(|rules| rules[0].reads)
 }
 
 /// The kind of findings that a pattern is for, if its words say.
-pub fn named_in(pattern: &str) -> Option<Reads> {
+pub fn named_in(pattern: &str) -> Option<EvidenceNeeded> {
     let pattern = fold(pattern).replace('-', "_");
     let nicknames = [("sarif", reads("sarif")), ("heal", reads("ui_heal")), ("api_test", reads("api_tests"))];
     let mut names = nicknames.into_iter().chain(reports().map(|report| (report.name(), report)));
@@ -94,7 +94,7 @@ pub fn named_in(pattern: &str) -> Option<Reads> {
 /// Each kind of K11 report is one file, so a kind that was read does not miss a pattern that does
 /// not name it. Scans may be many.
 pub fn name_formats(absent: &mut [Absent]) {
-    for absent in absent.iter_mut().filter(|absent| absent.input == EvidenceKind::FINDINGS) {
+    for absent in absent.iter_mut().filter(|absent| absent.input == EvidenceRole::FINDINGS) {
         absent.format = Some(named_in(&absent.pattern).unwrap_or(SARIF).name().to_owned());
     }
 }
@@ -114,7 +114,7 @@ pub fn checks<'k, 'v>(files: &Files) -> Vec<Check<'k, View<'v>>> {
 }
 
 /// A finding may carry a criticality after `:`, which the criteria turn into one of two rules.
-fn rule_of<'a>(finding: &'a Finding, critical: &[String]) -> &'a str {
+fn rule_of<'a>(finding: &'a RuleCount, critical: &[String]) -> &'a str {
     match finding.rule.split_once(':') {
         Some((_, criticality)) if critical.iter().any(|word| word == criticality) => {
             "contract.breaks_critical_consumer"

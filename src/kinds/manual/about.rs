@@ -1,10 +1,10 @@
 //! The role of sheets of manual tests.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// A table with a row for each manual test.
-    pub const MANUAL: Self = Self(&About {
+    pub const MANUAL: Self = Self(&RoleDeclaration {
         name: "manual",
         holds: "manual",
         patterns: Patterns::Inputs("Sheets of manual tests, as CSV, .xlsx or .ods."),

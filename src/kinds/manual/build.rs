@@ -1,8 +1,8 @@
 //! Whether the build that a sheet names is this code.
 
-use crate::evidence::past::Past;
+use crate::evidence::past::ReleasePast;
 use crate::repo::Id;
-use crate::versions::{Numbered, Versioned};
+use crate::versions::{SplitTag, VersionOrder};
 
 const SHORTEST_ID: usize = 7;
 
@@ -10,7 +10,7 @@ const SHORTEST_ID: usize = 7;
 ///
 /// A word such as `nightly` or `512` names neither. `sheets` are the paths of the sheets: committing one makes
 /// another commit, which still counts as the same code.
-pub fn other_code<'b>(build: &'b str, past: &Past, sheets: &[&str]) -> Option<&'b str> {
+pub fn other_code<'b>(build: &'b str, past: &ReleasePast, sheets: &[&str]) -> Option<&'b str> {
     let words = || build.split(|letter: char| !letter.is_alphanumeric() && !".-/@".contains(letter));
     let repo = past.repo();
     let is_this_code = |tested: Id| {
@@ -37,12 +37,12 @@ pub fn other_code<'b>(build: &'b str, past: &Past, sheets: &[&str]) -> Option<&'
     })
 }
 
-fn is_other_version(word: &str, past: &Past) -> bool {
-    let Some(Versioned { prefix, version }) = Versioned::guess(word) else { return false };
+fn is_other_version(word: &str, past: &ReleasePast) -> bool {
+    let Some(SplitTag { prefix, version }) = SplitTag::guess(word) else { return false };
     if version.numbers.len() < 2 && !prefix.eq_ignore_ascii_case("v") {
         return false;
     }
-    let plain = |numbers: &Vec<u64>| Numbered::new("", numbers.clone()).numbers;
+    let plain = |numbers: &Vec<u64>| VersionOrder::new("", numbers.clone()).numbers;
     let (named, last) = (plain(&version.numbers), past.last_version.as_ref().map(plain));
     // A manifest that is yet to be bumped still has the last release's version.
     match past.version.as_ref().map(plain).filter(|own| Some(own) > last.as_ref()) {

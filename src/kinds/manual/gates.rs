@@ -2,12 +2,12 @@
 
 use super::facts::Facts;
 use super::keys::Manual;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::kinds::tests::facts::Outcome;
 use crate::percent::{Percent, Share};
 use crate::words::count;
@@ -23,7 +23,7 @@ pub const MANUAL_TESTS: Declaration = Declaration {
     title: "Manual tests passing",
     runs: Runs::IfStated("manual.minPassRate"),
     effect: Effect::Block,
-    reads: Some(Reads::any(EvidenceKind::MANUAL)),
+    reads: Some(EvidenceNeeded::any(EvidenceRole::MANUAL)),
     version: 1,
     rule: "The share of the sheets' rows whose result is a pass; one on another commit or version needs a person.",
 };
@@ -89,7 +89,7 @@ pub fn summary(view: &View) -> Option<ManualTests> {
     (total > 0).then_some(ManualTests { total, passed, failed })
 }
 
-impl Figures for Option<ManualTests> {
+impl HeadlineFigures for Option<ManualTests> {
     fn is_left_out(&self) -> bool {
         self.is_none()
     }

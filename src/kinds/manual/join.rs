@@ -7,7 +7,7 @@ use super::facts::{Facts, OtherBuild};
 use super::sheet::{Sheet, TestRow};
 use crate::evidence::Tree;
 use crate::evidence::facts::Files;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 use crate::kinds::tests::facts::{Case, Label, Outcome, TestGroup};
 use crate::kinds::tests::names::stored_name;
 
@@ -15,10 +15,10 @@ use crate::kinds::tests::names::stored_name;
 const SUITE: &str = "manual";
 
 /// A pass on other code counts as not run. A failure stands, wherever it was seen.
-pub fn join(reports: Vec<Read<Sheet>>, files: &Files, tree: &Tree) -> Facts {
+pub fn join(reports: Vec<ReadReport<Sheet>>, files: &Files, tree: &Tree) -> Facts {
     let sheets: Vec<_> = reports.iter().filter_map(|read| Some(files.get(read.file)?.path.as_str())).collect();
     let mut facts = Facts::default();
-    for Read { file, content, .. } in &reports {
+    for ReadReport { file, content, .. } in &reports {
         let mut group = TestGroup { file: *file, suites: vec![SUITE.into()], ..TestGroup::default() };
         let (mut other_code_by_build, mut stale) = (BTreeMap::new(), BTreeMap::new());
         for TestRow { id, line, outcome, build, requirements } in &content.0 {

@@ -6,24 +6,24 @@ use super::{join, keys, sheet};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
-use crate::kinds::shared::direction::{fewer_words, higher};
+use crate::kinds::shared::direction::{undo_if_fewer_words, undo_if_higher};
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 use crate::percent::Percent;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Manual;
 
 impl Kind for Manual {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::MANUAL];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::MANUAL];
     const TITLE: &str = "Manual tests";
     const ASKS_IN_DOUBT: bool = false;
 
@@ -48,15 +48,15 @@ impl Kind for Manual {
         }
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
-        higher(&mut keys.min_pass_rate, &before.own.min_pass_rate);
-        fewer_words(&mut keys.pass_words, &before.own.pass_words, keys::PASS_WORDS);
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
+        undo_if_higher(&mut keys.min_pass_rate, &before.own.min_pass_rate);
+        undo_if_fewer_words(&mut keys.pass_words, &before.own.pass_words, keys::PASS_WORDS);
     }
 
     /// A manual test can also stand in for an automatic one, in a risk or a requirement.
-    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(before: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         let can_stand_in =
-            !before.shared.risks.is_empty() || before.shared.inputs.contains_key(EvidenceKind::REQUIREMENTS.name);
+            !before.shared.risks.is_empty() || before.shared.inputs.contains_key(EvidenceRole::REQUIREMENTS.name);
         Direction::of_more(can_stand_in || before.own.min_pass_rate.is_some_and(|limit| limit < Percent::ALL))
     }
 
@@ -64,19 +64,19 @@ impl Kind for Manual {
         Vec::new()
     }
 
-    fn needs_baseline(_: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(_: KindKeys<Self::Keys>) -> bool {
         false
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
-        let role = EvidenceKind::MANUAL;
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceRole::MANUAL;
         let is_named_so = ["manual", "uat", "checklist", "test"].iter().any(|word| file.name.contains(word));
         let is_table = role.endings.iter().any(|ending| file.name.ends_with(ending));
-        (file.is(role) || (file.is_surveyed() && is_named_so && is_table))
+        (file.is(role) || (file.has_no_role() && is_named_so && is_table))
             .then_some(Claim { strength: Strength::Expected, role })
     }
 
-    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(keys: KindKeys<Self::Keys>, _: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_bytes(|source, report| sheet::read(source, keys.own, report))
     }
 
@@ -84,18 +84,23 @@ impl Kind for Manual {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         join::join(reports, joining.files, joining.tree)
     }
 
     /// The ids were concealed as they were joined.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
-    fn view<'a>(_: &'a Self::Keys, now: Seen<'a, Facts>, _: Against<'a, Seen<'a, Facts>>, _: Context<'a>) -> View<'a> {
+    fn view<'a>(
+        _: &'a Self::Keys,
+        now: KindFacts<'a, Facts>,
+        _: InBaseline<'a, KindFacts<'a, Facts>>,
+        _: ViewContext<'a>,
+    ) -> View<'a> {
         View { facts: now.own, files: now.files }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own)
     }
 

@@ -1,10 +1,10 @@
 //! The role of the files that metrics name.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// A file that a metric names. It may have any ending, because the size of a bundle must leave no file out.
-    pub const METRICS: Self = Self(&About {
+    pub const METRICS: Self = Self(&RoleDeclaration {
         name: "metrics",
         holds: "metrics",
         patterns: Patterns::Own,

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::{Measured, Series, amount};
 use super::keys::Metric;
-use crate::evidence::EvidenceKind;
-use crate::kinds::shared::baseline::{Against, no_figure};
+use crate::evidence::EvidenceRole;
+use crate::kinds::shared::baseline::{InBaseline, no_figure};
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::kinds::shared::private::concealed;
 use crate::words::{count, list, some_of};
@@ -21,7 +21,7 @@ const METRIC: Declaration = Declaration {
     title: "Metric",
     runs: Runs::IfStated("metrics"),
     effect: Effect::Block,
-    reads: Some(Reads::any(EvidenceKind::METRICS)),
+    reads: Some(EvidenceNeeded::any(EvidenceRole::METRICS)),
     version: 2,
     rule: "Each series is within `min` and `max`; one that is gone, or moved past `maxRise` or `maxFall` by more than chance explains, only needs a person: `metric:<id>`.",
 };
@@ -30,7 +30,7 @@ const METRIC: Declaration = Declaration {
 pub struct View<'a> {
     pub keys: &'a [Metric],
     pub measured: &'a [Measured],
-    pub baseline: Against<'a, &'a [Measured]>,
+    pub baseline: InBaseline<'a, &'a [Measured]>,
 }
 
 impl<'a> View<'a> {
@@ -41,7 +41,7 @@ impl<'a> View<'a> {
 
     /// The baseline's series. Its file may have moved since, and other series may be wanted now.
     fn baseline_series(&self, metric: &Metric) -> BTreeMap<Cow<'a, str>, &'a Series> {
-        let Against::Found { facts, .. } = self.baseline else { return BTreeMap::new() };
+        let InBaseline::Found { facts, .. } = self.baseline else { return BTreeMap::new() };
         let alike = facts.iter().filter(|then| then.source.id == metric.id && then.source.select == metric.select);
         alike.flat_map(|then| &then.series).map(|series| (concealed(series.name.as_str().into()), series)).collect()
     }
@@ -49,7 +49,7 @@ impl<'a> View<'a> {
     /// The names of the series that the baseline had and this run lacks.
     /// It is empty if the metric's `series` was edited since, because that edit took a person already.
     fn gone(&self, metric: &Metric) -> Vec<Cow<'a, str>> {
-        let Against::Found { facts, .. } = self.baseline else { return Vec::new() };
+        let InBaseline::Found { facts, .. } = self.baseline else { return Vec::new() };
         if facts.iter().any(|then| then.source.id == metric.id && then.source.series != metric.series) {
             return Vec::new();
         }
@@ -62,7 +62,7 @@ impl<'a> View<'a> {
 
     /// Names the series that the baseline had and this run lacks.
     pub fn notes(&self) -> Vec<String> {
-        let Against::Found { name, .. } = self.baseline else { return Vec::new() };
+        let InBaseline::Found { name, .. } = self.baseline else { return Vec::new() };
         let measured = self.keys.iter().filter(|metric| self.measured_for(metric).is_some());
         let note = |metric: &Metric| {
             let gone = self.gone(metric);
@@ -91,7 +91,7 @@ pub fn checks<'k, 'v>(metrics: &'k [Metric]) -> Vec<Check<'k, View<'v>>> {
 fn ask_if_series_gone(view: &View, gate: Gate, metric: &Metric) -> Gate {
     const CURE: &str =
         "A benchmark that fails is often left out. Bring it back, or have an approver accept that it is gone.";
-    let (gone, Against::Found { name, .. }) = (view.gone(metric), &view.baseline) else { return gate };
+    let (gone, InBaseline::Found { name, .. }) = (view.gone(metric), &view.baseline) else { return gate };
     let gate = gate.items(gone.iter().map(|gone| format!("{gone}: gone since {name}")));
     if gone.is_empty() || !gate.is_met() {
         return gate;
@@ -128,7 +128,7 @@ fn measure(view: &View, gate: Gate, metric: &Metric) -> Gate {
         [only] => amount(only.value, &only.unit),
         _ => format!("{} series", series.len()),
     };
-    if !metric.compares_with_baseline() || matches!(view.baseline, Against::NoneExpected) {
+    if !metric.compares_with_baseline() || matches!(view.baseline, InBaseline::NoneExpected) {
         return gate.judge(true, found, "");
     }
     view.baseline.compare(gate, |gate, name, _| against_baseline(view, gate, metric, series, name, found))

@@ -13,23 +13,23 @@ use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::undo_if;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Metrics;
 
 impl Kind for Metrics {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::METRICS];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::METRICS];
     const TITLE: &str = "Metrics";
     const ASKS_IN_DOUBT: bool = true;
 
@@ -53,11 +53,11 @@ impl Kind for Metrics {
         }
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         undo_if(keeps_metrics(keys, before.own), keys, before.own);
     }
 
-    fn more_patterns(_: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(_: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::Neither
     }
 
@@ -66,21 +66,21 @@ impl Kind for Metrics {
         files.into_iter().collect()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         !keys.own.is_empty()
     }
 
-    fn claims(keys: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
-        let role = EvidenceKind::METRICS;
+    fn claims(keys: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceRole::METRICS;
         if !sources_for(keys.own, file).is_empty() {
             return Some(Claim { strength: Strength::Named, role });
         }
-        (file.is_surveyed() && read::recognise(file.start).is_some())
+        (file.has_no_role() && read::recognise(file.start).is_some())
             .then_some(Claim { strength: Strength::Likely, role })
     }
 
-    fn read(keys: Keyed<Self::Keys>, file: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
-        let sources = if file.is_surveyed() { vec![Source::default()] } else { sources_for(keys.own, file) };
+    fn read(keys: KindKeys<Self::Keys>, file: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
+        let sources = if file.has_no_role() { vec![Source::default()] } else { sources_for(keys.own, file) };
         input.read_bytes(|source, report| read::read(Stream::decoding(source, UTF_8), file.start, &sources, report))
     }
 
@@ -88,27 +88,27 @@ impl Kind for Metrics {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         let mut readings = Vec::new();
-        for Read { file, content, .. } in reports {
+        for ReadReport { file, content, .. } in reports {
             readings.extend(content.into_iter().map(|reading| (file, reading)));
         }
         Facts { measured: join::join(readings, joining.files, joining.tree) }
     }
 
     /// `join` has concealed the names already, because it needs the stored ones to make them unique.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        _: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        _: ViewContext<'a>,
     ) -> View<'a> {
         View { keys, measured: &now.own.measured, baseline: baseline.map(|then| then.own.measured.as_slice()) }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own)
     }
 
@@ -122,6 +122,6 @@ impl Kind for Metrics {
 }
 
 /// The source of each metric that names the file.
-fn sources_for(metrics: &[Metric], file: &Candidate) -> Vec<Source> {
+fn sources_for(metrics: &[Metric], file: &UnclaimedFile) -> Vec<Source> {
     metrics.iter().filter(|metric| file.picked.patterns.contains(&metric.file)).map(Metric::source).collect()
 }

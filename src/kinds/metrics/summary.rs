@@ -2,7 +2,7 @@
 
 use super::facts::amount;
 use super::gates::View;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::words::some_of;
 
 /// How many series of each metric the signed summary lists. The facts hold the rest.
@@ -49,7 +49,7 @@ pub fn of(view: &View) -> Vec<Figure> {
     figures
 }
 
-impl Figures for Vec<Figure> {
+impl HeadlineFigures for Vec<Figure> {
     fn is_left_out(&self) -> bool {
         self.is_empty()
     }

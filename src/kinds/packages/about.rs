@@ -1,10 +1,10 @@
 //! The role of a software bill of materials.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// A list of packages.
-    pub const SBOM: Self = Self(&About {
+    pub const SBOM: Self = Self(&RoleDeclaration {
         name: "sbom",
         holds: "sbom",
         patterns: Patterns::Inputs("Lists of the packages that ship, as CycloneDX or SPDX JSON."),

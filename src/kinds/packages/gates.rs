@@ -7,26 +7,26 @@ use jiff::Timestamp;
 
 use super::facts::Package;
 use super::keys::{AcceptedPackage, Packages};
-use super::licence::{self, Standing};
+use super::licence::{self, LicenceStanding};
 use super::url::{UrlIndex, family};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::kinds::findings::package::Purl;
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::declaration::{Declaration, Effect, Reads, Runs};
+use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::Gate;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 use crate::kinds::shared::note::Note;
 use crate::words::{count, some_of};
 
-const SBOM: Reads = Reads::any(EvidenceKind::SBOM);
+const SBOM: EvidenceNeeded = EvidenceNeeded::any(EvidenceRole::SBOM);
 
 /// All that the gates may look at.
 pub struct View<'a> {
     pub keys: &'a Packages,
     pub packages: &'a [Package],
     pub was_read: bool,
-    pub baseline: Against<'a, &'a [Package]>,
+    pub baseline: InBaseline<'a, &'a [Package]>,
     pub now: Timestamp,
     /// `packages` with their URLs parsed. The gates and the notes share it, and the figures do not need it.
     pub parsed: OnceCell<Vec<ParsedPackage<'a>>>,
@@ -56,7 +56,7 @@ impl<'a> View<'a> {
     }
 
     fn baseline_packages(&self) -> &[Package] {
-        if let Against::Found { facts, .. } = self.baseline { facts } else { &[] }
+        if let InBaseline::Found { facts, .. } = self.baseline { facts } else { &[] }
     }
 
     /// Marks the gate not checked if the list is empty and the baseline's was not.
@@ -125,9 +125,9 @@ fn licences(view: &View, gate: Gate) -> Gate {
         let licence = package.licence.as_deref();
         let line = format!("{}: {}", package.url, licence.unwrap_or("no known licence"));
         match standings.entry(licence).or_insert_with(|| licence::judge(licence, &allowed)) {
-            Standing::Forbidden => forbidden.push(line),
-            Standing::Unknown if !in_baseline.contains(&(family(url), &package.licence)) => unknown.push(line),
-            Standing::Unknown | Standing::Allowed => {}
+            LicenceStanding::Forbidden => forbidden.push(line),
+            LicenceStanding::Unknown if !in_baseline.contains(&(family(url), &package.licence)) => unknown.push(line),
+            LicenceStanding::Unknown | LicenceStanding::Allowed => {}
         }
     }
     let gate = match (forbidden.len(), unknown.len()) {
@@ -169,7 +169,7 @@ pub fn summary(view: &View) -> Option<PackageCounts> {
     view.was_read.then_some(PackageCounts { total: view.packages.len() as u64, without_licence })
 }
 
-impl Figures for Option<PackageCounts> {
+impl HeadlineFigures for Option<PackageCounts> {
     fn is_left_out(&self) -> bool {
         self.is_none()
     }

@@ -1,7 +1,7 @@
 //! The criteria on packages.
 
 use super::{licence, url};
-use crate::kinds::shared::direction::{holds_all, longer, undo_if};
+use crate::kinds::shared::direction::{holds_all, undo_if, undo_if_longer};
 use crate::kinds::shared::keys::{entries, sections};
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::waiver::{Waiver, accept_no_more};
@@ -46,11 +46,11 @@ impl Packages {
             found.add_if(licence::licensee(id).is_none(), format!("packages.allowedLicenses.{index}"), cause);
         }
         for (index, denied) in self.denied.iter().enumerate() {
-            found.add_if(url::Wanted::parse(denied).is_none(), format!("packages.denied.{index}"), NO_URL);
+            found.add_if(url::PackagePattern::parse(denied).is_none(), format!("packages.denied.{index}"), NO_URL);
         }
         for (index, accepted) in self.accepted.iter().enumerate() {
             let key = format!("packages.accepted.{index}");
-            found.add_if(url::Wanted::parse(&accepted.package).is_none(), format!("{key}.package"), NO_URL);
+            found.add_if(url::PackagePattern::parse(&accepted.package).is_none(), format!("{key}.package"), NO_URL);
             found.check_waiver(&key, accepted.waiver());
         }
     }
@@ -60,7 +60,7 @@ impl Packages {
         // An empty list states no gate, and so allows every licence.
         let allows_no_more = allowed_before.is_empty() || (!allowed.is_empty() && holds_all(allowed_before, allowed));
         undo_if(allows_no_more, allowed, allowed_before);
-        longer(&mut self.denied, &before.denied);
+        undo_if_longer(&mut self.denied, &before.denied);
         let accepts_no_more = accept_no_more(&self.accepted, &before.accepted, |each| (&each.package, each.waiver()));
         let had_no_gate = before.allowed_licenses.is_empty() && before.denied.is_empty();
         undo_if(accepts_no_more || had_no_gate, &mut self.accepted, &before.accepted);

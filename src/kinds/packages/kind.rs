@@ -8,22 +8,22 @@ use super::{keys, read};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Packages;
 
 impl Kind for Packages {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::SBOM];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::SBOM];
     const TITLE: &str = "Packages";
     const ASKS_IN_DOUBT: bool = false;
 
@@ -41,11 +41,11 @@ impl Kind for Packages {
         keys.validate(found);
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         keys.undo_tightenings(before.own);
     }
 
-    fn more_patterns(_: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(_: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::Stricter
     }
 
@@ -53,17 +53,17 @@ impl Kind for Packages {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         !keys.own.allowed_licenses.is_empty() || !keys.own.denied.is_empty()
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
-        let role = EvidenceKind::SBOM;
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceRole::SBOM;
         let is_marked = ["\"bomFormat\"", "\"spdxVersion\""].iter().any(|mark| file.start.contains(mark));
-        (file.is(role) || (file.is_surveyed() && is_marked)).then_some(Claim { strength: Strength::Likely, role })
+        (file.is(role) || (file.has_no_role() && is_marked)).then_some(Claim { strength: Strength::Likely, role })
     }
 
-    fn read(_: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(_: KindKeys<Self::Keys>, _: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_bytes(|source, report| read::read(source, report))
     }
 
@@ -71,7 +71,7 @@ impl Kind for Packages {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, _: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, _: &mut Joining) -> Facts {
         let mut listed: Vec<_> = reports.into_iter().flat_map(|read| read.content.packages).collect();
         // One list may know the licence that another does not.
         listed.sort_by(|one, other| one.url.cmp(&other.url).then(other.licence.cmp(&one.licence)));
@@ -80,15 +80,15 @@ impl Kind for Packages {
     }
 
     /// Only URLs and licences were kept, and nothing in them that could be a path.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
-        let was_read = now.files.read_as(EvidenceKind::SBOM).any(|file| file.problem.is_none());
+        let was_read = now.files.read_as(EvidenceRole::SBOM).any(|file| file.problem.is_none());
         View {
             keys,
             packages: &now.own.listed,
@@ -99,7 +99,7 @@ impl Kind for Packages {
         }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own)
     }
 

@@ -8,7 +8,7 @@ const LONGEST_EXPRESSION: usize = 2000;
 
 /// Whether a licence lets a package ship, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum LicenceStanding {
     Allowed,
     Unknown,
     Forbidden,
@@ -49,18 +49,18 @@ pub fn ids_in(licence: &str) -> Vec<String> {
 
 /// Whether the allowed licences are enough to use a package.
 /// An exception (`WITH`) only grants more, so it is allowed wherever its licence is.
-pub fn judge(licence: Option<&str>, allowed: &[Licensee]) -> Standing {
-    let Some(expression) = licence.and_then(parse) else { return Standing::Unknown };
+pub fn judge(licence: Option<&str>, allowed: &[Licensee]) -> LicenceStanding {
+    let Some(expression) = licence.and_then(parse) else { return LicenceStanding::Unknown };
     let is_allowed = |needed: &LicenseReq| {
         let bare = LicenseReq { addition: None, ..needed.clone() };
         allowed.iter().any(|each| each.satisfies(needed) || each.satisfies(&bare))
     };
     if expression.evaluate(is_allowed) {
-        Standing::Allowed
+        LicenceStanding::Allowed
     } else if expression.evaluate(|needed| is_allowed(needed) || matches!(needed.license, LicenseItem::Other(_))) {
-        Standing::Unknown
+        LicenceStanding::Unknown
     } else {
-        Standing::Forbidden
+        LicenceStanding::Forbidden
     }
 }
 
@@ -72,18 +72,18 @@ mod tests {
     fn a_choice_needs_one_licence_and_a_sum_needs_all() {
         let allowed = ["MIT", "Apache-2.0"].map(|id| licensee(id).unwrap());
         for (parts, standing) in [
-            (&["(MIT OR GPL-3.0-only)"][..], Standing::Allowed),
-            (&["MIT/Apache-2.0"], Standing::Allowed),
-            (&["Apache-2.0 WITH LLVM-exception"], Standing::Allowed),
-            (&["MIT AND GPL-3.0"], Standing::Forbidden),
-            (&["MIT", "GPL-3.0-or-later"], Standing::Forbidden),
-            (&["SEE LICENSE IN /home/ann/x", "GPL-3.0-only"], Standing::Forbidden),
-            (&["MIT", "Ours, all ours"], Standing::Unknown),
-            (&["MIT-ish"], Standing::Unknown),
-            (&["MIT with a clause that forbids selling it"], Standing::Unknown),
-            (&["LicenseRef-ours OR GPL-3.0-only"], Standing::Unknown),
-            (&["NOASSERTION"], Standing::Unknown),
-            (&[], Standing::Unknown),
+            (&["(MIT OR GPL-3.0-only)"][..], LicenceStanding::Allowed),
+            (&["MIT/Apache-2.0"], LicenceStanding::Allowed),
+            (&["Apache-2.0 WITH LLVM-exception"], LicenceStanding::Allowed),
+            (&["MIT AND GPL-3.0"], LicenceStanding::Forbidden),
+            (&["MIT", "GPL-3.0-or-later"], LicenceStanding::Forbidden),
+            (&["SEE LICENSE IN /home/ann/x", "GPL-3.0-only"], LicenceStanding::Forbidden),
+            (&["MIT", "Ours, all ours"], LicenceStanding::Unknown),
+            (&["MIT-ish"], LicenceStanding::Unknown),
+            (&["MIT with a clause that forbids selling it"], LicenceStanding::Unknown),
+            (&["LicenseRef-ours OR GPL-3.0-only"], LicenceStanding::Unknown),
+            (&["NOASSERTION"], LicenceStanding::Unknown),
+            (&[], LicenceStanding::Unknown),
         ] {
             assert!(judge(stored(parts.iter().copied()).as_deref(), &allowed) == standing, "{parts:?}");
         }

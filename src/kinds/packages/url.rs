@@ -39,9 +39,9 @@ pub fn family(url: &Purl) -> String {
 }
 
 /// A package URL that someone typed, which stands for one version or for all.
-pub struct Wanted(Purl);
+pub struct PackagePattern(Purl);
 
-impl Wanted {
+impl PackagePattern {
     /// People write npm's scopes as they know them, with a bare `@`.
     pub fn parse(text: &str) -> Option<Self> {
         text.trim().replacen("/@", "/%40", 1).parse().ok().map(Self)
@@ -56,13 +56,13 @@ impl Wanted {
 }
 
 /// Typed URLs, each with a value, grouped by `family` so that a package is held against only a few.
-pub struct UrlIndex<T>(HashMap<String, Vec<(Wanted, T)>>);
+pub struct UrlIndex<T>(HashMap<String, Vec<(PackagePattern, T)>>);
 
 impl<T> UrlIndex<T> {
     /// Leaves out the URLs that do not parse. Criteria that hold one are refused when they are loaded.
     pub fn of<'t>(entries: impl Iterator<Item = (&'t String, T)>) -> Self {
         let mut by_family = HashMap::<_, Vec<_>>::default();
-        for (wanted, value) in entries.filter_map(|(text, value)| Some((Wanted::parse(text)?, value))) {
+        for (wanted, value) in entries.filter_map(|(text, value)| Some((PackagePattern::parse(text)?, value))) {
             by_family.entry(family(&wanted.0)).or_default().push((wanted, value));
         }
         Self(by_family)

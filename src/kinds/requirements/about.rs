@@ -1,10 +1,10 @@
 //! The role of lists of requirements.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// A table with a row for each requirement.
-    pub const REQUIREMENTS: Self = Self(&About {
+    pub const REQUIREMENTS: Self = Self(&RoleDeclaration {
         name: "requirements",
         holds: "requirements",
         patterns: Patterns::Inputs("Lists of requirements, as CSV, .xlsx or .ods."),

@@ -2,7 +2,7 @@
 
 use super::keys::Requirements;
 use super::view::{View, matrix};
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::Gate;
@@ -60,7 +60,7 @@ fn measure(view: &View, gate: Gate, limit: Percent) -> Gate {
 /// The dropped requirements that were not verified in the baseline, or whose tests are still there and do not pass.
 fn dropped_unverified(view: &View) -> Vec<String> {
     let dropped = view.dropped();
-    let Against::Found { facts: earlier, .. } = &view.baseline else { return Vec::new() };
+    let InBaseline::Found { facts: earlier, .. } = &view.baseline else { return Vec::new() };
     if dropped.is_empty() {
         return Vec::new();
     }

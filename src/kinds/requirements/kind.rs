@@ -6,24 +6,24 @@ use super::{csv, gates, keys, link, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input, Strength};
+use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
-use crate::kinds::shared::direction::{higher, undo_if};
+use crate::kinds::shared::direction::{undo_if, undo_if_higher};
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 use crate::percent::Percent;
 
 /// The type that stands for this kind in `kinds/list.rs`.
 pub struct Requirements;
 
 impl Kind for Requirements {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::REQUIREMENTS];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::REQUIREMENTS];
     const TITLE: &str = "Requirements";
     const ASKS_IN_DOUBT: bool = true;
 
@@ -41,12 +41,12 @@ impl Kind for Requirements {
         found.check_csv("requirements", &keys.delimiter, &keys.encoding);
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
-        higher(&mut keys.min_verified, &before.own.min_verified);
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
+        undo_if_higher(&mut keys.min_verified, &before.own.min_verified);
         undo_if(before.own.min_verified.is_none(), keys, before.own);
     }
 
-    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(before: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::of_more(before.own.min_verified.is_some_and(|limit| limit < Percent::ALL))
     }
 
@@ -54,19 +54,19 @@ impl Kind for Requirements {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         keys.own.min_verified.is_some()
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, _: Option<&Element>) -> Option<Claim> {
-        let role = EvidenceKind::REQUIREMENTS;
-        let is_named_so = file.is_surveyed()
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: Option<&Element>) -> Option<Claim> {
+        let role = EvidenceRole::REQUIREMENTS;
+        let is_named_so = file.has_no_role()
             && file.name.contains("requirement")
             && role.endings.iter().any(|ending| file.name.ends_with(ending));
         (file.is(role) || is_named_so).then_some(Claim { strength: Strength::Expected, role })
     }
 
-    fn read(keys: Keyed<Self::Keys>, _: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(keys: KindKeys<Self::Keys>, _: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_bytes(|source, report| csv::read(source, keys.own, report))
     }
 
@@ -74,7 +74,7 @@ impl Kind for Requirements {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         let ids = reports.into_iter().flat_map(|read| read.content.0).collect();
         let (tests, manual) = (joining.tests, joining.manual);
         let (groups, labels) = (tests.groups.iter().chain(&manual.groups), tests.labels.iter().chain(&manual.labels));
@@ -82,13 +82,13 @@ impl Kind for Requirements {
     }
 
     /// Tests are linked by their stored ids.
-    fn conceal(_: Keyed<Self::Keys>, _: &mut Facts, _: &Tree) {}
+    fn conceal(_: KindKeys<Self::Keys>, _: &mut Facts, _: &Tree) {}
 
     fn view<'a>(
         _: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
         View {
             requirements: &now.own.listed,
@@ -98,7 +98,7 @@ impl Kind for Requirements {
         }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own)
     }
 

@@ -1,7 +1,7 @@
 //! The headline figures of the requirements.
 
 use super::view::View;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 
 figures! {
     /// How many of the requirements have a passing test and no failing one.
@@ -18,7 +18,7 @@ pub fn of(view: &View) -> Option<Requirements> {
     (!rows.is_empty()).then_some(Requirements { verified, total: rows.len() as u64 })
 }
 
-impl Figures for Option<Requirements> {
+impl HeadlineFigures for Option<Requirements> {
     fn is_left_out(&self) -> bool {
         self.is_none()
     }

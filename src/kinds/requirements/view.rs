@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::facts::Requirement;
-use crate::kinds::shared::baseline::Against;
-use crate::kinds::tests::run::{Reported, Run, Test};
+use crate::kinds::shared::baseline::InBaseline;
+use crate::kinds::tests::run::{ReportedTests, Run, Test};
 use crate::kinds::tests::trace::Traced;
 use crate::words::{fold, list};
 
@@ -14,13 +14,13 @@ pub struct View<'a> {
     pub run: &'a Run<'a>,
     /// Some of the list is missing or broken.
     pub is_partial: bool,
-    pub baseline: Against<'a, BaselineFacts<'a>>,
+    pub baseline: InBaseline<'a, BaselineFacts<'a>>,
 }
 
 /// The baseline's requirements and tests.
 pub struct BaselineFacts<'a> {
     pub requirements: &'a [Requirement],
-    pub tests: Reported<'a>,
+    pub tests: ReportedTests<'a>,
 }
 
 /// A row for each requirement. An accepted failure is a failure here, because it shows nothing to be met.
@@ -49,14 +49,14 @@ impl View<'_> {
 
     /// The requirements that the baseline had, and this list lacks.
     pub fn dropped(&self) -> Vec<&Requirement> {
-        let Against::Found { facts: earlier, .. } = &self.baseline else { return Vec::new() };
+        let InBaseline::Found { facts: earlier, .. } = &self.baseline else { return Vec::new() };
         let listed: foldhash::HashSet<_> = self.requirements.iter().map(|each| fold(&each.id)).collect();
         earlier.requirements.iter().filter(|each| !listed.contains(&fold(&each.id))).collect()
     }
 
     /// Names the requirements that were dropped since the baseline. `None` if none was, or the list is empty.
     pub fn note(&self) -> Option<String> {
-        let Against::Found { name, .. } = self.baseline else { return None };
+        let InBaseline::Found { name, .. } = self.baseline else { return None };
         let dropped: Vec<_> = self.dropped().into_iter().map(|each| &each.id).collect();
         let is_worth_saying = !dropped.is_empty() && !self.requirements.is_empty();
         is_worth_saying.then(|| format!("Requirements dropped since {name}: {}", list(dropped)))

@@ -1,6 +1,6 @@
 //! Comparisons with an earlier decision, which several kinds make.
 
-use super::direction::{lower, undo_if};
+use super::direction::{undo_if, undo_if_lower};
 use super::gate::{Cause, Gate};
 use super::keys::sections;
 use crate::percent::Percent;
@@ -24,16 +24,16 @@ sections! {
 impl BaselineKeys {
     /// Puts back each key that is no looser than before.
     pub fn undo_tightenings(&mut self, before: &Self) {
-        lower(&mut self.max_coverage_drop, &before.max_coverage_drop);
-        lower(&mut self.max_new_failures, &before.max_new_failures);
-        lower(&mut self.max_new_skips, &before.max_new_skips);
-        lower(&mut self.max_missing_share, &before.max_missing_share);
+        undo_if_lower(&mut self.max_coverage_drop, &before.max_coverage_drop);
+        undo_if_lower(&mut self.max_new_failures, &before.max_new_failures);
+        undo_if_lower(&mut self.max_new_skips, &before.max_new_skips);
+        undo_if_lower(&mut self.max_missing_share, &before.max_missing_share);
         undo_if(self.no_vanished_failures, &mut self.no_vanished_failures, &before.no_vanished_failures);
     }
 }
 
 /// One kind's facts in the baseline.
-pub enum Against<'a, T> {
+pub enum InBaseline<'a, T> {
     /// There should be a baseline, and there is none.
     Missing,
     /// No earlier commit could be released, so there is no baseline yet.
@@ -44,13 +44,13 @@ pub enum Against<'a, T> {
     },
 }
 
-impl<'a, T> Against<'a, T> {
+impl<'a, T> InBaseline<'a, T> {
     /// Keeps only a part of the facts.
-    pub fn map<U>(self, part: impl FnOnce(T) -> U) -> Against<'a, U> {
+    pub fn map<U>(self, part: impl FnOnce(T) -> U) -> InBaseline<'a, U> {
         match self {
-            Self::Missing => Against::Missing,
-            Self::NoneExpected => Against::NoneExpected,
-            Self::Found { name, facts } => Against::Found { name, facts: part(facts) },
+            Self::Missing => InBaseline::Missing,
+            Self::NoneExpected => InBaseline::NoneExpected,
+            Self::Found { name, facts } => InBaseline::Found { name, facts: part(facts) },
         }
     }
 

@@ -5,7 +5,7 @@ use super::gate::Gate;
 
 /// A gate, bound to its limit from the criteria. `V` is the kind's view: all that its gates may look at.
 pub struct Check<'k, V> {
-    pub stated: Stated,
+    pub stated: StatedGate,
     pub requirement: String,
     /// It judges whatever was read. The engine knows what was not, and has the last word.
     pub measure: Measure<'k, V>,
@@ -14,7 +14,7 @@ pub struct Check<'k, V> {
 type Measure<'k, V> = Box<dyn Fn(&V, Gate) -> Gate + 'k>;
 
 /// A gate, and the key that calls for it.
-pub struct Stated {
+pub struct StatedGate {
     pub declaration: &'static Declaration,
     pub id: GateId,
     pub key: Option<String>,
@@ -31,7 +31,7 @@ impl Declaration {
             Runs::IfStated(key) => Some(key.to_owned()),
             Runs::WithReport | Runs::Always => None,
         };
-        let stated = Stated { declaration: self, id: self.gate_id(), key };
+        let stated = StatedGate { declaration: self, id: self.gate_id(), key };
         Check { stated, requirement: requirement.into(), measure: Box::new(measure) }
     }
 }

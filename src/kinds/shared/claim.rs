@@ -8,10 +8,10 @@ use crate::evidence::format::{Format, Opened, unknown_format};
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::Stream;
 use crate::evidence::xml::{Document, Element};
-use crate::evidence::{EvidenceKind, Picked};
+use crate::evidence::{EvidenceRole, Picked};
 
 /// A file of which only the start has been read.
-pub struct Candidate<'a> {
+pub struct UnclaimedFile<'a> {
     /// The file's name, without its folder and in lower case.
     pub name: &'a str,
     /// The text that the file starts with, less any leading white space.
@@ -19,14 +19,14 @@ pub struct Candidate<'a> {
     pub picked: &'a Picked,
 }
 
-impl Candidate<'_> {
+impl UnclaimedFile<'_> {
     /// Whether a pattern or a flag gave it this role.
-    pub fn is(&self, role: EvidenceKind) -> bool {
+    pub fn is(&self, role: EvidenceRole) -> bool {
         self.picked.inputs.contains(&role)
     }
 
     /// Whether nothing gave it a role, so that only the file itself can say what it is.
-    pub fn is_surveyed(&self) -> bool {
+    pub fn has_no_role(&self) -> bool {
         self.picked.inputs.is_empty()
     }
 }
@@ -53,15 +53,15 @@ pub enum Strength {
 pub struct Claim {
     pub strength: Strength,
     /// The role that the file is fit for.
-    pub role: EvidenceKind,
+    pub role: EvidenceRole,
 }
 
 impl Claim {
     /// Claims the file if one of the formats recognises its root element, or else its start.
     pub fn by_mark<T: Content>(
         formats: &[Format<T>],
-        role: EvidenceKind,
-        file: &Candidate,
+        role: EvidenceRole,
+        file: &UnclaimedFile,
         root: Option<&Element>,
     ) -> Option<Self> {
         let takes = |format: &Format<T>| match root {
@@ -80,7 +80,7 @@ pub enum Input<'a> {
 
 impl Input<'_> {
     /// Reads it with the first of the formats that takes it.
-    pub fn read_by_mark<T: Content>(self, formats: &[Format<T>], file: &Candidate) -> Report<T> {
+    pub fn read_by_mark<T: Content>(self, formats: &[Format<T>], file: &UnclaimedFile) -> Report<T> {
         let opened = match self {
             Self::Xml(document) => Opened::Xml(document),
             Self::Bytes(source) => {

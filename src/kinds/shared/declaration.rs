@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::{EvidenceFile, Files};
 
 /// One gate, or a family of them such as `risk:pricing` and `risk:login`.
@@ -18,7 +18,7 @@ pub struct Declaration {
     /// What it does to the verdict when it is not met, unless `effects` in the criteria says otherwise.
     pub effect: Effect,
     /// The evidence that it needs, or `None` for a gate that spans the kinds.
-    pub reads: Option<Reads>,
+    pub reads: Option<EvidenceNeeded>,
     /// Raise it whenever the same inputs could give this gate another status than before.
     pub version: u32,
     /// What it measures or requires, in one sentence.
@@ -37,14 +37,14 @@ pub enum Runs {
 
 /// The evidence that a gate or a trigger is about: a kind, or one format of it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Reads {
-    pub kind: EvidenceKind,
+pub struct EvidenceNeeded {
+    pub kind: EvidenceRole,
     pub format: Option<&'static str>,
 }
 
-impl Reads {
+impl EvidenceNeeded {
     /// Every format of the kind.
-    pub const fn any(kind: EvidenceKind) -> Self {
+    pub const fn any(kind: EvidenceRole) -> Self {
         Self { kind, format: None }
     }
 

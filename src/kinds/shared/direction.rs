@@ -34,32 +34,32 @@ pub fn holds_all<T: Ord>(whole: &[T], part: &[T]) -> bool {
 }
 
 /// Undoes the raising of a limit that must be reached.
-pub fn higher<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
+pub fn undo_if_higher<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
     undo_if(is_no_lower(now, before), now, before);
 }
 
 /// Undoes the lowering of a limit that may not be passed.
-pub fn lower<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
+pub fn undo_if_lower<T: PartialOrd + Clone>(now: &mut Option<T>, before: &Option<T>) {
     undo_if(is_no_higher(now, before), now, before);
 }
 
 /// Undoes the edit of a list of demands, if it lost no item.
-pub fn longer(now: &mut Vec<String>, before: &Vec<String>) {
+pub fn undo_if_longer(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(now, before), now, before);
 }
 
 /// Undoes the edit of a list of excuses, if it gained no item.
-pub fn shorter(now: &mut Vec<String>, before: &Vec<String>) {
+pub fn undo_if_shorter(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(before, now), now, before);
 }
 
 /// Undoes only a change of order. It is for a list that can flatter a share whether it gains or loses an item.
-pub fn reordered(now: &mut Vec<String>, before: &Vec<String>) {
+pub fn undo_if_reordered(now: &mut Vec<String>, before: &Vec<String>) {
     undo_if(holds_all(now, before) && holds_all(before, now), now, before);
 }
 
 /// Undoes the edit of a list of words that excuse, if it gained no word. A list that is not stated counts as `default`.
-pub fn fewer_words(now: &mut Option<Vec<String>>, before: &Option<Vec<String>>, default: &[&str]) {
+pub fn undo_if_fewer_words(now: &mut Option<Vec<String>>, before: &Option<Vec<String>>, default: &[&str]) {
     undo_if(holds_all(&folded_or(before, default), &folded_or(now, default)), now, before);
 }
 
@@ -80,9 +80,9 @@ impl Direction {
     /// The list as it was before, if the edit is provably no looser, and otherwise as it is now.
     pub fn undone(self, now: &[String], before: &[String]) -> Vec<String> {
         let undo = match self {
-            Self::Stricter => longer,
-            Self::Looser => shorter,
-            Self::Neither => reordered,
+            Self::Stricter => undo_if_longer,
+            Self::Looser => undo_if_shorter,
+            Self::Neither => undo_if_reordered,
         };
         let mut list = now.to_vec();
         undo(&mut list, &before.to_vec());

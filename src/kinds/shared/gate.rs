@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::declaration::{Effect, GateId};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::EvidenceFile;
 use crate::percent::{Percent, Share};
 
@@ -115,15 +115,15 @@ pub struct Gate {
     /// How many items were left out, where an audit keeps only the first ones.
     pub unlisted: usize,
     /// The evidence that it reads.
-    pub input: Option<EvidenceKind>,
+    pub input: Option<EvidenceRole>,
     /// How much evidence it saw: executed tests, or else files.
     pub extent: u64,
     /// The changed paths that call for it. They are listed whatever becomes of the evidence.
     pub reasons: Vec<String>,
     /// Its result does not depend on the evidence, so it stands even if there is none.
-    pub is_moot: bool,
+    pub stands_without_evidence: bool,
     /// It needs its evidence even where no trigger calls for that kind.
-    pub insists: bool,
+    pub always_needs_evidence: bool,
     /// A manual test can meet it too.
     pub takes_manual_tests: bool,
     /// What is wrong is a matter of judgement, so by default it needs a person and does not block.
@@ -167,8 +167,8 @@ impl Gate {
             input: None,
             extent: 0,
             reasons: Vec::new(),
-            is_moot: false,
-            insists: false,
+            stands_without_evidence: false,
+            always_needs_evidence: false,
             takes_manual_tests: false,
             is_doubt: false,
             cause: None,
@@ -227,7 +227,7 @@ impl Gate {
 
     /// Makes the result stand even if the evidence is missing or broken.
     pub fn moot(self) -> Self {
-        Self { is_moot: true, ..self }
+        Self { stands_without_evidence: true, ..self }
     }
 
     /// Adds these items after those that the gate already has.

@@ -31,7 +31,7 @@ macro_rules! figures {
 }
 
 /// A kind's headline figures, or the lack of them.
-pub trait Figures {
+pub trait HeadlineFigures {
     /// Whether JSON is to have no key for them. A new kind's must be left out when they are absent.
     fn is_left_out(&self) -> bool;
     /// Puts the figures into one line of a report, or gives `None` if nothing was measured.

@@ -4,7 +4,7 @@ use serde::de::MapAccess;
 use serde::ser::SerializeMap;
 
 /// What was read from one report. `file` is its index among the files.
-pub struct Read<T> {
+pub struct ReadReport<T> {
     pub file: usize,
     /// Which `--history` path it lies under. The oldest is 0.
     pub history_run: Option<usize>,

@@ -1,8 +1,8 @@
 //! The roles of test reports.
 
-use crate::evidence::{About, EvidenceKind, Patterns};
+use crate::evidence::{EvidenceRole, Patterns, RoleDeclaration};
 
-const JUNIT: About = About {
+const JUNIT: RoleDeclaration = RoleDeclaration {
     name: "junit",
     holds: "junit",
     patterns: Patterns::Inputs("Test results: JUnit, TRX, NUnit, xUnit.net, TestNG or CTRF."),
@@ -13,12 +13,12 @@ const JUNIT: About = About {
     is_always_needed: false,
 };
 
-impl EvidenceKind {
+impl EvidenceRole {
     /// This run's test results, in any format.
     pub const JUNIT: Self = Self(&JUNIT);
 
     /// The test results of an earlier run, given with `--history`.
-    pub const HISTORY: Self = Self(&About {
+    pub const HISTORY: Self = Self(&RoleDeclaration {
         name: "history",
         patterns: Patterns::Nowhere,
         flag: Some("The test results of one earlier run; give the oldest first"),

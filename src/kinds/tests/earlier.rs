@@ -7,20 +7,20 @@ use foldhash::HashMap;
 use super::facts::{EarlierRun, Failure, test_id};
 use super::keys::Tests;
 use super::names::{stored_class, stored_name};
-use super::run::{Reported, Run};
+use super::run::{ReportedTests, Run};
 
 /// Tells which earlier failures could count as vanished.
-pub struct Sieve<'a> {
-    now: Reported<'a>,
+pub struct VanishedFailureFilter<'a> {
+    now: ReportedTests<'a>,
     /// The criteria on tests. Only `repeatsAreRetries` is set, since no other key bears on how many tests ran.
     keys: Tests,
     /// How many tests of each name ran now, by class and name.
     executed: OnceCell<HashMap<(&'a str, &'a str), u64>>,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> VanishedFailureFilter<'a> {
     /// `now` is this check's tests, which are only counted once a failure is sifted.
-    pub fn new(now: Reported<'a>, repeats_are_retries: bool) -> Self {
+    pub fn new(now: ReportedTests<'a>, repeats_are_retries: bool) -> Self {
         Self { now, keys: Tests { repeats_are_retries, ..Tests::default() }, executed: OnceCell::new() }
     }
 

@@ -2,7 +2,7 @@
 
 use super::facts::Outcome;
 use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
-use super::run::{Acceptances, Reported, Run, Test};
+use super::run::{Acceptances, ReportedTests, Run, Test};
 use super::view::{FIX_FAILURES, TESTS, View};
 use super::{baseline, risks};
 use crate::kinds::shared::baseline::BaselineKeys;
@@ -188,7 +188,7 @@ fn recorded_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usiz
 fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) -> Vec<PastRun<'v>> {
     let mut past = Vec::new();
     for given in view.history.runs.iter().take(wanted) {
-        let run = Run::of(Reported { groups: &given.tests, ..view.run.reported }, view.keys, view.now);
+        let run = Run::of(ReportedTests { groups: &given.tests, ..view.run.reported }, view.keys, view.now);
         let is_whole = !view.history.is_partial && run.executed() > 0;
         past.push(PastRun { name: &given.name, failures: unexplained_in(&run, rule, view), is_whole });
     }

@@ -4,23 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::ReportOfRun;
 use super::facts::{Facts, HistoryRun, Outcome, TestGroup};
-use super::report::Tests;
-use crate::evidence::EvidenceKind;
+use super::report::TestResults;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::{Files, Problem};
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// A findings report, by its index among the files.
-pub struct Scan {
+pub struct ScanSummary {
     pub file: usize,
     pub has_judged_finding: bool,
 }
 
 /// Sorts the reports into this run and those of `--history`, and marks in `files` those that show a broken run.
-pub fn join(reports: Vec<Read<Tests>>, scans: &[Scan], files: &mut Files) -> Facts {
+pub fn join(reports: Vec<ReadReport<TestResults>>, scans: &[ScanSummary], files: &mut Files) -> Facts {
     // `None` is this run.
-    let mut runs = BTreeMap::<Option<usize>, Vec<Read<Tests>>>::new();
+    let mut runs = BTreeMap::<Option<usize>, Vec<ReadReport<TestResults>>>::new();
     for read in reports {
-        let is_earlier = files[read.file].read_as == Some(EvidenceKind::HISTORY);
+        let is_earlier = files[read.file].read_as == Some(EvidenceRole::HISTORY);
         runs.entry(is_earlier.then(|| read.history_run.unwrap_or(0))).or_default().push(read);
     }
     let (mut tests, mut labels, mut history) = (Vec::new(), Vec::new(), Vec::new());
@@ -46,7 +46,7 @@ pub fn join(reports: Vec<Read<Tests>>, scans: &[Scan], files: &mut Files) -> Fac
 }
 
 /// Counts a class once, where the same job also wrote it as JUnit.
-fn drop_copies(reports: &mut [Read<Tests>], files: &Files) {
+fn drop_copies(reports: &mut [ReadReport<TestResults>], files: &Files) {
     let (mut copies, originals): (Vec<_>, Vec<_>) = reports.iter_mut().partition(|read| read.content.may_be_copy);
     if copies.is_empty() {
         return;
@@ -55,17 +55,17 @@ fn drop_copies(reports: &mut [Read<Tests>], files: &Files) {
     for read in &originals {
         classes.extend(read.content.groups.iter().map(|group| (&files[read.file].job, &group.class)));
     }
-    for Read { file, content, .. } in &mut copies {
+    for ReadReport { file, content, .. } in &mut copies {
         content.tells_of_failure |= content.has_failure();
         content.groups.retain(|group| !classes.contains(&(&files[*file].job, &group.class)));
     }
 }
 
 /// Marks the reports of one run that show that some of its tests are missing.
-fn mark_incomplete(reports: &[Read<Tests>], files: &mut Files) {
+fn mark_incomplete(reports: &[ReadReport<TestResults>], files: &mut Files) {
     let has_any_test = reports.iter().any(|read| !read.content.is_empty() && read.content.command.is_none());
     let has_any_failure = reports.iter().any(|read| read.content.has_failure());
-    for Read { file, content, .. } in reports {
+    for ReadReport { file, content, .. } in reports {
         let entry = &mut files.0[*file];
         // Maven, Gradle and Ant write a file for each class, even one that has no test of its own.
         let is_for_a_class = entry.path.rsplit('/').next().is_some_and(|name| name.starts_with("TEST-"));
@@ -82,9 +82,9 @@ fn mark_incomplete(reports: &[Read<Tests>], files: &mut Files) {
 }
 
 /// Holds each wrapped command against the other reports of its run.
-fn weigh_commands(reports: &mut [Read<Tests>], scans: &[Scan], files: &mut Files) {
+fn weigh_commands(reports: &mut [ReadReport<TestResults>], scans: &[ScanSummary], files: &mut Files) {
     let mut reports_of_run = Vec::new();
-    for Read { file, content, .. } in reports.iter() {
+    for ReadReport { file, content, .. } in reports.iter() {
         reports_of_run.push(ReportOfRun { file: &files[*file], holds_tests: true, shows_fault: content.has_failure() });
     }
     for scan in scans {
@@ -94,7 +94,8 @@ fn weigh_commands(reports: &mut [Read<Tests>], scans: &[Scan], files: &mut Files
             shows_fault: scan.has_judged_finding,
         });
     }
-    let contribution_of = |read: &Read<Tests>| Some(read.content.command.as_ref()?.contribution(&reports_of_run));
+    let contribution_of =
+        |read: &ReadReport<TestResults>| Some(read.content.command.as_ref()?.contribution(&reports_of_run));
     let contributions: Vec<_> = reports.iter().map(contribution_of).collect();
     for (read, contribution) in reports.iter_mut().zip(contributions) {
         let Some(contribution) = contribution else { continue };

@@ -6,27 +6,27 @@ use super::{conceal, formats, gates, join, keys, report, summary};
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::evidence::{EvidenceKind, Tree};
-use crate::kinds::kind::{Context, Joining, Keyed, Kind, Seen};
-use crate::kinds::shared::baseline::Against;
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::kind::{Joining, Kind, KindFacts, KindKeys, ViewContext};
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::check::Check;
-use crate::kinds::shared::claim::{Candidate, Claim, Input};
+use crate::kinds::shared::claim::{Claim, Input, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
 use crate::kinds::shared::note::Note;
-use crate::kinds::shared::stored::Read;
+use crate::kinds::shared::stored::ReadReport;
 
 /// Stands for test results in the list of kinds.
 pub struct Tests;
 
 impl Kind for Tests {
-    const ROLES: &[EvidenceKind] = &[EvidenceKind::JUNIT, EvidenceKind::HISTORY];
+    const ROLES: &[EvidenceRole] = &[EvidenceRole::JUNIT, EvidenceRole::HISTORY];
     const TITLE: &str = "Tests";
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Tests;
-    type Content = report::Tests;
+    type Content = report::TestResults;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<summary::Tests>;
@@ -48,11 +48,11 @@ impl Kind for Tests {
         }
     }
 
-    fn undo_tightenings(keys: &mut Self::Keys, before: Keyed<Self::Keys>) {
+    fn undo_tightenings(keys: &mut Self::Keys, before: KindKeys<Self::Keys>) {
         keys.undo_tightenings(before.own);
     }
 
-    fn more_patterns(before: Keyed<Self::Keys>, _: EvidenceKind) -> Direction {
+    fn more_patterns(before: KindKeys<Self::Keys>, _: EvidenceRole) -> Direction {
         Direction::of_more(before.own.can_be_diluted() || before.shared.risks.iter().any(keys::Risk::can_be_diluted))
     }
 
@@ -60,16 +60,16 @@ impl Kind for Tests {
         Vec::new()
     }
 
-    fn needs_baseline(keys: Keyed<Self::Keys>) -> bool {
+    fn needs_baseline(keys: KindKeys<Self::Keys>) -> bool {
         let against = keys.shared.baseline;
         against.max_new_failures.is_some() || against.max_new_skips.is_some() || against.max_missing_share.is_some()
     }
 
-    fn claims(_: Keyed<Self::Keys>, file: &Candidate, root: Option<&Element>) -> Option<Claim> {
-        Claim::by_mark(formats::ALL, EvidenceKind::JUNIT, file, root)
+    fn claims(_: KindKeys<Self::Keys>, file: &UnclaimedFile, root: Option<&Element>) -> Option<Claim> {
+        Claim::by_mark(formats::ALL, EvidenceRole::JUNIT, file, root)
     }
 
-    fn read(_: Keyed<Self::Keys>, file: &Candidate, _: EvidenceKind, input: Input) -> Report<Self::Content> {
+    fn read(_: KindKeys<Self::Keys>, file: &UnclaimedFile, _: EvidenceRole, input: Input) -> Report<Self::Content> {
         input.read_by_mark(formats::ALL, file)
     }
 
@@ -78,20 +78,20 @@ impl Kind for Tests {
         None
     }
 
-    fn join(_: Keyed<Self::Keys>, reports: Vec<Read<Self::Content>>, joining: &mut Joining) -> Facts {
+    fn join(_: KindKeys<Self::Keys>, reports: Vec<ReadReport<Self::Content>>, joining: &mut Joining) -> Facts {
         join::join(reports, joining.scans, joining.files)
     }
 
-    fn conceal(keys: Keyed<Self::Keys>, facts: &mut Facts, tree: &Tree) {
+    fn conceal(keys: KindKeys<Self::Keys>, facts: &mut Facts, tree: &Tree) {
         let patterns: Vec<_> = keys::patterns(keys.own, keys.shared.risks).collect();
         conceal::conceal(facts, &tree.paths, &patterns);
     }
 
     fn view<'a>(
         keys: &'a Self::Keys,
-        now: Seen<'a, Facts>,
-        baseline: Against<'a, Seen<'a, Facts>>,
-        context: Context<'a>,
+        now: KindFacts<'a, Facts>,
+        baseline: InBaseline<'a, KindFacts<'a, Facts>>,
+        context: ViewContext<'a>,
     ) -> View<'a> {
         View {
             keys,
@@ -99,7 +99,7 @@ impl Kind for Tests {
             run: context.run,
             history: GivenHistory {
                 runs: &now.own.history,
-                is_partial: context.partial.contains(&EvidenceKind::HISTORY),
+                is_partial: context.partial.contains(&EvidenceRole::HISTORY),
             },
             earlier_runs: context.earlier_runs,
             baseline: baseline.map(|then| then.tests),
@@ -108,7 +108,7 @@ impl Kind for Tests {
         }
     }
 
-    fn checks<'k, 'v>(keys: Keyed<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
+    fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, _: &Files) -> Vec<Check<'k, Self::View<'v>>> {
         gates::checks(keys.own, keys.shared.risks, keys.shared.baseline)
     }
 

@@ -9,7 +9,7 @@ use crate::evidence::xml::Element;
 
 /// One report's tests, and what it says of the run as a whole.
 #[derive(Default)]
-pub struct Tests {
+pub struct TestResults {
     pub groups: Vec<TestGroup>,
     /// Skipped tests that only a header counts.
     pub unlisted_skips: u64,
@@ -24,7 +24,7 @@ pub struct Tests {
     pub labels: Vec<Label>,
 }
 
-impl Tests {
+impl TestResults {
     pub(super) fn has_failure(&self) -> bool {
         self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
     }
@@ -35,7 +35,7 @@ impl Tests {
     }
 }
 
-impl Content for Tests {
+impl Content for TestResults {
     fn distrust(&mut self, is_too_large: bool) {
         if !self.has_failure() || is_too_large {
             self.groups = Vec::new();
@@ -50,7 +50,7 @@ pub struct TestPlace<'a> {
     pub class: &'a str,
 }
 
-impl Report<Tests> {
+impl Report<TestResults> {
     pub(super) fn add_test(&mut self, TestPlace { suites, class }: TestPlace, case: Case) -> Result<(), Problem> {
         self.keep_name(&case.name, case.line)?;
         // A test's id holds its class, and a failure is kept with the names around it. The usual ones are allowed for.

@@ -60,7 +60,7 @@ pub fn risk<'k, 'v>(risk: &'k Risk) -> Check<'k, View<'v>> {
         // A risk that applies needs its tests, whatever the triggers say.
         Gate {
             reasons: need.map(|need| need.why()).unwrap_or_default(),
-            insists: true,
+            always_needs_evidence: true,
             takes_manual_tests: true,
             ..gate
         }

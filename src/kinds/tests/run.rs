@@ -9,7 +9,7 @@ use super::facts::{Case, Failure, Outcome, TestGroup, Troubles, test_id};
 use super::keys::{Accepted, Risk, Tests};
 use super::pattern::{HiddenMatches, Pattern, clues_of};
 use crate::clues::Clues;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::gate::Item;
 
@@ -127,7 +127,7 @@ pub struct RiskCandidate<'r, 'a> {
 
 /// The test facts of one decision.
 #[derive(Clone, Copy)]
-pub struct Reported<'a> {
+pub struct ReportedTests<'a> {
     pub files: &'a Files,
     pub groups: &'a [TestGroup],
     pub hidden_matches: &'a HiddenMatches,
@@ -160,7 +160,7 @@ impl OutcomeCounts {
 
 /// A run's tests under the criteria, with accepted failures and wrapped commands set apart.
 pub struct Run<'a> {
-    pub reported: Reported<'a>,
+    pub reported: ReportedTests<'a>,
     /// The tests that count in the figures, which leaves out the accepted failures.
     pub tests: Vec<Test<'a>>,
     pub accepted: Vec<Test<'a>>,
@@ -180,8 +180,8 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     /// Applies the criteria to the reported tests. `now` says which accepted failures have expired, and so count again.
-    pub fn of(reported: Reported<'a>, keys: &Tests, now: Timestamp) -> Self {
-        let Reported { files, groups, hidden_matches, manual } = reported;
+    pub fn of(reported: ReportedTests<'a>, keys: &Tests, now: Timestamp) -> Self {
+        let ReportedTests { files, groups, hidden_matches, manual } = reported;
         let mut tests = tests_in(groups);
         let mut wrappers = Vec::new();
         if groups.iter().any(|group| group.is_wrapper) {
@@ -195,7 +195,7 @@ impl<'a> Run<'a> {
         let is_accepted = |test: &mut Test| test.outcome == Outcome::Failed && !live.covering(test, files).is_empty();
         let accepted = tests.extract_if(.., is_accepted).collect();
         let counts = OutcomeCounts::of(&tests);
-        let reports = files.read_as(EvidenceKind::JUNIT);
+        let reports = files.read_as(EvidenceRole::JUNIT);
         let unlisted_skips = reports.fold(0u64, |sum, file| sum.saturating_add(file.unlisted_skips));
         let (manual, by_pattern) = (tests_in(manual), OnceCell::new());
         Self { reported, tests, accepted, wrappers, manual, unlisted_skips, counts, extent, risks: &[], by_pattern }

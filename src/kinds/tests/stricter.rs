@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::keys::{Accepted, Risk, Tests};
-use crate::kinds::shared::direction::{higher, holds_all, is_no_higher, lower, undo_if};
+use crate::kinds::shared::direction::{holds_all, is_no_higher, undo_if, undo_if_higher, undo_if_lower};
 use crate::percent::Percent;
 
 impl Tests {
     /// Puts back each key that is no looser than before.
     pub fn undo_tightenings(&mut self, before: &Self) {
-        higher(&mut self.min_pass_rate, &before.min_pass_rate);
-        higher(&mut self.min_count, &before.min_count);
-        lower(&mut self.max_skipped_share, &before.max_skipped_share);
-        lower(&mut self.max_flaky, &before.max_flaky);
+        undo_if_higher(&mut self.min_pass_rate, &before.min_pass_rate);
+        undo_if_higher(&mut self.min_count, &before.min_count);
+        undo_if_lower(&mut self.max_skipped_share, &before.max_skipped_share);
+        undo_if_lower(&mut self.max_flaky, &before.max_flaky);
         undo_if(self.keeps_critical_suites(before), &mut self.critical_suites, &before.critical_suites);
         undo_if(self.keeps_clean_runs(before), &mut self.no_unexplained_failures, &before.no_unexplained_failures);
         undo_if(accepts_no_more(&self.accepted, &before.accepted), &mut self.accepted, &before.accepted);

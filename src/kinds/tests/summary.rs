@@ -2,8 +2,8 @@
 
 use super::facts::Outcome;
 use super::view::View;
-use crate::evidence::EvidenceKind;
-use crate::kinds::shared::keys::{Figures, figures};
+use crate::evidence::EvidenceRole;
+use crate::kinds::shared::keys::{HeadlineFigures, figures};
 
 figures! {
     /// How many tests ended in each way.
@@ -21,7 +21,7 @@ figures! {
 /// Counts the tests, or gives `None` if no report could be read. A file that could not be read measured nothing,
 /// which is not the same as finding nothing.
 pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
-    let mut reports = files.read_as(EvidenceKind::JUNIT);
+    let mut reports = files.read_as(EvidenceRole::JUNIT);
     let was_read = reports.any(|file| file.problem.as_ref().is_none_or(|problem| problem.line.is_none()));
     if !was_read && run.all().next().is_none() {
         return None;
@@ -37,7 +37,7 @@ pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
     })
 }
 
-impl Figures for Option<Tests> {
+impl HeadlineFigures for Option<Tests> {
     fn is_left_out(&self) -> bool {
         false
     }

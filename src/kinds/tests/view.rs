@@ -5,16 +5,16 @@ use jiff::Timestamp;
 use super::facts::{EarlierRun, Failure, HistoryRun, Outcome};
 use super::keys::Tests;
 use super::pattern::Pattern;
-use super::run::{Acceptances, Reported, Run};
-use crate::evidence::EvidenceKind;
+use super::run::{Acceptances, ReportedTests, Run};
+use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
-use crate::kinds::shared::baseline::Against;
+use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::changes::Need;
-use crate::kinds::shared::declaration::Reads;
+use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::shared::gate::Item;
 
 /// Test results in any format, not only JUnit.
-pub const TESTS: Reads = Reads::any(EvidenceKind::JUNIT);
+pub const TESTS: EvidenceNeeded = EvidenceNeeded::any(EvidenceRole::JUNIT);
 pub(super) const FIX_FAILURES: &str = "Fix the failing tests, or list a known failure in `tests.accepted`.";
 
 /// This run's tests, with the earlier runs that they are compared with.
@@ -25,7 +25,7 @@ pub struct View<'a> {
     pub history: GivenHistory<'a>,
     /// The recorded runs, nearest first.
     pub earlier_runs: &'a [EarlierRun],
-    pub baseline: Against<'a, Reported<'a>>,
+    pub baseline: InBaseline<'a, ReportedTests<'a>>,
     /// Whether each risk applies.
     pub risks: foldhash::HashMap<&'a str, &'a Need>,
     pub now: Timestamp,

@@ -52,7 +52,7 @@ enum Input {
     Required,
 }
 
-impl From<Input> for evidence::EvidenceKind {
+impl From<Input> for evidence::EvidenceRole {
     fn from(old: Input) -> Self {
         match old {
             Input::Junit => Self::JUNIT,
@@ -245,7 +245,7 @@ struct Finding {
     count: u64,
 }
 
-impl From<Finding> for findings::facts::Finding {
+impl From<Finding> for findings::facts::RuleCount {
     fn from(Finding { file, rule, count }: Finding) -> Self {
         Self { file, rule, count, details: Vec::new() }
     }

@@ -10,8 +10,8 @@ use super::bounds::fit;
 use super::html::{self, badge, escape};
 use super::page::{Block, Page, Tone};
 use super::{account, deployments, exceptions, log, release};
-use crate::actions::audit::{All, Audit, Request, State};
-use crate::actions::deployed::Audited;
+use crate::actions::audit::{Audit, AuditOfAll, AuditState, Request};
+use crate::actions::deployed::AuditedDeployment;
 use crate::actions::log::Log;
 use crate::gates::Verdict;
 use crate::words::{count, day};
@@ -25,7 +25,7 @@ const BYTES_OF_TABLE: usize = 300_000;
 const LEAST_BYTES_OF_RELEASE: usize = 12_000;
 
 /// The whole page.
-pub fn render(all: &All, log: &Log, deployments: &[Audited], request: &Request) -> String {
+pub fn render(all: &AuditOfAll, log: &Log, deployments: &[AuditedDeployment], request: &Request) -> String {
     let name = release::project_title(all.name.as_ref(), &request.project);
     let title = name.map_or("Release audit".into(), |name| format!("{name}: release audit"));
     let mut body = format!("<h1>{}</h1>\n", escape(&title));
@@ -49,7 +49,7 @@ fn newest_first(audits: &[Audit]) -> Vec<&Audit> {
     dated.into_iter().rev().map(|(_, audit)| audit).collect()
 }
 
-fn of_releases(audits: &[Audit], deployments: &[Audited]) -> String {
+fn of_releases(audits: &[Audit], deployments: &[AuditedDeployment]) -> String {
     const KEY: &str = "A <em>go</em> met every requirement. A <em>condition</em> is a shortfall that the team agreed \
         beforehand not to stop for. An <em>exception</em> is a release that a person let through with a requirement \
         unmet. An <em>ungated</em> tag was made with no go, and a person has since signed that they knew of it.";
@@ -75,7 +75,7 @@ fn of_releases(audits: &[Audit], deployments: &[Audited]) -> String {
     html
 }
 
-fn details_of(audit: &Audit, deployments: &[Audited]) -> Page {
+fn details_of(audit: &Audit, deployments: &[AuditedDeployment]) -> Page {
     let mut page = Page::default();
     if let Some(comparison) = &audit.comparison {
         page.section("Figures", account::figures_of(audit, Some(comparison)));
@@ -91,14 +91,14 @@ fn details_of(audit: &Audit, deployments: &[Audited]) -> Page {
 fn release_row(audit: &Audit, details: &str) -> String {
     let (date, state) = (audit.time().map(day).unwrap_or_default(), audit.state());
     let verdict_tone = match &audit.assessment.decision {
-        _ if state != State::Verified => Tone::Plain,
+        _ if state != AuditState::Verified => Tone::Plain,
         Some(decision) if exceptions::of(audit).is_some() && decision.body.verdict < Verdict::NoGo => Tone::Caution,
         Some(decision) if decision.is_routine() && decision.body.verdict == Verdict::NeedsPerson => Tone::Good,
         Some(decision) => decision.body.verdict.into(),
         None => Tone::Plain,
     };
     let verdict = release::outcome(&audit.assessment).map(|outcome| badge(verdict_tone, &outcome)).unwrap_or_default();
-    let open = if state == State::NotVerified { " open" } else { "" };
+    let open = if state == AuditState::NotVerified { " open" } else { "" };
     let state = badge(release::state_tone(state), release::state_name(state));
     let (name, link) = (escape(&audit.name()), links::to_release(&audit.name()));
     format!(
@@ -109,7 +109,7 @@ fn release_row(audit: &Audit, details: &str) -> String {
     )
 }
 
-fn of_deployments(audits: &[Audited]) -> String {
+fn of_deployments(audits: &[AuditedDeployment]) -> String {
     if audits.is_empty() {
         return String::new();
     }

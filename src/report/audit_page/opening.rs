@@ -1,7 +1,7 @@
 //! The top of the page: what was verified, what an auditor should look at, and how to repeat it.
 
 use super::links;
-use crate::actions::audit::{All, Audit, Request, State};
+use crate::actions::audit::{Audit, AuditOfAll, AuditState, Request};
 use crate::release::Remark;
 use crate::report::audit::{period_note, tally, ungated_in_words, withdrawal_line};
 use crate::report::exceptions;
@@ -11,7 +11,7 @@ use crate::report::page::Tone;
 use crate::words::{first_of, list, moment, shell_word, short, some_of};
 
 /// The top of the page, as HTML.
-pub(super) fn render(all: &All, request: &Request) -> String {
+pub(super) fn render(all: &AuditOfAll, request: &Request) -> String {
     let (tone, tally) = if all.is_quiet() { (Tone::Good, "There was no release".into()) } else { tally(&all.audits) };
     let mut html = format!("<p class=\"tally\">{}</p>\n", badge(tone, &tally));
     html.extend(period_note(all.period).map(|note| format!("<p>{}</p>\n", escape(&note))));
@@ -22,7 +22,7 @@ pub(super) fn render(all: &All, request: &Request) -> String {
     }
     html += "</dl>\n<h2>To look at</h2>\n";
     let lines = within_bounds(to_look_at(all));
-    html += &match (lines.is_empty(), all.audits.iter().any(|audit| audit.state() == State::Verified)) {
+    html += &match (lines.is_empty(), all.audits.iter().any(|audit| audit.state() == AuditState::Verified)) {
         (false, _) => format!("<ul class=\"attention\">\n{}</ul>\n", lines.concat()),
         (true, true) => {
             "<p>There was no exception and no change of terms. Nothing was withdrawn or left ungated, and trust is \
@@ -51,7 +51,7 @@ fn within_bounds(mut lines: Vec<String>) -> Vec<String> {
     lines
 }
 
-fn how_to_repeat(all: &All, request: &Request) -> String {
+fn how_to_repeat(all: &AuditOfAll, request: &Request) -> String {
     let mut verify = "release-gate verify --all".to_owned();
     verify.extend(all.pins.iter().map(|pin| format!(" --trust {pin}")));
     verify.extend(request.project.iter().map(|project| format!(" --project {}", shell_word(project))));
@@ -65,7 +65,7 @@ fn how_to_repeat(all: &All, request: &Request) -> String {
 }
 
 /// A list item for each thing that an auditor should look at. Breaks in trust come first, then releases, newest first.
-fn to_look_at(all: &All) -> Vec<String> {
+fn to_look_at(all: &AuditOfAll) -> Vec<String> {
     let line = |audit, tone, what, why: &str| format!("<li>{}: {}</li>\n", lead(audit, tone, what), escape(why));
     let mut lines = Vec::new();
     for fresh in all.roots.iter().skip(1).rev() {
@@ -82,18 +82,18 @@ fn to_look_at(all: &All) -> Vec<String> {
     for audit in super::newest_first(&all.audits) {
         let causes = || list(audit.assessment.obstacles.iter().map(|obstacle| wording(obstacle, None).cause)) + ".";
         lines.extend(match audit.state() {
-            State::NotVerified => Some(line(audit, Tone::Bad, "Not verified", &causes())),
-            State::Ungated => {
+            AuditState::NotVerified => Some(line(audit, Tone::Bad, "Not verified", &causes())),
+            AuditState::Ungated => {
                 let why = format!("it was tagged with no go: {}", ungated_in_words(audit));
                 Some(line(audit, Tone::Caution, "Ungated", &why))
             }
-            State::Withdrawn => Some(line(
+            AuditState::Withdrawn => Some(line(
                 audit,
                 Tone::Caution,
                 "Withdrawn",
                 &list(audit.assessment.withdrawals().map(withdrawal_line)),
             )),
-            State::Verified | State::BeforeAdoption => None,
+            AuditState::Verified | AuditState::BeforeAdoption => None,
         });
         lines.extend(exception_in_words(audit));
         if !audit.edits.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::chart::{Marker, Measurement, Point, Slot, chart};
 use super::links;
-use crate::actions::audit::{Audit, State};
+use crate::actions::audit::{Audit, AuditState};
 use crate::actions::log::{Log, Logged};
 use crate::gates::Summary;
 use crate::kinds::metrics::summary::Figure;
@@ -29,7 +29,7 @@ struct ChartSource<'a> {
 /// The charts of each project, with its `most` highest releases.
 pub(super) fn of_releases(audits: &[Audit], most: usize) -> String {
     let mut projects = BTreeMap::<_, Vec<_>>::new();
-    for audit in audits.iter().filter(|audit| audit.state() != State::BeforeAdoption) {
+    for audit in audits.iter().filter(|audit| audit.state() != AuditState::BeforeAdoption) {
         projects.entry(&audit.assessment.target.project).or_default().push(audit);
     }
     let charts_of = |audits: Vec<&Audit>| {
@@ -86,7 +86,7 @@ fn release_sources(mut audits: Vec<&Audit>) -> Vec<ChartSource<'_>> {
     let (mut newer, mut awaited) = (None, None::<Id>);
     while let Some(audit) = audits.pop() {
         let commit = audit.assessment.target.commit;
-        let decision = audit.assessment.decision.as_ref().filter(|_| audit.state() == State::Verified);
+        let decision = audit.assessment.decision.as_ref().filter(|_| audit.state() == AuditState::Verified);
         let is_awaited = |other: &Audit| Some(other.assessment.target.commit) == awaited;
         let marker = match decision {
             None => Marker::Unverified(state_name(audit.state())),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Forge;
 use crate::criteria::Criteria;
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::record::chain::BRANCH;
 use crate::repo::Id;
 use crate::words::shell_word;
@@ -126,7 +126,7 @@ fn gitlab_key(details: &SetupDetails) -> Vec<String> {
         format!("glab variable set RELEASE_GATE_TRUST {} --protected", details.pin()),
         format!("glab api --method PUT projects/:id {settings}"),
     ];
-    if !details.criteria.patterns(EvidenceKind::REVIEWS).is_empty() {
+    if !details.criteria.patterns(EvidenceRole::REVIEWS).is_empty() {
         commands.push(
             "glab variable set REVIEWS_TOKEN --protected --masked --scope release-gate # Paste a read_api token."
                 .into(),

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Forge;
 use crate::criteria::Criteria;
 use crate::error::{Error, Result};
-use crate::evidence::EvidenceKind;
+use crate::evidence::EvidenceRole;
 use crate::setup::ecosystems::{self, ToolCommand};
 use crate::setup::sources;
 use crate::words::{inert, shell_word};
@@ -41,7 +41,7 @@ impl<'c> PipelineInputs<'c> {
     pub fn of(top: &Path, paths: &[&str], criteria: &'c Criteria, branch: &'c str) -> Self {
         let found = ecosystems::detect(top, paths);
         let tooling: Vec<_> = found.iter().map(|ecosystem| ecosystem.tooling()).collect();
-        let has_coverage = !criteria.patterns(EvidenceKind::COVERAGE).is_empty();
+        let has_coverage = !criteria.patterns(EvidenceRole::COVERAGE).is_empty();
         let recipes = found.iter().flat_map(|each| [Some(each.tests), has_coverage.then_some(each.coverage)]).flatten();
         let mut usual: Vec<ToolCommand> = recipes.map(|recipe| recipe.command).collect();
         usual.dedup();
@@ -86,7 +86,7 @@ impl<'c> PipelineInputs<'c> {
 
     /// Where to write the export of reviews, as a word for the shell. `None` unless the criteria read one.
     fn reviews_file(&self) -> Option<String> {
-        let pattern = self.criteria.patterns(EvidenceKind::REVIEWS).into_iter().next()?;
+        let pattern = self.criteria.patterns(EvidenceRole::REVIEWS).into_iter().next()?;
         let path = pattern.replace("**/", "").replace('*', "reviews");
         Some(shell_word(&if path.ends_with(".json") { path } else { format!("{path}/reviews.json") }))
     }

@@ -1,15 +1,15 @@
 //! Clover XML, as Istanbul, PHPUnit and OpenClover write it.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
+use crate::kinds::coverage::report::{CoverageRecords, has_hits, is_unplaced};
 
 /// Takes a `<coverage>` that has the attribute `clover` or `generated`.
-pub const FORMAT: Format<Covered> = Format {
+pub const FORMAT: Format<CoverageRecords> = Format {
     name: "clover",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "coverage" && (root.has("clover") || root.has("generated")),
@@ -42,7 +42,7 @@ impl SourceFile {
             return Ok(());
         }
         let number = element.number("num", &number)?;
-        let [on_true, on_false] = [on_true, on_false].map(|count| claimed(&count) as u32);
+        let [on_true, on_false] = [on_true, on_false].map(|count| header_count(&count) as u32);
         match (&*kind, has_hits(&count)) {
             ("method", _) => {}
             // Istanbul counts the branches taken and not taken.
@@ -79,7 +79,7 @@ impl SourceFile {
 }
 
 struct Reader<'a> {
-    report: &'a mut Report<Covered>,
+    report: &'a mut Report<CoverageRecords>,
     file: Option<SourceFile>,
     /// OpenClover lists the coverage of the tests themselves apart.
     in_test_project: bool,
@@ -87,7 +87,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Covered>) -> Self {
+    fn new(report: &'a mut Report<CoverageRecords>) -> Self {
         Self { report, file: None, in_test_project: false, stated_branches: Tally::default() }
     }
 }
@@ -99,7 +99,7 @@ impl Visitor for Reader<'_> {
             ("testproject", _) => self.in_test_project = true,
             ("metrics", None) if element.depth == 2 && !self.in_test_project => {
                 let [covered, total] = element.attributes(["coveredconditionals", "conditionals"])?;
-                self.stated_branches = Tally(claimed(&covered), claimed(&total));
+                self.stated_branches = Tally(header_count(&covered), header_count(&total));
             }
             ("file", None) if !self.in_test_project => {
                 let [path, name] = element.attributes(["path", "name"])?;
@@ -114,8 +114,8 @@ impl Visitor for Reader<'_> {
             }
             ("metrics", Some(file)) if element.depth == file.depth + 1 => {
                 let [branches, statements] = element.attributes(["conditionals", "statements"])?;
-                file.stated_branches = claimed(&branches) as u32;
-                file.data.may_hide_code = claimed(&statements) > 0;
+                file.stated_branches = header_count(&branches) as u32;
+                file.data.may_hide_code = header_count(&statements) > 0;
             }
             ("line", Some(file)) => {
                 self.report.keep(32, element.line)?;

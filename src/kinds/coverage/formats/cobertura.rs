@@ -1,15 +1,15 @@
 //! Cobertura XML.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
+use crate::kinds::coverage::report::{CoverageRecords, has_hits, is_unplaced};
 
 /// Takes any `<coverage>`, so it must be tried after Clover and SonarQube.
-pub const FORMAT: Format<Covered> = Format {
+pub const FORMAT: Format<CoverageRecords> = Format {
     name: "cobertura",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "coverage",
@@ -42,7 +42,7 @@ impl Line {
 }
 
 struct Reader<'a> {
-    report: &'a mut Report<Covered>,
+    report: &'a mut Report<CoverageRecords>,
     class: Option<Class>,
     /// Lines that only a method lists, by the path of their file.
     method_only: Vec<(String, Line)>,
@@ -54,7 +54,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Covered>) -> Self {
+    fn new(report: &'a mut Report<CoverageRecords>) -> Self {
         Self {
             report,
             class: None,
@@ -150,7 +150,7 @@ impl Visitor for Reader<'_> {
                     "branches-covered",
                     "branches-valid",
                 ])?;
-                let [lines_covered, lines, branches_covered, branches] = counts.map(|count| claimed(&count));
+                let [lines_covered, lines, branches_covered, branches] = counts.map(|count| header_count(&count));
                 (self.stated_lines, self.stated_branches) =
                     (Tally(lines_covered, lines), Tally(branches_covered, branches));
                 self.report.saw_epoch(&time);

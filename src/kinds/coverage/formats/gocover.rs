@@ -7,13 +7,13 @@ use crate::evidence::format::{self, Format};
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::coverage::lines::{Block, LineData, Position};
-use crate::kinds::coverage::report::{Covered, has_hits};
+use crate::kinds::coverage::report::{CoverageRecords, has_hits};
 
 /// Takes text that starts with `mode: `. It counts statements in place of lines.
-pub const FORMAT: Format<Covered> =
+pub const FORMAT: Format<CoverageRecords> =
     Format { name: "gocover", reader: format::Reader::Text { takes: |start| start.starts_with("mode: "), read } };
 
-fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem> {
+fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
     let mut files = BTreeMap::<String, (u64, LineData)>::new();
     stream.each_line(|line, text| {
         // Profiles are often joined with `cat`, which repeats the header.

@@ -1,15 +1,15 @@
 //! JaCoCo XML.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::Covered;
+use crate::kinds::coverage::report::CoverageRecords;
 
 /// Takes any XML whose root is `<report>`.
-pub const FORMAT: Format<Covered> = Format {
+pub const FORMAT: Format<CoverageRecords> = Format {
     name: "jacoco",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "report",
@@ -26,13 +26,13 @@ struct SourceFile {
 }
 
 struct Reader<'a> {
-    report: &'a mut Report<Covered>,
+    report: &'a mut Report<CoverageRecords>,
     package: String,
     file: Option<SourceFile>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Covered>) -> Self {
+    fn new(report: &'a mut Report<CoverageRecords>) -> Self {
         Self { report, package: String::new(), file: None }
     }
 }
@@ -43,16 +43,16 @@ impl SourceFile {
         let number = element.number("nr", &number)?;
         match ran.is_empty() && not_run.is_empty() {
             true => self.silent_lines.push(number),
-            false => self.data.add_line(number, claimed(&ran) > 0),
+            false => self.data.add_line(number, header_count(&ran) > 0),
         }
-        let (missed, taken) = (claimed(&missed) as u32, claimed(&taken) as u32);
+        let (missed, taken) = (header_count(&missed) as u32, header_count(&taken) as u32);
         self.data.add_branch_count(number, taken, taken.saturating_add(missed));
         Ok(())
     }
 
     fn read_counter(&mut self, element: &Element) -> Result<(), Problem> {
         let [kind, missed, covered] = element.attributes(["type", "missed", "covered"])?;
-        let (missed, covered) = (claimed(&missed), claimed(&covered));
+        let (missed, covered) = (header_count(&missed), header_count(&covered));
         // A class that was compiled without line numbers has only counters.
         self.data.may_hide_code |= missed + covered > 0;
         if kind == "LINE" && !self.silent_lines.is_empty() {
@@ -101,7 +101,7 @@ impl Visitor for Reader<'_> {
                 let counted = self.report.content.files.iter().map(|file| tally(&file.data)).sum();
                 self.report.compare_totals(
                     what,
-                    Tally(claimed(&covered), claimed(&covered) + claimed(&missed)),
+                    Tally(header_count(&covered), header_count(&covered) + header_count(&missed)),
                     counted,
                 );
             }

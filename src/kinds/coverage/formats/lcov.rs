@@ -1,15 +1,16 @@
 //! lcov tracefiles.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, has_hits, is_unplaced};
+use crate::kinds::coverage::report::{CoverageRecords, has_hits, is_unplaced};
 
 /// Takes text that starts with `TN:` or `SF:`, after any comments.
-pub const FORMAT: Format<Covered> = Format { name: "lcov", reader: format::Reader::Text { takes: starts_like, read } };
+pub const FORMAT: Format<CoverageRecords> =
+    Format { name: "lcov", reader: format::Reader::Text { takes: starts_like, read } };
 
 fn starts_like(text: &str) -> bool {
     let first = text.lines().find(|line| !line.starts_with('#') && !line.trim().is_empty());
@@ -65,7 +66,7 @@ struct Totals {
     branches: (Tally, Tally),
 }
 
-fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem> {
+fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
     let mut open: Option<Record> = None;
     let mut totals = Totals::default();
     // The line on which a record began that has not ended, counting its `TN`.
@@ -133,7 +134,7 @@ fn unplaced(fields: &[u8], line: u64) -> Result<(), Problem> {
     if comma.is_some_and(|comma| is_unplaced(&fields[..comma])) { Ok(()) } else { Err(malformed(line)) }
 }
 
-fn close(mut record: Record, totals: &mut Totals, report: &mut Report<Covered>) -> Result<(), Problem> {
+fn close(mut record: Record, totals: &mut Totals, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
     record.data.may_hide_code = !record.is_known_to_have_no_code();
     report.add_covered(&record.path, record.line, record.data)?;
     let Some(file) = report.content.files.last() else { return Ok(()) };
@@ -186,5 +187,5 @@ fn hits(count: &[u8]) -> Option<bool> {
 }
 
 fn stated(count: &[u8]) -> u64 {
-    claimed(str::from_utf8(count).unwrap_or_default())
+    header_count(str::from_utf8(count).unwrap_or_default())
 }

@@ -9,11 +9,11 @@ mod opencover;
 mod sonar;
 mod totals;
 
-use super::report::Covered;
+use super::report::CoverageRecords;
 use crate::evidence::format::Format;
 
 /// The first that takes a file reads it.
-pub const ALL: &[Format<Covered>] = &[
+pub const ALL: &[Format<CoverageRecords>] = &[
     clover::FORMAT,
     sonar::FORMAT,
     opencover::FORMAT,

@@ -10,10 +10,10 @@ use crate::evidence::format::{self, Format};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, CoveredFile, has_hits};
+use crate::kinds::coverage::report::{CoverageRecords, CoveredFile, has_hits};
 
 /// Takes XML whose root is `<CoverageSession>`.
-pub const FORMAT: Format<Covered> = Format {
+pub const FORMAT: Format<CoverageRecords> = Format {
     name: "opencover",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "CoverageSession",
@@ -27,7 +27,7 @@ pub const FORMAT: Format<Covered> = Format {
 const HIDDEN_LINE: u32 = 0xFEEFEE;
 
 struct Reader<'a> {
-    report: &'a mut Report<Covered>,
+    report: &'a mut Report<CoverageRecords>,
     /// The source files of the open module, by their id.
     files: BTreeMap<String, SourceFile>,
     /// The id of the open method's file, for points that name none themselves.

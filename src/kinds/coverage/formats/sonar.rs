@@ -1,14 +1,14 @@
 //! SonarQube's generic coverage.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{Covered, CoveredFile};
+use crate::kinds::coverage::report::{CoverageRecords, CoveredFile};
 
 /// Takes a `<coverage version="1">` that has none of Cobertura's attributes.
-pub const FORMAT: Format<Covered> = Format {
+pub const FORMAT: Format<CoverageRecords> = Format {
     name: "sonar",
     reader: format::Reader::Xml { takes, read: |document, report| document.visit(&mut Reader { report, file: None }) },
 };
@@ -20,7 +20,7 @@ fn takes(root: &Element) -> bool {
 }
 
 struct Reader<'a> {
-    report: &'a mut Report<Covered>,
+    report: &'a mut Report<CoverageRecords>,
     file: Option<CoveredFile>,
 }
 
@@ -37,7 +37,7 @@ impl Visitor for Reader<'_> {
                 let number = element.number("lineNumber", &number)?;
                 self.report.keep(32, element.line)?;
                 file.data.add_line(number, covered.trim().eq_ignore_ascii_case("true") || covered == "1");
-                file.data.add_branch_count(number, claimed(&taken) as u32, claimed(&branches) as u32);
+                file.data.add_branch_count(number, header_count(&taken) as u32, header_count(&branches) as u32);
             }
             _ => {}
         }

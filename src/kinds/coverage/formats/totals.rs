@@ -6,13 +6,13 @@ use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::Covered;
+use crate::kinds::coverage::report::CoverageRecords;
 
 /// Gives one record with no path, so it serves no gate on what changed.
-pub const FORMAT: Format<Covered> =
+pub const FORMAT: Format<CoverageRecords> =
     Format { name: "totals", reader: format::Reader::Text { takes: |start| start.starts_with("covered="), read } };
 
-fn read(mut stream: Stream, report: &mut Report<Covered>) -> Result<(), Problem> {
+fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
     stream.each_line(|line, text| {
         if text.is_empty() {
             return Ok(());

@@ -15,14 +15,14 @@ use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::{Stream, unreadable};
 use crate::kinds::findings::facts::Level;
-use crate::kinds::findings::report::{Found, LiveResult};
+use crate::kinds::findings::report::{FindingsReport, LiveResult};
 
-type JsonReader = fn(&[u8], &mut Report<Found>) -> Result<(), Problem>;
+type JsonReader = fn(&[u8], &mut Report<FindingsReport>) -> Result<(), Problem>;
 
 /// Reads any JSON report: as SARIF if it has `runs`, and otherwise with `other`. `KEEP_EACH` keeps every result.
 pub fn read_json<const KEEP_EACH: bool>(
     mut stream: Stream,
-    report: &mut Report<Found>,
+    report: &mut Report<FindingsReport>,
     other: JsonReader,
 ) -> Result<(), Problem> {
     let mut head = Vec::new();
@@ -75,7 +75,7 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
 fn read<const KEEP_EACH: bool>(
     mut runs: Vec<Run<KEEP_EACH>>,
     stray_invocations: &[Invocation],
-    report: &mut Report<Found>,
+    report: &mut Report<FindingsReport>,
 ) {
     report.format = Some("sarif");
     let mut found = BTreeMap::<Level, Counted>::new();

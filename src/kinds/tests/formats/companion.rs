@@ -1,16 +1,16 @@
 //! The files that Maven and TestNG leave beside their JUnit reports. They only sum those up.
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::report::Tests;
+use crate::kinds::tests::report::TestResults;
 
 /// The format that the facts give such a file.
 pub const NAME: &str = "test-summary";
 
 /// Gives no test, only whether the run failed or timed out.
-pub const FORMAT: Format<Tests> = Format {
+pub const FORMAT: Format<TestResults> = Format {
     name: NAME,
     reader: format::Reader::Xml { takes, read: |document, report| document.visit(&mut Reader(report)) },
 };
@@ -23,7 +23,7 @@ fn takes(root: &Element) -> bool {
     }
 }
 
-struct Reader<'a>(&'a mut Report<Tests>);
+struct Reader<'a>(&'a mut Report<TestResults>);
 
 impl Visitor for Reader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
@@ -37,7 +37,7 @@ impl Visitor for Reader<'_> {
             self.0.broken(element.line, "the run timed out; run the tests again");
         }
         self.0.content.may_be_empty = true;
-        self.0.content.tells_of_failure = ![0, NO_TESTS].contains(&claimed(&result)) || claimed(&failed) > 0;
+        self.0.content.tells_of_failure = ![0, NO_TESTS].contains(&header_count(&result)) || header_count(&failed) > 0;
         Ok(())
     }
 }

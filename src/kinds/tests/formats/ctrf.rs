@@ -10,10 +10,10 @@ use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests};
+use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// The one JSON format of test results. It is read whole, not streamed.
-pub const FORMAT: Format<Tests> = Format { name: "ctrf", reader: format::Reader::Text { takes, read } };
+pub const FORMAT: Format<TestResults> = Format { name: "ctrf", reader: format::Reader::Text { takes, read } };
 
 /// Recognises CTRF by its name, or by how it starts, because early reporters do not name the format.
 fn takes(start: &str) -> bool {
@@ -82,7 +82,7 @@ impl Test {
     }
 }
 
-fn read(stream: Stream, report: &mut Report<Tests>) -> Result<(), Problem> {
+fn read(stream: Stream, report: &mut Report<TestResults>) -> Result<(), Problem> {
     let bytes = stream.whole(limits::CTRF_BYTES, "leave the screenshots out, or split it into several files")?;
     // Each test is held in memory before it is counted.
     report.keep(memchr::memchr_iter(b'{', &bytes).count() * 160, 1)?;

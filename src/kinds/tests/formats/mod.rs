@@ -10,9 +10,9 @@ mod xunit;
 
 pub use companion::NAME as COMPANION;
 
-use super::report::Tests;
+use super::report::TestResults;
 use crate::evidence::format::Format;
 
 /// The first that takes a file reads it.
-pub const ALL: &[Format<Tests>] =
+pub const ALL: &[Format<TestResults>] =
     &[companion::FORMAT, junit::FORMAT, nunit::FORMAT, testng::FORMAT, ctrf::FORMAT, trx::FORMAT, xunit::FORMAT];

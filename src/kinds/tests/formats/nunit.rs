@@ -2,14 +2,14 @@
 
 use super::trx::short_name;
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 /// Takes NUnit 3's `<test-run>` and NUnit 2's `<test-results>`.
-pub const FORMAT: Format<Tests> = Format {
+pub const FORMAT: Format<TestResults> = Format {
     name: "nunit",
     reader: format::Reader::Xml {
         takes: |root| matches!(root.name(), "test-run" | "test-results"),
@@ -18,7 +18,7 @@ pub const FORMAT: Format<Tests> = Format {
 };
 
 struct Reader<'a> {
-    report: &'a mut Report<Tests>,
+    report: &'a mut Report<TestResults>,
     suites: Vec<String>,
     /// The requirements that the open suites name, each with how many suites were open.
     inherited: Vec<(usize, String)>,
@@ -31,7 +31,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Tests>) -> Self {
+    fn new(report: &'a mut Report<TestResults>) -> Self {
         Self {
             report,
             suites: Vec::new(),
@@ -102,7 +102,7 @@ impl Visitor for Reader<'_> {
             self.report.broken(element.line, "the run was cancelled; run the tests again");
         }
         let has_failed_result = result.starts_with("Fail") || result == "Error";
-        let counts_failures = claimed(&failed) + claimed(&failures) + claimed(&errors) > 0;
+        let counts_failures = header_count(&failed) + header_count(&failures) + header_count(&errors) > 0;
         if has_failed_result || counts_failures {
             self.failed_header.get_or_insert(element.line);
         }

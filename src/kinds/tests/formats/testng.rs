@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests};
+use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// A class that the same job also wrote as JUnit counts only there.
-pub const FORMAT: Format<Tests> = Format {
+pub const FORMAT: Format<TestResults> = Format {
     name: "testng",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "testng-results",
@@ -21,7 +21,7 @@ pub const FORMAT: Format<Tests> = Format {
 };
 
 struct Reader<'a> {
-    report: &'a mut Report<Tests>,
+    report: &'a mut Report<TestResults>,
     suites: Vec<String>,
     class: String,
     /// The methods of the open class. They wait for its end, because an attempt may stand before or after its retry.
@@ -91,7 +91,7 @@ impl Visitor for Reader<'_> {
             "testng-results" => {
                 let content = &mut self.report.content;
                 (content.may_be_empty, content.may_be_copy) = (true, true);
-                content.tells_of_failure = claimed(&element.attributes(["failed"])?[0]) > 0;
+                content.tells_of_failure = header_count(&element.attributes(["failed"])?[0]) > 0;
             }
             "suite" | "test" => {
                 let [name] = element.attributes(["name"])?;

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests};
+use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// Takes XML whose root is `<TestRun>`.
-pub const FORMAT: Format<Tests> = Format {
+pub const FORMAT: Format<TestResults> = Format {
     name: "trx",
     reader: format::Reader::Xml {
         takes: |root| root.name() == "TestRun",
@@ -19,7 +19,7 @@ pub const FORMAT: Format<Tests> = Format {
 };
 
 struct Reader<'a> {
-    report: &'a mut Report<Tests>,
+    report: &'a mut Report<TestResults>,
     /// The results wait for the end of the run, because a test's definition may come before or after its result.
     results: Vec<TestResult>,
     /// The class of each test, by the test's id.
@@ -57,7 +57,7 @@ struct RunInfo {
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Tests>) -> Self {
+    fn new(report: &'a mut Report<TestResults>) -> Self {
         Self {
             report,
             results: Vec::new(),
@@ -139,7 +139,7 @@ impl Visitor for Reader<'_> {
             "Counters" => {
                 let [executed, failed, error, aborted, cut] = element
                     .attributes(["executed", "failed", "error", "aborted", "passedButRunAborted"])?
-                    .map(|count| claimed(&count));
+                    .map(|count| header_count(&count));
                 self.executed = Some((line, executed));
                 if failed + error > 0 {
                     self.failed_summary.get_or_insert(line);

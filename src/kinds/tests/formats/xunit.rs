@@ -2,14 +2,14 @@
 
 use super::trx::short_name;
 use crate::evidence::facts::Problem;
-use crate::evidence::format::{self, Format, claimed};
+use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 /// Takes `<assemblies>` or `<assembly>`, unless it has a namespace, as Maven's descriptors do.
-pub const FORMAT: Format<Tests> = Format {
+pub const FORMAT: Format<TestResults> = Format {
     name: "xunit",
     reader: format::Reader::Xml {
         takes: |root| matches!(root.name(), "assemblies" | "assembly") && !root.has("xmlns"),
@@ -18,7 +18,7 @@ pub const FORMAT: Format<Tests> = Format {
 };
 
 struct Reader<'a> {
-    report: &'a mut Report<Tests>,
+    report: &'a mut Report<TestResults>,
     /// The line of this assembly's header, while it claims a failure that no test has shown.
     unshown_failure: Option<u64>,
     /// The class and the name of the open test.
@@ -26,7 +26,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(report: &'a mut Report<Tests>) -> Self {
+    fn new(report: &'a mut Report<TestResults>) -> Self {
         Self { report, unshown_failure: None, open_test: None }
     }
 }
@@ -37,7 +37,7 @@ impl Visitor for Reader<'_> {
             "assembly" => {
                 let [failed, errors, time] = element.attributes(["failed", "errors", "start-rtf"])?;
                 self.report.saw_time(&time);
-                self.unshown_failure = (claimed(&failed) + claimed(&errors) > 0).then_some(element.line);
+                self.unshown_failure = (header_count(&failed) + header_count(&errors) > 0).then_some(element.line);
             }
             "error" => self.report.broken(
                 element.line,

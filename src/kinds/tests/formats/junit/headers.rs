@@ -2,11 +2,11 @@
 
 use super::dialect::Dialect;
 use crate::evidence::facts::Problem;
-use crate::evidence::format::claimed;
+use crate::evidence::format::header_count;
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
 use crate::kinds::tests::facts::Outcome;
-use crate::kinds::tests::report::Tests;
+use crate::kinds::tests::report::TestResults;
 
 /// Running totals over the cases.
 #[derive(Clone, Copy, Default)]
@@ -46,7 +46,7 @@ impl Headers {
     /// Notes what a suite claims, for `close` to check.
     pub fn open(&mut self, element: &Element) -> Result<(), Problem> {
         let counts = element.attributes(["tests", "failures", "errors", "skipped", "disabled"])?;
-        let [tests, failures, errors, skipped, disabled] = counts.map(|count| claimed(&count));
+        let [tests, failures, errors, skipped, disabled] = counts.map(|count| header_count(&count));
         self.open.push(Header {
             line: element.line,
             tests,
@@ -70,7 +70,7 @@ impl Headers {
     }
 
     /// Marks the run broken if the suite claims failures or tests that its cases do not show.
-    pub fn close(&mut self, dialect: Dialect, report: &mut Report<Tests>) -> Result<(), Problem> {
+    pub fn close(&mut self, dialect: Dialect, report: &mut Report<TestResults>) -> Result<(), Problem> {
         let Some(header) = self.open.pop() else { return Ok(()) };
         let is_parent = dialect == Dialect::Bazel && header.tests > 0 && self.shown.tests == header.shown_before.tests;
         if let Some(outer) = self.open.last_mut().filter(|_| is_parent) {
@@ -100,7 +100,7 @@ impl Headers {
 
     /// Holds one header against its cases, and gives the number of tests that are missing from the suite.
     /// It also notes the skips that only the header counts, and a failure that only the header claims.
-    fn compare(&mut self, header: &Header, dialect: Dialect, report: &mut Report<Tests>) -> u64 {
+    fn compare(&mut self, header: &Header, dialect: Dialect, report: &mut Report<TestResults>) -> u64 {
         let before = header.shown_before;
         let counts_cases = !matches!(dialect, Dialect::Assertions | Dialect::Newman) && !header.counts_other_things;
         let listed = self.shown.tests - before.tests;

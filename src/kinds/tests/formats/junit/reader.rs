@@ -10,7 +10,7 @@ use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
 use crate::kinds::tests::facts::{Case, Label, Outcome};
-use crate::kinds::tests::report::{TestPlace, Tests, requirements_in};
+use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 struct Suite {
     /// The values of its own properties called `requirement`.
@@ -36,7 +36,7 @@ struct OpenCase {
 
 /// Adds each case to the report, holding back those that their dialect may repeat.
 pub struct Reader<'a> {
-    report: &'a mut Report<Tests>,
+    report: &'a mut Report<TestResults>,
     suites: Vec<Suite>,
     suite_names: Vec<String>,
     headers: Headers,
@@ -51,7 +51,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Starts outside any suite.
-    pub fn new(report: &'a mut Report<Tests>) -> Self {
+    pub fn new(report: &'a mut Report<TestResults>) -> Self {
         Self {
             report,
             suites: Vec::new(),

@@ -13,7 +13,7 @@ use crate::error::{Context, Result};
 /// A remote, and where its refs were. No ref here names those commits, because git expects to
 /// find all that a ref reaches.
 #[derive(Serialize, Deserialize)]
-pub struct Lender {
+pub struct RecordRemote {
     pub remote: String,
     tips: BTreeMap<String, Tip>,
 }
@@ -21,7 +21,7 @@ pub struct Lender {
 #[derive(Serialize, Deserialize)]
 struct Tip(#[serde(with = "hex_id")] Id);
 
-impl Lender {
+impl RecordRemote {
     /// `remote` is a name, never an address. Each tip comes with the full name of its ref.
     pub fn new(remote: &str, tips: impl IntoIterator<Item = (&'static str, Id)>) -> Self {
         let tips = tips.into_iter().map(|(name, tip)| (name.to_owned(), Tip(tip)));
@@ -35,13 +35,13 @@ impl Lender {
 }
 
 impl Repo {
-    fn lender_path(&self) -> PathBuf {
+    fn record_remote_path(&self) -> PathBuf {
         self.state_folder().join("lender.json")
     }
 
     /// `None` unless `sync --recent` has left records out. It fails if its file cannot be read.
-    pub fn lender(&self) -> Result<Option<Lender>> {
-        let path = self.lender_path();
+    pub fn record_remote(&self) -> Result<Option<RecordRemote>> {
+        let path = self.record_remote_path();
         if !path.try_exists().context(path.display())? {
             return Ok(None);
         }
@@ -49,20 +49,20 @@ impl Repo {
         read().context(path.display()).map_err(|error| error.next("Run `release-gate sync --fetch`."))
     }
 
-    /// Stores the lender in place of any earlier one, in one step.
-    pub fn set_lender(&self, lender: &Lender) -> Result<()> {
+    /// Stores the record remote in place of any earlier one, in one step.
+    pub fn set_record_remote(&self, record_remote: &RecordRemote) -> Result<()> {
         let write = || {
             std::fs::create_dir_all(self.state_folder())?;
             let mut file = tempfile::NamedTempFile::new_in(self.state_folder())?;
-            serde_json::to_writer(&mut file, lender)?;
-            file.persist(self.lender_path()).map(drop).map_err(|error| error.error)
+            serde_json::to_writer(&mut file, record_remote)?;
+            file.persist(self.record_remote_path()).map(drop).map_err(|error| error.error)
         };
         writing(write())
     }
 
-    /// Removes the stored lender, once the clone has every record.
-    pub fn forget_lender(&self) -> Result<()> {
-        let path = self.lender_path();
+    /// Removes the stored record remote, once the clone has every record.
+    pub fn forget_record_remote(&self) -> Result<()> {
+        let path = self.record_remote_path();
         if path.exists() { writing(std::fs::remove_file(path)) } else { Ok(()) }
     }
 
