@@ -13,7 +13,7 @@ use crate::actions::workspace::{CriteriaChoice, Sources, Workspace};
 use crate::actions::{audit, check, flaky, report};
 use crate::error::{Context, Error, Result};
 use crate::repo::Repo;
-use crate::report::Report;
+use crate::report::Printable;
 use crate::report::audit::VerifyReport;
 use crate::report::bounds::json_within;
 use crate::report::decision::DecisionReport;
@@ -111,7 +111,7 @@ fn answer(work: impl FnOnce(&ProcessContext) -> Result<String>) -> Result<String
 }
 
 /// The report as JSON, cut to the size limit. `command` gives the same on the command line, where nothing is cut.
-fn bounded_json(report: &impl Report, command: &str) -> String {
+fn bounded_json(report: &impl Printable, command: &str) -> String {
     let value = serde_json::to_value(report.json()).unwrap_or_default();
     json_within(&value, MOST_BYTES, &format!("release-gate {command} --format json"))
 }

@@ -22,9 +22,9 @@ pub fn position() -> (u64, u64) {
 }
 
 /// A reader that advances the job by the bytes that are read through it.
-pub struct Counting<R>(pub R);
+pub struct CountingReader<R>(pub R);
 
-impl<R: std::io::Read> std::io::Read for Counting<R> {
+impl<R: std::io::Read> std::io::Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         self.0.read(buffer).inspect(|&count| advance(count as u64))
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::changes::{self, Changes};
+use super::changes::{self, ReleaseChanges};
 use super::failure::{ActionResult, Attempt};
-use super::originals::{self, Difference, Folders};
+use super::originals::{self, Folders, OriginalDifference};
 use super::period::Period;
 use super::report::{self, ReleaseComparison};
-use super::review::{self, Depth, Review};
+use super::review::{self, Depth, SignOffReview};
 use super::view::{Focus, View, assess_as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -78,7 +78,7 @@ pub struct Audit {
     /// What today's gates make of the stored facts, if those hold.
     pub rerun: Option<Arc<Rerun>>,
     /// `None` unless the request's `extras` ask for the changes.
-    pub changes: Option<Changes>,
+    pub changes: Option<ReleaseChanges>,
     /// `None` unless the request's `extras` ask for comparisons.
     pub comparison: Option<ReleaseComparison>,
 }
@@ -294,11 +294,11 @@ fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folder
     for ((audit, decision), replay) in replayed.iter_mut().zip(&decisions).zip(replays) {
         let mut replay = replay?;
         match replay.difference {
-            Some(Difference { verdict, .. }) if release::has_older_readers(history, audit.tag(), decision) => {
+            Some(OriginalDifference { verdict, .. }) if release::has_older_readers(history, audit.tag(), decision) => {
                 audit.assessment.remarks.push(Remark::OlderReaders { verdict });
                 replay.was_replayed = false;
             }
-            Some(Difference { obstacle, .. }) => replay.obstacles.push(obstacle),
+            Some(OriginalDifference { obstacle, .. }) => replay.obstacles.push(obstacle),
             None => {}
         }
         if replay.was_replayed {
@@ -337,9 +337,9 @@ pub fn one(repo: &Repo, revision: &str, request: &Request) -> ActionResult<Vec<A
 }
 
 /// What `status` shows. There is no review without a decision and its facts.
-pub struct Status {
+pub struct CommitStatus {
     pub audit: Audit,
-    pub review: Option<Review>,
+    pub review: Option<SignOffReview>,
 }
 
 /// Assesses a commit for one project: the tag's, or else the stated one. `intended` is the value of `--as`.
@@ -349,7 +349,7 @@ pub fn status(
     intended: Option<&str>,
     request: &Request,
     depth: Depth,
-) -> ActionResult<Status> {
+) -> ActionResult<CommitStatus> {
     let commit = repo.commit(revision)?;
     let view = View::open(repo, &Focus::on(commit, &request.trust))?;
     view.require_valid_signers(commit)?;
@@ -371,7 +371,7 @@ pub fn status(
     };
     let mut audit = Audit { acknowledged_by: None, ..Audit::new(&view, &history, assessment) };
     describe(repo, &history, std::slice::from_mut(&mut audit), request.now)?;
-    Ok(Status { audit, review })
+    Ok(CommitStatus { audit, review })
 }
 
 /// The audits of every release in a period, and what is known of the history as a whole.

@@ -11,7 +11,7 @@ use crate::criteria::{self, Criteria};
 use crate::error::{Error, Result};
 use crate::patterns::PathPatterns;
 use crate::provenance::TestedBump;
-use crate::repo::{Checkout, Difference, Id, Repo, TreeFile};
+use crate::repo::{Checkout, Id, Repo, TreeDifference, TreeFile};
 use crate::versions::Version;
 
 /// The files that `commit` bumps, or why it is no bump of `parent`. The outer error is the repository's.
@@ -33,7 +33,7 @@ fn uncommitted(
     };
     let differences = checkout.edits.keys();
     let differences = differences
-        .map(|path| (path.clone(), Difference { old: find(&committed, path), new: find(&checkout.files, path) }));
+        .map(|path| (path.clone(), TreeDifference { old: find(&committed, path), new: find(&checkout.files, path) }));
     let read = |file: &TreeFile| {
         let content = checkout.edits.get(&file.path).cloned().flatten();
         Ok(content.filter(|bytes| bytes.len() as u64 <= MAX_BYTES))
@@ -46,11 +46,11 @@ fn judge(
     repo: &Repo,
     parent: Id,
     listed: &BumpFiles,
-    differences: &BTreeMap<String, Difference>,
+    differences: &BTreeMap<String, TreeDifference>,
     read_new: impl Fn(&TreeFile) -> Result<Option<Vec<u8>>>,
 ) -> Result<Result<Vec<BumpedFile>, BumpFault>> {
     let (mut edits, mut texts, mut changelogs) = (Vec::new(), Vec::new(), Vec::new());
-    for (path, Difference { old, new }) in differences {
+    for (path, TreeDifference { old, new }) in differences {
         let refuse = |cause| Ok(Err(BumpFault::of_file(path, cause)));
         let is_regular = old.iter().chain(new).all(|file| !file.is_link && !file.is_submodule);
         let contents = |old: &TreeFile, new| Ok::<_, Error>(repo.blob_within(old.id, MAX_BYTES)?.zip(read_new(new)?));

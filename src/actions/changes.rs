@@ -47,12 +47,12 @@ pub enum ChangesBasis {
 }
 
 /// The changes of one release, nearest first.
-pub struct Changes {
+pub struct ReleaseChanges {
     pub basis: ChangesBasis,
     pub rows: Vec<ReleaseChange>,
 }
 
-impl Changes {
+impl ReleaseChanges {
     /// The commits that git has, and the record does not.
     pub fn left_out(&self) -> impl Iterator<Item = &ReleaseChange> {
         self.rows.iter().filter(|change| change.entry.exceptions.contains(&ChangeException::LeftOut))
@@ -92,15 +92,15 @@ pub(super) fn described(repo: &Repo, entries: &[(Id, RecordedChange)]) -> Vec<Re
 }
 
 /// The changes of an audited release. `None` unless it has a decision that replays.
-pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<Changes> {
+pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<ReleaseChanges> {
     let assessment = &audit.assessment;
     let (rerun, decision) = (audit.rerun.as_ref()?, assessment.decision.as_ref()?);
     let Some(predecessor) = &assessment.predecessor else {
-        return Some(Changes { basis: ChangesBasis::FirstRelease, rows: Vec::new() });
+        return Some(ReleaseChanges { basis: ChangesBasis::FirstRelease, rows: Vec::new() });
     };
     let recorded = recorded_entries(rerun);
     if !history.has_ancestry() || !history.graph.has(predecessor.commit) {
-        return Some(Changes { basis: ChangesBasis::RecordAlone, rows: described(repo, &recorded) });
+        return Some(ReleaseChanges { basis: ChangesBasis::RecordAlone, rows: described(repo, &recorded) });
     }
     // A record that says "nothing to compare with", where there is something, has left everything out.
     let claims_list = rerun.particulars.changes.listing != Listing::Unknown;
@@ -114,7 +114,7 @@ pub(super) fn of(repo: &Repo, history: &History, audit: &Audit) -> Option<Change
         (commit, recorded.remove(&commit).unwrap_or(RecordedChange { exceptions, ..RecordedChange::default() }))
     };
     let listed: Vec<_> = range(history, predecessor.commit, assessment.target.commit).into_iter().map(entry).collect();
-    Some(Changes {
+    Some(ReleaseChanges {
         basis: if claims_list { ChangesBasis::Both } else { ChangesBasis::GitAlone },
         rows: described(repo, &listed),
     })

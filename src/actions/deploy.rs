@@ -43,14 +43,14 @@ pub struct Request {
 }
 
 /// A deployment that may go ahead. Unless it is a dry run, its entry is written.
-pub struct Started {
+pub struct StartedDeployment {
     pub deployment: Deployment,
     /// `None` in a dry run.
     key: Option<Key>,
 }
 
 /// All that must happen before the command runs.
-pub fn start(environment: &ProcessContext, request: &Request) -> ActionResult<Started> {
+pub fn start(environment: &ProcessContext, request: &Request) -> ActionResult<StartedDeployment> {
     request.offline.as_deref().map(check_reason).transpose()?;
     let artifacts = Artifact::read_all(&request.artifacts)?;
     let mut key = None;
@@ -59,7 +59,7 @@ pub fn start(environment: &ProcessContext, request: &Request) -> ActionResult<St
             fetch(environment, request)?;
         }
         if let Some(deployment) = try_to_start(environment, request, &artifacts, &mut key)? {
-            return Ok(Started { deployment, key });
+            return Ok(StartedDeployment { deployment, key });
         }
         std::thread::sleep(Duration::from_millis(fastrand::u64(10..40 + 40 * attempt)));
     }
@@ -85,7 +85,7 @@ fn exchange(
     .require_none_dropped()
 }
 
-/// A withdrawal or a freeze must never be missed.
+/// Takes what the remote has. A withdrawal or a freeze must never be missed.
 fn fetch(environment: &ProcessContext, request: &Request) -> ActionResult<()> {
     const OFFLINE: &str = "Mend that, and run this again. If it cannot wait, add `--offline \"REASON\"`: it then goes by \
                            what this clone knows, and the audit shows that.";
@@ -155,13 +155,14 @@ fn try_to_start(
         return Ok(deployment);
     }
     // It may rest on entries that only this clone has, or on a tag that has none yet.
-    if is_first_attempt && !(view.copy.pending.is_empty() && history.due.is_empty()) {
+    let has_unpublished = !view.copy.pending.is_empty() || !history.due.is_empty();
+    if is_first_attempt && has_unpublished {
         exchange(environment, request, true, Some(key))?;
         return Ok(None);
     }
     let published = ledger::LedgerCopy { published: view.copy.published.clone(), pending: Vec::new() };
     let tip = published_tip(&published).ok_or_else(|| refused(Obstacle::NotPublished))?;
-    if !(view.copy.pending.is_empty() && history.due.is_empty()) {
+    if has_unpublished {
         let state = ledger::fold(&repo, &published, &view.pinned, Reach::Everything, &|_| false)?.state;
         admit(&state, &entry, &history.pinned).map_err(|_| refused(Obstacle::NotPublished))?;
     }
@@ -213,7 +214,12 @@ fn is_on_default_branch(repo: &Repo, commit: Id, may_ask_remote: bool) -> Result
 }
 
 /// Records how the command ended, and publishes that.
-pub fn end(environment: &ProcessContext, request: &Request, started: &Started, succeeded: bool) -> ActionResult<()> {
+pub fn end(
+    environment: &ProcessContext,
+    request: &Request,
+    started: &StartedDeployment,
+    succeeded: bool,
+) -> ActionResult<()> {
     let Some(key) = &started.key else { return Ok(()) };
     let (deployment, commit) = (started.deployment.id, started.deployment.body.to.commit);
     let mut outcome =

@@ -76,7 +76,7 @@ pub(super) fn open<'r>(repo: &'r Repo, request: &Request) -> ActionResult<View<'
     )
 }
 
-/// Those of the terms, and any that they once had and something went to.
+/// The places of the terms, and any that they once had and something went to.
 pub(super) fn places(history: &History, environment: Option<&str>, request: &Request) -> ActionResult<BTreeSet<Place>> {
     let mut places: BTreeSet<_> =
         history.state.deployments.places().collect::<BTreeSet<_>>().into_iter().cloned().collect();

@@ -38,7 +38,7 @@ pub enum Attempt {
     },
     Verify(String),
     /// To publish a pending entry, as part of another command.
-    Publish(Event),
+    Publish(Box<Event>),
     /// To move this ref in a clone, or to push it from one.
     LocalUpdate(String),
     /// To move this ref on a server.

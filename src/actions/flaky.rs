@@ -9,7 +9,7 @@ use super::failure::ActionResult;
 use super::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::gates::{self, Failure, Inputs, Troubles};
+use crate::gates::{self, FailedTest, Inputs, Troubles};
 use crate::record::facts::{FactsError, Storable};
 use crate::record::store::{self, read_facts};
 use crate::release::{Decision, History, KeyTrust, ProjectName, run_of};
@@ -139,7 +139,7 @@ fn flips<'r>(
     wants: &dyn Fn(&String) -> bool,
 ) -> Result<BTreeMap<&'r String, &'r Decision>> {
     let later = |one: &'r Decision, other: &'r Decision| if other.body.time > one.body.time { other } else { one };
-    let mut failures = BTreeMap::<&String, (&Failure, &Decision)>::new();
+    let mut failures = BTreeMap::<&String, (&FailedTest, &Decision)>::new();
     for run in runs {
         for (id, failure) in run.troubles.failed.iter().filter(|(id, _)| wants(id)) {
             let (_, failed_in) = failures.entry(id).or_insert((failure, &run.decision));

@@ -1,17 +1,17 @@
-//! Reads the evidence of the working tree as it is, with no need for history.
+//! Joins the reports that were read into facts, and finds out which code they are about. It needs no history.
 
 use super::workspace::Workspace;
 use crate::criteria::Criteria;
 use crate::error::Result;
 use crate::evidence::provenance::Provenance;
-use crate::evidence::{EvidenceRole, Selection, Tree};
-use crate::kinds::{Collected, Facts, Place};
-use crate::provenance::{CheckedOut, Examiner};
+use crate::evidence::{EvidenceRole, Tree};
+use crate::kinds::{Collected, Facts, FileLocation};
+use crate::provenance::{Artifact, CheckedOut, Examiner};
 
 /// The facts, where each of their files lies, and which code they are about.
 pub struct Gathered {
     pub facts: Facts,
-    pub places: Vec<Place>,
+    pub places: Vec<FileLocation>,
     pub provenance: Provenance,
 }
 
@@ -19,14 +19,14 @@ pub struct Gathered {
 pub(super) fn gather(
     workspace: &Workspace,
     criteria: &Criteria,
-    selection: Selection,
+    collected: Collected,
     root: &std::path::Path,
     tree: &Tree,
     head: Option<CheckedOut>,
+    artifacts: &[Artifact],
 ) -> Result<Gathered> {
-    let keys = criteria.for_kinds();
-    let given_packs = selection.packs.given.clone();
-    let (mut facts, places) = Collected::read_within_limit(selection, &keys)?.into_facts(root, tree, &keys);
+    let given_packs = collected.given_packs.clone();
+    let (mut facts, places) = collected.into_facts(root, tree, &criteria.for_kinds());
     let named = &|| workspace.named_by_any_project(root, &[EvidenceRole::JUNIT, EvidenceRole::FINDINGS]);
     let examiner = Examiner {
         now: workspace.now,
@@ -39,6 +39,6 @@ pub(super) fn gather(
         places: &places,
         given_packs: &given_packs,
     };
-    let provenance = examiner.examine(&mut facts, &[])?;
+    let provenance = examiner.examine(&mut facts, artifacts)?;
     Ok(Gathered { facts, places, provenance })
 }

@@ -30,22 +30,22 @@ pub struct Folders {
 
 /// What came of reading the original files again. `was_replayed` is false if any could not be had.
 #[derive(Default)]
-pub struct Replayed {
+pub struct ReplayedOriginals {
     pub was_replayed: bool,
     pub obstacles: Vec<Obstacle>,
-    pub difference: Option<Difference>,
+    pub difference: Option<OriginalDifference>,
 }
 
 /// How the original files, as they are read today, differ from the record.
-pub struct Difference {
+pub struct OriginalDifference {
     pub obstacle: Obstacle,
     /// The verdict that the files give today.
     pub verdict: Verdict,
 }
 
 /// Decides again from the original files: those in the folder that was named, or else those kept in git, if all are.
-pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Replayed> {
-    let mut replayed = Replayed::default();
+pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<ReplayedOriginals> {
+    let mut replayed = ReplayedOriginals::default();
     if folders.evidence.is_none() && !is_kept(repo, decision) {
         replayed.obstacles.extend(folders.write_evidence.as_ref().map(|_| Obstacle::EvidenceNotKept));
         return Ok(replayed);
@@ -66,7 +66,7 @@ pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<Rep
     inputs.facts = Arc::new(facts);
     let again = Results::of(&inputs);
     if let Comparison::Differs(obstacle) = compare(&decision.body, &again, ReplayedFrom::OriginalFiles) {
-        replayed.difference = Some(Difference { obstacle, verdict: again.verdict });
+        replayed.difference = Some(OriginalDifference { obstacle, verdict: again.verdict });
     }
     replayed.was_replayed = true;
     Ok(replayed)

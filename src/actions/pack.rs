@@ -10,9 +10,10 @@ use super::workspace::{CriteriaChoice, Sources, Workspace};
 use crate::criteria::Criteria;
 use crate::error::{Context, Error, Result};
 use crate::evidence::facts::Absent;
-use crate::evidence::pack::{FORMAT, MANIFEST, Manifest, Pack, PackedFile};
+use crate::evidence::pack::{FORMAT, MANIFEST, Pack, PackManifest, PackedFile};
 use crate::evidence::{Origin, Selection, Tree, hash_file};
-use crate::kinds::Place;
+use crate::kinds::Collected;
+use crate::kinds::FileLocation;
 use crate::provenance::CheckedOut;
 use crate::words::{is_display_control, list, some_of};
 
@@ -32,7 +33,7 @@ pub struct Request {
 
 /// The pack that was written, and what it lacks.
 pub struct Packed {
-    pub manifest: Manifest,
+    pub manifest: PackManifest,
     /// What the criteria name and this job did not write. Another job may.
     pub absent: Vec<Absent>,
     /// The reports that `check` will refuse, as `path:line: cause`.
@@ -69,7 +70,8 @@ pub fn pack(environment: &ProcessContext, request: &Request) -> Result<Packed> {
     selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
     let tree = Tree::of(&checkout.files, Some(&workspace.top));
     let head = CheckedOut { repo: &repo, commit, checkout: &checkout, bump: None };
-    let gathered = gather(&workspace, criteria, selection, &root, &tree, Some(head))?;
+    let collected = Collected::read_within_limit(selection, &criteria.for_kinds())?;
+    let gathered = gather(&workspace, criteria, collected, &root, &tree, Some(head), &[])?;
     if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
         let patterns = crate::kinds::reports().flat_map(|kind| criteria.patterns(kind));
         return Err(Error::new(format!("there is no report to pack; the criteria name [{}]", list(patterns)))
@@ -79,7 +81,7 @@ pub fn pack(environment: &ProcessContext, request: &Request) -> Result<Packed> {
     let files = copy_files(&gathered, criteria, &root, &request.folder)?;
     let Gathered { facts, provenance, .. } = gathered;
     let (tree, unread_failures) = (repo.tree_of(commit)?, provenance.unread_failures);
-    let manifest = Manifest { format: FORMAT, job, tree, files, unread_failures };
+    let manifest = PackManifest { format: FORMAT, job, tree, files, unread_failures };
     let path = request.folder.join(MANIFEST);
     let text = serde_json::to_string_pretty(&manifest).context(path.display())?;
     let draft = request.folder.join(UNFINISHED_MANIFEST);
@@ -132,7 +134,8 @@ fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Pa
     let mut journal =
         journal.context(format_args!("cannot write to {}", folder.display())).map_err(|error| error.next(RETRY))?;
     let (mut files, mut taken) = (Vec::new(), BTreeSet::new());
-    for (index, (entry, Place { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate() {
+    for (index, (entry, FileLocation { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate()
+    {
         let was_never_read = entry.sha256 == Default::default();
         if was_never_read && let Some(problem) = entry.problem_in_words() {
             return Err(Error::new(problem).next("Then pack again."));

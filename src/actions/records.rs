@@ -32,12 +32,19 @@ pub struct Records<'r> {
     notes: Notes,
     /// The keys that are tried first on any signature. Being here gives a key no trust.
     ring: RefCell<KeyRing>,
+    /// Each commit's `.release-gate` folder, if it has one.
     folders: RefCell<HashMap<Id, Option<Id>>>,
+    /// Each commit's tree.
     trees: RefCell<HashMap<Id, Id>>,
+    /// The settings, by the id of their folder. Commits that share one get the very same value.
     settings: RefCell<HashMap<Option<Id>, Arc<Settings>>>,
+    /// The notes on commits, with their signatures checked.
     opened: RefCell<HashMap<Id, Arc<Note>>>,
+    /// The notes on trees and on the root, whose records may be about any commit.
     filed: RefCell<HashMap<Id, Arc<Note>>>,
+    /// The paths at which each commit differs from its parent.
     changed: RefCell<HashMap<Id, Arc<BTreeSet<String>>>>,
+    /// The replays, by the hash of their facts.
     reruns: RefCell<HashMap<Digest, Result<Arc<Rerun>, FactsError>>>,
 }
 

@@ -18,17 +18,17 @@ pub enum Depth {
 }
 
 /// What lies behind a decision, from its stored facts. Only `Depth::Explained` gives the changes.
-pub struct Review {
+pub struct SignOffReview {
     pub open_gates: Vec<Gate>,
     pub concerns: Concerns,
     /// The failing tests that have been flaky.
     pub flaky: FlakyHistories,
-    pub changes: Option<Changes>,
+    pub changes: Option<ChangesToReview>,
 }
 
 /// The commits since the last release, nearest first, and the changed paths, sorted.
 #[derive(serde::Serialize)]
-pub struct Changes {
+pub struct ChangesToReview {
     pub commits: Vec<CommitLine>,
     pub files: Vec<String>,
 }
@@ -40,7 +40,7 @@ pub fn review(
     assessment: &Assessment,
     decision: &Decision,
     depth: Depth,
-) -> Result<Option<Review>> {
+) -> Result<Option<SignOffReview>> {
     let inputs = match history.source.inputs(decision.body.facts) {
         Ok(inputs) => inputs,
         Err(FactsError::Faulty(..)) => return Ok(None),
@@ -53,10 +53,11 @@ pub fn review(
         let commits = commits_of_release(history, assessment).into_iter().map(|commit| repo.commit_line(commit));
         let paths = inputs.changes.triggering().iter().flat_map(|change| change.paths());
         let files: BTreeSet<_> = paths.map(str::to_owned).collect();
-        changes = Some(Changes { commits: commits.collect::<Result<_>>()?, files: files.into_iter().collect() });
+        changes =
+            Some(ChangesToReview { commits: commits.collect::<Result<_>>()?, files: files.into_iter().collect() });
     }
     let flaky = flaky::of_failures(repo, history, decision.commit, &decision.body.project, &inputs)?;
-    Ok(Some(Review { open_gates, concerns: Concerns::of(&inputs), flaky, changes }))
+    Ok(Some(SignOffReview { open_gates, concerns: Concerns::of(&inputs), flaky, changes }))
 }
 
 /// The commits of the release, nearest first. A shallow clone cannot tell, and gives none.

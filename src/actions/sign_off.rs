@@ -3,7 +3,7 @@
 use super::environment::ProcessContext;
 use super::failure::{ActionResult, Attempt};
 use super::ledger::{Reach, Written, enter_due};
-use super::review::{self, Depth, Review};
+use super::review::{self, Depth, SignOffReview};
 use super::sign_off_entry::{self, Purpose};
 use super::signing;
 use super::view::{Focus, View, assess_as_it_stands, target_for};
@@ -42,7 +42,7 @@ pub enum Matter {
 pub struct Shown {
     pub matter: Matter,
     pub assessment: Assessment,
-    pub review: Option<Review>,
+    pub review: Option<SignOffReview>,
     pub authors: Vec<Author>,
     /// The edits to the criteria and the signers since the predecessor, a line each.
     pub edits: Vec<String>,

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::failure::{ActionResult, Attempt};
-use super::ledger::{self, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Starting};
+use super::ledger::{self, Claimed, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Starting};
 use super::records::Records;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::ledger::Fault;
 use crate::record::chain::LEDGER;
-use crate::record::entry::{Body, Event};
-use crate::record::unseal::Claim;
+use crate::record::entry::Event;
+use crate::record::unseal::UnverifiedEntry;
 use crate::release::{self, ClassifiedTag, History, HistorySource, Obstacle, ProjectName, Tag, TagClass, Tags};
 use crate::repo::{Ancestry, Id, Repo};
 
@@ -21,17 +21,19 @@ use crate::repo::{Ancestry, Id, Repo};
 pub struct Focus<'a, 's> {
     /// With no ledger, trust starts on this commit's line.
     pub subject: Option<Id>,
-    /// Further commits that it will ask about.
+    /// Further commits that the command will ask about.
     pub others: &'a [Id],
     /// The values of `--trust`.
     pub trust: &'a [String],
     /// The names of the tags that come with a push.
     pub arriving: &'a [&'a str],
-    /// It can do without the history, as long as it asks only about releases that have their entries.
+    /// The command can do without the history, as long as it asks only about releases that have their entries.
     pub may_be_shallow: bool,
-    /// Commits whose notes it will list.
+    /// Commits whose notes the command will list.
     pub noted: &'a [Id],
+    /// Whether the clone has taken the ledger's start as its own.
     pub sight: StartAcceptance<'s>,
+    /// Whether the entries about deployments are read.
     pub reach: Reach,
     /// Pending entries that are to count for nothing.
     pub undone: &'a [Digest],
@@ -216,17 +218,18 @@ impl<'r> View<'r> {
 
     /// The second start that this tag's entry follows, where this clone has not pinned it.
     pub(super) fn unpinned_start_of(&self, tag: &str) -> Option<Obstacle> {
-        let claims = || self.folded.steps.iter().filter_map(|step| Some((step.claim.as_ref()?, step.fault.as_ref()?)));
-        let is_its_entry = |body: &Body| matches!(&body.event, Event::Release(release) if release.name == tag);
-        let start = claims().find(|((_, body), _)| is_its_entry(body))?.0.1.start?;
-        claims()
-            .any(|((id, _), fault)| *id == start && *fault == Fault::SecondStart)
-            .then_some(Obstacle::SecondStart(start))
+        let refused = || self.folded.steps.iter().filter(|step| step.fault.is_some());
+        let is_its_entry =
+            |claim: &&Claimed| matches!(&claim.body.event, Event::Release(release) if release.name == tag);
+        let start = refused().filter_map(|step| step.claim.as_ref()).find(is_its_entry)?.body.start?;
+        let second_starts = refused().filter(|step| step.fault == Some(Fault::SecondStart));
+        let is_second_start = second_starts.filter_map(|step| step.claim.as_ref()).any(|claim| claim.id == start);
+        is_second_start.then_some(Obstacle::SecondStart(start))
     }
 }
 
 fn read_tags(repo: &Repo, arriving: &[String]) -> Result<Tags> {
-    let tag = |tag: &crate::repo::Tag| Tag { is_arriving: arriving.contains(&tag.name), ..Tag::from(tag) };
+    let tag = |tag: &crate::repo::GitTag| Tag { is_arriving: arriving.contains(&tag.name), ..Tag::from(tag) };
     Ok(repo.tags()?.iter().map(tag).collect())
 }
 
@@ -244,7 +247,7 @@ fn fold(
         let tips: Vec<_> = tips.chain(repo.commit("HEAD")).chain(tags.iter().map(|tag| tag.commit)).collect();
         repo.reached_among(&tips, &[root].into_iter().collect()).is_ok_and(|reached| reached.is_empty())
     };
-    let is_undone = |claim: &Claim| match &claim.body.event {
+    let is_undone = |claim: &UnverifiedEntry| match &claim.body.event {
         _ if undone.contains(&claim.id) => true,
         Event::Release(release) => !tags.has(&release.name, release.commit),
         Event::Start(start) => copy.links().len() == 1 && is_abandoned(start.root),
@@ -260,7 +263,7 @@ pub(super) fn tag_named<'h>(history: &'h History, revision: &str, commit: Id) ->
     names.into_iter().find_map(|name| history.tags.named(name).filter(|tag| tag.commit == commit))
 }
 
-/// The same, if it is some project's.
+/// The tag that `revision` names, with its project and class, if some project claims it.
 pub(super) fn classed_named(history: &History, revision: &str, commit: Id) -> Result<Option<ClassifiedTag>> {
     tag_named(history, revision, commit).map_or(Ok(None), |tag| history.classify(tag))
 }

@@ -8,7 +8,7 @@ use super::signing::Request;
 use super::view::{Focus, View, classed_named};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::record::entry::{Entry, Event, Withdrawal};
+use crate::record::entry::{Entry, Event, WithdrawalEvent};
 use crate::record::events::Place;
 use crate::record::note::Note;
 use crate::record::signers::Role;
@@ -90,7 +90,7 @@ pub fn withdraw(environment: &ProcessContext, request: &Request, is_name_only: b
     let trees = trees_of(history.source, &commits)?;
     let (signer, time, reason) = (by.signer.clone(), by.time, by.reason);
     let withdrawal =
-        Withdrawal { scope: scope.clone(), names: names.clone(), trees, commit, record, signer, time, reason };
+        WithdrawalEvent { scope: scope.clone(), names: names.clone(), trees, commit, record, signer, time, reason };
     let entry = Entry::draft(history.state.start(), Event::Withdraw(withdrawal), Note::default(), Vec::new());
     let store_note = || in_note.iter().try_for_each(|sealed| store::append(&repo, commit, &sealed.line));
     write_entry(&view, &history, &entry, &key, store_note)?

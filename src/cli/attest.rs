@@ -3,7 +3,7 @@
 use clap::builder::NonEmptyStringValueParser;
 
 use super::exit::Exit;
-use super::options::{Project, SigningKey, Trust};
+use super::options::{ProjectOption, SigningKey, Trust};
 use super::terminal;
 use crate::actions::attest::{Attested, Request, attest};
 use crate::actions::environment::ProcessContext;
@@ -26,7 +26,7 @@ pub struct Args {
     #[command(flatten)]
     key: SigningKey,
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     #[command(flatten)]
     trust: Trust,
 }

@@ -12,7 +12,7 @@ use crate::error::{Context, Result};
 use crate::gates::Verdict;
 use crate::report::decision::DecisionReport;
 use crate::report::projects::ProjectsReport;
-use crate::report::{OutputFormat, Report, github};
+use crate::report::{OutputFormat, Printable, github};
 
 /// Decide whether this commit may ship, and record the signed decision
 #[derive(clap::Args)]
@@ -148,7 +148,7 @@ fn path_in_variable(name: &str) -> Option<PathBuf> {
 }
 
 /// Returns the path of the Markdown report, which is empty if there is no folder.
-fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> {
+fn write_reports(report: &impl Printable, folder: Option<&Path>) -> Result<String> {
     let Some(folder) = folder else { return Ok(String::new()) };
     let write = || {
         std::fs::create_dir_all(folder)?;
@@ -161,7 +161,7 @@ fn write_reports(report: &impl Report, folder: Option<&Path>) -> Result<String> 
 }
 
 /// Appends the report to the job's summary, and `outputs` to the step's outputs.
-fn tell_github(report: &impl Report, outputs: &str) -> Result<()> {
+fn tell_github(report: &impl Printable, outputs: &str) -> Result<()> {
     let summary = report.render(OutputFormat::Markdown);
     for (name, text) in [("GITHUB_STEP_SUMMARY", summary.as_str()), ("GITHUB_OUTPUT", outputs)] {
         let append = |path| std::fs::File::options().create(true).append(true).open(path)?.write_all(text.as_bytes());

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::exit::Exit;
-use super::options::{Project, SigningKey, Trust};
+use super::options::{ProjectOption, SigningKey, Trust};
 use super::terminal;
 use crate::actions::deploy::{Request, end, start};
 use crate::actions::environment::ProcessContext;
@@ -39,7 +39,7 @@ pub struct Args {
     #[command(flatten)]
     key: SigningKey,
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     #[command(flatten)]
     trust: Trust,
     /// The command and its arguments; with none, a success is recorded

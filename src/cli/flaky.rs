@@ -1,7 +1,7 @@
 //! `flaky`: ranks the unreliable tests. It exits 0 whatever it finds.
 
 use super::exit::Exit;
-use super::options::{Output, Project, Trust};
+use super::options::{Output, ProjectOption, Trust};
 use super::terminal;
 use crate::actions::environment::ProcessContext;
 use crate::actions::flaky::rank;
@@ -12,7 +12,7 @@ use crate::error::Result;
 #[command(after_help = "Example:\n  release-gate flaky --format markdown")]
 pub struct Args {
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::actions::{audit, signing};
 use crate::error::Result;
 use crate::evidence::EvidenceRole;
 use crate::kinds;
-use crate::report::{OutputFormat, Report};
+use crate::report::{OutputFormat, Printable};
 use crate::words::parse_day;
 
 // `--format`, for the commands that print one report.
@@ -25,14 +25,14 @@ pub struct Output {
 
 impl Output {
     /// Writes the report to standard output, in the format that was asked for.
-    pub fn print(&self, report: &impl Report) -> Result<()> {
+    pub fn print(&self, report: &impl Printable) -> Result<()> {
         super::terminal::print(&report.render(self.format))
     }
 }
 
 // Without it, a command picks the project itself, or takes them all.
 #[derive(clap::Args, Clone)]
-pub struct Project {
+pub struct ProjectOption {
     /// Use the project .release-gate/projects/NAME.json
     #[arg(long, value_name = "NAME")]
     pub project: Option<String>,
@@ -51,7 +51,7 @@ pub struct Trust {
 #[derive(clap::Args)]
 pub struct AuditOptions {
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     #[command(flatten)]
     trust: Trust,
 }
@@ -108,7 +108,7 @@ impl TableOptions {
     }
 
     /// As `Output::print`. `csv` is called only if that format was asked for.
-    pub fn print(&self, report: &impl Report, csv: impl FnOnce() -> String) -> Result<()> {
+    pub fn print(&self, report: &impl Printable, csv: impl FnOnce() -> String) -> Result<()> {
         super::terminal::print(&match self.format {
             TableFormat::Text => report.render(OutputFormat::Text),
             TableFormat::Markdown => report.render(OutputFormat::Markdown),
@@ -134,7 +134,7 @@ pub struct SigningOptions {
     #[command(flatten)]
     key: SigningKey,
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     #[command(flatten)]
     trust: Trust,
 }
@@ -153,7 +153,7 @@ pub struct CriteriaOptions {
     #[arg(long, value_name = "FILE")]
     criteria: Option<PathBuf>,
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
 }
 
 impl From<CriteriaOptions> for CriteriaChoice {

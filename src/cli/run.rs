@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::exit::Exit;
-use super::options::Project;
+use super::options::ProjectOption;
 use super::terminal;
 use crate::actions::environment::ProcessContext;
 use crate::actions::workspace::{CriteriaChoice, Workspace};
 use crate::error::{Context, Error, Result};
 use crate::evidence::EvidenceRole;
 use crate::kinds;
-use crate::kinds::tests::facts::Outcome;
-use crate::runner::{self, Limits, Runnable, Test, Watch};
+use crate::kinds::tests::facts::TestOutcome;
+use crate::runner::{self, Limits, Runnable, RunningTest, Watch};
 use crate::words::inert;
 
 /// Run the criteria's commands, one command or a folder of scripts, and write the results as JUnit
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = parse_timeout)]
     timeout: Option<Duration>,
     #[command(flatten)]
-    project: Project,
+    project: ProjectOption,
     /// The command and its arguments
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -116,7 +116,9 @@ impl Args {
         self.output.iter().try_for_each(|path| write(path, ""))?;
         let (tests, missing) = match &self.dir {
             Some(folder) => runner::scripts(folder)?,
-            None => (vec![Test { name: suite.clone(), command: self.command, is_quarantined: false }], Vec::new()),
+            None => {
+                (vec![RunningTest { name: suite.clone(), command: self.command, is_quarantined: false }], Vec::new())
+            }
         };
         missing.iter().for_each(|name| {
             terminal::print_aside(&format!("quarantine.txt names {}, which is not there\n", inert(name)))
@@ -132,13 +134,13 @@ impl Args {
         };
         let announce = |test: &runner::Finished| {
             let outcome = match test.outcome {
-                Outcome::Skipped => "skipped",
-                Outcome::Passed => "passed",
-                Outcome::Flaky => "flaky",
-                Outcome::Failed => "FAILED",
+                TestOutcome::Skipped => "skipped",
+                TestOutcome::Passed => "passed",
+                TestOutcome::Flaky => "flaky",
+                TestOutcome::Failed => "FAILED",
             };
             let detail = match test.failures.last() {
-                Some(failure) if test.outcome == Outcome::Failed => format!(" ({failure})"),
+                Some(failure) if test.outcome == TestOutcome::Failed => format!(" ({failure})"),
                 _ => String::new(),
             };
             terminal::print_aside(&format!("{outcome}: {}{detail}\n", inert(&test.name)));

@@ -6,7 +6,7 @@ use crate::actions::environment::ProcessContext;
 use crate::actions::{self, signers::SignersListing};
 use crate::error::{Error, Result};
 use crate::record::signers::Role;
-use crate::report::{OutputFormat, Report, listings};
+use crate::report::{OutputFormat, Printable, listings};
 use crate::setup::signers;
 
 /// Edit or list who may sign

@@ -28,11 +28,11 @@ pub struct Schema {
 pub struct Violation {
     /// The keys and list positions that lead to it.
     pub path: Vec<String>,
-    pub fault: Fault,
+    pub fault: SchemaFault,
 }
 
 /// What is wrong at a violation's path.
-pub enum Fault {
+pub enum SchemaFault {
     Unknown {
         nearest: String,
     },
@@ -60,7 +60,7 @@ impl Schema {
             Ok(validator) => validator,
             Err(cause) => {
                 let expected = format!("checked, which a fault in this program prevents: {cause}");
-                return vec![Violation { path: Vec::new(), fault: Fault::Wrong { expected } }];
+                return vec![Violation { path: Vec::new(), fault: SchemaFault::Wrong { expected } }];
             }
         };
         let mut violations = Vec::new();
@@ -76,16 +76,17 @@ impl Schema {
                     let known = || schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
                     for name in unexpected.iter().take(MOST_UNKNOWN_KEYS) {
                         let nearest = nearest(name, known()).unwrap_or_default().to_owned();
-                        violations.push(Violation { path: below(name), fault: Fault::Unknown { nearest } });
+                        violations.push(Violation { path: below(name), fault: SchemaFault::Unknown { nearest } });
                     }
                 }
                 (ValidationErrorKind::Required { property }, _) => {
-                    violations.push(Violation { path: below(property.as_str().unwrap_or("")), fault: Fault::Missing });
+                    violations
+                        .push(Violation { path: below(property.as_str().unwrap_or("")), fault: SchemaFault::Missing });
                 }
                 (ValidationErrorKind::Type { .. }, Some(whole)) if type_of(schema) == "integer" => {
-                    violations.push(Violation { path, fault: Fault::NeedlessPoint(whole) });
+                    violations.push(Violation { path, fault: SchemaFault::NeedlessPoint(whole) });
                 }
-                _ => violations.push(Violation { path, fault: Fault::Wrong { expected: expectation(schema) } }),
+                _ => violations.push(Violation { path, fault: SchemaFault::Wrong { expected: expectation(schema) } }),
             }
         }
         violations
@@ -149,7 +150,7 @@ mod tests {
         for refused in [json!("On"), json!({ "Most": "3" })] {
             let violations = schema.violations(&refused);
             assert!(
-                matches!(&violations[0].fault, Fault::Wrong { expected } if expected.contains("\"Off\", or an object"))
+                matches!(&violations[0].fault, SchemaFault::Wrong { expected } if expected.contains("\"Off\", or an object"))
             );
         }
     }

@@ -6,7 +6,7 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value};
 
-use super::schema::{Fault, Schema, Violation};
+use super::schema::{Schema, SchemaFault, Violation};
 use crate::error::{Error, Result};
 
 /// The greatest size of one settings file.
@@ -127,14 +127,14 @@ impl SettingsDocument {
                 // A list replaces a list whole, so only outside lists may an overlay leave a key out or remove it.
                 let may_merge = overlay && entry == path;
                 match (&fault, self.at(&path)) {
-                    (Fault::NeedlessPoint(whole), Some(value)) => *value = (*whole).into(),
-                    (Fault::Missing, _) if may_merge => {}
-                    (Fault::Wrong { .. }, _) if may_merge && is_removal => {}
+                    (SchemaFault::NeedlessPoint(whole), Some(value)) => *value = (*whole).into(),
+                    (SchemaFault::Missing, _) if may_merge => {}
+                    (SchemaFault::Wrong { .. }, _) if may_merge && is_removal => {}
                     _ => {
                         if is_first_round {
                             self.describe(&path, &fault);
                         }
-                        let is_of_parent = matches!(fault, Fault::Missing) && entry == path;
+                        let is_of_parent = matches!(fault, SchemaFault::Missing) && entry == path;
                         faulty.push(if is_of_parent { path[..path.len() - 1].to_vec() } else { entry });
                     }
                 }
@@ -151,16 +151,18 @@ impl SettingsDocument {
         }
     }
 
-    fn describe(&mut self, path: &[String], fault: &Fault) {
+    fn describe(&mut self, path: &[String], fault: &SchemaFault) {
         let key = path.join(".");
         match fault {
-            Fault::Unknown { nearest } => {
+            SchemaFault::Unknown { nearest } => {
                 self.reject(&key, format!("unknown key `{key}`; the nearest known key is `{nearest}`"));
             }
-            Fault::Missing => self.reject(&path[..path.len() - 1].join("."), format!("`{key}` is missing")),
-            Fault::Wrong { expected } if path.is_empty() => self.reject("", format!("the file must be {expected}")),
-            Fault::Wrong { expected } => self.reject(&key, format!("`{key}` must be {expected}")),
-            Fault::NeedlessPoint(_) => {}
+            SchemaFault::Missing => self.reject(&path[..path.len() - 1].join("."), format!("`{key}` is missing")),
+            SchemaFault::Wrong { expected } if path.is_empty() => {
+                self.reject("", format!("the file must be {expected}"))
+            }
+            SchemaFault::Wrong { expected } => self.reject(&key, format!("`{key}` must be {expected}")),
+            SchemaFault::NeedlessPoint(_) => {}
         }
     }
 

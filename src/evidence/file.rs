@@ -12,7 +12,7 @@ use super::report::{Content, Report};
 use super::stream::unreadable;
 use crate::digest::{Digest, HashingReader};
 use crate::error::{Context, Result};
-use crate::progress::Counting;
+use crate::progress::CountingReader;
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -47,7 +47,7 @@ fn try_read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report
         )));
     }
     let file = File::open(path).map_err(unreadable)?;
-    let hashing = HashingReader::new(Counting((&file).take(before.len() + 1)));
+    let hashing = HashingReader::new(CountingReader((&file).take(before.len() + 1)));
     let mut reader = BufReader::with_capacity(READ_BYTES, hashing);
     let mut report = parse(&mut reader);
     let (sha256, bytes) = reader.into_inner().finish().map_err(unreadable)?;

@@ -18,7 +18,7 @@ pub enum Reader<T> {
 }
 
 /// A file of which only the start has been read.
-pub enum Opened<'a> {
+pub enum OpenedFile<'a> {
     Xml(Box<Document<'a>>),
     Text { start: String, stream: Stream<'a> },
 }
@@ -35,20 +35,20 @@ impl<T: Content> Format<T> {
     }
 
     /// Whether the file is in this format, by its root element or its start.
-    pub fn takes(&self, opened: &Opened) -> bool {
+    pub fn takes(&self, opened: &OpenedFile) -> bool {
         match opened {
-            Opened::Xml(document) => self.takes_xml(&document.root()),
-            Opened::Text { start, .. } => self.takes_text(start),
+            OpenedFile::Xml(document) => self.takes_xml(&document.root()),
+            OpenedFile::Text { start, .. } => self.takes_text(start),
         }
     }
 
     /// Reads the rest of a file. A fault becomes the report's problem.
-    pub fn read(&self, opened: Opened) -> Report<T> {
+    pub fn read(&self, opened: OpenedFile) -> Report<T> {
         Report::fill(|report| {
             report.format = Some(self.name);
             match (&self.reader, opened) {
-                (Reader::Xml { read, .. }, Opened::Xml(document)) => read(*document, report),
-                (Reader::Text { read, .. }, Opened::Text { stream, .. }) => read(stream, report),
+                (Reader::Xml { read, .. }, OpenedFile::Xml(document)) => read(*document, report),
+                (Reader::Text { read, .. }, OpenedFile::Text { stream, .. }) => read(stream, report),
                 _ => Err(unknown_format()),
             }
         })

@@ -24,7 +24,7 @@ const DEEPEST_PACK: usize = 4;
 /// A pack's note of which job made it, on which git tree, and what it holds.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Manifest {
+pub struct PackManifest {
     pub format: u32,
     pub job: String,
     #[serde(with = "hex_id")]
@@ -54,7 +54,7 @@ pub struct PackedFile {
 /// A pack on disk, whose manifest has been read. Its files have not been checked yet.
 pub struct Pack {
     pub folder: PathBuf,
-    pub manifest: Manifest,
+    pub manifest: PackManifest,
     /// The index of each file, by where it lies.
     by_location: BTreeMap<PathBuf, usize>,
 }
@@ -93,7 +93,7 @@ impl Pack {
 
     /// Refuses a manifest of another format, or one that lists a file twice or outside `folder`.
     pub fn from_manifest(folder: &Path, bytes: &[u8]) -> Result<Self> {
-        let manifest: Manifest = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
+        let manifest: PackManifest = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
             .map_err(|error| invalid(folder, error.line(), "not the manifest of a pack, or cut short"))?;
         if manifest.format != FORMAT {
             return Err(invalid(folder, 1, "its format is not one that this version reads"));

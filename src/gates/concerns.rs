@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::scope::Scope;
 use crate::kinds::defects::kind::Defects;
 use crate::kinds::findings::kind::Findings;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 use crate::kinds::tests::kind::Tests;
 
 /// A line for each thing that is wrong.
@@ -39,8 +39,8 @@ impl Concerns {
         let tests_with =
             |outcome| scope.view::<Tests>().tests_with(outcome).into_iter().map(|item| item.text).collect();
         Self {
-            failing_tests: tests_with(Outcome::Failed),
-            flaky_tests: tests_with(Outcome::Flaky),
+            failing_tests: tests_with(TestOutcome::Failed),
+            flaky_tests: tests_with(TestOutcome::Flaky),
             accepted_tests: scope.run.accepted.iter().map(|test| test.shown(&scope.facts.files)).collect(),
             open_defects: scope.view::<Defects>().open_in_words(),
             findings: scope.view::<Findings>().in_words(),
@@ -51,17 +51,17 @@ impl Concerns {
 /// The stored id of each failing test, by the name that reports show.
 pub fn failing_tests(inputs: &Inputs) -> BTreeMap<String, String> {
     let mut cases = inputs.facts.tests.groups.iter().flat_map(|group| &group.others);
-    if !cases.any(|case| case.outcome == Outcome::Failed) {
+    if !cases.any(|case| case.outcome == TestOutcome::Failed) {
         return BTreeMap::new();
     }
-    Scope::of(inputs).run.with(Outcome::Failed).map(|test| (test.shown(&inputs.facts.files), test.id())).collect()
+    Scope::of(inputs).run.with(TestOutcome::Failed).map(|test| (test.shown(&inputs.facts.files), test.id())).collect()
 }
 
 /// The jobs in which each test passed, by its stored id.
 pub fn passing_tests(inputs: &Inputs) -> BTreeMap<String, BTreeSet<Option<String>>> {
     let mut passed = BTreeMap::<_, BTreeSet<_>>::new();
     let scope = Scope::of(inputs);
-    for test in scope.run.with(Outcome::Passed).chain(scope.run.with(Outcome::Flaky)) {
+    for test in scope.run.with(TestOutcome::Passed).chain(scope.run.with(TestOutcome::Flaky)) {
         passed.entry(test.id()).or_default().insert(test.job(&inputs.facts.files).map(str::to_owned));
     }
     passed

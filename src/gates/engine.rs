@@ -8,13 +8,13 @@ use crate::kinds::list::for_each_kind;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Effect, EvidenceNeeded};
 use crate::kinds::shared::gate::{Cause, Gate, Status};
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::tests::gates::no_test;
 
 /// The gates under one set of criteria, and the kinds' notes on what was accepted, set aside or dropped.
 pub(super) struct GatesAndNotes {
     pub gates: Vec<Gate>,
-    pub notes: Vec<Note>,
+    pub notes: Vec<AuditNote>,
 }
 
 /// Runs the gates of every kind. A kind's notes come from the same view, so what it works out is worked out once.

@@ -32,5 +32,5 @@ pub use turnover::{CameAndWent, Turnover};
 pub use crate::kinds::shared::changes::{Changes, Need, Reason};
 pub use crate::kinds::shared::declaration::{Effect, GateId};
 pub use crate::kinds::shared::gate::{Cause, Figures, Gate, Item, Status, Verdict};
-pub use crate::kinds::tests::facts::{EarlierRun, Failure, FlakyOnly, Troubles};
+pub use crate::kinds::tests::facts::{EarlierRun, FailedTest, FlakyOnly, Troubles};
 pub use crate::kinds::tests::gates::RECENT_RUNS;

@@ -8,7 +8,7 @@ use crate::kinds::kind::Kind;
 use crate::kinds::list::for_each_kind;
 use crate::kinds::requirements::kind::Requirements;
 use crate::kinds::shared::gate::{Gate, Verdict};
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::tests::kind::Tests;
 use crate::kinds::tests::trace::Traced;
 use crate::kinds::{changes, tests};
@@ -59,7 +59,7 @@ impl DecisionDetails {
 }
 
 /// What was accepted, set aside or dropped.
-fn notes_of_kinds(scope: &Scope) -> Vec<Note> {
+fn notes_of_kinds(scope: &Scope) -> Vec<AuditNote> {
     let mut notes = Vec::new();
     for_each_kind!(K => { notes.extend(K::notes(&scope.view::<K>())); });
     notes

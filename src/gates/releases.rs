@@ -6,7 +6,7 @@ use super::evidence::gates_under;
 use super::inputs::{Baseline, Inputs, Releases, UngatedTag};
 use super::scope::Scope;
 use super::terms::CRITERIA_UNCHANGED;
-use crate::kinds::findings::facts::Statement;
+use crate::kinds::findings::facts::VexStatement;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item, Verdict};
 use crate::words::count;
@@ -73,13 +73,13 @@ fn gate_on_new_statements(inputs: &Inputs, releases: &Releases, own: &[Gate], no
     Some(gate.items(worse).items(edits.map(|edit| format!("Edit: {edit}"))))
 }
 
-pub(super) fn statement_in_words(Statement { vulnerability, status, .. }: &Statement) -> String {
+pub(super) fn statement_in_words(VexStatement { vulnerability, status, .. }: &VexStatement) -> String {
     format!("a new VEX statement says that {vulnerability} is {status}")
 }
 
 /// The VEX statements that the baseline did not have. Where trust starts they vouch for themselves,
 /// as the criteria do, unless they came after a no-go.
-pub(super) fn new_statements(inputs: &Inputs, starts_trust: bool) -> Vec<&Statement> {
+pub(super) fn new_statements(inputs: &Inputs, starts_trust: bool) -> Vec<&VexStatement> {
     if starts_trust && inputs.earlier.blocked.is_empty() {
         return Vec::new();
     }

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use crate::evidence::EvidenceRole;
 use crate::kinds::defects::kind::Defects;
 use crate::kinds::findings::kind::Findings;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 
 /// What came and went of one kind of thing, such as tests. Each list is sorted.
 #[derive(Default, Serialize)]
@@ -53,7 +53,7 @@ impl Turnover {
         if both_read(EvidenceRole::JUNIT) {
             turnover.tests = names(|scope| scope.run.all().map(|test| test.id()).collect());
             turnover.failing_tests = names(|scope| {
-                scope.run.all().filter(|test| test.outcome == Outcome::Failed).map(|test| test.id()).collect()
+                scope.run.all().filter(|test| test.outcome == TestOutcome::Failed).map(|test| test.id()).collect()
             });
         }
         if both_read(EvidenceRole::FINDINGS) {

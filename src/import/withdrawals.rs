@@ -6,7 +6,7 @@ use super::authority::{AnchorChain, lineage};
 use super::prove::Proved;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::record::entry::{LiftedBy, OldRelease, OldWithdrawal, Withdrawal};
+use crate::record::entry::{LiftedBy, OldRelease, OldWithdrawal, WithdrawalEvent};
 use crate::record::note::Signed;
 use crate::record::public_key::Fingerprint;
 use crate::record::signers::Role;
@@ -61,7 +61,7 @@ fn as_ledger_withdrawal(
     releases: &[OldRelease],
     signed: &Signed<statement::Withdrawal>,
     signer: String,
-) -> Result<Withdrawal> {
+) -> Result<WithdrawalEvent> {
     let (old, commit, scope) = (chain.old, signed.about.commit, &signed.body.scope);
     let files = old.source.settings(commit)?;
     let in_scope = |name: &str| {
@@ -87,7 +87,7 @@ fn as_ledger_withdrawal(
     trees.retain(|tree| !spared.contains(tree));
     let (time, reason) = (signed.body.by.time, signed.body.by.reason.clone());
     let names = names.into_iter().collect();
-    Ok(Withdrawal { scope: scope.clone(), names, trees, commit, record: Some(signed.id), signer, time, reason })
+    Ok(WithdrawalEvent { scope: scope.clone(), names, trees, commit, record: Some(signed.id), signer, time, reason })
 }
 
 /// A release that changed the signers.

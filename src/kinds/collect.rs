@@ -1,6 +1,7 @@
 //! Reads the selected files in parallel, and joins their reports into `Facts`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -15,12 +16,13 @@ use crate::error::{Error, Result};
 use crate::evidence::facts::{Absent, EvidenceFile, Problem};
 use crate::evidence::file::{self, ReadFile};
 use crate::evidence::limits::KEPT_BYTES;
+use crate::evidence::pack::Pack;
 use crate::evidence::report::Report;
 use crate::evidence::{EvidenceRole, Origin, Picked, Selection, Tree, stored_name};
 use crate::progress;
 
 /// Where one of `Facts::files` lies.
-pub struct Place {
+pub struct FileLocation {
     pub location: PathBuf,
     pub origin: Origin,
 }
@@ -29,6 +31,8 @@ pub struct Place {
 pub struct Collected {
     files: Vec<(PathBuf, Picked, ReadFile<Taken>)>,
     absent: Vec<Absent>,
+    /// The packs that were named, whether or not any of their files was selected.
+    pub given_packs: Vec<Arc<Pack>>,
 }
 
 impl Collected {
@@ -76,11 +80,11 @@ impl Collected {
             has_room(kept).then_some((path, picked, file))
         };
         let files = sized.into_iter().par_bridge().map(read_one).while_some().collect();
-        Self { files, absent: selection.absent }
+        Self { files, absent: selection.absent, given_packs: selection.packs.given }
     }
 
     /// `root` is what the files' paths are relative to.
-    pub fn into_facts(self, root: &Path, tree: &Tree, keys: &AllKeys) -> (Facts, Vec<Place>) {
+    pub fn into_facts(self, root: &Path, tree: &Tree, keys: &AllKeys) -> (Facts, Vec<FileLocation>) {
         let described = |(path, picked, read)| describe(path, picked, read, root, tree.checkout);
         let mut files: Vec<_> = self.files.into_par_iter().map(described).collect();
         files.sort_by(|a, b| a.order().cmp(&b.order()));
@@ -125,7 +129,7 @@ fn join<K: ListedKind>(
 struct Described {
     entry: EvidenceFile,
     report: Report<Taken>,
-    place: Place,
+    place: FileLocation,
     history_run: Option<usize>,
 }
 
@@ -154,7 +158,7 @@ impl Described {
 }
 
 /// Puts what a pack or a decision says of a file in place of what the disk says.
-fn apply_origin(entry: &mut EvidenceFile, Place { location, origin }: &Place, root: &Path) {
+fn apply_origin(entry: &mut EvidenceFile, FileLocation { location, origin }: &FileLocation, root: &Path) {
     match origin {
         Origin::Disk => {}
         Origin::Pack(in_pack) => {
@@ -214,7 +218,7 @@ fn describe(
         unlisted_skips: 0,
         problem: misplaced.or(doubled).or(report.problem.take()),
     };
-    let place = Place { location, origin: picked.origin };
+    let place = FileLocation { location, origin: picked.origin };
     apply_origin(&mut entry, &place, root);
     Described { entry, report, place, history_run: picked.history_run }
 }

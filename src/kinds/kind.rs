@@ -12,7 +12,7 @@ use super::shared::declaration::Declaration;
 use super::shared::direction::Direction;
 use super::shared::keys::HeadlineFigures;
 use super::shared::mistakes::Mistakes;
-use super::shared::note::Note;
+use super::shared::note::AuditNote;
 use super::shared::stored::{ReadReport, Stored};
 use super::tests::facts::EarlierRun;
 use super::tests::join::ScanSummary;
@@ -95,7 +95,7 @@ pub trait Kind {
     fn checks<'k, 'v>(keys: KindKeys<'k, Self::Keys>, files: &Files) -> Vec<Check<'k, Self::View<'v>>>;
 
     /// What was accepted, set aside or dropped. Audits show it too.
-    fn notes(view: &Self::View<'_>) -> Vec<Note>;
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote>;
 
     /// Gives its headline figures, which are absent if nothing of this kind was read.
     fn summary(view: &Self::View<'_>) -> Self::Summary;

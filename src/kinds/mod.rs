@@ -24,7 +24,7 @@ mod read;
 mod roles;
 mod unread;
 
-pub use collect::{Collected, Place};
+pub use collect::{Collected, FileLocation};
 pub use parts::{AllKeys, Facts, ListedKind};
 pub use read::{read_in_memory, read_tests_only};
 pub use roles::{endings, named_evidence, reports, roles};

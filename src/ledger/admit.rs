@@ -11,14 +11,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fault::Fault;
-use super::state::{Change, LiftedWithdrawal, Line, Release, Started, State, TermsChange, Withdrawn};
+use super::state::{LiftedWithdrawal, Line, Release, Started, State, StateChange, TermsChange, Withdrawn};
 use super::{attachments, environments, freezes};
 use crate::criteria::Criteria;
 use crate::criteria::environments::Environment;
 use crate::digest::Digest;
 use crate::gates::Verdict;
 use crate::record::entry::{
-    self, Entry, Event, LiftedBy, NewRelease, NewTerms, OldHistory, SignedBy, Start, Text, Withdrawal,
+    self, Entry, Event, LiftedBy, NewRelease, NewTerms, OldHistory, SignedBy, Start, Text, WithdrawalEvent,
 };
 use crate::record::events::EnteredSignOff;
 use crate::record::note::{Note, Signed};
@@ -32,14 +32,14 @@ use crate::versions::TagPattern;
 /// Holds an entry to the five rules, and gives what it would do to the state.
 ///
 /// `pinned` holds the ids of entries that `--trust` gave.
-pub fn admit(state: &State, entry: &Entry, pinned: &[Digest]) -> Result<Change, Fault> {
+pub fn admit(state: &State, entry: &Entry, pinned: &[Digest]) -> Result<StateChange, Fault> {
     // Rule 2. Stops a copy of an old entry from undoing what came after it, as a lift.
     require(!state.has_used(entry.id), Fault::CountedAlready)?;
     if !matches!(entry.body.event, Event::Start(_)) {
         // Rule 2. Stops an entry from being brought in from another repository that has the same keys.
         require(entry.body.start.is_some() && entry.body.start == state.start(), Fault::OtherLedger)?;
     }
-    let mut change = Change::default();
+    let mut change = StateChange::default();
     match &entry.body.event {
         Event::Start(start) => change = admit_start(state, entry, start, pinned)?,
         Event::Terms(terms) => change = admit_terms(state, entry, terms)?,
@@ -89,7 +89,7 @@ pub(super) fn entered_sign_off<M>(
     CountedSignOff::under(&state.terms.signers, &signed, new.role).ok_or(Fault::Key)
 }
 
-fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -> Result<Change, Fault> {
+fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -> Result<StateChange, Fault> {
     // Stops whoever can push from starting again with their own keys. Anyone can name a root commit,
     // so only this entry's own id will do.
     require(state.starts.is_empty() || pinned.contains(&entry.id), Fault::SecondStart)?;
@@ -102,7 +102,7 @@ fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -
     let terms = Arc::new(terms);
     let mut change = match &start.old {
         Some(old) => admit_old_history(state, entry, old, &terms)?,
-        None => Change::default(),
+        None => StateChange::default(),
     };
     change.start = Some(Started { entry: entry.clone(), root: start.root, terms: terms.clone() });
     change.agreed = Some(entry.id);
@@ -111,8 +111,8 @@ fn admit_start(state: &State, entry: &Entry, start: &Start, pinned: &[Digest]) -
 }
 
 /// Takes in the releases and withdrawals from before the ledger. Audits prove them by the rules of their day.
-fn admit_old_history(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) -> Result<Change, Fault> {
-    let mut change = Change::default();
+fn admit_old_history(state: &State, entry: &Entry, old: &OldHistory, terms: &Arc<Terms>) -> Result<StateChange, Fault> {
+    let mut change = StateChange::default();
     let (any_name, mut names) = (TagPattern::new("*", None), BTreeSet::new());
     for release in &old.releases {
         require(state.release(&release.name).is_none() && names.insert(&release.name), Fault::NameTaken)?;
@@ -172,7 +172,7 @@ pub fn terms_approvers(signers: &Signers, records: &Note, proposal: &Proposal) -
     of_it.filter_map(|approval| CountedSignOff::under(signers, approval, Role::Approve)).collect()
 }
 
-fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &NewTerms) -> Result<Change, Fault> {
+fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &NewTerms) -> Result<StateChange, Fault> {
     let today = &state.terms;
     // Rule 2. Stops an old approval from bringing back what was changed since.
     require(proposal.after == state.agreed, Fault::StaleProposal)?;
@@ -185,10 +185,10 @@ fn admit_terms(state: &State, entry: &Entry, NewTerms { proposal, commit }: &New
     require(approvals.iter().any(|approval| approval.record.about.commit == *commit), Fault::LacksQuorum)?;
     let terms = terms_with_changes(today, entry, proposal.format, proposal.signers, &proposal.projects)?;
     require_working(&terms)?;
-    Ok(Change {
+    Ok(StateChange {
         agreed: Some(entry.id),
         terms: Some(TermsChange { terms: Arc::new(terms), commit: *commit }),
-        ..Change::default()
+        ..StateChange::default()
     })
 }
 
@@ -246,7 +246,7 @@ pub(super) fn admit_decision<'e>(
     Ok(AdmittedDecision { decision, criteria, sign_offs, is_within, needs_sign_offs })
 }
 
-fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<Change, Fault> {
+fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<StateChange, Fault> {
     let terms = &state.terms;
     require(is_signed(entry, &terms.signers, &Role::ALL), Fault::Key)?;
     let AdmittedDecision { decision, criteria, sign_offs, is_within, needs_sign_offs } =
@@ -257,7 +257,8 @@ fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<C
     let project_name = &decision.body.project;
     let project = terms.projects.get(project_name).ok_or(Fault::NameMismatch)?;
 
-    let mut change = Change { used: sign_offs.iter().map(|each| each.record.id).collect(), ..Change::default() };
+    let mut change =
+        StateChange { used: sign_offs.iter().map(|each| each.record.id).collect(), ..StateChange::default() };
     // Any key may tighten. None may change who signs, or which tags are releases.
     if release.tightens && !terms.is_looser(project_name, criteria) {
         let mut tighter = Terms::clone(terms);
@@ -281,14 +282,14 @@ fn admit_release(state: &State, entry: &Entry, release: &NewRelease) -> Result<C
     Ok(change)
 }
 
-fn admit_withdrawal(state: &State, entry: &Entry, withdrawal: &Withdrawal) -> Result<Change, Fault> {
+fn admit_withdrawal(state: &State, entry: &Entry, withdrawal: &WithdrawalEvent) -> Result<StateChange, Fault> {
     // Rule 1. Stopping a release is the safe side, so one person may. CI's key may not.
     require(is_signed(entry, &state.terms.signers, &Role::WITHDRAWING), Fault::Key)?;
     // Rule 2. Stops a lifted withdrawal from coming back out of its note.
     let id = withdrawal.record.unwrap_or(entry.id);
     require(state.withdrawals.iter().all(|known| known.id != id), Fault::CountedAlready)?;
     let withdrawn = Withdrawn { id, body: Arc::new(withdrawal.clone()), lifted_by: Vec::new() };
-    Ok(Change { withdrawals: vec![withdrawn], ..Change::default() })
+    Ok(StateChange { withdrawals: vec![withdrawn], ..StateChange::default() })
 }
 
 /// How many people must lift a withdrawal: as many as must override a no-go.
@@ -314,14 +315,14 @@ pub fn lifters(signers: &Signers, records: &Note, withdrawal: Digest) -> Vec<Lif
     lifters
 }
 
-fn admit_lift(state: &State, entry: &Entry, lift: &entry::Lift) -> Result<Change, Fault> {
+fn admit_lift(state: &State, entry: &Entry, lift: &entry::LiftEvent) -> Result<StateChange, Fault> {
     let terms = &state.terms;
     let mut in_force = state.withdrawals.iter().filter(|withdrawn| !withdrawn.is_lifted());
     let withdrawn = in_force.find(|withdrawn| withdrawn.id == lift.withdrawal).ok_or(Fault::NothingToAnswer)?;
     // Rule 1. Stops one of two people from shipping what the other took back.
     let lifted_by = lifters(&terms.signers, &entry.records, withdrawn.id);
     require(lifted_by.len() >= lift_quorum(terms, &withdrawn.body.scope), Fault::LacksQuorum)?;
-    Ok(Change { lifted: Some(LiftedWithdrawal { id: withdrawn.id, lifted_by }), ..Change::default() })
+    Ok(StateChange { lifted: Some(LiftedWithdrawal { id: withdrawn.id, lifted_by }), ..StateChange::default() })
 }
 
 /// Rule 3: terms work.

@@ -14,4 +14,4 @@ pub use admit::{admit, lift_quorum, lifters, require_working, terms_approvers};
 pub use attachments::Attachment;
 pub use environments::sign_offs_for;
 pub use fault::Fault;
-pub use state::{Agreed, Change, Line, Release, Started, State, Withdrawn};
+pub use state::{Agreed, Line, Release, Started, State, StateChange, Withdrawn};

@@ -11,7 +11,7 @@ use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::environments::{Deployments, Freeze, Progress};
 use crate::gates::{Verdict, is_looser};
-use crate::record::entry::{Entry, Event, LiftedBy, Withdrawal};
+use crate::record::entry::{Entry, Event, LiftedBy, WithdrawalEvent};
 use crate::record::events::NewDeployment;
 use crate::repo::Id;
 use crate::terms::{ProjectName, Terms};
@@ -103,7 +103,7 @@ impl Line {
 pub struct Withdrawn {
     /// The id by which a lift names this withdrawal.
     pub id: Digest,
-    pub body: Arc<Withdrawal>,
+    pub body: Arc<WithdrawalEvent>,
     /// The quorum that ended it. Empty while it is in force.
     pub lifted_by: Vec<LiftedBy>,
 }
@@ -117,7 +117,7 @@ impl Withdrawn {
 
 /// What one admitted entry does to the state.
 #[derive(Default)]
-pub struct Change {
+pub struct StateChange {
     pub(super) start: Option<Started>,
     pub(super) agreed: Option<Digest>,
     pub(super) terms: Option<TermsChange>,
@@ -145,7 +145,7 @@ pub(super) struct LiftedWithdrawal {
 
 impl State {
     /// Takes in an entry that `admit` let through, on this very state.
-    pub fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: StateChange) {
         self.starts.extend(change.start);
         self.agreed = change.agreed.unwrap_or(self.agreed);
         for release in change.releases.into_iter().map(Arc::new) {

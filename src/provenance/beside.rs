@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use crate::evidence::limits;
 use crate::kinds::findings::kind::scan_has_errors;
 use crate::kinds::read_tests_only;
-use crate::kinds::tests::facts::{Outcome, TestGroup};
+use crate::kinds::tests::facts::{TestGroup, TestOutcome};
 use crate::kinds::tests::names::stored_name;
 
 /// Some folders in which reports may lie: `before/after`, and each `before/*/after`.
@@ -87,7 +87,7 @@ fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
 
 pub(super) fn failing_names(groups: &[TestGroup]) -> impl Iterator<Item = &str> {
     let cases = groups.iter().flat_map(|group| &group.others);
-    cases.filter(|case| case.outcome == Outcome::Failed).map(|case| case.name.as_str())
+    cases.filter(|case| case.outcome == TestOutcome::Failed).map(|case| case.name.as_str())
 }
 
 /// Whether the file shows a failure that the reports that were read do not. Some runners write each result twice.

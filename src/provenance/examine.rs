@@ -18,7 +18,7 @@ use crate::evidence::pack::{InPack, Pack, Packs};
 use crate::evidence::provenance::{Provenance, Stale, Staleness};
 use crate::evidence::{EvidenceRole, Origin, Tree, stored_name};
 use crate::kinds::findings::view::SARIF;
-use crate::kinds::{Facts, Place};
+use crate::kinds::{Facts, FileLocation};
 use crate::repo::{Checkout, Id, Repo};
 
 /// The commit that is checked out.
@@ -44,7 +44,7 @@ pub struct Examiner<'a> {
     /// `None` outside git.
     pub head: Option<CheckedOut<'a>>,
     /// Where each of the facts' files lies.
-    pub places: &'a [Place],
+    pub places: &'a [FileLocation],
     pub given_packs: &'a [Arc<Pack>],
 }
 

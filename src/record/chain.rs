@@ -104,13 +104,19 @@ fn text_path(digest: Digest) -> String {
 
 /// An entry's tree, and the line that describes it to people.
 #[derive(Clone)]
-pub struct Packed {
+pub struct EntryTree {
     pub tree: Id,
     pub title: String,
 }
 
 /// Writes the tree of one entry. It moves no ref.
-pub fn pack(repo: &Repo, title: &str, line: &[u8], records: &BTreeSet<Vec<u8>>, texts: &[Vec<u8>]) -> Result<Packed> {
+pub fn pack(
+    repo: &Repo,
+    title: &str,
+    line: &[u8],
+    records: &BTreeSet<Vec<u8>>,
+    texts: &[Vec<u8>],
+) -> Result<EntryTree> {
     let mut files = vec![(ENTRY.to_owned(), [line, b"\n"].concat())];
     if !records.is_empty() {
         files.push((RECORDS.to_owned(), records.iter().flat_map(|line| [line, &b"\n"[..]].concat()).collect()));
@@ -120,11 +126,11 @@ pub fn pack(repo: &Repo, title: &str, line: &[u8], records: &BTreeSet<Vec<u8>>, 
     for (path, bytes) in files {
         edits.push((path, Some(repo.write_blob(&bytes)?)));
     }
-    Ok(Packed { tree: repo.edit_tree(None, &edits)?, title: format!("{} [skip ci]\n", inert(title)) })
+    Ok(EntryTree { tree: repo.edit_tree(None, &edits)?, title: format!("{} [skip ci]\n", inert(title)) })
 }
 
 /// Puts the entry on top of `tip`. It moves no ref.
-pub fn commit(repo: &Repo, tip: Option<Id>, packed: &Packed) -> Result<Link> {
+pub fn commit(repo: &Repo, tip: Option<Id>, packed: &EntryTree) -> Result<Link> {
     Ok(Link::new(repo.write_commit(&packed.title, packed.tree, tip.as_slice())?, packed.tree, &packed.title))
 }
 
@@ -135,7 +141,7 @@ pub fn rebase(repo: &Repo, mut tip: Option<Id>, links: &[Link]) -> Result<Option
         if parents == tip.as_slice() {
             tip = Some(link.commit);
         } else {
-            tip = Some(commit(repo, tip, &Packed { tree: link.tree, title })?.commit);
+            tip = Some(commit(repo, tip, &EntryTree { tree: link.tree, title })?.commit);
         }
     }
     Ok(tip)

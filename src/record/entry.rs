@@ -69,8 +69,8 @@ pub enum Event {
     Start(Start),
     Terms(NewTerms),
     Release(NewRelease),
-    Withdraw(Withdrawal),
-    Lift(Lift),
+    Withdraw(WithdrawalEvent),
+    Lift(LiftEvent),
     Freeze(NewFreeze),
     Thaw(Thaw),
     Attach(NewAttachment),
@@ -136,7 +136,7 @@ pub struct Acknowledged {
 /// A withdrawal from before the ledger.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct OldWithdrawal {
-    pub withdrawal: Withdrawal,
+    pub withdrawal: WithdrawalEvent,
     pub lifted: Option<LiftedBy>,
 }
 
@@ -180,7 +180,7 @@ pub struct NewRelease {
 
 /// These names and these trees must not ship.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Withdrawal {
+pub struct WithdrawalEvent {
     pub scope: WithdrawalScope,
     pub names: Vec<String>,
     #[serde(with = "hex_ids")]
@@ -197,7 +197,7 @@ pub struct Withdrawal {
 
 /// That withdrawal is over. Those who say so are the entry's records.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Lift {
+pub struct LiftEvent {
     pub withdrawal: Digest,
     #[serde(with = "hex_id")]
     pub commit: Id,

@@ -18,13 +18,13 @@ use crate::gates::catalog;
 use crate::repo::Repo;
 
 /// What an entry claims, before its signature is looked at.
-pub struct Claim {
+pub struct UnverifiedEntry {
     pub id: Digest,
     pub body: Arc<Body>,
     line: Vec<u8>,
 }
 
-impl Claim {
+impl UnverifiedEntry {
     /// `None` if the commit holds no entry that this version can read.
     pub fn read(repo: &Repo, link: Link) -> Result<Option<Self>> {
         let Some(line) = link.file(repo, ENTRY)? else { return Ok(None) };

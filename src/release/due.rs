@@ -15,7 +15,7 @@ use super::ready;
 use super::withdrawal::trees_of;
 use crate::error::Result;
 use crate::ledger;
-use crate::record::entry::{Entry, Event, Lift, NewTerms, Text, Withdrawal};
+use crate::record::entry::{Entry, Event, LiftEvent, NewTerms, Text, WithdrawalEvent};
 use crate::record::note::{Note, Signed};
 use crate::record::signers::{Role, SignerId};
 use crate::record::statement::{self, SignOff};
@@ -70,7 +70,7 @@ fn enter_lifts(history: &mut History) -> Result<()> {
         let lifts = filed.lifts.iter().filter(|lift| lift.body.withdrawal == withdrawn.id);
         let lifts = lifts.filter(|lift| history.terms().signers.allows(&lift.key, Role::Override));
         let records = filed.only(&lifts.map(|lift| lift.id).collect::<Vec<_>>());
-        let lift = Lift { withdrawal: withdrawn.id, commit: withdrawn.body.commit };
+        let lift = LiftEvent { withdrawal: withdrawn.id, commit: withdrawn.body.commit };
         // It may lack its quorum.
         history.suppose(Entry::draft(history.state.start(), Event::Lift(lift), records, Vec::new())).ok();
     }
@@ -78,7 +78,7 @@ fn enter_lifts(history: &mut History) -> Result<()> {
 }
 
 /// What the ledger is to say of a withdrawal that is in a note. `None` unless its key may withdraw today.
-fn draft_withdrawal(history: &History, signed: &Signed<statement::Withdrawal>) -> Result<Option<Withdrawal>> {
+fn draft_withdrawal(history: &History, signed: &Signed<statement::Withdrawal>) -> Result<Option<WithdrawalEvent>> {
     let commit = signed.about.commit;
     let statement::Withdrawal { scope, by, .. } = &*signed.body;
     let signers = &history.terms().signers;
@@ -96,7 +96,7 @@ fn draft_withdrawal(history: &History, signed: &Signed<statement::Withdrawal>) -
             commits.push(history.deciding(commit, project)?.commit);
         }
     }
-    Ok(Some(Withdrawal {
+    Ok(Some(WithdrawalEvent {
         scope: scope.clone(),
         names,
         trees: trees_of(history.source, &commits)?,

@@ -27,6 +27,7 @@ pub trait HistorySource {
 
     fn parents(&self, commit: Id) -> Result<Vec<Id>>;
 
+    /// Commits with the same `.release-gate` folder give the very same `Arc`, which is how an edit of it is told.
     fn settings(&self, commit: Id) -> Result<Arc<Settings>>;
 
     /// Every commit that has a note, in no order.

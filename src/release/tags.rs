@@ -35,8 +35,8 @@ impl Tag {
     }
 }
 
-impl From<&repo::Tag> for Tag {
-    fn from(tag: &repo::Tag) -> Self {
+impl From<&repo::GitTag> for Tag {
+    fn from(tag: &repo::GitTag) -> Self {
         let has_own_pins = !TagPins::parse(&tag.own_message).is_empty();
         Self { has_own_pins, ..Self::new(&tag.name, tag.commit, &tag.message) }
     }

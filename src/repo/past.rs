@@ -38,13 +38,13 @@ pub enum MoveKind {
 
 /// One path in two commits. `None` where a commit lacks it.
 #[derive(Default)]
-pub struct Difference {
+pub struct TreeDifference {
     pub old: Option<TreeFile>,
     pub new: Option<TreeFile>,
 }
 
 /// The files at which two commits differ, by path.
-pub type Differences = Arc<BTreeMap<String, Difference>>;
+pub type Differences = Arc<BTreeMap<String, TreeDifference>>;
 
 impl Repo {
     /// The moves of HEAD, oldest first. There are none where git keeps no reflog.
@@ -132,8 +132,8 @@ impl Repo {
         named.filter(|(path, _)| !path.contains(char::REPLACEMENT_CHARACTER)).collect()
     }
 
-    fn compare_trees(&self, old: Id, new: Id) -> Result<BTreeMap<String, Difference>> {
-        let mut differences = BTreeMap::<String, Difference>::new();
+    fn compare_trees(&self, old: Id, new: Id) -> Result<BTreeMap<String, TreeDifference>> {
+        let mut differences = BTreeMap::<String, TreeDifference>::new();
         for file in self.files_outside_shared_folders(old, new)? {
             differences.entry(file.path.clone()).or_default().old.replace(file);
         }

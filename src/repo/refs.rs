@@ -14,7 +14,7 @@ const TAGS: &str = "refs/tags/";
 
 /// A tag that leads to a commit.
 #[derive(Debug, Clone)]
-pub struct Tag {
+pub struct GitTag {
     pub name: String,
     pub commit: Id,
     /// Empty for a lightweight tag. After `git tag v1 v1.4.0`, it holds the message of v1.4.0.
@@ -128,7 +128,7 @@ impl Repo {
     }
 
     /// Every tag that leads to a commit, by name.
-    pub fn tags(&self) -> Result<Vec<Tag>> {
+    pub fn tags(&self) -> Result<Vec<GitTag>> {
         let stored = self.refs_under(TAGS)?.into_iter();
         let mut targets: BTreeMap<_, _> = stored.map(|(name, id)| (name, Some(id))).collect();
         targets.extend(self.proposed.clone());
@@ -141,11 +141,11 @@ impl Repo {
     }
 
     /// Follows tag objects from `id`, gathering their messages. `None` if they lead to no commit.
-    pub fn peel(&self, name: &str, mut id: Id) -> Result<Option<Tag>> {
+    pub fn peel(&self, name: &str, mut id: Id) -> Result<Option<GitTag>> {
         let (mut message, mut own_message) = (String::new(), String::new());
         loop {
             match self.git.find_header(id).map_err(missing(id))?.kind() {
-                Kind::Commit => return Ok(Some(Tag { name: name.to_owned(), commit: id, message, own_message })),
+                Kind::Commit => return Ok(Some(GitTag { name: name.to_owned(), commit: id, message, own_message })),
                 Kind::Tag => {
                     let tag = self.git.find_tag(id).map_err(missing(id))?;
                     let decoded = tag.decode().map_err(missing(id))?;

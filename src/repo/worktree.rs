@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use gix::bstr::ByteSlice;
 use gix::dir::walk::EmissionMode;
-use gix::index::State as Index;
+use gix::index::State;
 use gix::index::entry::{Flags, Mode, Stat, stat};
 use jiff::Timestamp;
 use rayon::prelude::*;
@@ -76,7 +76,7 @@ impl Repo {
         let top = self.top()?;
         let mut files = self.files(self.tree_of(commit)?)?;
         let index = self.git.index_or_empty().context("cannot read git's index")?;
-        let index: &Index = &index;
+        let index: &State = &index;
         let doubtful: Vec<_> = files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).collect();
         let staged = newly_staged(&files, index);
         let touched = doubtful.iter().copied().chain(&staged).map(|file| file.path.clone()).collect();
@@ -108,7 +108,7 @@ impl Repo {
     /// Of the files that are on disk.
     pub fn stamps<'c>(&self, checkout: &'c Checkout) -> Result<Vec<FileTime<'c>>> {
         let index = self.git.index_or_empty().context("cannot read git's index")?;
-        let index: &Index = &index;
+        let index: &State = &index;
         let stamp = |file: &'c TreeFile| {
             let noted = index.entry_by_path(file.git_path()).map(time_in_index);
             let modified = if checkout.touched.contains(&file.path) { modified(&checkout.top, file) } else { noted }?;
@@ -147,7 +147,7 @@ impl Repo {
 struct Comparer<'a> {
     repo: &'a Repo,
     top: &'a Path,
-    index: &'a Index,
+    index: &'a State,
     /// Loaded when the first file needs them.
     filters: Option<gix::filter::Pipeline<'a>>,
 }
@@ -216,7 +216,7 @@ fn time_in_index(entry: &gix::index::Entry) -> Timestamp {
 }
 
 /// The files that the index has and the commit lacks. Their ids match no content.
-fn newly_staged(committed: &[TreeFile], index: &Index) -> Vec<TreeFile> {
+fn newly_staged(committed: &[TreeFile], index: &State) -> Vec<TreeFile> {
     let mut staged = Vec::new();
     for entry in index.entries().iter().filter(|entry| !entry.mode.is_sparse()) {
         let file = TreeFile::new(entry.path(index).to_vec(), Id::null(entry.id.kind()));
@@ -228,7 +228,7 @@ fn newly_staged(committed: &[TreeFile], index: &Index) -> Vec<TreeFile> {
 }
 
 /// True if the index holds the commit's version and the file has not been touched since.
-fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &Index) -> bool {
+fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &State) -> bool {
     let Some(entry) = index.entry_by_path(file.git_path()) else { return false };
     let is_executable = entry.mode == Mode::FILE_EXECUTABLE;
     let options = stat::Options { use_nsec: true, ..Default::default() };
@@ -244,7 +244,7 @@ fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &Index) -> bool {
 }
 
 /// Whether a sparse checkout leaves the file, or a folder around it, out.
-fn is_left_out(file: &TreeFile, index: &Index) -> bool {
+fn is_left_out(file: &TreeFile, index: &State) -> bool {
     let path = file.git_path();
     let folders = path.find_iter("/").map(|end| &path[..=end]);
     let mut entries = folders.chain([path]).filter_map(|path| index.entry_by_path(path));

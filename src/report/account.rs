@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use super::{audit_json, changes, deployments, exceptions, figures, matrix, release};
 use crate::actions::audit::{Audit, AuditState};
 use crate::actions::changes::ReleaseChange;
@@ -125,7 +125,7 @@ fn place_line(standing: &PlaceStatus) -> Option<String> {
     Some(parts.join("; "))
 }
 
-impl Report for Account {
+impl Printable for Account {
     fn page(&self) -> Page {
         let (audit, mut page) = (&self.audit, Page::default());
         let criteria = audit.rerun.as_ref().map(|rerun| &rerun.criteria);

@@ -7,7 +7,7 @@ use super::gate::{gate_card, gate_name, recorded_card};
 use super::obstacles::{Wording, wording};
 use super::page::{Block, Page, Tone};
 use super::release::{self, state_name, state_tone};
-use super::render::Report;
+use super::render::Printable;
 use super::{audit_json, exceptions, matrix, remarks};
 use crate::actions::audit::{Answer, Audit, AuditOfAll, AuditState, answer_for_all};
 use crate::actions::period::Period;
@@ -47,7 +47,7 @@ pub(super) fn period_note(period: Period) -> Option<String> {
 
 /// How much of a decision to show.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Detail {
+pub enum AuditDetail {
     /// Only the gates that are not met, and no evidence.
     Brief,
     /// Every gate, concern and evidence file, with the requirements and risks summed up.
@@ -85,7 +85,7 @@ pub(super) fn add_failures<'a>(page: &mut Page, audits: impl Iterator<Item = &'a
 }
 
 /// What is wrong or open, what to do about it, and then the rest.
-pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
+pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: AuditDetail) {
     let assessment = &audit.assessment;
     if audit.state() == AuditState::BeforeAdoption {
         return page
@@ -109,12 +109,12 @@ pub(super) fn add_details(page: &mut Page, audit: &Audit, detail: Detail) {
     page.section("Sign-offs", [Block::List(release::sign_off_lines(decision))]);
     add_record(page, audit, decision);
     add_gates(page, audit, decision, detail);
-    if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail >= Detail::Usual) {
+    if let Some(rerun) = audit.rerun.as_ref().filter(|_| detail >= AuditDetail::Usual) {
         add_concerns(page, &rerun.particulars.concerns, usize::MAX);
-        let add_matrix = if detail == Detail::Whole { matrix::add } else { matrix::add_sum };
+        let add_matrix = if detail == AuditDetail::Whole { matrix::add } else { matrix::add_sum };
         add_matrix(page, &rerun.particulars);
     }
-    if detail >= Detail::Usual {
+    if detail >= AuditDetail::Usual {
         let files = decision.body.evidence.iter().map(|file| format!("{}  {} ({})", file.sha256, file.path, file.kind));
         page.section("Evidence", [Block::List(files.collect())]);
     }
@@ -143,10 +143,11 @@ fn add_record(page: &mut Page, audit: &Audit, decision: &Decision) {
     page.section(&release::edits_heading(assessment), [Block::List(audit.edits.clone())]);
 }
 
-fn add_gates(page: &mut Page, audit: &Audit, decision: &Decision, detail: Detail) {
+fn add_gates(page: &mut Page, audit: &Audit, decision: &Decision, detail: AuditDetail) {
     let is_shown_above =
         |gate: &Figures| audit.rerun.is_some() && gate.verdict(decision.body.strict) >= Verdict::NeedsPerson;
-    let is_wanted = |gate: &&Figures| detail != Detail::Brief || (gate.status != Status::Met && !is_shown_above(gate));
+    let is_wanted =
+        |gate: &&Figures| detail != AuditDetail::Brief || (gate.status != Status::Met && !is_shown_above(gate));
     let row = |gate: &Figures| {
         vec![gate_name(&gate.id), gate.status.words().into(), gate.found.clone(), gate.requirement.clone()]
     };
@@ -254,7 +255,7 @@ impl VerifyReport {
         let mut page = Page::default();
         let gated = || self.audits.iter().filter(|audit| audit.state() != AuditState::BeforeAdoption);
         if self.explain {
-            gated().for_each(|audit| add_release(&mut page, audit, Detail::Whole));
+            gated().for_each(|audit| add_release(&mut page, audit, AuditDetail::Whole));
         } else {
             let rows: Vec<_> = gated().map(overview_row).collect();
             page.blocks
@@ -304,18 +305,18 @@ fn overview_row(audit: &Audit) -> Vec<String> {
     vec![audit.name(), audit.time().map(day).unwrap_or_default(), state.into(), result.join("; ")]
 }
 
-fn add_release(page: &mut Page, audit: &Audit, detail: Detail) {
+fn add_release(page: &mut Page, audit: &Audit, detail: AuditDetail) {
     let state = audit.state();
     page.add(Block::Title(state_tone(state), format!("{}: {}", state_name(state).to_uppercase(), audit.name())));
     add_details(page, audit, detail);
 }
 
-impl Report for VerifyReport {
+impl Printable for VerifyReport {
     fn page(&self) -> Page {
         if self.is_all {
             return self.page_of_all();
         }
-        let (mut page, detail) = (Page::default(), if self.explain { Detail::Whole } else { Detail::Usual });
+        let (mut page, detail) = (Page::default(), if self.explain { AuditDetail::Whole } else { AuditDetail::Usual });
         self.audits.iter().for_each(|audit| add_release(&mut page, audit, detail));
         page
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::audit::{VerifyReport, add_failures};
 use super::csv::{joined, table};
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use super::{exceptions, release};
 use crate::actions::audit::{Answer, Audit};
 use crate::actions::changes::{ChangeException, ChangesBasis, ReleaseChange};
@@ -114,7 +114,7 @@ impl ChangesReport {
     }
 }
 
-impl Report for ChangesReport {
+impl Printable for ChangesReport {
     fn page(&self) -> Page {
         const COLUMNS: &[&str] = &["Release", "Commit", "Author", "Pull request", "Reviewers", "Tickets", "Exception"];
         let row = |(audit, change): (&Audit, &ReleaseChange)| {

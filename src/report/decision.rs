@@ -8,7 +8,7 @@ use super::gate::{cards_by_cause, gate_card, gate_name};
 use super::go::ShortGo;
 use super::obstacles::{who_could_sign, wording};
 use super::page::{Block, Fields, Page, spans};
-use super::render::Report;
+use super::render::Printable;
 use super::{entries, flaky, release};
 use crate::actions::check::{Checked, Preview, Recorded};
 use crate::actions::ledger::Written;
@@ -242,7 +242,7 @@ impl DecisionReport<'_> {
     }
 }
 
-impl Report for DecisionReport<'_> {
+impl Printable for DecisionReport<'_> {
     fn page(&self) -> Page {
         let Checked { decision, inputs, .. } = self.checked;
         let figures = figures::beside(&decision.summary, summarise_baseline(inputs).as_ref());

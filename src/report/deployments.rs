@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::csv::{joined, table};
 use super::obstacles::{Wording, said, wording};
 use super::page::{Block, Card, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use super::{audit_json, release};
 use crate::actions::deployed::{AuditedDeployment, Deployed, PlaceStatus};
 use crate::actions::period::Period;
@@ -182,7 +182,7 @@ fn standing_card(standing: &PlaceStatus) -> Block {
     })
 }
 
-impl Report for Deployed {
+impl Printable for Deployed {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let title = self.at.map_or("What runs where".into(), |at| format!("What ran where on {}", moment(at)));
@@ -299,7 +299,7 @@ pub(super) fn tally(audits: &[AuditedDeployment]) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
-impl Report for DeploymentsReport {
+impl Printable for DeploymentsReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.blocks.extend((!self.audits.is_empty()).then(|| rows(self.audits.iter())));

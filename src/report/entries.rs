@@ -36,7 +36,8 @@ fn standing(step: &Step) -> String {
 /// A table of the ledger's entries, newest first.
 pub(super) fn table(steps: &[&Step]) -> Block {
     let row = |step: &&Step| {
-        let (id, what) = step.claim.as_ref().map(|(id, body)| (id.short(), body.event.to_string())).unwrap_or_default();
+        let (id, what) =
+            step.claim.as_ref().map(|claim| (claim.id.short(), claim.body.event.to_string())).unwrap_or_default();
         vec![short(step.link.commit), id, step.signer.clone().unwrap_or_default(), what, standing(step)]
     };
     Block::Table(&["Ledger", "Entry", "Signer", "What", "State"], steps.iter().rev().map(row).collect())
@@ -44,10 +45,10 @@ pub(super) fn table(steps: &[&Step]) -> Block {
 
 /// One item of the JSON list `entries`.
 pub(super) fn json(step: &Step) -> Value {
-    let event = step.claim.as_ref().map(|(_, body)| &body.event);
+    let event = step.claim.as_ref().map(|claim| &claim.body.event);
     json!({
         "ledgerCommit": step.link.commit.to_string(),
-        "entry": step.claim.as_ref().map(|(id, _)| id),
+        "entry": step.claim.as_ref().map(|claim| claim.id),
         "kind": event.map(Event::kind),
         "commit": event.map(|event| event.commit().to_string()),
         "what": event.map(ToString::to_string),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use crate::actions::flaky::{FlakyHistories, FlakyHistory, Ranking};
 use crate::words::{count, first_of, moment, short};
 
@@ -23,7 +23,7 @@ pub fn notes(pasts: &FlakyHistories) -> Vec<String> {
     first_of(pasts.iter().map(note), SHOWN, "; `release-gate flaky` lists all")
 }
 
-impl Report for Ranking {
+impl Printable for Ranking {
     fn page(&self) -> Page {
         const COLUMNS: &[&str] = &["Passed on a retry", "Failed and passed on one tree", "Last seen", "Commit", "Test"];
         let mut page = Page::default();

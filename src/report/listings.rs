@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::figures;
 use super::page::{Block, Card, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use crate::actions::check::Planned;
 use crate::actions::signers::{SignersFileState, SignersListing};
 use crate::criteria::{Criteria, LoadedCriteria};
@@ -53,7 +53,7 @@ impl EvidenceReport {
     }
 }
 
-impl Report for EvidenceReport {
+impl Printable for EvidenceReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let problems = self.problems();
@@ -80,7 +80,7 @@ impl Report for EvidenceReport {
     }
 }
 
-impl Report for Planned {
+impl Printable for Planned {
     fn page(&self) -> Page {
         let entry = |need: &Need| {
             let (tone, summary) = match need.needed {
@@ -167,7 +167,7 @@ impl GatesReport {
     }
 }
 
-impl Report for GatesReport {
+impl Printable for GatesReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let rows = self.rows().into_iter().map(|row| vec![row.id, row.runs, row.effect.into(), row.rule.into()]);
@@ -192,7 +192,7 @@ impl Report for GatesReport {
     }
 }
 
-impl Report for SignersListing {
+impl Printable for SignersListing {
     fn page(&self) -> Page {
         let row = |signer: &Signer| {
             let key = signer.fingerprint().map_or("none".into(), ToString::to_string);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::obstacles::ignored_lines;
 use super::page::{Block, Page};
-use super::render::Report;
+use super::render::Printable;
 use super::{audit_json, csv, entries, remarks};
 use crate::actions::log::{Log, Logged};
 use crate::actions::period::Period;
@@ -170,7 +170,7 @@ fn notes(log: &Log) -> Vec<String> {
     notes
 }
 
-impl Report for Log {
+impl Printable for Log {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let wanted = wanted_lines(self);

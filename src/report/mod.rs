@@ -37,4 +37,4 @@ mod render;
 pub mod review;
 mod text;
 
-pub use render::{OutputFormat, Report, page_text};
+pub use render::{OutputFormat, Printable, page_text};

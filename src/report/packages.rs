@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::deployments::place_name;
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use crate::actions::packages::{Holds, PackageHolder, Search};
 use crate::words::{count, list};
 
@@ -18,7 +18,7 @@ fn row(holder: &PackageHolder) -> Option<Vec<String>> {
     Some(vec![name, holds, list(holder.places.iter().map(place_name))])
 }
 
-impl Report for Search {
+impl Printable for Search {
     fn page(&self) -> Page {
         let (holding, others): (Vec<_>, Vec<_>) =
             self.holders.iter().partition(|each| matches!(each.holds, Holds::Yes(_)));

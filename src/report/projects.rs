@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::decision::{DecisionReport, next_step, preview_reason};
 use super::gate::cards_by_cause;
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use crate::actions::check::{Checked, ProjectResult, ProjectRow, Recorded};
 use crate::error::Error;
 use crate::gates::{Gate, Verdict};
@@ -80,7 +80,7 @@ impl ProjectsReport<'_> {
     }
 }
 
-impl Report for ProjectsReport<'_> {
+impl Printable for ProjectsReport<'_> {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.add(self.title());

@@ -15,7 +15,7 @@ pub enum OutputFormat {
 }
 
 /// A command's result, for people and for programs.
-pub trait Report {
+pub trait Printable {
     fn page(&self) -> Page;
 
     fn json(&self) -> impl Serialize;

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::audit::{Detail, add_concerns, add_details, withdrawal_line};
+use super::audit::{AuditDetail, add_concerns, add_details, withdrawal_line};
 use super::obstacles::{ask, name_of};
 use super::page::{Block, Page, Tone};
-use super::render::Report;
+use super::render::Printable;
 use super::{audit_json, deployments, flaky, gate, release};
-use crate::actions::audit::{AuditState, Status};
-use crate::actions::review::Review;
+use crate::actions::audit::{AuditState, CommitStatus};
+use crate::actions::review::SignOffReview;
 use crate::actions::sign_off::{ChangeOfTerms, Intent, Matter, Shown};
 use crate::actions::sign_off_entry::Purpose;
 use crate::ledger::Withdrawn;
@@ -19,7 +19,7 @@ use crate::words::short;
 /// How many lines of each list are shown, unless all were asked for.
 const SHOWN: usize = 20;
 
-fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review) {
+fn add_review(page: &mut Page, SignOffReview { concerns, flaky, changes, .. }: &SignOffReview) {
     let shown = if changes.is_some() { usize::MAX } else { SHOWN };
     add_concerns(page, concerns, shown);
     page.section("Failing tests with a flaky past", [Block::List(flaky::notes(flaky))]);
@@ -32,7 +32,7 @@ fn add_review(page: &mut Page, Review { concerns, flaky, changes, .. }: &Review)
     page.section("Changed files", [Block::List(changes.files.clone())]);
 }
 
-impl Report for Status {
+impl Printable for CommitStatus {
     fn page(&self) -> Page {
         let (tone, state) = match self.audit.state() {
             AuditState::Verified => (Tone::Good, "RELEASABLE"),
@@ -40,7 +40,7 @@ impl Report for Status {
         };
         let mut page = Page::default();
         page.add(Block::Title(tone, format!("{state}: {}", self.audit.name())));
-        add_details(&mut page, &self.audit, Detail::Brief);
+        add_details(&mut page, &self.audit, AuditDetail::Brief);
         if let Some(review) = &self.review {
             add_review(&mut page, review);
         }

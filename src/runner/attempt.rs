@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use super::watch::Watch;
 use crate::error::{Context, Result};
-use crate::kinds::tests::command::{self, Ending};
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::command::{self, CommandEnding};
+use crate::kinds::tests::facts::TestOutcome;
 use crate::record::key::KEY_VARIABLE;
 
 /// The process group of the test that is running, or 0.
 static RUNNING_GROUP: AtomicU32 = AtomicU32::new(0);
 
 /// A test to run, as a program and its arguments. A test that is quarantined is skipped.
-pub struct Test {
+pub struct RunningTest {
     pub name: String,
     pub command: Vec<OsString>,
     pub is_quarantined: bool,
@@ -39,7 +39,7 @@ pub enum Runnable {
 /// The result of one test. `seconds` covers all of its attempts.
 pub struct Finished {
     pub name: String,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     /// How each failed attempt ended.
     pub failures: Vec<String>,
     pub seconds: f64,
@@ -59,16 +59,16 @@ pub fn end_tests_on_signal() -> Result<()> {
     }
 }
 
-impl Test {
+impl RunningTest {
     /// Tries until it passes or has no attempt left. A pass after a failure is flaky.
     pub fn run(self, subject: &Runnable, limits: Limits) -> Finished {
         let started = Instant::now();
-        let (mut outcome, mut failures, mut command) = (Outcome::Skipped, Vec::new(), None);
+        let (mut outcome, mut failures, mut command) = (TestOutcome::Skipped, Vec::new(), None);
         while !self.is_quarantined && failures.len() < limits.attempts as usize {
             let failed_before = failures.len();
             let mut attempt = || {
                 let (ending, words) = describe(self.attempt(subject, limits));
-                failures.extend((ending != Ending::Success).then_some(words));
+                failures.extend((ending != CommandEnding::Success).then_some(words));
                 ending
             };
             match subject {
@@ -76,10 +76,10 @@ impl Test {
                 Runnable::Command(watch) => command = Some(watch.record(attempt)),
             }
             if failures.len() == failed_before {
-                outcome = if failures.is_empty() { Outcome::Passed } else { Outcome::Flaky };
+                outcome = if failures.is_empty() { TestOutcome::Passed } else { TestOutcome::Flaky };
                 break;
             }
-            outcome = Outcome::Failed;
+            outcome = TestOutcome::Failed;
         }
         Finished { name: self.name, outcome, failures, seconds: started.elapsed().as_secs_f64(), command }
     }
@@ -118,24 +118,24 @@ fn command_of(words: &[OsString]) -> std::io::Result<Command> {
 /// Runs a command once, on this terminal. The error says how it ended.
 pub fn run_without_key(words: &[OsString]) -> Result<(), String> {
     match describe(command_of(words).and_then(|mut command| command.status()).map(Some)) {
-        (Ending::Success, _) => Ok(()),
+        (CommandEnding::Success, _) => Ok(()),
         (_, how) => Err(how),
     }
 }
 
 /// How an attempt ended, and that in words.
-fn describe(result: std::io::Result<Option<ExitStatus>>) -> (Ending, String) {
+fn describe(result: std::io::Result<Option<ExitStatus>>) -> (CommandEnding, String) {
     /// A shell, npm or make reports the signal that ended its child as 128 plus the signal's number.
     const SIGNALS: std::ops::RangeInclusive<i32> = 129..=159;
     let status = match result {
         Ok(Some(status)) => status,
-        Ok(None) => return (Ending::Timeout, "timed out".into()),
-        Err(error) => return (Ending::Failure, format!("could not be run: {error}")),
+        Ok(None) => return (CommandEnding::Timeout, "timed out".into()),
+        Err(error) => return (CommandEnding::Failure, format!("could not be run: {error}")),
     };
     let ending = match status.code() {
-        Some(0) => Ending::Success,
-        Some(code) if !SIGNALS.contains(&code) => Ending::Failure,
-        _ => Ending::Signal,
+        Some(0) => CommandEnding::Success,
+        Some(code) if !SIGNALS.contains(&code) => CommandEnding::Failure,
+        _ => CommandEnding::Signal,
     };
     (ending, status.to_string())
 }

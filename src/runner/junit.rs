@@ -4,13 +4,13 @@ use quick_xml::escape::escape;
 
 use super::attempt::Finished;
 use crate::kinds::tests::command::Command;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 use crate::words::inert;
 
 /// How many tests passed, failed and were skipped, in that order. A flaky test counts as passed.
 pub fn counts(tests: &[Finished]) -> [usize; 3] {
     let with = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
-    [with(Outcome::Passed) + with(Outcome::Flaky), with(Outcome::Failed), with(Outcome::Skipped)]
+    [with(TestOutcome::Passed) + with(TestOutcome::Flaky), with(TestOutcome::Failed), with(TestOutcome::Skipped)]
 }
 
 /// Writes the results in Surefire's dialect, which has words for retries. Output is left out, as it may hold secrets.
@@ -32,7 +32,7 @@ pub fn junit(suite: &str, tests: &[Finished]) -> String {
         xml +=
             &format!("    <testcase classname=\"{suite}\" name=\"{}\" time=\"{:.3}\">", text(&test.name), test.seconds);
         for (attempt, failure) in test.failures.iter().enumerate() {
-            let element = if test.outcome == Outcome::Flaky {
+            let element = if test.outcome == TestOutcome::Flaky {
                 "flakyFailure"
             } else if attempt == 0 {
                 "failure"
@@ -41,7 +41,7 @@ pub fn junit(suite: &str, tests: &[Finished]) -> String {
             };
             xml += &format!("<{element} message=\"{}\"/>", text(failure));
         }
-        xml += if test.outcome == Outcome::Skipped {
+        xml += if test.outcome == TestOutcome::Skipped {
             "<skipped message=\"quarantined\"/></testcase>\n"
         } else {
             "</testcase>\n"

@@ -6,7 +6,7 @@ mod junit;
 mod scripts;
 mod watch;
 
-pub use attempt::{Finished, Limits, Runnable, Test, end_tests_on_signal, run_without_key};
+pub use attempt::{Finished, Limits, Runnable, RunningTest, end_tests_on_signal, run_without_key};
 pub use folders::prepare_folders;
 pub use junit::{counts, junit};
 pub use scripts::scripts;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::attempt::Test;
+use super::attempt::RunningTest;
 use crate::error::{Context, Error, Result};
 
 /// The folder's scripts by name, and the quarantined names that match none.
-pub fn scripts(folder: &Path) -> Result<(Vec<Test>, Vec<String>)> {
+pub fn scripts(folder: &Path) -> Result<(Vec<RunningTest>, Vec<String>)> {
     let unreadable = |error: Error| error.next("Name a folder of *.sh scripts, or give a command after `--`.");
     let entries = std::fs::read_dir(folder)
         .and_then(Iterator::collect::<std::io::Result<Vec<_>>>)
@@ -29,7 +29,7 @@ pub fn scripts(folder: &Path) -> Result<(Vec<Test>, Vec<String>)> {
     paths.sort();
     let test = |path: std::path::PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Test {
+        RunningTest {
             is_quarantined: quarantined.contains(&name),
             name,
             command: vec!["bash".into(), "--".into(), path.into()],

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::digest::Digest;
 use crate::evidence::hash_file;
-use crate::kinds::tests::command::{Command, Ending};
+use crate::kinds::tests::command::{Command, CommandEnding};
 use crate::provenance::{CodeSnapshot, RunNote};
 use crate::repo::Repo;
 
@@ -51,7 +51,7 @@ impl Watch {
     }
 
     /// Runs `attempt`, and returns how it ended, when it ran and which reports it wrote.
-    pub fn record(&self, attempt: impl FnOnce() -> Ending) -> Command {
+    pub fn record(&self, attempt: impl FnOnce() -> CommandEnding) -> Command {
         let (ending, WrittenReports { started, ended, wrote }) = self.during(attempt);
         Command { ending, started, ended, wrote }
     }

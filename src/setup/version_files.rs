@@ -7,7 +7,7 @@ use super::release_keys::{RECENT_TAGS, VersionTag, is_own_code};
 use crate::bump::{FileKind, MAX_BYTES, VersionMove, first_other_change, kind_of};
 use crate::error::Result;
 use crate::evidence::Tree;
-use crate::repo::{Difference, Repo};
+use crate::repo::{Repo, TreeDifference};
 use crate::versions::{SplitTag, Version};
 
 /// The settings files of release tools. They name the files that the tool edits, and some hold the version themselves.
@@ -49,7 +49,8 @@ pub(super) fn from_history(repo: &Repo, tags: &[VersionTag]) -> Result<BTreeSet<
             continue;
         };
         let differences = repo.differences(parent, commit)?;
-        for (path, Difference { old, new }) in differences.iter().filter(|(path, _)| is_text(path)).take(MOST_FILES) {
+        for (path, TreeDifference { old, new }) in differences.iter().filter(|(path, _)| is_text(path)).take(MOST_FILES)
+        {
             let read = |file: &Option<crate::repo::TreeFile>| repo.blob_within(file.as_ref()?.id, MAX_BYTES).ok()?;
             let Some((old, new)) = read(old).zip(read(new)) else { continue };
             let leads_to_tag = |moved: &VersionMove| Version::parse(&moved.to).is_some_and(|to| version.fits(&to));

@@ -7,8 +7,8 @@ use std::io::{Cursor, Write};
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::Corpus;
-use release_gate::bump::{self, Edit, FileKind};
-use release_gate::criteria::{Criteria, Source};
+use release_gate::bump::{self, ManifestEdit, FileKind, VersionMove};
+use release_gate::criteria::{Criteria, CriteriaFile};
 use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
 use release_gate::digest::Digest;
@@ -35,7 +35,7 @@ static RING: LazyLock<KeyRing> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
     match READER.as_str() {
         "criteria" => {
-            if let Ok(loaded) = gates::catalog::load(&Source { path: String::new(), bytes: bytes.to_vec() }, None) {
+            if let Ok(loaded) = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: bytes.to_vec() }, None) {
                 gates::decide(&Inputs { criteria: loaded.criteria, ..Default::default() });
             }
         }
@@ -66,8 +66,9 @@ fn report(format: &str, bytes: &[u8]) -> Corpus {
 fn bump(bytes: &[u8]) {
     let [name, old, new] = bytes.split(|&byte| byte == 0).collect::<Vec<_>>()[..] else { return };
     let path = String::from_utf8_lossy(name).into_owned();
+    bump::first_other_change(old, new, &Vec::from_iter(VersionMove::seen_in(old, new)));
     if let FileKind::Manifest(format) = bump::kind_of(&path) {
-        _ = bump::compare_manifests(&[Edit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
+        _ = bump::compare_manifests(&[ManifestEdit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
     }
 }
 
@@ -78,7 +79,7 @@ fn ledger(bytes: &[u8]) {
     let parts: Vec<_> = bytes.split(|&byte| byte == 0).collect();
     let [signers_file, criteria_file, note, statements @ ..] = &parts[..] else { return };
     let Ok(signers) = Signers::parse(signers_file).map(Arc::new) else { return };
-    let loaded = gates::catalog::load(&Source { path: String::new(), bytes: criteria_file.to_vec() }, None);
+    let loaded = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: criteria_file.to_vec() }, None);
     let criteria = loaded.map_or(Text::Unreadable, |loaded| Text::Criteria(Arc::new(loaded)));
     let texts = [Text::Signers(signers.clone()), criteria];
     let texts = BTreeMap::from(texts.map(|text| (text.digest(), text)));

@@ -21,6 +21,7 @@ use crate::criteria::LoadedCriteria;
 use crate::error::{Error, Result};
 use crate::gates::{self, Plan, PreviewExcuses, Verdict, catalog};
 use crate::provenance::Artifact;
+use crate::record::facts;
 use crate::record::signers::{self, Role};
 use crate::record::statement::HashedPath;
 use crate::release::{self, CheckResults, NextVersion, Position};
@@ -46,7 +47,7 @@ pub fn check(environment: &ProcessContext, request: &Request) -> ActionResult<Ch
     })
 }
 
-/// The chosen project's, if a check can be made with them.
+/// The chosen project's criteria, if a check can be made with them.
 pub(super) fn usable_criteria(workspace: &Workspace) -> Result<Arc<LoadedCriteria>> {
     let loaded = workspace.criteria()?;
     catalog::require_gate(&loaded)?;
@@ -137,21 +138,25 @@ pub(super) fn decide(
         }
     }
     let inputs = reading.inputs;
-    let mut decision = gates::decide(&inputs);
     let criteria = hashed(reading.committed.as_deref().unwrap_or(loaded));
-    let (recorded, prepared) = match permit {
-        Permit::Denied(preview) => (Recorded::Preview(preview), None),
+    let (mut decision, preview, prepared) = match permit {
+        Permit::Denied(preview) => (gates::decide(&inputs), preview, None),
         Permit::Granted(grant) => {
+            let (decision, encoded) = rayon::join(|| gates::decide(&inputs), || facts::encode(&inputs));
             if request.keep_evidence {
                 record::keep_evidence(repo, &inputs.facts, &reading.locations)?;
             }
-            let (criteria, label) = (criteria.clone(), request.label.clone());
-            let findings = CheckResults { inputs: &inputs, decision: &decision, criteria, label, artifacts };
-            if let Some(start) = history.state.start().filter(|_| found.fresh_root.is_some()) {
+            if found.fresh_root.is_some()
+                && let Some(start) = history.state.start()
+            {
                 let pins = [Pinned::given(repo, &[]), vec![start.to_string()]].concat();
                 repo.program()?.set_config(TRUST_CONFIG, &pins)?;
             }
-            (Recorded::Preview(Preview::DryRun), Some(record::prepare(repo, &position, *grant, findings)?))
+            let (criteria, label) = (criteria.clone(), request.label.clone());
+            let results = CheckResults { inputs: &inputs, decision: &decision, criteria, label, artifacts };
+            let prepared = record::prepare(repo, &position, *grant, results, &encoded?)?;
+            // It is no more than a dry run until it is stored.
+            (decision, Preview::DryRun, Some(prepared))
         }
     };
     decision.add_asked(&asked, excuses, inputs.strict);
@@ -173,7 +178,7 @@ pub(super) fn decide(
         },
         lacks_records: position.unfetched().is_some(),
         missed_tags: missed_tags(&position, workspace),
-        recorded,
+        recorded: Recorded::Preview(preview),
         written: Vec::new(),
     };
     Ok(Decided { checked, prepared })

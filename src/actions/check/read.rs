@@ -16,9 +16,10 @@ use crate::evidence::EvidenceRole;
 use crate::evidence::past::{CommitRange, ReleasePast};
 use crate::evidence::{Tree, blob_reader};
 use crate::gates::{Baseline, FlakyOnly, Inputs};
-use crate::kinds::Collected;
 use crate::kinds::coverage::losses::{self, DecisionCoverage};
-use crate::provenance::{Artifact, CheckedOut, Examiner};
+use crate::kinds::tests::facts::EarlierRun;
+use crate::kinds::{Collected, Facts};
+use crate::provenance::{Artifact, CheckedOut};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
 use crate::release::{ChosenBaseline, Position, TroublesNeeded, commits_since};
@@ -58,10 +59,12 @@ pub(super) fn without_history(workspace: &Workspace, request: &Request, criteria
         tree.paths = changes.files().iter().map(|change| change.path.as_str()).collect();
     }
     let (selection, root) = (workspace.select(criteria, &request.sources)?, workspace.evidence_root(&request.sources)?);
-    let Gathered { facts, provenance, .. } = gather(workspace, criteria, selection, &root, &tree, head)?;
+    let collected = Collected::read_within_limit(selection, &criteria.for_kinds())?;
+    let Gathered { facts, provenance, .. } = gather(workspace, criteria, collected, &root, &tree, head, &[])?;
     Ok(Inputs { changes, facts: Arc::new(facts), provenance, ..empty_inputs(workspace, request, criteria) })
 }
 
+/// For a commit in a clone with its history. The changes, the reports and the baseline are read side by side.
 pub(super) fn for_commit(
     repo: &Repo,
     workspace: &Workspace,
@@ -71,7 +74,6 @@ pub(super) fn for_commit(
     artifacts: &[Artifact],
     measurer: &Measurer,
 ) -> Result<Reading> {
-    let mut inputs = empty_inputs(workspace, request, criteria);
     workspace.settings.signers.clone().transpose()?;
     let may_be_recorded = position.history.root().is_some() && !request.dry_run && request.changed.is_none();
     let select = if may_be_recorded { Workspace::select_all } else { Workspace::select };
@@ -81,7 +83,6 @@ pub(super) fn for_commit(
     let ChosenBaseline { mut baseline, owner } =
         if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected.into() };
     let keys = criteria.for_kinds();
-    let given_packs = selection.packs.given.clone();
 
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes(&workspace.top)?);
     let top = &workspace.top;
@@ -96,16 +97,19 @@ pub(super) fn for_commit(
             )
         },
     );
-    if let (Err(error), Some(owner), true) = (loaded, &owner, is_baseline_judged) {
+    if is_baseline_judged
+        && let Err(error) = loaded
+        && let Some(owner) = &owner
+    {
         return Err(lost_facts(error, owner));
     }
     let Measure { checkout, changes, bump } = measured?;
     // A bump that is not committed is no part of what is decided.
     let read_blob =
         blob_reader(repo, &checkout.files, |path| bump.since().is_some_and(|bump| bump.paths.contains(path)));
-    let bump_files = position.history.terms().bump_files(&workspace.project);
+    let agreed_bump_files = position.history.terms().bump_files(&workspace.project);
     let is_bump = |repo: &Repo, parent, commit| {
-        let judged = bump::between(repo, parent, commit, &bump_files);
+        let judged = bump::between(repo, parent, commit, &agreed_bump_files);
         judged.is_ok_and(|files| files.is_ok_and(|files| !files.is_empty()))
     };
     let past = past(repo, request, criteria, position, &is_bump)?;
@@ -116,31 +120,15 @@ pub(super) fn for_commit(
         ..Tree::of(&checkout.files, Some(top))
     };
     let ever_tracked = || {
-        Ok([
-            changes.triggering().iter().flat_map(Change::paths).map(str::to_owned).collect(),
-            repo.deleted_paths(commit)?,
-        ]
-        .concat())
+        let changed = changes.triggering().iter().flat_map(Change::paths).map(str::to_owned);
+        Ok(changed.chain(repo.deleted_paths(commit)?).collect())
     };
     workspace.criteria()?.require_known_paths(&tree.paths, ever_tracked)?;
     let root = &workspace.evidence_root(&request.sources)?;
-    let (mut facts, places) = collected?.into_facts(root, &tree, &keys);
     let head = Some(CheckedOut { repo, commit, checkout: &checkout, bump: bump.since() });
-    let (now, named) =
-        (workspace.now, &|| workspace.named_by_any_project(root, &[EvidenceRole::JUNIT, EvidenceRole::FINDINGS]));
-    let examiner = Examiner {
-        now,
-        named,
-        surroundings: &workspace.surroundings,
-        criteria,
-        root,
-        tree: &tree,
-        head,
-        places: &places,
-        given_packs: &given_packs,
-    };
-    inputs.provenance = examiner.examine(&mut facts, artifacts)?;
-    if let (Baseline::Found { name, facts: then, .. }, true) = (&baseline, has_coverage) {
+    let Gathered { mut facts, places, provenance } =
+        gather(workspace, criteria, collected?, root, &tree, head, artifacts)?;
+    if has_coverage && let Baseline::Found { name, facts: then, .. } = &baseline {
         let [then, now] =
             [&**then, &facts].map(|facts| DecisionCoverage { files: &facts.files, covered: &facts.coverage.covered });
         let notes = losses::notes(name, then, now, &tree, &criteria.coverage);
@@ -151,14 +139,10 @@ pub(super) fn for_commit(
     let files = position.history.source.settings(commit)?;
     let own = files.valid_criteria(&workspace.project);
     let committed = own.filter(|own| own.criteria == *criteria).cloned();
+    let mut inputs = Inputs { provenance, ..empty_inputs(workspace, request, criteria) };
     if position.history.root().is_some() {
         inputs.releases = Some(position.releases_for_gates());
-        let troubles = |digest, part| match part {
-            TroublesNeeded::Whole => read_facts(repo, digest),
-            TroublesNeeded::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
-        };
-        let lost = |error, on: Id| lost_facts(error, &short(on));
-        inputs.earlier.runs = position.earlier_runs(&facts, criteria, troubles, lost)?;
+        inputs.earlier.runs = earlier_runs(repo, position, &facts, criteria)?;
         if committed.is_some() && checkout.edits.is_empty() {
             inputs.earlier.blocked = position.blocked()?;
         }
@@ -170,6 +154,16 @@ pub(super) fn for_commit(
     Ok(Reading { inputs, locations, modified: checkout.edits.keys().cloned().collect(), bump, committed })
 }
 
+fn earlier_runs(repo: &Repo, position: &Position, facts: &Facts, criteria: &Criteria) -> Result<Vec<EarlierRun>> {
+    let read_troubles = |digest, needed| match needed {
+        TroublesNeeded::Whole => read_facts(repo, digest),
+        TroublesNeeded::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
+    };
+    let lost = |error, on: Id| lost_facts(error, &short(on));
+    position.earlier_runs(facts, criteria, read_troubles, lost)
+}
+
+/// What the kinds may ask about the commits and versions since the last release.
 fn past<'a>(
     repo: &Repo,
     request: &Request,

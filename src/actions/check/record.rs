@@ -33,7 +33,13 @@ pub struct Unstored {
 }
 
 /// Signs the decision, and moves no ref.
-pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: CheckResults) -> Result<Prepared> {
+pub fn prepare(
+    repo: &Repo,
+    position: &Position,
+    grant: Grant,
+    found: CheckResults,
+    encoded_inputs: &[u8],
+) -> Result<Prepared> {
     let inputs = found.inputs;
     let mut draft = position.draft_decision(grant.root, found)?;
     if let Some(earlier) = position.repeated(&draft)?
@@ -41,17 +47,17 @@ pub fn prepare(repo: &Repo, position: &Position, grant: Grant, found: CheckResul
     {
         return Ok(Prepared { id: earlier.id, grant, new: None });
     }
-    let blobs = write_facts(repo, inputs, &mut draft)?;
+    let blobs = write_facts(repo, inputs, encoded_inputs, &mut draft)?;
     let tree = position.tree_to_file_on(&draft)?;
     let statement = Statement::new(store::subject(repo, position.commit())?, Predicate::Decision(Box::new(draft)));
     let sealed = envelope::seal(&statement, &grant.key)?;
     Ok(Prepared { id: sealed.id, grant, new: Some(Unstored { line: sealed.line, blobs, tree }) })
 }
 
-fn write_facts(repo: &Repo, inputs: &Inputs, draft: &mut DecisionRecord) -> Result<Vec<Blob>> {
+fn write_facts(repo: &Repo, inputs: &Inputs, encoded_inputs: &[u8], draft: &mut DecisionRecord) -> Result<Vec<Blob>> {
     let (one, other) = (repo.clone(), repo.clone());
     let has_tests = inputs.facts.files.read_as(EvidenceRole::JUNIT).next().is_some();
-    let write_inputs = move || Blob::write(&one, &facts::encode(inputs)?);
+    let write_inputs = move || Blob::write(&one, encoded_inputs);
     let write_troubles = move || Blob::write(&other, &facts::encode(&gates::troubles(inputs))?);
     let (stored, troubles) = rayon::join(write_inputs, || has_tests.then(write_troubles).transpose());
     let (stored, troubles) = (stored?, troubles?);

@@ -66,7 +66,7 @@ pub fn before_receive(mut before: Repo, input: &str) -> ActionResult<()> {
     for step in view.folded.steps.iter().filter(|step| old_tip.is_some() && added.contains(&step.link.commit)) {
         match (&step.fault, &step.claim) {
             (None, _) => {}
-            (Some(Fault::SecondStart), Some((id, _))) => return Err(refuse(LEDGER, Obstacle::SecondStart(*id))),
+            (Some(Fault::SecondStart), Some(claim)) => return Err(refuse(LEDGER, Obstacle::SecondStart(claim.id))),
             (Some(Fault::NeedsUpgrade(id)), _) => return Err(refuse(LEDGER, Obstacle::NeedsUpgrade(*id))),
             (Some(fault), _) => return Err(refuse(LEDGER, Obstacle::NotAdmitted(fault.clone()))),
         }

@@ -14,7 +14,7 @@ use crate::record::chain::Link;
 use crate::record::entry::{Body, Entry, Event};
 use crate::record::public_key::KeyRing;
 use crate::record::statement::FORMAT;
-use crate::record::unseal::{Claim, ParsedCriteria};
+use crate::record::unseal::{ParsedCriteria, UnverifiedEntry};
 use crate::repo::Repo;
 
 /// How much of a ledger a command reads.
@@ -51,7 +51,7 @@ pub struct Step {
     pub link: Link,
     pub is_pending: bool,
     /// What it says, whoever signed it. `None` if it cannot be read.
-    pub claim: Option<(Digest, Arc<Body>)>,
+    pub claim: Option<Claimed>,
     /// `None` unless a key of that moment signed it.
     pub entry: Option<Entry>,
     /// The name of that key's signer.
@@ -60,20 +60,27 @@ pub struct Step {
     pub fault: Option<Fault>,
 }
 
-/// `is_undone` is asked of each pending entry.
+/// What an entry says, before anyone is believed.
+#[derive(Clone)]
+pub struct Claimed {
+    pub id: Digest,
+    pub body: Arc<Body>,
+}
+
+/// Reads and admits the entries in order. `is_undone` is asked of each pending entry.
 pub fn fold(
     repo: &Repo,
     copy: &LedgerCopy,
     pinned: &Pinned,
     reach: Reach,
-    is_undone: &dyn Fn(&Claim) -> bool,
+    is_undone: &dyn Fn(&UnverifiedEntry) -> bool,
 ) -> Result<Folded> {
     let (mut folded, mut unopened) = (Folded { links: copy.links(), ..Folded::default() }, Vec::new());
     let is_vouched_for = folded.links.iter().any(|link| pinned.commits.contains(&link.commit));
     let mut wanted: Vec<_> = folded.links.iter().copied().enumerate().collect();
     wanted.retain(|(_, link)| reach == Reach::Everything || !link.is_about_deployment);
     progress::start(wanted.len() as u64);
-    let claims = Claim::read_each(repo, &wanted.iter().map(|&(_, link)| link).collect::<Vec<_>>())?;
+    let claims = UnverifiedEntry::read_each(repo, &wanted.iter().map(|&(_, link)| link).collect::<Vec<_>>())?;
     for ((index, link), claim) in wanted.into_iter().zip(claims) {
         let is_pending = index >= copy.published.len();
         match &claim {
@@ -84,7 +91,9 @@ pub fn fold(
 
     // Between two changes of the signers, the same keys count for every entry.
     let parsed = ParsedCriteria::default();
-    for run in unopened.split_inclusive(|(_, claim, _)| claim.as_deref().is_some_and(Claim::may_change_signers)) {
+    for run in
+        unopened.split_inclusive(|(_, claim, _)| claim.as_deref().is_some_and(UnverifiedEntry::may_change_signers))
+    {
         let signers = folded.state.terms.signers.clone();
         let mut seen = HashSet::default();
         let distinct: Vec<_> = run.iter().filter(|(link, ..)| seen.insert(link.tree)).collect();
@@ -96,7 +105,7 @@ pub fn fold(
         let entries: HashMap<_, _> = entries.into_iter().collect::<Result<_>>()?;
         for (link, claim, is_pending) in run {
             let entry = entries.get(&link.tree).cloned().flatten();
-            let claim = claim.as_ref().map(|claim| (claim.id, claim.body.clone()));
+            let claim = claim.as_ref().map(|claim| Claimed { id: claim.id, body: claim.body.clone() });
             let mut step = Step { link: *link, is_pending: *is_pending, claim, entry, signer: None, fault: None };
             folded.take(&mut step, pinned, is_vouched_for);
             let needs_upgrade = matches!(step.fault, Some(Fault::NeedsUpgrade(_)));
@@ -123,7 +132,7 @@ impl Folded {
             (Some(entry), _) if !is_vouched_for && lists_unpinned_break(entry, pinned) => Err(Fault::SecondStart),
             (Some(entry), _) => ledger::admit(&self.state, entry, &pinned.entries),
             // A later format may have keys that this version cannot read.
-            (None, Some((id, body))) => Err(match &body.event {
+            (None, Some(Claimed { id, body })) => Err(match &body.event {
                 Event::Start(start) if start.format > FORMAT && self.state.starts.is_empty() => {
                     Fault::NeedsUpgrade(*id)
                 }

@@ -6,7 +6,7 @@ mod read;
 mod start;
 mod write;
 
-pub use fold::{Folded, Reach, Step, fold};
+pub use fold::{Claimed, Folded, Reach, Step, fold};
 pub use pins::{Pinned, TRUST_CONFIG};
 pub use read::{LedgerCopy, published_tip, read, unite};
 pub use start::{StartAcceptance, Starting, fresh_start, start_history};

@@ -14,7 +14,9 @@ use crate::gates::{edits_between, governing_edits};
 use crate::import::{self, Imported, OldSource};
 use crate::ledger::Fault;
 use crate::record::chain::Link;
-use crate::record::entry::{Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text, Withdrawal};
+use crate::record::entry::{
+    Entry, Event, HeldNote, OldHistory, OldRelease, OldWithdrawal, Start, Text, WithdrawalEvent,
+};
 use crate::record::note::Note;
 use crate::record::signers::{self, Role, RoleHolder, Signers};
 use crate::record::statement::{FORMAT, NamedCommit, ProjectText};
@@ -61,7 +63,7 @@ fn refused(obstacle: Obstacle) -> Failure {
 pub fn start_history(starting: &Starting, history: &mut History) -> ActionResult<Result<Option<Id>, Fault>> {
     let Starting { folded, pinned, .. } = starting;
     let claimed = folded.steps.iter().filter_map(|step| step.claim.as_ref());
-    pinned.require_known(|id| claimed.clone().any(|(claimed_id, _)| *claimed_id == id))?;
+    pinned.require_known(|id| claimed.clone().any(|claim| claim.id == id))?;
     let Some(step) = folded.first_start() else { return Ok(without_ledger(starting, history)?.map(|()| None)) };
     let Some(Event::Start(start)) = step.entry.as_ref().map(|entry| &entry.body.event) else { return Ok(Ok(None)) };
 
@@ -313,7 +315,7 @@ fn find_omission(
 }
 
 /// Whether a start lists this withdrawal as taking back less than the clone has `seen` it do.
-fn is_weakened(as_listed: &OldWithdrawal, seen: &Withdrawal, listed_releases: &[OldRelease]) -> bool {
+fn is_weakened(as_listed: &OldWithdrawal, seen: &WithdrawalEvent, listed_releases: &[OldRelease]) -> bool {
     let OldWithdrawal { withdrawal, lifted } = as_listed;
     if lifted.is_some() || withdrawal.scope != seen.scope {
         return true;
@@ -365,9 +367,9 @@ fn judge_pin(
         return Ok(None);
     }
     let skipped = starting.folded.steps.iter().filter(|step| step.fault == Some(Fault::SecondStart));
-    let waiting = skipped.filter_map(|step| step.claim.clone()).find(|(_, body)| body.event.commit() == pin);
+    let waiting = skipped.filter_map(|step| step.claim.clone()).find(|claim| claim.body.event.commit() == pin);
     if follows_root && waiting.is_none() {
         return Ok(Some(pin));
     }
-    Err(refused(Obstacle::PinDoesNotHold { pinned: pin, root: start.root, start: waiting.map(|(id, _)| id) }))
+    Err(refused(Obstacle::PinDoesNotHold { pinned: pin, root: start.root, start: waiting.map(|claim| claim.id) }))
 }

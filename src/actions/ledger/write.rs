@@ -7,7 +7,7 @@ use crate::actions::view::View;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::{self, State};
-use crate::record::chain::{self, LEDGER, Packed};
+use crate::record::chain::{self, EntryTree, LEDGER};
 use crate::record::entry::{Entry, Event, SignedBy, Text};
 use crate::record::envelope;
 use crate::record::key::Key;
@@ -74,7 +74,7 @@ fn try_admit(state: &mut State, entry: &Entry, history: &History, key: Option<&K
 }
 
 /// Signs the entry, and writes its tree. It moves no ref.
-pub fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) -> Result<Packed> {
+pub fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) -> Result<EntryTree> {
     let (records, event) = (&view.records, &entry.body.event);
     let sealed = envelope::wrap(&entry.body.to_statement(), key)?;
     let filed_on = match event {
@@ -95,7 +95,7 @@ pub fn pack(view: &View, history: &History, entry: &Entry, key: Option<&Key>) ->
 
 /// Moves this clone's ledger on by these entries. Another run may have added some meanwhile. Ours go on top of
 /// those, and the fold decides.
-fn append(view: &View, entries: &[&Entry], packed: &[Packed]) -> Result<()> {
+fn append(view: &View, entries: &[&Entry], packed: &[EntryTree]) -> Result<()> {
     if entries.is_empty() {
         return Ok(());
     }

@@ -4,12 +4,12 @@ use super::entries::store;
 use super::exchange::ledger_of;
 use crate::actions::failure::ActionResult;
 use crate::actions::ledger::{LedgerCopy, Pinned};
-use crate::record::chain::{self, BRANCH, LEDGER, Packed};
+use crate::record::chain::{self, BRANCH, EntryTree, LEDGER};
 use crate::repo::{Id, Repo};
 
 /// Pushes the entry on top of `judged`, the tip of the ledger that allowed it. False if the remote's ledger has moved
 /// on since.
-pub fn publish_at_once(repo: &Repo, judged: Id, packed: &Packed, pinned: &Pinned) -> ActionResult<bool> {
+pub fn publish_at_once(repo: &Repo, judged: Id, packed: &EntryTree, pinned: &Pinned) -> ActionResult<bool> {
     let (git, remote) = (repo.program()?, chain::publishing_remote(repo));
     let their_ledger = || git.remote_refs(&remote, &[LEDGER, BRANCH]).map(|theirs| ledger_of(&theirs));
     let Some((name, _)) = their_ledger()?.filter(|&(_, tip)| tip == judged) else { return Ok(false) };

@@ -2,7 +2,9 @@
 
 use super::tags::RemoteRefs;
 use crate::actions::failure::{ActionResult, Attempt, Failure};
-use crate::actions::ledger::{self, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Step, Written, published_tip};
+use crate::actions::ledger::{
+    self, Claimed, Folded, LedgerCopy, Pinned, Reach, StartAcceptance, Step, Written, published_tip,
+};
 use crate::actions::view::{Focus, View};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -183,7 +185,7 @@ impl LedgerSync<'_> {
         let mut lapsed = Vec::new();
         for step in view.folded.steps.iter().filter(|step| step.fault.is_none() && arrived.contains(&step.link.commit))
         {
-            let Some(Event::Terms(agreed)) = step.claim.as_ref().map(|(_, body)| &body.event) else { continue };
+            let Some(Event::Terms(agreed)) = step.claim.as_ref().map(|claim| &claim.body.event) else { continue };
             for approval in &view.records.filed(started.root)?.approvals {
                 let Some(proposal) = &approval.body.terms else { continue };
                 if proposal.after == agreed.proposal.after && *proposal != agreed.proposal {
@@ -207,7 +209,7 @@ impl LedgerSync<'_> {
         let mut links = Vec::new();
         if let Some(step) = base.folded.first_start().filter(|step| step.is_pending && publishes) {
             links.push(step.link);
-            sendable.sent.extend(step.claim.as_ref().map(|(id, _)| *id));
+            sendable.sent.extend(step.claim.as_ref().map(|claim| claim.id));
         }
         let mut history = base.load_entered()?.history;
         for Pending { step, id, event } in pending_after(&whole.folded, &base.folded) {
@@ -254,7 +256,7 @@ pub(super) fn store(repo: &Repo, published: &[Link], gone: &[Digest], pinned: &P
 /// The pending entries that `whole` has on top of `base`, less those that cannot be read.
 fn pending_after<'f>(whole: &'f Folded, base: &Folded) -> impl Iterator<Item = Pending<'f>> + use<'f> {
     let steps = whole.steps.iter().skip(base.steps.len()).filter(|step| step.is_pending);
-    steps.filter_map(|step| step.claim.as_ref().map(|(id, body)| Pending { step, id: *id, event: &body.event }))
+    steps.filter_map(|step| step.claim.as_ref().map(|claim| Pending { step, id: claim.id, event: &claim.body.event }))
 }
 
 fn is_false_start(failure: &Failure) -> bool {
@@ -274,7 +276,7 @@ fn as_stale_start(failure: Failure) -> Failure {
 
 /// Counts the entry as entered, or says why it cannot be.
 fn put_on_top(history: &mut History, step: &Step) -> Result<Option<Dropped>> {
-    let Some((_, body)) = &step.claim else { return Ok(None) };
+    let Some(Claimed { body, .. }) = &step.claim else { return Ok(None) };
     let dropped = |target, obstacle| Ok(Some(Dropped { event: body.event.clone(), target, obstacle }));
     let Some(entry) = &step.entry else { return dropped(None, Obstacle::NotAdmitted(Fault::Key)) };
     if let Event::Release(new) = &body.event

@@ -84,7 +84,7 @@ impl Synced {
     pub fn require_none_dropped(self) -> ActionResult<Self> {
         match self.dropped.first() {
             Some(Dropped { event, target, obstacle }) => {
-                Err(Attempt::Publish(event.clone()).refused(target.as_ref(), obstacle.clone()))
+                Err(Attempt::Publish(event.clone().into()).refused(target.as_ref(), obstacle.clone()))
             }
             None => Ok(self),
         }

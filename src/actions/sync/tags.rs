@@ -6,7 +6,7 @@ use crate::actions::settings;
 use crate::error::Result;
 use crate::record::chain::Link;
 use crate::record::entry::Event;
-use crate::record::unseal::Claim;
+use crate::record::unseal::UnverifiedEntry;
 use crate::release::Settings;
 use crate::repo::{Id, Repo};
 use crate::versions::may_float_over;
@@ -40,7 +40,7 @@ impl ReleaseNames {
     /// Adds the names that these entries claim, whoever signed them. A tag that is fetched gains no trust.
     pub fn add_entered(&mut self, repo: &Repo, links: &[Link]) -> Result<()> {
         let links: Vec<_> = links.iter().copied().filter(|link| !link.is_about_deployment).collect();
-        for claim in Claim::read_each(repo, &links)? {
+        for claim in UnverifiedEntry::read_each(repo, &links)? {
             match claim.as_ref().map(|claim| &claim.body.event) {
                 Some(Event::Release(release)) => drop(self.listed.insert(release.name.clone())),
                 Some(Event::Start(start)) => {

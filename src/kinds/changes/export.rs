@@ -18,9 +18,9 @@ use crate::words::fold;
 
 /// What is taken from one file.
 #[derive(Default)]
-pub struct Export(pub Vec<MergedPull>);
+pub struct ReviewsExport(pub Vec<MergedPull>);
 
-impl Content for Export {
+impl Content for ReviewsExport {
     fn distrust(&mut self, _: bool) {
         self.0 = Vec::new();
     }
@@ -183,7 +183,7 @@ fn time(text: &Option<String>) -> Option<Timestamp> {
 }
 
 /// Reads the export, and keeps the pull requests that were merged.
-pub fn read(source: impl Read, report: &mut Report<Export>) -> Result<(), Problem> {
+pub fn read(source: impl Read, report: &mut Report<ReviewsExport>) -> Result<(), Problem> {
     let bytes = Stream::decoding(source, UTF_8).whole(limits::EXPORT_BYTES, "export only the recent pull requests")?;
     report.keep(memchr::memchr_iter(b'{', &bytes).count() * 500, 1)?;
     let pages = serde_json::Deserializer::from_slice(&bytes);

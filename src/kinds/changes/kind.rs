@@ -14,7 +14,7 @@ use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
@@ -26,7 +26,7 @@ impl Kind for Changes {
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Changes;
-    type Content = export::Export;
+    type Content = export::ReviewsExport;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<gates::Commits>;
@@ -94,7 +94,7 @@ impl Kind for Changes {
         gates::checks(keys.own)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<Note> {
+    fn notes(_: &Self::View<'_>) -> Vec<AuditNote> {
         Vec::new()
     }
 

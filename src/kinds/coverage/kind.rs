@@ -15,7 +15,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::undo_if;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 
 /// Stands for coverage in the list of kinds.
@@ -101,7 +101,7 @@ impl Kind for Coverage {
         gates::checks(keys.own, keys.shared.baseline)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<Note> {
+    fn notes(_: &Self::View<'_>) -> Vec<AuditNote> {
         Vec::new()
     }
 

@@ -12,7 +12,7 @@ pub struct LineData {
     lines: Vec<PackedLine>,
     branches: Vec<Branch>,
     branch_counts: Vec<BranchCount>,
-    blocks: Vec<Block>,
+    blocks: Vec<GoBlock>,
     /// The totals of a report that gives nothing else.
     pub totals: Tally,
     /// The file's lines, from a report that only counts them.
@@ -60,16 +60,16 @@ struct BranchCount {
 
 /// A place in a Go source file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
+pub struct GoPosition {
     pub line: u32,
     pub column: u32,
 }
 
 /// A stretch of Go statements that a profile counts as one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Block {
-    pub start: Position,
-    pub end: Position,
+pub struct GoBlock {
+    pub start: GoPosition,
+    pub end: GoPosition,
     pub statements: u32,
     pub ran: bool,
 }
@@ -112,7 +112,7 @@ impl LineData {
         }
     }
 
-    pub(super) fn add_block(&mut self, block: Block) {
+    pub(super) fn add_block(&mut self, block: GoBlock) {
         self.blocks.push(block);
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::facts::{Facts, FileCoverage};
 use super::lines::LineData;
-use super::paths::{Mapper, Target, is_absolute, normalise};
+use super::paths::{MappedPath, Mapper, is_absolute, normalise};
 use super::report::CoverageRecords;
 use crate::evidence::Tree;
 use crate::evidence::facts::{Files, Problem};
@@ -16,7 +16,7 @@ use crate::words::{count, some_of};
 
 /// All the records of one source file, put together.
 struct Merged {
-    target: Target,
+    target: MappedPath,
     /// The report, and the line in it, where the file first appears.
     origin: (usize, u64),
     data: LineData,
@@ -28,7 +28,7 @@ struct Merged {
 #[derive(PartialEq, Eq, Hash)]
 enum RecordIdentity {
     /// A file of the commit, or an absolute path.
-    Known(Target),
+    Known(MappedPath),
     /// A relative path that is not in the commit, with all that could tell two such files apart.
     Likely { path: String, module: String, report_folder: String, shape: u64 },
     /// A path that fits several files may mean another one each time, so it merges with nothing. The numbers are
@@ -81,7 +81,7 @@ pub fn merge(
         if !is_settled {
             data.settle();
         }
-        let (path, unmapped) = (mapper.stored_path(&target), !matches!(target, Target::File(_)));
+        let (path, unmapped) = (mapper.stored_path(&target), !matches!(target, MappedPath::File(_)));
         let added = tree.added.get(path.as_str()).filter(|_| !unmapped).copied().unwrap_or_default();
         let figures = data.summarise(added, || tree.text(&path));
         FileCoverage { path, unmapped, lines_only, origin: Some(origin), ..figures }
@@ -91,7 +91,7 @@ pub fn merge(
     Facts { covered: summaries, strays }
 }
 
-fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Option<String> {
+fn ambiguity_note(mapper: &Mapper, targets: &[MappedPath], report_path: &str) -> Option<String> {
     let ambiguous: Vec<_> = targets.iter().filter_map(|target| mapper.ambiguity(target)).collect();
     if ambiguous.is_empty() {
         return None;
@@ -107,7 +107,7 @@ fn ambiguity_note(mapper: &Mapper, targets: &[Target], report_path: &str) -> Opt
 /// Gives an identity for each record of the report, which is at `index` among the files.
 fn identities(
     report: &CoverageRecords,
-    targets: &[Target],
+    targets: &[MappedPath],
     report_path: &str,
     tree: &Tree,
     index: usize,
@@ -123,10 +123,10 @@ fn identities(
     let mut identities = Vec::with_capacity(targets.len());
     for ((module, file), target) in records.zip(targets) {
         identities.push(match target {
-            Target::File(_) => RecordIdentity::Known(target.clone()),
-            Target::Unknown(_) if is_absolute(&normalise(&file.path)) => RecordIdentity::Known(target.clone()),
-            Target::Ambiguous(..) => RecordIdentity::Alone(index, identities.len()),
-            Target::Unknown(path) => RecordIdentity::Likely {
+            MappedPath::File(_) => RecordIdentity::Known(target.clone()),
+            MappedPath::Unknown(_) if is_absolute(&normalise(&file.path)) => RecordIdentity::Known(target.clone()),
+            MappedPath::Ambiguous(..) => RecordIdentity::Alone(index, identities.len()),
+            MappedPath::Unknown(path) => RecordIdentity::Likely {
                 path: path.clone(),
                 module: if module.is_empty() { source_root } else { module }.to_owned(),
                 report_folder: report_folder.to_owned(),

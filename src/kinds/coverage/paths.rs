@@ -19,7 +19,7 @@ const MAX_NAMESAKES: usize = 256;
 
 /// What a path in a report turned out to name.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Target {
+pub enum MappedPath {
     /// A file of the commit, by its index in the tree.
     File(usize),
     /// The path, and two of the files that it fits.
@@ -124,7 +124,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// One target for each covered file of the report at `report_path`.
-    pub fn map(&self, report_path: &str, format: &str, report: &CoverageRecords) -> Vec<Target> {
+    pub fn map(&self, report_path: &str, format: &str, report: &CoverageRecords) -> Vec<MappedPath> {
         let roots: Vec<_> =
             report.source_roots.iter().map(|root| normalise(root)).filter(|root| !root.is_empty()).collect();
         let modules = report.by_module();
@@ -137,11 +137,11 @@ impl<'a> Mapper<'a> {
     }
 
     /// JaCoCo lists a file once. Of two records that fit one file, the other is a namesake's.
-    fn allow_one_claim(&self, modules: &[Module], targets: &mut [Target]) {
+    fn allow_one_claim(&self, modules: &[Module], targets: &mut [MappedPath]) {
         let records = || modules.iter().flat_map(|module| module.files.iter().map(|file| (module.name, &file.path)));
         let mut claims = HashMap::<usize, Vec<_>>::default();
         for (index, ((module, path), target)) in records().zip(targets.iter()).enumerate() {
-            if let Target::File(file) = *target {
+            if let MappedPath::File(file) = *target {
                 let rank = (!is_in_module(self.tree.paths[file], module), path.len());
                 claims.entry(file).or_default().push((rank, index, path));
             }
@@ -150,12 +150,12 @@ impl<'a> Mapper<'a> {
             rivals.sort();
             let has_winner = rivals[0].0 < rivals[1].0;
             for (_, index, path) in rivals.into_iter().skip(has_winner.into()) {
-                targets[index] = Target::Unknown(path.clone());
+                targets[index] = MappedPath::Unknown(path.clone());
             }
         }
     }
 
-    fn map_module(&self, report_path: &str, format: &str, roots: &[String], module: &Module) -> Vec<Target> {
+    fn map_module(&self, report_path: &str, format: &str, roots: &[String], module: &Module) -> Vec<MappedPath> {
         let is_nested = self.is_nested_project(report_path, module);
         let may_be_exact = roots.is_empty() && self.rewrites.is_empty() && !is_nested;
         if may_be_exact && let Some(targets) = self.exact_targets(module) {
@@ -186,20 +186,20 @@ impl<'a> Mapper<'a> {
                 .filter(|fit| is_go_module(fit) || lacks_root_package(fit) || ballot.is_plausible(fit))
                 .collect();
             match ballot.winners(plausible, spellings.len() > 1)[..] {
-                [] => Target::Unknown(path()),
-                [file] => Target::File(file),
-                [first, second, ..] => Target::Ambiguous(path(), [first, second]),
+                [] => MappedPath::Unknown(path()),
+                [file] => MappedPath::File(file),
+                [first, second, ..] => MappedPath::Ambiguous(path(), [first, second]),
             }
         };
         fits.into_iter().zip(&spellings).map(choose).collect()
     }
 
     /// The module's files, or `None` unless every path is spelled just as the commit spells it.
-    fn exact_targets(&self, module: &Module) -> Option<Vec<Target>> {
+    fn exact_targets(&self, module: &Module) -> Option<Vec<MappedPath>> {
         let mut targets = Vec::with_capacity(module.files.len());
         for file in module.files {
             let index = self.by_path.get(file.path.as_str())?;
-            targets.push(Target::File(*index));
+            targets.push(MappedPath::File(*index));
         }
         Some(targets)
     }
@@ -280,36 +280,36 @@ impl<'a> Mapper<'a> {
 
     /// Describes a record whose path does not plainly name a file of the commit. A dependency's file outside the
     /// checkout is left out.
-    pub fn stray(&self, report: usize, spelled: &str, target: &Target) -> Option<Stray> {
+    pub fn stray(&self, report: usize, spelled: &str, target: &MappedPath) -> Option<Stray> {
         match target {
-            Target::File(file) => {
+            MappedPath::File(file) => {
                 let is_plain = spelled.ends_with(self.tree.paths[*file]);
                 (!is_plain).then(|| Stray { report, path: normalise(spelled), is_from_top: true })
             }
-            Target::Ambiguous(path, _) | Target::Unknown(path) => {
+            MappedPath::Ambiguous(path, _) | MappedPath::Unknown(path) => {
                 let is_from_top = self.checkout.as_ref().is_some_and(|top| under(&normalise(spelled), top).is_some());
                 (is_from_top || !is_dependency(path)).then(|| Stray { report, path: path.clone(), is_from_top })
             }
         }
     }
 
-    pub(super) fn ambiguity(&self, target: &Target) -> Option<String> {
-        let Target::Ambiguous(path, files) = target else { return None };
+    pub(super) fn ambiguity(&self, target: &MappedPath) -> Option<String> {
+        let MappedPath::Ambiguous(path, files) = target else { return None };
         Some(format!("{path} could be {}", files.map(|file| self.tree.paths[file]).join(" or ")))
     }
 
-    pub(super) fn stored_path(&self, target: &Target) -> String {
+    pub(super) fn stored_path(&self, target: &MappedPath) -> String {
         match target {
-            Target::File(file) => self.tree.paths[*file].to_owned(),
+            MappedPath::File(file) => self.tree.paths[*file].to_owned(),
             // The start of an absolute path may name a person or a machine.
-            Target::Ambiguous(path, _) | Target::Unknown(path) if is_absolute(path) => {
+            MappedPath::Ambiguous(path, _) | MappedPath::Unknown(path) if is_absolute(path) => {
                 let parts: Vec<_> = path.split('/').collect();
                 // At most the last five parts and none of the first three, but always the file's name.
                 let first_kept = parts.len().saturating_sub(5).max(3);
                 let file_name = parts.len() - 1;
                 format!(".../{}", parts[first_kept.min(file_name)..].join("/"))
             }
-            Target::Ambiguous(path, _) | Target::Unknown(path) => concealed(path.into()).into(),
+            MappedPath::Ambiguous(path, _) | MappedPath::Unknown(path) => concealed(path.into()).into(),
         }
     }
 }
@@ -398,10 +398,10 @@ mod tests {
         let mut report = Report::<CoverageRecords>::default();
         report.content.source_roots = roots.iter().map(|root| root.to_string()).collect();
         paths.iter().for_each(|path| report.add_covered(path, 1, LineData::default()).unwrap());
-        let name = |target: &Target| match target {
-            Target::File(file) => files[*file].to_owned(),
-            Target::Ambiguous(..) => "ambiguous".into(),
-            Target::Unknown(_) => "unknown".into(),
+        let name = |target: &MappedPath| match target {
+            MappedPath::File(file) => files[*file].to_owned(),
+            MappedPath::Ambiguous(..) => "ambiguous".into(),
+            MappedPath::Unknown(_) => "unknown".into(),
         };
         mapper.map(report_path, "lcov", &report.content).iter().map(name).collect()
     }

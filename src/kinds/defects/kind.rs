@@ -16,7 +16,7 @@ use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 use crate::words::fold;
 
@@ -109,7 +109,7 @@ impl Kind for Defects {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<Note> {
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote> {
         view.notes()
     }
 

@@ -9,7 +9,7 @@ use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::kind::KindFacts;
 use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::keys::folded_or;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::words::fold;
 
 /// The project's rows of every export, and the open defects among them.
@@ -43,7 +43,7 @@ impl<'a> View<'a> {
     }
 
     /// A line for each entry of `defects.accepted`, if an export was read.
-    pub fn notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<AuditNote> {
         if self.keys.accepted.is_empty() || self.rows.is_empty() {
             return Vec::new();
         }

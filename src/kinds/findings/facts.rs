@@ -89,7 +89,7 @@ impl Band {
 pub struct Scanned {
     pub groups: Vec<Group>,
     /// The statements that could set a finding aside.
-    pub statements: Vec<Statement>,
+    pub statements: Vec<VexStatement>,
     /// The groups list their identities, so a later check can tell what is new.
     pub has_identities: bool,
 }
@@ -157,7 +157,7 @@ pub struct Identity {
     pub fingerprint: Option<ShortHash>,
     /// `None` if it has no line, and in format 2. Then the fields above have to do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub subject: Option<Subject>,
+    pub subject: Option<FindingSubject>,
     /// Every name of its rule.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<ShortHash>,
@@ -166,7 +166,7 @@ pub struct Identity {
 /// What a result is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Subject {
+pub enum FindingSubject {
     /// The package that has the vulnerability, in whatever file it was found.
     Package(ShortHash),
     /// The text of its own line.
@@ -183,7 +183,7 @@ pub struct Spot {
 
 /// A VEX statement of `not_affected` or `fixed`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Statement {
+pub struct VexStatement {
     pub vulnerability: String,
     pub status: String,
     /// The hash of all that decides which findings it sets aside.

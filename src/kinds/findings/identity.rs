@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::facts::{Identity, ShortHash, Subject};
+use super::facts::{FindingSubject, Identity, ShortHash};
 use super::package::InstalledPackage;
 use super::report::LiveResult;
 use crate::evidence::Tree;
@@ -40,9 +40,9 @@ pub fn of(result: &LiveResult, path: &str, package: Option<&InstalledPackage>, s
     let names = detail.fingerprints.map(|prints| prints.names.to_string()).unwrap_or_default();
     let message = ShortHash::of(&[&steady_words(&detail.message, path)]);
     let subject = match package {
-        Some(package) => Some(Subject::Package(ShortHash::of(&[&package.name()]))),
-        None if rule.is_advisory => Some(Subject::Package(ShortHash::default())),
-        None => own_line(result, path, sources).map(Subject::Line),
+        Some(package) => Some(FindingSubject::Package(ShortHash::of(&[&package.name()]))),
+        None if rule.is_advisory => Some(FindingSubject::Package(ShortHash::default())),
+        None => own_line(result, path, sources).map(FindingSubject::Line),
     };
     let mut aliases: Vec<_> = rule.names().map(|name| ShortHash::of(&[&rule.scanner, &fold(name)])).collect();
     aliases.sort();

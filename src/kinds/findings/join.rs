@@ -9,7 +9,7 @@ use super::keys::{AcceptedFinding, Findings};
 use super::package::InstalledPackage;
 use super::product::OwnProduct;
 use super::report::LiveResult;
-use super::vex::Statement;
+use super::vex::OpenVexStatement;
 use super::{identity, places};
 use crate::clues::{Clues, of_name_pattern, of_path_pattern};
 use crate::digest::Digest;
@@ -49,7 +49,7 @@ impl<'a> Selector<'a> {
 
 /// The statements, by each folded name of their vulnerability.
 struct Statements<'a> {
-    by_name: HashMap<String, Vec<&'a Statement>>,
+    by_name: HashMap<String, Vec<&'a OpenVexStatement>>,
     product: OwnProduct<'a>,
     applied: BTreeSet<Digest>,
     overruled: BTreeSet<Digest>,
@@ -61,7 +61,7 @@ impl Statements<'_> {
     fn excusing(&mut self, names: &[String], package: Option<&InstalledPackage>) -> Option<Digest> {
         let named = names.iter().filter_map(|name| self.by_name.get(name)).flatten();
         let about: Vec<_> = named.filter(|statement| statement.is_about(package, &self.product)).collect();
-        let digest = |statement: &Statement| statement.to_fact(&self.product).digest;
+        let digest = |statement: &OpenVexStatement| statement.to_fact(&self.product).digest;
         let latest = about.iter().max_by_key(|each| (each.time, !each.excuses(), digest(each)))?;
         if !latest.excuses() {
             self.overruled.extend(about.iter().map(|each| digest(each)));
@@ -82,7 +82,7 @@ struct Member {
 /// Groups the results by their grade. `scans` are the results of each SARIF file, by its index among the files.
 pub fn join(
     scans: Vec<(usize, Vec<LiveResult>)>,
-    statements: &[Statement],
+    statements: &[OpenVexStatement],
     tree: &Tree,
     keys: &Findings,
     name: Option<&str>,

@@ -21,7 +21,7 @@ use crate::kinds::shared::claim::{Claim, Input, Strength, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
@@ -133,7 +133,7 @@ impl Kind for Findings {
         gates::checks(keys.own).into_iter().chain(k11::rules::checks(files)).collect()
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<Note> {
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote> {
         view.notes()
     }
 
@@ -146,7 +146,7 @@ impl Kind for Findings {
 #[derive(Default)]
 pub struct ScanOrVex {
     found: FindingsReport,
-    statements: Vec<vex::Statement>,
+    statements: Vec<vex::OpenVexStatement>,
 }
 
 impl Content for ScanOrVex {

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::facts::{Grade, Group, Identity, ShortHash, Spot, Subject};
+use super::facts::{FindingSubject, Grade, Group, Identity, ShortHash, Spot};
 use crate::repo::Change;
 
 /// One finding of this check.
@@ -17,7 +17,7 @@ pub struct CurrentFinding<'a> {
 }
 
 /// The findings that have no partner: today's are new, and the baseline's are fixed.
-pub struct Comparison<'a> {
+pub struct FindingsComparison<'a> {
     pub new: Vec<CurrentFinding<'a>>,
     pub fixed: Vec<&'a Grade>,
 }
@@ -31,17 +31,17 @@ struct BaselineFinding<'a> {
 
 /// Pairs by the rule and the subject. One whose level or severity has risen has no partner. `changes`
 /// say which files were renamed.
-pub fn compare<'a>(now: &'a [Group], then: &'a [Group], changes: &[Change]) -> Comparison<'a> {
+pub fn compare<'a>(now: &'a [Group], then: &'a [Group], changes: &[Change]) -> FindingsComparison<'a> {
     let mut unpaired = Unpaired { now: current_findings(now, changes), then: baseline_findings(then, changes) };
     unpaired.pair(subject_keys, |_, _| true);
     pair_without_subject(&mut unpaired);
     unpaired.now.reverse();
-    Comparison { new: unpaired.now, fixed: unpaired.then.into_iter().map(|each| each.grade).collect() }
+    FindingsComparison { new: unpaired.now, fixed: unpaired.then.into_iter().map(|each| each.grade).collect() }
 }
 
 /// A key for each name of the rule: that name, the subject, and the file if the subject is a line.
-fn subject_keys(identity: &Identity) -> Vec<(ShortHash, Subject, Option<ShortHash>)> {
-    let file = matches!(identity.subject, Some(Subject::Line(_))).then_some(identity.path);
+fn subject_keys(identity: &Identity) -> Vec<(ShortHash, FindingSubject, Option<ShortHash>)> {
+    let file = matches!(identity.subject, Some(FindingSubject::Line(_))).then_some(identity.path);
     identity.aliases.iter().filter_map(|&name| Some((name, identity.subject?, file))).collect()
 }
 

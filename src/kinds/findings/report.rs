@@ -18,7 +18,7 @@ pub struct LiveResult {
     pub rule: Arc<Rule>,
     pub level: Level,
     pub band: Band,
-    pub detail: Detail,
+    pub detail: FindingDetail,
 }
 
 /// The names of a rule and its scanner, which many results share.
@@ -40,7 +40,7 @@ impl Rule {
 
 /// What one result says, as the report spells it.
 #[derive(Default)]
-pub struct Detail {
+pub struct FindingDetail {
     pub uri: String,
     /// The id of what `uri` starts from; once it is resolved, that absolute address or nothing.
     pub base: String,

@@ -17,7 +17,7 @@ use crate::evidence::stream::Stream;
 use crate::words::fold;
 
 /// OpenVEX, which is recognised by its `@context`.
-pub const FORMAT: Format<Vec<Statement>> = Format {
+pub const FORMAT: Format<Vec<OpenVexStatement>> = Format {
     name: "openvex",
     reader: format::Reader::Text {
         takes: |start| compact_json(start).contains(r#""@context":"https://openvex.dev/ns"#),
@@ -86,8 +86,8 @@ impl Component {
     }
 }
 
-/// A statement as it was read, whatever its status. Only `facts::Statement` is stored.
-pub struct Statement {
+/// A statement as it was read, whatever its status. Only `VexStatement` is stored.
+pub struct OpenVexStatement {
     /// The vulnerability's name, then its aliases.
     pub names: Vec<String>,
     products: Vec<Product>,
@@ -101,14 +101,14 @@ struct Product {
     parts: Vec<String>,
 }
 
-impl Content for Vec<Statement> {
+impl Content for Vec<OpenVexStatement> {
     fn distrust(&mut self, _: bool) {
         self.clear();
     }
 }
 
 /// Reads every statement, whatever its status.
-pub fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), Problem> {
+pub fn read(stream: Stream, report: &mut Report<Vec<OpenVexStatement>>) -> Result<(), Problem> {
     report.format = Some(FORMAT.name);
     let bytes = stream.whole(limits::VEX_BYTES, "split it into several files")?;
     report.keep_json(&bytes)?;
@@ -138,7 +138,7 @@ pub fn read(stream: Stream, report: &mut Report<Vec<Statement>>) -> Result<(), P
             Vulnerability::Described { name, aliases } => [vec![name], aliases].concat(),
         };
         let time = raw.timestamp.or(document.timestamp);
-        report.content.push(Statement { names, products, status, time });
+        report.content.push(OpenVexStatement { names, products, status, time });
     }
     Ok(())
 }
@@ -149,7 +149,7 @@ impl Product {
     }
 }
 
-impl Statement {
+impl OpenVexStatement {
     /// Whether its status sets a finding aside: `not_affected` or `fixed`.
     pub fn excuses(&self) -> bool {
         self.status == "not_affected" || self.status == "fixed"
@@ -169,13 +169,13 @@ impl Statement {
     }
 
     /// The form that is stored. Its digest leaves out the project's own id, whose version changes with each release.
-    pub(super) fn to_fact(&self, own: &OwnProduct) -> facts::Statement {
+    pub(super) fn to_fact(&self, own: &OwnProduct) -> facts::VexStatement {
         let scope = |product: &Product| {
             (if product.is_own(own) { None } else { Some(product.ids.clone()) }, product.parts.clone())
         };
         let scopes: std::collections::BTreeSet<_> = self.products.iter().map(scope).collect();
         let digest = Digest::of(serde_json::to_vec(&(&self.names, &self.status, scopes)).unwrap_or_default());
         let vulnerability = self.names.first().cloned().unwrap_or_default();
-        facts::Statement { vulnerability, status: self.status.clone(), digest }
+        facts::VexStatement { vulnerability, status: self.status.clone(), digest }
     }
 }

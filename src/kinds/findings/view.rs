@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::facts::{Band, Grade, Group, RuleCount, Scanned, Spot, Statement};
+use super::facts::{Band, Grade, Group, RuleCount, Scanned, Spot, VexStatement};
 use super::keys::{AcceptedFinding, Class, Findings};
-use super::new::{Comparison, compare};
+use super::new::{FindingsComparison, compare};
 use crate::digest::Digest;
 use crate::evidence::EvidenceRole;
 use crate::evidence::facts::Files;
 use crate::kinds::shared::baseline::InBaseline;
 use crate::kinds::shared::declaration::EvidenceNeeded;
 use crate::kinds::shared::gate::{Gate, Item};
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::repo::Change;
 use crate::words::count;
 
@@ -33,7 +33,7 @@ pub struct View<'a> {
     pub ignored_statements: &'a BTreeSet<Digest>,
     pub now: Timestamp,
     /// The comparison with the baseline, which several gates share.
-    pub comparison: OnceCell<Comparison<'a>>,
+    pub comparison: OnceCell<FindingsComparison<'a>>,
     /// The selectors of the entries of `findings.accepted` that have not expired.
     pub live_selectors: OnceCell<BTreeSet<String>>,
 }
@@ -108,12 +108,12 @@ impl<'a> View<'a> {
         spots.into_iter().map(item).collect()
     }
 
-    pub(super) fn compared_with(&self, baseline: &'a Scanned) -> &Comparison<'a> {
+    pub(super) fn compared_with(&self, baseline: &'a Scanned) -> &FindingsComparison<'a> {
         self.comparison.get_or_init(|| compare(&self.scanned.groups, &baseline.groups, self.changes))
     }
 
     /// Every entry and every statement is listed, whether it is in force, expired or idle.
-    pub fn notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<AuditNote> {
         let (mut by_selector, mut by_statement) =
             (BTreeMap::<&String, Vec<_>>::new(), BTreeMap::<&Digest, Vec<_>>::new());
         for group in &self.scanned.groups {
@@ -131,9 +131,9 @@ impl<'a> View<'a> {
             notes.push(entry.waiver().note(&format!("Accepted finding {selector}"), matched, "finding", self.now));
         }
         let mut idle = Vec::new();
-        for Statement { vulnerability, status, digest } in &self.scanned.statements {
+        for VexStatement { vulnerability, status, digest } in &self.scanned.statements {
             match matched(by_statement.get(digest)) {
-                Some(matched) => notes.push(Note {
+                Some(matched) => notes.push(AuditNote {
                     text: format!("Set aside by VEX: {vulnerability} ({status}): {matched}"),
                     is_of_waiver: true,
                 }),
@@ -154,7 +154,7 @@ impl<'a> View<'a> {
     pub fn turnover(&self, then: &View<'a>) -> (Vec<String>, Vec<String>) {
         let (mut came, mut went) = (BTreeMap::<&str, u64>::new(), BTreeMap::<&str, u64>::new());
         if self.scanned.has_identities && then.scanned.has_identities {
-            let Comparison { new, fixed } = compare(&self.scanned.groups, &then.scanned.groups, self.changes);
+            let FindingsComparison { new, fixed } = compare(&self.scanned.groups, &then.scanned.groups, self.changes);
             let name = |grade: &Grade| if grade.band >= Band::Low { grade.band.name() } else { grade.level.name() };
             new.iter().for_each(|each| *came.entry(name(each.grade)).or_default() += 1);
             fixed.iter().for_each(|grade| *went.entry(name(grade)).or_default() += 1);

@@ -8,7 +8,7 @@ use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
 use crate::kinds::shared::keys::{HeadlineFigures, figures};
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 use crate::percent::{Percent, Share};
 use crate::words::count;
 
@@ -48,7 +48,7 @@ fn measure(view: &View, gate: Gate, limit: Percent) -> Gate {
     let mut items = Vec::new();
     for group in &view.facts.groups {
         items.extend(group.others.iter().map(|case| {
-            let result = if case.outcome == Outcome::Skipped { "not run on this code" } else { "no pass" };
+            let result = if case.outcome == TestOutcome::Skipped { "not run on this code" } else { "no pass" };
             Item::at(format!("{}: {result}", case.name), view.files.path_of(group.file), Some(case.line))
         }));
     }
@@ -84,7 +84,7 @@ pub fn summary(view: &View) -> Option<ManualTests> {
     let groups = &view.facts.groups;
     let others = || groups.iter().flat_map(|group| &group.others);
     let passed = groups.iter().flat_map(|group| &group.passed).count() as u64;
-    let failed = others().filter(|case| case.outcome == Outcome::Failed).count() as u64;
+    let failed = others().filter(|case| case.outcome == TestOutcome::Failed).count() as u64;
     let total = passed + others().count() as u64;
     (total > 0).then_some(ManualTests { total, passed, failed })
 }

@@ -15,7 +15,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::{undo_if_fewer_words, undo_if_higher};
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 use crate::percent::Percent;
 
@@ -28,7 +28,7 @@ impl Kind for Manual {
     const ASKS_IN_DOUBT: bool = false;
 
     type Keys = keys::Manual;
-    type Content = sheet::Sheet;
+    type Content = sheet::ManualResults;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Option<gates::ManualTests>;
@@ -104,7 +104,7 @@ impl Kind for Manual {
         gates::checks(keys.own)
     }
 
-    fn notes(_: &Self::View<'_>) -> Vec<Note> {
+    fn notes(_: &Self::View<'_>) -> Vec<AuditNote> {
         Vec::new()
     }
 

@@ -8,7 +8,7 @@ use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
 use crate::evidence::table::{Column, Layout, Row, Table};
 use crate::kinds::shared::keys::folded_or;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 use crate::words::fold;
 
 /// The results that mean "not run". A result that is neither one of these nor a pass is a failure.
@@ -25,26 +25,26 @@ const REQUIREMENT_HEADERS: &[&str] =
 
 /// The tests of one file, in the order of its rows.
 #[derive(Default)]
-pub struct Sheet(pub Vec<TestRow>);
+pub struct ManualResults(pub Vec<TestRow>);
 
 /// One manual test, as its row gives it.
 pub struct TestRow {
     pub id: String,
     pub line: u64,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     pub build: String,
     pub requirements: String,
 }
 
-impl Content for Sheet {
+impl Content for ManualResults {
     /// A failure that was read stands.
     fn distrust(&mut self, is_too_large: bool) {
-        self.0.retain(|row| row.outcome == Outcome::Failed && !is_too_large);
+        self.0.retain(|row| row.outcome == TestOutcome::Failed && !is_too_large);
     }
 }
 
 /// Reads every row. One with no id still counts, and is named after its line.
-pub fn read(source: impl Read, keys: &Manual, report: &mut Report<Sheet>) -> Result<(), Problem> {
+pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>) -> Result<(), Problem> {
     let stated = &keys.columns;
     let columns = [
         Column::new("id", &stated.id, ID_HEADERS),
@@ -63,9 +63,9 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<Sheet>) -> Res
             report.keep(limits::LISTED_BYTES / 2, line)?;
             let [id, result, build, requirements] = cells;
             let outcome = match fold(&result).trim_end_matches('\u{fe0f}') {
-                word if pass_words.iter().any(|pass| pass == word) => Outcome::Passed,
-                word if NOT_RUN.contains(&word) => Outcome::Skipped,
-                _ => Outcome::Failed,
+                word if pass_words.iter().any(|pass| pass == word) => TestOutcome::Passed,
+                word if NOT_RUN.contains(&word) => TestOutcome::Skipped,
+                _ => TestOutcome::Failed,
             };
             // People write the build once, or merge its cells.
             if !build.is_empty() {

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use super::facts::{Measured, Series};
 use super::keys::{MetricFormat, Source};
-use super::read::Reading;
+use super::read::MetricReading;
 use crate::digest::Digest;
 use crate::evidence::Tree;
 use crate::evidence::facts::{EvidenceFile, Files};
 use crate::kinds::tests::names::stored_name;
 
 /// Gives one `Measured` for each metric. `readings` come with the index of their file.
-pub fn join(readings: Vec<(usize, Reading)>, files: &Files, tree: &Tree) -> Vec<Measured> {
-    let mut by_source = Vec::<(Source, Vec<(&EvidenceFile, Reading)>)>::new();
+pub fn join(readings: Vec<(usize, MetricReading)>, files: &Files, tree: &Tree) -> Vec<Measured> {
+    let mut by_source = Vec::<(Source, Vec<(&EvidenceFile, MetricReading)>)>::new();
     for (file, reading) in readings {
         match by_source.iter_mut().find(|(source, _)| *source == reading.source) {
             Some((_, known)) => known.push((&files[file], reading)),
@@ -22,12 +22,12 @@ pub fn join(readings: Vec<(usize, Reading)>, files: &Files, tree: &Tree) -> Vec<
     by_source.into_iter().map(|(source, readings)| measure(source, readings, tree)).collect()
 }
 
-fn measure(source: Source, readings: Vec<(&EvidenceFile, Reading)>, tree: &Tree) -> Measured {
+fn measure(source: Source, readings: Vec<(&EvidenceFile, MetricReading)>, tree: &Tree) -> Measured {
     let (mut found, mut gaps) = (Vec::new(), Vec::new());
     if source.format == Some(MetricFormat::Size) {
         found = sizes(readings.iter().map(|(file, _)| *file));
     }
-    for (file, Reading { format, series, .. }) in readings {
+    for (file, MetricReading { format, series, .. }) in readings {
         let series = series.unwrap_or_else(|cause| {
             gaps.push(format!("{}: {cause}", file.path));
             Vec::new()

@@ -22,7 +22,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::undo_if;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 
 /// The type that stands for this kind in `kinds/list.rs`.
@@ -34,7 +34,7 @@ impl Kind for Metrics {
     const ASKS_IN_DOUBT: bool = true;
 
     type Keys = Vec<Metric>;
-    type Content = Vec<read::Reading>;
+    type Content = Vec<read::MetricReading>;
     type Facts = Facts;
     type View<'a> = View<'a>;
     type Summary = Vec<summary::Figure>;
@@ -112,8 +112,8 @@ impl Kind for Metrics {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<Note> {
-        view.notes().into_iter().map(Note::from).collect()
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote> {
+        view.notes().into_iter().map(AuditNote::from).collect()
     }
 
     fn summary(view: &Self::View<'_>) -> Self::Summary {

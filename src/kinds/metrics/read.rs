@@ -16,7 +16,7 @@ use crate::patterns::name_matches;
 pub use super::formats::recognise;
 
 /// What one file gave to one metric.
-pub struct Reading {
+pub struct MetricReading {
     pub source: Source,
     /// The format that the file was read as. It is `None` for a metric with a `select`.
     pub format: Option<MetricFormat>,
@@ -24,14 +24,19 @@ pub struct Reading {
     pub series: Result<Vec<Series>, &'static str>,
 }
 
-impl Content for Vec<Reading> {
+impl Content for Vec<MetricReading> {
     fn distrust(&mut self, _: bool) {
         self.clear();
     }
 }
 
 /// Adds a `Reading` for each source. `start` is the text at the start of the stream.
-pub fn read(stream: Stream, start: &str, sources: &[Source], report: &mut Report<Vec<Reading>>) -> Result<(), Problem> {
+pub fn read(
+    stream: Stream,
+    start: &str,
+    sources: &[Source],
+    report: &mut Report<Vec<MetricReading>>,
+) -> Result<(), Problem> {
     let mut bytes = Vec::new();
     if sources.iter().any(|source| source.format != Some(MetricFormat::Size)) {
         bytes = stream.whole(limits::METRICS_BYTES, "leave the raw samples out")?;
@@ -65,7 +70,7 @@ pub fn read(stream: Stream, start: &str, sources: &[Source], report: &mut Report
             report.keep_name(&each.name, 1)?;
         }
         report.format = Some(format.map_or("json", MetricFormat::name));
-        report.content.push(Reading { source: source.clone(), format, series });
+        report.content.push(MetricReading { source: source.clone(), format, series });
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::kinds::findings::package::Purl;
 /// The parts of a CycloneDX document that are read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Document {
+pub struct CycloneDxDocument {
     metadata: Metadata,
     components: Option<Vec<Component>>,
 }
@@ -51,7 +51,7 @@ struct LicenceOrProperty {
     value: Option<String>,
 }
 
-impl Document {
+impl CycloneDxDocument {
     /// The packages that ship. The product itself is left out, as is what is no package, such as a lock file.
     pub(super) fn packages(self) -> Sbom {
         let (product, mut sbom) = (self.metadata.component, Sbom::default());

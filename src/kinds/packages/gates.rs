@@ -16,7 +16,7 @@ use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, EvidenceNeeded, Runs};
 use crate::kinds::shared::gate::Gate;
 use crate::kinds::shared::keys::{HeadlineFigures, figures};
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::words::{count, some_of};
 
 const SBOM: EvidenceNeeded = EvidenceNeeded::any(EvidenceRole::SBOM);
@@ -72,7 +72,7 @@ impl<'a> View<'a> {
     }
 
     /// A line for each entry of `packages.accepted`, if a list was read.
-    pub fn notes(&self) -> Vec<Note> {
+    pub fn notes(&self) -> Vec<AuditNote> {
         let entries = &self.keys.accepted;
         if entries.is_empty() || !self.was_read {
             return Vec::new();

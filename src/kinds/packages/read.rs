@@ -30,10 +30,10 @@ pub fn read(source: impl Read, report: &mut Report<Sbom>) -> Result<(), Problem>
     let keys: FormatKeys = serde_json::from_slice(&bytes).map_err(invalid)?;
     if keys.bom_format.as_deref() == Some("CycloneDX") {
         report.format = Some("cyclonedx");
-        report.content = serde_json::from_slice::<cyclonedx::Document>(&bytes).map_err(invalid)?.packages();
+        report.content = serde_json::from_slice::<cyclonedx::CycloneDxDocument>(&bytes).map_err(invalid)?.packages();
     } else if keys.spdx_version.is_some_and(|version| version.starts_with("SPDX-2")) {
         report.format = Some("spdx");
-        report.content = serde_json::from_slice::<spdx::Document>(&bytes).map_err(invalid)?.packages();
+        report.content = serde_json::from_slice::<spdx::SpdxDocument>(&bytes).map_err(invalid)?.packages();
     } else {
         return Err(Problem::new("this is neither CycloneDX nor SPDX 2; have the tool write one of those, as JSON"));
     }

@@ -9,7 +9,7 @@ use super::{licence, url};
 /// The parts of an SPDX document that are read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Document {
+pub struct SpdxDocument {
     packages: Vec<SpdxPackage>,
     relationships: Vec<Relationship>,
 }
@@ -42,7 +42,7 @@ struct Relationship {
     related_spdx_element: String,
 }
 
-impl Document {
+impl SpdxDocument {
     /// The packages that ship. The product itself is left out, as is what is no package, such as a lock file.
     pub(super) fn packages(&self) -> Sbom {
         let describing = self.relationships.iter().filter(|each| each.relationship_type == "DESCRIBES");

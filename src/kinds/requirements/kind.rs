@@ -15,7 +15,7 @@ use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::direction::{undo_if, undo_if_higher};
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 use crate::percent::Percent;
 
@@ -102,8 +102,8 @@ impl Kind for Requirements {
         gates::checks(keys.own)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<Note> {
-        view.note().into_iter().map(Note::from).collect()
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote> {
+        view.note().into_iter().map(AuditNote::from).collect()
     }
 
     fn summary(view: &Self::View<'_>) -> Self::Summary {

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use encoding_rs::UTF_8;
 
-use crate::evidence::format::{Format, Opened, unknown_format};
+use crate::evidence::format::{Format, OpenedFile, unknown_format};
 use crate::evidence::report::{Content, Report};
 use crate::evidence::stream::Stream;
 use crate::evidence::xml::{Document, Element};
@@ -82,9 +82,9 @@ impl Input<'_> {
     /// Reads it with the first of the formats that takes it.
     pub fn read_by_mark<T: Content>(self, formats: &[Format<T>], file: &UnclaimedFile) -> Report<T> {
         let opened = match self {
-            Self::Xml(document) => Opened::Xml(document),
+            Self::Xml(document) => OpenedFile::Xml(document),
             Self::Bytes(source) => {
-                Opened::Text { start: file.start.to_owned(), stream: Stream::decoding(source, UTF_8) }
+                OpenedFile::Text { start: file.start.to_owned(), stream: Stream::decoding(source, UTF_8) }
             }
         };
         match formats.iter().find(|format| format.takes(&opened)) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::direction::is_no_higher;
-use super::note::Note;
+use super::note::AuditNote;
 use crate::words::parse_day;
 
 /// Why something is accepted, and for how long.
@@ -30,7 +30,7 @@ impl Waiver<'_> {
     /// Says whether the waiver is in force, has expired or matches nothing.
     ///
     /// `entry` opens the sentence. `matched` lists what the entry matches, and is `None` if that is no `thing`.
-    pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> Note {
+    pub fn note(self, entry: &str, matched: Option<String>, thing: &str, now: Timestamp) -> AuditNote {
         let until = self.until.and_then(parse_day).map(|day| format!(", until {day}")).unwrap_or_default();
         let ticket = self.ticket.map(|ticket| format!("{ticket}: ")).unwrap_or_default();
         let entry = format!("{entry} ({ticket}{}{until})", self.reason);
@@ -39,7 +39,7 @@ impl Waiver<'_> {
             Some(matched) if self.is_expired(now) => {
                 format!("{entry} has expired, so it counts again: {matched}").into()
             }
-            Some(matched) => Note { text: format!("{entry}: {matched}"), is_of_waiver: true },
+            Some(matched) => AuditNote { text: format!("{entry}: {matched}"), is_of_waiver: true },
         }
     }
 }

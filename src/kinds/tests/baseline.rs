@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::earlier::stored_id;
-use super::facts::Outcome;
+use super::facts::TestOutcome;
 use super::names::{ELIDED, function_of, stored_class, stored_name};
 use super::run::{Run, Test};
 use super::view::{TESTS, View};
@@ -103,12 +103,13 @@ pub(super) fn new_failures<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     NEW_FAILURES.check(format!("at most {}", count(limit, "new failure")), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
             let pairing = Pairing::of([then, view.run]);
-            let failed_then = then.all().filter(|test| test.outcome == Outcome::Failed);
+            let failed_then = then.all().filter(|test| test.outcome == TestOutcome::Failed);
             let mut failed_then = Multiset::of(failed_then.map(|test| pairing.identity(test, then)));
             let failing_then: u64 = failed_then.0.values().sum();
-            let new = view.run.with(Outcome::Failed).filter(|test| !failed_then.take(pairing.identity(test, view.run)));
+            let new =
+                view.run.with(TestOutcome::Failed).filter(|test| !failed_then.take(pairing.identity(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
-            let failing_now = view.run.count(Outcome::Failed);
+            let failing_now = view.run.count(TestOutcome::Failed);
             let found =
                 format!("{}; {failing_now} failing now, {failing_then} in {name}", count(new.len(), "new failure"));
             gate.judge(new.len() as u64 <= limit, found, CURE).items(new)
@@ -131,12 +132,13 @@ pub(super) fn new_skips<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     NEW_SKIPS.check(format!("at most {}", count(limit, "newly skipped test")), move |view: &View, gate| {
         against_baseline(view, gate, |gate, name, then| {
             let pairing = Pairing::of([then, view.run]);
-            let mut skipped_then = Multiset::of(then.with(Outcome::Skipped).map(|test| pairing.identity(test, then)));
+            let mut skipped_then =
+                Multiset::of(then.with(TestOutcome::Skipped).map(|test| pairing.identity(test, then)));
             let new =
-                view.run.with(Outcome::Skipped).filter(|test| !skipped_then.take(pairing.identity(test, view.run)));
+                view.run.with(TestOutcome::Skipped).filter(|test| !skipped_then.take(pairing.identity(test, view.run)));
             let new: Vec<_> = new.map(|test| test.item(view.files)).collect();
             // Mocha only counts its skipped tests.
-            let unlisted = |run: &Run| run.count(Outcome::Skipped) - run.with(Outcome::Skipped).count() as u64;
+            let unlisted = |run: &Run| run.count(TestOutcome::Skipped) - run.with(TestOutcome::Skipped).count() as u64;
             let total = unlisted(view.run).saturating_sub(unlisted(then)).saturating_add(new.len() as u64);
             gate.judge(total <= limit, format!("{} since {name}", count(total, "newly skipped test")), CURE).items(new)
         })
@@ -236,7 +238,7 @@ pub fn vanished_failures<'k, 'v>() -> Check<'k, View<'v>> {
 pub fn retry_note(view: &View) -> Option<String> {
     let recent: Vec<HashSet<&String>> =
         view.earlier_runs.iter().take(RECENT_RUNS).map(|run| run.troubles.flaky.iter().collect()).collect();
-    let now: Vec<_> = view.run.with(Outcome::Flaky).map(Test::id).collect();
+    let now: Vec<_> = view.run.with(TestOutcome::Flaky).map(Test::id).collect();
     let mut retries = BTreeMap::<&String, usize>::new();
     for id in recent.iter().flatten().copied().chain(now.iter().collect::<HashSet<_>>()) {
         *retries.entry(id).or_default() += 1;

@@ -11,7 +11,7 @@ use crate::evidence::facts::EvidenceFile;
 /// The last attempt of a command, as `run` writes it into its report.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Command {
-    pub ending: Ending,
+    pub ending: CommandEnding,
     pub started: Timestamp,
     pub ended: Timestamp,
     /// The hashes of the test and findings reports that it wrote. They outlast the files' times.
@@ -21,7 +21,7 @@ pub struct Command {
 /// How the command's process ended.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ending {
+pub enum CommandEnding {
     Success,
     Failure,
     Signal,
@@ -61,14 +61,14 @@ impl Command {
         own.retain(|report| report.holds_tests == has_tests);
         let is_explained = own.iter().any(|report| report.shows_fault);
         let breakage = match self.ending {
-            Ending::Signal => Some("the command was ended by a signal; look at its log, then run it again"),
-            Ending::Timeout => Some("the command timed out; look at its log, then run it again"),
-            Ending::Failure if has_reports && !is_explained => Some(
+            CommandEnding::Signal => Some("the command was ended by a signal; look at its log, then run it again"),
+            CommandEnding::Timeout => Some("the command timed out; look at its log, then run it again"),
+            CommandEnding::Failure if has_reports && !is_explained => Some(
                 "the command failed, yet the reports that it wrote show no failure; look at its log, then run it again",
             ),
-            Ending::Failure | Ending::Success => None,
+            CommandEnding::Failure | CommandEnding::Success => None,
         };
-        let counts_as_test = if self.ending == Ending::Success { !has_tests } else { !has_reports };
+        let counts_as_test = if self.ending == CommandEnding::Success { !has_tests } else { !has_reports };
         Contribution { counts_as_test, breakage }
     }
 }

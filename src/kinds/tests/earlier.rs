@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
-use super::facts::{EarlierRun, Failure, test_id};
+use super::facts::{EarlierRun, FailedTest, test_id};
 use super::keys::Tests;
 use super::names::{stored_class, stored_name};
 use super::run::{ReportedTests, Run};
@@ -33,7 +33,7 @@ impl<'a> VanishedFailureFilter<'a> {
         });
     }
 
-    fn executed(&self, id: &str, failure: &Failure) -> u64 {
+    fn executed(&self, id: &str, failure: &FailedTest) -> u64 {
         let counts = self.executed.get_or_init(|| {
             let mut counts = HashMap::default();
             for test in Run::of(self.now, &self.keys, Default::default()).ran() {
@@ -45,13 +45,13 @@ impl<'a> VanishedFailureFilter<'a> {
     }
 }
 
-fn class_and_name<'f>(id: &'f str, failure: &'f Failure) -> (&'f str, &'f str) {
+fn class_and_name<'f>(id: &'f str, failure: &'f FailedTest) -> (&'f str, &'f str) {
     let class = failure.within.last().map_or("", String::as_str);
     (class, id.strip_prefix(class).and_then(|rest| rest.strip_prefix(" > ")).unwrap_or(id))
 }
 
 /// The id that a failure would be stored under today. Format 1 holds whole names.
-pub(super) fn stored_id(id: &str, failure: &Failure) -> String {
+pub(super) fn stored_id(id: &str, failure: &FailedTest) -> String {
     let (class, name) = class_and_name(id, failure);
     test_id(&stored_class(class, &[]), &stored_name(name, &[]))
 }

@@ -24,14 +24,14 @@ stored! {
 /// How a test ended. The worst comes last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum TestOutcome {
     Skipped,
     Passed,
     Flaky,
     Failed,
 }
 
-impl Outcome {
+impl TestOutcome {
     /// The word that is stored and printed.
     pub fn name(self) -> &'static str {
         match self {
@@ -67,7 +67,7 @@ pub struct TestGroup {
 #[serde(rename_all = "camelCase")]
 pub struct Case {
     pub name: String,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     /// The line of the report on which the test stands.
     pub line: u64,
     /// It stands for a file or a set-up that failed, and goes away once that is mended.
@@ -90,7 +90,7 @@ pub struct HistoryRun {
 
 impl Case {
     /// `line` is in the report, not in the test's source.
-    pub fn new(name: &str, outcome: Outcome, line: u64) -> Self {
+    pub fn new(name: &str, outcome: TestOutcome, line: u64) -> Self {
         Self { name: name.to_owned(), outcome, line, is_stand_in: false, source: None, whole_id: None }
     }
 }
@@ -109,7 +109,7 @@ pub struct EarlierRun {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Troubles {
     /// The failed tests, by their ids.
-    pub failed: BTreeMap<String, Failure>,
+    pub failed: BTreeMap<String, FailedTest>,
     pub flaky: Vec<String>,
     /// Some of the run's reports were missing or unreadable, or no test was executed.
     pub partial: bool,
@@ -130,7 +130,7 @@ impl From<FlakyOnly> for Troubles {
 
 /// What is kept of a failed test, to tell later whether it vanished or is accepted.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct FailedTest {
     /// How many executed tests bore its name; none, if it stood in for a file that did not load.
     pub namesakes: u64,
     /// Its class and the suites around it.

@@ -1,6 +1,6 @@
 //! The gates on this run's tests.
 
-use super::facts::Outcome;
+use super::facts::TestOutcome;
 use super::keys::{Accepted, NoUnexplainedFailures, Risk, Tests};
 use super::run::{Acceptances, ReportedTests, Run, Test};
 use super::view::{FIX_FAILURES, TESTS, View};
@@ -9,7 +9,7 @@ use crate::kinds::shared::baseline::BaselineKeys;
 use crate::kinds::shared::check::Check;
 use crate::kinds::shared::declaration::{Declaration, Effect, Runs};
 use crate::kinds::shared::gate::{Gate, Item};
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::percent::{Percent, Share};
 use crate::words::{count, some_of};
 
@@ -69,7 +69,7 @@ fn pass_rate<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
         let (passed, executed) = (view.run.passed(), view.run.executed());
         let Some(share) = Share::of(passed, executed) else { return no_test(gate) };
         gate.at_least(share, limit, format!("{passed} of {executed}"), FIX_FAILURES)
-            .items(view.tests_with(Outcome::Failed))
+            .items(view.tests_with(TestOutcome::Failed))
     })
 }
 
@@ -86,10 +86,10 @@ const SKIPPED_SHARE: Declaration = Declaration {
 fn skipped_share<'k, 'v>(limit: Percent) -> Check<'k, View<'v>> {
     const CURE: &str = "Run the skipped tests, or delete those that no longer apply.";
     SKIPPED_SHARE.check(format!("at most {limit}% of tests are skipped"), move |view: &View, gate| {
-        let skipped = view.run.count(Outcome::Skipped);
+        let skipped = view.run.count(TestOutcome::Skipped);
         let total = skipped.saturating_add(view.run.executed());
         let Some(share) = Share::of(skipped, total) else { return no_test(gate) };
-        gate.at_most(share, limit, format!("{skipped} of {total}"), CURE).items(view.tests_with(Outcome::Skipped))
+        gate.at_most(share, limit, format!("{skipped} of {total}"), CURE).items(view.tests_with(TestOutcome::Skipped))
     })
 }
 
@@ -106,7 +106,7 @@ const FLAKY_COUNT: Declaration = Declaration {
 fn flaky_count<'k, 'v>(limit: u64) -> Check<'k, View<'v>> {
     const CURE: &str = "These passed only on a retry. Make them pass the first time.";
     FLAKY_COUNT.check(format!("at most {}", count(limit, "flaky test")), move |view: &View, gate| {
-        gate.allow(limit, view.tests_with(Outcome::Flaky), "flaky test", CURE)
+        gate.allow(limit, view.tests_with(TestOutcome::Flaky), "flaky test", CURE)
     })
 }
 
@@ -169,7 +169,7 @@ struct PastRun<'v> {
 fn unexplained_in(run: &Run, rule: &NoUnexplainedFailures, view: &View) -> Vec<Item> {
     let explained = view.patterns(&rule.explained);
     let is_unexplained = |test: &&Test| !explained.iter().any(|pattern| test.matches(pattern));
-    run.with(Outcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
+    run.with(TestOutcome::Failed).filter(is_unexplained).map(|test| test.item(view.files)).collect()
 }
 
 /// The runs of earlier decisions, each with its unexplained failures.
@@ -196,7 +196,7 @@ fn given_runs<'v>(view: &View<'v>, rule: &NoUnexplainedFailures, wanted: usize) 
 }
 
 /// Gives a note for each entry of `tests.accepted`, whether it is in force, has expired or matches nothing.
-pub fn accepted_failures(view: &View) -> Vec<Note> {
+pub fn accepted_failures(view: &View) -> Vec<AuditNote> {
     let all = Acceptances::of(view.keys.accepted.iter(), view.run.reported.hidden_matches);
     let mut covered = vec![Vec::new(); view.keys.accepted.len()];
     for test in view.run.all() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::command::ReportOfRun;
-use super::facts::{Facts, HistoryRun, Outcome, TestGroup};
+use super::facts::{Facts, HistoryRun, TestGroup, TestOutcome};
 use super::report::TestResults;
 use crate::evidence::EvidenceRole;
 use crate::evidence::facts::{Files, Problem};
@@ -104,7 +104,7 @@ fn weigh_commands(reports: &mut [ReadReport<TestResults>], scans: &[ScanSummary]
         }
         for group in &mut read.content.groups {
             // A retry overwrites the reports, so only the command can show that it needed one.
-            let is_flaky = group.others.iter().any(|case| case.outcome == Outcome::Flaky);
+            let is_flaky = group.others.iter().any(|case| case.outcome == TestOutcome::Flaky);
             group.is_wrapper = !contribution.counts_as_test && !is_flaky;
         }
     }

@@ -14,7 +14,7 @@ use crate::kinds::shared::claim::{Claim, Input, UnclaimedFile};
 use crate::kinds::shared::declaration::Declaration;
 use crate::kinds::shared::direction::Direction;
 use crate::kinds::shared::mistakes::Mistakes;
-use crate::kinds::shared::note::Note;
+use crate::kinds::shared::note::AuditNote;
 use crate::kinds::shared::stored::ReadReport;
 
 /// Stands for test results in the list of kinds.
@@ -112,7 +112,7 @@ impl Kind for Tests {
         gates::checks(keys.own, keys.shared.risks, keys.shared.baseline)
     }
 
-    fn notes(view: &Self::View<'_>) -> Vec<Note> {
+    fn notes(view: &Self::View<'_>) -> Vec<AuditNote> {
         gates::accepted_failures(view)
     }
 

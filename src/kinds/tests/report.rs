@@ -1,7 +1,7 @@
 //! What a reader takes from one test report.
 
 use super::command::Command;
-use super::facts::{Case, Label, Outcome, TestGroup};
+use super::facts::{Case, Label, TestGroup, TestOutcome};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
 use crate::evidence::report::{Content, Report};
@@ -26,7 +26,7 @@ pub struct TestResults {
 
 impl TestResults {
     pub(super) fn has_failure(&self) -> bool {
-        self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == Outcome::Failed)
+        self.groups.iter().flat_map(|group| &group.others).any(|case| case.outcome == TestOutcome::Failed)
     }
 
     /// Whether it holds no test at all. A skip that only a header counts is a test too.
@@ -57,7 +57,7 @@ impl Report<TestResults> {
         const USUAL_BYTES: usize = 80;
         let beyond_usual = |bytes: usize| bytes.saturating_sub(USUAL_BYTES);
         self.keep(beyond_usual(class.len()), case.line)?;
-        if case.outcome != Outcome::Passed {
+        if case.outcome != TestOutcome::Passed {
             let around = suites.iter().map(String::len).sum::<usize>() + class.len() + case.name.len();
             self.keep(limits::LISTED_BYTES + 3 * beyond_usual(around), case.line)?;
         }
@@ -78,7 +78,7 @@ impl Report<TestResults> {
         }
         if let Some(group) = self.content.groups.last_mut() {
             match case.outcome {
-                Outcome::Passed => group.passed.push(case.name),
+                TestOutcome::Passed => group.passed.push(case.name),
                 _ => group.others.push(case),
             }
         }

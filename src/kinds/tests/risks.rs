@@ -1,6 +1,6 @@
 //! The gates that ask for certain tests to have run.
 
-use super::facts::Outcome;
+use super::facts::TestOutcome;
 use super::keys::{CriticalSuites, Risk};
 use super::pattern::Pattern;
 use super::run::Test;
@@ -116,9 +116,9 @@ fn judge_named_tests(
     let commands: Vec<_> = view.run.wrappers.iter().filter(is_named).collect();
     without_tests.retain(|pattern| !commands.iter().any(|command| selects(command, pattern)));
 
-    let failed = candidates.iter().filter(|each| each.test.outcome == Outcome::Failed && !each.is_accepted);
+    let failed = candidates.iter().filter(|each| each.test.outcome == TestOutcome::Failed && !each.is_accepted);
     let failing = failed.map(|each| each.test).filter(|test| patterns.iter().any(|pattern| selects(test, pattern)));
-    let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == Outcome::Failed));
+    let failing = failing.chain(commands.into_iter().filter(|command| command.outcome == TestOutcome::Failed));
     let gate =
         gate.allow(most_failing, failing.map(|test| test.item(view.files)).collect(), "failing test", FIX_FAILURES);
     if without_tests.is_empty() {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::facts::{Case, Failure, Outcome, TestGroup, Troubles, test_id};
+use super::facts::{Case, FailedTest, TestGroup, TestOutcome, Troubles, test_id};
 use super::keys::{Accepted, Risk, Tests};
 use super::pattern::{HiddenMatches, Pattern, clues_of};
 use crate::clues::Clues;
@@ -18,7 +18,7 @@ use crate::kinds::shared::gate::Item;
 pub struct Test<'a> {
     pub group: &'a TestGroup,
     pub name: &'a str,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
     /// The details of its result, or `None` for a plain pass.
     pub case: Option<&'a Case>,
 }
@@ -63,7 +63,7 @@ impl<'a> Test<'a> {
     }
 
     pub(super) fn has_run(&self) -> bool {
-        self.outcome != Outcome::Skipped
+        self.outcome != TestOutcome::Skipped
     }
 
     /// Makes an item for a gate's list. It points to the report, and to the test's source where that is known.
@@ -97,7 +97,7 @@ impl<'a> Acceptances<'a> {
 
     /// The numbers of the entries that name the test, if it failed.
     pub fn covering(&self, test: &Test, files: &Files) -> Vec<usize> {
-        if test.outcome != Outcome::Failed || self.entries.is_empty() {
+        if test.outcome != TestOutcome::Failed || self.entries.is_empty() {
             return Vec::new();
         }
         let mut numbers = test.candidates(&self.clues);
@@ -107,7 +107,7 @@ impl<'a> Acceptances<'a> {
     }
 
     /// Whether some entry accepts this failure of an earlier run, in every job in which it failed.
-    pub(super) fn cover_earlier(&self, id: &str, failure: &Failure) -> bool {
+    pub(super) fn cover_earlier(&self, id: &str, failure: &FailedTest) -> bool {
         let holds_in_all = |entry: &Accepted| match failure.jobs.is_empty() {
             true => entry.holds_in(None),
             false => failure.jobs.iter().all(|job| entry.holds_in(job.as_deref())),
@@ -148,10 +148,10 @@ impl OutcomeCounts {
         let mut counts = Self::default();
         for test in tests {
             match test.outcome {
-                Outcome::Skipped => counts.skipped += 1,
-                Outcome::Passed => counts.passed += 1,
-                Outcome::Flaky => counts.flaky += 1,
-                Outcome::Failed => counts.failed += 1,
+                TestOutcome::Skipped => counts.skipped += 1,
+                TestOutcome::Passed => counts.passed += 1,
+                TestOutcome::Flaky => counts.flaky += 1,
+                TestOutcome::Failed => counts.failed += 1,
             }
         }
         counts
@@ -192,7 +192,8 @@ impl<'a> Run<'a> {
         }
         let extent = tests.iter().filter(|test| test.has_run() && !test.is_stand_in()).count() as u64;
         let live = Acceptances::live(keys, hidden_matches, now);
-        let is_accepted = |test: &mut Test| test.outcome == Outcome::Failed && !live.covering(test, files).is_empty();
+        let is_accepted =
+            |test: &mut Test| test.outcome == TestOutcome::Failed && !live.covering(test, files).is_empty();
         let accepted = tests.extract_if(.., is_accepted).collect();
         let counts = OutcomeCounts::of(&tests);
         let reports = files.read_as(EvidenceRole::JUNIT);
@@ -249,27 +250,27 @@ impl<'a> Run<'a> {
     }
 
     /// How many tests had this outcome. Accepted failures are left out, and skips that only a header counts are added.
-    pub fn count(&self, outcome: Outcome) -> u64 {
+    pub fn count(&self, outcome: TestOutcome) -> u64 {
         match outcome {
-            Outcome::Skipped => self.counts.skipped.saturating_add(self.unlisted_skips),
-            Outcome::Passed => self.counts.passed,
-            Outcome::Flaky => self.counts.flaky,
-            Outcome::Failed => self.counts.failed,
+            TestOutcome::Skipped => self.counts.skipped.saturating_add(self.unlisted_skips),
+            TestOutcome::Passed => self.counts.passed,
+            TestOutcome::Flaky => self.counts.flaky,
+            TestOutcome::Failed => self.counts.failed,
         }
     }
 
     /// How many tests passed, the flaky ones included.
     pub fn passed(&self) -> u64 {
-        self.count(Outcome::Passed) + self.count(Outcome::Flaky)
+        self.count(TestOutcome::Passed) + self.count(TestOutcome::Flaky)
     }
 
     /// How many tests passed or failed, less the accepted failures.
     pub fn executed(&self) -> u64 {
-        self.passed() + self.count(Outcome::Failed)
+        self.passed() + self.count(TestOutcome::Failed)
     }
 
     /// The listed tests with this outcome, less the accepted failures.
-    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = &Test<'a>> {
+    pub fn with(&self, outcome: TestOutcome) -> impl Iterator<Item = &Test<'a>> {
         self.tests.iter().filter(move |test| test.outcome == outcome)
     }
 
@@ -310,7 +311,7 @@ impl<'a> Run<'a> {
 fn tests_in(groups: &[TestGroup]) -> Vec<Test<'_>> {
     let mut tests = Vec::with_capacity(groups.iter().map(|group| group.passed.len() + group.others.len()).sum());
     for group in groups {
-        tests.extend(group.passed.iter().map(|name| Test { group, name, outcome: Outcome::Passed, case: None }));
+        tests.extend(group.passed.iter().map(|name| Test { group, name, outcome: TestOutcome::Passed, case: None }));
         for case in &group.others {
             tests.push(Test { group, name: &case.name, outcome: case.outcome, case: Some(case) });
         }
@@ -326,8 +327,11 @@ fn fold_retries<'a>(tests: &mut Vec<Test<'a>>, files: &'a Files) {
     tests.sort_by_key(|test| (key(test), std::cmp::Reverse(test.outcome)));
     tests.dedup_by(|attempt, worst| {
         let is_same = key(attempt) == key(worst);
-        if is_same && worst.outcome == Outcome::Failed && matches!(attempt.outcome, Outcome::Passed | Outcome::Flaky) {
-            worst.outcome = Outcome::Flaky;
+        if is_same
+            && worst.outcome == TestOutcome::Failed
+            && matches!(attempt.outcome, TestOutcome::Passed | TestOutcome::Flaky)
+        {
+            worst.outcome = TestOutcome::Flaky;
         }
         is_same
     });
@@ -337,11 +341,11 @@ fn fold_retries<'a>(tests: &mut Vec<Test<'a>>, files: &'a Files) {
 pub fn troubles(run: &Run, is_partial: bool) -> Troubles {
     let files = run.reported.files;
     let failed: Vec<_> =
-        run.all().filter(|test| test.outcome == Outcome::Failed).map(|test| (test.id(), test)).collect();
+        run.all().filter(|test| test.outcome == TestOutcome::Failed).map(|test| (test.id(), test)).collect();
     let executed = run.executed_among(failed.iter().filter(|(_, test)| !test.is_stand_in()).map(|(id, _)| id.as_str()));
     let has_jobs = files.iter().any(|file| file.job.is_some());
     let mut troubles = Troubles {
-        flaky: run.with(Outcome::Flaky).map(Test::id).collect(),
+        flaky: run.with(TestOutcome::Flaky).map(Test::id).collect(),
         partial: is_partial || run.executed() == 0,
         ..Default::default()
     };
@@ -356,7 +360,7 @@ pub fn troubles(run: &Run, is_partial: bool) -> Troubles {
     troubles
 }
 
-impl Failure {
+impl FailedTest {
     /// Whether the pattern names the failed test itself, its class or a suite around it.
     pub(super) fn matches(&self, id: &str, pattern: &Pattern) -> bool {
         self.within.iter().map(String::as_str).chain([id]).any(|name| pattern.matches(name))

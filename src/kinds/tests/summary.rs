@@ -1,6 +1,6 @@
 //! The headline figures of the tests.
 
-use super::facts::Outcome;
+use super::facts::TestOutcome;
 use super::view::View;
 use crate::evidence::EvidenceRole;
 use crate::kinds::shared::keys::{HeadlineFigures, figures};
@@ -26,14 +26,14 @@ pub fn of(View { run, files, .. }: &View) -> Option<Tests> {
     if !was_read && run.all().next().is_none() {
         return None;
     }
-    let (passed, skipped) = (run.passed(), run.count(Outcome::Skipped));
-    let failed = run.count(Outcome::Failed) + run.accepted.len() as u64;
+    let (passed, skipped) = (run.passed(), run.count(TestOutcome::Skipped));
+    let failed = run.count(TestOutcome::Failed) + run.accepted.len() as u64;
     Some(Tests {
         total: skipped.saturating_add(passed + failed),
         passed,
         failed,
         skipped,
-        flaky: run.count(Outcome::Flaky),
+        flaky: run.count(TestOutcome::Flaky),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::facts::Outcome;
+use super::facts::TestOutcome;
 use super::run::Test;
 use crate::evidence::facts::Files;
 
@@ -25,7 +25,7 @@ pub struct Traced {
 #[derive(Serialize)]
 pub struct TracedTest {
     pub test: String,
-    pub outcome: Outcome,
+    pub outcome: TestOutcome,
 }
 
 /// What the tests of a requirement or a risk show, by the worst of them.
@@ -55,9 +55,9 @@ impl Traced {
         let mut tests: Vec<_> = tests.collect();
         tests.sort_by_key(|test| std::cmp::Reverse(test.outcome));
         let standing = match tests.first().map(|worst| worst.outcome) {
-            Some(Outcome::Failed) => Standing::Failing,
-            Some(Outcome::Flaky | Outcome::Passed) => Standing::Verified,
-            Some(Outcome::Skipped) => Standing::OnlySkipped,
+            Some(TestOutcome::Failed) => Standing::Failing,
+            Some(TestOutcome::Flaky | TestOutcome::Passed) => Standing::Verified,
+            Some(TestOutcome::Skipped) => Standing::OnlySkipped,
             None => Standing::NoTest,
         };
         let listed =

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::facts::{EarlierRun, Failure, HistoryRun, Outcome};
+use super::facts::{EarlierRun, FailedTest, HistoryRun, TestOutcome};
 use super::keys::Tests;
 use super::pattern::Pattern;
 use super::run::{Acceptances, ReportedTests, Run};
@@ -41,7 +41,7 @@ pub struct GivenHistory<'a> {
 
 impl View<'_> {
     /// An item for each test with this outcome, less the accepted failures.
-    pub fn tests_with(&self, outcome: Outcome) -> Vec<Item> {
+    pub fn tests_with(&self, outcome: TestOutcome) -> Vec<Item> {
         self.run.with(outcome).map(|test| test.item(self.files)).collect()
     }
 
@@ -51,7 +51,7 @@ impl View<'_> {
     }
 
     /// The failures of an earlier run that are not accepted today, by id.
-    pub(super) fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r Failure)> {
+    pub(super) fn unaccepted<'r>(&self, run: &'r EarlierRun) -> Vec<(&'r String, &'r FailedTest)> {
         let live = Acceptances::live(self.keys, self.run.reported.hidden_matches, self.now);
         let failures = run.troubles.failed.iter();
         failures.filter(|(id, failure)| !live.cover_earlier(id, failure)).collect()

@@ -161,10 +161,10 @@ enum Outcome {
 impl From<Case> for tests::facts::Case {
     fn from(old: Case) -> Self {
         let outcome = match old.outcome {
-            Outcome::Skipped => tests::facts::Outcome::Skipped,
-            Outcome::Passed => tests::facts::Outcome::Passed,
-            Outcome::Flaky => tests::facts::Outcome::Flaky,
-            Outcome::Failed => tests::facts::Outcome::Failed,
+            Outcome::Skipped => tests::facts::TestOutcome::Skipped,
+            Outcome::Passed => tests::facts::TestOutcome::Passed,
+            Outcome::Flaky => tests::facts::TestOutcome::Flaky,
+            Outcome::Failed => tests::facts::TestOutcome::Failed,
         };
         Self { name: old.name, outcome, line: old.line, is_stand_in: old.is_stand_in, source: None, whole_id: None }
     }

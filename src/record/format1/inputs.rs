@@ -164,7 +164,7 @@ struct Failure {
 impl From<Troubles> for gates::Troubles {
     fn from(old: Troubles) -> Self {
         let failure =
-            |(id, Failure { namesakes, within })| (id, gates::Failure { namesakes, within, ..Default::default() });
+            |(id, Failure { namesakes, within })| (id, gates::FailedTest { namesakes, within, ..Default::default() });
         Self { failed: old.failed.into_iter().map(failure).collect(), flaky: old.flaky, partial: old.partial }
     }
 }

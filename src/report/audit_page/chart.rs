@@ -18,7 +18,7 @@ const AXIS_WIDTH: f64 = 44.0;
 const LONGEST_NAME: usize = 10;
 
 /// One release or check along the horizontal axis.
-pub struct Slot {
+pub struct ChartSlot {
     pub name: String,
     pub link: String,
     pub marker: Marker,
@@ -42,7 +42,7 @@ pub struct Measurement {
 
 /// One slot of one chart.
 pub struct Point<'a> {
-    pub slot: &'a Slot,
+    pub slot: &'a ChartSlot,
     /// `None` where the figure was not measured.
     pub value: Option<Measurement>,
 }
@@ -185,7 +185,7 @@ fn overview(points: &[Point], scale: &Scale) -> String {
 /// A point that has a value, with its index among all points.
 struct MeasuredPoint<'a> {
     index: usize,
-    slot: &'a Slot,
+    slot: &'a ChartSlot,
     value: &'a Measurement,
 }
 

@@ -5,7 +5,7 @@ mod links;
 mod opening;
 mod trends;
 
-use super::audit::{self, Detail};
+use super::audit::{self, AuditDetail};
 use super::bounds::fit;
 use super::html::{self, badge, escape};
 use super::page::{Block, Page, Tone};
@@ -83,7 +83,7 @@ fn details_of(audit: &Audit, deployments: &[AuditedDeployment]) -> Page {
     }
     let own = deployments.iter().rev().filter(|each| each.deployment.body.release.as_deref() == audit.tag());
     page.section("Deployments", [deployments::rows(own)]);
-    audit::add_details(&mut page, audit, Detail::Whole);
+    audit::add_details(&mut page, audit, AuditDetail::Whole);
     page
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::chart::{Marker, Measurement, Point, Slot, chart};
+use super::chart::{ChartSlot, Marker, Measurement, Point, chart};
 use super::links;
 use crate::actions::audit::{Audit, AuditState};
 use crate::actions::log::{Log, Logged};
@@ -20,7 +20,7 @@ const MOST_METRICS: usize = 24;
 
 /// One release or check, with the figures that the charts take from it.
 struct ChartSource<'a> {
-    slot: Slot,
+    slot: ChartSlot,
     /// `None` unless it can be believed.
     summary: Option<&'a Summary>,
     pass_rate: Option<Share>,
@@ -98,7 +98,7 @@ fn release_sources(mut audits: Vec<&Audit>) -> Vec<ChartSource<'_>> {
             }
         };
         sources.push(ChartSource {
-            slot: Slot { name: audit.name(), link: links::to_release(&audit.name()), marker },
+            slot: ChartSlot { name: audit.name(), link: links::to_release(&audit.name()), marker },
             summary: decision.map(|decision| &decision.body.summary),
             pass_rate: decision.and(audit.rerun.as_ref()).and_then(|rerun| rerun.particulars.pass_rate),
         });
@@ -113,7 +113,7 @@ fn check_source<'l>(logged: &'l Logged, log: &Log) -> Option<ChartSource<'l>> {
         Some(tag) => (tag.clone(), links::to_release(tag)),
         None => (short(logged.commit), format!("#{}", links::UNRELEASED)),
     };
-    let (slot, summary) = (Slot { name, link, marker: Marker::MainLine }, Some(&decision.body.summary));
+    let (slot, summary) = (ChartSlot { name, link, marker: Marker::MainLine }, Some(&decision.body.summary));
     log.period.has(decision.body.time).then_some(ChartSource { slot, summary, pass_rate: None })
 }
 

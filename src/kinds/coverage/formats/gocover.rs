@@ -6,7 +6,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format};
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
-use crate::kinds::coverage::lines::{Block, LineData, Position};
+use crate::kinds::coverage::lines::{GoBlock, GoPosition, LineData};
 use crate::kinds::coverage::report::{CoverageRecords, has_hits};
 
 /// Takes text that starts with `mode: `. It counts statements in place of lines.
@@ -37,12 +37,12 @@ fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), 
 }
 
 /// Parses one line of the form `path:line.column,line.column statements count`.
-fn parse(text: &[u8]) -> Option<(&str, Block)> {
+fn parse(text: &[u8]) -> Option<(&str, GoBlock)> {
     let (path, rest) = str::from_utf8(text).ok()?.rsplit_once(':')?;
     let (rest, count) = rest.rsplit_once(' ')?;
     let mut numbers = rest.split(['.', ',', ' ']).map(|number| number.parse::<u32>().ok());
     let mut next = || numbers.next()?;
-    let start = Position { line: next()?, column: next()? };
-    let end = Position { line: next()?, column: next()? };
-    Some((path, Block { start, end, statements: next()?, ran: has_hits(count)? }))
+    let start = GoPosition { line: next()?, column: next()? };
+    let end = GoPosition { line: next()?, column: next()? };
+    Some((path, GoBlock { start, end, statements: next()?, ran: has_hits(count)? }))
 }

@@ -1,14 +1,14 @@
 //! Follows a result's location through its run's list of artifacts and its bases.
 
-use super::shape::{ArtifactLocation, Run};
-use crate::kinds::findings::report::Detail;
+use super::shape::{ArtifactLocation, SarifRun};
+use crate::kinds::findings::report::FindingDetail;
 
 /// How many bases are followed, because they may name each other in a ring.
 const MOST_BASES: usize = 10;
 const LONGEST_URI: usize = 4096;
 
 /// Puts the whole address in `uri`, and an absolute base, if it has one, in `base`.
-pub fn resolve<const KEEP_EACH: bool>(detail: &mut Detail, run: &Run<KEEP_EACH>) {
+pub fn resolve<const KEEP_EACH: bool>(detail: &mut FindingDetail, run: &SarifRun<KEEP_EACH>) {
     let mut base_id = Some(std::mem::take(&mut detail.base)).filter(|id| !id.is_empty());
     if let Some(listed) = detail.index.filter(|_| detail.uri.is_empty()).and_then(|index| run.artifacts.0.get(index)) {
         let ArtifactLocation { uri, uri_base_id, .. } = &listed.location;

@@ -8,7 +8,8 @@ use super::bounded::ShortStrings;
 use super::location::resolve;
 use super::rules::Rules;
 use super::shape::{
-    Counted, Descriptor, ExternalFiles, Invocation, Log, Notification, Reference, Run, TOO_LONG, TOO_MANY_RULES, Tool,
+    Counted, Descriptor, ExternalFiles, Invocation, Notification, Reference, SarifLog, SarifRun, TOO_LONG,
+    TOO_MANY_RULES, Tool,
 };
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
@@ -28,20 +29,22 @@ pub fn read_json<const KEEP_EACH: bool>(
     let mut head = Vec::new();
     (&mut stream).take(limits::K11_BYTES + 1).read_to_end(&mut head).map_err(unreadable)?;
     let is_whole = head.len() as u64 <= limits::K11_BYTES;
-    let log: serde_json::Result<Log<KEEP_EACH>> = match is_whole {
+    let log: serde_json::Result<SarifLog<KEEP_EACH>> = match is_whole {
         true => serde_json::from_slice(&head),
         false => serde_json::from_reader(BufReader::new(ShortStrings::new(
             head.as_slice().chain(stream).take(limits::SARIF_BYTES),
         ))),
     };
     match log {
-        Ok(Log { version, runs: Some(runs), invocations })
+        Ok(SarifLog { version, runs: Some(runs), invocations })
             if version.as_ref().is_none_or(|version| version.starts_with("2.1")) =>
         {
             read(runs.0, &invocations.0, report);
             Ok(())
         }
-        Ok(Log { runs: Some(_), .. }) => Err(Problem::new("only SARIF 2.1 is read; ask the scanner for that version")),
+        Ok(SarifLog { runs: Some(_), .. }) => {
+            Err(Problem::new("only SARIF 2.1 is read; ask the scanner for that version"))
+        }
         Ok(_) if is_whole => other(&head, report),
         Ok(_) => Err(Problem::new(format!(
             "not SARIF, and larger than the limit of {} MiB for other JSON; narrow the pattern, or trim the report",
@@ -73,7 +76,7 @@ pub fn invalid(error: &serde_json::Error) -> Problem {
 }
 
 fn read<const KEEP_EACH: bool>(
-    mut runs: Vec<Run<KEEP_EACH>>,
+    mut runs: Vec<SarifRun<KEEP_EACH>>,
     stray_invocations: &[Invocation],
     report: &mut Report<FindingsReport>,
 ) {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::level::{band, level, stated_severity};
 use crate::evidence::limits;
 use crate::kinds::findings::facts::{Band, Level, ShortHash};
-use crate::kinds::findings::report::{Detail, Fingerprints};
+use crate::kinds::findings::report::{FindingDetail, Fingerprints};
 
 /// How many results of a run are described in reports.
 const DESCRIBED: usize = 1000;
@@ -32,9 +32,9 @@ macro_rules! objects {
 
 /// The whole file. With no `runs`, it is some other JSON. Without `KEEP_EACH`, results are only counted.
 #[derive(Deserialize)]
-pub struct Log<const KEEP_EACH: bool> {
+pub struct SarifLog<const KEEP_EACH: bool> {
     pub version: Option<String>,
-    pub runs: Option<Runs<KEEP_EACH>>,
+    pub runs: Option<SarifRuns<KEEP_EACH>>,
     /// Not in the standard, but early Semgrep put its errors here.
     #[serde(default)]
     pub invocations: List<Invocation>,
@@ -43,12 +43,12 @@ pub struct Log<const KEEP_EACH: bool> {
 /// One tool's scan. With no `results`, it did not run.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Run<const KEEP_EACH: bool> {
+pub struct SarifRun<const KEEP_EACH: bool> {
     #[serde(default)]
     pub tool: Tool,
     #[serde(default)]
     pub invocations: List<Invocation>,
-    pub results: Option<Results<KEEP_EACH>>,
+    pub results: Option<SarifResults<KEEP_EACH>>,
     pub external_property_file_references: Option<ExternalFiles>,
     pub original_uri_base_ids: Option<HashMap<String, ArtifactLocation>>,
     #[serde(default)]
@@ -196,15 +196,15 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 
 /// The runs of one file. A merged file may hold any number, so they share their limits.
 #[derive(Default)]
-pub struct Runs<const KEEP_EACH: bool>(pub Vec<Run<KEEP_EACH>>);
+pub struct SarifRuns<const KEEP_EACH: bool>(pub Vec<SarifRun<KEEP_EACH>>);
 
-impl<'de, const KEEP_EACH: bool> Deserialize<'de> for Runs<KEEP_EACH> {
+impl<'de, const KEEP_EACH: bool> Deserialize<'de> for SarifRuns<KEEP_EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, const KEEP_EACH: bool> Visitor<'de> for Runs<KEEP_EACH> {
+impl<'de, const KEEP_EACH: bool> Visitor<'de> for SarifRuns<KEEP_EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -213,7 +213,7 @@ impl<'de, const KEEP_EACH: bool> Visitor<'de> for Runs<KEEP_EACH> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut runs: A) -> Result<Self, A::Error> {
         let (mut entries, mut told_apart, mut described) = (0, 0, 0);
-        while let Some(mut run) = runs.next_element::<Run<KEEP_EACH>>()? {
+        while let Some(mut run) = runs.next_element::<SarifRun<KEEP_EACH>>()? {
             for counted in run.results.iter_mut().flat_map(|results| results.0.values_mut()) {
                 told_apart += counted.each.len();
                 described += counted.details.len();
@@ -237,7 +237,7 @@ impl<'de, const KEEP_EACH: bool> Visitor<'de> for Runs<KEEP_EACH> {
     }
 }
 
-impl<const KEEP_EACH: bool> Run<KEEP_EACH> {
+impl<const KEEP_EACH: bool> SarifRun<KEEP_EACH> {
     /// What it keeps besides single results: itself, its invocations, and the rules that it lists or that were broken.
     fn entries(&self) -> usize {
         let components = [&self.tool.driver].into_iter().chain(&self.tool.extensions.0);
@@ -265,20 +265,20 @@ pub struct ResultKey {
 pub struct Counted {
     pub count: u64,
     pub details: Vec<String>,
-    pub each: Vec<Detail>,
+    pub each: Vec<FindingDetail>,
 }
 
 /// Live results, counted as they are read. The rules may come later in the file.
 #[derive(Default)]
-pub struct Results<const KEEP_EACH: bool>(pub HashMap<ResultKey, Counted>);
+pub struct SarifResults<const KEEP_EACH: bool>(pub HashMap<ResultKey, Counted>);
 
-impl<'de, const KEEP_EACH: bool> Deserialize<'de> for Results<KEEP_EACH> {
+impl<'de, const KEEP_EACH: bool> Deserialize<'de> for SarifResults<KEEP_EACH> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self::default())
     }
 }
 
-impl<'de, const KEEP_EACH: bool> Visitor<'de> for Results<KEEP_EACH> {
+impl<'de, const KEEP_EACH: bool> Visitor<'de> for SarifResults<KEEP_EACH> {
     type Value = Self;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -354,7 +354,7 @@ impl SarifResult {
         Some(hasher.hash_one((&self.message, prints, file, start)))
     }
 
-    fn detail(&self, location: Option<&Location>) -> Detail {
+    fn detail(&self, location: Option<&Location>) -> FindingDetail {
         let place = location.map(|location| &location.physical_location);
         let written = &self.message;
         let message = match written["text"].as_str().or(written.as_str()) {
@@ -363,7 +363,7 @@ impl SarifResult {
         };
         let mut given = [&self.fingerprints, &self.partial_fingerprints].into_iter();
         let snippet = place.and_then(|place| place.region.snippet.as_ref()?.text.as_deref()).unwrap_or_default();
-        Detail {
+        FindingDetail {
             base: place.and_then(|place| place.artifact_location.uri_base_id.clone()).unwrap_or_default(),
             index: place.and_then(|place| usize::try_from(place.artifact_location.index?).ok()),
             snippet: snippet[..snippet.floor_char_boundary(MESSAGE_BYTES)].to_owned(),

@@ -9,7 +9,7 @@ use crate::evidence::format::{self, Format, compact_json, invalid_json};
 use crate::evidence::limits;
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
-use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::facts::{Case, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// The one JSON format of test results. It is read whole, not streamed.
@@ -95,15 +95,15 @@ fn read(stream: Stream, report: &mut Report<TestResults>) -> Result<(), Problem>
     }
     for test in tests {
         let outcome = match test.status.to_ascii_lowercase().as_str() {
-            "passed" if test.flaky == Some(true) || test.retries > Some(0) => Outcome::Flaky,
-            "passed" => Outcome::Passed,
-            "other" if test.raw_status.as_deref() == Some("todo") => Outcome::Skipped,
-            "skipped" | "pending" => Outcome::Skipped,
-            _ => Outcome::Failed,
+            "passed" if test.flaky == Some(true) || test.retries > Some(0) => TestOutcome::Flaky,
+            "passed" => TestOutcome::Passed,
+            "other" if test.raw_status.as_deref() == Some("todo") => TestOutcome::Skipped,
+            "skipped" | "pending" => TestOutcome::Skipped,
+            _ => TestOutcome::Failed,
         };
         let names = test.suite.as_array().map_or(std::slice::from_ref(&test.suite), Vec::as_slice);
         let suites: Vec<_> = names.iter().filter_map(Value::as_str).map(str::to_owned).collect();
-        let source = test.file_path.filter(|_| outcome == Outcome::Failed).map(|path| (path, test.line));
+        let source = test.file_path.filter(|_| outcome == TestOutcome::Failed).map(|path| (path, test.line));
         let case = Case { source, ..Case::new(&test.name, outcome, 1) };
         report.add_test(TestPlace { suites: &suites, class: &suites.join(" ") }, case)?;
     }

@@ -5,7 +5,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::facts::{Case, Label, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 /// Takes NUnit 3's `<test-run>` and NUnit 2's `<test-results>`.
@@ -46,14 +46,14 @@ impl<'a> Reader<'a> {
         let [name, class, result, label, executed, success] =
             element.attributes(["name", "classname", "result", "label", "executed", "success"])?;
         let outcome = match &*result {
-            _ if label == "Invalid" => Outcome::Failed,
-            "Passed" | "Success" | "Warning" => Outcome::Passed,
-            "Skipped" | "Ignored" | "Inconclusive" | "Explicit" => Outcome::Skipped,
-            "" if executed.eq_ignore_ascii_case("false") => Outcome::Skipped,
-            "" if success.eq_ignore_ascii_case("true") => Outcome::Passed,
-            _ => Outcome::Failed,
+            _ if label == "Invalid" => TestOutcome::Failed,
+            "Passed" | "Success" | "Warning" => TestOutcome::Passed,
+            "Skipped" | "Ignored" | "Inconclusive" | "Explicit" => TestOutcome::Skipped,
+            "" if executed.eq_ignore_ascii_case("false") => TestOutcome::Skipped,
+            "" if success.eq_ignore_ascii_case("true") => TestOutcome::Passed,
+            _ => TestOutcome::Failed,
         };
-        if outcome == Outcome::Failed {
+        if outcome == TestOutcome::Failed {
             self.invalid_suite = None;
         }
         // NUnit 2 has no class attribute: the name is `Namespace.Class.Method(arguments)`.

@@ -6,7 +6,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::facts::{Case, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// A class that the same job also wrote as JUnit counts only there.
@@ -41,12 +41,12 @@ impl Reader<'_> {
         let [name, status, is_config, retried, provider, signature] =
             element.attributes(["name", "status", "is-config", "retried", "data-provider", "signature"])?;
         let outcome = match &*status {
-            "PASS" => Outcome::Passed,
-            "SKIP" => Outcome::Skipped,
-            _ => Outcome::Failed,
+            "PASS" => TestOutcome::Passed,
+            "SKIP" => TestOutcome::Skipped,
+            _ => TestOutcome::Failed,
         };
         let is_stand_in = is_config == "true";
-        if !is_stand_in || outcome == Outcome::Failed {
+        if !is_stand_in || outcome == TestOutcome::Failed {
             self.report.keep_name(&name, element.line)?;
             let case = Case { is_stand_in, ..Case::new(&name, outcome, element.line) };
             self.report.keep_name(&signature, element.line)?;
@@ -64,20 +64,20 @@ impl Reader<'_> {
 
     fn close_class(&mut self) -> Result<(), Problem> {
         let mut methods = std::mem::take(&mut self.methods);
-        let ran = methods.iter().filter(|method| method.case.outcome != Outcome::Skipped);
+        let ran = methods.iter().filter(|method| method.case.outcome != TestOutcome::Skipped);
         let ran: BTreeSet<_> = ran.map(|method| method.identity.clone()).collect();
         // Before version 7, an attempt that is retried is only written as skipped.
         let is_attempt = |method: &mut Method| {
             let may_be_one =
-                method.is_retried || (method.case.outcome == Outcome::Skipped && !method.has_data_provider);
+                method.is_retried || (method.case.outcome == TestOutcome::Skipped && !method.has_data_provider);
             may_be_one && ran.contains(&method.identity)
         };
         let mut attempted: BTreeSet<_> = methods.extract_if(.., is_attempt).map(|attempt| attempt.identity).collect();
         for Method { mut case, identity, is_retried, .. } in methods {
             if is_retried {
-                case.outcome = Outcome::Failed;
-            } else if case.outcome == Outcome::Passed && attempted.remove(&identity) {
-                case.outcome = Outcome::Flaky;
+                case.outcome = TestOutcome::Failed;
+            } else if case.outcome == TestOutcome::Passed && attempted.remove(&identity) {
+                case.outcome = TestOutcome::Flaky;
             }
             self.report.add_test(TestPlace { suites: &self.suites, class: &self.class }, case)?;
         }

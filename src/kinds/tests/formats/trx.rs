@@ -6,7 +6,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Outcome};
+use crate::kinds::tests::facts::{Case, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults};
 
 /// Takes XML whose root is `<TestRun>`.
@@ -76,8 +76,8 @@ impl<'a> Reader<'a> {
     fn close_rows(&mut self) {
         let Some(DataDrivenTest { first_row, overall: Some(overall) }) = self.parents.pop() else { return };
         let rows = self.results.get(first_row..).unwrap_or_default();
-        let has_failed_row = rows.iter().any(|row| row.case.outcome == Outcome::Failed);
-        if rows.is_empty() || (overall.case.outcome == Outcome::Failed && !has_failed_row) {
+        let has_failed_row = rows.iter().any(|row| row.case.outcome == TestOutcome::Failed);
+        if rows.is_empty() || (overall.case.outcome == TestOutcome::Failed && !has_failed_row) {
             self.results.push(overall);
         }
     }
@@ -119,9 +119,9 @@ impl Visitor for Reader<'_> {
             "UnitTestResult" => {
                 let [id, name, outcome] = element.attributes(["testId", "testName", "outcome"])?;
                 let outcome = match &*outcome {
-                    "Passed" | "PassedButRunAborted" | "Warning" | "Completed" => Outcome::Passed,
-                    "NotExecuted" | "Inconclusive" | "Pending" => Outcome::Skipped,
-                    _ => Outcome::Failed,
+                    "Passed" | "PassedButRunAborted" | "Warning" | "Completed" => TestOutcome::Passed,
+                    "NotExecuted" | "Inconclusive" | "Pending" => TestOutcome::Skipped,
+                    _ => TestOutcome::Failed,
                 };
                 self.listed += 1;
                 self.report.keep(id.len() + name.len() + 128, line)?;

@@ -5,7 +5,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, header_count};
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
-use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::facts::{Case, Label, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 /// Takes `<assemblies>` or `<assembly>`, unless it has a namespace, as Maven's descriptors do.
@@ -51,11 +51,11 @@ impl Visitor for Reader<'_> {
             "test" => {
                 let [name, class, result] = element.attributes(["name", "type", "result"])?;
                 let outcome = match &*result {
-                    "Pass" => Outcome::Passed,
-                    "Skip" | "NotRun" => Outcome::Skipped,
-                    _ => Outcome::Failed,
+                    "Pass" => TestOutcome::Passed,
+                    "Skip" | "NotRun" => TestOutcome::Skipped,
+                    _ => TestOutcome::Failed,
                 };
-                if outcome == Outcome::Failed {
+                if outcome == TestOutcome::Failed {
                     self.unshown_failure = None;
                 }
                 self.open_test = Some((class.to_string(), short_name(&name, &class).to_owned()));

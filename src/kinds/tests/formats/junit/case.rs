@@ -3,7 +3,7 @@
 use super::dialect::{Skip, is_reason_to_skip};
 use crate::evidence::facts::Problem;
 use crate::evidence::xml::Element;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 
 const PASSED: [&str; 10] =
     ["", "run", "completed", "executed", "ok", "pass", "passed", "success", "successful", "succeeded"];
@@ -96,25 +96,25 @@ impl Signs {
     }
 
     /// A failure outweighs a skip, but not a todo. An unknown sign fails a case that was not skipped.
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> TestOutcome {
         if self.is_todo || (self.is_skipped && !self.has_failed) {
-            Outcome::Skipped
+            TestOutcome::Skipped
         } else if self.has_failed || self.has_unknown {
-            Outcome::Failed
+            TestOutcome::Failed
         } else if self.is_flaky {
-            Outcome::Flaky
+            TestOutcome::Flaky
         } else {
-            Outcome::Passed
+            TestOutcome::Passed
         }
     }
 
     /// Whether the case fails only because it has a status or an element that is not known.
     pub(super) fn fails_as_unknown(&self) -> bool {
-        self.outcome() == Outcome::Failed && !self.has_failed
+        self.outcome() == TestOutcome::Failed && !self.has_failed
     }
 
     /// Whether the case was skipped with no property that says that this was on purpose.
     pub(super) fn is_bare_skip(&self) -> bool {
-        self.outcome() == Outcome::Skipped && !self.has_reason_to_skip
+        self.outcome() == TestOutcome::Skipped && !self.has_reason_to_skip
     }
 }

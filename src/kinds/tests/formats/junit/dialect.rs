@@ -2,7 +2,7 @@
 
 use crate::evidence::facts::Problem;
 use crate::evidence::xml::Element;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 
 /// One producer's habits. `Plain` is any producer that needs no special care.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,8 +69,8 @@ impl Dialect {
     }
 
     /// What two cases of one test come to.
-    pub fn fold(self, earlier: Outcome, later: Outcome) -> Outcome {
-        use Outcome::{Failed, Flaky, Passed};
+    pub fn fold(self, earlier: TestOutcome, later: TestOutcome) -> TestOutcome {
+        use TestOutcome::{Failed, Flaky, Passed};
         match (self, earlier, later) {
             (Self::Pytest, Passed | Flaky, Passed) | (Self::Gotestsum, Failed, Passed) => Flaky,
             _ => earlier.max(later),
@@ -78,8 +78,8 @@ impl Dialect {
     }
 
     /// Whether this repeated test shows `go test -count`, under which a pass makes up for no failure.
-    pub(super) fn shows_counted_runs(self, name: &str, outcome: Outcome) -> bool {
-        self == Self::Gotestsum && outcome == Outcome::Passed && !name.contains('/')
+    pub(super) fn shows_counted_runs(self, name: &str, outcome: TestOutcome) -> bool {
+        self == Self::Gotestsum && outcome == TestOutcome::Passed && !name.contains('/')
     }
 }
 

@@ -5,7 +5,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::format::header_count;
 use crate::evidence::report::Report;
 use crate::evidence::xml::Element;
-use crate::kinds::tests::facts::Outcome;
+use crate::kinds::tests::facts::TestOutcome;
 use crate::kinds::tests::report::TestResults;
 
 /// Running totals over the cases.
@@ -61,10 +61,10 @@ impl Headers {
         Ok(())
     }
 
-    pub(super) fn count_case(&mut self, outcome: Outcome, faults: u64) {
-        let has_failed = u64::from(outcome == Outcome::Failed);
+    pub(super) fn count_case(&mut self, outcome: TestOutcome, faults: u64) {
+        let has_failed = u64::from(outcome == TestOutcome::Failed);
         self.shown.tests += 1;
-        self.shown.skipped += u64::from(outcome == Outcome::Skipped);
+        self.shown.skipped += u64::from(outcome == TestOutcome::Skipped);
         self.shown.failed_cases += has_failed;
         self.shown.failures += faults.max(has_failed);
     }

@@ -15,6 +15,6 @@ pub const FORMAT: Format<TestResults> = Format {
     name: "junit",
     reader: format::Reader::Xml {
         takes: |root| matches!(root.name(), "testsuites" | "testsuite"),
-        read: |document, report| document.visit(&mut reader::Reader::new(report)),
+        read: |document, report| document.visit(&mut reader::JunitReader::new(report)),
     },
 };

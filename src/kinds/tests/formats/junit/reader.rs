@@ -9,7 +9,7 @@ use crate::evidence::facts::Problem;
 use crate::evidence::report::Report;
 use crate::evidence::xml::{Element, Visitor};
 use crate::kinds::tests::command::Command;
-use crate::kinds::tests::facts::{Case, Label, Outcome};
+use crate::kinds::tests::facts::{Case, Label, TestOutcome};
 use crate::kinds::tests::report::{TestPlace, TestResults, requirements_in};
 
 struct Suite {
@@ -35,7 +35,7 @@ struct OpenCase {
 }
 
 /// Adds each case to the report, holding back those that their dialect may repeat.
-pub struct Reader<'a> {
+pub struct JunitReader<'a> {
     report: &'a mut Report<TestResults>,
     suites: Vec<Suite>,
     suite_names: Vec<String>,
@@ -49,7 +49,7 @@ pub struct Reader<'a> {
     unreached: Option<u64>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> JunitReader<'a> {
     /// Starts outside any suite.
     pub fn new(report: &'a mut Report<TestResults>) -> Self {
         Self {
@@ -82,8 +82,8 @@ impl<'a> Reader<'a> {
         let mut repeated = held.iter().filter(|held| held.is_repeated);
         let has_no_retries = repeated.any(|held| dialect.shows_counted_runs(&held.case.name, held.case.outcome));
         for HeldCase { class, mut case, .. } in held {
-            if has_no_retries && case.outcome == Outcome::Flaky {
-                case.outcome = Outcome::Failed;
+            if has_no_retries && case.outcome == TestOutcome::Flaky {
+                case.outcome = TestOutcome::Failed;
             }
             self.report.add_test(TestPlace { suites: &self.suite_names, class: &class }, case)?;
         }
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
         let mut signs = Signs::default();
         signs.add_word(&status);
         signs.add_word(&result);
-        let case = Case::new(&name, Outcome::Passed, element.line);
+        let case = Case::new(&name, TestOutcome::Passed, element.line);
         self.open_case = Some(OpenCase { case, depth: element.depth, signs });
         let inherited: Vec<_> = self.suites.iter().flat_map(|suite| suite.requirements.clone()).collect();
         // GoogleTest's older versions write a property as an attribute.
@@ -154,8 +154,8 @@ impl<'a> Reader<'a> {
         if suite.dialect == Dialect::Playwright && signs.is_bare_skip() {
             self.unreached.get_or_insert(case.line);
         }
-        case.is_stand_in = case.outcome == Outcome::Failed && is_stand_in(&self.class, &case.name);
-        if case.outcome == Outcome::Failed && !self.source_file.is_empty() {
+        case.is_stand_in = case.outcome == TestOutcome::Failed && is_stand_in(&self.class, &case.name);
+        if case.outcome == TestOutcome::Failed && !self.source_file.is_empty() {
             self.report.keep_name(&self.source_file, case.line)?;
             case.source = Some((self.source_file.clone(), self.source_line));
         }
@@ -187,7 +187,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Visitor for Reader<'_> {
+impl Visitor for JunitReader<'_> {
     fn open(&mut self, element: &Element) -> Result<(), Problem> {
         if element.name() == "property"
             && let Some(requirements) = requirements_in(element)?
