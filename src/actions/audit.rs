@@ -41,6 +41,8 @@ pub struct Request {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Extras {
     Nothing,
+    /// This reads every commit of the release.
+    Authors,
     Changes,
     Comparisons,
 }
@@ -53,7 +55,7 @@ impl Request {
             trust: Vec::new(),
             folders: Folders::default(),
             period: Period::default(),
-            extras: Extras::Nothing,
+            extras: Extras::Authors,
             now,
         }
     }
@@ -70,6 +72,7 @@ pub struct Audit {
     pub acknowledged_by: Option<String>,
     /// What the verdict was computed again from: the stored facts, or the original files too.
     pub replayed_from: Option<ReplayedFrom>,
+    /// Empty unless the request's `extras` ask for them.
     pub authors: Vec<Author>,
     /// The edits to the criteria and the signers since the predecessor, a line each.
     pub edits: Vec<String>,
@@ -259,9 +262,14 @@ pub(super) fn completed(
     mut audits: Vec<Audit>,
     request: &Request,
 ) -> Result<Vec<Audit>> {
-    describe(repo, history, &mut audits, request.now)?;
-    for audit in audits.iter_mut().filter(|_| request.extras >= Extras::Changes) {
-        audit.changes = changes::of(repo, history, audit);
+    describe(history, &mut audits, request.now)?;
+    if request.extras >= Extras::Authors {
+        add_authors(repo, history, &mut audits)?;
+    }
+    if request.extras >= Extras::Changes {
+        for audit in &mut audits {
+            audit.changes = changes::of(repo, history, audit);
+        }
     }
     if request.extras >= Extras::Comparisons {
         let comparisons = report::compare_each(repo, history, &audits);
@@ -270,18 +278,25 @@ pub(super) fn completed(
     with_originals(repo, history, audits, &request.folders)
 }
 
-/// Adds the authors, the edits of the terms, the rerun, and the remarks that need a clock.
-fn describe(repo: &Repo, history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
-    let assessments: Vec<_> = audits.iter().map(|audit| &audit.assessment).collect();
-    let authors = review::authors(repo, history, &assessments)?;
-    for (audit, authors) in audits.iter_mut().zip(authors) {
+/// Adds the edits of the terms, the rerun, and the remarks that need a clock.
+fn describe(history: &History, audits: &mut [Audit], now: Timestamp) -> Result<()> {
+    for audit in audits {
         audit.edits = review::edits(history, &audit.assessment)?;
         let Some(decision) = &audit.assessment.decision else { continue };
         audit.assessment.remarks.extend(release::misdated(decision, now));
-        audit.authors = authors;
         if audit.assessment.was_replayed {
             audit.rerun = Some(history.source.rerun(decision.body.facts)?);
         }
+    }
+    Ok(())
+}
+
+fn add_authors(repo: &Repo, history: &History, audits: &mut [Audit]) -> Result<()> {
+    let mut decided: Vec<_> = audits.iter_mut().filter(|audit| audit.assessment.decision.is_some()).collect();
+    let assessments: Vec<_> = decided.iter().map(|audit| &audit.assessment).collect();
+    let authors = review::authors(repo, history, &assessments)?;
+    for (audit, authors) in decided.iter_mut().zip(authors) {
+        audit.authors = authors;
     }
     Ok(())
 }
@@ -370,7 +385,8 @@ pub fn status(
         None => None,
     };
     let mut audit = Audit { acknowledged_by: None, ..Audit::new(&view, &history, assessment) };
-    describe(repo, &history, std::slice::from_mut(&mut audit), request.now)?;
+    describe(&history, std::slice::from_mut(&mut audit), request.now)?;
+    add_authors(repo, &history, std::slice::from_mut(&mut audit))?;
     Ok(CommitStatus { audit, review })
 }
 

@@ -12,6 +12,7 @@ use crate::criteria::Criteria;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::gates::{Baseline, Inputs};
+use crate::kinds::Facts;
 use crate::progress;
 use crate::record::decode::About;
 use crate::record::envelope;
@@ -95,13 +96,13 @@ impl<'r> Records<'r> {
         Ok(())
     }
 
-    /// Decides these stored inputs again on every core, ahead of need.
+    /// Decides these stored inputs again on every core, ahead of need. It is quickest with the oldest first.
     pub(super) fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
         store::fetch_missing_facts(self.repo, facts)?;
         progress::start(facts.len() as u64);
-        let reruns = self.repo.map_parallel(facts, |repo, &facts| {
+        let reruns = self.repo.with_object_cache().map_parallel_with(facts, |repo, previous, &facts| {
             progress::advance(1);
-            rerun(repo, facts)
+            rerun(repo, facts, previous)
         });
         self.reruns.borrow_mut().extend(facts.iter().copied().zip(reruns));
         Ok(())
@@ -200,8 +201,22 @@ pub(super) fn load_baseline(repo: &Repo, baseline: &mut Baseline) -> Result<(), 
     Ok(())
 }
 
-fn rerun(repo: &Repo, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
-    Ok(Arc::new(Rerun::of(&read_inputs(repo, facts)?)))
+/// The facts of the inputs that were just decided again. They are mostly the baseline of the next.
+struct Previous {
+    inputs: Digest,
+    facts: Arc<Facts>,
+}
+
+fn rerun(repo: &Repo, digest: Digest, previous: &mut Option<Previous>) -> Result<Arc<Rerun>, FactsError> {
+    let mut inputs: Inputs = store::read_facts(repo, digest)?;
+    match (&mut inputs.earlier.baseline, previous.take()) {
+        (Baseline::Found { inputs, facts, .. }, Some(previous)) if previous.inputs == *inputs => {
+            *facts = previous.facts
+        }
+        (baseline, _) => load_baseline(repo, baseline)?,
+    }
+    *previous = Some(Previous { inputs: digest, facts: inputs.facts.clone() });
+    Ok(Arc::new(Rerun::of(&inputs)))
 }
 
 impl HistorySource for Records<'_> {
@@ -277,7 +292,7 @@ impl HistorySource for Records<'_> {
     }
 
     fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
-        self.reruns.borrow_mut().entry(facts).or_insert_with(|| rerun(self.repo, facts)).clone()
+        self.reruns.borrow_mut().entry(facts).or_insert_with(|| rerun(self.repo, facts, &mut None)).clone()
     }
 
     fn authors(&self, commits: &[Id]) -> Result<BTreeSet<Author>> {

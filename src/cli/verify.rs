@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::Exit;
-use super::options::{AuditOptions, TableOptions};
+use super::options::{AuditOptions, TableFormat, TableOptions};
 use super::terminal;
 use crate::actions::audit::{self, Extras, Request};
 use crate::actions::environment::ProcessContext;
@@ -58,14 +58,27 @@ pub struct Args {
 }
 
 impl Args {
+    /// No more than the report will show.
+    fn extras(&self) -> Extras {
+        let is_for_programs = matches!(self.table.format, TableFormat::Json | TableFormat::Csv);
+        let has_a_line_for_each = self.all && !self.explain && !is_for_programs;
+        if self.changes {
+            Extras::Changes
+        } else if has_a_line_for_each {
+            Extras::Nothing
+        } else {
+            Extras::Authors
+        }
+    }
+
     pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
         let repo = environment.repo()?;
+        let extras = self.extras();
         let folders = Folders { evidence: self.evidence, write_evidence: self.write_evidence };
         let period = self.table.period()?;
         if !self.all && period.in_words().is_some() {
             return Err(Error::new("--from and --to choose among all releases").next("Add --all."));
         }
-        let extras = if self.changes { Extras::Changes } else { Extras::Nothing };
         let request = Request { folders, period, extras, ..self.options.request(environment) };
         if let Some(name) = &self.env {
             let audits = terminal::with_progress(|| deployed::audit(&repo, Some(name), &request))?;

@@ -2,18 +2,33 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use ed25519_dalek::Verifier as _;
 use ed25519_dalek::pkcs8::EncodePublicKey;
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use ssh_key::public::{EcdsaPublicKey, KeyData, RsaPublicKey};
 use ssh_key::{HashAlg, LineEnding, SshSig};
 
+use crate::digest::Digest;
+
 /// Keeps a FIDO key's signatures on records apart from those on commits and files.
 pub(super) const SSHSIG_NAMESPACE: &str = "release-gate";
 const RSA_BITS: std::ops::RangeInclusive<u32> = 2048..=8192;
+
+/// The signatures that this process has found to hold. A decision lies both in a note and in its release's entry,
+/// and one `deploy` reads the ledger several times. Nothing of this outlives the process.
+static CHECKED_SIGNATURES: LazyLock<Mutex<HashSet<SignatureCheck>>> = LazyLock::new(Mutex::default);
+
+/// All that the check of a signature depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct SignatureCheck {
+    key: Fingerprint,
+    message: Digest,
+    signature: Digest,
+}
 
 /// The name of a key, as `ssh-keygen -l` prints it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,6 +112,23 @@ impl PublicKey {
 
     /// False too for a signature that is malformed, or that a FIDO key made without a touch.
     pub fn verifies(&self, message: &[u8], signature: &[u8]) -> bool {
+        let checked = || CHECKED_SIGNATURES.lock().unwrap_or_else(PoisonError::into_inner);
+        let question = SignatureCheck {
+            key: self.fingerprint.clone(),
+            message: Digest::of(message),
+            signature: Digest::of(signature),
+        };
+        if checked().contains(&question) {
+            return true;
+        }
+        let holds = self.check_signature(message, signature);
+        if holds {
+            checked().insert(question);
+        }
+        holds
+    }
+
+    fn check_signature(&self, message: &[u8], signature: &[u8]) -> bool {
         match &*self.verifier {
             Verifier::Ed25519(key) => ed25519_dalek::Signature::from_slice(signature)
                 .is_ok_and(|parsed| key.verify_strict(message, &parsed).is_ok()),

@@ -209,8 +209,24 @@ impl Repo {
 
     /// Maps in parallel, giving each worker a handle of its own.
     pub fn map_parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&Self, &T) -> R + Sync) -> Vec<R> {
+        self.map_parallel_with(items, |repo, (): &mut (), item| work(repo, item))
+    }
+
+    /// As `map_parallel`. A worker takes neighbouring items in order, and may carry something from each to the next.
+    pub fn map_parallel_with<T: Sync, C: Default, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&Self, &mut C, &T) -> R + Sync,
+    ) -> Vec<R> {
         let template = Mutex::new(self.clone());
-        let handle = || template.lock().unwrap_or_else(std::sync::PoisonError::into_inner).clone();
-        items.par_iter().with_min_len(8).map_init(handle, |repo, item| work(repo, item)).collect()
+        let worker = || (template.lock().unwrap_or_else(std::sync::PoisonError::into_inner).clone(), C::default());
+        items.par_iter().with_min_len(8).map_init(worker, |(repo, carried), item| work(repo, carried, item)).collect()
+    }
+
+    /// A handle that keeps the objects that it has just read, for many lookups in the same trees.
+    pub fn with_object_cache(&self) -> Self {
+        let mut cached = self.clone();
+        cached.git.object_cache_size(2 << 20);
+        cached
     }
 }
