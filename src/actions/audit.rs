@@ -16,6 +16,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::progress;
 use crate::provenance::Artifact;
+use crate::record::layout::RAW;
 use crate::record::note::lines;
 use crate::record::peek::{Mention, Peek};
 use crate::record::store;
@@ -305,7 +306,8 @@ fn add_authors(repo: &Repo, history: &History, audits: &mut [Audit]) -> Result<(
 fn with_originals(repo: &Repo, history: &History, mut audits: Vec<Audit>, folders: &Folders) -> Result<Vec<Audit>> {
     let mut replayed: Vec<_> = audits.iter_mut().filter(|audit| audit.assessment.was_replayed).collect();
     let decisions: Vec<_> = replayed.iter().filter_map(|audit| audit.assessment.decision.clone()).collect();
-    let replays = repo.map_parallel(&decisions, |repo, decision| originals::replay(repo, decision, folders));
+    let kept = store::Blobs::open(repo, RAW)?;
+    let replays = repo.map_parallel(&decisions, |repo, decision| originals::replay(repo, kept, decision, folders));
     for ((audit, decision), replay) in replayed.iter_mut().zip(&decisions).zip(replays) {
         let mut replay = replay?;
         match replay.difference {
@@ -423,7 +425,9 @@ pub fn all(repo: &Repo, request: &Request) -> ActionResult<AuditOfAll> {
     let mut releases = history.release_tags()?;
     releases.retain(|release| request.wants(&release.project));
     let decisions: Vec<_> = releases.iter().filter_map(|release| history.decision_of(&release.tag.name)).collect();
-    view.records.load_notes(&releases.iter().map(|release| release.tag.commit).collect::<Vec<_>>())?;
+    let tagged: Vec<_> = releases.iter().map(|release| release.tag.commit).collect();
+    view.records.load_settings(&tagged)?;
+    view.records.load_notes(&tagged)?;
     view.records.load_reruns(&decisions.iter().map(|decision| decision.body.facts).collect::<Vec<_>>())?;
     let targets = releases.into_iter().map(|release| Target::tag(release.tag, release.project));
     let mut audits = audit_each(&view, &history, targets.collect())?;

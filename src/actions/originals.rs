@@ -14,8 +14,7 @@ use crate::evidence::{Origin, Picked, Selection, Tree, blob_reader, hash_file, w
 use crate::gates::Verdict;
 use crate::kinds::Collected;
 use crate::kinds::Facts;
-use crate::record::layout::RAW;
-use crate::record::store;
+use crate::record::store::Blobs;
 use crate::release::{Comparison, Decision, Obstacle, ReplayedFrom, Results, compare};
 use crate::repo::Repo;
 
@@ -44,16 +43,16 @@ pub struct OriginalDifference {
 }
 
 /// Decides again from the original files: those in the folder that was named, or else those kept in git, if all are.
-pub fn replay(repo: &Repo, decision: &Decision, folders: &Folders) -> Result<ReplayedOriginals> {
+pub fn replay(repo: &Repo, kept: Blobs, decision: &Decision, folders: &Folders) -> Result<ReplayedOriginals> {
     let mut replayed = ReplayedOriginals::default();
-    if folders.evidence.is_none() && !is_kept(repo, decision) {
+    if folders.evidence.is_none() && !is_kept(repo, kept, decision) {
         replayed.obstacles.extend(folders.write_evidence.as_ref().map(|_| Obstacle::EvidenceNotKept));
         return Ok(replayed);
     }
     let mut inputs = read_inputs(repo, decision.body.facts)?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let root = dunce::canonicalize(scratch.path()).context("the temporary folder")?;
-    let selection = lay_out(repo, &inputs.facts, folders, &root, &mut replayed.obstacles)?;
+    let selection = lay_out(repo, kept, &inputs.facts, folders, &root, &mut replayed.obstacles)?;
     if selection.files.len() < inputs.facts.files.len() {
         return Ok(replayed);
     }
@@ -78,15 +77,16 @@ fn was_read(sha256: Digest) -> bool {
 }
 
 /// Whether the decision read any file, and `check --keep-evidence` stored every one.
-fn is_kept(repo: &Repo, decision: &Decision) -> bool {
+fn is_kept(repo: &Repo, kept: Blobs, decision: &Decision) -> bool {
     let mut hashes =
         decision.body.evidence.iter().map(|file| file.sha256).filter(|&sha256| was_read(sha256)).peekable();
-    hashes.peek().is_some() && hashes.all(|sha256| store::is_filed(repo, RAW, sha256))
+    hashes.peek().is_some() && hashes.all(|sha256| kept.has(repo, sha256))
 }
 
 /// Writes the files that can be found under `root`, and adds an obstacle for each that cannot.
 fn lay_out(
     repo: &Repo,
+    kept: Blobs,
     stored: &Facts,
     folders: &Folders,
     root: &Path,
@@ -98,7 +98,7 @@ fn lay_out(
         let bytes = match found.as_ref().map(|found| found.get(&file.sha256)) {
             Some(Some(path)) => Some(std::fs::read(path).context(path.display())?),
             Some(None) => None,
-            None => store::read_blob(repo, RAW, file.sha256)?,
+            None => kept.read(repo, file.sha256)?,
         };
         let Some(bytes) = bytes.filter(|bytes| Digest::of(bytes) == file.sha256) else {
             let (path, sha256) = (file.path.clone(), file.sha256);

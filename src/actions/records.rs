@@ -18,12 +18,13 @@ use crate::record::decode::About;
 use crate::record::envelope;
 use crate::record::facts::FactsError;
 use crate::record::key::Key;
+use crate::record::layout::FACTS;
 use crate::record::note::{Note, lines};
 use crate::record::notes::Notes;
 use crate::record::peek::{Mention, Peek};
 use crate::record::public_key::KeyRing;
 use crate::record::statement::{Predicate, Statement};
-use crate::record::store;
+use crate::record::store::{self, Blobs};
 use crate::release::{HistorySource, Rerun, Settings};
 use crate::repo::{Author, Id, Mailmap, Repo};
 
@@ -66,13 +67,19 @@ impl<'r> Records<'r> {
         })
     }
 
-    /// Reads these commits' settings on every core, and adds the keys that they list to the ring.
-    pub(super) fn learn_keys(&self, commits: &[Id]) -> Result<()> {
+    /// Reads these commits' settings on every core, ahead of need.
+    pub(super) fn load_settings(&self, commits: &[Id]) -> Result<()> {
         let folders = self.repo.map_parallel(commits, |repo, &commit| settings::folder_of(repo, commit));
         for (&commit, folder) in commits.iter().zip(folders) {
             self.folders.borrow_mut().insert(commit, folder?);
             self.settings(commit)?;
         }
+        Ok(())
+    }
+
+    /// Adds the keys that these commits list to the ring.
+    pub(super) fn learn_keys(&self, commits: &[Id]) -> Result<()> {
+        self.load_settings(commits)?;
         for settings in self.settings.borrow().values() {
             add_keys(&mut self.ring.borrow_mut(), settings);
         }
@@ -100,9 +107,10 @@ impl<'r> Records<'r> {
     pub(super) fn load_reruns(&self, facts: &[Digest]) -> Result<()> {
         store::fetch_missing_facts(self.repo, facts)?;
         progress::start(facts.len() as u64);
+        let blobs = Blobs::open(self.repo, FACTS)?;
         let reruns = self.repo.with_object_cache().map_parallel_with(facts, |repo, previous, &facts| {
             progress::advance(1);
-            rerun(repo, facts, previous)
+            rerun(repo, blobs, facts, previous)
         });
         self.reruns.borrow_mut().extend(facts.iter().copied().zip(reruns));
         Ok(())
@@ -207,8 +215,8 @@ struct Previous {
     facts: Arc<Facts>,
 }
 
-fn rerun(repo: &Repo, digest: Digest, previous: &mut Option<Previous>) -> Result<Arc<Rerun>, FactsError> {
-    let mut inputs: Inputs = store::read_facts(repo, digest)?;
+fn rerun(repo: &Repo, blobs: Blobs, digest: Digest, previous: &mut Option<Previous>) -> Result<Arc<Rerun>, FactsError> {
+    let mut inputs: Inputs = blobs.read_facts(repo, digest)?;
     match (&mut inputs.earlier.baseline, previous.take()) {
         (Baseline::Found { inputs, facts, .. }, Some(previous)) if previous.inputs == *inputs => {
             *facts = previous.facts
@@ -292,7 +300,11 @@ impl HistorySource for Records<'_> {
     }
 
     fn rerun(&self, facts: Digest) -> Result<Arc<Rerun>, FactsError> {
-        self.reruns.borrow_mut().entry(facts).or_insert_with(|| rerun(self.repo, facts, &mut None)).clone()
+        self.reruns
+            .borrow_mut()
+            .entry(facts)
+            .or_insert_with(|| rerun(self.repo, Blobs::open(self.repo, FACTS)?, facts, &mut None))
+            .clone()
     }
 
     fn authors(&self, commits: &[Id]) -> Result<BTreeSet<Author>> {

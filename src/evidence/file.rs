@@ -6,6 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
+use super::ahead::read_ahead;
 use super::facts::Problem;
 use super::limits;
 use super::report::{Content, Report};
@@ -15,6 +16,8 @@ use crate::error::{Context, Result};
 use crate::progress::CountingReader;
 
 const READ_BYTES: usize = 64 << 10;
+/// From this size on, a file keeps one core busy for longer than all else keeps the others.
+const LARGE_FILE_BYTES: u64 = 64 << 20;
 
 /// One file's report, with the hash of the very bytes that gave it.
 #[derive(Default)]
@@ -47,10 +50,13 @@ fn try_read<T: Content>(path: &Path, parse: impl FnOnce(&mut dyn Read) -> Report
         )));
     }
     let file = File::open(path).map_err(unreadable)?;
-    let hashing = HashingReader::new(CountingReader((&file).take(before.len() + 1)));
-    let mut reader = BufReader::with_capacity(READ_BYTES, hashing);
-    let mut report = parse(&mut reader);
-    let (sha256, bytes) = reader.into_inner().finish().map_err(unreadable)?;
+    let mut hashing = HashingReader::new(CountingReader((&file).take(before.len() + 1)));
+    let mut report = if before.len() >= LARGE_FILE_BYTES {
+        read_ahead(&mut hashing, parse).map_err(unreadable)?
+    } else {
+        parse(&mut BufReader::with_capacity(READ_BYTES, &mut hashing))
+    };
+    let (sha256, bytes) = hashing.finish().map_err(unreadable)?;
     let state = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
     if bytes != before.len() || state(&file.metadata().map_err(unreadable)?) != state(&before) {
         report.abandon(Problem::new(

@@ -1,5 +1,6 @@
 //! Finds, hashes and streams files. It knows no format.
 
+mod ahead;
 pub mod facts;
 pub mod file;
 pub mod format;

@@ -133,12 +133,48 @@ pub fn file_blobs(repo: &Repo, reference: &str, blobs: &[Blob]) -> Result<()> {
     })
 }
 
-/// The blob under this hash, in this clone's ref or else in the record remote's.
-fn filed_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Id>> {
-    let at = |tip: Option<Id>| tip.map_or(Ok(None), |tip| blob_at(repo, tip, digest));
-    match at(repo.tip(reference)?)? {
-        Some(blob) => Ok(Some(blob)),
-        None => at(listed_tip(repo, reference)?),
+/// The blobs under `FACTS` or `RAW`, as they were when it was opened.
+#[derive(Clone, Copy)]
+pub struct Blobs {
+    own: Option<Id>,
+    /// The record remote's, which this clone has only listed.
+    listed: Option<Id>,
+}
+
+impl Blobs {
+    /// Reads the ref once, for any number of lookups.
+    pub fn open(repo: &Repo, reference: &str) -> Result<Self> {
+        Ok(Self { own: repo.tip(reference)?, listed: listed_tip(repo, reference)? })
+    }
+
+    fn find(self, repo: &Repo, digest: Digest) -> Result<Option<Id>> {
+        for tip in self.own.into_iter().chain(self.listed) {
+            if let Some(blob) = blob_at(repo, tip, digest)? {
+                return Ok(Some(blob));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether anything lies under this hash, right or not. False if that cannot be found out.
+    pub fn has(self, repo: &Repo, digest: Digest) -> bool {
+        matches!(self.find(repo, digest), Ok(Some(_)))
+    }
+
+    /// The blob with this hash. `None` if it is absent, or if someone has filed other bytes under that hash.
+    pub fn read(self, repo: &Repo, digest: Digest) -> Result<Option<Vec<u8>>> {
+        let Some(blob) = self.find(repo, digest)? else { return Ok(None) };
+        Ok(repo.blob_within(blob, MAX_BLOB_BYTES)?.filter(|bytes| Digest::of(bytes) == digest))
+    }
+
+    /// Reads the facts that a trusted decision names, and tells missing ones from changed ones.
+    pub fn read_facts<T: Storable>(self, repo: &Repo, digest: Digest) -> Result<T, FactsError> {
+        let faulty = |fault| FactsError::Faulty(digest, fault);
+        match self.read(repo, digest)? {
+            Some(bytes) => facts::decode(&bytes).ok_or(faulty(FactsFault::NotUnderstood)),
+            None if self.has(repo, digest) => Err(faulty(FactsFault::Changed)),
+            None => Err(faulty(FactsFault::Missing)),
+        }
     }
 }
 
@@ -153,25 +189,9 @@ pub fn fetch_missing_facts(repo: &Repo, digests: &[Digest]) -> Result<()> {
     repo.fetch_missing(found(blob_at)?)
 }
 
-/// Whether anything lies under this hash, right or not. False if that cannot be found out.
-pub fn is_filed(repo: &Repo, reference: &str, digest: Digest) -> bool {
-    matches!(filed_blob(repo, reference, digest), Ok(Some(_)))
-}
-
-/// The blob with this hash. `None` if it is absent, or if someone has filed other bytes under that hash.
-pub fn read_blob(repo: &Repo, reference: &str, digest: Digest) -> Result<Option<Vec<u8>>> {
-    let Some(blob) = filed_blob(repo, reference, digest)? else { return Ok(None) };
-    Ok(repo.blob_within(blob, MAX_BLOB_BYTES)?.filter(|bytes| Digest::of(bytes) == digest))
-}
-
-/// Reads the facts that a trusted decision names, and tells missing ones from changed ones.
+/// As `Blobs::read_facts`, for a single lookup.
 pub fn read_facts<T: Storable>(repo: &Repo, digest: Digest) -> Result<T, FactsError> {
-    let faulty = |fault| FactsError::Faulty(digest, fault);
-    match read_blob(repo, FACTS, digest)? {
-        Some(bytes) => facts::decode(&bytes).ok_or(faulty(FactsFault::NotUnderstood)),
-        None if is_filed(repo, FACTS, digest) => Err(faulty(FactsFault::Changed)),
-        None => Err(faulty(FactsFault::Missing)),
-    }
+    Blobs::open(repo, FACTS)?.read_facts(repo, digest)
 }
 
 /// The entries that were signed in this clone, and that the remote is not known to have. Any other

@@ -37,13 +37,16 @@ pub struct Ancestry {
 pub struct CommitSet(FixedBitSet);
 
 impl Ancestry {
-    /// `parents_of` adds a commit's parents to the list that it is given.
+    /// `parents_of` adds a commit's parents to the list that it is given. Room is made for `expected` commits at once.
     pub fn build(
         marks: &[Id],
         tips: &[Id],
+        expected: usize,
         mut parents_of: impl FnMut(Id, &mut Vec<Id>) -> Result<()>,
     ) -> Result<Self> {
         let mut graph = Self::default();
+        graph.nodes.reserve(expected);
+        graph.index.reserve(expected);
         let no_marks = Arc::new(FixedBitSet::new());
         for &tip in marks.iter().chain(tips) {
             graph.intern(tip, &no_marks);
@@ -335,7 +338,7 @@ mod tests {
                 (0..20).map(|node| (0..node.min(random.usize(1..3))).map(|_| random.usize(..node)).collect()).collect();
             let all: Vec<_> = (0..20).map(id).collect();
             let marks: Vec<_> = all.iter().copied().filter(|_| random.bool()).collect();
-            let graph = Ancestry::build(&marks, &all, |commit, found| {
+            let graph = Ancestry::build(&marks, &all, 0, |commit, found| {
                 found.extend(parents[commit.as_bytes()[0] as usize - 1].iter().copied().map(id));
                 Ok(())
             });

@@ -31,19 +31,14 @@ struct Texts<'a> {
 
 impl<'a> Texts<'a> {
     /// Loads the changed files, for as long as there is room.
-    fn preload(repo: &Repo, checkout: &'a Checkout, old: &[&TreeFile], new: &[&TreeFile]) -> Self {
+    fn preload(repo: &Repo, checkout: &'a Checkout, files: &[&TreeFile]) -> Self {
         let mut texts = Self { by_id: Default::default(), room: PRELOAD_BYTES };
         for file in &checkout.files {
             if let Some(Some(edited)) = checkout.edits.get(&file.path) {
                 texts.by_id.insert(file.id, Cow::from(edited.as_slice()));
             }
         }
-        for file in new.iter().filter(|_| std::env::var_os("NODISK").is_none()) {
-            if let Some(bytes) = repo.exact_copy(checkout, file, texts.room.min(MAX_DIFF_BYTES)) {
-                texts.keep(file.id, bytes);
-            }
-        }
-        let lacking = old.iter().chain(new).map(|file| file.id).filter(|id| !texts.by_id.contains_key(id));
+        let lacking = files.iter().map(|file| file.id).filter(|id| !texts.by_id.contains_key(id));
         texts.unpack(repo, lacking.collect());
         texts
     }
@@ -66,13 +61,9 @@ impl<'a> Texts<'a> {
             if blob.data.len() as u64 > self.room {
                 return;
             }
-            self.keep(id, blob.data.to_vec());
+            self.room -= blob.data.len() as u64;
+            self.by_id.insert(id, blob.data.to_vec().into());
         }
-    }
-
-    fn keep(&mut self, id: Id, bytes: Vec<u8>) {
-        self.room = self.room.saturating_sub(bytes.len() as u64);
-        self.by_id.insert(id, bytes.into());
     }
 
     /// `None` for what has no lines to compare: a binary file, a huge one or a submodule.
@@ -101,12 +92,12 @@ impl Repo {
             }
         }
         deleted.extend(old_files);
-        let mut old_sides: Vec<_> = pairs.iter().filter_map(|&(old, _)| old).chain(deleted.clone()).collect();
-        let mut new_sides: Vec<_> = pairs.iter().map(|&(_, new)| new).chain(added.clone()).collect();
-        old_sides.retain(|file| !file.is_submodule);
-        new_sides.retain(|file| !file.is_submodule && !checkout.edits.contains_key(&file.path));
-        self.fetch_missing(old_sides.iter().chain(&new_sides).map(|file| file.id))?;
-        let texts = Texts::preload(self, checkout, &old_sides, &new_sides);
+        let old_sides = pairs.iter().filter_map(|&(old, _)| old).chain(deleted.clone());
+        let new_sides = pairs.iter().map(|&(_, new)| new).chain(added.clone());
+        let committed_new_sides = new_sides.filter(|file| !checkout.edits.contains_key(&file.path));
+        let needed: Vec<_> = old_sides.chain(committed_new_sides).filter(|file| !file.is_submodule).collect();
+        self.fetch_missing(needed.iter().map(|file| file.id))?;
+        let texts = Texts::preload(self, checkout, &needed);
         let sources = self.find_renames(&deleted, &added, &texts)?;
         pairs.extend(added.iter().zip(&sources).map(|(new, source)| (source.map(|index| deleted[index]), *new)));
         let describe = |repo: &Repo, &(old, new): &(Option<&TreeFile>, &TreeFile)| {

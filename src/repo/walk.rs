@@ -1,6 +1,7 @@
 //! Walks the commits of a real repository.
 
 use foldhash::HashSet;
+use gix::commitgraph::Graph;
 use gix::objs::FindExt;
 
 use super::ancestry::Ancestry;
@@ -12,12 +13,14 @@ use crate::error::{Context, Result};
 impl Repo {
     /// The graph of all that `marks` and `tips` reach.
     pub fn ancestry(&self, marks: &[Id], tips: &[Id]) -> Result<Ancestry> {
-        Ancestry::build(marks, tips, self.parent_reader()?)
+        let cache = self.commit_graph()?;
+        let expected = cache.as_ref().map_or(0, |cache| cache.num_commits() as usize);
+        Ancestry::build(marks, tips, expected, self.parent_reader(cache))
     }
 
     /// Those of `wanted` that one of `tips` reaches, as far as this clone has the commits.
     pub fn reached_among(&self, tips: &[Id], wanted: &HashSet<Id>) -> Result<HashSet<Id>> {
-        let mut parents_of = self.parent_reader()?;
+        let mut parents_of = self.parent_reader(self.commit_graph()?);
         let mut reached = HashSet::default();
         let mut seen = HashSet::default();
         let mut pending = std::collections::VecDeque::from(tips.to_vec());
@@ -48,10 +51,13 @@ impl Repo {
     }
 
     /// A function that adds a commit's parents to a list. It reads git's commit-graph file, where that has the commit.
-    fn parent_reader(&self) -> Result<impl FnMut(Id, &mut Vec<Id>) -> Result<()>> {
-        let cache = self.git.commit_graph_if_enabled().context("cannot read git's commit-graph file")?;
+    fn commit_graph(&self) -> Result<Option<Graph>> {
+        self.git.commit_graph_if_enabled().context("cannot read git's commit-graph file")
+    }
+
+    fn parent_reader(&self, cache: Option<Graph>) -> impl FnMut(Id, &mut Vec<Id>) -> Result<()> {
         let mut buffer = Vec::new();
-        Ok(move |id: Id, parents: &mut Vec<Id>| {
+        move |id: Id, parents: &mut Vec<Id>| {
             if let Some(cache) = &cache
                 && let Some(commit) = cache.commit_by_id(id)
             {
@@ -63,6 +69,6 @@ impl Repo {
             let commit = self.git.objects.find_commit_iter(&id, &mut buffer).map_err(missing(id))?;
             parents.extend(commit.parent_ids());
             Ok(())
-        })
+        }
     }
 }

@@ -130,14 +130,6 @@ impl Repo {
         Ok(paths)
     }
 
-    /// The file on disk, if it has at most `limit` bytes and they hash to the file's id.
-    pub(super) fn exact_copy(&self, checkout: &Checkout, file: &TreeFile, limit: u64) -> Option<Vec<u8>> {
-        let location = location_of(&checkout.top, file);
-        location.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= limit)?;
-        let bytes = std::fs::read(location).ok()?;
-        (self.blob_id(&bytes).ok()? == file.id).then_some(bytes)
-    }
-
     fn blob_id(&self, content: &[u8]) -> Result<Id> {
         gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, content).context("cannot hash a file")
     }

@@ -11,7 +11,7 @@ use crate::gates::{self, Inputs};
 use crate::kinds::Facts;
 use crate::record::layout::{FACTS, MAX_BLOB_BYTES, RAW};
 use crate::record::statement::{DecisionRecord, Predicate, Statement};
-use crate::record::store::{self, Blob};
+use crate::record::store::{self, Blob, Blobs};
 use crate::record::{envelope, facts};
 use crate::release::{CheckResults, Position};
 use crate::repo::{Id, Repo};
@@ -43,7 +43,7 @@ pub fn prepare(
     let inputs = found.inputs;
     let mut draft = position.draft_decision(grant.root, found)?;
     if let Some(earlier) = position.repeated(&draft)?
-        && matches!(store::read_blob(repo, FACTS, earlier.body.facts), Ok(Some(_)))
+        && matches!(Blobs::open(repo, FACTS)?.read(repo, earlier.body.facts), Ok(Some(_)))
     {
         return Ok(Prepared { id: earlier.id, grant, new: None });
     }
