@@ -7,19 +7,19 @@ use std::io::{Cursor, Write};
 use std::sync::{Arc, LazyLock};
 
 use libfuzzer_sys::Corpus;
-use release_gate::bump::{self, ManifestEdit, FileKind, VersionMove};
+use release_gate::bump::{self, FileKind, ManifestEdit, VersionMove};
 use release_gate::criteria::{Criteria, CriteriaFile};
+use release_gate::digest::Digest;
 use release_gate::evidence::pack::Pack;
 use release_gate::gates::{self, Inputs};
-use release_gate::digest::Digest;
 use release_gate::ledger::{State, admit};
 use release_gate::record::entry::{Body, Entry, SignedBy, Text};
 use release_gate::record::note::Note;
-use zip::write::SimpleFileOptions;
 use release_gate::record::peek::Peek;
 use release_gate::record::public_key::{KeyRing, PublicKey};
 use release_gate::record::signers::Signers;
 use release_gate::record::{decode, envelope, facts};
+use zip::write::SimpleFileOptions;
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
 static CRITERIA: LazyLock<Criteria> = LazyLock::new(|| {
@@ -35,7 +35,8 @@ static RING: LazyLock<KeyRing> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
     match READER.as_str() {
         "criteria" => {
-            if let Ok(loaded) = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: bytes.to_vec() }, None) {
+            if let Ok(loaded) = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: bytes.to_vec() }, None)
+            {
                 gates::decide(&Inputs { criteria: loaded.criteria, ..Default::default() });
             }
         }
@@ -68,24 +69,39 @@ fn bump(bytes: &[u8]) {
     let path = String::from_utf8_lossy(name).into_owned();
     bump::first_other_change(old, new, &Vec::from_iter(VersionMove::seen_in(old, new)));
     if let FileKind::Manifest(format) = bump::kind_of(&path) {
-        _ = bump::compare_manifests(&[ManifestEdit { path, format, old: old.into(), new: new.into() }], || Ok(Vec::new()));
+        _ = bump::compare_manifests(&[ManifestEdit { path, format, old: old.into(), new: new.into() }], || {
+            Ok(Vec::new())
+        });
     }
 }
 
-/// The signers, the criteria, the lines of a note, and then each entry's statement, with a zero byte between them.
+/// What the entries of a ledger rest on.
+struct Setup {
+    signers: Arc<Signers>,
+    texts: BTreeMap<Digest, Text>,
+    records: Note,
+}
+
+/// `SETUP` names a file that holds the signers, the criteria and the lines of a note, with a zero byte between them.
+static SETUP: LazyLock<Setup> = LazyLock::new(|| {
+    let bytes = std::fs::read(std::env::var("SETUP").expect("SETUP names a file")).expect("SETUP can be read");
+    let [signers, criteria, note] = bytes.split(|&byte| byte == 0).collect::<Vec<_>>()[..] else {
+        panic!("SETUP has three parts")
+    };
+    let signers = Arc::new(Signers::parse(signers).expect("the signers are valid"));
+    let criteria = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: criteria.to_vec() }, None);
+    let texts = [Text::Signers(signers.clone()), Text::Criteria(Arc::new(criteria.expect("the criteria are valid")))];
+    let records = Note::open(note, None, &signers.ring());
+    Setup { signers, texts: BTreeMap::from(texts.map(|text| (text.digest(), text))), records }
+});
+
+/// Each entry's statement, with a zero byte between them.
 ///
 /// No fuzzer gets past a signature, so each entry is offered as signed by each key in turn.
 fn ledger(bytes: &[u8]) {
-    let parts: Vec<_> = bytes.split(|&byte| byte == 0).collect();
-    let [signers_file, criteria_file, note, statements @ ..] = &parts[..] else { return };
-    let Ok(signers) = Signers::parse(signers_file).map(Arc::new) else { return };
-    let loaded = gates::catalog::load(&CriteriaFile { path: String::new(), bytes: criteria_file.to_vec() }, None);
-    let criteria = loaded.map_or(Text::Unreadable, |loaded| Text::Criteria(Arc::new(loaded)));
-    let texts = [Text::Signers(signers.clone()), criteria];
-    let texts = BTreeMap::from(texts.map(|text| (text.digest(), text)));
-    let records = Note::open(note, None, &signers.ring());
+    let Setup { signers, texts, records } = &*SETUP;
     let mut state = State::default();
-    for statement in statements {
+    for statement in bytes.split(|&byte| byte == 0) {
         let Some(body) = Body::decode(statement).map(Arc::new) else { continue };
         _ = body.event.to_string();
         let (id, records) = (Digest::of(statement), Arc::new(records.only(&body.records)));
@@ -104,7 +120,8 @@ fn workbook(bytes: &[u8]) {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
     for file in bytes.split(|&byte| byte == 0).collect::<Vec<_>>().chunks_exact(2) {
-        if archive.start_file(String::from_utf8_lossy(file[0]), stored).is_err() || archive.write_all(file[1]).is_err() {
+        if archive.start_file(String::from_utf8_lossy(file[0]), stored).is_err() || archive.write_all(file[1]).is_err()
+        {
             return;
         }
     }
