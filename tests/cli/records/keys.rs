@@ -165,6 +165,27 @@ fn every_kind_of_key_signs_from_a_file_and_from_the_agent() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH and gpg-agent"]
+fn every_kind_of_key_signs_through_gpg_agent() {
+    // It answers every prompt with an empty passphrase.
+    const PINENTRY: &str = "#!/bin/sh\necho OK; while read -r _; do echo OK; done\n";
+    // The agent outlives its command for a while, and must not hold the test's pipes open.
+    const UNDER_AGENT: &str = "gpg-agent --homedir ~/gpg --pinentry-program ~/pinentry --enable-ssh-support --daemon \
+                               sh ../release >../said 2>&1; cat ../said";
+    for kind in ["ed25519", "ecdsa -b 256", "rsa -b 2048"] {
+        let scratch = Scratch::repository();
+        scratch.write("../pinentry", PINENTRY);
+        scratch.sh(&format!("chmod +x ../pinentry; mkdir -m 700 ../gpg; ssh-keygen -q -N '' -f ../key -t {kind}")).ok();
+        scratch.criteria(&basic_criteria());
+        scratch.run("signers add pat ../key.pub --role decide,approve").ok();
+        scratch.advance();
+        scratch.write("../release", "ssh-add ../key && rm ../key && release-gate check --key ../key.pub");
+        scratch.sh(UNDER_AGENT).says("signed by pat");
+        scratch.run("status").ok();
+    }
+}
+
+#[test]
 #[ignore = "needs OpenSSH and its dummy FIDO provider"]
 fn a_fido_signature_counts_only_with_a_touch_and_only_for_this_program() {
     for (options, namespace, status) in
