@@ -10,7 +10,7 @@ runs:
         ARCHIVE: https://example.com/release-gate-0.3.0-x86_64-unknown-linux-musl.tar.gz
         SHA256: ""
       run: | # zizmor: ignore[github-env]
-        cd "$(mktemp -d)"
+        cd "$(mktemp -d -p "$RUNNER_TEMP")"
         curl --fail --silent --show-error --location --output archive "$ARCHIVE"
         echo "$SHA256  archive" | sha256sum --check
         tar -xzf archive
