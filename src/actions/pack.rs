@@ -1,16 +1,18 @@
 //! Copies the reports that the criteria name into a pack.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::environment::ProcessContext;
 use super::gather::{Gathered, gather};
 use super::workspace::{CriteriaChoice, Sources, Workspace};
 use crate::criteria::Criteria;
 use crate::error::{Context, Error, Result};
-use crate::evidence::facts::Absent;
+use crate::evidence::facts::{Absent, EvidenceFile};
 use crate::evidence::pack::{FORMAT, MANIFEST, Pack, PackManifest, PackedFile};
+use crate::evidence::provenance::Staleness;
 use crate::evidence::{Origin, Selection, Tree, hash_file};
 use crate::kinds::Collected;
 use crate::kinds::FileLocation;
@@ -26,6 +28,8 @@ const LONGEST_JOB_NAME: usize = 200;
 /// Where the reports lie (`root`), and the folder and job name of the pack to make.
 pub struct Request {
     pub choice: CriteriaChoice,
+    /// Takes the reports of every project, in place of the chosen one's.
+    pub all_projects: bool,
     pub root: Option<PathBuf>,
     pub folder: PathBuf,
     pub job: Option<String>,
@@ -50,7 +54,7 @@ impl Packed {
 /// Replaces any earlier pack in the folder. It fails if tracked files are modified.
 pub fn pack(environment: &ProcessContext, request: &Request) -> Result<Packed> {
     let workspace = Workspace::open(environment, &request.choice)?;
-    let criteria = &workspace.criteria()?.criteria;
+    let all_criteria = criteria_to_pack(&workspace, request)?;
     let job = job_name(request)?;
     let repo = environment.repo()?;
     let commit = repo.commit("HEAD")?;
@@ -66,29 +70,80 @@ pub fn pack(environment: &ProcessContext, request: &Request) -> Result<Packed> {
 
     let sources = Sources { root: request.root.clone(), ..Default::default() };
     let root = workspace.evidence_root(&sources)?;
-    let mut selection = workspace.select(criteria, &sources)?;
-    selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
     let tree = Tree::of(&checkout.files, Some(&workspace.top));
     let head = CheckedOut { repo: &repo, commit, checkout: &checkout, bump: None };
-    let collected = Collected::read_within_limit(selection, &criteria.for_kinds())?;
-    let gathered = gather(&workspace, criteria, collected, &root, &tree, Some(head), &[])?;
-    if gathered.facts.files.iter().all(|file| tree.holds(&file.path)) {
-        let patterns = crate::kinds::reports().flat_map(|kind| criteria.patterns(kind));
+    let mut contents = Contents::default();
+    for criteria in &all_criteria {
+        let mut selection = workspace.select(criteria, &sources)?;
+        selection.files.retain(|_, picked| matches!(picked.origin, Origin::Disk));
+        let collected = Collected::read_within_limit(selection, &criteria.for_kinds())?;
+        contents.add(gather(&workspace, criteria, collected, &root, &tree, Some(head), &[])?, criteria, &root)?;
+    }
+    if contents.reports.values().all(|report| tree.holds(&report.entry.path)) {
+        let patterns =
+            all_criteria.iter().flat_map(|each| crate::kinds::reports().flat_map(|kind| each.patterns(kind)));
         return Err(Error::new(format!("there is no report to pack; the criteria name [{}]", list(patterns)))
             .next("Run the step that writes the reports first."));
     }
 
-    let files = copy_files(&gathered, criteria, &root, &request.folder)?;
-    let Gathered { facts, provenance, .. } = gathered;
-    let (tree, unread_failures) = (repo.tree_of(commit)?, provenance.unread_failures);
+    let files = copy_files(&contents.reports, &request.folder)?;
+    let (tree, unread_failures) = (repo.tree_of(commit)?, Vec::from_iter(contents.unread_failures));
     let manifest = PackManifest { format: FORMAT, job, tree, files, unread_failures };
     let path = request.folder.join(MANIFEST);
     let text = serde_json::to_string_pretty(&manifest).context(path.display())?;
     let draft = request.folder.join(UNFINISHED_MANIFEST);
     std::fs::write(&draft, text + "\n").and_then(|()| std::fs::rename(&draft, &path)).context(path.display())?;
     std::fs::remove_file(request.folder.join(JOURNAL)).context(request.folder.display())?;
-    let problems = facts.files.iter().filter_map(|file| file.problem_in_words()).collect();
-    Ok(Packed { manifest, absent: facts.absent, problems })
+    let problems = contents.reports.values().filter_map(|report| report.entry.problem_in_words()).collect();
+    Ok(Packed { manifest, absent: contents.absent, problems })
+}
+
+fn criteria_to_pack(workspace: &Workspace, request: &Request) -> Result<Vec<Arc<Criteria>>> {
+    let mut all = vec![workspace.criteria()?.criteria.clone()];
+    if request.all_projects {
+        for project in workspace.settings.projects.keys().filter(|project| project.is_some()) {
+            all.push(Workspace { project: project.clone(), ..workspace.clone() }.criteria()?.criteria.clone());
+        }
+    }
+    Ok(all)
+}
+
+/// What is to go into a pack.
+#[derive(Default)]
+struct Contents {
+    /// By where each lies. One that several projects read is packed once, or its tests would count twice.
+    reports: BTreeMap<PathBuf, ToPack>,
+    absent: Vec<Absent>,
+    unread_failures: BTreeSet<String>,
+}
+
+struct ToPack {
+    entry: EvidenceFile,
+    /// The patterns that name it, if it lies outside the folder that they start from.
+    patterns: Vec<String>,
+    stale: Option<Staleness>,
+}
+
+impl Contents {
+    /// Adds what was gathered under one project's criteria.
+    fn add(&mut self, gathered: Gathered, criteria: &Criteria, root: &Path) -> Result<()> {
+        let Gathered { facts, places, provenance } = gathered;
+        let mut stale: BTreeMap<_, _> = provenance.stale.into_iter().map(|each| (each.file, each.cause)).collect();
+        for (index, (entry, FileLocation { location, .. })) in facts.files.0.into_iter().zip(places).enumerate() {
+            let patterns =
+                if location.starts_with(root) { Vec::new() } else { patterns_of(&location, criteria, root)? };
+            let report = self.reports.entry(location).or_insert(ToPack { entry, patterns: Vec::new(), stale: None });
+            report.patterns.extend(patterns);
+            report.stale = report.stale.take().or(stale.remove(&index));
+        }
+        for absent in facts.absent {
+            if !self.absent.contains(&absent) {
+                self.absent.push(absent);
+            }
+        }
+        self.unread_failures.extend(provenance.unread_failures);
+        Ok(())
+    }
 }
 
 fn job_name(request: &Request) -> Result<String> {
@@ -128,14 +183,13 @@ fn remove_unfinished(folder: &Path) -> Result<()> {
     std::fs::remove_file(folder.join(JOURNAL)).context(folder.display())
 }
 
-fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Path) -> Result<Vec<PackedFile>> {
+fn copy_files(reports: &BTreeMap<PathBuf, ToPack>, folder: &Path) -> Result<Vec<PackedFile>> {
     const RETRY: &str = "Check the folder's permissions and the room on its disk, and pack again.";
     let journal = std::fs::create_dir_all(folder).and_then(|()| std::fs::File::create_new(folder.join(JOURNAL)));
     let mut journal =
         journal.context(format_args!("cannot write to {}", folder.display())).map_err(|error| error.next(RETRY))?;
     let (mut files, mut taken) = (Vec::new(), BTreeSet::new());
-    for (index, (entry, FileLocation { location, .. })) in gathered.facts.files.iter().zip(&gathered.places).enumerate()
-    {
+    for (index, (location, ToPack { entry, patterns, stale })) in reports.iter().enumerate() {
         let was_never_read = entry.sha256 == Default::default();
         if was_never_read && let Some(problem) = entry.problem_in_words() {
             return Err(Error::new(problem).next("Then pack again."));
@@ -155,14 +209,13 @@ fn copy_files(gathered: &Gathered, criteria: &Criteria, root: &Path, folder: &Pa
             return Err(Error::new(format!("{} changed while it was packed", entry.shown_path()))
                 .next("Let the step that writes it finish, then pack again."));
         }
-        let stale = gathered.provenance.stale.binary_search_by_key(&index, |stale| stale.file).ok();
         files.push(PackedFile {
             path: entry.path.clone(),
             file,
-            patterns: if location.starts_with(root) { Vec::new() } else { patterns_of(location, criteria, root)? },
+            patterns: patterns.clone(),
             sha256: entry.sha256,
             modified: entry.modified,
-            stale: stale.map(|position| gathered.provenance.stale[position].cause.clone()),
+            stale: stale.clone(),
         });
     }
     Ok(files)

@@ -26,7 +26,7 @@ pub struct Args {
     changes: ChangeOptions,
     #[command(flatten)]
     criteria: CriteriaOptions,
-    /// The tag that it is to get, which settles the release that it is measured from
+    /// The tag that it is to get, which settles its project and the release that it is measured from
     #[arg(long = "as", value_name = "NAME", conflicts_with = "all_projects")]
     intended: Option<String>,
     /// Decide every project that has changed, or has no gated release yet; exit with the worst

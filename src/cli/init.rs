@@ -32,7 +32,8 @@ impl Args {
         if let Some(forge) = self.ci {
             let workspace = Workspace::open(environment, &CriteriaChoice::default())?;
             let (criteria, root) = (workspace.criteria()?.criteria.clone(), signers::root(&repo)?);
-            return terminal::print_lines(ci::set_up(&repo, forge, &criteria, root)?);
+            let has_projects = workspace.settings.projects.len() > 1;
+            return terminal::print_lines(ci::set_up(&repo, forge, &criteria, has_projects, root)?);
         }
         let next = "Next: review the limits, write the reports, commit .release-gate, and run `release-gate check`.";
         terminal::print_lines([next.to_owned()])

@@ -26,6 +26,9 @@ pub struct Args {
     name: Option<String>,
     #[command(flatten)]
     criteria: CriteriaOptions,
+    /// Take the reports of every project
+    #[arg(long, conflicts_with_all = ["project", "criteria"])]
+    all_projects: bool,
     /// Look for `inputs` and `evidence.required` here [default: the top of the repository]
     #[arg(long, value_name = "DIR")]
     evidence_root: Option<PathBuf>,
@@ -33,8 +36,13 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, environment: &ProcessContext) -> Result<Exit> {
-        let request =
-            Request { choice: self.criteria.into(), root: self.evidence_root, folder: self.dir, job: self.name };
+        let request = Request {
+            choice: self.criteria.into(),
+            all_projects: self.all_projects,
+            root: self.evidence_root,
+            folder: self.dir,
+            job: self.name,
+        };
         let packed = terminal::with_progress(|| pack(environment, &request))?;
         terminal::print_lines(lines(&packed, &request.folder))?;
         Ok(if packed.is_current_and_whole() { Exit::Yes } else { Exit::NeedsPerson })

@@ -68,6 +68,12 @@ def shop(forge, packages, folder, tmp_path):
 
 
 @pytest.fixture
+def workspace(forge, packages, folder, tmp_path):
+    """Two projects that are released one by one."""
+    return Shop(forge, packages, folder / "bin", tmp_path, projects=["cart", "web"])
+
+
+@pytest.fixture
 def reviewed_shop(forge, packages, folder, tmp_path):
     """A library, each of whose changes needs a reviewer."""
     inputs = CRITERIA["inputs"] | {"reviews": ["reports/reviews.json"]}

@@ -35,7 +35,7 @@ echo "<testsuite name='$1'><testcase classname='cart' name='$1'>$result</testcas
 
 
 class Shop:
-    def __init__(self, forge, packages, programs, home, criteria=CRITERIA):
+    def __init__(self, forge, packages, programs, home, criteria=CRITERIA, projects=()):
         self.forge, self.packages, self.home = forge, packages, home
         self.programs, self.clone = programs, home / "clone"
         self.name = forge.new_repository()
@@ -48,6 +48,10 @@ class Shop:
         deploy = f'[ -z "$RELEASE_GATE_KEY" ] && cp dist/source.tar {home}/deployed\n'
         self.write("deploy", f"#!/bin/sh\n{deploy}")
         self.write(".release-gate/criteria.json", json.dumps(criteria))
+        for project in projects:
+            self.write(f"{project}/code", "x\n")
+            own = {"release": {"tags": f"{project}-v*"}, "paths": [f"{project}/**"]}
+            self.write(f".release-gate/projects/{project}.json", json.dumps(own))
         roles = {"ci": "decide", "forge": "delegate", "qa": "approve,override"}
         for name, role in roles.items():
             run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / name)
@@ -131,6 +135,12 @@ class Shop:
         places = json.loads(self.gate("deployed", "--format=json"))["environments"]
         assert [place["running"]["tag"] for place in places] == ["v2"] * len(places)
         return audit
+
+    def assert_only_web_is_released(self):
+        self.gate("sync", "--fetch")
+        self.gate("verify", "web-v1", "--artifact", self.home / "deployed")
+        self.gate("status", "--project", "cart")
+        assert "cart-" not in self.git("ls-remote", "--tags", "origin")
 
     def assert_not_released(self):
         assert "v2" not in self.git("ls-remote", "--tags", "origin")

@@ -313,3 +313,13 @@ def test_a_merge_queue_gets_a_status_on_its_own_commit(shop):
     pull.preview(0, event="merge_group")
     assert pull.statuses(pull.merge) == [("release-gate", "success")]
     assert pull.comments() == []
+
+
+def test_a_push_decides_every_project_and_a_tag_releases_its_own(workspace):
+    workspace.push("fail-unit")
+    release(workspace, 1)
+    workspace.git("rm", "fail-unit")
+    workspace.push()
+    release(workspace, 0)
+    release(workspace, 0, inputs={"tag": "web-v1"})
+    workspace.assert_only_web_is_released()

@@ -3,6 +3,7 @@
 import base64
 import http.server
 import json
+import shutil
 import threading
 
 import pytest
@@ -145,3 +146,12 @@ def test_a_merge_request_from_a_fork_is_previewed(shop, marker, code):
         CI_MERGE_REQUEST_PROJECT_URL=f"{shop.forge.url}/{shop.name}",
     )
     assert ("NO-GO" if code else " GO") + " (preview)" in pipeline.run(code)
+
+
+def test_a_push_decides_every_project_and_a_tag_releases_its_own(workspace):
+    workspace.push()
+    Pipeline(workspace).run(0)
+    for folder in ["runner", "runner-home"]:
+        shutil.rmtree(workspace.home / folder)
+    Pipeline(workspace, tag="web-v1").run(0)
+    workspace.assert_only_web_is_released()

@@ -16,7 +16,7 @@ use crate::actions::failure::{ActionResult, retrying};
 use crate::actions::flaky::{self, FlakyHistories};
 use crate::actions::ledger::{Pinned, TRUST_CONFIG, enter_due};
 use crate::actions::view;
-use crate::actions::workspace::Workspace;
+use crate::actions::workspace::{CriteriaChoice, Workspace};
 use crate::criteria::LoadedCriteria;
 use crate::error::{Error, Result};
 use crate::gates::{self, Plan, PreviewExcuses, Verdict, catalog};
@@ -30,7 +30,10 @@ use crate::words::list;
 /// Decides on the working tree, and records the decision where it may. A no-go is no failure.
 pub fn check(environment: &ProcessContext, request: &Request) -> ActionResult<Checked> {
     retrying(|| {
-        let workspace = Workspace::open(environment, &request.choice)?;
+        let mut workspace = Workspace::open(environment, &request.choice)?;
+        workspace.project = request.project_in(&workspace.settings);
+        let choice = CriteriaChoice { project: workspace.project.clone(), ..request.choice.clone() };
+        let request = &Request { choice, ..request.clone() };
         let loaded = usable_criteria(&workspace)?;
         let Some(repo) = usable_repo(&workspace, request)? else {
             return Ok(check_folder(&workspace, request, &loaded)?);

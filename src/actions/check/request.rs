@@ -7,6 +7,7 @@ use crate::bump::BumpFiles;
 use crate::criteria::Criteria;
 use crate::error::{Context, Result};
 use crate::gates::Changes;
+use crate::release::{ProjectName, Settings};
 use crate::repo::parse_changed_list;
 
 /// The flags of `check`. `plan` uses those that choose the criteria and the changes.
@@ -28,6 +29,18 @@ pub struct Request {
 }
 
 impl Request {
+    /// The project that was named, or else the only one whose tags take the name given with `--as`.
+    pub(super) fn project_in(&self, settings: &Settings) -> ProjectName {
+        let Some(name) = self.intended.as_ref().filter(|_| self.choice.project.is_none()) else {
+            return self.choice.project.clone();
+        };
+        let owners: Vec<_> = settings.projects.iter().filter(|(_, project)| project.tags.matches(name)).collect();
+        match owners[..] {
+            [(only, _)] => only.clone(),
+            _ => None,
+        }
+    }
+
     /// A build from a bumped tree is not the commit's, so with an artifact a bump is an edit like any other.
     pub(super) fn bump_files(&self, criteria: &Criteria) -> BumpFiles {
         if self.artifacts.is_empty() { BumpFiles::new(&criteria.release.bump) } else { BumpFiles::default() }

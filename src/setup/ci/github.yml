@@ -35,7 +35,7 @@ jobs:
           %install%
           %test%
           [ -z "${failed:-}" ] || echo "::warning::The tests failed."
-          release-gate pack "$RUNNER_TEMP/pack" --name "$LEG" || [ $? = 3 ]
+          release-gate pack%all projects% "$RUNNER_TEMP/pack" --name "$LEG" || [ $? = 3 ]
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with: { name: "pack-${{ matrix.leg }}", path: "${{ runner.temp }}/pack", overwrite: true }
 
@@ -68,7 +68,7 @@ jobs:
         run: |
           release-gate sync --fetch --recent
           echo '[]' | install -D -m 644 /dev/stdin %reviews%
-          release-gate check --dry-run --since "$SINCE" --pack "$RUNNER_TEMP/packs"
+          release-gate check%all projects% --dry-run --since "$SINCE" --pack "$RUNNER_TEMP/packs"
 
   decide:
     needs: [test, build]
@@ -101,10 +101,16 @@ jobs:
           gh pr list --state merged --search "merged:>=$(git log -1 --format=%cI "$base")" --limit 1000 --json number --jq '.[].number' |%if reviews%
             xargs -r -n 1 gh pr view --json number,title,author,headRefName,headRefOid,mergeCommit,mergedAt,commits,reviews |%if reviews%
             jq --slurp . | install -D -m 644 /dev/stdin %reviews%
-          release-gate check --pack "$RUNNER_TEMP/packs" --artifact "$RUNNER_TEMP/dist" --fail-on never ${TAG:+--as "$TAG"}
+          release-gate check --pack "$RUNNER_TEMP/packs" --artifact "$RUNNER_TEMP/dist" --fail-on never ${TAG:+--as "$TAG"}%if one project%
+          if [ -n "$TAG" ]; then%if projects%
+            release-gate check --pack "$RUNNER_TEMP/packs" --artifact "$RUNNER_TEMP/dist" --fail-on never --as "$TAG"%if projects%
+          else%if projects%
+            release-gate check --pack "$RUNNER_TEMP/packs" --all-projects --fail-on no-go || code=$?%if projects%
+          fi%if projects%
           release-gate sync --recent
-          # In a release, it is the job `tag` that fails. A push fails only on a no-go that nobody has overridden.
-          [ -n "$TAG" ] || release-gate status || [ $? = 3 ]
+          # In a release, it is the job `tag` that fails. A push fails only on a no-go that nobody has overridden.%if one project%
+          [ -n "$TAG" ] || release-gate status || [ $? = 3 ]%if one project%
+          exit "${code:-0}"%if projects%
 
   tag:
     needs: decide

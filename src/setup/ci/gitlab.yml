@@ -48,7 +48,7 @@ test:
     - |
       %install%
       %test%
-      release-gate pack "packs/$LEG"
+      release-gate pack%all projects% "packs/$LEG"
       exit "${failed:-0}"
   # It is for the gate to judge a leg that failed, or was lost.
   allow_failure: true
@@ -75,7 +75,7 @@ preview:
     - echo '[]' | install -D -m 644 /dev/stdin %reviews%
     # Only a pipeline on the merged result has the first of these, which is the merge's first parent.
     - since=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
-    - release-gate check --dry-run --pack packs --since "$since" --output-dir decision
+    - release-gate check%all projects% --dry-run --pack packs --since "$since" --output-dir decision
   artifacts: { when: always, expose_as: release decision, paths: [decision/release-decision.md] }
 
 decide:
@@ -98,10 +98,17 @@ decide:
             jq --slurp '.[0] + {approvals: .[1], versions: .[2], commits: .[3]}'%if reviews%
         done%if reviews%
       done | jq --slurp . | install -D -m 644 /dev/stdin %reviews%
-    - release-gate check --pack packs --artifact dist --output-dir decision --fail-on never ${TAG:+--as "$TAG"}
+    - release-gate check --pack packs --artifact dist --output-dir decision --fail-on never ${TAG:+--as "$TAG"}%if one project%
+    - |%if projects%
+      if [ -n "$TAG" ]; then%if projects%
+        release-gate check --pack packs --artifact dist --output-dir decision --fail-on never --as "$TAG"%if projects%
+      else%if projects%
+        release-gate check --pack packs --all-projects --output-dir decision --fail-on no-go || code=$?%if projects%
+      fi%if projects%
     - release-gate sync --recent
-    # In a release, it is the job `tag` that fails. A push fails only on a no-go that nobody has overridden.
-    - test -n "$TAG" || release-gate status || test $? = 3
+    # In a release, it is the job `tag` that fails. A push fails only on a no-go that nobody has overridden.%if one project%
+    - test -n "$TAG" || release-gate status || test $? = 3%if one project%
+    - exit "${code:-0}"%if projects%
   artifacts: { when: always, paths: [decision] }
 
 tag:

@@ -21,11 +21,17 @@ pub enum Forge {
 }
 
 /// `root` is the commit at which trust starts, if it has. Returns what was done and what is left, a line each.
-pub fn set_up(repo: &Repo, forge: Forge, criteria: &Criteria, root: Option<Id>) -> Result<Vec<String>> {
+pub fn set_up(
+    repo: &Repo,
+    forge: Forge,
+    criteria: &Criteria,
+    has_projects: bool,
+    root: Option<Id>,
+) -> Result<Vec<String>> {
     let (top, branch) = (repo.top()?, repo.default_branch_name()?);
     let files = repo.commit("HEAD").map_or(Ok(Vec::new()), |head| repo.files(repo.tree_of(head)?))?;
     let paths: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
-    let project = pipeline::PipelineInputs::of(&top, &paths, criteria, &branch);
+    let project = pipeline::PipelineInputs::of(&top, &paths, criteria, has_projects, &branch);
     let written = pipeline::files(forge, &project)?;
     let mut lines = Vec::new();
     for file in &written {

@@ -19,6 +19,8 @@ use crate::words::{inert, shell_word};
 /// What a pipeline must know of the project.
 pub struct PipelineInputs<'c> {
     criteria: &'c Criteria,
+    /// The repository has several projects, and `criteria` hold what they share.
+    has_projects: bool,
     branch: &'c str,
     image: &'static str,
     /// Lines for the shell, which install what the tests need.
@@ -38,7 +40,7 @@ const PLAIN_IMAGE: &str = "buildpack-deps:scm";
 
 impl<'c> PipelineInputs<'c> {
     /// `paths` are those of the commit.
-    pub fn of(top: &Path, paths: &[&str], criteria: &'c Criteria, branch: &'c str) -> Self {
+    pub fn of(top: &Path, paths: &[&str], criteria: &'c Criteria, has_projects: bool, branch: &'c str) -> Self {
         let found = ecosystems::detect(top, paths);
         let tooling: Vec<_> = found.iter().map(|ecosystem| ecosystem.tooling()).collect();
         let has_coverage = !criteria.patterns(EvidenceRole::COVERAGE).is_empty();
@@ -63,7 +65,7 @@ impl<'c> PipelineInputs<'c> {
             .map(str::to_owned)
             .collect();
         let image = tooling.iter().find_map(|each| each.image).unwrap_or(PLAIN_IMAGE);
-        Self { criteria, branch, image, install, test }
+        Self { criteria, has_projects, branch, image, install, test }
     }
 
     /// The names of the environments, each after those that it must follow.
@@ -132,6 +134,9 @@ pub fn files(forge: Forge, project: &PipelineInputs) -> Result<Vec<PipelineFile>
         ("%legs%", vec![json!(project.legs()).to_string()]),
         ("%environments%", vec![json!(environments).to_string()]),
         ("%deploy jobs%", environments.iter().flat_map(|name| project.gitlab_job(name)).collect()),
+        ("%all projects%", vec![if project.has_projects { " --all-projects" } else { "" }.into()]),
+        ("%if projects%", only_if(project.has_projects)),
+        ("%if one project%", only_if(!project.has_projects)),
         ("%if reviews%", only_if(!reviews.is_empty())),
         ("%reviews%", reviews),
     ];

@@ -148,3 +148,27 @@ fn a_project_s_defects_are_chosen_by_a_column() {
     scratch.write("reports/bugs.csv", "Key,Priority,Status\n");
     scratch.run("check").exits(3).says("bugs.csv:1: the header has no column `component`");
 }
+
+#[test]
+fn one_pack_serves_every_project_and_a_tag_s_name_chooses_among_them() {
+    let scratch = Scratch::repository();
+    for name in ["cart", "web"] {
+        let inputs = json!({ "junit": ["reports/shared.xml", format!("reports/{name}.xml")] });
+        let own = json!({ "release": { "tags": format!("{name}-v*") }, "inputs": inputs });
+        scratch.write(&format!(".release-gate/projects/{name}.json"), own.to_string());
+    }
+    let mut criteria = basic_criteria();
+    criteria["inputs"]["junit"] = json!(["reports/shared.xml"]);
+    let scratch = scratch.adopt(&criteria);
+    scratch.sh("rm -f reports/*").ok();
+    for (name, tests) in [("shared", "a"), ("cart", "!b"), ("web", "c")] {
+        scratch.write(&format!("reports/{name}.xml"), junit(tests));
+    }
+    scratch.run("pack ../root-only").ok().says("Packed 1 file");
+    scratch.run("pack ../pack --all-projects").ok().says("Packed 3 files");
+    scratch.sh("rm -r reports").ok();
+    scratch.run("check --pack ../pack --as cart-v1").exits(1).says("1 failed");
+    scratch.run("check --pack ../pack --as web-v1").ok().says("2 passed");
+    scratch.run("tag web-v1").ok();
+    scratch.run("check --pack ../pack --as other-v2 --project cart").exits(2).says("does not match cart-v*");
+}
