@@ -12,6 +12,7 @@ use super::view::{Focus, View};
 use crate::environments::Freeze;
 use crate::environments::{self, Basis, Deployment};
 use crate::error::{Error, Result};
+use crate::gates::Verdict;
 use crate::record::events::{Destination, Place};
 use crate::record::signers::SignerId;
 use crate::release::{self, Assessment, History, Obstacle, Tag, Target};
@@ -37,6 +38,8 @@ impl AuditedDeployment {
 pub struct PlaceStatus {
     pub place: Place,
     pub running: Option<AuditedDeployment>,
+    /// What runs there is a release whose no-go was overridden.
+    pub runs_no_go: bool,
     /// Those that started after it, and failed or were not heard from. Each may have changed the machines.
     pub later: Vec<AuditedDeployment>,
 }
@@ -109,7 +112,10 @@ pub(super) fn standings(
     let mut found = BTreeMap::new();
     for place in places {
         let running = deployments.running(&place, at).map(|running| with_withdrawal(history, running));
-        found.insert(place.clone(), PlaceStatus { place, running, later: Vec::new() });
+        let release = running.as_ref().and_then(|running| running.deployment.body.release.as_ref());
+        let decision = release.and_then(|name| history.decision_of(name));
+        let runs_no_go = decision.is_some_and(|decision| decision.body.verdict == Verdict::NoGo);
+        found.insert(place.clone(), PlaceStatus { place, running, runs_no_go, later: Vec::new() });
     }
     for deployment in deployments.all.iter().filter(|each| at.is_none_or(|at| each.body.time <= at)) {
         let Some(standing) = found.get_mut(&deployment.body.to.place) else { continue };

@@ -156,6 +156,9 @@ fn standing_card(standing: &PlaceStatus) -> Block {
         fields.push(("Deployed by", deployment.signer.clone()));
         fields.extend(sign_offs(deployment).into_iter().map(|line| ("Sign-off", line)));
         fields.extend(exceptions(deployment).into_iter().map(|line| ("Note", line)));
+        if standing.runs_no_go {
+            fields.push(("Note", "the release is a no-go, and was released by override".into()));
+        }
         let artifacts = deployment.body.artifacts.iter().map(artifact_name);
         let artifacts = crate::words::first_of(artifacts, SHOWN, "; the JSON lists all");
         fields.extend(artifacts.into_iter().map(|line| ("Artifact", line)));

@@ -126,7 +126,9 @@ fn add_decision(page: &mut Page, shown: &Shown, decision: &Decision, reason: Opt
     let mut fields = release::decision_fields(decision, &target, &decision.body.artifacts);
     fields.push(release::authors_field(&shown.authors));
     fields.extend(reason);
-    page.section("The decision", [Block::Fields(fields)]);
+    // An open change of the terms is no part of the stored verdict, which may then be a go.
+    let heading = if shown.terms.is_none() { "The decision" } else { "The decision, on the evidence alone" };
+    page.section(heading, [Block::Fields(fields)]);
     page.section(&release::edits_heading(&shown.assessment), [Block::List(shown.edits.clone())]);
     page.section("Sign-offs so far", [Block::List(release::sign_off_lines(decision))]);
     if let Some(review) = &shown.review {

@@ -289,3 +289,17 @@ fn a_clone_that_has_not_synced_does_not_say_that_nothing_was_deployed() {
     clone.run("sync --fetch").ok();
     clone.run("deployed").ok().says("production: v2");
 }
+
+#[test]
+fn deployed_says_when_what_runs_was_released_by_override() {
+    let scratch = service();
+    scratch.deploy("v2 --to staging").ok();
+    scratch.run("deployed").ok().lacks("released by override");
+    scratch.advance();
+    scratch.tests("a !b");
+    scratch.run("check").exits(1);
+    scratch.sign("override", "qa").ok();
+    scratch.run("tag v3 --push").ok();
+    scratch.deploy("v3 --to staging").ok();
+    scratch.run("deployed").ok().says("released by override");
+}
