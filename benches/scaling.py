@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from growth import new_repository
 from harness import GATE, Case, adopt, commit_header, commits, peak_megabytes, sh
@@ -202,6 +203,28 @@ def contents(folder: Path, scale: int) -> dict[str, str]:
     return {"check": PREVIEW} | {each: f"{GATE} {each}" for each in commands} | tools
 
 
+def sheets(folder: Path, scale: int) -> dict[str, str]:
+    """Manual tests in a workbook, with the fewest files that one can have."""
+    inputs = TESTS | {"manual": ["reports/manual.xlsx"]}
+    start(folder, {"inputs": inputs, "manual": {"minPassRate": 100}})
+    cell = '<c t="inlineStr"><is><t>{}</t></is></c>'
+    table = [("ID", "Result")] + [(name, "pass") for name in names(2000 * scale)]
+    rows = "".join(f"<row>{''.join(map(cell.format, row))}</row>" for row in table)
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = '<Relationships><Relationship Id="a" Type="{}" Target="{}"/></Relationships>'
+    sheet = '<sheet name="Tests" sheetId="1" r:id="a"/>'
+    files = {
+        "_rels/.rels": link.format(f"{kinds}/officeDocument", "xl/workbook.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets>{sheet}</sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": link.format(f"{kinds}/worksheet", "sheet.xml"),
+        "xl/sheet.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    with ZipFile(folder / "reports/manual.xlsx", "w", ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return {"check": PREVIEW}
+
+
 def pull(commit: str) -> dict[str, Any]:
     """It was merged by a fast-forward."""
     pointer = {"oid": commit}
@@ -292,4 +315,5 @@ BUILDERS: dict[str, Builder] = {
     "nightly": nightly("v1.1.0-nightly."),
     "ungated": nightly("v1.0."),
     "contents": contents,
+    "sheets": sheets,
 }
