@@ -26,6 +26,7 @@ jobs:
         run: |
           curl --fail --silent --show-error --location --create-dirs --output "$RUNNER_TEMP/mamba/micromamba" \
             https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0/micromamba-linux-64
+          echo "9496f94a8b78c536573c93d946ec9bba74bd9ff79ee55aaa4b546e30db8f511b  $RUNNER_TEMP/mamba/micromamba" | sha256sum --check
           chmod +x "$RUNNER_TEMP/mamba/micromamba"
       - name: Lint and test
         run: sudo --preserve-env env "PATH=$PATH:$RUNNER_TEMP/mamba" .ci/run
