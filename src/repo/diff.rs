@@ -25,14 +25,12 @@ const PRELOAD_BYTES: u64 = 32 << 20;
 /// The content of changed files, by id.
 struct Texts<'a> {
     by_id: foldhash::HashMap<Id, Cow<'a, [u8]>>,
-    /// How many more bytes may be loaded ahead.
-    room: u64,
 }
 
 impl<'a> Texts<'a> {
     /// Loads the changed files, for as long as there is room.
     fn preload(repo: &Repo, checkout: &'a Checkout, files: &[&TreeFile]) -> Self {
-        let mut texts = Self { by_id: Default::default(), room: PRELOAD_BYTES };
+        let mut texts = Self { by_id: Default::default() };
         for file in &checkout.files {
             if let Some(Some(edited)) = checkout.edits.get(&file.path) {
                 texts.by_id.insert(file.id, Cow::from(edited.as_slice()));
@@ -55,13 +53,14 @@ impl<'a> Texts<'a> {
             location.map(|at| (at.pack_id, at.pack_offset))
         });
         ids.dedup();
+        let mut room = PRELOAD_BYTES;
         for id in ids {
             // Whatever cannot be read here is reported when it is needed.
             let Ok(blob) = repo.git.objects.find_blob(&id, &mut buffer) else { continue };
-            if blob.data.len() as u64 > self.room {
+            if blob.data.len() as u64 > room {
                 return;
             }
-            self.room -= blob.data.len() as u64;
+            room -= blob.data.len() as u64;
             self.by_id.insert(id, blob.data.to_vec().into());
         }
     }
