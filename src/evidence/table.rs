@@ -76,9 +76,11 @@ pub struct Header<const N: usize> {
     pub line: u64,
 }
 
-/// A row of data. Empty rows and rows of totals are left out.
+/// A row that is not empty.
 pub struct Row<'r, const N: usize> {
     pub line: u64,
+    /// It reads as a row of totals. Such a row may be short, and then the cells that it lacks are empty.
+    pub is_total: bool,
     /// The cells of the layout's columns, trimmed.
     pub cells: [Cow<'r, str>; N],
     pub whole: &'r StringRecord,
@@ -149,9 +151,11 @@ impl<const N: usize> Table<N> {
             if !reader.read_record(&mut record).map_err(|error| unreadable(error.into()))? {
                 break;
             }
-            if !std::mem::take(&mut is_header) && !is_empty_or_total(&record) {
-                rows += 1;
-                visit(self.row(&record, line)?)?;
+            let is_empty = record.iter().all(|cell| cell.trim().is_empty());
+            if !std::mem::take(&mut is_header) && !is_empty {
+                let row = self.row(&record, line)?;
+                rows += usize::from(!row.is_total);
+                visit(row)?;
             }
         }
         let note = format!("it has exactly {rows} rows, where trackers cap their exports; check that none is missing");
@@ -162,7 +166,8 @@ impl<const N: usize> Table<N> {
         let Header { columns, names, .. } = &self.header;
         let is_short = columns.iter().flatten().any(|&column| column >= record.len());
         let is_long = record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty());
-        if is_short || is_long {
+        let is_total = is_total(record);
+        if (is_short || is_long) && !is_total {
             let cause = format!(
                 "this row has {} and the header has {}; quote cells that hold the separator, or export again",
                 count(record.len(), "cell"),
@@ -170,25 +175,26 @@ impl<const N: usize> Table<N> {
             );
             return Err(Problem::at(line, cause));
         }
-        let cells = columns.each_ref().map(|columns| match columns[..] {
-            [column] => record[column].trim().into(),
-            _ => Cow::from(list(columns.iter().map(|&column| record[column].trim()).filter(|cell| !cell.is_empty()))),
+        let cell = |&column: &usize| record.get(column).unwrap_or_default().trim();
+        let cells = columns.each_ref().map(|columns| match &columns[..] {
+            [column] => cell(column).into(),
+            several => Cow::from(list(several.iter().map(cell).filter(|cell| !cell.is_empty()))),
         });
         if cells.iter().any(|cell| cell.contains(char::REPLACEMENT_CHARACTER)) {
             return Err(wrong_encoding(self.section, line));
         }
-        Ok(Row { line, cells, whole: record })
+        Ok(Row { line, is_total, cells, whole: record })
     }
 }
 
 /// A row of totals has a label such as "Total" or "Sum of tests", and besides that only figures.
 ///
 /// A test may be called "Total price" or "Sum", and have no result yet. Leaving that row out would hide it.
-fn is_empty_or_total(row: &StringRecord) -> bool {
+fn is_total(row: &StringRecord) -> bool {
     const HEADS: [&str; 5] = ["total", "totals", "grand", "sum", "count"];
     const OTHERS: [&str; 9] = ["of", "all", "rows", "issues", "defects", "bugs", "tests", "cases", "requirements"];
     let mut cells = row.iter().filter(|cell| !cell.trim().is_empty());
-    let Some(first) = cells.next() else { return true };
+    let first = cells.next().unwrap_or_default();
     let (label, after_label) = first.split_once(':').unwrap_or((first, ""));
     let mut rest = cells.chain([after_label]).flat_map(str::chars);
     let mut has_figure = false;

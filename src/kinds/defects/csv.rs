@@ -36,7 +36,10 @@ fn read_table(table: &Table<3>, keys: &Defects, report: &mut Report<Export>) -> 
         RowFilter::new(&keys.only, &table.header.names).map_err(|cause| Problem::at(table.header.line, cause))?;
     // How near any row comes to being this project's. It stays `None` if there is no row.
     let mut closest = None;
-    let capped = table.each_row(|Row { line, cells, whole }| {
+    let capped = table.each_row(|Row { line, is_total, cells, whole }| {
+        if is_total {
+            return Ok(());
+        }
         cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
         report.keep(limits::LISTED_BYTES / 2, line)?;
         let [id, severity, status] = cells;

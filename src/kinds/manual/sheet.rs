@@ -58,7 +58,11 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>
     for table in Table::open(source, &layout)? {
         report.format = Some("manual");
         let mut build_above = String::new();
-        let capped = table.each_row(|Row { line, cells, .. }| {
+        let capped = table.each_row(|Row { line, is_total, cells, .. }| {
+            if is_total {
+                let [id, result, ..] = &cells;
+                return if could_be_test(id, result, &pass_words) { Err(test_or_total(line)) } else { Ok(()) };
+            }
             cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
             report.keep(limits::LISTED_BYTES / 2, line)?;
             let [id, result, build, requirements] = cells;
@@ -84,4 +88,18 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>
         report.notes.extend(capped);
     }
     Ok(())
+}
+
+/// Whether a row that reads as totals could also be a test called "Total", with a result that other tests could have.
+fn could_be_test(id: &str, result: &str, pass_words: &[String]) -> bool {
+    let has_figure = |text: &str| text.contains(|letter: char| letter.is_ascii_digit());
+    if id.is_empty() || has_figure(id) {
+        return false;
+    }
+    let results_are_figures = pass_words.iter().any(|word| has_figure(word));
+    !has_figure(result) || results_are_figures
+}
+
+fn test_or_total(line: u64) -> Problem {
+    Problem::at(line, "this row could be a test or a row of totals; give the test another id, or delete the row")
 }

@@ -32,7 +32,10 @@ pub fn read(source: impl Read, keys: &Requirements, report: &mut Report<Ids>) ->
 }
 
 fn read_table(table: &Table<1>, report: &mut Report<Ids>) -> Result<(), Problem> {
-    let capped = table.each_row(|Row { line, cells: [id], .. }| {
+    let capped = table.each_row(|Row { line, is_total, cells: [id], .. }| {
+        if is_total {
+            return Ok(());
+        }
         if !id.contains(char::is_alphanumeric) {
             let cause = "this row has no id, so no test can name it; give it one, or leave headings and totals out";
             return Err(Problem::at(line, cause));

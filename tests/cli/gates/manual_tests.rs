@@ -36,13 +36,27 @@ fn only_a_word_for_a_pass_is_one() {
 #[test]
 fn a_row_of_totals_is_left_out_and_a_test_with_such_a_name_is_not() {
     let scratch = with_sheet(json!({ "minPassRate": 100 }));
-    let totals = ["Total,", "Grand total,1", "Total: 1,", "Sum of tests,100%", "Count,1"];
+    let totals = [",Total", "Grand total,1", "Total: 1,", "Total: 1", "Sum of tests,100%", "Count,1"];
     let tests = ["Total price is correct,", "Count updates,✗", "Sum,", "Total 2,", "Total,✗", "Count updates,1"];
     for (rows, code) in [(&totals[..], 0), (&tests, 1)] {
         for row in rows {
             scratch.write("reports/manual.csv", format!("ID,Result\nMT-1,pass\n{row}\n"));
             scratch.run("check --dry-run").exits(code);
         }
+    }
+}
+
+#[test]
+fn a_row_that_could_be_a_test_or_a_total_needs_a_person() {
+    let in_words = with_sheet(json!({ "minPassRate": 100 }));
+    let in_figures = with_sheet(json!({ "minPassRate": 100, "passWords": ["1"] }));
+    for (scratch, rows) in [
+        (&in_words, "MT-1,pass,\nTotal,,"),
+        (&in_words, "MT-1,pass,\nTotal tests,,2027/01/02"),
+        (&in_figures, "MT-1,1,\nTotal,0,"),
+    ] {
+        scratch.write("reports/manual.csv", format!("ID,Result,Day\n{rows}\n"));
+        scratch.run("check --dry-run").exits(3).says("manual.csv:3").says("a test or a row of totals");
     }
 }
 
