@@ -6,6 +6,7 @@ pub mod file;
 pub mod format;
 mod kind;
 pub mod limits;
+pub mod lines;
 mod moved;
 pub mod pack;
 pub mod past;
@@ -18,6 +19,7 @@ pub mod table;
 mod tree;
 pub mod workbook;
 pub mod xml;
+pub mod xml_records;
 
 pub use file::hash_file;
 pub use kind::{EvidenceRole, Patterns, RoleDeclaration};

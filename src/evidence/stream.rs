@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use super::facts::Problem;
 use super::limits;
+use super::lines::Lines;
 
 const CAPACITY: usize = 16 << 10;
 
@@ -11,6 +12,8 @@ const CAPACITY: usize = 16 << 10;
 pub struct Stream<'a> {
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
+    /// How many bytes came before the buffer's.
+    passed: u64,
     start: usize,
     end: usize,
     /// Line breaks are counted on demand, up to this offset.
@@ -27,15 +30,26 @@ impl<'a> Stream<'a> {
             .bom_override(true)
             .strip_bom(true)
             .build(source);
+        Self { source: Box::new(decoder), buffer: vec![0; CAPACITY], ..Self::of_part(&[], 1) }
+    }
+
+    /// Some text that was cut from another stream, where it starts on this line.
+    pub(super) fn of_part(text: &[u8], line: u64) -> Self {
         Self {
-            source: Box::new(decoder),
-            buffer: vec![0; CAPACITY],
+            source: Box::new(io::empty()),
+            buffer: text.to_vec(),
+            passed: 0,
             start: 0,
-            end: 0,
+            end: text.len(),
             counted: 0,
-            line: 1,
+            line,
             token_bytes: 0,
         }
+    }
+
+    /// How many bytes of text come before the next.
+    pub(super) fn offset(&self) -> u64 {
+        self.passed + self.start as u64
     }
 
     /// The line of the next byte.
@@ -64,8 +78,10 @@ impl<'a> Stream<'a> {
         Ok(&self.buffer[self.start..self.end])
     }
 
+    #[cold]
     fn refill(&mut self, wanted: usize) -> io::Result<()> {
         self.line();
+        self.passed = self.offset();
         self.buffer.copy_within(self.start..self.end, 0);
         (self.start, self.counted, self.end) = (0, 0, self.end - self.start);
         self.buffer.resize(self.buffer.len().max(wanted), 0);
@@ -98,23 +114,26 @@ impl<'a> Stream<'a> {
 
     /// Calls `visit` with each line's number and its text, trimmed.
     pub fn each_line(&mut self, mut visit: impl FnMut(u64, &[u8]) -> Result<(), Problem>) -> Result<(), Problem> {
+        self.each_batch(|lines| lines.try_for_each(|(number, text)| visit(number, text)))
+    }
+
+    /// Calls `visit` with as many whole lines as the buffer holds. It must take them all.
+    pub fn each_batch(&mut self, mut visit: impl FnMut(&mut Lines) -> Result<(), Problem>) -> Result<(), Problem> {
         let (mut number, mut wanted) = (0, CAPACITY);
         loop {
             let bytes = self.peek(wanted).map_err(unreadable)?;
-            let mut used = 0;
-            for end in memchr::memchr_iter(b'\n', bytes) {
-                number += 1;
-                visit(number, bytes[used..end].trim_ascii())?;
-                used = end + 1;
-            }
             if bytes.len() < wanted {
-                return visit(number + 1, bytes[used..].trim_ascii());
+                return visit(&mut Lines::after(number, bytes));
             }
-            if used == 0 && wanted >= limits::TOKEN_BYTES {
+            let whole = memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1);
+            if whole == 0 && wanted >= limits::TOKEN_BYTES {
                 return Err(Problem::at(number + 1, too_long("line")));
             }
-            wanted *= if used == 0 { 2 } else { 1 };
-            self.start += used;
+            let mut lines = Lines::after(number, &bytes[..whole]);
+            visit(&mut lines)?;
+            number = lines.number();
+            wanted *= if whole == 0 { 2 } else { 1 };
+            self.start += whole;
             self.counted = self.start;
         }
     }

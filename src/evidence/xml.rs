@@ -47,7 +47,9 @@ impl<'a> Element<'a> {
     }
 
     /// The values of these attributes, in one pass. An absent one is empty.
-    #[inline]
+    ///
+    /// Inlined, the names are constants, and comparing them takes no call.
+    #[inline(always)]
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N], Problem> {
         let mut values = [const { Cow::Borrowed("") }; N];
         for attribute in self.tag.attributes().with_checks(false) {
@@ -67,6 +69,7 @@ impl<'a> Element<'a> {
     }
 
     /// A count that the format requires.
+    #[inline]
     pub fn number<T: std::str::FromStr>(&self, name: &str, value: &str) -> Result<T, Problem> {
         let invalid =
             |_| Problem::at(self.line, format!("`{name}` is missing or is not a whole number; write the report again"));
@@ -137,7 +140,16 @@ impl<'a> Document<'a> {
     }
 
     /// Streams every element, the root first. A file that is cut short, or has a second root, is a problem.
-    pub fn visit(mut self, visitor: &mut impl Visitor) -> Result<(), Problem> {
+    pub fn visit(self, visitor: &mut impl Visitor) -> Result<(), Problem> {
+        self.visit_unless(visitor, |_, _| Ok(false))
+    }
+
+    /// As `visit`. Before each tag inside the root, `takes` may consume the whole element that starts there.
+    pub(super) fn visit_unless<V: Visitor>(
+        mut self,
+        visitor: &mut V,
+        mut takes: impl FnMut(&mut Stream, &mut V) -> Result<bool, Problem>,
+    ) -> Result<(), Problem> {
         visitor.open(&self.root().within_limits()?)?;
         if self.is_root_empty {
             visitor.close(self.root().name())?;
@@ -145,6 +157,9 @@ impl<'a> Document<'a> {
         let mut depth = usize::from(!self.is_root_empty);
         let mut buffer = Vec::new();
         while skip_to_tag(self.reader.get_mut())? {
+            if depth > 0 && takes(self.reader.get_mut(), visitor)? {
+                continue;
+            }
             let line = self.reader.get_mut().line();
             let (tag, is_empty) = match next_event(&mut self.reader, &mut buffer, line)? {
                 Event::Start(tag) => (tag, false),
@@ -178,7 +193,7 @@ impl<'a> Document<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn next_event<'b>(
     reader: &mut quick_xml::Reader<Stream>,
     buffer: &'b mut Vec<u8>,
@@ -206,7 +221,7 @@ fn cut_short(line: u64) -> Problem {
 }
 
 /// Passes over text, CDATA and comments, which quick-xml would hold in memory whole.
-#[inline]
+#[inline(always)]
 fn skip_to_tag(stream: &mut Stream) -> Result<bool, Problem> {
     while stream.skip_indent() || stream.skip_to(b"<").map_err(unreadable)? {
         let ahead = stream.peek(9).map_err(unreadable)?;

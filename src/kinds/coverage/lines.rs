@@ -6,6 +6,9 @@ use super::facts::{Detail, FileCoverage, Tally};
 use super::statements::continuation;
 use crate::repo::LineRange;
 
+/// A higher number counts as this one, which leaves a bit free.
+const LAST_LINE: u32 = u32::MAX >> 1;
+
 /// Which lines and branches of one file ran. Repeats count twice until `settle` unites them.
 #[derive(Default)]
 pub struct LineData {
@@ -30,7 +33,7 @@ struct PackedLine(u32);
 impl PackedLine {
     #[inline]
     fn new(number: u32, ran: bool) -> Self {
-        Self(number.min(u32::MAX >> 1) << 1 | u32::from(ran))
+        Self(number.min(LAST_LINE) << 1 | u32::from(ran))
     }
 
     fn number(self) -> u32 {
@@ -44,10 +47,26 @@ impl PackedLine {
 
 /// A branch that the report tells apart from the others on its line.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Branch {
-    line: u32,
-    identity: u32,
-    taken: bool,
+struct Branch(u64);
+
+impl Branch {
+    /// From the highest bit down, it holds the line, the identity, and 1 if the branch was taken.
+    #[inline]
+    fn new(line: u32, identity: u32, taken: bool) -> Self {
+        Self(u64::from(line.min(LAST_LINE)) << 33 | u64::from(identity) << 1 | u64::from(taken))
+    }
+
+    fn line(self) -> u32 {
+        (self.0 >> 33) as u32
+    }
+
+    fn line_and_identity(self) -> u64 {
+        self.0 >> 1
+    }
+
+    fn is_taken(self) -> bool {
+        self.0 & 1 == 1
+    }
 }
 
 /// The branches of one line, where the report only counts them.
@@ -75,15 +94,18 @@ pub struct GoBlock {
 }
 
 /// Sorts, then folds neighbours that have the same key.
-fn unite<T: Ord + Copy, K: PartialEq>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, &T)) {
-    items.sort_unstable();
-    items.dedup_by(|next, kept| {
-        let is_same = key(next) == key(kept);
-        if is_same {
-            fold(kept, next);
-        }
-        is_same
-    });
+fn unite<T: Ord + Copy, K: Ord>(items: &mut Vec<T>, key: impl Fn(&T) -> K, fold: impl Fn(&mut T, &T)) {
+    // Most reports are in order, and have no repeats.
+    if !items.is_sorted_by(|earlier, later| key(earlier) < key(later)) {
+        items.sort_unstable();
+        items.dedup_by(|next, kept| {
+            let is_same = key(next) == key(kept);
+            if is_same {
+                fold(kept, next);
+            }
+            is_same
+        });
+    }
     // `shrink_to_fit` lets the allocator keep up to twice the room.
     if items.capacity() > items.len() {
         *items = items.to_vec();
@@ -103,7 +125,7 @@ impl LineData {
 
     #[inline]
     pub(super) fn add_branch(&mut self, line: u32, identity: u32, taken: bool) {
-        self.branches.push(Branch { line, identity, taken });
+        self.branches.push(Branch::new(line, identity, taken));
     }
 
     pub(super) fn add_branch_count(&mut self, line: u32, taken: u32, total: u32) {
@@ -135,9 +157,9 @@ impl LineData {
         if std::mem::replace(&mut self.is_merged, true) {
             return;
         }
-        for of_line in self.branches.chunk_by(|a, b| a.line == b.line) {
-            let taken = of_line.iter().filter(|branch| branch.taken).count() as u32;
-            self.branch_counts.push(BranchCount { line: of_line[0].line, taken, total: of_line.len() as u32 });
+        for of_line in self.branches.chunk_by(|a, b| a.line() == b.line()) {
+            let taken = of_line.iter().filter(|branch| branch.is_taken()).count() as u32;
+            self.branch_counts.push(BranchCount { line: of_line[0].line(), taken, total: of_line.len() as u32 });
         }
     }
 
@@ -171,7 +193,7 @@ impl LineData {
     /// Unites repeats: what ran anywhere, ran.
     pub fn settle(&mut self) {
         unite(&mut self.lines, |line| line.number(), |kept, next| kept.0 |= next.0);
-        unite(&mut self.branches, |branch| (branch.line, branch.identity), |kept, next| kept.taken |= next.taken);
+        unite(&mut self.branches, |branch| branch.line_and_identity(), |kept, next| kept.0 |= next.0);
         // Counts do not say which branches were taken, so the larger is all that is certain.
         let keep_larger = |kept: &mut BranchCount, next: &BranchCount| {
             kept.taken = kept.taken.max(next.taken);
@@ -194,11 +216,15 @@ impl LineData {
     }
 
     pub(super) fn branch_tally(&self) -> Tally {
+        let tally_of = |branches: &[Branch]| branches.iter().map(|branch| Tally::one(branch.is_taken())).sum();
+        if self.branch_counts.is_empty() {
+            return tally_of(&self.branches);
+        }
         let mut tally: Tally =
             self.branch_counts.iter().map(|count| Tally(count.taken.into(), count.total.into())).sum();
-        for of_line in self.branches.chunk_by(|a, b| a.line == b.line) {
-            let told_apart: Tally = of_line.iter().map(|branch| Tally::one(branch.taken)).sum();
-            let index = self.branch_counts.binary_search_by_key(&of_line[0].line, |count| count.line);
+        for of_line in self.branches.chunk_by(|a, b| a.line() == b.line()) {
+            let told_apart = tally_of(of_line);
+            let index = self.branch_counts.binary_search_by_key(&of_line[0].line(), |count| count.line);
             match index.map(|index| self.branch_counts[index]) {
                 Err(_) => tally += told_apart,
                 // The line has more branches than in its fullest record, so the records number them differently.

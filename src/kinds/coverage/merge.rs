@@ -87,7 +87,7 @@ pub fn merge(
         FileCoverage { path, unmapped, lines_only, origin: Some(origin), ..figures }
     };
     let mut summaries: Vec<_> = files.into_par_iter().map(summarise).collect();
-    summaries.sort_by(|a, b| a.path.cmp(&b.path));
+    summaries.par_sort_by(|a, b| a.path.cmp(&b.path));
     Facts { covered: summaries, strays }
 }
 

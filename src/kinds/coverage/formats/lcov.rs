@@ -1,12 +1,14 @@
 //! lcov tracefiles.
 
+use super::lcov_entry::{Entry, Malformed};
 use crate::evidence::facts::Problem;
 use crate::evidence::format::{self, Format, header_count};
+use crate::evidence::lines::Lines;
 use crate::evidence::report::Report;
 use crate::evidence::stream::Stream;
 use crate::kinds::coverage::facts::Tally;
 use crate::kinds::coverage::lines::LineData;
-use crate::kinds::coverage::report::{CoverageRecords, has_hits, is_unplaced};
+use crate::kinds::coverage::report::CoverageRecords;
 
 /// Takes text that starts with `TN:` or `SF:`, after any comments.
 pub const FORMAT: Format<CoverageRecords> =
@@ -16,6 +18,9 @@ fn starts_like(text: &str) -> bool {
     let first = text.lines().find(|line| !line.starts_with('#') && !line.trim().is_empty());
     first.is_some_and(|line| line.starts_with("TN:") || line.starts_with("SF:"))
 }
+
+/// Enough of a record's keys to tell its producer.
+const MOST_KEY_BYTES: usize = 32;
 
 struct Record {
     path: String,
@@ -29,6 +34,32 @@ struct Record {
 }
 
 impl Record {
+    fn new(path: &[u8], line: u64) -> Self {
+        Self {
+            path: String::from_utf8_lossy(path).into(),
+            line,
+            data: LineData::roomy(),
+            lines: Tally::default(),
+            branches: Tally::default(),
+            keys: Vec::with_capacity(MOST_KEY_BYTES),
+        }
+    }
+
+    /// Gives the bytes to count against the limit of memory.
+    #[inline(always)]
+    fn add(&mut self, entry: Entry) -> usize {
+        match entry {
+            Entry::Line { number, ran } => {
+                self.data.add_line(number, ran);
+                8
+            }
+            Entry::Branch { line, identity, taken } => {
+                self.data.add_branch(line, identity, taken);
+                24
+            }
+        }
+    }
+
     /// Totals, function lines, and whatever later versions add.
     fn read_other(&mut self, text: &[u8]) {
         match text {
@@ -38,7 +69,7 @@ impl Record {
             [b'B', b'R', b'F', b':', count @ ..] => self.branches.1 = stated(count),
             _ => {}
         }
-        if self.keys.len() < 32 {
+        if self.keys.len() < MOST_KEY_BYTES {
             self.keys.extend(text.iter().take(8).take_while(|byte| **byte != b':'));
             self.keys.push(b' ');
         }
@@ -67,54 +98,16 @@ struct Totals {
 }
 
 fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
-    let mut open: Option<Record> = None;
-    let mut totals = Totals::default();
-    // The line on which a record began that has not ended, counting its `TN`.
-    let mut begun = None;
-    stream.each_line(|line, text| {
-        let malformed = || malformed(line);
-        match (text, &mut open) {
-            ([b'D', b'A', b':', fields @ ..], Some(record)) => {
-                let Some((number, rest)) = leading_number(fields) else { return unplaced(fields, line) };
-                let count = rest.split(|&byte| byte == b',').next().unwrap_or_default();
-                record.data.add_line(number, hits(count).ok_or_else(malformed)?);
-                report.keep(8, line)?;
-            }
-            ([b'B', b'R', b'D', b'A', b':', fields @ ..], Some(record)) => {
-                let Some((number, rest)) = leading_number(fields) else { return unplaced(fields, line) };
-                // lcov marks a branch that cannot be reached with a `U` before its block.
-                if matches!(rest, [b'U', ..] | [b'e' | b'f', b'U', ..]) {
-                    return Ok(());
-                }
-                let comma = rest.iter().rposition(|&byte| byte == b',').ok_or_else(malformed)?;
-                let taken = &rest[comma + 1..] != b"-" && hits(&rest[comma + 1..]).ok_or_else(malformed)?;
-                record.data.add_branch(number, branch_identity(&rest[..comma]), taken);
-                report.keep(24, line)?;
-            }
-            ([b'S', b'F', b':', path @ ..], None) => {
-                let data = LineData::roomy();
-                open = Some(Record {
-                    path: String::from_utf8_lossy(path).into(),
-                    line,
-                    data,
-                    lines: Tally::default(),
-                    branches: Tally::default(),
-                    keys: Vec::new(),
-                });
-                begun = Some(line);
-            }
-            ([b'S', b'F', b':', ..], Some(record)) => return Err(cut_short(record.line)),
-            (b"end_of_record", _) => {
-                begun = None;
-                open.take().map_or(Ok(()), |record| close(record, &mut totals, report))?;
-            }
-            ([] | [b'#', ..] | b"EOF", _) => {}
-            ([b'T', b'N', b':', ..], None) => begun = Some(line),
-            (_, Some(record)) if text.contains(&b':') => record.read_other(text),
-            _ => return Err(malformed()),
+    let mut reader = Reader { report, open: None, begun: None, totals: Totals::default() };
+    stream.each_batch(|lines| {
+        reader.read_plain_entries(lines)?;
+        while let Some((line, text)) = lines.next() {
+            reader.read_line(line, text)?;
+            reader.read_plain_entries(lines)?;
         }
         Ok(())
     })?;
+    let Reader { report, begun, totals, .. } = reader;
     if let Some(line) = begun {
         return Err(cut_short(line));
     }
@@ -123,15 +116,51 @@ fn read(mut stream: Stream, report: &mut Report<CoverageRecords>) -> Result<(), 
     Ok(())
 }
 
-fn malformed(line: u64) -> Problem {
-    Problem::at(line, "not a valid lcov line, or cut short; write the report again")
+struct Reader<'a> {
+    report: &'a mut Report<CoverageRecords>,
+    open: Option<Record>,
+    /// The line on which a record began that has not ended, counting its `TN`.
+    begun: Option<u64>,
+    totals: Totals,
 }
 
-/// An entry with no line number is left out if a source map could not place it.
-#[cold]
-fn unplaced(fields: &[u8], line: u64) -> Result<(), Problem> {
-    let comma = fields.iter().position(|&byte| byte == b',');
-    if comma.is_some_and(|comma| is_unplaced(&fields[..comma])) { Ok(()) } else { Err(malformed(line)) }
+impl Reader<'_> {
+    /// Nearly every line of a report is such an entry, so they have a loop of their own.
+    fn read_plain_entries(&mut self, lines: &mut Lines) -> Result<(), Problem> {
+        let Some(record) = &mut self.open else { return Ok(()) };
+        let mut kept_bytes = 0;
+        while let Some(entry) = lines.next_if(Entry::plain) {
+            kept_bytes += record.add(entry);
+        }
+        self.report.keep(kept_bytes, lines.number())
+    }
+
+    fn read_line(&mut self, line: u64, text: &[u8]) -> Result<(), Problem> {
+        match (text, &mut self.open) {
+            ([b'D', b'A', b':', ..] | [b'B', b'R', b'D', b'A', b':', ..], Some(record)) => {
+                let entry = Entry::in_any_form(text).map_err(|Malformed| malformed(line))?;
+                self.report.keep(entry.map_or(0, |entry| record.add(entry)), line)?;
+            }
+            ([b'S', b'F', b':', path @ ..], None) => {
+                self.open = Some(Record::new(path, line));
+                self.begun = Some(line);
+            }
+            ([b'S', b'F', b':', ..], Some(record)) => return Err(cut_short(record.line)),
+            (b"end_of_record", _) => {
+                self.begun = None;
+                self.open.take().map_or(Ok(()), |record| close(record, &mut self.totals, self.report))?;
+            }
+            ([] | [b'#', ..] | b"EOF", _) => {}
+            ([b'T', b'N', b':', ..], None) => self.begun = Some(line),
+            (_, Some(record)) if text.contains(&b':') => record.read_other(text),
+            _ => return Err(malformed(line)),
+        }
+        Ok(())
+    }
+}
+
+fn malformed(line: u64) -> Problem {
+    Problem::at(line, "not a valid lcov line, or cut short; write the report again")
 }
 
 fn close(mut record: Record, totals: &mut Totals, report: &mut Report<CoverageRecords>) -> Result<(), Problem> {
@@ -155,35 +184,6 @@ fn cut_short(line: u64) -> Problem {
         line,
         "cut short: the record that starts here has no `end_of_record`; let the run finish, then check again",
     )
-}
-
-/// The number before the first comma, and what follows the comma.
-#[inline]
-fn leading_number(fields: &[u8]) -> Option<(u32, &[u8])> {
-    let mut number = 0u32;
-    for (index, &byte) in fields.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => number = number.checked_mul(10)?.checked_add((byte - b'0').into())?,
-            b',' if index > 0 => return Some((number, &fields[index + 1..])),
-            _ => break,
-        }
-    }
-    None
-}
-
-/// A hash that keeps short texts such as `0,1` in their order, so that a file's branches seldom need sorting.
-#[inline]
-fn branch_identity(block_and_branch: &[u8]) -> u32 {
-    block_and_branch.iter().fold(0u32, |hash, &byte| hash.wrapping_mul(131).wrapping_add(byte.into()))
-}
-
-#[inline(always)]
-fn hits(count: &[u8]) -> Option<bool> {
-    match count {
-        [b'0'] => Some(false),
-        [b'1'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => Some(true),
-        _ => has_hits(str::from_utf8(count).ok()?),
-    }
 }
 
 fn stated(count: &[u8]) -> u64 {

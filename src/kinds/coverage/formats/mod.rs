@@ -2,9 +2,11 @@
 
 mod clover;
 mod cobertura;
+mod cobertura_class;
 mod gocover;
 mod jacoco;
 mod lcov;
+mod lcov_entry;
 mod opencover;
 mod sonar;
 mod totals;
