@@ -7,6 +7,7 @@
 mod clues;
 pub mod digest;
 pub mod error;
+mod parallel;
 pub mod patterns;
 mod percent;
 mod progress;

@@ -10,6 +10,7 @@ use super::records::Records;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::ledger::Fault;
+use crate::parallel::beside;
 use crate::record::chain::LEDGER;
 use crate::record::entry::Event;
 use crate::record::unseal::UnverifiedEntry;
@@ -103,15 +104,12 @@ impl<'r> View<'r> {
         let marks: Vec<_> = tags.iter().map(|tag| tag.commit).collect();
 
         // The walk takes one core, so the signatures are checked meanwhile.
-        let (handle, mut graph) = (repo.clone(), Ok(Ancestry::default()));
-        let folded = rayon::in_place_scope(|scope| {
-            let (graph, marks, tips) = (&mut graph, &marks, &tips);
-            if is_whole {
-                scope.spawn(move |_| *graph = handle.ancestry(marks, tips));
-            }
-            fold(repo, &copy, &pinned, &tags, focus.reach, focus.undone)
-        })?;
-        let mut graph = graph?;
+        let (handle, marked, walked) = (repo.clone(), &marks, &tips);
+        let (graph, folded) = beside(
+            move || if is_whole { handle.ancestry(marked, walked) } else { Ok(Ancestry::default()) },
+            || fold(repo, &copy, &pinned, &tags, focus.reach, focus.undone),
+        );
+        let (folded, mut graph) = (folded?, graph?);
         // A release keeps its place when its tag is deleted, and a root when its branch is.
         let entered = folded.state.releases.iter().map(|release| release.commit);
         let known = entered.chain(folded.state.past.iter().map(|agreed| agreed.commit));

@@ -41,7 +41,7 @@ impl Concerns {
         Self {
             failing_tests: tests_with(TestOutcome::Failed),
             flaky_tests: tests_with(TestOutcome::Flaky),
-            accepted_tests: scope.run.accepted.iter().map(|test| test.shown(&scope.facts.files)).collect(),
+            accepted_tests: scope.run().accepted.iter().map(|test| test.shown(&scope.facts.files)).collect(),
             open_defects: scope.view::<Defects>().open_in_words(),
             findings: scope.view::<Findings>().in_words(),
         }
@@ -54,14 +54,14 @@ pub fn failing_tests(inputs: &Inputs) -> BTreeMap<String, String> {
     if !cases.any(|case| case.outcome == TestOutcome::Failed) {
         return BTreeMap::new();
     }
-    Scope::of(inputs).run.with(TestOutcome::Failed).map(|test| (test.shown(&inputs.facts.files), test.id())).collect()
+    Scope::of(inputs).run().with(TestOutcome::Failed).map(|test| (test.shown(&inputs.facts.files), test.id())).collect()
 }
 
 /// The jobs in which each test passed, by its stored id.
 pub fn passing_tests(inputs: &Inputs) -> BTreeMap<String, BTreeSet<Option<String>>> {
     let mut passed = BTreeMap::<_, BTreeSet<_>>::new();
     let scope = Scope::of(inputs);
-    for test in scope.run.with(TestOutcome::Passed).chain(scope.run.with(TestOutcome::Flaky)) {
+    for test in scope.run().with(TestOutcome::Passed).chain(scope.run().with(TestOutcome::Flaky)) {
         passed.entry(test.id()).or_default().insert(test.job(&inputs.facts.files).map(str::to_owned));
     }
     passed

@@ -74,7 +74,7 @@ pub fn summarise_baseline(inputs: &Inputs) -> Option<(String, Summary)> {
 /// What later decisions need to know of this run.
 pub fn troubles(inputs: &Inputs) -> Troubles {
     let scope = Scope::of(inputs);
-    tests::run::troubles(&scope.run, scope.is_partial(TESTS))
+    tests::run::troubles(scope.run(), scope.is_partial(TESTS))
 }
 
 /// Leaving evidence out must not turn a no-go into something milder.

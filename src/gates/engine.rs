@@ -43,7 +43,7 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
             if gate.takes_manual_tests && is_stated(EvidenceRole::MANUAL) && !is_stated(EvidenceRole::JUNIT) {
                 reads = EvidenceNeeded::any(EvidenceRole::MANUAL);
             }
-            if reads.kind == EvidenceRole::JUNIT && gate.is_met() && scope.run.executed() == 0 {
+            if reads.kind == EvidenceRole::JUNIT && gate.is_met() && scope.run().executed() == 0 {
                 gate = no_test(gate);
             }
             gate = on_evidence(scope, reads, gate);
@@ -60,7 +60,7 @@ pub fn run<V>(scope: &Scope, view: &V, checks: Vec<Check<V>>) -> Vec<Gate> {
 pub(super) fn on_evidence(scope: &Scope, reads: EvidenceNeeded, gate: Gate) -> Gate {
     let files = reads.among(&scope.facts.files).count() as u64;
     let is_on_tests = reads.kind == EvidenceRole::JUNIT;
-    let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run.extent } else { files }, ..gate };
+    let gate = Gate { input: Some(reads.kind), extent: if is_on_tests { scope.run().extent } else { files }, ..gate };
     let is_partial = scope.is_partial(reads);
     let (name, key) = (reads.name(), reads.kind.0.name);
     if files == 0 {
@@ -74,7 +74,7 @@ pub(super) fn on_evidence(scope: &Scope, reads: EvidenceNeeded, gate: Gate) -> G
         return gate.not_checked(format!("no readable {name} evidence"), why).because_of(Cause::Evidence);
     }
     if !gate.is_met() {
-        let shows_nothing = gate.figures.status == Status::NotChecked || (is_on_tests && scope.run.executed() == 0);
+        let shows_nothing = gate.figures.status == Status::NotChecked || (is_on_tests && scope.run().executed() == 0);
         return if is_partial && shows_nothing { gate.because_of(Cause::Evidence) } else { gate };
     }
     if is_partial {

@@ -48,7 +48,7 @@ impl DecisionDetails {
         Self {
             open_gates: open.map(shortened).collect(),
             concerns,
-            pass_rate: Share::of(scope.run.passed(), scope.run.executed()),
+            pass_rate: Share::of(scope.run().passed(), scope.run().executed()),
             accepted: notes.iter().filter(|note| note.is_of_waiver).map(|note| note.text.clone()).collect(),
             notes: notes.into_iter().map(|note| note.text).collect(),
             changes: inputs.facts.changes.clone(),

@@ -1,5 +1,6 @@
 //! The inputs as one set of criteria sees them, and what each kind's gates are shown of that.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::inputs::{Baseline, Inputs};
@@ -24,7 +25,8 @@ pub struct Scope<'a> {
     pub facts: &'a Facts,
     /// What these criteria name and is not there.
     pub absent: &'a [Absent],
-    pub run: Run<'a>,
+    /// It lists every test, so it is made only if something asks for it.
+    run: OnceCell<Run<'a>>,
     pub plan: Plan,
     own_changes: Vec<&'a Change>,
     /// The VEX statements that are to count for nothing.
@@ -45,11 +47,18 @@ impl<'a> Scope<'a> {
             criteria,
             facts,
             absent,
-            run: Run::of(facts.reported_tests(), &criteria.tests, inputs.now).with_risks(&criteria.risks),
+            run: OnceCell::new(),
             plan: Plan::new(criteria, &inputs.changes, Some(facts)),
             own_changes: own_changes(criteria, &inputs.changes),
             ignored_statements: BTreeSet::new(),
         }
+    }
+
+    /// The tests, as these criteria count them.
+    pub fn run(&self) -> &Run<'a> {
+        let Self { facts, criteria, inputs, .. } = *self;
+        self.run
+            .get_or_init(|| Run::of(facts.reported_tests(), &criteria.tests, inputs.now).with_risks(&criteria.risks))
     }
 
     /// What the kind's gates are shown.
@@ -64,7 +73,7 @@ impl<'a> Scope<'a> {
             changes: &self.inputs.changes,
             own_changes: &self.own_changes,
             is_setting: criteria::is_settings_file,
-            run: &self.run,
+            run: self.run(),
             earlier_runs: &self.inputs.earlier.runs,
             risks: &self.plan.risks,
             ignored_statements: &self.ignored_statements,

@@ -51,9 +51,9 @@ impl Turnover {
         let names = |of: fn(&Scope) -> BTreeSet<String>| CameAndWent::of_names(&of(&earlier), &of(&later));
         let mut turnover = Self::default();
         if both_read(EvidenceRole::JUNIT) {
-            turnover.tests = names(|scope| scope.run.all().map(|test| test.id()).collect());
+            turnover.tests = names(|scope| scope.run().all().map(|test| test.id()).collect());
             turnover.failing_tests = names(|scope| {
-                scope.run.all().filter(|test| test.outcome == TestOutcome::Failed).map(|test| test.id()).collect()
+                scope.run().all().filter(|test| test.outcome == TestOutcome::Failed).map(|test| test.id()).collect()
             });
         }
         if both_read(EvidenceRole::FINDINGS) {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::evidence::limits;
 use crate::kinds::findings::kind::scan_has_errors;
@@ -24,21 +24,53 @@ struct Neighbourhood {
 /// What lies around the reports. Every module of a workspace has the same neighbours, so each is looked at once.
 #[derive(Default)]
 pub struct Surroundings {
-    files: Mutex<BTreeMap<Neighbourhood, Vec<PathBuf>>>,
+    disk: Mutex<Seen>,
     /// The test and findings reports that any project reads.
     named: OnceLock<HashSet<PathBuf>>,
 }
 
+/// What has been looked up on disk so far.
+#[derive(Default)]
+struct Seen {
+    folders: BTreeMap<Neighbourhood, Vec<PathBuf>>,
+    listings: Listings,
+}
+
+/// What lies directly in each folder. Neighbourhoods overlap, and a folder may hold thousands of reports.
+#[derive(Default)]
+struct Listings(HashMap<PathBuf, Listing>);
+
+#[derive(Default)]
+struct Listing {
+    files: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl Listings {
+    fn of(&mut self, folder: &Path) -> &Listing {
+        self.0.entry(folder.to_owned()).or_insert_with(|| {
+            let mut listing = Listing::default();
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten().take(limits::FILES) {
+                match entry.file_type() {
+                    Ok(kind) if kind.is_file() => listing.files.push(entry.path()),
+                    Ok(kind) if kind.is_dir() => listing.folders.push(entry.path()),
+                    _ => {}
+                }
+            }
+            listing
+        })
+    }
+}
+
 impl Neighbourhood {
-    fn files(&self) -> Vec<PathBuf> {
+    /// Those that exist, and lie behind no link.
+    fn folders(&self, listings: &mut Listings) -> Vec<PathBuf> {
         let mut folders = vec![self.before.join(self.after.clone().unwrap_or_default())];
         if let Some(after) = &self.after {
-            let inside = entries(&self.before).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            folders.extend(inside.map(|entry| entry.path().join(after)));
+            folders.extend(listings.of(&self.before).folders.iter().map(|inside| inside.join(after)));
         }
         folders.retain(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == *folder));
-        let files = folders.iter().flat_map(|folder| entries(folder));
-        files.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())).map(|entry| entry.path()).collect()
+        folders
     }
 }
 
@@ -48,11 +80,13 @@ impl Surroundings {
     pub(super) fn beside(&self, root: &Path, reports: &[&Path], is_wide: bool, endings: &[&str]) -> Vec<PathBuf> {
         let has_ending =
             |path: &&PathBuf| path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending));
-        let mut known = self.files.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut files = Vec::new();
+        let Seen { folders, listings } = &mut *self.disk.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut files, mut taken) = (Vec::new(), HashSet::default());
         for neighbourhood in neighbourhoods(root, reports, is_wide) {
-            let inside = known.entry(neighbourhood).or_insert_with_key(Neighbourhood::files);
-            files.extend(inside.iter().filter(has_ending).cloned());
+            let own = folders.entry(neighbourhood).or_insert_with_key(|new| new.folders(listings));
+            for folder in own.iter().filter(|&folder| taken.insert(folder.clone())) {
+                files.extend(listings.of(folder).files.iter().filter(has_ending).cloned());
+            }
         }
         files
     }
@@ -79,10 +113,6 @@ fn neighbourhoods(root: &Path, reports: &[&Path], is_wide: bool) -> BTreeSet<Nei
         }
     }
     found
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = std::fs::DirEntry> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().take(limits::FILES)
 }
 
 pub(super) fn failing_names(groups: &[TestGroup]) -> impl Iterator<Item = &str> {

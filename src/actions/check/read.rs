@@ -19,6 +19,7 @@ use crate::gates::{Baseline, FlakyOnly, Inputs};
 use crate::kinds::coverage::losses::{self, DecisionCoverage};
 use crate::kinds::tests::facts::EarlierRun;
 use crate::kinds::{Collected, Facts};
+use crate::parallel::beside;
 use crate::provenance::{Artifact, CheckedOut};
 use crate::record::facts::{FactsError, FactsFault};
 use crate::record::store::read_facts;
@@ -75,34 +76,14 @@ pub(super) fn for_commit(
     measurer: &Measurer,
 ) -> Result<Reading> {
     workspace.settings.signers.clone().transpose()?;
-    let may_be_recorded = position.history.root().is_some() && !request.dry_run && request.changed.is_none();
-    let select = if may_be_recorded { Workspace::select_all } else { Workspace::select };
-    let selection = select(workspace, criteria, &request.sources)?;
-    let is_baseline_judged = criteria.needs_baseline();
-    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceRole::COVERAGE));
-    let ChosenBaseline { mut baseline, owner } =
-        if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected.into() };
-    let keys = criteria.for_kinds();
-
     let (commit, base, listed) = (position.commit(), diff_base(position)?, request.listed_changes(&workspace.top)?);
-    let top = &workspace.top;
-    let (for_changes, for_baseline) = (repo.reopened()?, repo.reopened()?);
-    let (bump_files, to_load) = (request.bump_files(criteria), &mut baseline);
-    let (measured, (collected, loaded)) = rayon::join(
+    let (for_changes, bump_files) = (repo.reopened()?, request.bump_files(criteria));
+    let (measured, reports) = beside(
         move || measurer.measure(&for_changes, commit, base, listed, &bump_files),
-        || {
-            rayon::join(
-                || Collected::read_within_limit(selection, &keys),
-                move || load_baseline(&for_baseline, to_load),
-            )
-        },
+        || read_reports(repo, workspace, request, criteria, position),
     );
-    if is_baseline_judged
-        && let Err(error) = loaded
-        && let Some(owner) = &owner
-    {
-        return Err(lost_facts(error, owner));
-    }
+    let Reports { collected, has_coverage, baseline } = reports?;
+    let top = &workspace.top;
     let Measure { checkout, changes, bump } = measured?;
     // A bump that is not committed is no part of what is decided.
     let read_blob =
@@ -147,11 +128,41 @@ pub(super) fn for_commit(
             inputs.earlier.blocked = position.blocked()?;
         }
     }
-    inputs.earlier.baseline = if is_baseline_judged { baseline } else { Baseline::NoneExpected };
+    inputs.earlier.baseline = if criteria.needs_baseline() { baseline } else { Baseline::NoneExpected };
     inputs.facts = Arc::new(facts);
     inputs.changes = changes;
     let locations = places.into_iter().map(|place| place.location).collect();
     Ok(Reading { inputs, locations, modified: checkout.edits.keys().cloned().collect(), bump, committed })
+}
+
+/// The reports, and what they are compared with.
+struct Reports {
+    collected: Result<Collected>,
+    has_coverage: bool,
+    baseline: Baseline,
+}
+
+fn read_reports(
+    repo: &Repo,
+    workspace: &Workspace,
+    request: &Request,
+    criteria: &Criteria,
+    position: &Position,
+) -> Result<Reports> {
+    let may_be_recorded = position.history.root().is_some() && !request.dry_run && request.changed.is_none();
+    let select = if may_be_recorded { Workspace::select_all } else { Workspace::select };
+    let selection = select(workspace, criteria, &request.sources)?;
+    let is_baseline_judged = criteria.needs_baseline();
+    let has_coverage = selection.files.values().any(|picked| picked.inputs.contains(&EvidenceRole::COVERAGE));
+    let ChosenBaseline { mut baseline, owner } =
+        if is_baseline_judged || has_coverage { position.baseline()? } else { Baseline::NoneExpected.into() };
+    let (keys, for_baseline, to_load) = (criteria.for_kinds(), repo.reopened()?, &mut baseline);
+    let (collected, loaded) =
+        rayon::join(|| Collected::read_within_limit(selection, &keys), move || load_baseline(&for_baseline, to_load));
+    match (loaded, owner) {
+        (Err(error), Some(owner)) if is_baseline_judged => Err(lost_facts(error, &owner)),
+        _ => Ok(Reports { collected, has_coverage, baseline }),
+    }
 }
 
 fn earlier_runs(repo: &Repo, position: &Position, facts: &Facts, criteria: &Criteria) -> Result<Vec<EarlierRun>> {
