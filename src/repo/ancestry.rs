@@ -1,10 +1,10 @@
 //! The commit graph as a value, read once, so that a thousand releases cost one walk.
 
+use std::borrow::Cow;
 use std::collections::BinaryHeap;
-use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use gix::hashtable::HashMap;
+use hashbrown::HashTable;
 
 use super::id::Id;
 use crate::error::Result;
@@ -17,8 +17,8 @@ struct Node {
     depth: usize,
     /// Its place among the marks, if it is one.
     mark: Option<usize>,
-    /// Which of the marks are its strict ancestors. Most commits share their parent's.
-    marks_before: Arc<FixedBitSet>,
+    /// Which of `Ancestry::mark_sets` holds its strict ancestors. Most commits share their parent's.
+    mark_set: usize,
 }
 
 /// Everything that some tips reach. Marked commits, the tagged ones, are quick to look back to.
@@ -26,15 +26,23 @@ struct Node {
 pub struct Ancestry {
     nodes: Vec<Node>,
     parents: Vec<usize>,
-    index: HashMap<Id, usize>,
+    /// The places in `nodes`, by id. It holds no ids itself, and so stays in the processor's cache.
+    index: HashTable<usize>,
     /// Parents come before their children.
     order: Vec<usize>,
     /// Oldest first.
     marks: Vec<Id>,
+    /// Sets of places among the marks. The first is empty.
+    mark_sets: Vec<FixedBitSet>,
 }
 
 /// Some of the commits of one `Ancestry`.
 pub struct CommitSet(FixedBitSet);
+
+/// An id is a hash already.
+fn hash_of(id: Id) -> u64 {
+    id.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
 
 impl Ancestry {
     /// `parents_of` adds a commit's parents to the list that it is given. Room is made for `expected` commits at once.
@@ -46,10 +54,9 @@ impl Ancestry {
     ) -> Result<Self> {
         let mut graph = Self::default();
         graph.nodes.reserve(expected);
-        graph.index.reserve(expected);
-        let no_marks = Arc::new(FixedBitSet::new());
+        graph.index = HashTable::with_capacity(expected);
         for &tip in marks.iter().chain(tips) {
-            graph.intern(tip, &no_marks);
+            graph.intern(tip);
         }
         let mut parents = Vec::new();
         let mut pending: Vec<_> = (0..graph.nodes.len()).collect();
@@ -58,7 +65,7 @@ impl Ancestry {
             let start = graph.parents.len();
             let known = graph.nodes.len();
             for parent in parents.drain(..) {
-                let parent = graph.intern(parent, &no_marks);
+                let parent = graph.intern(parent);
                 graph.parents.push(parent);
             }
             graph.nodes[node].parents = start..graph.parents.len();
@@ -71,23 +78,30 @@ impl Ancestry {
 
     /// The same commits with other marks, which it must have.
     pub fn marked_at(&self, marks: Vec<Id>) -> Self {
-        let (mut graph, no_marks) = (self.clone(), Arc::new(FixedBitSet::new()));
+        let mut graph = self.clone();
         for node in &mut graph.nodes {
-            (node.mark, node.marks_before) = (None, no_marks.clone());
+            (node.mark, node.mark_set) = (None, 0);
         }
         graph.spread_marks(marks);
         graph
     }
 
-    fn intern(&mut self, id: Id, no_marks: &Arc<FixedBitSet>) -> usize {
-        *self.index.entry(id).or_insert_with(|| {
-            self.nodes.push(Node { id, parents: 0..0, depth: 0, mark: None, marks_before: no_marks.clone() });
-            self.nodes.len() - 1
-        })
+    fn intern(&mut self, id: Id) -> usize {
+        let Self { index, nodes, .. } = self;
+        let entry = index.entry(hash_of(id), |&node| nodes[node].id == id, |&node| hash_of(nodes[node].id));
+        let node = *entry.or_insert(nodes.len()).get();
+        if node == nodes.len() {
+            nodes.push(Node { id, parents: 0..0, depth: 0, mark: None, mark_set: 0 });
+        }
+        node
+    }
+
+    fn place(&self, id: Id) -> Option<usize> {
+        self.index.find(hash_of(id), |&node| self.nodes[node].id == id).copied()
     }
 
     fn node(&self, id: Id) -> Option<&Node> {
-        self.index.get(&id).map(|&node| &self.nodes[node])
+        self.place(id).map(|node| &self.nodes[node])
     }
 
     fn parents_of(&self, node: usize) -> &[usize] {
@@ -96,7 +110,7 @@ impl Ancestry {
 
     /// `None` for a merge, and for a first commit.
     pub fn only_parent(&self, id: Id) -> Option<Id> {
-        match self.parents_of(*self.index.get(&id)?) {
+        match self.parents_of(self.place(id)?) {
             &[parent] => Some(self.nodes[parent].id),
             _ => None,
         }
@@ -120,25 +134,40 @@ impl Ancestry {
     fn spread_marks(&mut self, mut marks: Vec<Id>) {
         marks.sort_by_key(|&id| self.rank(id));
         marks.dedup();
-        for (mark, id) in marks.iter().enumerate() {
-            self.nodes[self.index[id]].mark = Some(mark);
+        for (mark, &id) in marks.iter().enumerate() {
+            let node = self.intern(id);
+            self.nodes[node].mark = Some(mark);
         }
+        self.mark_sets = vec![FixedBitSet::new()];
         for position in 0..self.order.len() {
             let node = self.order[position];
-            let Some(&first) = self.parents_of(node).first() else { continue };
-            let mut before = self.nodes[first].marks_before.clone();
-            for &parent in self.parents_of(node) {
-                let inherited = &self.nodes[parent].marks_before;
-                if !Arc::ptr_eq(inherited, &before) && !inherited.is_subset(&before) {
-                    Arc::make_mut(&mut before).union_with(inherited);
-                }
-                if let Some(mark) = self.nodes[parent].mark.filter(|&mark| !before.contains(mark)) {
-                    Arc::make_mut(&mut before).grow_and_insert(mark);
-                }
-            }
-            self.nodes[node].marks_before = before;
+            self.nodes[node].mark_set = self.inherit_marks(node);
         }
         self.marks = marks;
+    }
+
+    /// The set of the node's parents' marks, and of those before them. A new one is made only if they add to the first's.
+    fn inherit_marks(&mut self, node: usize) -> usize {
+        let Some(&first) = self.parents_of(node).first() else { return 0 };
+        let of_first = self.nodes[first].mark_set;
+        let mut before = Cow::Borrowed(&self.mark_sets[of_first]);
+        for parent in self.parents_of(node).iter().map(|&parent| &self.nodes[parent]) {
+            let inherited = self.marks_of(parent);
+            if parent.mark_set != of_first && !inherited.is_subset(&before) {
+                before.to_mut().union_with(inherited);
+            }
+            if let Some(mark) = parent.mark.filter(|&mark| !before.contains(mark)) {
+                before.to_mut().grow_and_insert(mark);
+            }
+        }
+        let Cow::Owned(own) = before else { return of_first };
+        self.mark_sets.push(own);
+        self.mark_sets.len() - 1
+    }
+
+    /// Which of the marks are the node's strict ancestors.
+    fn marks_of(&self, node: &Node) -> &FixedBitSet {
+        &self.mark_sets[node.mark_set]
     }
 
     /// Whether it has no commit at all.
@@ -147,16 +176,17 @@ impl Ancestry {
     }
 
     /// Those of `commits` that `id` reaches, nearest first.
-    pub fn nearest_first(&self, id: Id, mut commits: Vec<Id>) -> Vec<Id> {
+    pub fn nearest_first(&self, id: Id, commits: Vec<Id>) -> Vec<Id> {
         let reached = self.up_to(id);
-        commits.retain(|&commit| self.contains(&reached, commit));
-        commits.sort_by_cached_key(|&commit| std::cmp::Reverse(self.rank(commit)));
-        commits
+        let nodes = commits.iter().filter_map(|&commit| self.place(commit));
+        let mut nodes: Vec<_> = nodes.filter(|&node| reached.0.contains(node)).map(|node| &self.nodes[node]).collect();
+        nodes.sort_unstable_by_key(|node| std::cmp::Reverse((node.depth, &node.id)));
+        nodes.into_iter().map(|node| node.id).collect()
     }
 
     /// Whether one of the graph's tips or marks reaches the commit.
     pub fn has(&self, id: Id) -> bool {
-        self.index.contains_key(&id)
+        self.place(id).is_some()
     }
 
     /// Orders commits so that every ancestor is less than its descendants. Dates play no part.
@@ -171,16 +201,16 @@ impl Ancestry {
 
     /// The marked commits that are strict ancestors, nearest first.
     pub fn marks_before(&self, id: Id) -> impl Iterator<Item = Id> {
-        let positions = self.node(id).into_iter().flat_map(|node| node.marks_before.ones().rev());
+        let positions = self.node(id).into_iter().flat_map(|node| self.marks_of(node).ones().rev());
         positions.map(|mark| self.marks[mark])
     }
 
     /// As `marks_before`, less `base` and its ancestors.
     pub fn marks_between(&self, base: Option<Id>, id: Id) -> Vec<Id> {
         let Some(node) = self.node(id) else { return Vec::new() };
-        let mut between = FixedBitSet::clone(&node.marks_before);
+        let mut between = self.marks_of(node).clone();
         if let Some(base) = base.and_then(|base| self.node(base)) {
-            between.difference_with(&base.marks_before);
+            between.difference_with(self.marks_of(base));
             if let Some(mark) = base.mark.filter(|&mark| mark < between.len()) {
                 between.remove(mark);
             }
@@ -201,13 +231,13 @@ impl Ancestry {
     /// There are several only after a merge.
     pub fn latest_marks(&self, id: Id, mut accept: impl FnMut(Id) -> bool) -> Vec<Id> {
         let Some(node) = self.node(id) else { return Vec::new() };
-        let mut rest = FixedBitSet::clone(&node.marks_before);
+        let mut rest = self.marks_of(node).clone();
         let mut latest = Vec::new();
         while let Some(position) = rest.maximum() {
             rest.remove(position);
             let mark = self.marks[position];
-            if accept(mark) {
-                rest.difference_with(&self.nodes[self.index[&mark]].marks_before);
+            if let Some(accepted) = self.node(mark).filter(|_| accept(mark)) {
+                rest.difference_with(self.marks_of(accepted));
                 latest.push(mark);
             }
         }
@@ -221,7 +251,7 @@ impl Ancestry {
 
     fn down_to_depth(&self, id: Id, least: usize) -> CommitSet {
         let mut set = FixedBitSet::with_capacity(self.nodes.len());
-        let mut pending: Vec<_> = self.index.get(&id).copied().into_iter().collect();
+        let mut pending: Vec<_> = self.place(id).into_iter().collect();
         while let Some(node) = pending.pop() {
             if self.nodes[node].depth >= least && !set.put(node) {
                 pending.extend(self.parents_of(node));
@@ -233,12 +263,12 @@ impl Ancestry {
     /// The strict ancestors of `id` that `base` does not reach, nearest first. It costs no more
     /// than there are commits between the two.
     pub fn between(&self, base: Option<Id>, id: Id) -> Vec<Id> {
-        let Some(&tip) = self.index.get(&id) else { return Vec::new() };
+        let Some(tip) = self.place(id) else { return Vec::new() };
         // Of two entries for one commit, the one that `base` reaches comes out first.
         let entry = |node: usize, is_reached: bool| (self.nodes[node].depth, node, is_reached);
         let mut queue: BinaryHeap<_> = self.parents_of(tip).iter().map(|&parent| entry(parent, false)).collect();
         let mut unreached = queue.len();
-        queue.extend(base.and_then(|base| self.index.get(&base)).map(|&base| entry(base, true)));
+        queue.extend(base.and_then(|base| self.place(base)).map(|base| entry(base, true)));
         let mut found = Vec::new();
         let mut last = None;
         while unreached > 0
@@ -269,14 +299,14 @@ impl Ancestry {
 
     /// `set` must come from this graph. False for a commit that the graph lacks.
     pub fn contains(&self, set: &CommitSet, id: Id) -> bool {
-        self.index.get(&id).is_some_and(|&node| set.0.contains(node))
+        self.place(id).is_some_and(|node| set.0.contains(node))
     }
 
     /// Whether `earlier` is a strict ancestor of `later`.
     pub fn is_before(&self, earlier: Id, later: Id) -> bool {
         let (Some(ancestor), Some(descendant)) = (self.node(earlier), self.node(later)) else { return false };
         match ancestor.mark {
-            Some(mark) => descendant.marks_before.contains(mark),
+            Some(mark) => self.marks_of(descendant).contains(mark),
             None if ancestor.depth >= descendant.depth => false,
             None => self.contains(&self.down_to_depth(later, ancestor.depth), earlier),
         }
@@ -299,7 +329,7 @@ impl Ancestry {
                 self.parents_of(node).iter().filter_map(|&parent| nearest[parent]).max_by_key(rank)
             };
         }
-        others.iter().map(|other| Some(self.nodes[nearest[*self.index.get(other)?]?].id)).collect()
+        others.iter().map(|&other| Some(self.nodes[nearest[self.place(other)?]?].id)).collect()
     }
 
     /// The nearest common ancestor. `None` if the two share no history.

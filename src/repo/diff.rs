@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
 
 use gix::objs::FindExt as _;
-use gix::odb::pack::Find as _;
+use gix::odb::pack::index::File as PackIndex;
 
 use super::change::{Change, LineRange};
 use super::handle::Repo;
@@ -44,16 +44,10 @@ impl<'a> Texts<'a> {
     /// A pack stores a file as a chain of deltas on those before it. Reading in the pack's order,
     /// through one handle, finds most of each chain in that handle's cache.
     fn unpack(&mut self, repo: &Repo, mut ids: Vec<Id>) {
-        // Finding an object's place unpacks it, which a huge one is not worth.
         ids.retain(|&id| repo.is_within(id, MAX_DIFF_BYTES).unwrap_or(false));
-        let (mut objects, mut buffer) = (repo.git.objects.clone().into_inner(), Vec::new());
-        objects.prevent_pack_unload();
-        ids.sort_by_cached_key(|id| {
-            let location = objects.location_by_oid(id, &mut buffer).ok().flatten();
-            location.map(|at| (at.pack_id, at.pack_offset))
-        });
+        repo.sort_as_packed(&mut ids);
         ids.dedup();
-        let mut room = PRELOAD_BYTES;
+        let (mut room, mut buffer) = (PRELOAD_BYTES, Vec::new());
         for id in ids {
             // Whatever cannot be read here is reported when it is needed.
             let Ok(blob) = repo.git.objects.find_blob(&id, &mut buffer) else { continue };
@@ -115,6 +109,19 @@ impl Repo {
         changes.extend(gone.map(|(_, old)| Change { path: old.path.clone(), deleted: true, ..Default::default() }));
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
+    }
+
+    /// Only speed depends on the order, so an index that cannot be read is passed over. gix's own search for an
+    /// object's place would unpack it.
+    fn sort_as_packed(&self, ids: &mut [Id]) {
+        let in_folder = std::fs::read_dir(self.git.objects.store_ref().path().join("pack"));
+        let paths = in_folder.into_iter().flatten().flatten().map(|entry| entry.path());
+        let of_indexes = paths.filter(|path| path.extension().is_some_and(|ending| ending == "idx"));
+        let indexes: Vec<_> = of_indexes.flat_map(|path| PackIndex::at(path, self.git.object_hash())).collect();
+        ids.sort_by_cached_key(|&id| {
+            let offset_in = |index: &PackIndex| Some(index.pack_offset_at_index(index.lookup(id)?));
+            indexes.iter().enumerate().find_map(|(pack, index)| Some((pack, offset_in(index)?)))
+        });
     }
 
     /// For each added file, the index of the deleted file that it came from.

@@ -1,7 +1,9 @@
 //! Reading and writing commits, trees and blobs.
 
+use gix::bstr::ByteSlice;
+use gix::objs::commit::ref_iter::Token;
 use gix::objs::tree::{Editor, EntryKind};
-use gix::objs::{FindExt, TreeRef, Write};
+use gix::objs::{FindExt, TreeRef, TreeRefIter, Write};
 use jiff::Timestamp;
 
 use super::handle::Repo;
@@ -129,9 +131,14 @@ impl Repo {
     /// The parents and the message.
     pub fn commit_parts(&self, commit: Id) -> Result<CommitParts> {
         let found = self.git.find_commit(commit).map_err(missing(commit))?;
-        let (tree, parents) =
-            (found.tree_id().map_err(missing(commit))?.detach(), found.parent_ids().map(|id| id.detach()));
-        Ok(CommitParts { tree, parents: parents.collect(), message: found.message_raw_sloppy().to_string() })
+        let mut headers = found.iter();
+        let tree = headers.tree_id().map_err(missing(commit))?;
+        let parent = |header: Result<Token, _>| match header {
+            Ok(Token::Parent { id }) => Some(id),
+            _ => None,
+        };
+        let parents = headers.map_while(parent).collect();
+        Ok(CommitParts { tree, parents, message: found.message_raw_sloppy().to_str_lossy().into_owned() })
     }
 
     /// The id at `path` in a tree, and whether it is a tree itself.
@@ -144,9 +151,13 @@ impl Repo {
     /// Shows `visit` the name, id and kind of each file and folder directly in a tree.
     pub fn each_entry(&self, tree: Id, mut visit: impl FnMut(&str, Id, ObjectKind)) -> Result<()> {
         let found = self.git.find_tree(tree).map_err(missing(tree))?;
-        for entry in found.decode().map_err(missing(tree))?.entries.iter().filter(|entry| !entry.mode.is_commit()) {
+        for entry in TreeRefIter::from_bytes(&found.data, tree.kind()) {
+            let entry = entry.map_err(missing(tree))?;
+            if entry.mode.is_commit() {
+                continue;
+            }
             let kind = if entry.mode.is_tree() { ObjectKind::Tree } else { ObjectKind::Blob };
-            visit(&String::from_utf8_lossy(entry.filename), entry.oid.into(), kind);
+            visit(&entry.filename.to_str_lossy(), entry.oid.into(), kind);
         }
         Ok(())
     }

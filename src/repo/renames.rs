@@ -5,8 +5,10 @@
 
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::HashMap;
+use gix::bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::id::Id;
@@ -30,7 +32,7 @@ impl Sketch {
     /// A file with no `text`, such as a binary one, pairs only with an exact copy.
     pub fn new(file: &TreeFile, text: Option<&[u8]>) -> Self {
         let hasher = foldhash::fast::FixedState::default();
-        let lines = text.unwrap_or_default().split_inclusive(|&byte| byte == b'\n');
+        let lines = text.unwrap_or_default().lines_with_terminator();
         let mut lines: Vec<_> = lines.map(|line| (hasher.hash_one(line), line.len())).collect();
         lines.sort_unstable();
         lines.dedup_by(|(hash, bytes), (kept_hash, kept_bytes)| {
@@ -72,6 +74,8 @@ struct Pairing<'a> {
     added: &'a [Sketch],
     /// Each line's hash, with a deleted file that holds it. Sorted.
     by_line: Vec<(u64, usize)>,
+    /// Where each hash stands in `by_line`.
+    places: HashMap<u64, Range<usize>>,
     /// For each added file, the deleted one that it is paired with so far.
     sources: Vec<Option<usize>>,
     /// For each deleted file, whether it is paired.
@@ -83,8 +87,12 @@ pub fn pair(deleted: &[Sketch], added: &[Sketch]) -> Vec<Option<usize>> {
     let lines = deleted.iter().enumerate().flat_map(|(index, old)| old.lines.iter().map(move |line| (line.0, index)));
     let mut by_line: Vec<_> = lines.collect();
     by_line.sort_unstable();
+    let mut places = HashMap::<u64, Range<usize>>::default();
+    for (place, &(hash, _)) in by_line.iter().enumerate() {
+        places.entry(hash).or_insert(place..place).end += 1;
+    }
     let (sources, is_taken) = (vec![None; added.len()], vec![false; deleted.len()]);
-    let mut pairing = Pairing { deleted, added, by_line, sources, is_taken };
+    let mut pairing = Pairing { deleted, added, by_line, places, sources, is_taken };
     pairing.pair_copies();
     pairing.pair_by_rare_lines();
     pairing.pair_the_rest();
@@ -130,9 +138,7 @@ impl Pairing<'_> {
 
     /// The entries of `by_line` for one line: the deleted files that hold it.
     fn holders(&self, hash: u64) -> &[(u64, usize)] {
-        let from = self.by_line.partition_point(|line| line.0 < hash);
-        let rest = &self.by_line[from..];
-        &rest[..rest.partition_point(|line| line.0 == hash)]
+        &self.by_line[self.places.get(&hash).cloned().unwrap_or_default()]
     }
 
     /// Compares each added file with the four deleted ones that share the most bytes of rare lines with it.

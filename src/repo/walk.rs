@@ -1,7 +1,7 @@
 //! Walks the commits of a real repository.
 
 use foldhash::HashSet;
-use gix::commitgraph::Graph;
+use gix::commitgraph::{Graph, Position};
 use gix::objs::FindExt;
 
 use super::ancestry::Ancestry;
@@ -50,19 +50,23 @@ impl Repo {
         Ok(!reached.is_empty())
     }
 
-    /// A function that adds a commit's parents to a list. It reads git's commit-graph file, where that has the commit.
     fn commit_graph(&self) -> Result<Option<Graph>> {
         self.git.commit_graph_if_enabled().context("cannot read git's commit-graph file")
     }
 
+    /// A function that adds a commit's parents to a list. It reads git's commit-graph file, where that has the commit.
     fn parent_reader(&self, cache: Option<Graph>) -> impl FnMut(Id, &mut Vec<Id>) -> Result<()> {
         let mut buffer = Vec::new();
+        // A walk mostly goes on to the parent that it was just given, and then no search of the file is needed.
+        let mut last_given: Option<Position> = None;
         move |id: Id, parents: &mut Vec<Id>| {
             if let Some(cache) = &cache
-                && let Some(commit) = cache.commit_by_id(id)
+                && let Some(own) = last_given.filter(|&last| cache.id_at(last) == id).or_else(|| cache.lookup(id))
             {
-                for position in commit.iter_parents() {
-                    parents.push(cache.id_at(position.map_err(missing(id))?).to_owned());
+                for position in cache.commit_at(own).iter_parents() {
+                    let position = position.map_err(missing(id))?;
+                    parents.push(cache.id_at(position).to_owned());
+                    last_given = Some(position);
                 }
                 return Ok(());
             }

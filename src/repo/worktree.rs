@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use gix::bstr::ByteSlice;
 use gix::dir::walk::EmissionMode;
 use gix::index::State;
-use gix::index::entry::{Flags, Mode, Stat, stat};
+use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -77,7 +77,8 @@ impl Repo {
         let mut files = self.files(self.tree_of(commit)?)?;
         let index = self.git.index_or_empty().context("cannot read git's index")?;
         let index: &State = &index;
-        let doubtful: Vec<_> = files.par_iter().filter(|file| !is_surely_unchanged(&top, file, index)).collect();
+        let if_doubtful = |(position, file)| (!is_surely_unchanged(&top, file, index, position)).then_some(file);
+        let doubtful: Vec<&TreeFile> = files.par_iter().enumerate().filter_map(if_doubtful).collect();
         let staged = newly_staged(&files, index);
         let touched = doubtful.iter().copied().chain(&staged).map(|file| file.path.clone()).collect();
         let times = doubtful.iter().copied().chain(&staged).filter_map(|file| modified(&top, file));
@@ -109,12 +110,12 @@ impl Repo {
     pub fn stamps<'c>(&self, checkout: &'c Checkout) -> Result<Vec<FileTime<'c>>> {
         let index = self.git.index_or_empty().context("cannot read git's index")?;
         let index: &State = &index;
-        let stamp = |file: &'c TreeFile| {
-            let noted = index.entry_by_path(file.git_path()).map(time_in_index);
+        let stamp = |(position, file): (usize, &'c TreeFile)| {
+            let noted = index_entry(index, file, position).map(time_in_index);
             let modified = if checkout.touched.contains(&file.path) { modified(&checkout.top, file) } else { noted }?;
             Some(FileTime { file, modified, is_in_index: noted == Some(modified) })
         };
-        Ok(checkout.files.par_iter().filter_map(stamp).collect())
+        Ok(checkout.files.par_iter().enumerate().filter_map(stamp).collect())
     }
 
     /// The files that git neither tracks nor ignores.
@@ -190,7 +191,10 @@ impl Comparer<'_> {
 }
 
 fn location_of(top: &Path, file: &TreeFile) -> PathBuf {
-    top.join(file.git_path().to_path_lossy())
+    // With its room made at once, as this is asked of every tracked file.
+    let mut location = PathBuf::with_capacity(top.as_os_str().len() + file.git_path().len() + 1);
+    location.extend([top, &file.git_path().to_path_lossy()]);
+    location
 }
 
 /// For a submodule, that of its newest file.
@@ -210,7 +214,11 @@ fn time_in_index(entry: &gix::index::Entry) -> Timestamp {
 /// The files that the index has and the commit lacks. Their ids match no content.
 fn newly_staged(committed: &[TreeFile], index: &State) -> Vec<TreeFile> {
     let mut staged = Vec::new();
-    for entry in index.entries().iter().filter(|entry| !entry.mode.is_sparse()) {
+    for (position, entry) in index.entries().iter().enumerate() {
+        let is_in_its_place = committed.get(position).is_some_and(|file| file.git_path() == entry.path(index));
+        if is_in_its_place || entry.mode.is_sparse() {
+            continue;
+        }
         let file = TreeFile::new(entry.path(index).to_vec(), Id::null(entry.id.kind()));
         if committed.binary_search_by(|known| known.path.cmp(&file.path)).is_err() {
             staged.push(TreeFile { is_submodule: entry.mode.is_submodule(), ..file });
@@ -219,9 +227,16 @@ fn newly_staged(committed: &[TreeFile], index: &State) -> Vec<TreeFile> {
     staged
 }
 
+/// The file's entry. The index mostly lists just the commit's files, so its `position` among those is tried first.
+fn index_entry<'i>(index: &'i State, file: &TreeFile, position: usize) -> Option<&'i gix::index::Entry> {
+    let is_its_own =
+        |entry: &&gix::index::Entry| entry.stage() == Stage::Unconflicted && entry.path(index) == file.git_path();
+    index.entries().get(position).filter(is_its_own).or_else(|| index.entry_by_path(file.git_path()))
+}
+
 /// True if the index holds the commit's version and the file has not been touched since.
-fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &State) -> bool {
-    let Some(entry) = index.entry_by_path(file.git_path()) else { return false };
+fn is_surely_unchanged(top: &Path, file: &TreeFile, index: &State, position: usize) -> bool {
+    let Some(entry) = index_entry(index, file, position) else { return false };
     let is_executable = entry.mode == Mode::FILE_EXECUTABLE;
     let options = stat::Options { use_nsec: true, ..Default::default() };
     if entry.id != file.id
