@@ -14,6 +14,7 @@ use super::review::{self, Depth, SignOffReview};
 use super::view::{Focus, View, assess_as_it_stands, tag_named, target_for};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::ledger::Release;
 use crate::progress;
 use crate::provenance::Artifact;
 use crate::record::layout::RAW;
@@ -421,6 +422,10 @@ impl AuditOfAll {
 /// Audits the releases of the period. A tag that does not verify is in every period.
 pub fn all(repo: &Repo, request: &Request) -> ActionResult<AuditOfAll> {
     let view = View::open(repo, &Focus::from_head(repo, &request.trust))?;
+    let is_entered = |release: &&Arc<Release>| release.entry.is_some() && request.wants(&release.project);
+    // The history looks for withdrawals in these notes, so this spares reading them twice.
+    let released = view.folded.state.releases.iter().filter(is_entered).map(|release| release.commit);
+    view.records.load_notes(&released.filter(|&commit| repo.has_commit(commit)).collect::<Vec<_>>())?;
     let history = view.history()?;
     let mut releases = history.release_tags()?;
     releases.retain(|release| request.wants(&release.project));
@@ -434,8 +439,7 @@ pub fn all(repo: &Repo, request: &Request) -> ActionResult<AuditOfAll> {
     let has_proof = audits.iter().any(|audit| audit.state() == AuditState::Verified);
     audits.retain(|audit| audit.is_in(request.period));
 
-    let entered =
-        history.state.releases.iter().filter(|release| release.entry.is_some() && request.wants(&release.project));
+    let entered = history.state.releases.iter().filter(is_entered);
     let untagged = entered.filter(|release| history.tags.named(&release.name).is_none());
     let agreed = history.terms().projects.get(&request.project);
     Ok(AuditOfAll {

@@ -286,13 +286,20 @@ impl HistorySource for Records<'_> {
     }
 
     fn with_withdrawals(&self, commits: &[Id]) -> Result<Vec<Id>> {
-        let noted: Vec<_> = commits.iter().copied().filter(|&commit| self.notes.has(commit)).collect();
-        self.notes.fetch_missing(self.repo, noted.iter().copied())?;
+        let opened = self.opened.borrow();
+        let noted = commits.iter().copied().filter(|&commit| self.notes.has(commit));
+        let unopened: Vec<_> = noted.filter(|commit| !opened.contains_key(commit)).collect();
+        self.notes.fetch_missing(self.repo, unopened.iter().copied())?;
         let (notes, mention) = (&self.notes, Mention::of_withdrawals());
-        let found = self
-            .repo
-            .map_parallel(&noted, |repo, &commit| Ok(mention.may_be_in(&notes.text(repo, commit)?).then_some(commit)));
-        found.into_iter().filter_map(Result::transpose).collect()
+        let found = self.repo.map_parallel(&unopened, |repo, &commit| {
+            Ok(mention.may_be_in(&notes.text(repo, commit)?).then_some(commit))
+        });
+        let mentioning: HashSet<_> = found.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        let may_hold_one = |commit: &Id| match opened.get(commit) {
+            Some(note) => !note.withdrawals.is_empty() || !note.lifts.is_empty(),
+            None => mentioning.contains(commit),
+        };
+        Ok(commits.iter().copied().filter(may_hold_one).collect())
     }
 
     fn inputs(&self, facts: Digest) -> Result<Inputs, FactsError> {

@@ -1,5 +1,6 @@
 //! Which commits have a note, and where its text lies.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -47,6 +48,12 @@ impl Folder {
         matches!(self.path.as_bytes(), [first, second, b'/'] if first.is_ascii_hexdigit() && second.is_ascii_hexdigit())
     }
 
+    /// Whether its path spells the start of this id.
+    fn may_hold(&self, id: &str) -> bool {
+        let spelled = self.path.bytes().filter(|&byte| byte != b'/');
+        spelled.zip(id.bytes()).all(|(own, digit)| own.eq_ignore_ascii_case(&digit))
+    }
+
     fn list(&self, repo: &Repo) -> Result<(Vec<NoteFile>, Vec<Folder>)> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         let mut spelled = self.path.replace('/', "");
@@ -70,16 +77,30 @@ impl Notes {
         Ok(notes)
     }
 
+    /// As `at`, with only the folders in which notes on these objects may lie.
+    pub(super) fn around(repo: &Repo, tip: Option<Id>, objects: impl Iterator<Item = Id>) -> Result<Self> {
+        let names: Vec<_> = objects.map(|object| object.to_string()).collect();
+        let mut notes = Self::default();
+        notes.include_where(repo, tip, |folder| names.iter().any(|name| folder.may_hold(name)))?;
+        Ok(notes)
+    }
+
     /// Adds the notes at another tip to those that are read.
     pub(super) fn include(&mut self, repo: &Repo, tip: Option<Id>) -> Result<()> {
+        self.include_where(repo, tip, |_| true)
+    }
+
+    fn include_where(&mut self, repo: &Repo, tip: Option<Id>, is_wanted: impl Fn(&Folder) -> bool) -> Result<()> {
         let Some(tip) = tip else { return Ok(()) };
         let mut seen = HashSet::default();
-        let mut level = vec![Folder { path: "".into(), tree: repo.tree_of(tip)? }];
+        // Taken in git's order, the files come out nearly sorted.
+        let mut level = VecDeque::from([Folder { path: "".into(), tree: repo.tree_of(tip)? }]);
         while !level.is_empty() {
-            let batch = level.split_off(level.len().saturating_sub(FOLDERS_AT_ONCE));
+            let batch: Vec<_> = level.drain(..level.len().min(FOLDERS_AT_ONCE)).collect();
             for listed in repo.map_parallel(&batch, |repo, folder| folder.list(repo)) {
-                let (files, folders) = listed?;
+                let (files, mut folders) = listed?;
                 self.files.extend(files);
+                folders.retain(&is_wanted);
                 // A few trees that name each other could fill any memory, so a repeat is skipped. But
                 // not at the depth at which we write, or a copy of a folder could hide the real one.
                 level.extend(folders.into_iter().filter(|folder| seen.insert(folder.tree) || folder.is_ours()));

@@ -93,7 +93,7 @@ pub fn append(repo: &Repo, commit: Id, line: &[u8]) -> Result<()> {
 /// Adds lines to the notes on these objects in one step. They are all about `commit`.
 pub fn append_all(repo: &Repo, commit: Id, lines: &BTreeMap<Id, Vec<&[u8]>>) -> Result<()> {
     update(repo, NOTES, |tip| {
-        let (notes, mut edits) = (Notes::at(repo, tip)?, Vec::new());
+        let (notes, mut edits) = (Notes::around(repo, tip, lines.keys().copied())?, Vec::new());
         for (&object, lines) in lines {
             edits.extend(notes.adding(repo, object, lines)?);
         }
