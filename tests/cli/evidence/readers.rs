@@ -199,6 +199,21 @@ fn coverage_formats() {
 }
 
 #[test]
+fn a_long_cobertura_report_reads_alike_however_its_classes_end() {
+    let class = |number: usize| {
+        let lines = (1..=number % 7 + 1).map(|line| format!("<line number='{line}' hits='{}'/>\n", line % 2));
+        format!("<class filename='{number}.c'><lines>\n{}</lines></class>\n", lines.collect::<String>())
+    };
+    let usual = format!("<coverage>\n{}</coverage>", (0..2100).map(class).collect::<String>());
+    let commented = usual.replace("<lines>", "<lines><!-- </class><class filename='x'> -->");
+    for report in [&usual, &commented, &usual.replace("</class>", "</class >")] {
+        assert_eq!(coverage(&sound(report)), json!([4800, 8400, null, null]));
+        let faulty = report.replace("'2099.c'><lines>", "'2099.c'><lines><line hits='1'/>");
+        assert_problem(faulty, "line 12593");
+    }
+}
+
+#[test]
 fn coverage_merges_across_formats_and_records_win() {
     let found =
         read_all(&[COBERTURA.as_bytes(), b"SF:./a.c\nDA:1,1\nDA:4,0\nBRDA:2,0,0,1\nBRDA:2,0,1,1\nend_of_record\n"]);
