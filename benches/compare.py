@@ -113,11 +113,23 @@ def bench_check(work: Path) -> None:
     print(f"scale 10: {took['lcov'] / took['lcov, scale 1']:.1f} x scale 1")
     for name in ("lcov", "cobertura"):
         print(f"{name}: {peak_megabytes(cases[name])} MB")
+    bench_repacked(large)
     bench_baseline(large)
     if shutil.which("diff-cover"):
         peer = Case(large, "diff-cover -q reports/lcov.info --compare-branch v1.0.0")
         slower = measure({"diff-cover": peer}, 1)["diff-cover"] / took["floor"]
         print(f"diff-cover: {slower:.1f} x the floor, {peak_megabytes(peer)} MB")
+
+
+def bench_repacked(original: Path) -> None:
+    """The workload's pack has long chains of deltas, which slow git more than us."""
+    folder = original.with_name("repacked")
+    if not folder.exists():
+        sh(original, f"cp -a . {folder}")
+        sh(folder, "git repack -adfq; git update-index -q --refresh")
+        sh(folder, "find reports -type f -exec touch {} +")
+    took = measure({"floor": floor(folder), "repacked": recorded_check(folder)})
+    print(f"lcov, repacked: {took['repacked'] / took['floor']:.2f} x the floor")
 
 
 def bench_baseline(folder: Path) -> None:

@@ -79,6 +79,8 @@ def bench_deployments(work: Path) -> None:
         print(
             f"{count} deployments: a job fetches {megabytes:.1f} MB in {seconds:.2f} s"
         )
+        walk = f"git -c core.commitGraph=false rev-list --count {LEDGER}"
+        cases["git rev-list", count] = Case(folder, walk)
     took = cpu_medians(cases, 5)
-    for command in commands:
+    for command in [*commands, "git rev-list"]:
         print(command, *(f"{took[command, count]:.3f} s" for count in COUNTS), sep=", ")
