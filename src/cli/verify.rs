@@ -100,6 +100,9 @@ impl Args {
         }
         self.table.print(&report, || csv::releases(&report.audits))?;
         self.write_sbom.iter().try_for_each(|file| packages::write_sbom(&repo, &report.audits, file))?;
-        Ok(report.answer().into())
+        let answer = report.answer();
+        // The process is about to end, and freeing a thousand audits one by one takes time.
+        std::mem::forget(report);
+        Ok(answer.into())
     }
 }

@@ -22,7 +22,8 @@ use crate::kinds::{Collected, Facts};
 use crate::parallel::beside;
 use crate::provenance::{Artifact, CheckedOut};
 use crate::record::facts::{FactsError, FactsFault};
-use crate::record::store::read_facts;
+use crate::record::layout::FACTS;
+use crate::record::store::Blobs;
 use crate::release::{ChosenBaseline, Position, TroublesNeeded, commits_since};
 use crate::repo::{Change, Id, Repo};
 use crate::words::short;
@@ -166,9 +167,11 @@ fn read_reports(
 }
 
 fn earlier_runs(repo: &Repo, position: &Position, facts: &Facts, criteria: &Criteria) -> Result<Vec<EarlierRun>> {
+    // Every run's troubles are looked up in the same large tree.
+    let (repo, blobs) = (&repo.with_object_cache(), Blobs::open(repo, FACTS)?);
     let read_troubles = |digest, needed| match needed {
-        TroublesNeeded::Whole => read_facts(repo, digest),
-        TroublesNeeded::FlakyOnly => read_facts::<FlakyOnly>(repo, digest).map(Into::into),
+        TroublesNeeded::Whole => blobs.read_facts(repo, digest),
+        TroublesNeeded::FlakyOnly => blobs.read_facts::<FlakyOnly>(repo, digest).map(Into::into),
     };
     let lost = |error, on: Id| lost_facts(error, &short(on));
     position.earlier_runs(facts, criteria, read_troubles, lost)
