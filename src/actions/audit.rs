@@ -552,9 +552,8 @@ fn released_with<'h>(history: &'h History, sha256: Digest) -> impl Iterator<Item
 /// The commits whose notes have a record that names this artifact. No signature is checked yet.
 fn commits_naming(repo: &Repo, sha256: Digest) -> Result<Vec<Id>> {
     let notes = store::notes(repo)?;
-    let mut commits: Vec<_> = notes.commits().collect();
-    commits.sort();
-    notes.fetch_missing(repo, commits.iter().copied())?;
+    let commits = notes.commits(repo)?;
+    notes.fetch_missing(repo, &commits)?;
     let mention = Mention::of(sha256);
     let names_it = |peek: Peek| peek.subject.iter().skip(1).any(|subject| subject.digest.sha256 == sha256);
     progress::start(commits.len() as u64);

@@ -41,7 +41,8 @@ pub struct Ranking {
 
 /// Ranks the tests from the trusted decisions on every commit in this clone. With no project, it takes every project's.
 pub fn rank(repo: &Repo, project: &ProjectName, trust: &[String]) -> ActionResult<Ranking> {
-    let commits: Vec<_> = store::notes(repo)?.commits().filter(|&commit| repo.has_commit(commit)).collect();
+    let commits: Vec<_> =
+        store::notes(repo)?.commits(repo)?.into_iter().filter(|&commit| repo.has_commit(commit)).collect();
     let view = View::open(repo, &Focus { noted: &commits, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&commits)?;
     let runs = runs_on(repo, &view.history()?, &commits, &|own| project.is_none() || own == project)?;
@@ -62,7 +63,7 @@ pub(super) fn of_failures(
     if failing.is_empty() {
         return Ok(FlakyHistories::new());
     }
-    let mut commits = history.noted_up_to(commit);
+    let mut commits = history.noted_up_to(commit)?;
     commits.truncate(RECENT_COMMITS);
     let runs = runs_on(repo, history, &commits, &|own| own == project)?;
     let ids: BTreeSet<_> = failing.values().collect();

@@ -52,7 +52,7 @@ pub struct Logged {
 /// Reads all of time, and leaves `period` to the report. `only` narrows the records to one project.
 pub fn read(repo: &Repo, only: &ProjectName, trust: &[String], period: Period) -> ActionResult<Log> {
     let (mut present, absent): (Vec<_>, Vec<_>) =
-        store::notes(repo)?.commits().partition(|&commit| repo.has_commit(commit));
+        store::notes(repo)?.commits(repo)?.into_iter().partition(|&commit| repo.has_commit(commit));
     let view = View::open(repo, &Focus { noted: &present, reach: Reach::Everything, ..Focus::from_head(repo, trust) })?;
     view.records.load_notes(&present)?;
     let history = view.history()?;

@@ -88,9 +88,7 @@ impl<'r> Records<'r> {
 
     /// Checks the signatures in these commits' notes on every core, ahead of need.
     pub(super) fn load_notes(&self, commits: &[Id]) -> Result<()> {
-        let mut wanted = commits.to_vec();
-        wanted.retain(|commit| self.notes.has(*commit) && !self.opened.borrow().contains_key(commit));
-        self.notes.fetch_missing(self.repo, wanted.iter().copied())?;
+        let wanted = self.fetch_unopened(commits)?;
         let (notes, ring) = (&self.notes, &self.ring.borrow().clone());
         progress::start(wanted.len() as u64);
         let opened = self.repo.map_parallel(&wanted, |repo, &commit| {
@@ -101,6 +99,15 @@ impl<'r> Records<'r> {
             self.remember_note(commit, note?)?;
         }
         Ok(())
+    }
+
+    /// Those of the commits that have a note which is not opened yet. Any that were left out are fetched.
+    fn fetch_unopened(&self, commits: &[Id]) -> Result<Vec<Id>> {
+        let mut unopened = commits.to_vec();
+        unopened.retain(|commit| !self.opened.borrow().contains_key(commit));
+        let noted = self.notes.noted_among(self.repo, &unopened)?;
+        self.notes.fetch_missing(self.repo, &noted)?;
+        Ok(noted)
     }
 
     /// Decides these stored inputs again on every core, ahead of need. It is quickest with the oldest first.
@@ -165,9 +172,12 @@ impl<'r> Records<'r> {
 
     /// Takes in the records that have been stored since. What was read of commits and facts is kept.
     pub(super) fn refresh(&mut self, ring: KeyRing) -> Result<()> {
-        let notes = store::notes(self.repo)?;
-        let is_unchanged =
-            |object: &Id, note: &mut Arc<Note>| self.notes.agrees_with(&notes, *object) && !note.has_unknown_key;
+        let mut notes = store::notes(self.repo)?;
+        notes.keep_listings_of(&self.notes);
+        // One that cannot be compared is read again, and that reports the error.
+        let is_unchanged = |object: &Id, note: &mut Arc<Note>| {
+            !note.has_unknown_key && self.notes.agrees_with(self.repo, &notes, *object).unwrap_or(false)
+        };
         self.opened.get_mut().retain(is_unchanged);
         self.filed.get_mut().retain(is_unchanged);
         self.reruns.get_mut().retain(|_, rerun| rerun.is_ok());
@@ -264,8 +274,12 @@ impl HistorySource for Records<'_> {
         Ok(settings)
     }
 
-    fn noted(&self) -> Vec<Id> {
-        self.notes.commits().collect()
+    fn has_notes(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
+    fn noted(&self) -> Result<Vec<Id>> {
+        self.notes.commits(self.repo)
     }
 
     fn note(&self, commit: Id) -> Result<Arc<Note>> {
@@ -286,16 +300,13 @@ impl HistorySource for Records<'_> {
     }
 
     fn with_withdrawals(&self, commits: &[Id]) -> Result<Vec<Id>> {
-        let opened = self.opened.borrow();
-        let noted = commits.iter().copied().filter(|&commit| self.notes.has(commit));
-        let unopened: Vec<_> = noted.filter(|commit| !opened.contains_key(commit)).collect();
-        self.notes.fetch_missing(self.repo, unopened.iter().copied())?;
+        let unopened = self.fetch_unopened(commits)?;
         let (notes, mention) = (&self.notes, Mention::of_withdrawals());
         let found = self.repo.map_parallel(&unopened, |repo, &commit| {
             Ok(mention.may_be_in(&notes.text(repo, commit)?).then_some(commit))
         });
         let mentioning: HashSet<_> = found.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
-        let may_hold_one = |commit: &Id| match opened.get(commit) {
+        let may_hold_one = |commit: &Id| match self.opened.borrow().get(commit) {
             Some(note) => !note.withdrawals.is_empty() || !note.lifts.is_empty(),
             None => mentioning.contains(commit),
         };

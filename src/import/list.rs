@@ -11,7 +11,7 @@ use crate::gates::{RELEASES_VERIFIED, Status};
 use crate::record::entry::{Acknowledged, OldHistory, OldRelease};
 use crate::record::facts::FactsError;
 use crate::record::signers::Role;
-use crate::record::statement::{DecisionRecord, NamedCommit, SeenAs};
+use crate::record::statement::{NamedCommit, SeenAs};
 use crate::release::{Decision, MissingSignOffs, Tag, worst};
 use crate::repo::Id;
 use crate::versions::{TagPattern, may_float_over};
@@ -37,7 +37,7 @@ pub fn import(old: OldSource, subject: Option<Id>, pinned: &[Id]) -> Result<Resu
     let chain = AnchorChain::new(old, &roots)?;
     let mut tags: Vec<_> = old.tags.iter().collect();
     tags.sort_by_key(|tag| old.graph.rank(tag.commit));
-    let pre_releases = pre_releases_of_format_1(&chain);
+    let pre_releases = pre_releases_of_format_1(&chain)?;
     let mut releases = Vec::new();
     for tag in tags.iter().filter(|tag| !pre_releases.contains(&named(tag))) {
         releases.extend(release_of(&chain, tag)?);
@@ -196,24 +196,30 @@ fn tagged_decisions(chain: &AnchorChain) -> Vec<Arc<Decision>> {
 
 /// Version 0.1.0 took any suffix after a `-` for a pre-release. The first decisions in format 2 list
 /// the tags of its day. Where there is none, every tag is of that day.
-fn pre_releases_of_format_1(chain: &AnchorChain) -> Vec<NamedCommit> {
+fn pre_releases_of_format_1(chain: &AnchorChain) -> Result<Vec<NamedCommit>> {
     let mut decisions = tagged_decisions(chain);
     let any_name = TagPattern::new("*", None);
     let has_format_1 = decisions.iter().any(|decision| decision.body.format == 1);
     decisions.retain(|decision| decision.body.format > 1);
-    let is_left_out_since = |tag: &Tag| {
-        let notes = chain.old.source.noted().into_iter().filter_map(|commit| chain.old.source.note(commit).ok());
-        let omits =
-            |record: &DecisionRecord| record.before_adoption.is_some() && !record.kept_class.contains(&named(tag));
-        notes.into_iter().any(|note| note.decisions.iter().any(|signed| omits(&signed.body)))
-    };
-    let is_of_that_day = |tag: &Tag| match decisions.is_empty() {
-        true => has_format_1 && !tag.is_arriving && !is_left_out_since(tag),
-        false => decisions.iter().any(|decision| decision.body.kept_class.contains(&named(tag))),
-    };
-    let reclassed =
-        chain.old.tags.iter().filter(|tag| any_name.is_release(&tag.name) && !any_name.was_release(&tag.name));
-    reclassed.filter(|tag| is_of_that_day(tag)).map(|tag| named(tag)).collect()
+    let mut reclassed: Vec<_> = chain.old.tags.iter().collect();
+    reclassed.retain(|tag| any_name.is_release(&tag.name) && !any_name.was_release(&tag.name));
+    if !decisions.is_empty() {
+        reclassed.retain(|tag| decisions.iter().any(|decision| decision.body.kept_class.contains(&named(tag))));
+        return Ok(reclassed.into_iter().map(|tag| named(tag)).collect());
+    }
+    reclassed.retain(|tag| has_format_1 && !tag.is_arriving);
+    let mut of_that_day: Vec<_> = reclassed.into_iter().map(|tag| named(tag)).collect();
+    // An untagged decision may have listed the tags too, and then one that it left out came later.
+    for commit in chain.old.source.noted()?.into_iter().filter(|&commit| chain.old.source.has_commit(commit)) {
+        if of_that_day.is_empty() {
+            break;
+        }
+        let note = chain.old.source.note(commit)?;
+        for listing in note.decisions.iter().filter(|signed| signed.body.before_adoption.is_some()) {
+            of_that_day.retain(|tag| listing.body.kept_class.contains(tag));
+        }
+    }
+    Ok(of_that_day)
 }
 
 /// The tags with no signers that the first root descends from, and those that the first decisions list.

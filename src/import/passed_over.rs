@@ -24,6 +24,7 @@ impl AnchorChain<'_> {
     /// The decisions that give a commit its authority: its own, and those that it may inherit.
     pub(super) fn vouching(&self, commit: Id) -> Vec<Arc<Decision>> {
         let mut found = Vec::new();
+        // Settling the commit asked the same, and failed on any error.
         for decided in lineage_in_any_project(self.old, commit).unwrap_or_default() {
             let settled = self.known(decided);
             let vouching = settled.decisions.iter().filter(|linked| linked.vouches);

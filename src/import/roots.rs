@@ -90,7 +90,7 @@ fn claimed_by_releases(old: OldSource) -> Result<BTreeSet<Id>> {
 /// Before any release, trust starts where the oldest decision on the subject's line says.
 fn claimed_before_any_release(old: OldSource, subject: Option<Id>) -> Result<Option<Id>> {
     let Some(subject) = subject else { return Ok(None) };
-    for commit in old.graph.nearest_first(subject, old.source.noted()).into_iter().rev() {
+    for commit in old.graph.nearest_first(subject, old.source.noted()?).into_iter().rev() {
         if let Some(root) = named_root(old, commit, commit)? {
             return Ok(Some(root));
         }

@@ -19,7 +19,7 @@ use crate::repo::Id;
 /// A release that only now arrives on a withdrawn commit is taken out of `releases`.
 pub(super) fn list(chain: &AnchorChain, releases: &mut Vec<OldRelease>, proved: &Proved) -> Result<Vec<OldWithdrawal>> {
     let old = chain.old;
-    let mut noted = old.source.noted();
+    let mut noted = old.source.noted()?;
     noted.retain(|&commit| old.source.has_commit(commit));
     let key_check = KeyCheck { chain, proved, rotations: rotations_of(chain, releases, proved) };
     let mut found = Vec::new();

@@ -10,6 +10,7 @@ mod format1;
 pub mod key;
 pub mod layout;
 pub mod note;
+mod note_folders;
 pub mod notes;
 pub mod outgoing;
 pub mod outline;

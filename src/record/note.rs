@@ -49,7 +49,10 @@ pub struct Note {
 
 /// The lines of a note.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text).chain([text.len()]);
+    let whole_lines = ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end]);
+    whole_lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }
 
 impl Note {

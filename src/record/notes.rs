@@ -1,152 +1,152 @@
 //! Which commits have a note, and where its text lies.
+//!
+//! Most commands ask about a few commits among thousands. So the notes are parted by the first byte of their commit's
+//! id, and a part is listed only when it is asked about.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-
-use foldhash::HashSet;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use super::layout::{Edits, NOTES};
+use super::note_folders::{Folder, Lister, NoteFile};
 use crate::error::{Error, Result};
-use crate::repo::{Id, Repo, parse_id};
+use crate::repo::{Id, Repo};
 use crate::words::short;
 
 const MAX_NOTE_BYTES: u64 = 512 << 20;
-const MOST_NOTES: usize = 5_000_000;
-const FOLDERS_AT_ONCE: usize = 64;
-/// The hex digits of the longest commit id. Folders that spell more hold no note.
-const LONGEST_NAME: usize = 64;
 
-/// The notes at one tip of the notes ref.
+/// The notes at some tips of the notes ref.
 #[derive(Default)]
 pub struct Notes {
-    /// Sorted by commit. Git joins files for one commit at different depths, and so do we.
-    files: Vec<NoteFile>,
+    parts: BTreeMap<u8, Part>,
+    lister: Lister,
 }
 
-#[derive(PartialEq)]
-struct NoteFile {
-    commit: Id,
-    blob: Id,
-    /// Such as `3f/`. The file's name is the rest of the commit's id.
-    folder: Arc<str>,
+/// The notes on the commits whose ids have one first byte.
+#[derive(Default)]
+struct Part {
+    /// The folders that are named after that byte.
+    folders: Vec<Folder>,
+    /// The files that lie anywhere else, as where git keeps a few notes at the top.
+    elsewhere: Vec<NoteFile>,
+    /// All its files, sorted by commit. Git joins files for one commit at different depths, and so do we.
+    listed: OnceLock<Result<Arc<[NoteFile]>>>,
 }
 
-impl NoteFile {
-    fn path(&self) -> String {
-        let spelled = self.folder.bytes().filter(|&byte| byte != b'/').count();
-        format!("{}{}", self.folder, &self.commit.to_string()[spelled..])
-    }
-}
-
-struct Folder {
-    path: Arc<str>,
-    tree: Id,
-}
-
-impl Folder {
-    fn is_ours(&self) -> bool {
-        matches!(self.path.as_bytes(), [first, second, b'/'] if first.is_ascii_hexdigit() && second.is_ascii_hexdigit())
+impl Part {
+    /// Whether the two hold the same, as far as that shows without listing them.
+    fn is_same_as(&self, other: &Self) -> bool {
+        self.folders == other.folders && self.elsewhere == other.elsewhere
     }
 
-    /// Whether its path spells the start of this id.
-    fn may_hold(&self, id: &str) -> bool {
-        let spelled = self.path.bytes().filter(|&byte| byte != b'/');
-        spelled.zip(id.bytes()).all(|(own, digit)| own.eq_ignore_ascii_case(&digit))
-    }
-
-    fn list(&self, repo: &Repo) -> Result<(Vec<NoteFile>, Vec<Folder>)> {
-        let (mut files, mut folders) = (Vec::new(), Vec::new());
-        let mut spelled = self.path.replace('/', "");
-        let start = spelled.len();
-        repo.each_entry(self.tree, |name, id, kind| {
-            spelled.replace_range(start.., name);
-            if !kind.is_tree() {
-                files.extend(parse_id(&spelled).map(|commit| NoteFile { commit, blob: id, folder: self.path.clone() }));
-            } else if !name.is_empty() && spelled.len() < LONGEST_NAME {
-                folders.push(Folder { path: format!("{}{name}/", self.path).into(), tree: id });
+    fn files(&self, repo: &Repo, lister: &Lister) -> Result<&[NoteFile]> {
+        let list = || {
+            let mut files = self.elsewhere.clone();
+            for folder in &self.folders {
+                files.extend(lister.files_in(repo, folder, |_| false)?);
             }
-        })?;
-        Ok((files, folders))
+            files.sort_by_key(|file| file.commit);
+            files.dedup();
+            Ok(files.into())
+        };
+        self.listed.get_or_init(list).as_deref().map_err(Error::clone)
     }
 }
 
 impl Notes {
-    pub(super) fn at(repo: &Repo, tip: Option<Id>) -> Result<Self> {
-        let mut notes = Self::default();
-        notes.include(repo, tip)?;
-        Ok(notes)
-    }
-
-    /// As `at`, with only the folders in which notes on these objects may lie.
-    pub(super) fn around(repo: &Repo, tip: Option<Id>, objects: impl Iterator<Item = Id>) -> Result<Self> {
-        let names: Vec<_> = objects.map(|object| object.to_string()).collect();
-        let mut notes = Self::default();
-        notes.include_where(repo, tip, |folder| names.iter().any(|name| folder.may_hold(name)))?;
-        Ok(notes)
-    }
-
-    /// Adds the notes at another tip to those that are read.
-    pub(super) fn include(&mut self, repo: &Repo, tip: Option<Id>) -> Result<()> {
-        self.include_where(repo, tip, |_| true)
-    }
-
-    fn include_where(&mut self, repo: &Repo, tip: Option<Id>, is_wanted: impl Fn(&Folder) -> bool) -> Result<()> {
-        let Some(tip) = tip else { return Ok(()) };
-        let mut seen = HashSet::default();
-        // Taken in git's order, the files come out nearly sorted.
-        let mut level = VecDeque::from([Folder { path: "".into(), tree: repo.tree_of(tip)? }]);
-        while !level.is_empty() {
-            let batch: Vec<_> = level.drain(..level.len().min(FOLDERS_AT_ONCE)).collect();
-            for listed in repo.map_parallel(&batch, |repo, folder| folder.list(repo)) {
-                let (files, mut folders) = listed?;
-                self.files.extend(files);
-                folders.retain(&is_wanted);
-                // A few trees that name each other could fill any memory, so a repeat is skipped. But
-                // not at the depth at which we write, or a copy of a folder could hide the real one.
-                level.extend(folders.into_iter().filter(|folder| seen.insert(folder.tree) || folder.is_ours()));
-            }
-            if self.files.len() > MOST_NOTES {
-                return Err(Error::new(format!("{NOTES} holds more than the limit of 5 million notes"))
-                    .next(format!("Find who wrote them with `git log {NOTES}`.")));
+    /// Reads only the top of each tip.
+    pub(super) fn at(repo: &Repo, tips: impl IntoIterator<Item = Id>) -> Result<Self> {
+        let Self { mut parts, lister } = Self::default();
+        for tip in tips {
+            let put_off = |folder: &Folder| {
+                let Some(byte) = folder.first_byte() else { return false };
+                let folders = &mut parts.entry(byte).or_default().folders;
+                if !folders.contains(folder) {
+                    folders.push(folder.clone());
+                }
+                true
+            };
+            for file in lister.files_in(repo, &Folder::top(repo, tip)?, put_off)? {
+                parts.entry(file.commit.first_byte()).or_default().elsewhere.push(file);
             }
         }
-        self.files.sort_by_key(|file| file.commit);
-        self.files.dedup();
-        Ok(())
+        Ok(Self { parts, lister })
     }
 
-    /// Every commit that has a note.
-    pub fn commits(&self) -> impl Iterator<Item = Id> {
-        self.files.chunk_by(|a, b| a.commit == b.commit).map(|files| files[0].commit)
+    /// Takes over what was listed of the parts that have not changed since `earlier`.
+    pub fn keep_listings_of(&mut self, earlier: &Self) {
+        for (byte, part) in &mut self.parts {
+            let same = earlier.parts.get(byte).filter(|known| known.is_same_as(part));
+            if let Some(Ok(files)) = same.and_then(|same| same.listed.get()) {
+                part.listed = OnceLock::from(Ok(files.clone()));
+            }
+        }
     }
 
-    /// Whether the commit has a note.
-    pub fn has(&self, commit: Id) -> bool {
-        self.files.binary_search_by_key(&commit, |file| file.commit).is_ok()
+    /// Whether the ref is absent or holds nothing.
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// Every commit that has a note, sorted.
+    pub fn commits(&self, repo: &Repo) -> Result<Vec<Id>> {
+        self.commits_beyond(repo, &Self::default())
+    }
+
+    /// As `commits`, less some whose notes `other` surely holds too.
+    pub(super) fn commits_beyond(&self, repo: &Repo, other: &Self) -> Result<Vec<Id>> {
+        let is_shared = |byte: &u8, part: &Part| other.parts.get(byte).is_some_and(|theirs| theirs.is_same_as(part));
+        let parts: Vec<_> = self.parts.iter().filter(|(byte, part)| !is_shared(byte, part)).collect();
+        let mut commits = Vec::new();
+        for files in repo.map_parallel(&parts, |repo, &(_, part)| part.files(repo, &self.lister)) {
+            commits.extend(files?.iter().map(|file| file.commit));
+        }
+        commits.dedup();
+        Ok(commits)
+    }
+
+    /// Those of the commits that have a note, in their order.
+    pub fn noted_among(&self, repo: &Repo, commits: &[Id]) -> Result<Vec<Id>> {
+        let if_noted = |repo: &Repo, &commit: &Id| Ok(self.files_of(repo, commit)?.first().map(|file| file.commit));
+        repo.map_parallel(commits, if_noted).into_iter().filter_map(Result::transpose).collect()
     }
 
     /// Fetches in one go those of these commits' notes that were left out.
-    pub fn fetch_missing(&self, repo: &Repo, commits: impl IntoIterator<Item = Id>) -> Result<()> {
-        repo.fetch_missing(commits.into_iter().flat_map(|commit| self.blobs(commit)))
+    pub fn fetch_missing(&self, repo: &Repo, commits: &[Id]) -> Result<()> {
+        let mut blobs = Vec::new();
+        for &commit in commits {
+            blobs.extend(self.blobs(repo, commit)?);
+        }
+        repo.fetch_missing(blobs)
     }
 
-    /// Keeps only the notes that this clone holds, and that differ from those of `other`.
-    pub(super) fn retain_fetched(&mut self, repo: &Repo, other: &Self) {
-        self.files.retain(|file| !other.blobs(file.commit).any(|blob| blob == file.blob) && repo.has_object(file.blob));
+    /// Only the notes that this clone holds, and that differ from those of `other`.
+    pub(super) fn fetched_beyond(&self, repo: &Repo, other: &Self) -> Result<Self> {
+        let mut fetched = Self::default();
+        for commit in self.commits_beyond(repo, other)? {
+            let theirs = other.blobs(repo, commit)?;
+            for file in self.files_of(repo, commit)? {
+                if !theirs.contains(&file.blob) && repo.has_object(file.blob) {
+                    fetched.parts.entry(commit.first_byte()).or_default().elsewhere.push(file.clone());
+                }
+            }
+        }
+        Ok(fetched)
     }
 
-    fn files_of(&self, commit: Id) -> impl Iterator<Item = &NoteFile> {
-        let first = self.files.partition_point(|file| file.commit < commit);
-        self.files[first..].iter().take_while(move |file| file.commit == commit)
+    fn files_of(&self, repo: &Repo, commit: Id) -> Result<&[NoteFile]> {
+        let Some(part) = self.parts.get(&commit.first_byte()) else { return Ok(&[]) };
+        let files = part.files(repo, &self.lister)?;
+        let from_first = &files[files.partition_point(|file| file.commit < commit)..];
+        Ok(&from_first[..from_first.partition_point(|file| file.commit == commit)])
     }
 
-    fn blobs(&self, commit: Id) -> impl Iterator<Item = Id> {
-        self.files_of(commit).map(|file| file.blob)
+    fn blobs(&self, repo: &Repo, commit: Id) -> Result<Vec<Id>> {
+        Ok(self.files_of(repo, commit)?.iter().map(|file| file.blob).collect())
     }
 
     /// Whether both hold the very same blobs for the commit.
-    pub fn agrees_with(&self, other: &Self, commit: Id) -> bool {
-        self.blobs(commit).eq(other.blobs(commit))
+    pub fn agrees_with(&self, repo: &Repo, other: &Self, commit: Id) -> Result<bool> {
+        Ok(self.blobs(repo, commit)? == other.blobs(repo, commit)?)
     }
 
     /// The commit's note, which is empty if it has none.
@@ -156,7 +156,7 @@ impl Notes {
                 .next(format!("Find who wrote it with `git log {NOTES}`."))
         };
         let mut text = Vec::new();
-        for blob in self.blobs(commit) {
+        for blob in self.blobs(repo, commit)? {
             let room = MAX_NOTE_BYTES.saturating_sub(text.len() as u64);
             let part = repo.blob_within(blob, room)?.ok_or_else(too_large)?;
             text = if text.is_empty() { part } else { [text, part].join(&b'\n') };
@@ -175,7 +175,7 @@ impl Notes {
             text.push(b'\n');
         }
         let name = commit.to_string();
-        let mut edits: Edits = self.files_of(commit).map(|file| (file.path(), None)).collect();
+        let mut edits: Edits = self.files_of(repo, commit)?.iter().map(|file| (file.path(), None)).collect();
         edits.push((format!("{}/{}", &name[..2], &name[2..]), Some(repo.write_blob(&text)?)));
         Ok(edits)
     }

@@ -37,8 +37,8 @@ impl Outgoing {
     }
 
     /// How many commits have a note on the remote.
-    pub fn their_notes(&self) -> usize {
-        self.theirs.commits().count()
+    pub fn their_notes(&self, repo: &Repo) -> Result<usize> {
+        Ok(self.theirs.commits(repo)?.len())
     }
 
     /// Holds back the lines that `may_send` turns down. It gets `None` for a line that is no record.
@@ -76,8 +76,9 @@ impl Outgoing {
         let mut lacking = edits.iter().filter_map(|(path, _)| digest_at(path));
         // Reading every note is slow, and needed only if the remote has records without their blobs.
         if lacking.any(|digest| !referenced.blobs.contains(&digest) && !of_held.contains(&digest)) {
-            self.theirs.fetch_missing(repo, self.theirs.commits())?;
-            for commit in self.theirs.commits() {
+            let noted = self.theirs.commits(repo)?;
+            self.theirs.fetch_missing(repo, &noted)?;
+            for commit in noted {
                 lines(&self.theirs.text(repo, commit)?).filter_map(Peek::at).for_each(|peek| referenced.add(&peek));
             }
         }

@@ -58,10 +58,8 @@ fn listed_tip(repo: &Repo, reference: &str) -> Result<Option<Id>> {
 /// This clone's notes, with any that a fetch has overwritten, and those that it fetches as it needs them.
 pub fn notes(repo: &Repo) -> Result<Notes> {
     let tip = repo.tip(NOTES)?;
-    let mut notes = Notes::at(repo, tip)?;
-    notes.include(repo, overwritten_tip(repo, NOTES, tip)?)?;
-    notes.include(repo, listed_tip(repo, NOTES)?)?;
-    Ok(notes)
+    let tips = [tip, overwritten_tip(repo, NOTES, tip)?, listed_tip(repo, NOTES)?];
+    Notes::at(repo, tips.into_iter().flatten())
 }
 
 /// Before the record remote's notes are replaced by those at `next`: makes our own the records that this
@@ -70,9 +68,9 @@ pub fn keep_borrowed(repo: &Repo, next: Option<Id>) -> Result<()> {
     let Some(old) = listed_tip(repo, NOTES)?.filter(|&old| Some(old) != next && repo.has_commit(old)) else {
         return Ok(());
     };
-    let (next, mut fetched) = (Notes::at(repo, next)?, Notes::at(repo, Some(old))?);
-    fetched.retain_fetched(repo, &next);
-    next.fetch_missing(repo, fetched.commits())?;
+    let next = Notes::at(repo, next)?;
+    let fetched = Notes::at(repo, Some(old))?.fetched_beyond(repo, &next)?;
+    next.fetch_missing(repo, &fetched.commits(repo)?)?;
     for (commit, lines) in lines_lacking(repo, &next, &fetched)? {
         lines.iter().try_for_each(|line| append(repo, commit, line))?;
     }
@@ -93,7 +91,7 @@ pub fn append(repo: &Repo, commit: Id, line: &[u8]) -> Result<()> {
 /// Adds lines to the notes on these objects in one step. They are all about `commit`.
 pub fn append_all(repo: &Repo, commit: Id, lines: &BTreeMap<Id, Vec<&[u8]>>) -> Result<()> {
     update(repo, NOTES, |tip| {
-        let (notes, mut edits) = (Notes::around(repo, tip, lines.keys().copied())?, Vec::new());
+        let (notes, mut edits) = (Notes::at(repo, tip)?, Vec::new());
         for (&object, lines) in lines {
             edits.extend(notes.adding(repo, object, lines)?);
         }

@@ -74,7 +74,10 @@ fn missing_lines(repo: &Repo, base: Id, others: &BTreeSet<Id>) -> Result<Edits> 
 /// The lines of `other` that `notes` lacks.
 pub(super) fn lines_lacking(repo: &Repo, notes: &Notes, other: &Notes) -> Result<Lines> {
     let mut lacking = Lines::new();
-    for commit in other.commits().filter(|&commit| !notes.agrees_with(other, commit)) {
+    for commit in other.commits_beyond(repo, notes)? {
+        if notes.agrees_with(repo, other, commit)? {
+            continue;
+        }
         let own = notes.text(repo, commit)?;
         let theirs = other.text(repo, commit)?;
         let mut held: HashSet<_> = lines(&own).collect();

@@ -34,7 +34,7 @@ impl Position<'_> {
             return Ok(baseline_from(name.clone(), None, &decision));
         }
         // A bump has a decision and no note.
-        let noted = history.noted_up_to(*since).into_iter().filter(|commit| commit != since);
+        let noted = history.noted_up_to(*since)?.into_iter().filter(|commit| commit != since);
         for commit in [*since].into_iter().chain(noted) {
             if commit != *since && history.is_withdrawn(&self.project, None, &[commit])? {
                 continue;
@@ -62,7 +62,7 @@ impl Position<'_> {
 
     /// The baseline while no release was gated yet: an earlier commit that had a go, or its sign-offs.
     fn nearest_releasable(&self) -> Result<ChosenBaseline> {
-        for commit in self.history.noted_up_to(self.commit()).into_iter().filter(|&commit| commit != self.commit()) {
+        for commit in self.history.noted_up_to(self.commit())?.into_iter().filter(|&commit| commit != self.commit()) {
             let checks = self.history.checks(commit)?;
             let is_fit = |ruling: &&Arc<Decision>| {
                 ruling.missing_sign_offs() == MissingSignOffs::Nothing && ruling.body.plan.is_measured()
@@ -99,7 +99,7 @@ impl Position<'_> {
         let released = self.slot.predecessor.as_ref().map(|last| graph.up_to(last.commit));
         let mut seen = BTreeSet::from([(self.commit(), run_of(&evidence_hashes(facts)))]);
         let mut runs = Vec::new();
-        for commit in self.history.noted_up_to(self.commit()) {
+        for commit in self.history.noted_up_to(self.commit())? {
             let since_last_release = !released.as_ref().is_some_and(|released| graph.contains(released, commit));
             if needed.part(runs.len(), since_last_release).is_none() {
                 continue;

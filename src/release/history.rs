@@ -11,6 +11,7 @@ use super::obstacle::Obstacle;
 use super::source::HistorySource;
 use super::tags::{Tag, Tags};
 use crate::digest::Digest;
+use crate::error::Result;
 use crate::ledger::{self, Fault, State};
 use crate::record::entry::{Entry, Event, OldHistory, Start};
 use crate::record::public_key::Fingerprint;
@@ -101,8 +102,8 @@ impl History<'_> {
     }
 
     /// The commits up to this one that have a note, nearest first.
-    pub fn noted_up_to(&self, commit: Id) -> Vec<Id> {
-        self.graph.nearest_first(commit, self.source.noted())
+    pub fn noted_up_to(&self, commit: Id) -> Result<Vec<Id>> {
+        Ok(self.graph.nearest_first(commit, self.source.noted()?))
     }
 
     /// The newest signers that gave the key this role, where those in force no longer do.

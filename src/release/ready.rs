@@ -145,10 +145,7 @@ impl Readiness<'_> {
             absent.retain(|pin| !checks.note.ids.contains(pin));
         }
         if let Some(&record) = absent.first() {
-            return Ok(Some(Obstacle::RecordMissing {
-                record,
-                is_fresh_clone: self.history.source.noted().is_empty(),
-            }));
+            return Ok(Some(Obstacle::RecordMissing { record, is_fresh_clone: !self.history.source.has_notes() }));
         }
         let since = found.predecessor.as_ref().map(|predecessor| predecessor.commit);
         Ok(history.unfetched(target.commit, since))
@@ -352,7 +349,7 @@ impl History<'_> {
         let lacking = unfetched.find(|failing| self.lies_between(failing, commit, since))?;
         Some(Obstacle::EarlierRecordsMissing {
             tag: lacking.tag.name.clone(),
-            is_fresh_clone: self.source.noted().is_empty(),
+            is_fresh_clone: !self.source.has_notes(),
         })
     }
 

@@ -30,8 +30,11 @@ pub trait HistorySource {
     /// Commits with the same `.release-gate` folder give the very same `Arc`, which is how an edit of it is told.
     fn settings(&self, commit: Id) -> Result<Arc<Settings>>;
 
+    /// False in a clone that has fetched no records.
+    fn has_notes(&self) -> bool;
+
     /// Every commit that has a note, in no order.
-    fn noted(&self) -> Vec<Id>;
+    fn noted(&self) -> Result<Vec<Id>>;
 
     /// The records on the commit whose signatures hold.
     fn note(&self, commit: Id) -> Result<Arc<Note>>;

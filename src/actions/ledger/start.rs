@@ -132,7 +132,7 @@ fn without_ledger(starting: &Starting, history: &mut History) -> ActionResult<Re
         return Ok(Ok(()));
     }
     // A decision in the new format shows that a ledger exists. Starting another would bring back removed keys.
-    let recent = starting.subject.map(|subject| history.noted_up_to(subject)).unwrap_or_default();
+    let recent = starting.subject.map(|subject| history.noted_up_to(subject)).transpose()?.unwrap_or_default();
     for &commit in recent.iter().take(RECENT_COMMITS).chain(history.graph.marks()) {
         let note = source.note(commit)?;
         let decisions = note.decisions.iter().filter(|signed| signed.body.format >= FORMAT);

@@ -361,7 +361,7 @@ impl Exchange<'_> {
             let Err(error) = self.push(&updates, &theirs) else {
                 theirs.extend(updates.iter().map(|&(name, tip)| (name.to_owned(), tip)));
                 self.finish(&updates, &theirs, sendable)?;
-                if outgoing.their_notes() >= outline::LEAST_NOTES {
+                if outgoing.their_notes(self.repo).is_ok_and(|count| count >= outline::LEAST_NOTES) {
                     // Without it, `--recent` is slower and just as right.
                     self.send_outline(&theirs).ok();
                 }

@@ -52,9 +52,9 @@ fn fetch_for_head(repo: &Repo) -> ActionResult<()> {
         let parents = released.iter().map(|&commit| Ok(repo.commit_parts(commit)?.parents));
         released.extend(parents.collect::<Result<Vec<_>>>()?.concat());
     }
-    notes.fetch_missing(repo, released)?;
+    notes.fetch_missing(repo, &released)?;
     let history = view.history()?;
-    let noted = history.noted_up_to(head);
+    let noted = history.noted_up_to(head)?;
     let recent = &noted[..noted.len().min(RECENT_COMMITS)];
     fetch_decisions(&view, recent, |decision| Vec::from_iter(decision.troubles))?;
     for (name, project) in &settings.projects {

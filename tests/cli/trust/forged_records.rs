@@ -96,3 +96,32 @@ fn a_copy_of_a_folder_hides_no_note_and_no_loss_of_facts() {
     let emptied = scratch.sh(&format!("git commit-tree -p {} -m gone $(git mktree)", copied.trim())).ok().stdout;
     scratch.try_git(&format!("push origin {}:{FACTS}", emptied.trim())).refuses("drops-records");
 }
+
+#[test]
+fn a_no_go_counts_at_whatever_depth_its_note_lies() {
+    let scratch = Scratch::released();
+    scratch.run("check").ok();
+    scratch.tests("!a b");
+    scratch.run("check").exits(1);
+    let [go, no_go] = scratch.note("HEAD").try_into().unwrap();
+    let id = scratch.git("rev-parse HEAD");
+    let split_at = |cuts: &[usize]| {
+        let mut path = id.clone();
+        cuts.iter().rev().for_each(|&cut| path.insert(cut, '/'));
+        path
+    };
+    let file_no_go_at = |path: &str| {
+        let files =
+            format!("M 644 inline {}\ndata <<E\n{go}\nE\nM 644 inline {path}\ndata <<E\n{no_go}\nE\n", split_at(&[2]));
+        let header =
+            format!("commit {NOTES}\ncommitter A <a@example.com> 0 +0000\ndata 0\nfrom {NOTES}^0\ndeleteall\n");
+        scratch.write("../stream", header + &files);
+        scratch.sh("git fast-import --quiet < ../stream").ok();
+    };
+    for cuts in [&[][..], &[2, 4], &[1, 2], &[3]] {
+        file_no_go_at(&split_at(cuts));
+        scratch.run("status").refuses("no-go");
+    }
+    file_no_go_at("no-note");
+    scratch.run("status").ok();
+}
