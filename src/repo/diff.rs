@@ -114,8 +114,11 @@ impl Repo {
     /// Only speed depends on the order, so an index that cannot be read is passed over. gix's own search for an
     /// object's place would unpack it.
     fn sort_as_packed(&self, ids: &mut [Id]) {
-        let in_folder = std::fs::read_dir(self.git.objects.store_ref().path().join("pack"));
-        let paths = in_folder.into_iter().flatten().flatten().map(|entry| entry.path());
+        let store = self.git.objects.store_ref();
+        let mut folders = vec![store.path().to_owned()];
+        folders.extend(store.alternate_db_paths().unwrap_or_default());
+        let listings = folders.iter().flat_map(|folder| std::fs::read_dir(folder.join("pack")));
+        let paths = listings.flatten().flatten().map(|entry| entry.path());
         let of_indexes = paths.filter(|path| path.extension().is_some_and(|ending| ending == "idx"));
         let indexes: Vec<_> = of_indexes.flat_map(|path| PackIndex::at(path, self.git.object_hash())).collect();
         ids.sort_by_cached_key(|&id| {
