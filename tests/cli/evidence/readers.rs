@@ -193,6 +193,7 @@ fn coverage_formats() {
     ] {
         assert_eq!(coverage(&sound(report)), expected, "{report}");
     }
+    assert_problem(COBERTURA.replacen("<methods>", "<class filename='b.c'/><methods>", 1), "inside another");
     assert_problem("covered=101 total=100", "at most total");
     assert_problem("mode: set\nm/a.go:1.1,3.2 3", "line 2");
     assert_problem("SF:a\nDA:1,x\nend_of_record\n", "line 2");

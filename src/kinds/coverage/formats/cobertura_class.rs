@@ -74,7 +74,12 @@ impl Visitor for Class {
                 self.data.may_hide_code = true;
                 self.is_method_new = true;
             }
-            _ if self.open_elements == 1 => {
+            "class" if self.open_elements > 1 => {
+                let cause =
+                    "a class lies inside another, so it is not clear whose lines follow; write the report again";
+                return Err(Problem::at(element.line, cause));
+            }
+            "class" => {
                 let [path, name] = element.attributes(["filename", "name"])?;
                 self.path = if path.is_empty() { name } else { path }.into();
                 self.line = element.line;
