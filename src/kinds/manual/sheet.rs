@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::keys::{Manual, PASS_WORDS};
 use crate::evidence::facts::Problem;
 use crate::evidence::limits;
@@ -54,7 +56,7 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>
     ];
     let layout =
         Layout { section: "manual", columns, delimiter: keys.delimiter.as_deref(), encoding: keys.encoding.as_deref() };
-    let pass_words = folded_or(&keys.pass_words, PASS_WORDS);
+    let pass_words: Vec<_> = folded_or(&keys.pass_words, PASS_WORDS).iter().map(|word| plain_word(word)).collect();
     for table in Table::open(source, &layout)? {
         report.format = Some("manual");
         let mut build_above = String::new();
@@ -66,7 +68,7 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>
             cells.iter().try_for_each(|cell| report.keep_name(cell, line))?;
             report.keep(limits::LISTED_BYTES / 2, line)?;
             let [id, result, build, requirements] = cells;
-            let outcome = match fold(&result).trim_end_matches('\u{fe0f}') {
+            let outcome = match plain_word(&result).as_str() {
                 word if pass_words.iter().any(|pass| pass == word) => TestOutcome::Passed,
                 word if NOT_RUN.contains(&word) => TestOutcome::Skipped,
                 _ => TestOutcome::Failed,
@@ -88,6 +90,14 @@ pub fn read(source: impl Read, keys: &Manual, report: &mut Report<ManualResults>
         report.notes.extend(capped);
     }
     Ok(())
+}
+
+/// A result in lower case and in letters of the usual width, without a full stop or the mark that colours an emoji.
+fn plain_word(result: &str) -> String {
+    let word = fold(&result.nfkc().collect::<String>());
+    let ends_plainly = word.trim_end_matches(['.', '\u{fe0f}']);
+    // Dots alone are not an empty cell.
+    if ends_plainly.is_empty() { word } else { ends_plainly.to_owned() }
 }
 
 /// Whether a row that reads as totals could also be a test called "Total", with a result that other tests could have.

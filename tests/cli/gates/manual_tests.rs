@@ -34,6 +34,15 @@ fn only_a_word_for_a_pass_is_one() {
 }
 
 #[test]
+fn a_pass_may_end_in_a_full_stop_or_be_in_wide_letters() {
+    let scratch = with_sheet(json!({ "minPassRate": 100 }));
+    for (result, code) in [("Passed.", 0), ("ＯＫ", 0), ("ＮＧ", 1), ("Passed?", 1), ("...", 1)] {
+        scratch.write("reports/manual.csv", format!("ID,Result\nMT-1,{result}\n"));
+        scratch.run("check --dry-run").exits(code);
+    }
+}
+
+#[test]
 fn a_row_of_totals_is_left_out_and_a_test_with_such_a_name_is_not() {
     let scratch = with_sheet(json!({ "minPassRate": 100 }));
     let totals = [",Total", "Grand total,1", "Total: 1,", "Total: 1", "Sum of tests,100%", "Count,1"];
