@@ -55,8 +55,7 @@ impl<'a> Stream<'a> {
     /// The line of the next byte.
     #[inline]
     pub fn line(&mut self) -> u64 {
-        let passed = &self.buffer[self.counted..self.start];
-        self.line += u64::from(passed.iter().fold(0u32, |breaks, &byte| breaks + u32::from(byte == b'\n')));
+        self.line += count_breaks(&self.buffer[self.counted..self.start]);
         self.counted = self.start;
         self.line
     }
@@ -151,6 +150,16 @@ impl<'a> Stream<'a> {
     pub(super) fn is_token_too_long(&self) -> bool {
         self.token_bytes > limits::TOKEN_BYTES
     }
+}
+
+/// Between two tags mostly lie a few bytes, and setting up a search costs more than looking at each of those.
+#[inline(always)]
+pub(super) fn count_breaks(text: &[u8]) -> u64 {
+    const FEW: usize = 256;
+    if text.len() > FEW {
+        return memchr::memchr_iter(b'\n', text).count() as u64;
+    }
+    text.iter().fold(0u32, |breaks, &byte| breaks + u32::from(byte == b'\n')).into()
 }
 
 pub(super) fn too_long(token: &str) -> String {

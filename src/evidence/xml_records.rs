@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::facts::Problem;
-use super::stream::{Stream, unreadable};
+use super::stream::{Stream, count_breaks, unreadable};
 use super::xml::{Document, Visitor};
 
 /// How far the search looks ahead doubles from the first of these to the second, so a small report needs little room.
@@ -116,7 +116,7 @@ impl<R: Visitor + Default + Send> Ahead<R> {
         while let Some(start) = self.opening.find(&text[searched..]).map(|at| searched + at)
             && let Some(closes_at) = self.closing.find(&text[start..]).map(|at| start + at)
         {
-            line += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u64;
+            line += count_breaks(&text[counted..start]);
             (searched, counted) = (closes_at + self.closing.needle().len(), start);
             guesses.push(Guess { span: start..searched, line });
         }

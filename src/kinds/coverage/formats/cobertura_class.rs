@@ -94,6 +94,10 @@ impl Visitor for Class {
         if name == "methods" {
             self.in_methods = false;
         }
+        // It would be settled anyway, and here that takes no time from the main parser.
+        if self.has_closed() {
+            self.data.settle();
+        }
         Ok(())
     }
 }
